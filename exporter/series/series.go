@@ -1,0 +1,98 @@
+// Package series names every metric and label that benchtail exposes.
+//
+// History holds measured facts at the time of their run, and is pushed to
+// sinks. State says what holds now, and is scraped. The embedded query API
+// answers both. Health is about the daemon itself.
+package series
+
+import "github.com/benchtail/benchtail/parsers/result"
+
+// The labels of a track.
+const (
+	Suite       = "suite"
+	Group       = "group"
+	Workload    = "workload"
+	Phase       = "phase"
+	ParentPhase = "parent_phase"
+	Measure     = "measure"
+	Toolchain   = "toolchain"
+	Machine     = "machine"
+	Branch      = "branch"
+)
+
+// The other labels.
+const (
+	Commit     = "commit"
+	BaseCommit = "base_commit"
+	RunID      = "run_id"
+	Tag        = "tag"
+	URL        = "url"
+	StepID     = "step_id"
+	IncidentID = "incident_id"
+	Verdict    = "verdict"
+	State      = "state"
+	Unit       = "unit"
+	Better     = "better"
+	Sink       = "sink"
+	Outcome    = "outcome"
+	Version    = "version"
+)
+
+// The values of the [Verdict] label.
+const (
+	VerdictRegression  = "regression"
+	VerdictImprovement = "improvement"
+	// VerdictChange is a step in a measure that has no known better direction.
+	VerdictChange = "change"
+)
+
+// The values of the [State] label.
+const (
+	StateSuspected = "suspected"
+	StateOpen      = "open"
+	StateRecovered = "recovered"
+)
+
+// A Prefix starts the names of a set of metrics that differ only in unit.
+type Prefix string
+
+// In returns the name of the metric that holds values in unit u.
+func (p Prefix) In(u result.Unit) string { return string(p) + "_" + string(u) }
+
+// History.
+const (
+	Result  Prefix = "bench_result"
+	Track   Prefix = "bench_track"
+	Spread         = "bench_spread_ratio"
+	RunInfo        = "bench_run_info"
+)
+
+// State.
+const (
+	Latest            Prefix = "bench_latest"
+	Baseline          Prefix = "bench_baseline"
+	StepBefore        Prefix = "bench_step_before"
+	StepAfter         Prefix = "bench_step_after"
+	StepRatio                = "bench_step_ratio"
+	StepTimestamp            = "bench_step_timestamp_seconds"
+	StepInfo                 = "bench_step_info"
+	IncidentOpenSteps        = "bench_incident_open_steps"
+	IncidentInfo             = "bench_incident_info"
+	MeasureInfo              = "bench_measure_info"
+	LastRunTimestamp         = "bench_last_run_timestamp_seconds"
+)
+
+// Health.
+const (
+	BuildInfo          = "benchtail_build_info"
+	Drops              = "benchtail_drops_total"
+	RejectedFiles      = "benchtail_rejected_files"
+	Runs               = "benchtail_runs"
+	Tracks             = "benchtail_tracks"
+	QueryDuration      = "benchtail_query_duration_seconds"
+	SinkPending        = "benchtail_sink_pending_entries"
+	SinkSentSamples    = "benchtail_sink_sent_samples_total"
+	SinkFailures       = "benchtail_sink_failures_total"
+	SinkRefusedResults = "benchtail_sink_refused_results"
+	SinkStaleResults   = "benchtail_sink_stale_results"
+)

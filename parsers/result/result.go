@@ -1,0 +1,70 @@
+// Package result is the model that every result format is read into.
+//
+// A [File] holds runs, a [Run] holds samples, and a [Sample] is one figure in
+// a base [Unit]. The labels of a run and of a sample together name a [Track].
+package result
+
+import "time"
+
+// A File is what one result file says.
+type File struct {
+	// Format is the name of the format that the file was read as.
+	Format string
+	// Runs are in the file's order. Most formats hold exactly one.
+	Runs []Run
+	// Warnings name what was left out, and what the harness itself warned of.
+	Warnings []string
+	// Unterminated reports that the last line has no line break. It was read,
+	// but a writer that is still at work may not have finished it.
+	Unterminated bool
+}
+
+// A Run is the samples that a file gives for one set of labels.
+// No two of them share a [Key].
+type Run struct {
+	Labels
+	Samples []Sample
+}
+
+// Labels say where and when a run was made. What is not known is left empty.
+type Labels struct {
+	Suite     string `json:"suite,omitempty"`
+	Branch    string `json:"branch,omitempty"`
+	Commit    string `json:"commit,omitempty"`
+	Toolchain string `json:"toolchain,omitempty"`
+	Machine   string `json:"machine,omitempty"`
+	// RunKey joins the shards of one run, and tells reruns apart.
+	RunKey string `json:"run,omitempty"`
+	// Tag names a release.
+	Tag string `json:"tag,omitempty"`
+	// URL leads to the job that made the run.
+	URL string `json:"url,omitempty"`
+	// CommitTime places the run on the time axis.
+	CommitTime time.Time `json:"time,omitzero"`
+	// RunTime is when the harness says that it ran.
+	RunTime time.Time `json:"run_time,omitzero"`
+}
+
+// Branches that benchtail gives a meaning.
+const (
+	// DefaultBranch is the branch of a run that names none.
+	DefaultBranch = "main"
+	// ReleaseBranch holds tagged builds.
+	ReleaseBranch = "releases"
+	// PullRequestPrefix starts the branch of a pull request, as in "pr/7815".
+	PullRequestPrefix = "pr/"
+)
+
+// A Track is one line on a chart: all labels of a result but its commit.
+type Track struct {
+	Key
+	Suite     string
+	Branch    string
+	Toolchain string
+	Machine   string
+}
+
+// Track returns the track of the sample with key k in a run with labels l.
+func (l Labels) Track(k Key) Track {
+	return Track{Key: k, Suite: l.Suite, Branch: l.Branch, Toolchain: l.Toolchain, Machine: l.Machine}
+}
