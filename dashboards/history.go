@@ -1,0 +1,58 @@
+package dashboards
+
+import (
+	"github.com/grafana/grafana-foundation-sdk/go/common"
+	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
+	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
+
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// historyPanel draws a line for each of the tracks, with a point for each run.
+//
+// The lines come from the series without a commit, so tracks cannot run
+// together. The commits come from a second query, joined by the timestamp
+// that is unique to each run.
+func historyPanel(o Options, tracks selector) *timeseries.PanelBuilder {
+	const (
+		lines, commits = "lines", "commits"
+		commit         = "${__data.fields." + series.Commit + "}"
+	)
+	// Tooltips show no text fields, so it takes a link to name a point's commit.
+	since := newLink("Show results since commit "+commit,
+		"/d/${__dashboard.uid}?${__all_variables}&from=${__value.time}&to=now")
+
+	b := timeseries.NewPanelBuilder().
+		Datasource(datasource()).
+		WithTarget(samples(lines, tracks.inAnyUnit(series.Track)).
+			LegendFormat(placeholders(series.Phase, series.Group, series.Toolchain, series.Machine))).
+		WithTarget(samples(commits, tracks.inAnyUnit(series.Result)).
+			Format(prometheus.PromQueryFormatTable)).
+		WithTransformation(onlyFor(commits, keepFields(timeField, series.Commit))).
+		WithTransformation(joinByTime()).
+		Unit(plainUnit).
+		OverrideByFieldType("number", dashForGaps()).
+		OverrideByName(series.Commit, asText()).
+		DataLinks(append(o.commitLinks(commit), since)).
+		ShowPoints(common.VisibilityModeAlways).
+		PointSize(4).
+		SpanNulls(common.BoolOrFloat64{Bool: new(true)}).
+		Legend(common.NewVizLegendOptionsBuilder().
+			ShowLegend(true).
+			DisplayMode(common.LegendDisplayModeList).
+			Placement(common.LegendPlacementBottom)).
+		Tooltip(common.NewVizTooltipOptionsBuilder().
+			Mode(common.TooltipDisplayModeMulti).
+			Sort(common.SortOrderDescending))
+	unitsByMetric(b, series.Track)
+	return b
+}
+
+// stacked piles up the lines of a history panel. Only points of one run share
+// a time, so each toolchain and machine gets a pile of its own.
+func stacked(b *timeseries.PanelBuilder) *timeseries.PanelBuilder {
+	return b.
+		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal).Group("A")).
+		FillOpacity(60).
+		Min(0)
+}

@@ -1,0 +1,119 @@
+package dashboards
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/grafana/grafana-foundation-sdk/go/cog"
+	"github.com/grafana/grafana-foundation-sdk/go/common"
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+	"github.com/grafana/grafana-foundation-sdk/go/table"
+
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// A verdict is how the steps with one value of that label are shown.
+type verdict struct{ value, title, color string }
+
+// Red means worse, whichever way the number went.
+var verdicts = []verdict{
+	{series.VerdictRegression, "Regressions", "red"},
+	{series.VerdictImprovement, "Improvements", "green"},
+	{series.VerdictChange, "Other changes", "blue"},
+}
+
+// stepLabels are those that tell one workload's steps apart, in the order of
+// the table's columns.
+var stepLabels = []string{
+	series.Verdict, series.State, series.Phase, series.BaseCommit, series.Commit,
+	series.Group, series.Toolchain, series.Machine, series.IncidentID, series.StepID,
+}
+
+// stepTimes gives the steps of the tracks, with their times in milliseconds
+// as values. The matchers narrow them by the labels of a step.
+func stepTimes(tracks selector, matchers ...string) string {
+	return fmt.Sprintf("1000 * %s * on (%s) group_right () %s",
+		maxBy(tracks.of(series.StepTimestamp), series.StepID),
+		series.StepID,
+		maxBy(tracks.and(matchers...).of(series.StepInfo), stepLabels...))
+}
+
+// stepAnnotations mark the steps of the tracks on every chart.
+func stepAnnotations(tracks selector) []cog.Builder[dashboard.AnnotationQuery] {
+	var annotations []cog.Builder[dashboard.AnnotationQuery]
+	for _, v := range verdicts {
+		expr := stepTimes(tracks, equal(series.Verdict, v.value))
+		// For a label that is missing, Grafana would print its name.
+		expr = withDefault(expr, series.BaseCommit, "unknown")
+		expr = withDefault(expr, series.Commit, "unknown")
+		annotations = append(annotations, dashboard.NewAnnotationQueryBuilder().
+			Name(v.title).
+			IconColor(v.color).
+			Datasource(datasource()).
+			Target(instant("steps", expr)).
+			UseValueForTime(true).
+			TitleFormat(heading(v.value)+" in "+placeholders(series.Phase)).
+			TextFormat(placeholders(series.BaseCommit)+".."+placeholders(series.Commit)).
+			TagKeys(strings.Join([]string{series.StepID, series.State, series.Toolchain, series.Machine}, ",")))
+	}
+	return annotations
+}
+
+// stepsTable lists the steps of the tracks, the newest first.
+func stepsTable(o Options, tracks selector) *table.PanelBuilder {
+	const changeField, when = "change", "When"
+
+	// The levels keep their metric's name, from which they get their unit.
+	levels := func(p series.Prefix) string { return maxBy(tracks.inAnyUnit(p), nameLabel, series.StepID) }
+	change := withDefault(maxBy(tracks.of(series.StepRatio), series.StepID)+" - 1", nameLabel, changeField)
+
+	columns := []column{{valueField, when}, {changeField, "Change"}}
+	for _, u := range series.Units() {
+		columns = append(columns, column{series.StepBefore.In(u), "Before"}, column{series.StepAfter.In(u), "After"})
+	}
+	for _, label := range stepLabels {
+		columns = append(columns, column{label, heading(strings.TrimSuffix(label, "_id"))})
+	}
+
+	b := table.NewPanelBuilder().
+		Datasource(datasource()).
+		WithTarget(instant("steps", stepTimes(tracks))).
+		WithTarget(instant("change", change)).
+		WithTarget(instant("before", levels(series.StepBefore))).
+		WithTarget(instant("after", levels(series.StepAfter))).
+		WithTransformation(labelsToFields()).
+		WithTransformation(merge()).
+		WithTransformation(organize(columns)).
+		SortBy([]cog.Builder[common.TableSortByFieldState]{
+			common.NewTableSortByFieldStateBuilder().DisplayName(when).Desc(true),
+		}).
+		Align(common.FieldTextAlignmentAuto).
+		MinWidth(90).
+		Unit(plainUnit).
+		OverrideByFieldType("number", dashForGaps()).
+		OverrideByFieldType("string", asText()).
+		OverrideByName(valueField, append(unit("dateTimeAsIso"), width(170)...)).
+		OverrideByName(changeField, append(unit("percentunit"), properties{{Id: "decimals", Value: 1}}...)).
+		OverrideByName(series.Phase, width(280)).
+		OverrideByName(series.Verdict, verdictColors())
+	unitsByMetric(b, series.StepBefore)
+	unitsByMetric(b, series.StepAfter)
+	if l := o.commitLinks("${__value.raw}"); l != nil {
+		b.OverrideByName(series.BaseCommit, properties{{Id: "links", Value: l}})
+		b.OverrideByName(series.Commit, properties{{Id: "links", Value: l}})
+	}
+	return b
+}
+
+func width(pixels int) properties { return properties{{Id: "custom.width", Value: pixels}} }
+
+func verdictColors() properties {
+	colors := dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: map[string]dashboard.ValueMappingResult{}}
+	for _, v := range verdicts {
+		colors.Options[v.value] = dashboard.ValueMappingResult{Color: &v.color}
+	}
+	return properties{
+		{Id: "mappings", Value: []dashboard.ValueMap{colors}},
+		{Id: "custom.cellOptions", Value: common.NewTableColorTextCellOptions()},
+	}
+}

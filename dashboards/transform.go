@@ -1,0 +1,60 @@
+package dashboards
+
+import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
+
+// A transformation reshapes a panel's replies. The SDK leaves its options untyped.
+type transformation = dashboard.DataTransformerConfig
+
+// labelsToFields makes a field of each label.
+func labelsToFields() transformation {
+	return transformation{Id: "labelsToFields", Options: struct{}{}}
+}
+
+// merge makes one row of those that agree in the fields that all frames have.
+func merge() transformation {
+	return transformation{Id: "merge", Options: struct{}{}}
+}
+
+// joinByTime puts all frames side by side, and sorts them by time.
+func joinByTime() transformation {
+	type options struct {
+		ByField string `json:"byField"`
+		Mode    string `json:"mode"`
+	}
+	return transformation{Id: "joinByField", Options: options{ByField: timeField, Mode: "outer"}}
+}
+
+// keepFields drops all fields but the named ones.
+func keepFields(names ...string) transformation {
+	var options struct {
+		Include struct {
+			Names []string `json:"names"`
+		} `json:"include"`
+	}
+	options.Include.Names = names
+	return transformation{Id: "filterFieldsByName", Options: options}
+}
+
+// onlyFor applies t to the reply to one query.
+func onlyFor(refID string, t transformation) transformation {
+	t.Filter = &dashboard.MatcherConfig{Id: "byRefId", Options: refID}
+	return t
+}
+
+// A column is a field as a table shows it.
+type column struct{ field, title string }
+
+// organize keeps the fields of columns, in their order and under their titles.
+func organize(columns []column) transformation {
+	options := struct {
+		Include map[string]bool   `json:"includeByName"`
+		Index   map[string]int    `json:"indexByName"`
+		Rename  map[string]string `json:"renameByName"`
+	}{map[string]bool{}, map[string]int{}, map[string]string{}}
+	for i, c := range columns {
+		options.Include[c.field] = true
+		options.Index[c.field] = i
+		options.Rename[c.field] = c.title
+	}
+	return transformation{Id: "organize", Options: options}
+}
