@@ -1,0 +1,63 @@
+# mkdir -p drops && docker compose up --build
+#
+# Then copy result files into ./drops and open http://127.0.0.1:3000.
+# docs/grafana.md explains the settings.
+name: benchtail
+
+services:
+  benchtail:
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
+    command: serve --drops /drops --data /data --listen 0.0.0.0:9877 --prometheus http://prometheus:9090
+    ports: ["127.0.0.1:9877:9877"]
+    volumes:
+      - ${BENCHTAIL_DROPS:-./drops}:/drops:ro
+      - benchtail:/data
+    restart: unless-stopped
+
+  prometheus:
+    image: prom/prometheus:v3.14.0
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --storage.tsdb.retention.time=10y
+      - --web.enable-remote-write-receiver
+    ports: ["127.0.0.1:9090:9090"]
+    volumes:
+      - ./deploy/prometheus:/etc/prometheus:ro
+      - prometheus:/prometheus
+    restart: unless-stopped
+
+  alertmanager:
+    image: prom/alertmanager:v0.34.0
+    command:
+      - --config.file=/etc/alertmanager/alertmanager.yml
+      - --storage.path=/alertmanager
+      # Longer than repeat_interval: an alert is sent again once it is forgotten.
+      - --data.retention=720h
+      - --cluster.listen-address=
+    ports: ["127.0.0.1:9093:9093"]
+    volumes:
+      - ./deploy/alertmanager:/etc/alertmanager:ro
+      - alertmanager:/alertmanager
+    restart: unless-stopped
+
+  grafana:
+    image: grafana/grafana:13.2.0
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/benchtail-workload.json
+    ports: ["127.0.0.1:3000:3000"]
+    volumes:
+      - ./deploy/grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
+      - ./deploy/grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
+      - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
+      - grafana:/var/lib/grafana
+    restart: unless-stopped
+
+volumes:
+  benchtail:
+  prometheus:
+  alertmanager:
+  grafana:
