@@ -1,0 +1,64 @@
+package parsers
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/benchtail/benchtail/parsers/internal/source"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// choose returns the named format, or else the one that claims src.
+func choose(src *source.File, name string) (source.Format, error) {
+	candidates := formats
+	if name != "" {
+		i := slices.IndexFunc(formats, func(f source.Format) bool { return f.Name == name })
+		if i < 0 {
+			return source.Format{}, unknownFormat(fmt.Sprintf(" %q", name))
+		}
+		candidates = formats[i : i+1]
+	}
+	if src.Empty() {
+		return source.Format{}, fmt.Errorf("%w: it is empty", result.ErrIncomplete)
+	}
+
+	best := source.No
+	for _, f := range candidates {
+		match := f.Match(src)
+		if match == source.Yes {
+			return f, nil
+		}
+		best = max(best, match)
+	}
+	for _, f := range candidates {
+		if f.Companion != nil && f.Companion(src) {
+			return source.Format{}, fmt.Errorf("%w (%s)", ErrCompanion, f.Name)
+		}
+	}
+	if name != "" {
+		return candidates[0], nil
+	}
+	return source.Format{}, whyUnclaimed(src, best)
+}
+
+// whyUnclaimed explains a file that no format is sure of.
+func whyUnclaimed(src *source.File, best source.Match) error {
+	if bytes.IndexByte(src.Text, 0) >= 0 {
+		return unknownFormat(": the file is binary, or UTF-16 without a byte order mark")
+	}
+	for doc := range src.JSON().All() {
+		if err := doc.Check(); errors.Is(err, result.ErrIncomplete) {
+			return err
+		} else if err != nil {
+			fault := source.Blame(src.Name, err)
+			fault.Err = unknownFormat(": " + fault.Err.Error())
+			return fault
+		}
+	}
+	if best == source.SoFar {
+		return fmt.Errorf("%w: it holds no result so far", result.ErrIncomplete)
+	}
+	return unknownFormat("")
+}

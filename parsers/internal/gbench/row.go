@@ -1,0 +1,166 @@
+package gbench
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
+	"github.com/benchtail/benchtail/parsers/internal/unit"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+const (
+	realTime = "real_time"
+	cpuTime  = "cpu_time"
+)
+
+// A row is one repetition of a benchmark, or one statistic of them all.
+type row struct {
+	name        string // of the benchmark, without an aggregate's suffix
+	hasRunName  bool
+	described   bool // whether the row says what it is, as old ones do not
+	isAggregate bool
+	aggregate   string // such as "median"
+	complexity  bool
+	repetitions int
+	failure     string // "failed" or "was skipped"
+	message     string
+	timeUnit    unit.Unit
+	figures     []figure
+}
+
+// A figure is a time or a counter.
+type figure struct {
+	key   string
+	value float64
+}
+
+// decode reads a row member by member, because any member that is
+// not the library's own is a counter.
+func (r *row) decode(dec *jsontext.Decoder) error {
+	if open, err := dec.ReadToken(); err != nil {
+		return err
+	} else if open.Kind() != '{' {
+		return errors.New("a row must be an object")
+	}
+	r.timeUnit, r.figures = unit.Nanoseconds, make([]figure, 0, 2)
+	key := make([]byte, 0, 64)
+	for dec.PeekKind() != '}' {
+		name, err := dec.ReadValue()
+		if err != nil {
+			return err
+		}
+		key = append(key[:0], jsondoc.Bytes(name)...) // The next read voids name.
+		value, err := dec.ReadValue()
+		if err != nil {
+			return err
+		}
+		if err := r.set(key, value); err != nil {
+			return err
+		}
+	}
+	if _, err := dec.ReadToken(); err != nil {
+		return err
+	}
+	if !r.hasRunName && r.aggregate != "" {
+		r.name = strings.TrimSuffix(r.name, "_"+r.aggregate)
+	}
+	// Old files do not mark the row that gives a complexity's error.
+	r.complexity = r.complexity || len(r.figures) == 1 && r.figures[0].key == "rms"
+	if r.name == "" {
+		return errors.New("the row has no name")
+	}
+	return nil
+}
+
+func (r *row) set(key []byte, value jsontext.Value) error {
+	switch string(key) {
+	case realTime:
+		return r.addFigure(realTime, value)
+	case cpuTime:
+		return r.addFigure(cpuTime, value)
+	case "family_index", "per_family_instance_index", "repetition_index", "threads", "iterations":
+	case "repetitions":
+		if r.repetitions == 0 {
+			r.repetitions, _ = strconv.Atoi(string(value)) // 0 is unknown.
+		}
+	case "error_occurred":
+		r.failIf(value, "failed")
+	case "skipped":
+		r.failIf(value, "was skipped")
+	default:
+		if jsondoc.IsNumber(value) {
+			return r.addFigure(string(key), value)
+		}
+		if value.Kind() == '"' {
+			return r.setText(key, jsondoc.Bytes(value))
+		}
+	}
+	return nil
+}
+
+func (r *row) setText(key, text []byte) error {
+	switch string(key) {
+	case "name":
+		if !r.hasRunName {
+			r.name = string(text)
+		}
+	case "run_name":
+		if r.hasRunName = true; r.name != string(text) {
+			r.name = string(text)
+		}
+	case "run_type":
+		r.isAggregate = r.isAggregate || string(text) == "aggregate"
+		r.described = r.described || !r.isAggregate
+	case "aggregate_name":
+		r.aggregate, r.isAggregate, r.described = string(text), true, true
+		r.complexity = r.complexity || r.aggregate == "BigO" || r.aggregate == "RMS"
+	case "big_o":
+		r.complexity = true
+	case "error_message", "skip_message":
+		r.message = string(text)
+	case "time_unit":
+		u, ok := unit.Lookup(string(text))
+		if !ok || u.Base != result.Seconds {
+			return fmt.Errorf("%q is not a unit of time", text)
+		}
+		r.timeUnit = u
+	}
+	return nil
+}
+
+func (r *row) failIf(value jsontext.Value, failure string) {
+	if value.Kind() == 't' {
+		r.failure = failure
+	}
+}
+
+func (r *row) addFigure(key string, value jsontext.Value) error {
+	v, err := jsondoc.Float(value)
+	r.figures = append(r.figures, figure{key, v})
+	return err
+}
+
+type rows []*row
+
+// UnmarshalJSONFrom spares each row the cost of reflection, and refuses null.
+func (rs *rows) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if open, err := dec.ReadToken(); err != nil {
+		return err
+	} else if open.Kind() != '[' {
+		return errors.New("the rows must be an array")
+	}
+	for dec.PeekKind() != ']' {
+		r := new(row)
+		if err := r.decode(dec); err != nil {
+			return err
+		}
+		*rs = append(*rs, r)
+	}
+	_, err := dec.ReadToken()
+	return err
+}

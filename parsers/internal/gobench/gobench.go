@@ -1,0 +1,111 @@
+// Package gobench reads the Go benchmark format, as go test -bench prints it.
+package gobench
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/perf/benchfmt"
+
+	"github.com/benchtail/benchtail/parsers/internal/label"
+	"github.com/benchtail/benchtail/parsers/internal/phase"
+	"github.com/benchtail/benchtail/parsers/internal/source"
+	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// Format is the text that go test -bench prints.
+var Format = source.Format{Name: "gobench", Lines: true, Match: match, Read: read}
+
+type reader struct {
+	out      *tally.File
+	measures measures
+
+	// What the last result had. The next one mostly has the same.
+	config   []benchfmt.Config
+	run      *tally.Run
+	pkg      string
+	platform string
+	name     []byte
+	workload *tally.Workload
+}
+
+func read(src *source.File, out *tally.File) error {
+	lines, failed := sift(src.Text, out)
+	r := reader{out: out, measures: measures{out: out}}
+	in := benchfmt.NewReader(bytes.NewReader(lines), src.Name)
+	for in.Scan() {
+		_, out.Line = in.Result().Pos()
+		switch record := in.Result().(type) {
+		case *benchfmt.Result:
+			if err := r.add(record); err != nil {
+				return err
+			}
+		case *benchfmt.SyntaxError:
+			out.Warnf("left out: %s", record.Msg)
+		}
+	}
+	out.Line = 0
+	if err := in.Err(); err != nil {
+		return err
+	}
+	r.measures.direct(in.Units())
+
+	switch {
+	case !out.Empty():
+		return nil
+	case failed:
+		return errors.New("the file holds no results: go test failed")
+	default:
+		// Even after "ok", another package may follow.
+		return fmt.Errorf("%w: it holds no benchmark result so far", result.ErrIncomplete)
+	}
+}
+
+func (r *reader) add(res *benchfmt.Result) error {
+	if r.run == nil || !slices.EqualFunc(r.config, res.Config, sameConfig) {
+		if err := r.configure(res); err != nil {
+			return err
+		}
+	}
+	if r.workload == nil || !bytes.Equal(r.name, res.Name) {
+		r.name = append(r.name[:0], res.Name...)
+		r.workload = r.run.Workload(r.pkg, prefix+string(res.Name))
+	}
+	for _, v := range res.Values {
+		// benchfmt rescales some units, but not at 0, so start from what was printed.
+		if v.OrigUnit != "" {
+			v.Value, v.Unit = v.OrigValue, v.OrigUnit
+		}
+		r.workload.Add(phase.Total, r.measures.get(v.Unit), v.Value)
+	}
+	return nil
+}
+
+func sameConfig(a, b benchfmt.Config) bool {
+	return a.Key == b.Key && bytes.Equal(a.Value, b.Value)
+}
+
+func (r *reader) configure(res *benchfmt.Result) error {
+	var set label.Set
+	for _, c := range res.Config {
+		set.Add(c.Key, string(c.Value))
+	}
+	labels, err := set.Labels()
+	if err != nil {
+		return err
+	}
+	get := func(key string) string { return strings.TrimSpace(res.GetConfig(key)) }
+	labels.Machine = cmp.Or(labels.Machine, get("cpu"))
+
+	run, platform := r.out.Run(labels), get("goos")+"/"+get("goarch")
+	if run == r.run && platform != r.platform {
+		r.out.Warnf("results for %s and %s are pooled: tell them apart with a machine: line", r.platform, platform)
+	}
+	r.config, r.run, r.pkg, r.platform, r.workload = res.Clone().Config, run, get("pkg"), platform, nil
+	return nil
+}

@@ -1,0 +1,96 @@
+package gobench
+
+import (
+	"bytes"
+	"regexp"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/benchtail/benchtail/parsers/internal/label"
+	"github.com/benchtail/benchtail/parsers/internal/source"
+	"github.com/benchtail/benchtail/parsers/internal/text"
+)
+
+const prefix = "Benchmark"
+
+// chatter is what go test prints before it gets to a benchmark's result.
+var chatter = regexp.MustCompile(`^(?:PASS$|FAIL\b|ok {2}|\? {3}|=== |\s*--- |go: |Unit |Benchmark\S*[ \d]*$|$)`)
+
+func match(src *source.File) source.Match {
+	if margin(src.Text) != nil {
+		return source.Yes
+	}
+	for _, line := range text.Lines(src.Text) {
+		name, rest := cutName(line)
+		// "Benchmark" alone is a valid name, but more often a table's heading.
+		if startsWithNumbers(rest) || len(name) > len(prefix) && bytes.Contains(rest, []byte("\t")) {
+			return source.Yes
+		}
+	}
+	if complete, _ := src.CompleteLines(); !complete.Empty() {
+		src = complete
+	}
+	for _, line := range text.Lines(src.Text) {
+		if key, _ := cutKey(line); key == nil && !chatter.Match(line) {
+			return source.No
+		}
+	}
+	return source.SoFar
+}
+
+// cutName returns the benchmark's name that starts line, or nil. As in package
+// testing, "Benchmarking" is none.
+func cutName(line []byte) (name, rest []byte) {
+	if !bytes.HasPrefix(line, []byte(prefix)) {
+		return nil, nil
+	}
+	if r, _ := utf8.DecodeRune(line[len(prefix):]); unicode.IsLower(r) {
+		return nil, nil
+	}
+	for i := len(prefix); i < len(line); i++ {
+		if isBlank(line[i]) {
+			return line[:i], line[i:]
+		}
+	}
+	return line, nil
+}
+
+// startsWithNumbers reports whether an iteration count and a value come next.
+func startsWithNumbers(rest []byte) bool {
+	rest = skip(rest, isBlank)
+	afterCount := skip(rest, isDigit)
+	value := skip(afterCount, isBlank)
+	if len(afterCount) == len(rest) || len(value) == len(afterCount) || len(value) == 0 {
+		return false
+	}
+	c := value[0]
+	return isDigit(c) || c == '-' || c == '+' || c == '.' || bytes.HasPrefix(value, []byte("NaN"))
+}
+
+// cutKey splits a "key: value" line whose key means something here. The key is
+// returned in lower case, the only one that benchfmt takes.
+func cutKey(line []byte) (key, value []byte) {
+	key, value, ok := bytes.Cut(line, []byte(":"))
+	if !ok || len(value) > 0 && !isBlank(value[0]) {
+		return nil, nil
+	}
+	switch key = bytes.ToLower(key); string(key) {
+	case "goos", "goarch", "pkg", "cpu":
+	default:
+		if !label.IsKey(string(key)) {
+			return nil, nil
+		}
+	}
+	return key, value
+}
+
+func skip(b []byte, is func(byte) bool) []byte {
+	i := 0
+	for i < len(b) && is(b[i]) {
+		i++
+	}
+	return b[i:]
+}
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' }
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -1,0 +1,109 @@
+package gobench
+
+import (
+	"bufio"
+	"bytes"
+	"regexp"
+
+	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/internal/text"
+)
+
+// strayNumbers is a result whose name a benchmark's own output has parted
+// from it: on a line of its own, or with go test's tab after other text.
+var strayNumbers = regexp.MustCompile(`(?:^\s*\d+\s|\d+\t)\s*[-+]?[\d.]+ \S+/\S+(?:\s+\S+ \S+)*\s*$`)
+
+// margin returns what stands before "goos:" on its line, or nil if there is no
+// such line. Tools such as Docker Compose put the same before every line.
+func margin(text []byte) []byte {
+	i := bytes.Index(text, []byte("goos: "))
+	if i < 0 {
+		return nil
+	}
+	left := text[bytes.LastIndexByte(text[:i], '\n')+1 : i]
+	if len(left) > 0 && !bytes.Contains(text, append(append([]byte("\n"), left...), "goarch: "...)) {
+		return nil
+	}
+	return left
+}
+
+// A sifter keeps of go test's output what benchfmt should see.
+type sifter struct {
+	out  *tally.File
+	kept []byte
+	// waiting is a name whose numbers are still to come, since waitingLine.
+	waiting     []byte
+	waitingLine int
+	failed      bool
+}
+
+// sift returns the results, keys and Unit lines of content, each at its own
+// line number, with the results that log output tore apart put together again.
+// It also reports whether go test said that it failed.
+func sift(content []byte, out *tally.File) (kept []byte, failed bool) {
+	s := sifter{out: out, kept: make([]byte, 0, len(content)+1)}
+	left := margin(content)
+	for n, line := range text.Lines(content) {
+		out.Line = n
+		start := len(s.kept)
+		s.line(bytes.TrimPrefix(line, left))
+		if len(s.kept)-start >= bufio.MaxScanTokenSize-1 {
+			// benchfmt would stop here, and lose the rest of the file.
+			out.Warnf("left out a line of 64 KiB or more")
+			s.kept = s.kept[:start]
+		}
+		s.kept = append(s.kept, '\n')
+	}
+	s.giveUp()
+	return s.kept, s.failed
+}
+
+func (s *sifter) line(line []byte) {
+	name, rest := cutName(line)
+	switch {
+	case name != nil && startsWithNumbers(rest):
+		s.giveUp()
+		s.kept = append(s.kept, line...)
+	case name != nil && len(rest) == 0:
+		// go test -v announces a benchmark, and names it again with its result.
+	case name != nil && (bytes.Contains(rest, []byte("\t")) || s.waiting == nil && len(name) > len(prefix)):
+		s.giveUp()
+		s.waiting, s.waitingLine = name, s.out.Line
+		s.join(rest)
+	case bytes.HasPrefix(line, []byte("FAIL")) || bytes.HasPrefix(line, []byte("--- FAIL")):
+		s.giveUp()
+		s.failed = true
+		if len(line) > len("FAIL") {
+			s.out.Warnf("go test reports %.200q", line)
+		}
+	case s.waiting != nil && !bytes.HasPrefix(line, []byte("goos: ")) && !bytes.HasPrefix(line, []byte("pkg: ")):
+		s.join(line)
+	case bytes.HasPrefix(line, []byte("Unit ")) && bytes.Contains(line, []byte("=")):
+		s.kept = append(s.kept, line...)
+	default:
+		s.giveUp()
+		if key, value := cutKey(line); key != nil {
+			s.kept = append(append(append(s.kept, key...), ": "...), value...)
+		} else if bytes.Contains(line, []byte(" ns/op")) && (bytes.Contains(line, []byte(prefix)) || strayNumbers.Match(line)) {
+			s.out.Warnf("left out what looks like a result: %.80q", line)
+		}
+	}
+}
+
+// join keeps the waiting benchmark's result, if line ends in it.
+func (s *sifter) join(line []byte) {
+	if numbers := strayNumbers.Find(line); numbers != nil {
+		s.kept = append(append(append(s.kept, s.waiting...), ' '), numbers...)
+		s.waiting = nil
+	}
+}
+
+func (s *sifter) giveUp() {
+	if s.waiting == nil {
+		return
+	}
+	line := s.out.Line
+	s.out.Line = s.waitingLine
+	s.out.Warnf("%.200s has no result that can be read", s.waiting)
+	s.out.Line, s.waiting = line, nil
+}

@@ -1,0 +1,62 @@
+package lineprotocol
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/benchtail/benchtail/parsers/internal/source"
+	"github.com/benchtail/benchtail/parsers/internal/text"
+	"github.com/benchtail/benchtail/parsers/internal/unit"
+)
+
+// sampleLines is how many lines a file is judged by.
+const sampleLines = 20
+
+// The grammar is so loose that "export PORT=80" is a point.
+var (
+	// logWord starts a log line: a level, a time of day or a date, or key=value.
+	logWord = regexp.MustCompile(`^(?:\[|\d+[-:/]\d|(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL):?$|(?:time|ts|level|lvl|at|msg)=)`)
+	// scriptWord starts an assignment, or the measurement is no name at all.
+	scriptWord = regexp.MustCompile(`^(?:export|set|SET|let|local|readonly|declare|var|const|ENV|ARG)$|=|:$`)
+	// pointStart is a point that is cut off before its first value ends.
+	pointStart = regexp.MustCompile(`^[^\[{<\pC ](?:\\.|[^\pC ])*(?: +(?:\\.|[^\pC =])*(?:=.*)?)?$`)
+)
+
+// match claims a file with a faulty line too, so that Read can point at it.
+func match(src *source.File) source.Match {
+	var lines, plausible, telling int
+	var p point
+	var cut []byte
+	_, last := src.CompleteLines()
+	for n, line := range text.Lines(src.Text) {
+		if isComment(line) {
+			continue
+		}
+		valid := p.decode(line, n) == nil && len(p.numbers) > 0 && !logWord.MatchString(p.measurement)
+		switch {
+		case valid && p.isTelling():
+			telling++
+			plausible++
+		case valid && !scriptWord.MatchString(p.measurement):
+			plausible++
+		case n == last:
+			cut = line
+			continue
+		}
+		if lines++; lines == sampleLines || lines == telling {
+			break
+		}
+	}
+	if lines == 0 && (cut == nil || pointStart.Match(cut)) {
+		return source.SoFar
+	}
+	return source.If(lines > 0 && (plausible == lines || 2*telling >= lines))
+}
+
+// isTelling reports whether p has more of a result than a name and a number.
+func (p *point) isTelling() bool {
+	return len(p.tags) > 0 || len(p.timestamp) >= len("1000000000") || slices.ContainsFunc(p.numbers, func(n number) bool {
+		_, u := unit.Split(n.key)
+		return u != unit.Unknown || isTime(n.key)
+	})
+}

@@ -1,0 +1,79 @@
+// Package phase places timers in a workload's tree of phases.
+package phase
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A Phase is the values of the labels phase and parent_phase.
+type Phase struct {
+	Path, Parent string
+}
+
+// Total is the whole workload.
+var Total = Phase{Path: result.TotalPhase}
+
+// Outside returns the phase of a timer that must not be stacked with others.
+func Outside(name string) Phase { return Phase{Path: name} }
+
+// Parse returns the phase at a slash-separated path below [Total].
+func Parse(path string) (Phase, error) {
+	names := strings.Split(path, "/")
+	if slices.Contains(names, "") {
+		return Phase{}, fmt.Errorf("phase %q has an empty part", path)
+	}
+	p := Total
+	for _, name := range names {
+		if p != Total || !strings.EqualFold(name, result.TotalPhase) {
+			p = p.Child(name)
+		}
+	}
+	return p, nil
+}
+
+// Child returns the phase of that name within p.
+func (p Phase) Child(name string) Phase {
+	if p == Total {
+		return Phase{Path: name, Parent: p.Path}
+	}
+	return Phase{Path: p.Path + "/" + name, Parent: p.Path}
+}
+
+// A Value is what was measured in one phase.
+type Value struct {
+	Phase
+	Value float64
+}
+
+// Selves returns what the direct children of each phase leave over, for the
+// phases that have such children and no [result.SelfPhase] yet. It is 0 where
+// the children overlap and so exceed their parent.
+func Selves(values []Value) []Value {
+	// dust is the share of a parent that rounding alone can leave over.
+	const dust = 1e-12
+
+	children := map[string]float64{}
+	given := map[Phase]bool{}
+	for _, v := range values {
+		children[v.Parent] += v.Value
+		given[v.Phase] = true
+	}
+	var selves []Value
+	for _, v := range values {
+		sum, ok := children[v.Path]
+		self := v.Child(result.SelfPhase)
+		if inTree := v.Parent != "" || v.Phase == Total; !ok || !inTree || given[self] {
+			continue
+		}
+		rest := max(v.Value-sum, 0)
+		if rest < v.Value*dust {
+			rest = 0
+		}
+		selves = append(selves, Value{self, rest})
+	}
+	return selves
+}

@@ -1,0 +1,95 @@
+package source
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"path"
+
+	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
+	"github.com/benchtail/benchtail/parsers/internal/text"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A File is a result file or a sidecar, read and decoded.
+type File struct {
+	Name string
+	// Text is the content as [text.Decode] returns it. It must not be changed.
+	Text []byte
+
+	fsys     fs.FS
+	json     *jsondoc.Document
+	searched bool // whether json is known
+}
+
+// Open reads the named file.
+func Open(fsys fs.FS, name string) (*File, error) {
+	raw, err := fs.ReadFile(fsys, name)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // Blame names the file.
+	}
+	if err != nil {
+		return nil, Blame(name, err)
+	}
+	decoded, err := text.Decode(raw)
+	if err != nil {
+		return nil, Blame(name, err)
+	}
+	return &File{Name: name, Text: decoded, fsys: fsys}, nil
+}
+
+// Beside opens the named file in f's folder.
+// The cause is [fs.ErrNotExist] if there is none.
+func (f *File) Beside(name string) (*File, error) {
+	return Open(f.fsys, path.Join(path.Dir(f.Name), name))
+}
+
+// Nearest opens the named file in f's folder, or in the nearest folder above
+// that has one. The cause is [fs.ErrNotExist] if none has.
+func (f *File) Nearest(name string) (*File, error) {
+	for dir := path.Dir(f.Name); ; dir = path.Dir(dir) {
+		file, err := Open(f.fsys, path.Join(dir, name))
+		if !errors.Is(err, fs.ErrNotExist) || dir == path.Dir(dir) {
+			return file, err
+		}
+	}
+}
+
+// JSON returns the file's first JSON document, or nil. All formats get the
+// same one, and so share the work of recognising it.
+func (f *File) JSON() *jsondoc.Document {
+	if !f.searched {
+		f.json, f.searched = jsondoc.Find(f.Text), true
+	}
+	return f.json
+}
+
+// Empty reports whether the file holds nothing but white space.
+func (f *File) Empty() bool {
+	return len(bytes.TrimSpace(f.Text)) == 0
+}
+
+// Unterminated reports whether the last line lacks its line break.
+func (f *File) Unterminated() bool {
+	return len(f.Text) > 0 && f.Text[len(f.Text)-1] != '\n'
+}
+
+// CompleteLines returns the file up to its last line break, and the number of
+// the line that follows it.
+func (f *File) CompleteLines() (complete *File, next int) {
+	end := bytes.LastIndexByte(f.Text, '\n') + 1
+	next, _ = text.Position(f.Text, end)
+	return &File{Name: f.Name, Text: f.Text[:end], fsys: f.fsys}, next
+}
+
+// Blame returns err as a fault of the named file, unless it names one already.
+func Blame(name string, err error) *result.Error {
+	fault := result.Error{Err: err}
+	if located, ok := errors.AsType[*result.Error](err); ok {
+		fault = *located
+	}
+	if fault.File == "" {
+		fault.File = name
+	}
+	return &fault
+}

@@ -1,0 +1,150 @@
+// Package tally gathers a format's figures into a [result.File], and is the
+// one place that keeps that type's promises: base units, finite values, clean
+// and unique keys, and one unit and direction for each measure.
+//
+// A format declares each [Measure], finds its [Run] and [Workload], and adds
+// figures as the file gives them. The first fault is kept and returned by
+// [File.Finish], so these calls return no errors.
+package tally
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/internal/unit"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// maxWarnings keeps a file with a fault in every row from flooding the log.
+const maxWarnings = 50
+
+// A File gathers the runs of one result file.
+type File struct {
+	// Line is the line being read, in formats that have lines. Warnings and
+	// faults are placed there.
+	Line int
+
+	runs     []*Run
+	byLabels map[result.Labels]*Run
+	measures map[string]*measure
+	warnings []string
+	warned   map[string]bool
+	fault    error
+}
+
+// New returns an empty File.
+func New() *File {
+	return &File{byLabels: map[result.Labels]*Run{}, measures: map[string]*measure{}, warned: map[string]bool{}}
+}
+
+// Warnf adds a warning, unless it has been given before.
+func (f *File) Warnf(format string, args ...any) {
+	msg := strings.ToValidUTF8(fmt.Sprintf(format, args...), "\ufffd")
+	if f.warned[msg] {
+		return
+	}
+	f.warned[msg] = true
+	if f.Line > 0 {
+		msg = fmt.Sprintf("line %d: %s", f.Line, msg)
+	}
+	if len(f.warnings) < maxWarnings {
+		f.warnings = append(f.warnings, msg)
+	}
+}
+
+func (f *File) failf(format string, args ...any) {
+	if f.fault == nil {
+		f.fault = f.Locate(fmt.Errorf(format, args...))
+	}
+}
+
+// Locate places err at the line being read, unless it has a place already.
+// If there was an earlier fault, it returns that.
+func (f *File) Locate(err error) error {
+	if _, ok := errors.AsType[*result.Error](err); !ok {
+		err = &result.Error{Line: f.Line, Err: err}
+	}
+	return cmp.Or(f.fault, err)
+}
+
+// Empty reports whether no workload has been named so far.
+func (f *File) Empty() bool {
+	for _, r := range f.runs {
+		if len(r.workloads) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// A Measure is what was measured, and the unit that its figures come in.
+type Measure struct {
+	*measure
+	unit unit.Unit
+}
+
+type measure struct {
+	name, written string
+	base          result.Unit
+	better        result.Direction
+}
+
+// Measure declares a measure. It may be declared again with another scale, or
+// with a direction where it had none.
+func (f *File) Measure(name string, u unit.Unit) Measure {
+	m := f.measures[clean(name)]
+	if m == nil {
+		m = &measure{name: clean(name), written: name, base: u.Base}
+		f.measures[m.name] = m
+	}
+	m.better = cmp.Or(m.better, u.Better)
+	switch {
+	case name == "":
+		f.failf("a measure has no name")
+	case m.written != name:
+		f.collide(m.written, name)
+	case m.base != u.Base:
+		f.failf("measure %q is in both %s and %s: give one another name", name, m.base, u.Base)
+	case u.Better != result.UnknownDirection && u.Better != m.better:
+		f.failf("measure %q is better both %s and %s: give one another name", name, m.better, u.Better)
+	}
+	return Measure{m, u}
+}
+
+// SetBetter overrides the direction, for figures added earlier too.
+func (m Measure) SetBetter(d result.Direction) { m.better = d }
+
+// Run returns the run with these labels, and starts it if there is none.
+func (f *File) Run(labels result.Labels) *Run {
+	r := f.byLabels[labels]
+	if r == nil {
+		r = &Run{Labels: labels, file: f, byName: map[workloadName]*Workload{}}
+		f.byLabels[labels] = r
+		f.runs = append(f.runs, r)
+	}
+	return r
+}
+
+// Finish returns the runs that have samples, or the first fault.
+func (f *File) Finish(format string) (*result.File, error) {
+	f.Line = 0
+	file := &result.File{Format: format}
+	for _, r := range f.runs {
+		if samples := r.samples(); len(samples) > 0 {
+			file.Runs = append(file.Runs, result.Run{Labels: r.Labels, Samples: samples})
+		}
+	}
+	if f.fault != nil {
+		return nil, f.fault
+	}
+	if len(file.Runs) == 0 {
+		return nil, errors.New(strings.Join(append([]string{"the file holds no results"}, f.warnings[:min(3, len(f.warnings))]...), "; "))
+	}
+	file.Warnings = f.warnings
+	if more := len(f.warned) - len(f.warnings); more > 0 {
+		file.Warnings = append(file.Warnings, fmt.Sprintf("and %d more warnings", more))
+	}
+	return file, nil
+}

@@ -1,0 +1,110 @@
+// Package parsers reads benchmark result files.
+//
+// [Parse] tells a file's format by its content and returns what it says in the
+// terms of package [result]. It uses neither the clock nor the network, so the
+// same files always give the same result.
+package parsers
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/internal/gbench"
+	"github.com/benchtail/benchtail/parsers/internal/gobench"
+	"github.com/benchtail/benchtail/parsers/internal/lineprotocol"
+	"github.com/benchtail/benchtail/parsers/internal/slang"
+	"github.com/benchtail/benchtail/parsers/internal/source"
+	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// formats are asked in this order, so the most distinctive come first.
+var formats = []source.Format{
+	slang.Format,
+	gbench.Format,
+	gobench.Format,
+	lineprotocol.Format,
+}
+
+var (
+	// ErrUnknownFormat is the cause when no format claims a file's content.
+	ErrUnknownFormat = errors.New("unknown format")
+	// ErrCompanion is the cause when a file belongs to a harness but holds
+	// nothing to count: it describes or repeats the results near it.
+	ErrCompanion = errors.New("a companion file with no results of its own")
+)
+
+// Formats returns the names that [Parse] accepts.
+func Formats() []string {
+	names := make([]string, len(formats))
+	for i, f := range formats {
+		names[i] = f.Name
+	}
+	return names
+}
+
+// Parse reads the named file, and any sidecars that its harness keeps in fsys.
+// An empty format is chosen by the content.
+//
+// Every error is a [*result.Error]. Its cause is [result.ErrIncomplete] if
+// the file may only need more time. Parse is safe for concurrent use.
+func Parse(fsys fs.FS, name, format string) (*result.File, error) {
+	file, err := parse(fsys, name, format)
+	if err != nil {
+		return nil, source.Blame(name, err)
+	}
+	return file, nil
+}
+
+func parse(fsys fs.FS, name, formatName string) (*result.File, error) {
+	src, err := source.Open(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	format, err := choose(src, formatName)
+	if err != nil {
+		return nil, err
+	}
+	if format.Lines && src.Unterminated() {
+		return readUnterminated(format, src)
+	}
+	return read(format, src, tally.New())
+}
+
+func read(format source.Format, src *source.File, out *tally.File) (*result.File, error) {
+	if err := format.Read(src, out); err != nil {
+		return nil, out.Locate(err)
+	}
+	return out.Finish(format.Name)
+}
+
+// readUnterminated reads a file whose last line may be half written, so that a
+// fault in that line does not cost the lines before it.
+func readUnterminated(format source.Format, src *source.File) (*result.File, error) {
+	file, err := read(format, src, tally.New())
+	if err == nil {
+		file.Unterminated = true
+		return file, nil
+	}
+	fault := source.Blame(src.Name, err)
+	complete, lastLine := src.CompleteLines()
+	if fault.Line != lastLine {
+		return nil, fault
+	}
+
+	out := tally.New()
+	out.Warnf("line %d has no line break and was left out: %v", lastLine, fault.Err)
+	file, err = read(format, complete, out)
+	if err != nil {
+		fault.Err = fmt.Errorf("%w: %w", result.ErrIncomplete, fault.Err)
+		return nil, fault
+	}
+	file.Unterminated = true
+	return file, nil
+}
+
+func unknownFormat(detail string) error {
+	return fmt.Errorf("%w%s; the formats are %s", ErrUnknownFormat, detail, strings.Join(Formats(), ", "))
+}
