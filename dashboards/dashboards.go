@@ -79,6 +79,12 @@ func dashboardFile(b *dashboard.DashboardBuilder) (File, error) {
 	for i, p := range d.Panels {
 		p.Panel.Id = new(uint32(i + 1))
 	}
+	// A link must not carry a value that the user can neither see nor change.
+	for i, v := range d.Templating.List {
+		if v.Hide != nil && *v.Hide == dashboard.VariableHideHideVariable {
+			d.Templating.List[i].SkipUrlSync = new(true)
+		}
+	}
 	// The builder can only tuck an annotation's switch away in a menu.
 	for i := range d.Annotations.List {
 		d.Annotations.List[i].Placement = nil

@@ -9,23 +9,24 @@ import (
 )
 
 // historyPanel draws a line for each of the tracks, with a point for each run.
+// The legend must name every label in which the tracks can differ.
 //
 // The lines come from the series without a commit, so tracks cannot run
 // together. The commits come from a second query, joined by the timestamp
 // that is unique to each run.
-func historyPanel(o Options, tracks selector) *timeseries.PanelBuilder {
+func historyPanel(o Options, tracks selector, legend ...string) *timeseries.PanelBuilder {
 	const (
 		lines, commits = "lines", "commits"
 		commit         = "${__data.fields." + series.Commit + "}"
 	)
 	// Tooltips show no text fields, so it takes a link to name a point's commit.
-	since := newLink("Show results since commit "+commit,
-		"/d/${__dashboard.uid}?${__all_variables}&from=${__value.time}&to=now")
+	since := newLink("Zoom to results since this run "+commit,
+		"/d/"+workloadUID+"?${__all_variables}&from=${__value.time}&to=now")
 
 	b := timeseries.NewPanelBuilder().
 		Datasource(datasource()).
 		WithTarget(samples(lines, tracks.inAnyUnit(series.Track)).
-			LegendFormat(placeholders(series.Phase, series.Group, series.Toolchain, series.Machine))).
+			LegendFormat(placeholders(legend...))).
 		WithTarget(samples(commits, tracks.inAnyUnit(series.Result)).
 			Format(prometheus.PromQueryFormatTable)).
 		WithTransformation(onlyFor(commits, keepFields(timeField, series.Commit))).
@@ -48,8 +49,8 @@ func historyPanel(o Options, tracks selector) *timeseries.PanelBuilder {
 	return b
 }
 
-// stacked piles up the lines of a history panel. Only points of one run share
-// a time, so each toolchain and machine gets a pile of its own.
+// stacked piles up the lines of a history panel. They must be of one toolchain
+// and machine: at each run, Grafana takes the lines of all others for zero.
 func stacked(b *timeseries.PanelBuilder) *timeseries.PanelBuilder {
 	return b.
 		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal).Group("A")).

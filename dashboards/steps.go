@@ -81,7 +81,7 @@ func stepsTable(o Options, tracks selector) *table.PanelBuilder {
 		WithTarget(instant("change", change)).
 		WithTarget(instant("before", levels(series.StepBefore))).
 		WithTarget(instant("after", levels(series.StepAfter))).
-		WithTransformation(labelsToFields()).
+		WithTransformation(labelsToFields(stepLabels)).
 		WithTransformation(merge()).
 		WithTransformation(organize(columns)).
 		SortBy([]cog.Builder[common.TableSortByFieldState]{

@@ -5,9 +5,12 @@ import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
 // A transformation reshapes a panel's replies. The SDK leaves its options untyped.
 type transformation = dashboard.DataTransformerConfig
 
-// labelsToFields makes a field of each label.
-func labelsToFields() transformation {
-	return transformation{Id: "labelsToFields", Options: struct{}{}}
+// labelsToFields makes a field of each of the labels, and drops the others.
+func labelsToFields(labels []string) transformation {
+	type options struct {
+		KeepLabels []string `json:"keepLabels"`
+	}
+	return transformation{Id: "labelsToFields", Options: options{labels}}
 }
 
 // merge makes one row of those that agree in the fields that all frames have.

@@ -6,6 +6,8 @@ import (
 
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+
+	"github.com/benchtail/benchtail/exporter/series"
 )
 
 func datasource() common.DataSourceRef {
@@ -16,10 +18,12 @@ func datasourceVariable() *dashboard.DatasourceVariableBuilder {
 	return dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")
 }
 
-// A variable lets the user choose among the values of the label that it is
-// named after.
+// A variable chooses among the values of a label.
 type variable struct {
 	label string
+	// hidden makes the choice for the user: the last value in natural order,
+	// which among versions is the newest.
+	hidden bool
 	// optional marks a label that a series may lack. Such a variable takes
 	// several values and starts on All, which matches the lack too.
 	optional bool
@@ -27,10 +31,17 @@ type variable struct {
 	initial string
 }
 
-// matcher pins the variable's label to the user's choice.
+func (v variable) name() string {
+	if v.hidden {
+		return "one_" + v.label
+	}
+	return v.label
+}
+
+// matcher pins the variable's label to the choice.
 func (v variable) matcher() string {
 	if v.optional {
-		return fmt.Sprintf(`%s=~"$%[1]s"`, v.label)
+		return fmt.Sprintf(`%s=~"$%s"`, v.label, v.name())
 	}
 	return v.pin(v.label)
 }
@@ -38,13 +49,13 @@ func (v variable) matcher() string {
 // pin pins any label to the variable's single value. Grafana's own escaping
 // of such a value makes a name with an apostrophe match nothing.
 func (v variable) pin(label string) string {
-	return fmt.Sprintf("%s=`${%s:raw}`", label, v.label)
+	return fmt.Sprintf("%s=`${%s:raw}`", label, v.name())
 }
 
 // among offers the values that the selected series have in the time range.
 func (v variable) among(selector string) *dashboard.QueryVariableBuilder {
 	query := fmt.Sprintf("label_values(%s, %s)", selector, v.label)
-	b := dashboard.NewQueryVariableBuilder(v.label).
+	b := dashboard.NewQueryVariableBuilder(v.name()).
 		Label(heading(v.label)).
 		Datasource(datasource()).
 		Query(dashboard.StringOrMap{String: &query}).
@@ -53,12 +64,24 @@ func (v variable) among(selector string) *dashboard.QueryVariableBuilder {
 		Sort(dashboard.VariableSortNaturalAsc).
 		AllowCustomValue(false)
 	switch {
+	case v.hidden:
+		b.Hide(dashboard.VariableHideHideVariable).Sort(dashboard.VariableSortNaturalDesc)
 	case v.optional:
 		b.Multi(true).IncludeAll(true).AllValue(".*").Current(option("All", "$__all"))
 	case v.initial != "":
 		b.Current(option(v.initial, v.initial))
 	}
 	return b
+}
+
+// addVariables adds variables that each offer what the earlier ones leave of
+// the tracks. It returns what all of them leave.
+func addVariables(b *dashboard.DashboardBuilder, tracks selector, variables ...variable) selector {
+	for _, v := range variables {
+		b.WithVariable(v.among(tracks.inAnyUnit(series.Track)))
+		tracks = tracks.and(v.matcher())
+	}
+	return tracks
 }
 
 func option(text, value string) dashboard.VariableOption {

@@ -7,39 +7,39 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
+const workloadUID = "benchtail-workload"
+
 func workloadDashboard(o Options) *dashboard.DashboardBuilder {
-	b := newDashboard("benchtail-workload", "Benchmarks / Workload").
+	b := newDashboard(workloadUID, "Benchmarks / Workload").
 		Description("One workload over commits: its value, its phases and its steps.")
 
-	// Each choice narrows those after it.
-	var tracks selector
-	for _, v := range []variable{
-		{label: series.Suite},
-		{label: series.Branch, initial: result.DefaultBranch},
-		{label: series.Group, optional: true},
-		{label: series.Workload},
-		{label: series.Measure, initial: result.Time},
-		{label: series.Toolchain, optional: true},
-		{label: series.Machine, optional: true},
-	} {
-		b.WithVariable(v.among(tracks.inAnyUnit(series.Track)))
-		tracks = tracks.and(v.matcher())
-	}
+	tracks := addVariables(b, nil,
+		variable{label: series.Suite},
+		variable{label: series.Branch, initial: result.DefaultBranch},
+		variable{label: series.Group, optional: true},
+		variable{label: series.Workload},
+		variable{label: series.Measure, initial: result.Time},
+		variable{label: series.Toolchain, optional: true},
+		variable{label: series.Machine, optional: true})
 	phase := variable{label: series.Phase, initial: result.TotalPhase}
+	lines := addVariables(b, tracks, phase)
+	stack := addVariables(b, tracks.and(phase.pin(series.ParentPhase)),
+		variable{label: series.Group, hidden: true},
+		variable{label: series.Toolchain, hidden: true},
+		variable{label: series.Machine, hidden: true})
 
 	return b.
-		WithVariable(phase.among(tracks.inAnyUnit(series.Track))).
 		Annotations(stepAnnotations(tracks)).
-		WithPanel(historyPanel(o, tracks.and(phase.matcher())).
+		WithPanel(historyPanel(o, lines, series.Phase, series.Group, series.Toolchain, series.Machine).
 			Title("$workload: $measure of $phase").
 			Description("A point for each run, at its commit's time, and a line for each group, toolchain and machine. " +
 				"Click a point to see its commit.").
 			NoValue("No results. Widen the time range, or see whether files were rejected: benchtail runs").
 			Span(24).Height(9)).
-		WithPanel(stacked(historyPanel(o, tracks.and(phase.pin(series.ParentPhase)))).
-			Title("Phases of $phase").
+		WithPanel(stacked(historyPanel(o, stack, series.Phase)).
+			Title("Phases of $phase – $workload $one_group $one_toolchain $one_machine").
 			Description("The phases directly below the chosen one, stacked. " + result.SelfPhase + " is what they leave over. " +
-				"Each toolchain and machine has its own stack: choose one where they overlap.").
+				"They are those of the group, toolchain and machine in the title; choose another above to see its phases.").
 			NoValue("No phases below this one. Choose another phase, if the harness reports any.").
 			Span(24).Height(10)).
 		WithPanel(stepsTable(o, tracks).
