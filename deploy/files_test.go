@@ -1,0 +1,47 @@
+package deploy_test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/benchtail/benchtail/dashboards"
+)
+
+func TestGeneratedFilesAreCurrent(t *testing.T) {
+	files, err := dashboards.Files(dashboards.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	leftOver, err := filepath.Glob("grafana/dashboards/*")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range files {
+		if diff := cmp.Diff(string(readFile(t, f.Path)), string(f.Data)); diff != "" {
+			t.Errorf("%s is out of date; run \"make generate\" (-file +generated):\n%s", f.Path, diff)
+		}
+		leftOver = slices.DeleteFunc(leftOver, func(path string) bool { return filepath.ToSlash(path) == f.Path })
+	}
+	if len(leftOver) > 0 {
+		t.Errorf("no longer generated: %v", leftOver)
+	}
+}
+
+func TestServersAcceptTheirFiles(t *testing.T) {
+	for name, command := range map[string][]string{
+		"Prometheus":   {"promtool", "check", "config", "prometheus/prometheus.yml"},
+		"rule cases":   {"promtool", "test", "rules", "testdata/rules_test.yml"},
+		"Alertmanager": {"amtool", "check-config", "alertmanager/alertmanager.yml"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cmd := exec.CommandContext(t.Context(), tool(t, command[0]), command[1:]...)
+			if out, err := cmd.CombinedOutput(); err != nil {
+				t.Errorf("%s: %v\n%s", cmd, err, out)
+			}
+		})
+	}
+}
