@@ -38,7 +38,7 @@ func read(src *source.File, out *tally.File) error {
 	lines, failed := sift(src.Text, out)
 	r := reader{out: out, measures: measures{out: out}}
 	in := benchfmt.NewReader(bytes.NewReader(lines), src.Name)
-	for in.Scan() {
+	for n := 1; in.Scan(); { // lines starts at line n.
 		_, out.Line = in.Result().Pos()
 		switch record := in.Result().(type) {
 		case *benchfmt.Result:
@@ -46,7 +46,10 @@ func read(src *source.File, out *tally.File) error {
 				return err
 			}
 		case *benchfmt.SyntaxError:
-			out.Warnf("left out: %s", record.Msg)
+			for ; n < record.Line; n++ {
+				_, lines, _ = bytes.Cut(lines, []byte("\n"))
+			}
+			out.Warnf("left out %.200s: %s", lines[:bytes.IndexAny(lines, " \t")], record.Msg)
 		}
 	}
 	out.Line = 0

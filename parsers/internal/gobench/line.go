@@ -17,15 +17,19 @@ const prefix = "Benchmark"
 var chatter = regexp.MustCompile(`^(?:PASS$|FAIL\b|ok {2}|\? {3}|=== |\s*--- |go: |Unit |Benchmark\S*[ \d]*$|$)`)
 
 func match(src *source.File) source.Match {
-	if margin(src.Text) != nil {
-		return source.Yes
-	}
 	for _, line := range text.Lines(src.Text) {
+		line = trimLog(line)
+		if bytes.HasPrefix(line, []byte("goos: ")) {
+			return source.Yes
+		}
 		name, rest := cutName(line)
 		// "Benchmark" alone is a valid name, but more often a table's heading.
 		if startsWithNumbers(rest) || len(name) > len(prefix) && bytes.Contains(rest, []byte("\t")) {
 			return source.Yes
 		}
+	}
+	if len(margin(src.Text)) > 0 {
+		return source.Yes
 	}
 	if complete, _ := src.CompleteLines(); !complete.Empty() {
 		src = complete
@@ -36,6 +40,22 @@ func match(src *source.File) source.Match {
 		}
 	}
 	return source.SoFar
+}
+
+// resumed is where go test goes on after output that had no line break.
+var resumed = regexp.MustCompile(`Benchmark[^a-z\s]\S* *\t|goos: \w+$`)
+
+// trimLog drops such output from the start of line. What b.Log wrote, which is
+// indented, and what someone commented out stay as they are.
+func trimLog(line []byte) []byte {
+	if !bytes.Contains(line, []byte(prefix)) && !bytes.Contains(line, []byte("goos: ")) ||
+		bytes.HasPrefix(line, []byte(prefix)) || bytes.ContainsAny(line[:1], " \t#/") {
+		return line
+	}
+	if at := resumed.FindIndex(line); at != nil {
+		return line[at[0]:]
+	}
+	return line
 }
 
 // cutName returns the benchmark's name that starts line, or nil. As in package

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"regexp"
+	"slices"
 
 	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/text"
@@ -13,15 +14,15 @@ import (
 // from it: on a line of its own, or with go test's tab after other text.
 var strayNumbers = regexp.MustCompile(`(?:^\s*\d+\s|\d+\t)\s*[-+]?[\d.]+ \S+/\S+(?:\s+\S+ \S+)*\s*$`)
 
-// margin returns what stands before "goos:" on its line, or nil if there is no
-// such line. Tools such as Docker Compose put the same before every line.
+// margin returns what stands before both "goos:" and "goarch:". Tools such as
+// Docker Compose put the same text before every line.
 func margin(text []byte) []byte {
 	i := bytes.Index(text, []byte("goos: "))
 	if i < 0 {
 		return nil
 	}
 	left := text[bytes.LastIndexByte(text[:i], '\n')+1 : i]
-	if len(left) > 0 && !bytes.Contains(text, append(append([]byte("\n"), left...), "goarch: "...)) {
+	if !bytes.Contains(text, slices.Concat([]byte("\n"), left, []byte("goarch: "))) {
 		return nil
 	}
 	return left
@@ -46,7 +47,7 @@ func sift(content []byte, out *tally.File) (kept []byte, failed bool) {
 	for n, line := range text.Lines(content) {
 		out.Line = n
 		start := len(s.kept)
-		s.line(bytes.TrimPrefix(line, left))
+		s.line(trimLog(bytes.TrimPrefix(line, left)))
 		if len(s.kept)-start >= bufio.MaxScanTokenSize-1 {
 			// benchfmt would stop here, and lose the rest of the file.
 			out.Warnf("left out a line of 64 KiB or more")
@@ -64,7 +65,7 @@ func (s *sifter) line(line []byte) {
 	case name != nil && startsWithNumbers(rest):
 		s.giveUp()
 		s.kept = append(s.kept, line...)
-	case name != nil && len(rest) == 0:
+	case name != nil && len(bytes.TrimLeft(rest, " ")) == 0:
 		// go test -v announces a benchmark, and names it again with its result.
 	case name != nil && (bytes.Contains(rest, []byte("\t")) || s.waiting == nil && len(name) > len(prefix)):
 		s.giveUp()

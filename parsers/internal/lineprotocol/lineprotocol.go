@@ -22,7 +22,7 @@ const rerunPause = time.Hour
 
 type reader struct {
 	out *tally.File
-	// spans holds the runs of each set of labels that has a commit or a run key.
+	// spans holds, oldest first, the runs of labels with a commit or a run key.
 	spans map[result.Labels][]*span
 	// origins holds the measurement of each track whose labels do not show it.
 	origins map[track]string
@@ -91,19 +91,32 @@ func (r *reader) run(labels result.Labels, t time.Time) *tally.Run {
 	if labels.Commit == "" && labels.RunKey == "" {
 		return r.out.Run(timed)
 	}
+	// Lines need not be in the order of time: a file may be sorted by name.
+	var nearest *span
 	for _, s := range slices.Backward(r.spans[labels]) {
-		if labels.RunKey != "" || s.near(t) {
-			s.extend(t)
-			return s.run
+		if nearest == nil || s.distance(t) < nearest.distance(t) {
+			nearest = s
+		}
+		if t.IsZero() || !t.Before(s.first) {
+			break
 		}
 	}
-	s := &span{r.out.Run(timed), t, t}
-	r.spans[labels] = append(r.spans[labels], s)
-	return s.run
+	if nearest == nil || labels.RunKey == "" && nearest.distance(t) > rerunPause {
+		nearest = &span{r.out.Run(timed), t, t}
+		spans := r.spans[labels]
+		i, _ := slices.BinarySearchFunc(spans, t, func(s *span, t time.Time) int { return s.first.Compare(t) })
+		r.spans[labels] = slices.Insert(spans, i, nearest)
+	}
+	nearest.extend(t)
+	return nearest.run
 }
 
-func (s *span) near(t time.Time) bool {
-	return t.IsZero() || s.first.IsZero() || s.first.Sub(t) <= rerunPause && t.Sub(s.last) <= rerunPause
+// distance returns how far t lies outside s. Where a time is unknown it is 0.
+func (s *span) distance(t time.Time) time.Duration {
+	if t.IsZero() || s.first.IsZero() {
+		return 0
+	}
+	return max(s.first.Sub(t), t.Sub(s.last), 0)
 }
 
 func (s *span) extend(t time.Time) {

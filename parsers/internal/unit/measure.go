@@ -25,15 +25,12 @@ func Split(name string) (measure string, u Unit) {
 	}
 	stem, last := cutLastWord(name)
 	u, ok := Lookup(last)
-	// In "phase_b" or "size_b" the letter is more often a name than bytes.
-	if !ok || last == "b" {
+	// "ops_per_ms" is no time, and "variant_b" is no size.
+	if _, before := cutLastWord(stem); !ok || strings.EqualFold(before, "per") || last == "b" {
 		return name, Unknown
 	}
 	switch u.Base {
 	case result.Seconds:
-		if strings.HasSuffix(strings.ToLower(stem), "_per") {
-			return name, Unknown // "ops_per_ms" is no time.
-		}
 		return cmp.Or(stem, result.Time), u
 	case result.Bytes, result.Ratio:
 		return join(stem, string(u.Base)), u

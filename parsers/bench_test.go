@@ -1,0 +1,109 @@
+package parsers_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"golang.org/x/perf/benchfmt"
+
+	"github.com/benchtail/benchtail/parsers"
+)
+
+// rows is the size of a large real suite. As JSON it is about 1 MB.
+const rows = 2652
+
+func BenchmarkParse(b *testing.B) {
+	for _, in := range []struct {
+		name string
+		data []byte
+	}{
+		{"slang", slangInput()},
+		{"gbench", gbenchInput()},
+		{"gobench/count=1", gobenchInput(1)},
+		{"gobench/count=10", gobenchInput(10)},
+		{"lineprotocol", lineProtocolInput()},
+	} {
+		b.Run(in.name, func(b *testing.B) {
+			b.SetBytes(int64(len(in.data)))
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := parsers.Parse(sharedBytes(in.data), "in", ""); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+// BenchmarkBenchfmt is the floor for gobench: the same text, with nothing kept.
+func BenchmarkBenchfmt(b *testing.B) {
+	data := gobenchInput(10)
+	b.SetBytes(int64(len(data)))
+	b.ReportAllocs()
+	for b.Loop() {
+		n := 0
+		for r := benchfmt.NewReader(bytes.NewReader(data), "in"); r.Scan(); {
+			n++
+		}
+		if n != rows {
+			b.Fatalf("read %d results", n)
+		}
+	}
+}
+
+// generate joins what row writes for each of n figures.
+func generate(n int, separator string, row func(i int, v float64) string) string {
+	random, parts := rand.New(rand.NewPCG(1, 2)), make([]string, n)
+	for i := range parts {
+		parts[i] = row(i, 100+900*random.Float64())
+	}
+	return strings.Join(parts, separator)
+}
+
+func slangInput() []byte {
+	timers := generate(30, ",\n", func(i int, v float64) string {
+		name := fmt.Sprint("timer", i)
+		if tree := []string{"compileInner", "frontEndExecute", "generateOutput", "generateIR"}; i < len(tree) {
+			name = tree[i]
+		}
+		return fmt.Sprintf(`      %q: {"median": %.2f, "min": %.2[2]f, "mean": %.3[2]f, "stdev": 1.5, "n": 3, "samples": [%.2[2]f, %.2[2]f, %.2[2]f]}`, name, v)
+	})
+	return []byte("[" + generate(41, ",\n", func(i int, _ float64) string {
+		return fmt.Sprintf(`{"workload": "w%d", "size": 200, "mode": "target", "ok": true, "timers": {%s}}`, i, timers)
+	}) + "]")
+}
+
+func gbenchInput() []byte {
+	return []byte(`{"context": {"executable": "./forge"}, "benchmarks": [` + generate(rows, ",", func(i int, v float64) string {
+		return fmt.Sprintf(`
+    {
+      "name": "BM_Compile/shaders/case_%d.wgsl",
+      "family_index": %[1]d,
+      "per_family_instance_index": 0,
+      "run_name": "BM_Compile/shaders/case_%[1]d.wgsl",
+      "run_type": "iteration",
+      "repetitions": 1,
+      "repetition_index": 0,
+      "threads": 1,
+      "iterations": 35007,
+      "real_time": %.16e,
+      "cpu_time": %.16[2]e,
+      "time_unit": "ns"
+    }`, i, v)
+	}) + "]}")
+}
+
+func gobenchInput(count int) []byte {
+	return []byte("goos: linux\ngoarch: amd64\npkg: example.com/forge\ncpu: Example\n" + generate(rows, "", func(i int, v float64) string {
+		return fmt.Sprintf("BenchmarkCompile/case=%d-8   \t  350070\t%10.1f ns/op\t%8d B/op\t%8d allocs/op\n", i/count, v, 4096, 12)
+	}))
+}
+
+func lineProtocolInput() []byte {
+	return []byte(generate(rows, "", func(i int, v float64) string {
+		return fmt.Sprintf("compile,workload=case_%d,commit=4f2a9c1e,machine=bench-01 time_ms=%.2f,rss_kib=2048i 1772442900\n", i, v)
+	}))
+}

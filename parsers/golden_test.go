@@ -1,0 +1,204 @@
+package parsers_test
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/benchtail/benchtail/parsers"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+const samplesDir = "../testdata/formats"
+
+// samples returns the files in samplesDir, and the names of those to parse.
+func samples(t testing.TB) (fsys fstest.MapFS, names []string) {
+	t.Helper()
+	fsys = fstest.MapFS{}
+	disk := os.DirFS(samplesDir)
+	err := fs.WalkDir(disk, ".", func(name string, d fs.DirEntry, err error) error {
+		if ext := path.Ext(name); err != nil || d.IsDir() || ext == ".golden" || ext == ".cc" {
+			return err
+		}
+		data, err := fs.ReadFile(disk, name)
+		fsys[name], names = &fstest.MapFile{Data: data}, append(names, name)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fsys, names
+}
+
+// eachSample runs test on each sample that has results. Its parseAs reads other
+// content in the sample's place.
+func eachSample(t *testing.T, test func(t *testing.T, data []byte, parseAs func([]byte) (*result.File, error))) {
+	t.Helper()
+	fsys, names := samples(t)
+	for _, name := range names {
+		if _, err := parse(t, fsys, name, ""); errors.Is(err, parsers.ErrCompanion) {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			data := fsys[name].Data
+			defer func() { fsys[name].Data = data }()
+			test(t, data, func(other []byte) (*result.File, error) {
+				fsys[name].Data = other
+				return parse(t, fsys, name, "")
+			})
+		})
+	}
+}
+
+func TestGolden(t *testing.T) {
+	fsys, names := samples(t)
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			got := render(parse(t, fsys, name, ""))
+			golden := filepath.Join(samplesDir, name+".golden")
+			if *update {
+				if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			}
+			want, err := os.ReadFile(golden)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if diff := cmp.Diff(string(want), got); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+			format, _, _ := strings.Cut(name, "/")
+			if named := render(parse(t, fsys, name, format)); named != got {
+				t.Errorf("with the format named:\n%s", named)
+			}
+		})
+	}
+}
+
+// A file can be seen at any point of being written. It then says nothing that
+// its complete lines do not, unless it is marked as unterminated.
+func TestEveryPrefix(t *testing.T) {
+	eachSample(t, func(t *testing.T, data []byte, parseAs func([]byte) (*result.File, error)) {
+		whole, err := parseAs(data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		known := figures(whole)
+		for n := range data {
+			file, err := parseAs(data[:n])
+			if err != nil && !errors.Is(err, result.ErrIncomplete) {
+				t.Fatalf("cut after %q: %v", data[max(n-40, 0):n], err)
+			}
+			if err != nil || file.Unterminated {
+				continue
+			}
+			for f := range figures(file) {
+				if !known[f] {
+					t.Fatalf("cut after %q: the whole file has no %+v", data[max(n-40, 0):n], f)
+				}
+			}
+		}
+	})
+}
+
+type figure struct {
+	labels result.Labels
+	key    result.Key
+	value  float64
+}
+
+// figures returns a file's single measurements, and none that is derived.
+func figures(file *result.File) map[figure]bool {
+	all := map[figure]bool{}
+	for _, run := range file.Runs {
+		for _, s := range run.Samples {
+			for _, v := range s.Repetitions {
+				all[figure{run.Labels, s.Key, v}] = true
+			}
+			if s.Repetitions == nil && path.Base(s.Phase) != result.SelfPhase {
+				all[figure{run.Labels, s.Key, s.Value}] = true
+			}
+		}
+	}
+	return all
+}
+
+func TestSavedAnotherWay(t *testing.T) {
+	eachLine := func(before, after string) func([]byte) ([]byte, error) {
+		return func(data []byte) (out []byte, _ error) {
+			for line := range strings.Lines(string(data)) {
+				out = append(out, before+strings.TrimSuffix(line, "\n")+after...)
+			}
+			return out, nil
+		}
+	}
+	ways := map[string]func([]byte) ([]byte, error){
+		"CRLF":           eachLine("", "\r\n"),
+		"CR":             eachLine("", "\r"),
+		"trailing space": eachLine("", " \n"),
+		"colour":         eachLine("\x1b[32m", "\x1b[0m\n"),
+		"GitHub log":     eachLine("2026-03-02T10:15:01.1234567Z ", "\n"),
+		"Jenkins log":    eachLine("[2026-03-02T10:15:01.123Z] ", "\n"),
+		"UTF-8 BOM":      unicode.UTF8BOM.NewEncoder().Bytes,
+		"UTF-16LE":       unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes,
+		"UTF-16BE":       unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes,
+	}
+	eachSample(t, func(t *testing.T, data []byte, parseAs func([]byte) (*result.File, error)) {
+		if bytes.HasPrefix(data, []byte("\xff\xfe")) {
+			return // It has been saved another way already.
+		}
+		want := render(parseAs(data))
+		for name, save := range ways {
+			saved, err := save(data)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if diff := cmp.Diff(want, render(parseAs(saved))); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", name, diff)
+			}
+		}
+	})
+}
+
+// FuzzParse looks for input that breaks a promise that parse checks.
+func FuzzParse(f *testing.F) {
+	fsys, names := samples(f)
+	for _, name := range names {
+		f.Add(fsys[name].Data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		original := bytes.Clone(data)
+		for _, format := range append(parsers.Formats(), "") {
+			_, _ = parse(t, sharedBytes(data), "in", format)
+		}
+		if !bytes.Equal(data, original) {
+			t.Error("Parse changed the bytes that it was given")
+		}
+	})
+}
+
+// sharedBytes is a file system of one file, "in", which it does not copy.
+type sharedBytes []byte
+
+func (sharedBytes) Open(string) (fs.File, error) { return nil, fs.ErrNotExist }
+
+func (b sharedBytes) ReadFile(name string) ([]byte, error) {
+	if name != "in" {
+		return nil, fs.ErrNotExist
+	}
+	return b, nil
+}
