@@ -5,13 +5,14 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/benchtail/benchtail/dashboards"
 	"github.com/benchtail/benchtail/exporter/series"
 )
+
+const nameLabel = "__name__"
 
 var (
 	// reference matches $name and ${name:format}, but not Grafana's own $__name.
@@ -98,8 +99,8 @@ func checkQuery(t *testing.T, query string) {
 	for _, matchers := range parser.ExtractSelectors(expr) {
 		fits := func(f series.Family) bool {
 			for _, m := range matchers {
-				if m.Name == labels.MetricName && !m.Matches(f.Name) ||
-					m.Name != labels.MetricName && !slices.Contains(f.Labels, m.Name) {
+				if m.Name == nameLabel && !m.Matches(f.Name) ||
+					m.Name != nameLabel && !slices.Contains(f.Labels, m.Name) {
 					return false
 				}
 			}
