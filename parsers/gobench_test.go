@@ -37,6 +37,8 @@ func TestGobench(t *testing.T) {
 		{name: "bad commit time", in: "commit-time: today\n" + line,
 			want: `error: in:2: commit_time: "today" is not a time such as 2026-01-31T15:04:05Z`},
 		{name: "key in a benchmark's log", in: "BenchmarkA \tstarted\nurl: http://localhost:8080\n 1\t2 ns/op\n", want: "gobench\n" + sample},
+		{name: "appended after a kill", in: "commit: a\n" + line + "BenchmarkB \tcommit: b\n" + line,
+			want: "gobench commit=a\n" + sample + "\ngobench commit=b\n" + sample + "\nwarning: line 3: BenchmarkB has no result that can be read"},
 		{name: "margin", in: "b-1 | goos: linux\nb-1 | goarch: amd64\nb-1 | pkg: p\nb-1 | " + line, want: "gobench\np: " + sample},
 		{name: "long log line", in: strings.Repeat("x", 1<<17) + "\n" + line, want: "gobench\n" + sample},
 		{name: "long name", in: "Benchmark" + strings.Repeat("X", 1<<17) + " 1 2 ns/op\n" + line,

@@ -35,8 +35,10 @@ func TestSlang(t *testing.T) {
 			warning: time of w in b: left out a value that is not finite`},
 		{name: "all failed", in: `[{"workload":"w","size":1,"mode":"api","ok":false,"error":"crash"}]`,
 			want: `error: in: the file holds no results; w/size=1 failed: "crash"`},
-		{name: "wrong type", in: `[{"workload":"w","size":"big","mode":"api","timers":{}}]`,
-			want: "error: in:1:25: /0/size: unexpected string"},
+		{name: "wrong type", in: `[{"workload":"w","size":1,"mode":7,"timers":{}}]`,
+			want: "error: in:1:34: /0/mode: unexpected number"},
+		{name: "numbers in other forms", in: `[{"workload":"w","size":2.0,"mode":"api","timers":{"apiTotal":{"median":"4","stdev":1,"n":3.0}}}]`,
+			want: "slang\napi: w/size=2 time 0.004 seconds lower ±0.25"},
 	})
 }
 

@@ -23,9 +23,10 @@ var Format = source.Format{Name: "gobench", Lines: true, Match: match, Read: rea
 
 type reader struct {
 	out      *tally.File
-	measures measures
+	measures *measures
 
 	// What the last result had. The next one mostly has the same.
+	line     int
 	config   []benchfmt.Config
 	run      *tally.Run
 	pkg      string
@@ -36,7 +37,7 @@ type reader struct {
 
 func read(src *source.File, out *tally.File) error {
 	lines, failed := sift(src.Text, out)
-	r := reader{out: out, measures: measures{out: out}}
+	r := reader{out: out, measures: newMeasures(out)}
 	in := benchfmt.NewReader(bytes.NewReader(lines), src.Name)
 	for n := 1; in.Scan(); { // lines starts at line n.
 		_, out.Line = in.Result().Pos()
@@ -70,7 +71,9 @@ func read(src *source.File, out *tally.File) error {
 }
 
 func (r *reader) add(res *benchfmt.Result) error {
-	if r.run == nil || !slices.EqualFunc(r.config, res.Config, sameConfig) {
+	adjacent := r.out.Line == r.line+1
+	r.line = r.out.Line
+	if r.run == nil || !adjacent && !slices.EqualFunc(r.config, res.Config, sameConfig) {
 		if err := r.configure(res); err != nil {
 			return err
 		}
@@ -79,12 +82,12 @@ func (r *reader) add(res *benchfmt.Result) error {
 		r.name = append(r.name[:0], res.Name...)
 		r.workload = r.run.Workload(r.pkg, prefix+string(res.Name))
 	}
-	for _, v := range res.Values {
+	for i, v := range res.Values {
 		// benchfmt rescales some units, but not at 0, so start from what was printed.
 		if v.OrigUnit != "" {
 			v.Value, v.Unit = v.OrigValue, v.OrigUnit
 		}
-		r.workload.Add(phase.Total, r.measures.get(v.Unit), v.Value)
+		r.workload.Add(phase.Total, r.measures.at(i, v.Unit), v.Value)
 	}
 	return nil
 }

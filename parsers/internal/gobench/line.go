@@ -48,9 +48,11 @@ var resumed = regexp.MustCompile(`Benchmark[^a-z\s]\S* *\t|goos: \w+$`)
 // trimLog drops such output from the start of line. What b.Log wrote, which is
 // indented, and what someone commented out stay as they are.
 func trimLog(line []byte) []byte {
-	if !bytes.Contains(line, []byte(prefix)) && !bytes.Contains(line, []byte("goos: ")) ||
-		bytes.HasPrefix(line, []byte(prefix)) || bytes.ContainsAny(line[:1], " \t#/") {
+	if len(line) == 0 || bytes.HasPrefix(line, []byte(prefix)) || bytes.ContainsAny(line[:1], " \t#/") {
 		return line
+	}
+	if !bytes.Contains(line, []byte(prefix)) && !bytes.Contains(line, []byte("goos: ")) {
+		return line // The same as below, but sooner.
 	}
 	if at := resumed.FindIndex(line); at != nil {
 		return line[at[0]:]

@@ -15,15 +15,34 @@ type measures struct {
 	out    *tally.File
 	byUnit map[string]tally.Measure
 	taken  map[string]bool
+	// columns are those of the last result, and mostly of the next one too.
+	columns []column
+}
+
+type column struct {
+	printed string
+	measure tally.Measure
+}
+
+func newMeasures(out *tally.File) *measures {
+	return &measures{
+		out:    out,
+		byUnit: map[string]tally.Measure{},
+		taken:  map[string]bool{result.Time: true, result.AllocatedBytes: true, result.Allocations: true, "bytes_per_second": true},
+	}
+}
+
+// at returns the measure of a result's i-th value. Calls must count up from 0.
+func (ms *measures) at(i int, printed string) tally.Measure {
+	if i == len(ms.columns) || ms.columns[i].printed != printed {
+		ms.columns = append(ms.columns[:i], column{printed, ms.get(printed)})
+	}
+	return ms.columns[i].measure
 }
 
 func (ms *measures) get(printed string) tally.Measure {
 	if m, ok := ms.byUnit[printed]; ok {
 		return m
-	}
-	if ms.byUnit == nil {
-		ms.byUnit = map[string]tally.Measure{}
-		ms.taken = map[string]bool{result.Time: true, result.AllocatedBytes: true, result.Allocations: true, "bytes_per_second": true}
 	}
 	name, u, ok := standard(printed)
 	if !ok {

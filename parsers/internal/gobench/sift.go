@@ -3,6 +3,7 @@ package gobench
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"regexp"
 	"slices"
 
@@ -30,12 +31,15 @@ func margin(text []byte) []byte {
 
 // A sifter keeps of go test's output what benchfmt should see.
 type sifter struct {
-	out  *tally.File
-	kept []byte
+	out    *tally.File
+	kept   []byte
+	lineAt int // where the current line starts in kept
 	// waiting is a name whose numbers are still to come, since waitingLine.
 	waiting     []byte
 	waitingLine int
-	failed      bool
+	// waitingAt is the length of kept when the wait began.
+	waitingAt int
+	failed    bool
 }
 
 // sift returns the results, keys and Unit lines of content, each at its own
@@ -46,17 +50,21 @@ func sift(content []byte, out *tally.File) (kept []byte, failed bool) {
 	left := margin(content)
 	for n, line := range text.Lines(content) {
 		out.Line = n
-		start := len(s.kept)
 		s.line(trimLog(bytes.TrimPrefix(line, left)))
-		if len(s.kept)-start >= bufio.MaxScanTokenSize-1 {
-			// benchfmt would stop here, and lose the rest of the file.
-			out.Warnf("left out a line of 64 KiB or more")
-			s.kept = s.kept[:start]
-		}
-		s.kept = append(s.kept, '\n')
+		s.endLine()
 	}
 	s.giveUp()
 	return s.kept, s.failed
+}
+
+// endLine drops a line at which benchfmt would stop and lose the rest.
+func (s *sifter) endLine() {
+	if len(s.kept)-s.lineAt >= bufio.MaxScanTokenSize-1 {
+		s.out.Warnf("left out a line of 64 KiB or more")
+		s.kept = s.kept[:s.lineAt]
+	}
+	s.kept = append(s.kept, '\n')
+	s.lineAt = len(s.kept)
 }
 
 func (s *sifter) line(line []byte) {
@@ -69,8 +77,8 @@ func (s *sifter) line(line []byte) {
 		// go test -v announces a benchmark, and names it again with its result.
 	case name != nil && (bytes.Contains(rest, []byte("\t")) || s.waiting == nil && len(name) > len(prefix)):
 		s.giveUp()
-		s.waiting, s.waitingLine = name, s.out.Line
-		s.join(rest)
+		s.waiting, s.waitingLine, s.waitingAt = name, s.out.Line, len(s.kept)
+		s.join(skip(rest, isBlank))
 	case bytes.HasPrefix(line, []byte("FAIL")) || bytes.HasPrefix(line, []byte("--- FAIL")):
 		s.giveUp()
 		s.failed = true
@@ -83,20 +91,36 @@ func (s *sifter) line(line []byte) {
 		s.kept = append(s.kept, line...)
 	default:
 		s.giveUp()
-		if key, value := cutKey(line); key != nil {
-			s.kept = append(append(append(s.kept, key...), ": "...), value...)
-		} else if bytes.Contains(line, []byte(" ns/op")) && (bytes.Contains(line, []byte(prefix)) || strayNumbers.Match(line)) {
+		if !s.keepKey(line) && looksLikeResult(line) {
 			s.out.Warnf("left out what looks like a result: %.80q", line)
 		}
 	}
 }
 
-// join keeps the waiting benchmark's result, if line ends in it.
-func (s *sifter) join(line []byte) {
-	if numbers := strayNumbers.Find(line); numbers != nil {
-		s.kept = append(append(append(s.kept, s.waiting...), ' '), numbers...)
-		s.waiting = nil
+func looksLikeResult(line []byte) bool {
+	return bytes.Contains(line, []byte(" ns/op")) && (bytes.Contains(line, []byte(prefix)) || strayNumbers.Match(line))
+}
+
+func (s *sifter) keepKey(line []byte) bool {
+	key, value := cutKey(line)
+	if key != nil {
+		s.kept = fmt.Appendf(s.kept, "%s: %s", key, value)
 	}
+	return key != nil
+}
+
+// join keeps the waiting benchmark's result, if line ends in it. Keys in between
+// were then its own output. If the result never comes, they head the next run.
+func (s *sifter) join(line []byte) {
+	numbers := strayNumbers.Find(line)
+	if numbers == nil {
+		s.keepKey(line)
+		return
+	}
+	s.kept = append(s.kept[:s.waitingAt], bytes.Repeat([]byte("\n"), s.out.Line-s.waitingLine)...)
+	s.lineAt = len(s.kept)
+	s.kept = fmt.Appendf(s.kept, "%s %s", s.waiting, numbers)
+	s.waiting = nil
 }
 
 func (s *sifter) giveUp() {

@@ -89,8 +89,23 @@ func (d *Document) Any(match func(*Document) bool) bool {
 		if match(doc) {
 			return true
 		}
+		// Finding the next one means parsing this one, so first see if it may pay.
+		if rest := doc.text[doc.start:]; !startsLine(rest, '{') && !startsLine(rest, '[') {
+			break
+		}
 	}
 	return false
+}
+
+// startsLine reports whether c starts any line of text but the first.
+func startsLine(text []byte, c byte) bool {
+	for {
+		i := bytes.IndexByte(text, c)
+		if i < 0 || i > 0 && text[i-1] == '\n' {
+			return i > 0
+		}
+		text = text[i+1:]
+	}
 }
 
 // Each calls read for d and each document after it that matches, since runners

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,8 @@ import (
 // nonFinite stands in for a bare NaN or Infinity. It is as short as they are,
 // so that mending moves no offset.
 const nonFinite = `"?"`
+
+var nonFiniteWords = []string{"nan", "inf", "infinity"}
 
 // A Number is a measured figure. It may be written as a string, and is NaN or
 // infinite where the file has null, NaN or Infinity.
@@ -75,9 +78,10 @@ func mend(body []byte) []byte {
 			depth--
 		case isWord(c):
 			word := strings.ToLower(strings.TrimPrefix(string(token), "-"))
-			if word == "nan" || word == "inf" || word == "infinity" {
+			begins := func(whole string) bool { return strings.HasPrefix(whole, word) }
+			if slices.Contains(nonFiniteWords, word) {
 				token = fmt.Appendf(nil, "%-*s", len(token), nonFinite)
-			} else if len(body) == 0 && (strings.HasPrefix("nan", word) || strings.HasPrefix("infinity", word)) {
+			} else if len(body) == 0 && slices.ContainsFunc(nonFiniteWords, begins) {
 				token = nil // The rest of it is yet to be written.
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
@@ -33,7 +34,7 @@ func isResults(doc *jsondoc.Document) bool {
 // A record is one workload at one size.
 type record struct {
 	Workload string            `json:"workload"`
-	Size     int64             `json:"size"`
+	Size     jsondoc.Number    `json:"size"`
 	Mode     string            `json:"mode"`
 	Label    string            `json:"label"`
 	OK       *bool             `json:"ok"`
@@ -47,7 +48,7 @@ type record struct {
 type stats struct {
 	Median  *jsondoc.Number  `json:"median"`
 	StdDev  *jsondoc.Number  `json:"stdev"`
-	N       int              `json:"n"`
+	N       jsondoc.Number   `json:"n"`
 	Samples []jsondoc.Number `json:"samples"`
 }
 
@@ -77,8 +78,8 @@ func read(src *source.File, out *tally.File) error {
 
 func (r *record) addTo(run *tally.Run, out *tally.File) {
 	name := r.Workload
-	if r.Size != 0 {
-		name = fmt.Sprintf("%s/size=%d", name, r.Size)
+	if size := float64(r.Size); size != 0 && !math.IsNaN(size) {
+		name += "/size=" + strconv.FormatFloat(size, 'f', -1, 64)
 	}
 	if r.OK != nil && !*r.OK {
 		out.Warnf("%s failed: %.200q", name, cmp.Or(r.Error, "no cause given"))
@@ -119,7 +120,7 @@ func (s *stats) summary() tally.Summary {
 	for i, v := range s.Samples {
 		repetitions[i] = float64(v)
 	}
-	return tally.Summary{Value: orNaN(s.Median), StdDev: orNaN(s.StdDev), N: s.N, Repetitions: repetitions}
+	return tally.Summary{Value: orNaN(s.Median), StdDev: orNaN(s.StdDev), N: int(s.N), Repetitions: repetitions}
 }
 
 // orNaN keeps a figure that is missing from being read as 0.

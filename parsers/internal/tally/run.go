@@ -2,6 +2,7 @@ package tally
 
 import (
 	"math"
+	"slices"
 
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -28,7 +29,11 @@ type Workload struct {
 	index map[trackKey]int
 }
 
-const fewTracks = 8
+const (
+	fewTracks = 8
+	// usualRepetitions is the room made for a track that has more than one.
+	usualRepetitions = 10
+)
 
 type trackKey struct {
 	measure *measure
@@ -72,6 +77,9 @@ func (w *Workload) Add(p phase.Phase, m Measure, value float64) {
 	t := w.track(p, m)
 	if t.summary != nil {
 		w.failTwice(t)
+	}
+	if len(t.repetitions) == 1 {
+		t.repetitions = slices.Grow(t.repetitions, usualRepetitions-1)
 	}
 	t.repetitions = append(t.repetitions, value)
 }
