@@ -78,3 +78,13 @@ func Families() []Family {
 		},
 	)
 }
+
+// Help returns the help text of the named metric.
+func Help(name string) string {
+	for _, f := range Families() {
+		if f.Name == name {
+			return f.Help
+		}
+	}
+	return ""
+}

@@ -1,0 +1,80 @@
+// Package cli is benchtail's command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/benchtail/benchtail/parsers"
+)
+
+const (
+	exitDone      = 0
+	exitFailed    = 1
+	exitWrongCall = 2
+)
+
+type commands struct {
+	Serve    serveCmd    `cmd:"" help:"Run the daemon: watch a drop folder, answer PromQL, find steps, and feed a TSDB."`
+	Demo     demoCmd     `cmd:"" help:"Run the daemon on a generated history."`
+	Parse    parseCmd    `cmd:"" help:"Show what result files hold and where their labels come from. Nothing is stored."`
+	Query    queryCmd    `cmd:"" help:"Ask the daemon a question in PromQL."`
+	Steps    stepsCmd    `cmd:"" help:"List the steps that the daemon has found."`
+	Runs     runsCmd     `cmd:"" help:"List the daemon's runs, and the files that it rejected."`
+	Detect   detectCmd   `cmd:"" help:"Run the step detector alone, on series given as lines of JSON."`
+	Generate generateCmd `cmd:"" help:"Write the Grafana dashboards and the alert rules."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+// console is a command's standard streams.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// errReported fails a command that has printed its reasons already.
+var errReported = errors.New("failed")
+
+// Run runs the command that args name, and returns its exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	exited := false // by --help or --version
+	parser := kong.Must(new(commands),
+		kong.Name("benchtail"),
+		kong.Description("benchtail turns benchmark result files into series, panels and alerts."),
+		kong.Writers(stdout, stderr),
+		kong.Exit(func(int) { exited = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"version": "benchtail " + version(), "listen": defaultListen, "formats": strings.Join(parsers.Formats(), ", ")},
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(console{stdin, stdout, stderr}),
+	)
+	command, err := parser.Parse(args)
+	switch {
+	case exited:
+		return exitDone
+	case err != nil:
+		fmt.Fprintf(stderr, "benchtail: %v\nRun \"benchtail --help\" for usage.\n", err)
+		return exitWrongCall
+	}
+	if err := command.Run(); err != nil {
+		if !errors.Is(err, errReported) {
+			fmt.Fprintf(stderr, "benchtail: %v\n", err)
+		}
+		return exitFailed
+	}
+	return exitDone
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+type runsCmd struct {
+	Limit  uint16      `placeholder:"N" help:"List only this many of the newest runs."`
+	Client clientFlags `embed:""`
+}
+
+func (*runsCmd) Help() string { return "Example:\n\n\tbenchtail runs --limit 10" }
+
+func (cmd *runsCmd) Run(ctx context.Context, c console) error {
+	reply, err := cmd.Client.client().Runs(ctx, int(cmd.Limit))
+	if err != nil {
+		return err
+	}
+	if cmd.Client.Output == "json" {
+		return cmp.Or(printLines(c.out, reply.Runs...), printLines(c.out, reply.Rejected...))
+	}
+
+	var rows [][]string
+	for _, r := range reply.Runs {
+		rows = append(rows, []string{
+			r.ID, shortTime(r.Time), r.Suite, r.Branch, shortCommit(r.Commit), r.Tag, strconv.Itoa(r.Results), r.Toolchain, r.Machine,
+		})
+	}
+	if len(rows) == 0 {
+		fmt.Fprintln(c.out, "No runs yet. Drop a result file into the daemon's drop folder.")
+	} else if err := printTable(c.out, []string{"RUN", "TIME", "SUITE", "BRANCH", "COMMIT", "TAG", "RESULTS", "TOOLCHAIN", "MACHINE"}, rows); err != nil {
+		return err
+	}
+	if len(rows) < reply.Total {
+		fmt.Fprintf(c.out, "The newest %d of %d runs.\n", len(rows), reply.Total)
+	}
+	if len(reply.Rejected) > 0 {
+		fmt.Fprintln(c.out, "\nRejected files, which are tried again when they change:")
+	}
+	for _, r := range reply.Rejected {
+		cause := r.Cause
+		if !strings.HasPrefix(cause, r.Path+":") {
+			cause = r.Path + ": " + cause // The fault is in a sidecar.
+		}
+		fmt.Fprintf(c.out, "  %s\n", printable(cause))
+	}
+	return nil
+}

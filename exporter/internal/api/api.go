@@ -1,0 +1,93 @@
+// Package api holds the wire types of benchtail's own HTTP API, and its client.
+package api
+
+import (
+	"time"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// The routes.
+const (
+	Prefix    = "/api/benchtail/v1/"
+	RunsPath  = Prefix + "runs"
+	StepsPath = Prefix + "steps"
+)
+
+// An Error is the body of a reply whose status is not 200.
+type Error struct {
+	Error string `json:"error"`
+}
+
+// Runs is the reply at [RunsPath].
+type Runs struct {
+	// Runs are the newest, oldest first, out of Total.
+	Runs     []Run       `json:"runs"`
+	Total    int         `json:"total"`
+	Rejected []Rejection `json:"rejected"`
+}
+
+// A Run is a run that has results.
+type Run struct {
+	ID        string    `json:"run_id"`
+	Suite     string    `json:"suite"`
+	Branch    string    `json:"branch"`
+	Commit    string    `json:"commit,omitempty"`
+	Toolchain string    `json:"toolchain,omitempty"`
+	Machine   string    `json:"machine,omitempty"`
+	Tag       string    `json:"tag,omitempty"`
+	URL       string    `json:"url,omitempty"`
+	Time      time.Time `json:"time"`
+	ArrivedAt time.Time `json:"arrived_at"`
+	Results   int       `json:"results"`
+}
+
+// A Rejection is a file in the drop folder that could not be read.
+type Rejection struct {
+	Path string `json:"path"`
+	// Cause begins with the file and the place in it that is at fault.
+	Cause      string    `json:"cause"`
+	RejectedAt time.Time `json:"rejected_at"`
+}
+
+// Steps is the reply at [StepsPath].
+type Steps struct {
+	// Steps are oldest first.
+	Steps []Step `json:"steps"`
+}
+
+// A Track is the labels of a line of results.
+type Track struct {
+	Suite       string `json:"suite"`
+	Group       string `json:"group,omitempty"`
+	Workload    string `json:"workload"`
+	Phase       string `json:"phase"`
+	ParentPhase string `json:"parent_phase,omitempty"`
+	Measure     string `json:"measure"`
+	Toolchain   string `json:"toolchain,omitempty"`
+	Machine     string `json:"machine,omitempty"`
+	Branch      string `json:"branch"`
+}
+
+// NewTrack returns the wire form of t.
+func NewTrack(t result.Track) Track {
+	return Track{
+		Suite: t.Suite, Group: t.Group, Workload: t.Workload, Phase: t.Phase, ParentPhase: t.ParentPhase,
+		Measure: t.Measure, Toolchain: t.Toolchain, Machine: t.Machine, Branch: t.Branch,
+	}
+}
+
+// A Step is a lasting change of level in a track.
+type Step struct {
+	ID         string `json:"step_id"`
+	IncidentID string `json:"incident_id"`
+	Track
+	BaseCommit string      `json:"base_commit,omitempty"`
+	Commit     string      `json:"commit,omitempty"`
+	Verdict    string      `json:"verdict"`
+	State      string      `json:"state"`
+	Unit       result.Unit `json:"unit"`
+	Before     float64     `json:"before"`
+	After      float64     `json:"after"`
+	Time       time.Time   `json:"time"`
+}

@@ -1,0 +1,103 @@
+// Package config reads the YAML file that --config names.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Config holds the settings that have no flag. docs/configuration.md describes them.
+type Config struct {
+	Labels  Labels  `yaml:"labels"`
+	Tail    Tail    `yaml:"tail"`
+	Sending Sending `yaml:"sending"`
+	Limits  Limits  `yaml:"limits"`
+}
+
+// Labels configures where the labels of a run come from.
+type Labels struct {
+	PathPatterns []string `yaml:"path_patterns"`
+	Defaults     Defaults `yaml:"defaults"`
+}
+
+// Defaults are the labels of a run that gets none from elsewhere.
+type Defaults struct {
+	Suite     string `yaml:"suite"`
+	Branch    string `yaml:"branch"`
+	Toolchain string `yaml:"toolchain"`
+	Machine   string `yaml:"machine"`
+}
+
+// Tail configures the watching of the drop folder.
+type Tail struct {
+	RescanInterval    time.Duration `yaml:"rescan_interval"`
+	IncompleteTimeout time.Duration `yaml:"incomplete_timeout"`
+}
+
+// Sending configures what all sinks share.
+type Sending struct {
+	QuietPeriod time.Duration `yaml:"quiet_period"`
+}
+
+// Limits bound what one file or one query may cost.
+type Limits struct {
+	FileMiB      int64         `yaml:"file_mib"`
+	QuerySeries  int           `yaml:"query_series"`
+	QuerySamples int           `yaml:"query_samples"`
+	QueryTimeout time.Duration `yaml:"query_timeout"`
+}
+
+// Default returns the settings of a daemon with no configuration file.
+func Default() Config {
+	return Config{
+		Tail:    Tail{RescanInterval: 30 * time.Second, IncompleteTimeout: time.Minute},
+		Sending: Sending{QuietPeriod: 5 * time.Second},
+		Limits:  Limits{FileMiB: 256, QuerySeries: 1_000_000, QuerySamples: 50_000_000, QueryTimeout: 2 * time.Minute},
+	}
+}
+
+// Load returns the defaults, overridden by the file at path if there is a path.
+func Load(path string) (Config, error) {
+	c := Default()
+	if path == "" {
+		return c, nil
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return c, err
+	}
+	defer f.Close()
+	decoder := yaml.NewDecoder(f)
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&c); err != nil && !errors.Is(err, io.EOF) {
+		return c, fmt.Errorf("%s: %w", path, err)
+	}
+	if err := c.validate(); err != nil {
+		return c, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+func (c *Config) validate() error {
+	return errors.Join(
+		positive("tail.rescan_interval", c.Tail.RescanInterval),
+		positive("tail.incomplete_timeout", c.Tail.IncompleteTimeout),
+		positive("sending.quiet_period", c.Sending.QuietPeriod),
+		positive("limits.file_mib", c.Limits.FileMiB),
+		positive("limits.query_series", c.Limits.QuerySeries),
+		positive("limits.query_samples", c.Limits.QuerySamples),
+		positive("limits.query_timeout", c.Limits.QueryTimeout),
+	)
+}
+
+func positive[T ~int | ~int64](key string, value T) error {
+	if value <= 0 {
+		return fmt.Errorf("%s is %v, and must be more than 0", key, value)
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+package daemon
+
+import (
+	"context"
+	"math"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// newRegistry returns a registry with the health of the process and the ledger.
+func newRegistry(l *ledger.Ledger, version string) *prometheus.Registry {
+	gauge := func(name string, labels prometheus.Labels, value func() float64) prometheus.Collector {
+		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: series.Help(name), ConstLabels: labels}, value)
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		gauge(series.BuildInfo, prometheus.Labels{series.Version: version}, func() float64 { return 1 }),
+		gauge(series.Tracks, nil, func() float64 { return float64(len(l.Tracks())) }),
+		gauge(series.Runs, nil, func() (standing float64) {
+			for _, run := range l.Runs() {
+				if run.Results > 0 {
+					standing++
+				}
+			}
+			return standing
+		}),
+		gauge(series.RejectedFiles, nil, func() float64 {
+			rejections, err := l.Rejections(context.Background())
+			if err != nil {
+				return math.NaN()
+			}
+			return float64(len(rejections))
+		}),
+	)
+	return registry
+}

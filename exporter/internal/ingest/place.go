@@ -1,0 +1,206 @@
+package ingest
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// shardWindow is how far apart in time files with neither a commit nor a run
+// key may be and still make one run. A folder alone does not date its files.
+const shardWindow = time.Hour
+
+// add stores v as a new drop. Each of its runs replaces the same run of the
+// file's earlier drop, if there is one that a commit or a run time identifies.
+func add(tx *ledger.Tx, v *Version, earlier *ledger.Drop, now time.Time) (Outcome, error) {
+	p, err := newPlacer(tx, v, earlier, now)
+	if err != nil {
+		return "", err
+	}
+	if earlier != nil {
+		v.drop.Previous = earlier.ID
+	}
+	if err := tx.AddDrop(&v.drop); err != nil {
+		return "", err
+	}
+	if err := p.placeAll(func(l result.Labels) bool { return l.Commit != "" || !l.RunTime.IsZero() }); err != nil {
+		return "", err
+	}
+	if !p.replaced {
+		return Added, nil
+	}
+	return Replaced, tx.MarkReplaced(earlier.ID, v.drop.ID)
+}
+
+// extend stores v in the place of a drop that it continues.
+func extend(tx *ledger.Tx, v *Version, shorter *ledger.Drop, now time.Time) error {
+	p, err := newPlacer(tx, v, shorter, now)
+	if err != nil {
+		return err
+	}
+	if err := tx.ExtendDrop(shorter, &v.drop); err != nil {
+		return err
+	}
+	// A run that the longer file lacks came from a line that was unfinished.
+	inFile := map[runIdentity]bool{}
+	for _, run := range v.parsed.Runs {
+		inFile[identify(run.Labels, run.RunTime)] = true
+	}
+	for _, part := range p.earlier {
+		if !inFile[p.identifyPart(part)] {
+			if err := tx.Set(part, v.drop.ID, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return p.placeAll(func(result.Labels) bool { return true })
+}
+
+// A runIdentity is equal for two readings of what a harness did once.
+type runIdentity struct {
+	suite, branch, commit, toolchain, machine, key, tag string
+	runTime                                             int64
+}
+
+func identify(l result.Labels, runTime time.Time) runIdentity {
+	return runIdentity{l.Suite, l.Branch, l.Commit, l.Toolchain, l.Machine, l.RunKey, l.Tag, runTime.UnixMilli()}
+}
+
+// A placer finds each run of a file its place in the ledger.
+type placer struct {
+	tx  *ledger.Tx
+	v   *Version
+	now time.Time
+	// earlier are the parts of the file's previous drop.
+	earlier  []ledger.Part
+	replaced bool
+}
+
+func newPlacer(tx *ledger.Tx, v *Version, earlier *ledger.Drop, now time.Time) (p *placer, err error) {
+	p = &placer{tx: tx, v: v, now: now}
+	if earlier != nil {
+		p.earlier, err = tx.Parts(earlier.ID)
+	}
+	return p, err
+}
+
+func (p *placer) identifyPart(part ledger.Part) runIdentity {
+	return identify(p.tx.Run(part.Run).Labels, part.RunTime)
+}
+
+func (p *placer) placeAll(mayReplace func(result.Labels) bool) error {
+	unclaimed := map[runIdentity][]ledger.Part{}
+	for _, part := range p.earlier {
+		if p.tx.Run(part.Run).Results > 0 {
+			id := p.identifyPart(part)
+			unclaimed[id] = append(unclaimed[id], part)
+		}
+	}
+	for i := range p.v.parsed.Runs {
+		run := &p.v.parsed.Runs[i]
+		var err error
+		if id := identify(run.Labels, run.RunTime); len(unclaimed[id]) > 0 && mayReplace(run.Labels) {
+			err = p.replace(unclaimed[id][0], run)
+			unclaimed[id] = unclaimed[id][1:]
+		} else {
+			err = p.insert(run)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *placer) replace(part ledger.Part, run *result.Run) error {
+	p.replaced = true
+	fits, err := p.fits(part, run)
+	if err != nil {
+		return err
+	}
+	if fits {
+		return p.tx.Set(part, p.v.drop.ID, run.Samples)
+	}
+	if err := p.tx.Set(part, p.v.drop.ID, nil); err != nil {
+		return err
+	}
+	return p.insert(run)
+}
+
+// fits reports whether a file's run can be the given part of a run in the
+// ledger. Shards measure different things: a track that comes again is a rerun.
+func (p *placer) fits(part ledger.Part, run *result.Run) (bool, error) {
+	if !run.CommitTime.IsZero() && !run.CommitTime.Equal(p.tx.Run(part.Run).CommitTime) {
+		return false, nil
+	}
+	overlaps, err := p.tx.Overlaps(part, run.Samples)
+	return !overlaps, err
+}
+
+// insert adds a file's run as a shard of a run in the ledger, or as a new one.
+func (p *placer) insert(run *result.Run) error {
+	if known, err := p.known(run); err != nil || known {
+		return err
+	}
+	at := cmp.Or(TimeOf(run.Labels), p.now)
+	var folder string
+	if run.RunKey == "" {
+		folder = path.Dir(p.v.name)
+	}
+	host, err := p.host(run, folder, at)
+	if err == nil && host == nil {
+		host, err = p.tx.AddRun(run.Labels, folder, at)
+	}
+	if err != nil {
+		return err
+	}
+	part, err := p.tx.AddPart(host.ID, run.RunTime)
+	if err != nil {
+		return err
+	}
+	return p.tx.Set(part, p.v.drop.ID, run.Samples)
+}
+
+// known reports whether another file has given this very run, as a rotated log
+// or a file saved again has. Only a run time proves it: exact counters repeat.
+func (p *placer) known(run *result.Run) (bool, error) {
+	if run.RunTime.IsZero() {
+		return false, nil
+	}
+	parts, err := p.tx.PartsAt(run.RunTime)
+	if err != nil {
+		return false, err
+	}
+	for _, part := range parts {
+		if p.identifyPart(part) == identify(run.Labels, run.RunTime) {
+			if holds, err := p.tx.Holds(part, run.Samples); err != nil || holds {
+				return holds, err
+			}
+		}
+	}
+	return false, nil
+}
+
+// host returns the run in the ledger that a file's run is a shard of, or nil.
+func (p *placer) host(run *result.Run, folder string, at time.Time) (*ledger.Run, error) {
+	if run.Commit != "" || run.RunKey != "" {
+		at = time.Time{}
+	}
+	host, err := p.tx.NearestRun(run.Labels, folder, at, shardWindow)
+	if err != nil || host == nil {
+		return nil, err
+	}
+	overwritten := p.v.drop.Previous != 0 && !p.replaced &&
+		slices.ContainsFunc(p.earlier, func(part ledger.Part) bool { return part.Run == host.ID })
+	if overwritten {
+		return nil, nil
+	}
+	if fits, err := p.fits(ledger.Part{Run: host.ID}, run); err != nil || !fits {
+		return nil, err
+	}
+	return host, nil
+}

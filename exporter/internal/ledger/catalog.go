@@ -1,0 +1,113 @@
+package ledger
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// The catalog is the part of the ledger that is held in memory. A slice or map
+// that it hands out is never written to again, and callers must not write to it.
+//
+// Only the holder of Ledger.writing changes it, and so may read it without mu.
+type catalog struct {
+	mu         sync.RWMutex
+	tracks     []*Track // by id, less 1
+	trackIDs   map[result.Track]TrackID
+	byWorkload map[string][]*Track
+	measures   map[MeasureKey]Measure
+	runs       []*Run  // by id, less 1
+	steps      []*Step // by id, less 1
+	baselines  map[TrackID]Baseline
+	head       int64         // the journal's last entry
+	grown      chan struct{} // closed when head moves
+}
+
+// changes is what a transaction will do to the catalog once it commits.
+type changes struct {
+	tracks    []*Track
+	trackIDs  map[result.Track]TrackID
+	measures  map[MeasureKey]Measure
+	runs      map[RunID]*Run
+	steps     map[StepID]*Step
+	baselines map[TrackID]Baseline
+	head      int64
+}
+
+func newChanges() changes {
+	return changes{
+		trackIDs:  map[result.Track]TrackID{},
+		measures:  map[MeasureKey]Measure{},
+		runs:      map[RunID]*Run{},
+		steps:     map[StepID]*Step{},
+		baselines: map[TrackID]Baseline{},
+	}
+}
+
+func (c *catalog) load(ctx context.Context, db queryer) (err error) {
+	all := newChanges()
+	for _, load := range []func(context.Context, queryer) error{all.loadTracks, all.loadRuns, all.loadSteps} {
+		if err := load(ctx, db); err != nil {
+			return err
+		}
+	}
+	if all.head, err = first(ctx, db, oneColumn[int64], `SELECT seq FROM journal ORDER BY seq DESC LIMIT 1`); err != nil {
+		return err
+	}
+	c.trackIDs = make(map[result.Track]TrackID, len(all.tracks))
+	c.byWorkload = map[string][]*Track{}
+	c.baselines = map[TrackID]Baseline{}
+	c.grown = make(chan struct{})
+	c.apply(all)
+	return nil
+}
+
+func (c *catalog) apply(ch changes) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, t := range ch.tracks {
+		c.tracks = append(c.tracks, t)
+		c.trackIDs[t.Track] = t.ID
+		c.byWorkload[t.Workload] = append(c.byWorkload[t.Workload], t)
+	}
+	if len(ch.measures) > 0 {
+		measures := make(map[MeasureKey]Measure, len(c.measures)+len(ch.measures))
+		maps.Copy(measures, c.measures)
+		maps.Copy(measures, ch.measures)
+		c.measures = measures
+	}
+	c.runs = withChanges(c.runs, ch.runs)
+	c.steps = withChanges(c.steps, ch.steps)
+	maps.Copy(c.baselines, ch.baselines)
+	if ch.head > c.head {
+		c.head = ch.head
+		close(c.grown)
+		c.grown = make(chan struct{})
+	}
+}
+
+// withChanges returns a list by id with changed put in, leaving list as it was.
+func withChanges[ID ~int64, T any](list []*T, changed map[ID]*T) []*T {
+	if len(changed) == 0 {
+		return list
+	}
+	list = slices.Clone(list)
+	for id, v := range changed {
+		if missing := int(id) - len(list); missing > 0 {
+			list = append(list, make([]*T, missing)...)
+		}
+		list[id-1] = v
+	}
+	return list
+}
+
+// Head returns the number of the journal's last entry, and a channel that is
+// closed once there is a later one.
+func (c *catalog) Head() (int64, <-chan struct{}) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.head, c.grown
+}

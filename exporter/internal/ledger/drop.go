@@ -1,0 +1,131 @@
+package ledger
+
+import (
+	"crypto/sha256"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// A Hash is a SHA-256 sum.
+type Hash = [sha256.Size]byte
+
+// A Content is the bytes of a file, made ready to store. Making one is most
+// of the cost of storing it, and needs no transaction.
+type Content struct {
+	Hash       Hash
+	Size       int
+	compressed []byte
+}
+
+var compressor = sync.OnceValue(func() *zstd.Encoder {
+	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithZeroFrames(true))
+	if err != nil {
+		panic(err) // The options are constants.
+	}
+	return encoder
+})
+
+// NewContent prepares data for storing.
+func NewContent(data []byte) Content {
+	return Content{Hash: sha256.Sum256(data), Size: len(data), compressed: compressor().EncodeAll(data, nil)}
+}
+
+// A DropID numbers a drop. 0 is none.
+type DropID int64
+
+// A Drop is one version of a file, with its sidecars.
+type Drop struct {
+	ID      DropID
+	Path    string
+	Format  string
+	Content Content
+	// Sidecars are by path. They are stored, but not loaded again.
+	Sidecars map[string]Content
+	// Identity is equal for drops that are duplicates of each other.
+	Identity Hash
+	// Previous is the drop that the file held before this one.
+	Previous DropID
+}
+
+// StandingDrop returns a drop, or nil if another has replaced it.
+func (tx *Tx) StandingDrop(id DropID) (*Drop, error) {
+	var content, identity []byte
+	d, err := first(tx.ctx, tx.db, func(d *Drop) []any {
+		return []any{&d.ID, &d.Path, &d.Format, &content, &d.Content.Size, &identity, &d.Previous}
+	}, `SELECT id, path, format, content, size, identity, previous FROM drops WHERE id = ? AND replaced_by = 0`, id)
+	if d.ID == 0 {
+		return nil, err
+	}
+	copy(d.Content.Hash[:], content)
+	copy(d.Identity[:], identity)
+	return &d, nil
+}
+
+// FindDrop returns the standing drop with the given identity, or 0.
+func (tx *Tx) FindDrop(identity Hash) (DropID, error) {
+	return first(tx.ctx, tx.db, oneColumn[DropID], `SELECT id FROM drops WHERE identity = ? AND replaced_by = 0 LIMIT 1`, identity[:])
+}
+
+// AddDrop stores d, and sets its ID.
+func (tx *Tx) AddDrop(d *Drop) error {
+	id, err := tx.insert(`INSERT INTO drops VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?)`,
+		d.Path, d.Format, d.Content.Hash[:], d.Content.Size, d.Identity[:], d.Previous, toMillis(tx.now))
+	if err != nil {
+		return err
+	}
+	d.ID = DropID(id)
+	return tx.storeFiles(d)
+}
+
+// ExtendDrop stores d, whose bytes begin with those of shorter, in its place.
+func (tx *Tx) ExtendDrop(shorter, d *Drop) error {
+	d.ID, d.Previous = shorter.ID, shorter.Previous
+	if err := tx.exec(`UPDATE drops SET format = ?, content = ?, size = ?, identity = ? WHERE id = ?`,
+		d.Format, d.Content.Hash[:], d.Content.Size, d.Identity[:], d.ID); err != nil {
+		return err
+	}
+	if err := tx.exec(`DELETE FROM contents WHERE hash = ?1
+		AND NOT EXISTS (SELECT 1 FROM drops WHERE content = ?1)
+		AND NOT EXISTS (SELECT 1 FROM sidecars WHERE content = ?1)`, shorter.Content.Hash[:]); err != nil {
+		return err
+	}
+	return tx.storeFiles(d)
+}
+
+func (tx *Tx) storeFiles(d *Drop) error {
+	const store = `INSERT OR IGNORE INTO contents VALUES (?, ?)`
+	for path, c := range d.Sidecars {
+		if err := tx.exec(store, c.Hash[:], c.compressed); err != nil {
+			return err
+		}
+		if err := tx.exec(`INSERT OR REPLACE INTO sidecars VALUES (?, ?, ?)`, d.ID, path, c.Hash[:]); err != nil {
+			return err
+		}
+	}
+	return tx.exec(store, d.Content.Hash[:], d.Content.compressed)
+}
+
+// MarkReplaced records that a drop no longer speaks for its results. Its bytes
+// are kept, and are no longer a duplicate if they come again.
+func (tx *Tx) MarkReplaced(id, by DropID) error {
+	return tx.exec(`UPDATE drops SET replaced_by = ? WHERE id = ?`, by, id)
+}
+
+// Undo takes back all that a drop did: its results are withdrawn, and those
+// that it replaced stand again.
+func (tx *Tx) Undo(d *Drop) error {
+	parts, err := tx.Parts(d.ID)
+	if err != nil {
+		return err
+	}
+	for _, part := range parts {
+		if err := tx.revert(part, d.ID); err != nil {
+			return err
+		}
+	}
+	if err := tx.exec(`UPDATE drops SET replaced_by = 0 WHERE id = ? AND replaced_by = ?`, d.Previous, d.ID); err != nil {
+		return err
+	}
+	return tx.MarkReplaced(d.ID, d.ID)
+}

@@ -1,0 +1,60 @@
+package ledger
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// An IncidentID numbers an incident.
+type IncidentID int64
+
+func (id IncidentID) String() string { return "i" + strconv.FormatInt(int64(id), 10) }
+
+// An Incident is the steps of one suite and branch over one commit range.
+// All but its id follows from them.
+type Incident struct {
+	ID    IncidentID
+	Steps []*Step
+	// State is the most pressing among its steps.
+	State string
+	// BaseRun and Run are the range that most of the steps in that state have.
+	BaseRun, Run *Run
+}
+
+// Incidents returns all incidents, retired ones too, in order of id.
+func (c *catalog) Incidents() []Incident {
+	byID := map[IncidentID][]*Step{}
+	for _, s := range c.Steps() {
+		byID[s.Incident] = append(byID[s.Incident], s)
+	}
+	incidents := make([]Incident, 0, len(byID))
+	for _, id := range slices.Sorted(maps.Keys(byID)) {
+		typical := typicalStep(byID[id])
+		incidents = append(incidents, Incident{
+			ID: id, Steps: byID[id], State: typical.State, BaseRun: c.Run(typical.BaseRun), Run: c.Run(typical.Run),
+		})
+	}
+	return incidents
+}
+
+func typicalStep(steps []*Step) *Step {
+	type vote struct {
+		state     string
+		base, run RunID
+	}
+	votes := map[vote]int{}
+	for _, s := range steps {
+		votes[vote{s.State, s.BaseRun, s.Run}]++
+	}
+	leastPressingFirst := []string{StateRetired, series.StateRecovered, series.StateSuspected, series.StateOpen}
+	return slices.MaxFunc(steps, func(a, b *Step) int {
+		return cmp.Or(
+			cmp.Compare(slices.Index(leastPressingFirst, a.State), slices.Index(leastPressingFirst, b.State)),
+			cmp.Compare(votes[vote{a.State, a.BaseRun, a.Run}], votes[vote{b.State, b.BaseRun, b.Run}]),
+		)
+	})
+}

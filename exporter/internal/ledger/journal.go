@@ -1,0 +1,94 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+)
+
+const (
+	opAdd      = "add"
+	opWithdraw = "withdraw"
+)
+
+// An entry adds results to a run, or withdraws them. A correction is one of each.
+type entry struct {
+	seq     int64
+	op      string
+	drop    DropID
+	results storedResults
+}
+
+type storedResults []Result
+
+func (s *storedResults) Scan(src any) (err error) {
+	data, ok := src.([]byte)
+	if !ok {
+		return errDamaged
+	}
+	*s, err = decodeResults(data)
+	return err
+}
+
+func (tx *Tx) journal(op string, p Part, drop DropID, results []Result) (err error) {
+	if len(results) == 0 {
+		return nil
+	}
+	tx.changes.head, err = tx.insert(`INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?)`,
+		op, p.Run, p.id, drop, toMillis(tx.now), encodeResults(results))
+	return err
+}
+
+// readJournal returns the entries that meet an SQL condition, oldest first.
+func readJournal(ctx context.Context, db queryer, where string, args ...any) ([]entry, error) {
+	return collect(ctx, db, func(e *entry) []any { return []any{&e.seq, &e.op, &e.drop, &e.results} },
+		`SELECT seq, op, drop_id, results FROM journal WHERE `+where+` ORDER BY seq`, args...)
+}
+
+// replay returns the results that stand after entries of one run.
+func replay(entries []entry) []Result {
+	var standing []Result
+	for _, e := range entries {
+		if e.op == opAdd {
+			standing = union(standing, e.results)
+		} else {
+			standing = withoutTracks(standing, e.results)
+		}
+	}
+	return standing
+}
+
+// Cursor returns the last journal entry that a reader has dealt with.
+func (l *Ledger) Cursor(ctx context.Context, reader string) (int64, error) {
+	return first(ctx, l.readers, oneColumn[int64], `SELECT seq FROM cursors WHERE reader = ?`, reader)
+}
+
+// MoveCursor records that a reader has dealt with the journal up to seq.
+func (tx *Tx) MoveCursor(reader string, seq int64) error {
+	return tx.exec(`INSERT OR REPLACE INTO cursors VALUES (?, ?)`, reader, seq)
+}
+
+// TouchedTracks returns, in order of id, the tracks that gained or lost a
+// result in the journal entries after one seq and up to another.
+func (l *Ledger) TouchedTracks(ctx context.Context, after, upTo int64) ([]*Track, error) {
+	const entriesAtOnce = 16 // The whole journal may be larger than memory.
+	tracks := l.Tracks()
+	touched := make([]bool, len(tracks))
+	for ; after < upTo; after += entriesAtOnce {
+		entries, err := readJournal(ctx, l.readers, `seq > ? AND seq <= ?`, after, min(after+entriesAtOnce, upTo))
+		if err != nil {
+			return nil, fmt.Errorf("read the journal: %w", err)
+		}
+		for _, e := range entries {
+			for _, r := range e.results {
+				touched[r.Track-1] = true
+			}
+		}
+	}
+	var list []*Track
+	for i, t := range tracks {
+		if touched[i] {
+			list = append(list, t)
+		}
+	}
+	return list, nil
+}

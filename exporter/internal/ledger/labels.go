@@ -1,0 +1,65 @@
+package ledger
+
+import (
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// Label returns the value of one of a track's labels, and whether a track can
+// have a label of that name.
+func (t *Track) Label(name string) (string, bool) {
+	switch name {
+	case series.Suite:
+		return t.Suite, true
+	case series.Group:
+		return t.Group, true
+	case series.Workload:
+		return t.Workload, true
+	case series.Phase:
+		return t.Phase, true
+	case series.ParentPhase:
+		return t.ParentPhase, true
+	case series.Measure:
+		return t.Measure, true
+	case series.Toolchain:
+		return t.Toolchain, true
+	case series.Machine:
+		return t.Machine, true
+	case series.Branch:
+		return t.Branch, true
+	}
+	return "", false
+}
+
+// Series returns the labels of the track's series in a family. Those beyond the
+// track's own are given as names and values in turn.
+func (t *Track) Series(family string, more ...string) labels.Labels {
+	return Series(family, append([]string{
+		series.Branch, t.Branch, series.Group, t.Group, series.Machine, t.Machine, series.Measure, t.Measure,
+		series.ParentPhase, t.ParentPhase, series.Phase, t.Phase, series.Suite, t.Suite,
+		series.Toolchain, t.Toolchain, series.Workload, t.Workload,
+	}, more...)...)
+}
+
+// Info returns the labels of the run's info series.
+func (r *Run) Info() labels.Labels {
+	return Series(series.RunInfo,
+		series.Branch, r.Branch, series.Commit, r.Commit, series.Machine, r.Machine, series.RunID, r.ID.String(),
+		series.Suite, r.Suite, series.Tag, r.Tag, series.Toolchain, r.Toolchain, series.URL, r.URL)
+}
+
+// Series returns the labels of a series of a family, from names and values in
+// turn. An empty value is unknown, and is left out.
+func Series(family string, pairs ...string) labels.Labels {
+	b := labels.NewScratchBuilder(1 + len(pairs)/2)
+	b.Add(model.MetricNameLabel, family)
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			b.Add(pairs[i], pairs[i+1])
+		}
+	}
+	b.Sort()
+	return b.Labels()
+}

@@ -1,0 +1,96 @@
+// Package ledger stores drops, results and steps in one SQLite file.
+//
+// The journal is the record of results: an append-only list of additions and
+// withdrawals, into which each reader keeps a cursor. Tiles hold the same
+// results laid out for queries, and change in the same transaction. Labels of
+// tracks and runs, and the steps, are also held in memory; results never are.
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+	_ "modernc.org/sqlite" // The database/sql driver.
+)
+
+const (
+	fileName = "ledger.db"
+	lockName = "lock"
+
+	// A full tile must fit within a quarter of a page, or SQLite spills it.
+	// The page size can be set only before the journal mode is.
+	writerSetup = `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL`
+	// FULL makes a commit survive a power cut, not just a crash.
+	connectionOptions = "_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)&_pragma=busy_timeout(10000)"
+	maxReaders        = 8
+)
+
+// A Ledger is an open data folder. It is safe for concurrent use.
+type Ledger struct {
+	catalog
+
+	lock    *flock.Flock
+	readers *sql.DB
+
+	writing sync.Mutex // held for the length of an Update
+	writer  *sql.DB
+}
+
+// Open opens the ledger in dir, creating or migrating it as needed.
+// It fails if another process has it open.
+func Open(ctx context.Context, dir string) (*Ledger, error) {
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return nil, fmt.Errorf("create the data folder: %w", err)
+	}
+	l := &Ledger{lock: flock.New(filepath.Join(dir, lockName))}
+	locked, err := l.lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("lock the data folder: %w", err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("the data folder %s is in use by another benchtail: stop that one, or choose another --data", dir)
+	}
+	path := filepath.Join(dir, fileName)
+	if err := l.open(ctx, path); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), l.Close())
+	}
+	return l, nil
+}
+
+func (l *Ledger) open(ctx context.Context, path string) (err error) {
+	source := "file:" + url.PathEscape(filepath.ToSlash(path)) + "?" + connectionOptions
+	if l.writer, err = sql.Open("sqlite", source+"&_txlock=immediate"); err != nil {
+		return err
+	}
+	l.writer.SetMaxOpenConns(1)
+	if _, err := l.writer.ExecContext(ctx, writerSetup); err != nil {
+		return err
+	}
+	if err := migrate(ctx, l.writer, migrations); err != nil {
+		return err
+	}
+	if l.readers, err = sql.Open("sqlite", source+"&_pragma=query_only(ON)"); err != nil {
+		return err
+	}
+	l.readers.SetMaxOpenConns(maxReaders)
+	l.readers.SetMaxIdleConns(maxReaders)
+	return l.load(ctx, l.readers)
+}
+
+// Close closes the ledger and frees its folder.
+func (l *Ledger) Close() error {
+	var errs []error
+	for _, db := range []*sql.DB{l.readers, l.writer} {
+		if db != nil {
+			errs = append(errs, db.Close())
+		}
+	}
+	return errors.Join(append(errs, l.lock.Close())...)
+}

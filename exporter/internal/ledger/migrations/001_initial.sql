@@ -1,0 +1,152 @@
+-- Times are Unix milliseconds, and 0 where unknown.
+
+-- The bytes of every accepted file and sidecar, as they came, in zstd.
+CREATE TABLE contents (
+    hash BLOB PRIMARY KEY, -- SHA-256 of the plain bytes
+    data BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE drops (
+    id          INTEGER PRIMARY KEY,
+    path        TEXT    NOT NULL,
+    format      TEXT    NOT NULL,
+    content     BLOB    NOT NULL,
+    size        INTEGER NOT NULL,
+    identity    BLOB    NOT NULL, -- of bytes and labels together
+    previous    INTEGER NOT NULL, -- the drop that the file held before, or 0
+    replaced_by INTEGER NOT NULL DEFAULT 0,
+    arrived_at  INTEGER NOT NULL
+) STRICT;
+CREATE INDEX drops_by_identity ON drops (identity);
+CREATE INDEX drops_by_content ON drops (content);
+
+CREATE TABLE sidecars (
+    drop_id INTEGER NOT NULL REFERENCES drops,
+    path    TEXT    NOT NULL,
+    content BLOB    NOT NULL,
+    PRIMARY KEY (drop_id, path)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX sidecars_by_content ON sidecars (content);
+
+-- What was last seen at each path of the drop folder.
+CREATE TABLE files (
+    path      TEXT PRIMARY KEY,
+    state     TEXT    NOT NULL, -- JSON
+    rejection TEXT    NOT NULL,
+    seen_at   INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX rejected_files ON files (path) WHERE rejection != '';
+
+CREATE TABLE measures (
+    suite   TEXT NOT NULL,
+    measure TEXT NOT NULL,
+    unit    TEXT NOT NULL,
+    better  TEXT NOT NULL,
+    PRIMARY KEY (suite, measure)
+) STRICT, WITHOUT ROWID;
+
+-- Ids of tracks and runs count from 1 without gaps, and no row is ever deleted.
+CREATE TABLE tracks (
+    id           INTEGER PRIMARY KEY,
+    suite        TEXT NOT NULL,
+    branch       TEXT NOT NULL,
+    toolchain    TEXT NOT NULL,
+    machine      TEXT NOT NULL,
+    group_name   TEXT NOT NULL,
+    workload     TEXT NOT NULL,
+    phase        TEXT NOT NULL,
+    parent_phase TEXT NOT NULL,
+    measure      TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE runs (
+    id          INTEGER PRIMARY KEY,
+    suite       TEXT    NOT NULL,
+    branch      TEXT    NOT NULL,
+    commit_hash TEXT    NOT NULL,
+    toolchain   TEXT    NOT NULL,
+    machine     TEXT    NOT NULL,
+    run_key     TEXT    NOT NULL,
+    folder      TEXT    NOT NULL, -- stands in for an empty run_key
+    tag         TEXT    NOT NULL,
+    url         TEXT    NOT NULL,
+    commit_time INTEGER NOT NULL,
+    run_time    INTEGER NOT NULL,
+    time        INTEGER NOT NULL, -- the timestamp of all its series
+    arrived_at  INTEGER NOT NULL,
+    results     INTEGER NOT NULL, -- 0 once all are withdrawn
+    UNIQUE (suite, time)
+) STRICT;
+CREATE INDEX runs_by_commit ON runs (suite, commit_hash, time);
+
+-- A part is one file's share of a run. It lasts through appends and rewrites.
+CREATE TABLE parts (
+    id       INTEGER PRIMARY KEY,
+    run_id   INTEGER NOT NULL REFERENCES runs,
+    run_time INTEGER NOT NULL
+) STRICT;
+CREATE INDEX parts_by_run_time ON parts (run_time);
+
+CREATE TABLE drop_parts (
+    drop_id INTEGER NOT NULL REFERENCES drops,
+    part_id INTEGER NOT NULL REFERENCES parts,
+    PRIMARY KEY (drop_id, part_id)
+) STRICT, WITHOUT ROWID;
+
+-- Append-only. Replaying it gives every result that stands.
+CREATE TABLE journal (
+    seq     INTEGER PRIMARY KEY,
+    op      TEXT    NOT NULL CHECK (op IN ('add', 'withdraw')),
+    run_id  INTEGER NOT NULL REFERENCES runs,
+    part_id INTEGER NOT NULL REFERENCES parts,
+    drop_id INTEGER NOT NULL REFERENCES drops,
+    at      INTEGER NOT NULL,
+    results BLOB    NOT NULL -- see results.go
+) STRICT;
+CREATE INDEX journal_by_run ON journal (run_id);
+CREATE INDEX journal_by_part ON journal (part_id);
+
+-- The results that stand, laid out for queries: see tile.go.
+CREATE TABLE tiles (
+    bucket INTEGER NOT NULL,
+    time   INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    data   BLOB    NOT NULL,
+    PRIMARY KEY (bucket, time, run_id)
+) STRICT, WITHOUT ROWID;
+
+-- A reader has dealt with all journal entries up to seq.
+CREATE TABLE cursors (
+    reader TEXT PRIMARY KEY,
+    seq    INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- A sink was given a run as it stood at seq.
+CREATE TABLE deliveries (
+    sink    TEXT    NOT NULL,
+    run_id  INTEGER NOT NULL REFERENCES runs,
+    seq     INTEGER NOT NULL,
+    stale   INTEGER NOT NULL, -- only the run's last delivery keeps these counts
+    refused INTEGER NOT NULL,
+    reason  TEXT    NOT NULL, -- why the sink refused it, or empty
+    PRIMARY KEY (sink, run_id, seq)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE steps (
+    id           INTEGER PRIMARY KEY,
+    incident_id  INTEGER NOT NULL,
+    track_id     INTEGER NOT NULL REFERENCES tracks,
+    base_run_id  INTEGER NOT NULL REFERENCES runs,
+    run_id       INTEGER NOT NULL REFERENCES runs,
+    level_before REAL    NOT NULL,
+    level_after  REAL    NOT NULL,
+    verdict      TEXT    NOT NULL,
+    state        TEXT    NOT NULL,
+    closed_at    INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE baselines (
+    track_id INTEGER PRIMARY KEY REFERENCES tracks,
+    level    REAL    NOT NULL,
+    since    INTEGER NOT NULL
+) STRICT;

@@ -1,0 +1,131 @@
+package ledger
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+)
+
+// A Result is the figure of one track in one run. Lists of results are always
+// in order of track.
+type Result struct {
+	Track       TrackID
+	Value       float64
+	Spread      float64
+	HasSpread   bool
+	Repetitions []float64
+}
+
+func findResult(results []Result, track TrackID) (Result, bool) {
+	i, found := slices.BinarySearchFunc(results, track, func(r Result, t TrackID) int { return cmp.Compare(r.Track, t) })
+	if !found {
+		return Result{}, false
+	}
+	return results[i], true
+}
+
+// without returns those of results that have no like one of their track in others.
+func without(results, others []Result, like func(a, b Result) bool) []Result {
+	if len(others) == 0 {
+		return results
+	}
+	var rest []Result
+	for _, r := range results {
+		if other, found := findResult(others, r.Track); !found || !like(r, other) {
+			rest = append(rest, r)
+		}
+	}
+	return rest
+}
+
+func withoutTracks(results, others []Result) []Result {
+	return without(results, others, func(Result, Result) bool { return true })
+}
+
+func withoutEqual(results, others []Result) []Result {
+	return without(results, others, func(a, b Result) bool {
+		return sameSeries(a, b) && slices.Equal(a.Repetitions, b.Repetitions)
+	})
+}
+
+// sameSeries reports whether two results of a track look the same in a TSDB.
+func sameSeries(a, b Result) bool {
+	return a.Value == b.Value && a.HasSpread == b.HasSpread && a.Spread == b.Spread
+}
+
+// union joins two lists that share no track.
+func union(a, b []Result) []Result {
+	if len(a) == 0 {
+		return b
+	}
+	both := slices.Concat(a, b)
+	slices.SortFunc(both, func(a, b Result) int { return cmp.Compare(a.Track, b.Track) })
+	return both
+}
+
+// encodeResults writes, for each result: as varints, its track less the one
+// before, and twice its number of repetitions plus 1 if it has a spread; then
+// its value, any spread and its repetitions as little-endian float64s.
+func encodeResults(results []Result) []byte {
+	data := make([]byte, 0, len(results)*10)
+	var previous TrackID
+	for _, r := range results {
+		shape := uint64(len(r.Repetitions)) << 1
+		if r.HasSpread {
+			shape |= 1
+		}
+		data = binary.AppendUvarint(data, uint64(r.Track-previous))
+		data = binary.AppendUvarint(data, shape)
+		data = appendFloat(data, r.Value)
+		if r.HasSpread {
+			data = appendFloat(data, r.Spread)
+		}
+		for _, v := range r.Repetitions {
+			data = appendFloat(data, v)
+		}
+		previous = r.Track
+	}
+	return data
+}
+
+var errDamaged = errors.New("the ledger is damaged: stored results cannot be decoded")
+
+func decodeResults(data []byte) ([]Result, error) {
+	results := make([]Result, 0, len(data)/10)
+	var track TrackID
+	for len(data) > 0 {
+		gap, n := binary.Uvarint(data)
+		if n <= 0 {
+			return nil, errDamaged
+		}
+		shape, m := binary.Uvarint(data[n:])
+		floats := 1 + shape&1 + shape>>1
+		if m <= 0 || floats > uint64(len(data)-n-m)/floatSize {
+			return nil, errDamaged
+		}
+		data = data[n+m:]
+		track += TrackID(gap)
+		r := Result{Track: track, Value: floatAt(data, 0), HasSpread: shape&1 == 1}
+		if r.HasSpread {
+			r.Spread = floatAt(data, 1)
+		}
+		for i := 1 + shape&1; i < floats; i++ {
+			r.Repetitions = append(r.Repetitions, floatAt(data, int(i)))
+		}
+		data = data[floats*floatSize:]
+		results = append(results, r)
+	}
+	return results, nil
+}
+
+const floatSize = 8
+
+func appendFloat(data []byte, v float64) []byte {
+	return binary.LittleEndian.AppendUint64(data, math.Float64bits(v))
+}
+
+func floatAt(data []byte, i int) float64 {
+	return math.Float64frombits(binary.LittleEndian.Uint64(data[i*floatSize:]))
+}

@@ -1,0 +1,113 @@
+package ledger
+
+import (
+	"context"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A RunID numbers a run.
+type RunID int64
+
+func (id RunID) String() string { return "r" + strconv.FormatInt(int64(id), 10) }
+
+// A Run is a set of results that share their labels and one timestamp.
+type Run struct {
+	ID RunID
+	result.Labels
+	// Folder keeps runs with no RunKey apart.
+	Folder string
+	// Time is the timestamp of the run's series in Unix milliseconds.
+	// No other run of its suite has ever had it.
+	Time      int64
+	ArrivedAt time.Time
+	// Results counts those that stand. At 0 the run is withdrawn.
+	Results int
+}
+
+// Runs returns all runs, withdrawn ones too, in order of id.
+func (c *catalog) Runs() []*Run {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.runs
+}
+
+// Run returns the run with the given id, which must exist.
+func (c *catalog) Run(id RunID) *Run { return c.Runs()[id-1] }
+
+func (ch *changes) loadRuns(ctx context.Context, db queryer) error {
+	runs, err := collect(ctx, db, func(r *Run) []any {
+		return []any{
+			&r.ID, &r.Suite, &r.Branch, &r.Commit, &r.Toolchain, &r.Machine, &r.RunKey, &r.Folder, &r.Tag, &r.URL,
+			fromMillis{&r.CommitTime}, fromMillis{&r.RunTime}, &r.Time, fromMillis{&r.ArrivedAt}, &r.Results,
+		}
+	}, `SELECT id, suite, branch, commit_hash, toolchain, machine, run_key, folder, tag, url,
+			commit_time, run_time, time, arrived_at, results FROM runs`)
+	for i := range runs {
+		ch.runs[runs[i].ID] = &runs[i]
+	}
+	return err
+}
+
+// Run returns a run as this transaction has left it so far.
+func (tx *Tx) Run(id RunID) *Run {
+	if run, ok := tx.changes.runs[id]; ok {
+		return run
+	}
+	return tx.catalog.runs[id-1]
+}
+
+// NearestRun returns the standing run with the given labels and folder that is
+// nearest to at, the newest among equals, or nil. A zero at asks for the newest.
+func (tx *Tx) NearestRun(l result.Labels, folder string, at time.Time, within time.Duration) (*Run, error) {
+	from, to := int64(math.MinInt64), int64(math.MaxInt64)
+	if !at.IsZero() {
+		from, to = at.Add(-within).UnixMilli(), at.Add(within).UnixMilli()
+	}
+	id, err := first(tx.ctx, tx.db, oneColumn[RunID], `
+		SELECT id FROM runs INDEXED BY runs_by_commit
+		WHERE suite = ? AND commit_hash = ? AND time BETWEEN ? AND ? AND results > 0
+			AND branch = ? AND toolchain = ? AND machine = ? AND run_key = ? AND folder = ? AND tag = ?
+		ORDER BY CASE ?11 WHEN 0 THEN 0 ELSE abs(time - ?11) END, id DESC LIMIT 1`,
+		l.Suite, l.Commit, from, to, l.Branch, l.Toolchain, l.Machine, l.RunKey, folder, l.Tag, toMillis(at))
+	if id == 0 {
+		return nil, err
+	}
+	return tx.Run(id), nil
+}
+
+// AddRun adds a run with no results yet, at the first millisecond from at that
+// its suite has never used: a TSDB may remember even a withdrawn sample.
+func (tx *Tx) AddRun(l result.Labels, folder string, at time.Time) (*Run, error) {
+	ms, err := first(tx.ctx, tx.db, oneColumn[int64], `
+		WITH RECURSIVE tried(time) AS (
+			SELECT ?2 UNION ALL
+			SELECT runs.time + 1 FROM tried JOIN runs ON runs.suite = ?1 AND runs.time = tried.time)
+		SELECT max(time) FROM tried`, l.Suite, at.UnixMilli())
+	if err != nil {
+		return nil, err
+	}
+	id, err := tx.insert(`INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)`,
+		l.Suite, l.Branch, l.Commit, l.Toolchain, l.Machine, l.RunKey, folder, l.Tag, l.URL,
+		toMillis(l.CommitTime), toMillis(l.RunTime), ms, toMillis(tx.now))
+	if err != nil {
+		return nil, err
+	}
+	run := &Run{ID: RunID(id), Labels: l, Folder: folder, Time: ms, ArrivedAt: tx.now}
+	tx.changes.runs[run.ID] = run
+	return run, nil
+}
+
+// countResults records that a run has gained or lost results.
+func (tx *Tx) countResults(id RunID, added, withdrawn int) error {
+	run := *tx.Run(id)
+	run.Results += added - withdrawn
+	if added > 0 {
+		run.ArrivedAt = tx.now
+	}
+	tx.changes.runs[id] = &run
+	return tx.exec(`UPDATE runs SET results = ?, arrived_at = ? WHERE id = ?`, run.Results, toMillis(run.ArrivedAt), id)
+}

@@ -1,0 +1,64 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// A queryer is a database or a transaction.
+type queryer interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// collect returns a T for each row of a query; columns says where they go.
+func collect[T any](ctx context.Context, db queryer, columns func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		var v T
+		if err := rows.Scan(columns(&v)...); err != nil {
+			return nil, err
+		}
+		all = append(all, v)
+	}
+	return all, rows.Err()
+}
+
+// first is collect for a query of at most one row. With none, it returns the zero T.
+func first[T any](ctx context.Context, db queryer, columns func(*T) []any, query string, args ...any) (T, error) {
+	all, err := collect(ctx, db, columns, query, args...)
+	if len(all) == 0 {
+		var none T
+		return none, err
+	}
+	return all[0], nil
+}
+
+func oneColumn[T any](v *T) []any { return []any{v} }
+
+// rollback ends tx. Its error says only that tx has ended already.
+func rollback(tx *sql.Tx) { _ = tx.Rollback() }
+
+// toMillis and fromMillis store the zero time as 0.
+func toMillis(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+type fromMillis struct{ *time.Time }
+
+func (m fromMillis) Scan(src any) error {
+	var ms sql.NullInt64
+	if err := ms.Scan(src); err != nil || ms.Int64 == 0 {
+		return err
+	}
+	*m.Time = time.UnixMilli(ms.Int64).UTC()
+	return nil
+}

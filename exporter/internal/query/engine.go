@@ -1,0 +1,122 @@
+// Package query answers PromQL from the ledger, with Prometheus's own engine.
+//
+// History families have one sample for each run. State families are answered as
+// if they had been scraped all along; the same series are on /metrics.
+package query
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/prometheus/promql"
+	"github.com/prometheus/prometheus/promql/parser"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+const (
+	// lookback and scrapeInterval are Prometheus's defaults.
+	lookback       = 5 * time.Minute
+	scrapeInterval = time.Minute
+	maxAnnotations = 10
+)
+
+// An Engine runs queries. It is safe for concurrent use.
+type Engine struct {
+	promql    *promql.Engine
+	ledger    *ledger.Ledger
+	families  []family
+	maxSeries int
+	now       func() time.Time
+	duration  prometheus.Histogram
+}
+
+// New returns an Engine over l. It is a [prometheus.Collector] of the state.
+func New(l *ledger.Ledger, limits config.Limits, now func() time.Time) *Engine {
+	e := &Engine{
+		promql: promql.NewEngine(promql.EngineOpts{
+			MaxSamples:               limits.QuerySamples,
+			Timeout:                  limits.QueryTimeout,
+			LookbackDelta:            lookback,
+			NoStepSubqueryIntervalFn: func(int64) int64 { return scrapeInterval.Milliseconds() },
+			EnableAtModifier:         true,
+			EnableNegativeOffset:     true,
+		}),
+		ledger:    l,
+		maxSeries: limits.QuerySeries,
+		now:       now,
+		duration:  prometheus.NewHistogram(prometheus.HistogramOpts{Name: series.QueryDuration, Help: series.Help(series.QueryDuration)}),
+	}
+	e.families = e.listFamilies()
+	return e
+}
+
+// A Request is an instant query at End or, if it has a Step, a range query.
+type Request struct {
+	Expr       string
+	Start, End time.Time
+	Step       time.Duration
+	// Lookback overrides the default if it is not 0.
+	Lookback time.Duration
+}
+
+// An Answer is the result of a query.
+type Answer struct {
+	Value           parser.Value
+	Warnings, Infos []string
+}
+
+// An InvalidError says that a query is at fault before it is run.
+type InvalidError struct{ error }
+
+// Query runs a query and hands its answer to use, which must not keep it.
+func (e *Engine) Query(ctx context.Context, req Request, use func(Answer)) error {
+	defer prometheus.NewTimer(e.duration).ObserveDuration()
+	var (
+		source = &querier{engine: e, lookback: cmp.Or(req.Lookback, lookback)}
+		opts   = promql.NewPrometheusQueryOpts(false, req.Lookback, nil)
+		query  promql.Query
+		err    error
+	)
+	if req.Step == 0 {
+		query, err = e.promql.NewInstantQuery(ctx, source, opts, req.Expr, req.End)
+	} else {
+		query, err = e.promql.NewRangeQuery(ctx, source, opts, req.Expr, req.Start, req.End, req.Step)
+	}
+	if err != nil {
+		return InvalidError{err}
+	}
+	defer query.Close()
+
+	res := query.Exec(ctx)
+	if res.Err != nil {
+		return res.Err
+	}
+	answer := Answer{Value: res.Value}
+	answer.Warnings, answer.Infos = res.Warnings.AsStrings(req.Expr, maxAnnotations, maxAnnotations)
+	if isEmpty(res.Value) {
+		advice, err := e.adviseOnSparse(ctx, source.missed)
+		if err != nil {
+			return err
+		}
+		if advice != "" {
+			answer.Warnings = append(answer.Warnings, advice)
+		}
+	}
+	use(answer)
+	return nil
+}
+
+func isEmpty(v parser.Value) bool {
+	switch v := v.(type) {
+	case promql.Vector:
+		return len(v) == 0
+	case promql.Matrix:
+		return len(v) == 0
+	}
+	return false
+}

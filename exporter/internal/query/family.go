@@ -1,0 +1,144 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A family is a metric and the way to read it.
+type family struct {
+	series.Family
+	// unit is that of the tracks it covers, or empty for all.
+	unit result.Unit
+	// latest is the state family to ask in its place, if there is one.
+	latest string
+	read   func(context.Context, *selection) error
+}
+
+func (e *Engine) listFamilies() []family {
+	byName := map[string]family{
+		series.Spread:            {read: e.readSpreads},
+		series.RunInfo:           {read: e.readRuns},
+		series.StepRatio:         {read: e.stepReader(stepRatio)},
+		series.StepTimestamp:     {read: e.stepReader(e.stepTimestamp)},
+		series.StepInfo:          {read: e.readStepInfo},
+		series.IncidentOpenSteps: {read: e.readOpenSteps},
+		series.IncidentInfo:      {read: e.readIncidentInfo},
+		series.MeasureInfo:       {read: e.readMeasures},
+		series.LastRunTimestamp:  {read: e.readLastRuns},
+	}
+	for _, u := range series.Units() {
+		byName[series.Result.In(u)] = family{unit: u, read: e.readResults, latest: series.Latest.In(u)}
+		byName[series.Track.In(u)] = family{unit: u, read: e.readTracks, latest: series.Latest.In(u)}
+		byName[series.Latest.In(u)] = family{unit: u, read: e.readLatest}
+		byName[series.Baseline.In(u)] = family{unit: u, read: e.readBaselines}
+		byName[series.StepBefore.In(u)] = family{unit: u, read: e.stepReader(func(s *ledger.Step) float64 { return s.Before })}
+		byName[series.StepAfter.In(u)] = family{unit: u, read: e.stepReader(func(s *ledger.Step) float64 { return s.After })}
+	}
+	var families []family
+	for _, described := range series.Families() {
+		if f, ok := byName[described.Name]; ok {
+			f.Family = described
+			families = append(families, f)
+		}
+	}
+	return families
+}
+
+// admits reports whether any series of the family could satisfy the matchers.
+func (f *family) admits(matchers []*labels.Matcher) bool {
+	return !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool {
+		if m.Name == model.MetricNameLabel {
+			return !m.Matches(f.Name)
+		}
+		return !slices.Contains(f.Labels, m.Name) && !m.Matches("")
+	})
+}
+
+// A depth is how much of the matching data a reader is asked for.
+type depth int
+
+const (
+	allSamples depth = iota
+	// eachTrack needs only one series, with its newest sample, for each track.
+	eachTrack
+	// eachCommit needs only one series for each commit.
+	eachCommit
+)
+
+// A selection is one read of one family.
+type selection struct {
+	family   *family
+	matchers []*labels.Matcher
+	span     ledger.Span
+	depth    depth
+	// visit takes a series that matches. For a state family, each point is a
+	// value that holds until the next, and the first may precede span.
+	visit func(labels.Labels, []ledger.Point) error
+}
+
+// selectAll reads s from each family that it may match.
+func (e *Engine) selectAll(ctx context.Context, s *selection) error {
+	for i := range e.families {
+		if s.family = &e.families[i]; s.family.admits(s.matchers) {
+			if err := s.family.read(ctx, s); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// emit passes a series on if it matches. Readers narrow only to save work.
+func (s *selection) emit(l labels.Labels, points []ledger.Point) error {
+	for _, m := range s.matchers {
+		if !m.Matches(l.Get(m.Name)) {
+			return nil
+		}
+	}
+	return s.visit(l, points)
+}
+
+// emitState emits a value that has held since a given time.
+func (s *selection) emitState(l labels.Labels, since int64, value float64) error {
+	if since > s.span.To {
+		return nil
+	}
+	return s.emit(l, []ledger.Point{{Time: since, Value: value}})
+}
+
+func (s *selection) admitsTrack(t *ledger.Track) bool {
+	if s.family.unit != "" && t.Unit != s.family.unit {
+		return false
+	}
+	for _, m := range s.matchers {
+		if value, ok := t.Label(m.Name); ok && !m.Matches(value) {
+			return false
+		}
+	}
+	return true
+}
+
+// tracks returns the tracks that s admits, in order of id.
+func (e *Engine) tracks(s *selection) []*ledger.Track {
+	candidates := e.ledger.Tracks()
+	for _, m := range s.matchers {
+		if m.Name == series.Workload && m.Type == labels.MatchEqual {
+			candidates = e.ledger.TracksOf(m.Value)
+		}
+	}
+	var tracks []*ledger.Track
+	for _, t := range candidates {
+		if s.admitsTrack(t) {
+			tracks = append(tracks, t)
+		}
+	}
+	return tracks
+}

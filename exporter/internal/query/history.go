@@ -1,0 +1,121 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+func (e *Engine) readTracks(ctx context.Context, s *selection) error {
+	read := e.ledger.History
+	if s.depth != allSamples {
+		read = e.ledger.Newest
+	}
+	return read(ctx, e.tracks(s), s.span, func(t *ledger.Track, points []ledger.Point) error {
+		return s.emit(t.Series(s.family.Name), points)
+	})
+}
+
+func (e *Engine) readSpreads(ctx context.Context, s *selection) error {
+	read := e.ledger.History
+	if s.depth != allSamples && len(s.matchers) == 0 {
+		read = e.ledger.Newest // Enough to list names by, and not the whole ledger.
+	}
+	return read(ctx, e.tracks(s), s.span, func(t *ledger.Track, points []ledger.Point) error {
+		points = slices.DeleteFunc(points, func(p ledger.Point) bool { return math.IsNaN(p.Spread) })
+		if len(points) == 0 {
+			return nil
+		}
+		for i := range points {
+			points[i].Value = points[i].Spread
+		}
+		return s.emit(t.Series(s.family.Name), points)
+	})
+}
+
+// readResults splits each track into a series for each of its commits.
+func (e *Engine) readResults(ctx context.Context, s *selection) error {
+	if s.depth == eachCommit && len(s.matchers) == 0 {
+		return nil // The runs have every commit.
+	}
+	commits := e.indexCommits(s)
+	read := e.ledger.History
+	if s.depth == eachTrack && !commits.narrowed {
+		read = e.ledger.Newest
+	}
+	listed := make([]bool, len(commits.names))
+	return read(ctx, e.tracks(s), commits.span, func(t *ledger.Track, points []ledger.Point) error {
+		points = slices.DeleteFunc(points, func(p ledger.Point) bool { return commits.of(p) < 0 })
+		slices.SortStableFunc(points, func(a, b ledger.Point) int { return commits.of(a) - commits.of(b) })
+		for len(points) > 0 {
+			commit, n := commits.of(points[0]), 1
+			for n < len(points) && commits.of(points[n]) == commit {
+				n++
+			}
+			if s.depth != eachCommit || !listed[commit] {
+				if err := s.emit(t.Series(s.family.Name, series.Commit, commits.names[commit]), points[:n:n]); err != nil {
+					return err
+				}
+			}
+			listed[commit], points = true, points[n:]
+		}
+		return nil
+	})
+}
+
+// A commitIndex numbers the commits that a selection admits.
+type commitIndex struct {
+	names []string
+	byRun []int // by run id less 1; -1 for a run that is not admitted
+	// span is the part of the selection's that holds their runs.
+	span     ledger.Span
+	narrowed bool
+}
+
+func (e *Engine) indexCommits(s *selection) commitIndex {
+	matchers := slices.DeleteFunc(slices.Clone(s.matchers), func(m *labels.Matcher) bool { return m.Name != series.Commit })
+	runs := e.ledger.Runs()
+	index := commitIndex{byRun: make([]int, len(runs)), span: ledger.Span{From: math.MaxInt64, To: math.MinInt64}, narrowed: len(matchers) > 0}
+	var admitted []*ledger.Run
+	for i, run := range runs {
+		index.byRun[i] = -1
+		if s.span.Holds(run.Time) && !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return !m.Matches(run.Commit) }) {
+			admitted = append(admitted, run)
+		}
+	}
+	// Numbered in order of time, a track's points need next to no sorting.
+	slices.SortFunc(admitted, func(a, b *ledger.Run) int { return cmp.Compare(a.Time, b.Time) })
+	numbers := map[string]int{}
+	for _, run := range admitted {
+		if _, ok := numbers[run.Commit]; !ok {
+			numbers[run.Commit], index.names = len(index.names), append(index.names, run.Commit)
+		}
+		index.byRun[run.ID-1] = numbers[run.Commit]
+		index.span = ledger.Span{From: min(index.span.From, run.Time), To: run.Time}
+	}
+	return index
+}
+
+func (c *commitIndex) of(p ledger.Point) int {
+	if int(p.Run) > len(c.byRun) {
+		return -1 // It has arrived since.
+	}
+	return c.byRun[p.Run-1]
+}
+
+func (e *Engine) readRuns(_ context.Context, s *selection) error {
+	for _, run := range e.ledger.Runs() {
+		if run.Results > 0 && s.span.Holds(run.Time) {
+			if err := s.emit(run.Info(), []ledger.Point{{Run: run.ID, Time: run.Time, Value: 1}}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package query
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// A Lookup picks the series that match any of its selectors and have a sample
+// in its span. With no selectors it picks all.
+type Lookup struct {
+	Selectors [][]*labels.Matcher
+	Span      ledger.Span
+}
+
+func (e *Engine) lookUp(ctx context.Context, l Lookup, d depth, visit func(labels.Labels) error) error {
+	if len(l.Selectors) == 0 {
+		l.Selectors = [][]*labels.Matcher{nil}
+	}
+	for _, matchers := range l.Selectors {
+		s := &selection{matchers: matchers, span: l.Span, depth: d, visit: func(l labels.Labels, _ []ledger.Point) error { return visit(l) }}
+		if err := e.selectAll(ctx, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Series returns the labels of the series that l picks, sorted.
+func (e *Engine) Series(ctx context.Context, l Lookup) ([]labels.Labels, error) {
+	var all []labels.Labels
+	err := e.lookUp(ctx, l, allSamples, func(l labels.Labels) error {
+		if all = append(all, l); len(all) > e.maxSeries {
+			return e.tooManySeries()
+		}
+		return nil
+	})
+	slices.SortFunc(all, labels.Compare)
+	return slices.CompactFunc(all, labels.Equal), err
+}
+
+// LabelNames returns the names of the labels of the series that l picks, sorted.
+func (e *Engine) LabelNames(ctx context.Context, l Lookup) ([]string, error) {
+	names := map[string]bool{}
+	err := e.lookUp(ctx, l, eachTrack, func(l labels.Labels) error {
+		l.Range(func(label labels.Label) { names[label.Name] = true })
+		return nil
+	})
+	return slices.Sorted(maps.Keys(names)), err
+}
+
+// LabelValues returns the values of a label in the series that l picks, sorted.
+func (e *Engine) LabelValues(ctx context.Context, name string, l Lookup) ([]string, error) {
+	d := eachTrack
+	if name == series.Commit {
+		d = eachCommit
+	}
+	values := map[string]bool{}
+	err := e.lookUp(ctx, l, d, func(l labels.Labels) error {
+		values[l.Get(name)] = true
+		return nil
+	})
+	delete(values, "")
+	return slices.Sorted(maps.Keys(values)), err
+}

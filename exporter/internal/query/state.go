@@ -1,0 +1,83 @@
+package query
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// readLatest gives each track the value that was its newest at every time.
+func (e *Engine) readLatest(ctx context.Context, s *selection) error {
+	tracks := e.tracks(s)
+	emit := func(t *ledger.Track, points []ledger.Point) error { return s.emit(t.Series(s.family.Name), points) }
+	if s.depth != allSamples {
+		return e.ledger.Newest(ctx, tracks, ledger.Span{From: math.MinInt64, To: s.span.To}, emit)
+	}
+
+	points := make(map[ledger.TrackID][]ledger.Point, len(tracks))
+	gather := func(t *ledger.Track, more []ledger.Point) error {
+		points[t.ID] = slices.Concat(points[t.ID], more)
+		return nil
+	}
+	if err := e.ledger.Newest(ctx, tracks, ledger.Span{From: math.MinInt64, To: s.span.From}, gather); err != nil {
+		return err
+	}
+	if err := e.ledger.History(ctx, tracks, ledger.Span{From: s.span.From + 1, To: s.span.To}, gather); err != nil {
+		return err
+	}
+	for _, t := range tracks {
+		if len(points[t.ID]) > 0 {
+			if err := emit(t, points[t.ID]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e *Engine) readBaselines(_ context.Context, s *selection) error {
+	for _, t := range e.tracks(s) {
+		if b, ok := e.ledger.Baseline(t.ID); ok {
+			if err := s.emitState(t.Series(s.family.Name), b.Since, b.Level); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e *Engine) readMeasures(_ context.Context, s *selection) error {
+	for key, m := range e.ledger.Measures() {
+		l := ledger.Series(s.family.Name,
+			series.Suite, key.Suite, series.Measure, key.Measure, series.Unit, string(m.Unit), series.Better, string(m.Better))
+		if err := s.emitState(l, 0, 1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Engine) readLastRuns(_ context.Context, s *selection) error {
+	type runner struct{ suite, toolchain, machine, branch string }
+	last := map[runner]*ledger.Run{}
+	for _, run := range e.ledger.Runs() {
+		key := runner{run.Suite, run.Toolchain, run.Machine, run.Branch}
+		if run.Results > 0 && (last[key] == nil || run.ArrivedAt.After(last[key].ArrivedAt)) {
+			last[key] = run
+		}
+	}
+	for key, run := range last {
+		l := ledger.Series(s.family.Name,
+			series.Suite, key.suite, series.Toolchain, key.toolchain, series.Machine, key.machine, series.Branch, key.branch)
+		arrived := run.ArrivedAt.UnixMilli()
+		if err := s.emitState(l, min(arrived, run.Time), seconds(arrived)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func seconds(ms int64) float64 { return float64(ms) / 1000 }

@@ -1,0 +1,74 @@
+package web
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+func (s *Server) runs(w http.ResponseWriter, r *http.Request) {
+	limit, err := parseLimit(r)
+	if err != nil {
+		writeJSON(w, http.StatusBadRequest, api.Error{Error: err.Error()})
+		return
+	}
+	rejections, err := s.Ledger.Rejections(r.Context())
+	if err != nil {
+		writeJSON(w, http.StatusInternalServerError, api.Error{Error: err.Error()})
+		return
+	}
+
+	reply := api.Runs{Runs: []api.Run{}, Rejected: []api.Rejection{}}
+	for _, run := range s.Ledger.Runs() {
+		if run.Results > 0 {
+			reply.Runs = append(reply.Runs, api.Run{
+				ID: run.ID.String(), Suite: run.Suite, Branch: run.Branch, Commit: run.Commit, Toolchain: run.Toolchain,
+				Machine: run.Machine, Tag: run.Tag, URL: run.URL, Results: run.Results,
+				Time: time.UnixMilli(run.Time).UTC(), ArrivedAt: run.ArrivedAt.UTC().Truncate(time.Millisecond),
+			})
+		}
+	}
+	slices.SortStableFunc(reply.Runs, func(a, b api.Run) int { return a.Time.Compare(b.Time) })
+	if reply.Total = len(reply.Runs); limit > 0 && limit < reply.Total {
+		reply.Runs = reply.Runs[reply.Total-limit:]
+	}
+	for _, rejection := range rejections {
+		reply.Rejected = append(reply.Rejected, api.Rejection{Path: rejection.Path, Cause: rejection.Cause, RejectedAt: rejection.At})
+	}
+	writeJSON(w, http.StatusOK, reply)
+}
+
+func (s *Server) steps(w http.ResponseWriter, r *http.Request) {
+	all, err := strconv.ParseBool(cmp.Or(r.FormValue("all"), "false"))
+	if err != nil {
+		writeJSON(w, http.StatusBadRequest, api.Error{Error: invalidParameter("all", err).Error()})
+		return
+	}
+	reply := api.Steps{Steps: []api.Step{}}
+	for _, step := range s.Ledger.Steps() {
+		if step.State == ledger.StateRetired || !all && step.State != series.StateOpen && step.State != series.StateSuspected {
+			continue
+		}
+		track, run := s.Ledger.Track(step.Track), s.Ledger.Run(step.Run)
+		reply.Steps = append(reply.Steps, api.Step{
+			ID: step.ID.String(), IncidentID: step.Incident.String(), Track: api.NewTrack(track.Track),
+			BaseCommit: s.Ledger.Run(step.BaseRun).Commit, Commit: run.Commit, Verdict: step.Verdict, State: step.State,
+			Unit: track.Unit, Before: step.Before, After: step.After, Time: time.UnixMilli(run.Time).UTC(),
+		})
+	}
+	slices.SortStableFunc(reply.Steps, func(a, b api.Step) int { return a.Time.Compare(b.Time) })
+	writeJSON(w, http.StatusOK, reply)
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // It fails only if the client has gone.
+}

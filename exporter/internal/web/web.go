@@ -1,0 +1,71 @@
+// Package web serves the daemon's HTTP routes.
+package web
+
+import (
+	_ "embed"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/netip"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/query"
+)
+
+const maxRequestBytes = 10 << 20
+
+//go:embed index.html
+var indexPage []byte
+
+// A Server is what the routes answer from.
+type Server struct {
+	Ledger  *ledger.Ledger
+	Engine  *query.Engine
+	Metrics prometheus.Gatherer
+	Log     *slog.Logger
+	// Ready is closed once the files that were there at the start have been read.
+	Ready <-chan struct{}
+}
+
+// Handler returns the handler of all routes.
+func (s *Server) Handler() http.Handler {
+	own := http.NewServeMux()
+	own.HandleFunc("GET "+api.RunsPath, s.runs)
+	own.HandleFunc("GET "+api.StepsPath, s.steps)
+
+	mux := http.NewServeMux()
+	mux.Handle(api.Prefix, changesFromLoopbackOnly(own))
+	s.routePrometheusAPI(mux)
+	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{
+		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelError),
+	}))
+	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "benchtail is healthy.") })
+	mux.HandleFunc("GET /-/ready", s.ready)
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(indexPage) })
+	return http.MaxBytesHandler(mux, maxRequestBytes)
+}
+
+func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
+	select {
+	case <-s.Ready:
+		fmt.Fprintln(w, "benchtail is ready.")
+	default:
+		http.Error(w, "benchtail is still reading the drop folder.", http.StatusServiceUnavailable)
+	}
+}
+
+// changesFromLoopbackOnly lets other machines read, and do nothing else.
+func changesFromLoopbackOnly(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		peer, err := netip.ParseAddrPort(r.RemoteAddr)
+		if r.Method != http.MethodGet && r.Method != http.MethodHead && (err != nil || !peer.Addr().IsLoopback()) {
+			writeJSON(w, http.StatusForbidden, api.Error{Error: "changes are taken only from this machine"})
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
