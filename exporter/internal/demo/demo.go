@@ -17,7 +17,7 @@ const (
 	// Commits is the length of the history.
 	Commits = 60
 
-	interval    = 11 * time.Hour
+	interval    = 6 * 24 * time.Hour
 	repetitions = 3
 	runNoise    = 0.008
 	repeatNoise = 0.004

@@ -100,7 +100,7 @@ func (in *Ingester) Prepare(ctx context.Context, fsys fs.FS, name string, now ti
 	v.file = ledger.File{Stamp: files.stamps[name], Sidecars: files.stamps, Accepted: before.Accepted}
 	delete(v.file.Sidecars, name)
 	if v.err != nil {
-		return v, nil
+		return v, nil //nolint:nilerr // Commit records the fault.
 	}
 	v.data = files.data[name]
 	v.drop = ledger.Drop{Path: name, Format: v.parsed.Format, Content: ledger.NewContent(v.data), Sidecars: map[string]ledger.Content{}}

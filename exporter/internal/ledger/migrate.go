@@ -39,7 +39,7 @@ func migrate(ctx context.Context, db *sql.DB, scripts fs.FS) error {
 			return err
 		}
 		next := version + i + 1
-		if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s;\nPRAGMA user_version = %d", script, next)); err != nil {
+		if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s\n;PRAGMA user_version = %d", script, next)); err != nil {
 			return fmt.Errorf("migrate to schema version %d: %w", next, err)
 		}
 	}

@@ -47,7 +47,7 @@ func (tx *Tx) insert(query string, args ...any) (int64, error) {
 	statement, ok := tx.statements[query]
 	if !ok {
 		var err error
-		if statement, err = tx.db.PrepareContext(tx.ctx, query); err != nil { //nolint:sqlclosecheck // It ends with the transaction.
+		if statement, err = tx.db.PrepareContext(tx.ctx, query); err != nil {
 			return 0, err
 		}
 		tx.statements[query] = statement

@@ -57,6 +57,7 @@ func (t *Tailer) scan(dir string, now time.Time) {
 		case os.SameFile(info, t.dataDir):
 			return fs.SkipDir
 		case info.IsDir():
+			found[name] = true
 			t.watch(name) // Before it is listed, so that no file falls between.
 		default:
 			found[name] = true
@@ -64,9 +65,17 @@ func (t *Tailer) scan(dir string, now time.Time) {
 		}
 		return nil
 	})
+	gone := func(name string) bool {
+		return !found[name] && (dir == "." || name == dir || strings.HasPrefix(name, dir+"/"))
+	}
 	for name := range t.files {
-		if !found[name] && (dir == "." || strings.HasPrefix(name, dir+"/")) {
+		if gone(name) {
 			t.forget(name)
+		}
+	}
+	for name := range t.watched {
+		if gone(name) {
+			t.unwatch(name)
 		}
 	}
 }
@@ -82,9 +91,18 @@ func (t *Tailer) watch(dir string) {
 	if t.watcher == nil {
 		return
 	}
+	t.watched[dir] = true
 	if err := t.watcher.Add(filepath.Join(t.dir, dir)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		t.complain("Cannot watch every folder; files in some are found by rescans only", ".", err)
 	}
+}
+
+// unwatch drops a folder that has gone. If it has moved, its watch went along
+// under the old name, and may stand in the way of one under the new.
+func (t *Tailer) unwatch(dir string) {
+	delete(t.watched, dir)
+	_ = t.watcher.Remove(filepath.Join(t.dir, dir)) // A deleted folder's is gone already.
+	t.rescanSoon = true
 }
 
 // note queues a file if it is new or has changed.

@@ -27,10 +27,13 @@ type Tailer struct {
 	caughtUp chan struct{}
 
 	watcher *fsnotify.Watcher // nil where there are no events to be had
+	watched map[string]bool   // folders
 	files   map[string]*file  // by slash-separated path below dir
 	waiting map[string]*file  // those of files that are to be read
 	// vanished is set when a file has gone since rejections were last checked.
 	vanished bool
+	// rescanSoon is set when events can no longer be relied on.
+	rescanSoon bool
 	// complaints holds the last fault logged for a path, so as not to repeat it.
 	complaints map[string]string
 }
@@ -55,7 +58,7 @@ func New(dir, dataDir string, c config.Tail, ingester *ingest.Ingester, log *slo
 	}
 	return &Tailer{
 		dir: dir, dataDir: data, config: c, ingester: ingester, log: log, caughtUp: make(chan struct{}),
-		files: map[string]*file{}, waiting: map[string]*file{}, complaints: map[string]string{}, vanished: true,
+		watched: map[string]bool{}, files: map[string]*file{}, waiting: map[string]*file{}, complaints: map[string]string{}, vanished: true,
 	}, nil
 }
 
@@ -90,17 +93,21 @@ func (t *Tailer) Run(ctx context.Context) {
 			}
 		case err := <-faults:
 			t.log.Debug("Events were lost; scanning the drop folder", "err", err)
-			t.scan(".", time.Now())
+			t.rescanSoon = true
 		case <-rescan.C:
 			t.scan(".", time.Now())
 		case now := <-first:
 			t.readDue(ctx, now)
 			close(t.caughtUp)
 		case now := <-next:
+			if t.rescanSoon {
+				t.rescanSoon = false
+				t.scan(".", now)
+			}
 			t.readDue(ctx, now)
 			next = nil
 		}
-		if next == nil && (len(t.waiting) > 0 || t.vanished) {
+		if next == nil && (len(t.waiting) > 0 || t.vanished || t.rescanSoon) {
 			next = time.After(pollTime)
 		}
 	}

@@ -1,0 +1,257 @@
+package ingest_test
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
+)
+
+// A folder is a drop folder with a clock, read after every write.
+type folder struct {
+	*testing.T
+	files    fstest.MapFS
+	now      time.Time
+	ledger   *ledger.Ledger
+	ingester *ingest.Ingester
+}
+
+func newFolder(t *testing.T) *folder {
+	t.Parallel()
+	c := config.Default()
+	c.Labels.Defaults.Suite, c.Limits.FileMiB = "s", 1
+	reader, err := ingest.NewReader(c, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	l := ledgertest.Open(t, t.TempDir())
+	return &folder{t, fstest.MapFS{}, ledgertest.Day(100), l, ingest.New(reader, l, slog.New(slog.DiscardHandler), prometheus.NewRegistry())}
+}
+
+// write writes a file without reading it.
+func (f *folder) write(name, content string) {
+	f.now = f.now.Add(time.Second)
+	f.files[name] = &fstest.MapFile{Data: []byte(content), ModTime: f.now}
+}
+
+func (f *folder) read(name string, want ingest.Outcome) {
+	f.Helper()
+	got := ingest.Unchanged
+	v, err := f.ingester.Prepare(f.Context(), f.files, name, f.now)
+	if v != nil {
+		got, err = f.ingester.Commit(f.Context(), v, f.now)
+	}
+	if err != nil || got != want {
+		rejections, _ := f.ledger.Rejections(f.Context())
+		f.Fatalf("%s: got %q and error %v, want %q; rejections: %v", name, got, err, want, rejections)
+	}
+}
+
+func (f *folder) drop(name, content string, want ingest.Outcome) {
+	f.Helper()
+	f.write(name, content)
+	f.read(name, want)
+}
+
+func (f *folder) label(commit string) {
+	f.write("benchtail.json", fmt.Sprintf(`{"commit": %q}`, commit))
+}
+
+// holds checks the standing runs, oldest first, each as "commit: workload=value ...".
+func (f *folder) holds(want ...string) {
+	f.Helper()
+	byRun := map[ledger.RunID][]string{}
+	if err := f.ledger.History(f.Context(), f.ledger.Tracks(), ledger.Always(), func(t *ledger.Track, points []ledger.Point) error {
+		for _, p := range points {
+			byRun[p.Run] = append(byRun[p.Run], fmt.Sprint(t.Workload, "=", p.Value))
+		}
+		return nil
+	}); err != nil {
+		f.Fatal(err)
+	}
+	var got []string
+	for _, run := range slices.SortedFunc(slices.Values(f.ledger.Runs()), func(a, b *ledger.Run) int { return int(a.Time - b.Time) }) {
+		if run.Results > 0 {
+			slices.Sort(byRun[run.ID])
+			got = append(got, run.Commit+": "+strings.Join(byRun[run.ID], " "))
+		}
+	}
+	if !slices.Equal(got, want) {
+		f.Fatalf("the ledger holds %q, want %q", got, want)
+	}
+}
+
+// line is a result in line protocol; day 0 leaves its time out.
+func line(head string, value float64, day int) string {
+	if day == 0 {
+		return fmt.Sprintf("%s time_seconds=%v\n", head, value)
+	}
+	return fmt.Sprintf("%s time_seconds=%v %d\n", head, value, ledgertest.Day(day).UnixNano())
+}
+
+func TestOverwritingOnEachCommitKeepsTheHistory(t *testing.T) {
+	f := newFolder(t)
+	f.drop("r", line("w,commit=a", 1, 0), ingest.Added)
+	f.drop("r", line("w,commit=b", 2, 0), ingest.Added)
+	f.read("r", ingest.Unchanged)
+	f.holds("a: w=1", "b: w=2")
+}
+
+func TestWithNeitherCommitNorTimeEachVersionIsARun(t *testing.T) {
+	f := newFolder(t)
+	f.drop("r", line("w", 1, 0), ingest.Added)
+	f.drop("r", line("w", 2, 0), ingest.Added)
+	f.drop("r", line("v", 3, 0), ingest.Added)
+	f.holds(": w=1", ": w=2", ": v=3")
+}
+
+func TestRewriteReplacesAndRerunDoesNot(t *testing.T) {
+	f := newFolder(t)
+	first := line("w,commit=a", 1, 1) + line("gone,commit=a", 5, 1)
+	f.drop("r", first, ingest.Added)
+	f.drop("r", line("w,commit=a", 2, 1), ingest.Replaced)
+	f.holds("a: w=2")
+	f.drop("r", first, ingest.Replaced)
+	f.drop("r", line("w,commit=a", 3, 2), ingest.Added)
+	f.drop("r", line("w,commit=a,toolchain=other", 4, 2), ingest.Added)
+	f.holds("a: gone=5 w=1", "a: w=3", "a: w=4")
+}
+
+func TestDuplicatesNeedEqualBytesAndEqualLabels(t *testing.T) {
+	f := newFolder(t)
+	f.label("a")
+	f.drop("r", line("w", 1, 0), ingest.Added)
+	f.drop("r", line("w", 1, 0), ingest.Duplicate)
+	f.drop("moved/r", line("w", 1, 0), ingest.Duplicate)
+	f.label("b")
+	f.drop("r", line("w", 1, 0), ingest.Added)
+	f.holds("a: w=1", "b: w=1")
+}
+
+func TestShardsJoinAndATrackThatComesAgainIsARerun(t *testing.T) {
+	f := newFolder(t)
+	f.drop("one", line("x,commit=a", 1, 0), ingest.Added)
+	f.drop("two", line("y,commit=a", 2, 0), ingest.Added)
+	f.drop("one-again", line("x,commit=a", 3, 0), ingest.Added)
+	f.drop("two-again", line("y,commit=a", 4, 0), ingest.Added)
+	f.drop("elsewhere/three", line("z,commit=a", 5, 0), ingest.Added)
+	f.drop("job1/r", line("x,commit=b,run=7", 6, 0), ingest.Added)
+	f.drop("job2/r", line("y,commit=b,run=7", 7, 0), ingest.Added)
+	f.holds("a: x=1 y=2", "a: x=3 y=4", "a: z=5", "b: x=6 y=7")
+}
+
+func TestAFolderAloneJoinsOnlyFilesOfTheSameHour(t *testing.T) {
+	f := newFolder(t)
+	f.drop("one", line("x", 1, 0), ingest.Added)
+	f.drop("two", line("y", 2, 0), ingest.Added)
+	f.now = f.now.Add(24 * time.Hour)
+	f.drop("three", line("z", 3, 0), ingest.Added)
+	f.holds(": x=1 y=2", ": z=3")
+}
+
+func TestAppendsExtendADrop(t *testing.T) {
+	f := newFolder(t)
+	content := line("x", 1, 0)
+	f.drop("r", content, ingest.Added)
+	content += line("x", 3, 0) + line("y", 5, 0)
+	f.drop("r", content, ingest.Extended)
+	f.holds(": x=2 y=5")
+
+	// A line that was taken for finished is corrected, run and all.
+	f.drop("r", content+"z,commit=a time_seconds=1", ingest.Extended)
+	f.drop("r", content+line("z,commit=a", 12, 3), ingest.Extended)
+	f.holds("a: z=12", ": x=2 y=5")
+}
+
+func TestARotatedLogIsNotCountedTwice(t *testing.T) {
+	f := newFolder(t)
+	f.drop("log", line("w,commit=a", 1, 1), ingest.Added)
+	f.drop("log.1", line("w,commit=a", 1, 1)+line("w,commit=b", 2, 2), ingest.Added)
+	f.drop("log", line("w,commit=c", 3, 3), ingest.Added)
+	f.holds("a: w=1", "b: w=2", "c: w=3")
+}
+
+func TestRunnerWritesTheSidecarFirst(t *testing.T) {
+	f := newFolder(t)
+	for i, commit := range []string{"a", "b", "c"} {
+		f.label(commit)
+		f.read("r", ingest.Unchanged)
+		f.drop("r", line("w", float64(i), 0), ingest.Added)
+	}
+	f.holds("a: w=0", "b: w=1", "c: w=2")
+}
+
+func TestRunnerWritesTheSidecarLast(t *testing.T) {
+	f := newFolder(t)
+	f.drop("r", line("w", 1, 0), ingest.Added)
+	f.label("a")
+	f.read("r", ingest.Relabelled)
+
+	// Beside the old sidecar, the next results look like a correction.
+	f.drop("r", line("w", 2, 0), ingest.Replaced)
+	f.label("b")
+	f.read("r", ingest.Relabelled)
+	f.holds("a: w=1", "b: w=2")
+
+	f.drop("r", line("w", 2, 0), ingest.Duplicate)
+	f.label("c")
+	f.read("r", ingest.Relabelled)
+	f.holds("a: w=1", "b: w=2", "c: w=2")
+}
+
+func TestASharedSidecarDoesNotRelabelOldFiles(t *testing.T) {
+	f := newFolder(t)
+	f.label("a")
+	f.drop("old", line("w", 1, 0), ingest.Added)
+	f.label("b")
+	f.drop("new", line("w", 2, 0), ingest.Added)
+	f.read("old", ingest.Unchanged)
+	delete(f.files, "benchtail.json")
+	f.read("old", ingest.Unchanged)
+	f.holds("a: w=1", "b: w=2")
+}
+
+func TestALateCommitTimeMovesTheRun(t *testing.T) {
+	f := newFolder(t)
+	f.drop("first/r", line("w,commit=a", 1, 5), ingest.Added)
+	f.drop("late/r", line("w,commit=b", 2, 6), ingest.Added)
+	f.write("late/benchtail.json", fmt.Sprintf(`{"time": %q}`, ledgertest.Day(1).Format(time.RFC3339)))
+	f.read("late/benchtail.json", ingest.Companion)
+	f.read("late/r", ingest.Relabelled)
+	f.holds("b: w=2", "a: w=1")
+}
+
+func TestRejectionsNameTheCauseAndLoseNothing(t *testing.T) {
+	f := newFolder(t)
+	f.drop("r", line("w,commit=a", 1, 0), ingest.Added)
+	for content, want := range map[string]string{
+		"Dear reader,\nthis is prose.\n":                      "r: ",
+		line("w", 1, 0) + "w time_seconds=oops\n":             "r:2:",
+		line("w", 1, 101):                                     "is in the future",
+		line(strings.Repeat("w", 3000), 1, 0):                 "a label may have 2048",
+		strings.Repeat("\n", 1<<20+1):                         "limits.file_mib",
+		"w,measure=time,unit=bytes,commit=b value=1\n":        `suite "s" has it with the unit seconds`,
+		"w,measure=time,unit=seconds,better=higher value=1\n": "has it with lower as better",
+	} {
+		f.drop("r", content, ingest.Rejected)
+		f.read("r", ingest.Unchanged)
+		if got, err := f.ledger.Rejections(f.Context()); err != nil || len(got) != 1 || !strings.Contains(got[0].Cause, want) {
+			t.Errorf("%.40q: got %v and error %v, want %q", content, got, err, want)
+		}
+		f.holds("a: w=1")
+	}
+	f.drop("r", line("w,commit=a", 2, 0), ingest.Replaced)
+	if got, err := f.ledger.Rejections(f.Context()); err != nil || len(got) > 0 {
+		t.Errorf("got %v and error %v after the file was mended", got, err)
+	}
+}

@@ -1,0 +1,144 @@
+package query_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/prometheus/prometheus/promql"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
+	"github.com/benchtail/benchtail/exporter/internal/query"
+)
+
+var day = ledgertest.Day
+
+// history has w at 1, 2 and 3 on days 10, 20 and 30, just after midnight, and a pull request.
+func history(t *testing.T) *ledger.Ledger {
+	l := ledgertest.Open(t, t.TempDir())
+	for n := 1; n <= 3; n++ {
+		ledgertest.AddRun(t, l, ledgertest.Labels(fmt.Sprint("c", n)), day(10*n).Add(time.Second), ledgertest.Time("w", float64(n)))
+	}
+	pr := ledgertest.Labels("p")
+	pr.Branch = "pr/1"
+	ledgertest.AddRun(t, l, pr, day(31), ledgertest.Time("draft", 9))
+	return l
+}
+
+func engineAt(l *ledger.Ledger, now time.Time) *query.Engine {
+	return query.New(l, config.Default().Limits, func() time.Time { return now })
+}
+
+func ask(t *testing.T, e *query.Engine, req query.Request) (values []float64, warning string) {
+	t.Helper()
+	if err := e.Query(t.Context(), req, func(a query.Answer) {
+		warning = strings.Join(a.Warnings, "\n")
+		switch v := a.Value.(type) {
+		case promql.Vector:
+			for _, s := range v {
+				values = append(values, s.F)
+			}
+		case promql.Matrix:
+			for _, s := range v {
+				for _, p := range s.Floats {
+					values = append(values, p.F)
+				}
+			}
+		}
+	}); err != nil {
+		t.Fatalf("%s: %v", req.Expr, err)
+	}
+	return values, warning
+}
+
+func TestLatestAnswersForAnyTime(t *testing.T) {
+	e := engineAt(history(t), day(100))
+	const latest = `bench_latest_seconds{workload="w"}`
+	for _, tc := range []struct {
+		req  query.Request
+		want []float64
+	}{
+		{query.Request{Expr: latest, End: day(10)}, nil},
+		{query.Request{Expr: latest, End: day(20).Add(time.Second - time.Millisecond)}, []float64{1}},
+		{query.Request{Expr: latest, End: day(20).Add(time.Second)}, []float64{2}},
+		{query.Request{Expr: latest, End: day(900)}, []float64{3}},
+		{query.Request{Expr: latest + " offset 10d", End: day(35)}, []float64{2}},
+		{query.Request{Expr: latest, Start: day(1), End: day(43), Step: 7 * 24 * time.Hour}, []float64{1, 2, 2, 3, 3}},
+		{query.Request{Expr: latest + "[3m]", End: day(20).Add(90 * time.Second)}, []float64{1, 1, 2, 2}},
+		{query.Request{Expr: "changes(" + latest + "[1y])", End: day(100)}, []float64{2}},
+		{query.Request{Expr: "min_over_time(" + latest + "[15d:1d])", End: day(40)}, []float64{2}},
+	} {
+		if got, warning := ask(t, e, tc.req); !slices.Equal(got, tc.want) || warning != "" {
+			t.Errorf("%+v: got %v and warning %q, want %v", tc.req, got, warning, tc.want)
+		}
+	}
+}
+
+func TestAdviceComesOnlyWhereSparsenessIsTheCause(t *testing.T) {
+	e := engineAt(history(t), day(100))
+	for _, tc := range []struct {
+		req  query.Request
+		want string
+	}{
+		{query.Request{Expr: `bench_result_seconds{workload="w"}`, End: day(100)}, `bench_latest_seconds{workload="w"} to get the newest`},
+		{query.Request{Expr: `sum(bench_track_seconds{workload="w"})`, End: day(100)}, `bench_track_seconds{workload="w"}[99d] as an instant query`},
+		{query.Request{Expr: `bench_result_seconds{commit="c1"}[1d]`, End: day(100)}, `last_over_time(bench_result_seconds{commit="c1"}[119d])`},
+		{query.Request{Expr: `bench_track_seconds{workload="w"}`, Start: day(1), End: day(40), Step: 24 * time.Hour}, "bench_latest_seconds"},
+		{query.Request{Expr: `bench_run_info`, End: day(1)}, "Ask at a later time"},
+		{query.Request{Expr: `bench_result_seconds{workload="misspelt"}`, End: day(100)}, ""},
+		{query.Request{Expr: `max_over_time(bench_track_seconds[1y]) > 100`, End: day(100)}, ""},
+		{query.Request{Expr: `bench_step_info`, End: day(100)}, ""},
+	} {
+		got, warning := ask(t, e, tc.req)
+		if len(got) > 0 || !strings.Contains(warning, tc.want) || tc.want == "" && warning != "" {
+			t.Errorf("%s: got %v and warning %q, want %q", tc.req.Expr, got, warning, tc.want)
+		}
+	}
+}
+
+func TestTooManySeriesNamesTheLimit(t *testing.T) {
+	limits := config.Default().Limits
+	limits.QuerySeries = 2
+	e := query.New(history(t), limits, time.Now)
+	err := e.Query(t.Context(), query.Request{Expr: `bench_result_seconds[1y]`, End: day(100)}, func(query.Answer) {})
+	if err == nil || !strings.Contains(err.Error(), "limits.query_series") {
+		t.Errorf("got %v, want the limit's name", err)
+	}
+}
+
+func TestAClosedIncidentIsHeldAtZeroForADay(t *testing.T) {
+	l := history(t)
+	if err := l.Update(t.Context(), day(50), func(tx *ledger.Tx) error {
+		return tx.PutStep(ledger.Step{
+			Incident: 1, Track: 1, BaseRun: 1, Run: 2, Before: 0, After: 2, Verdict: "regression", State: "recovered", ClosedAt: day(50),
+		})
+	}); err != nil {
+		t.Fatal(err)
+	}
+	for now, want := range map[time.Time][]float64{day(51).Add(-time.Minute): {0}, day(51).Add(time.Minute): nil} {
+		// A step from 0 has no ratio.
+		if got, _ := ask(t, engineAt(l, now), query.Request{Expr: "bench_incident_open_steps or bench_step_ratio", End: now}); !slices.Equal(got, want) {
+			t.Errorf("at %v: got %v, want %v", now, got, want)
+		}
+	}
+}
+
+func TestMetricsHaveTheStateWithoutPullRequests(t *testing.T) {
+	const want = `
+# HELP bench_latest_seconds The newest value of a track.
+# TYPE bench_latest_seconds gauge
+bench_latest_seconds{branch="main",measure="time",phase="total",suite="s",workload="w"} 3
+# HELP bench_measure_info 1 for each measure of a suite.
+# TYPE bench_measure_info gauge
+bench_measure_info{better="lower",measure="time",suite="s",unit="seconds"} 1
+`
+	if err := testutil.CollectAndCompare(engineAt(history(t), day(100)), strings.NewReader(want),
+		"bench_latest_seconds", "bench_measure_info", "bench_result_seconds"); err != nil {
+		t.Error(err)
+	}
+}
