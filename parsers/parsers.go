@@ -77,7 +77,11 @@ func read(format source.Format, src *source.File, out *tally.File) (*result.File
 	if err := format.Read(src, out); err != nil {
 		return nil, out.Locate(err)
 	}
-	return out.Finish(format.Name)
+	file, err := out.Finish(format.Name)
+	if err == nil {
+		file.Root, file.Grows, file.CutShort = out.Root, format.Lines, out.CutShort
+	}
+	return file, err
 }
 
 // readUnterminated reads a file whose last line may be half written, so that a

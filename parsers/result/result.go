@@ -14,6 +14,15 @@ type File struct {
 	Runs []Run
 	// Warnings name what was left out, and what the harness itself warned of.
 	Warnings []string
+	// Root is the folder of the harness's whole output, where it spreads one run
+	// over several folders. It is empty if the file's own folder is that.
+	Root string
+	// Grows reports that files of this kind are written a line at a time, so
+	// that each complete line can be counted as it comes.
+	Grows bool
+	// CutShort reports that the file ends too early, and that Runs has only its
+	// complete rows: its harness is still running, or was killed.
+	CutShort bool
 	// Unterminated reports that the last line has no line break. It was read,
 	// but a writer that is still at work may not have finished it.
 	Unterminated bool

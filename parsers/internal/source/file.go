@@ -16,6 +16,8 @@ type File struct {
 	Name string
 	// Text is the content as [text.Decode] returns it. It must not be changed.
 	Text []byte
+	// Raw is the content as it is on disk, for binary formats.
+	Raw []byte
 
 	fsys     fs.FS
 	json     *jsondoc.Document
@@ -35,7 +37,7 @@ func Open(fsys fs.FS, name string) (*File, error) {
 	if err != nil {
 		return nil, Blame(name, err)
 	}
-	return &File{Name: name, Text: decoded, fsys: fsys}, nil
+	return &File{Name: name, Text: decoded, Raw: raw, fsys: fsys}, nil
 }
 
 // Beside opens the named file in f's folder.

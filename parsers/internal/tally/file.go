@@ -25,6 +25,9 @@ type File struct {
 	// Line is the line being read, in formats that have lines. Warnings and
 	// faults are placed there.
 	Line int
+	// Root and CutShort become those of the [result.File].
+	Root     string
+	CutShort bool
 
 	runs     []*Run
 	byLabels map[result.Labels]*Run
