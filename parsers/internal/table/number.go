@@ -1,0 +1,160 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// ErrNotNumber is the cause when a cell is empty or holds something else.
+var ErrNotNumber = errors.New("is not a number")
+
+// spacers group digits, and are never a decimal mark.
+const spacers = " '’_\u00a0\u202f\u2009"
+
+var (
+	quantity  = regexp.MustCompile(`^([-+−]?)([.,]?\d(?:[\d.,` + spacers + `]*\d)?\.?)([eE][-+]?\d+)?[\s\p{Zs}]*([\pL%][\pL/_]*)?$`)
+	nonFinite = regexp.MustCompile(`(?i)^[-+]?(?:nan(?:\(ind\))?|inf|infinity|∞)$`)
+	// withPoint and withComma are digits whose decimal mark, if any, is that.
+	withPoint = digitsPattern(`\.`, `,`)
+	withComma = digitsPattern(`,`, `.`)
+)
+
+// digitsPattern allows groups of two before the last one, as India writes them.
+func digitsPattern(decimal, group string) *regexp.Regexp {
+	group = `[` + group + spacers + `]`
+	return regexp.MustCompile(`^(?:\d*|[1-9]\d{0,2}(?:` + group + `\d{3})+|[1-9]\d?(?:` + group + `\d\d)+` + group + `\d{3})(?:` + decimal + `\d*)?$`)
+}
+
+// marks says which decimal marks some cells can only be read with.
+type marks struct {
+	point, comma bool
+	whole        bool // whether one has no mark at all
+}
+
+// Number returns the cell of column i as a number, which may be NaN or infinite.
+// It takes decimal commas and grouped thousands. Where "1,234" could be either,
+// the table's other cells decide, or else it fails with a [*result.Error].
+func (r Row) Number(i int) (float64, error) {
+	v, unit, err := r.Quantity(i)
+	if err == nil && unit != "" {
+		return 0, r.fault(i, ErrNotNumber)
+	}
+	return v, err
+}
+
+// Quantity is like [Row.Number] for a cell that may end in a unit, as "12 ms" does.
+func (r Row) Quantity(i int) (v float64, unit string, err error) {
+	cell := r.Cell(i)
+	if nonFinite.MatchString(cell) {
+		return math.NaN(), "", nil
+	}
+	m := quantity.FindStringSubmatch(cell)
+	if m == nil {
+		return 0, "", r.fault(i, ErrNotNumber)
+	}
+	sign, digits, exponent, unit := strings.ReplaceAll(m[1], "−", "-"), m[2], m[3], m[4]
+	point, comma := readings(digits, exponent)
+	if point && comma && strings.ContainsAny(digits, ".,") {
+		if point, comma = r.table.decide(i, digits); point == comma {
+			return 0, "", r.fault(i, fmt.Errorf("could be %s or %s: write numbers with a decimal point and without grouping",
+				plain(digits, '.'), plain(digits, ',')))
+		}
+	}
+	switch {
+	case point:
+		digits = plain(digits, '.')
+	case comma:
+		digits = plain(digits, ',')
+	default:
+		return 0, "", r.fault(i, ErrNotNumber)
+	}
+	v, _ = strconv.ParseFloat(sign+digits+exponent, 64) // What is out of range is infinite.
+	return v, unit, nil
+}
+
+func (r Row) fault(i int, cause error) error {
+	err := fmt.Errorf("%.40q %w", r.Cell(i), cause)
+	if 0 <= i && i < len(r.table.Header) {
+		err = fmt.Errorf("column %q: %w", r.table.Header[i], err)
+	}
+	return &result.Error{Line: r.Line, Err: err}
+}
+
+// readings reports which decimal marks digits can be read with.
+func readings(digits, exponent string) (point, comma bool) {
+	point, comma = withPoint.MatchString(digits), withComma.MatchString(digits)
+	if point && comma && exponent != "" { // Nobody groups a mantissa.
+		comma = strings.Contains(digits, ",")
+		point = !comma
+	}
+	return point, comma
+}
+
+// plain returns digits as Go writes them.
+func plain(digits string, decimal rune) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == decimal:
+			return '.'
+		case '0' <= r && r <= '9':
+			return r
+		default:
+			return -1
+		}
+	}, digits)
+}
+
+// decide returns the decimal mark of digits such as "1,234" or "1.234" in
+// column i. It returns both or neither if the table does not tell.
+func (t *Table) decide(i int, digits string) (point, comma bool) {
+	t.survey()
+	own, all := t.marks[i], t.marks[len(t.marks)-1]
+	if own.point || own.comma {
+		return own.point, own.comma
+	}
+	// Other columns may be text, such as a version or a shape, so they count only
+	// where the separator agrees: semicolons go with decimal commas.
+	if strings.Contains(digits, ",") {
+		return all.point && t.Separator != ';', all.comma
+	}
+	switch {
+	case t.Separator == ',':
+		return true, false
+	case t.Separator == ';' && !all.point:
+		// A script's "%.3f" gives every cell a point. Grouping spares the small ones.
+		return !all.comma && !own.whole, all.comma && own.whole
+	default:
+		return all.point || !all.comma, false
+	}
+}
+
+// survey finds the marks of each column, and after them those of the table.
+func (t *Table) survey() {
+	if t.marks != nil {
+		return
+	}
+	var all marks
+	for _, row := range t.Rows() {
+		for i, cell := range row.Cells {
+			if i == len(t.marks) {
+				t.marks = append(t.marks, marks{})
+			}
+			m := quantity.FindStringSubmatch(cell)
+			if m == nil {
+				continue
+			}
+			point, comma := readings(m[2], m[3])
+			own := &t.marks[i]
+			own.point, own.comma = own.point || point && !comma, own.comma || comma && !point
+			own.whole = own.whole || !strings.ContainsAny(m[2], ".,")
+			all.point, all.comma = all.point || own.point, all.comma || own.comma
+		}
+	}
+	t.marks = append(t.marks, all)
+}

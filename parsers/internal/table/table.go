@@ -1,0 +1,193 @@
+// Package table reads delimited text with a header, as scripts write it and as
+// spreadsheets save it again: with commas, semicolons or tabs, below titles or
+// log lines, and with numbers in any locale's form.
+package table
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/internal/text"
+)
+
+// These bound the search for a header, which most files do not have.
+const (
+	maxPreambleLines = 500
+	maxHeaderBytes   = 64 << 10
+)
+
+// A Header is the names of a table's columns, without the space around them.
+type Header []string
+
+// Index returns the column of the first of these names that h has, in any
+// letter case, or -1.
+func (h Header) Index(names ...string) int {
+	for _, name := range names {
+		if i := slices.IndexFunc(h, func(s string) bool { return strings.EqualFold(s, name) }); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// Has reports whether h has all these columns.
+func (h Header) Has(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return h.Index(name) < 0 })
+}
+
+// A Table is a header and the text below it.
+type Table struct {
+	Header Header
+	// Line is the header's, from 1.
+	Line int
+	// Preamble is the text above the header.
+	Preamble []byte
+	// Separator is a comma, a semicolon or a tab.
+	Separator rune
+
+	body  []byte
+	rows  []Row
+	marks []marks // of each column, once a number has needed them
+}
+
+// Find returns the table under the first line that isHeader accepts, or nil.
+// The content is as [text.Decode] returns it.
+func Find(content []byte, isHeader func(Header) bool) *Table {
+	separators, start := "\t;,", 0
+	for n, line := range text.Lines(content) {
+		end := min(start+len(line)+1, len(content))
+		if n > maxPreambleLines {
+			break
+		}
+		if named, ok := namedSeparator(line); ok {
+			separators = named
+		} else if header, separator := findHeader(line, separators, isHeader); header != nil {
+			return &Table{Header: header, Line: n, Preamble: content[:start], Separator: separator, body: content[end:]}
+		}
+		start = end
+	}
+	return nil
+}
+
+// namedSeparator reads Excel's line "sep=;".
+func namedSeparator(line []byte) (string, bool) {
+	rest, ok := bytes.CutPrefix(bytes.Trim(line, `" `), []byte("sep="))
+	if !ok || len(rest) != 1 || !bytes.ContainsAny(rest, "\t;,|") {
+		return "", false
+	}
+	return string(rest), true
+}
+
+// findHeader prefers the separator that gives the most columns.
+func findHeader(line []byte, separators string, isHeader func(Header) bool) (header Header, separator rune) {
+	if len(line) > maxHeaderBytes {
+		return nil, 0
+	}
+	for _, s := range separators {
+		if !bytes.ContainsRune(line, s) {
+			continue
+		}
+		if cells := Split(line, s); len(cells) > max(len(header), 1) && isHeader(cells) {
+			header, separator = cells, s
+		}
+	}
+	return header, separator
+}
+
+// Headless returns a table of all the content, for files that have no header.
+func Headless(content []byte, separator rune) *Table {
+	return &Table{Separator: separator, body: content}
+}
+
+// Split returns the cells of one line, without the space around them.
+// It takes stray quotes as text.
+func Split(line []byte, separator rune) []string {
+	if bytes.IndexByte(line, '"') < 0 {
+		return trim(strings.Split(string(line), string(separator)))
+	}
+	r := newReader(bytes.TrimRight(line, " "), separator)
+	r.LazyQuotes = true
+	cells, _ := r.Read() // With lazy quotes, no line is malformed.
+	return trim(cells)
+}
+
+func newReader(content []byte, separator rune) *csv.Reader {
+	r := csv.NewReader(bytes.NewReader(content))
+	r.Comma, r.FieldsPerRecord = separator, -1
+	r.TrimLeadingSpace = separator != '\t' // It would swallow empty cells.
+	return r
+}
+
+func trim(cells []string) []string {
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(cell)
+	}
+	return cells
+}
+
+// A Row is a record below the header. It may have more or fewer cells than
+// that: it may be a log line, or be cut short.
+type Row struct {
+	// Line is where the row starts.
+	Line int
+	// Cells are without the space around them.
+	Cells []string
+	// Unterminated is set if the file ends in this row with no line break, so
+	// that its last cell may be half written.
+	Unterminated bool
+
+	table *Table
+}
+
+// Cell returns the cell of column i, or "" if there is none. So i may be -1.
+func (r Row) Cell(i int) string {
+	if i < 0 || i >= len(r.Cells) {
+		return ""
+	}
+	return r.Cells[i]
+}
+
+// Get returns the cell of the first of these columns that the table has, or "".
+func (r Row) Get(names ...string) string { return r.Cell(r.table.Header.Index(names...)) }
+
+// Rows returns the rows, but for blank ones and for repeats of the header.
+func (t *Table) Rows() []Row {
+	for rest, line := t.body, t.Line+1; len(rest) > 0; {
+		rest, line = t.readRows(rest, line)
+	}
+	t.body = nil
+	return t.rows
+}
+
+// readRows reads content, which starts at that line, as far as a line with a
+// stray quote. It takes that line alone, so that the quote swallows no others.
+func (t *Table) readRows(content []byte, line int) (rest []byte, restLine int) {
+	r := newReader(content, t.Separator)
+	for {
+		cells, err := r.Read()
+		if errors.Is(err, io.EOF) {
+			return nil, 0
+		}
+		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
+			var stray []byte
+			for range fault.StartLine {
+				stray, content, ok = bytes.Cut(content, []byte("\n"))
+			}
+			t.add(Row{Line: line + fault.StartLine - 1, Cells: Split(stray, t.Separator), Unterminated: !ok})
+			return content, line + fault.StartLine
+		}
+		n, _ := r.FieldPos(0)
+		t.add(Row{Line: line + n - 1, Cells: trim(cells), Unterminated: content[r.InputOffset()-1] != '\n'})
+	}
+}
+
+func (t *Table) add(row Row) {
+	if slices.ContainsFunc(row.Cells, func(s string) bool { return s != "" }) && !slices.Equal(row.Cells, t.Header) {
+		row.table = t
+		t.rows = append(t.rows, row)
+	}
+}
