@@ -14,27 +14,33 @@ import (
 func choose(src *source.File, name string) (source.Format, error) {
 	candidates := formats
 	if name != "" {
-		i := slices.IndexFunc(formats, func(f source.Format) bool { return f.Name == name })
-		if i < 0 {
+		candidates = slices.DeleteFunc(slices.Clone(formats), func(f source.Format) bool { return f.Name != name })
+		if len(candidates) == 0 {
 			return source.Format{}, unknownFormat(fmt.Sprintf(" %q", name))
 		}
-		candidates = formats[i : i+1]
 	}
 	if src.Empty() {
 		return source.Format{}, fmt.Errorf("%w: it is empty", result.ErrIncomplete)
 	}
 
 	best := source.No
+	claims := func(f source.Format) bool {
+		best = max(best, f.Match(src))
+		return best == source.Yes
+	}
 	for _, f := range candidates {
-		match := f.Match(src)
-		if match == source.Yes {
+		if !f.Fallback && claims(f) {
 			return f, nil
 		}
-		best = max(best, match)
 	}
 	for _, f := range candidates {
 		if f.Companion != nil && f.Companion(src) {
 			return source.Format{}, fmt.Errorf("%w (%s)", ErrCompanion, f.Name)
+		}
+	}
+	for _, f := range candidates {
+		if f.Fallback && claims(f) {
+			return f, nil
 		}
 	}
 	if name != "" {

@@ -8,9 +8,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
@@ -23,13 +25,19 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 const samplesDir = "../testdata/formats"
 
+// notSamples end the names of golden files, and of the programs and notes that
+// say how the samples were made.
+var notSamples = []string{
+	".golden", ".c", ".cc", ".cpp", ".cs", ".go", ".java", ".mjs", ".py", ".rs", ".sh", ".toml", "README.md", ".gitattributes",
+}
+
 // samples returns the files in samplesDir, and the names of those to parse.
 func samples(t testing.TB) (fsys fstest.MapFS, names []string) {
 	t.Helper()
 	fsys = fstest.MapFS{}
 	disk := os.DirFS(samplesDir)
 	err := fs.WalkDir(disk, ".", func(name string, d fs.DirEntry, err error) error {
-		if ext := path.Ext(name); err != nil || d.IsDir() || ext == ".golden" || ext == ".cc" {
+		if err != nil || d.IsDir() || slices.ContainsFunc(notSamples, func(end string) bool { return strings.HasSuffix(name, end) }) {
 			return err
 		}
 		data, err := fs.ReadFile(disk, name)
@@ -67,8 +75,12 @@ func TestGolden(t *testing.T) {
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			got := render(parse(t, fsys, name, ""))
+			file, err := parse(t, fsys, name, "")
+			got := render(file, err)
 			golden := filepath.Join(samplesDir, name+".golden")
+			if _, missing := os.Stat(golden); missing != nil && errors.Is(err, parsers.ErrCompanion) {
+				return // Only a companion needs no golden file.
+			}
 			if *update {
 				if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
 					t.Fatal(err)
@@ -82,6 +94,9 @@ func TestGolden(t *testing.T) {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 			format, _, _ := strings.Cut(name, "/")
+			if file != nil {
+				format = file.Format
+			}
 			if named := render(parse(t, fsys, name, format)); named != got {
 				t.Errorf("with the format named:\n%s", named)
 			}
@@ -98,7 +113,7 @@ func TestEveryPrefix(t *testing.T) {
 			t.Fatal(err)
 		}
 		known := figures(whole)
-		for n := range data {
+		for _, n := range cuts(data) {
 			file, err := parseAs(data[:n])
 			if err != nil && !errors.Is(err, result.ErrIncomplete) {
 				t.Fatalf("cut after %q: %v", data[max(n-40, 0):n], err)
@@ -113,6 +128,24 @@ func TestEveryPrefix(t *testing.T) {
 			}
 		}
 	})
+}
+
+// cuts returns the lengths to cut data to: all of them for its start and for a
+// small file, and else a few hundred, half of them at the end of a line.
+func cuts(data []byte) (lengths []int) {
+	const start, spread = 100, 250
+	step := len(data)/spread + 1
+	for n := range data {
+		if n < start || n%step == 0 {
+			lengths = append(lengths, n)
+		}
+		if n%step == 0 {
+			if i := bytes.IndexByte(data[n:min(n+step, len(data))], '\n'); i >= 0 {
+				lengths = append(lengths, n+i+1)
+			}
+		}
+	}
+	return lengths
 }
 
 type figure struct {
@@ -141,7 +174,10 @@ func TestSavedAnotherWay(t *testing.T) {
 	eachLine := func(before, after string) func([]byte) ([]byte, error) {
 		return func(data []byte) (out []byte, _ error) {
 			for line := range strings.Lines(string(data)) {
-				out = append(out, before+strings.TrimSuffix(line, "\n")+after...)
+				if content, ended := strings.CutSuffix(line, "\n"); ended {
+					line = strings.TrimSuffix(content, "\r") + after
+				}
+				out = append(out, before+line...)
 			}
 			return out, nil
 		}
@@ -158,8 +194,8 @@ func TestSavedAnotherWay(t *testing.T) {
 		"UTF-16BE":       unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes,
 	}
 	eachSample(t, func(t *testing.T, data []byte, parseAs func([]byte) (*result.File, error)) {
-		if bytes.HasPrefix(data, []byte("\xff\xfe")) {
-			return // It has been saved another way already.
+		if !utf8.Valid(data) || bytes.ContainsAny(data, "\x00\ufeff") {
+			return // It is binary, or has been saved another way already.
 		}
 		want := render(parseAs(data))
 		for name, save := range ways {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/internal/gbench"
@@ -38,9 +39,11 @@ var (
 
 // Formats returns the names that [Parse] accepts.
 func Formats() []string {
-	names := make([]string, len(formats))
-	for i, f := range formats {
-		names[i] = f.Name
+	var names []string
+	for _, f := range formats {
+		if !slices.Contains(names, f.Name) {
+			names = append(names, f.Name)
+		}
 	}
 	return names
 }
@@ -79,7 +82,8 @@ func read(format source.Format, src *source.File, out *tally.File) (*result.File
 	}
 	file, err := out.Finish(format.Name)
 	if err == nil {
-		file.Root, file.Grows, file.CutShort = out.Root, format.Lines, out.CutShort
+		file.Root, file.Grows = out.Root, format.Lines
+		file.CutShort, file.Unterminated = out.CutShort, out.Unterminated
 	}
 	return file, err
 }

@@ -152,6 +152,9 @@ func render(file *result.File, err error) string {
 	for _, w := range file.Warnings {
 		put("warning: %s\n", w)
 	}
+	if file.CutShort {
+		b.WriteString("cut short\n")
+	}
 	if file.Unterminated {
 		b.WriteString("unterminated\n")
 	}

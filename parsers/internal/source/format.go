@@ -9,7 +9,11 @@ import "github.com/benchtail/benchtail/parsers/internal/tally"
 
 // A Format recognises and reads one kind of result file.
 type Format struct {
+	// Name may be shared by the forms of one harness's output.
 	Name string
+	// Fallback is set if the format fits other harnesses' files too. It then gets
+	// only those that no other format claims, as results or as companions.
+	Fallback bool
 	// Lines is set if files grow a line at a time. A last line that has no
 	// line break is then left out when Read fails on it.
 	Lines bool

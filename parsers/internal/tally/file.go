@@ -25,9 +25,11 @@ type File struct {
 	// Line is the line being read, in formats that have lines. Warnings and
 	// faults are placed there.
 	Line int
-	// Root and CutShort become those of the [result.File].
-	Root     string
-	CutShort bool
+	// Root, CutShort and Unterminated become those of the [result.File]. Formats
+	// that grow a line at a time need not set Unterminated.
+	Root         string
+	CutShort     bool
+	Unterminated bool
 
 	runs     []*Run
 	byLabels map[result.Labels]*Run
