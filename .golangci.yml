@@ -31,9 +31,9 @@ linters:
 
     # Imports run one way:
     #
-    #   cli → daemon → tail, web, notify → ingest, triage, query, sink → ledger
+    #   cli → daemon → tail, web, notify, push → ingest, triage, query, sink → ledger
     #
-    # Below them are the leaves: config, labeling, compare, api and demo.
+    # Below them are the leaves: config, labeling, compare, api, demo and ci.
     # Packages of one layer do not import each other. Tests do not import a
     # higher layer either, but for ingest, with which they fill a ledger.
     depguard:
@@ -51,13 +51,14 @@ linters:
           deny:
             - {pkg: github.com/benchtail/benchtail/exporter/internal/daemon, desc: *one-way}
         edges:
-          files: ["**/exporter/internal/{tail,web,notify}/**", "!$test"]
+          files: ["**/exporter/internal/{tail,web,notify,push}/**", "!$test"]
           deny: &edges
             - {pkg: github.com/benchtail/benchtail/exporter/internal/tail, desc: *one-way}
             - {pkg: github.com/benchtail/benchtail/exporter/internal/web, desc: *one-way}
             - {pkg: github.com/benchtail/benchtail/exporter/internal/notify, desc: *one-way}
+            - {pkg: github.com/benchtail/benchtail/exporter/internal/push, desc: *one-way}
         below-edges:
-          files: ["**/exporter/internal/**", "!**/exporter/internal/{daemon,tail,web,notify}/**"]
+          files: ["**/exporter/internal/**", "!**/exporter/internal/{daemon,tail,web,notify,push}/**"]
           deny: *edges
         stages:
           files: ["**/exporter/internal/{ingest,triage,query,sink,ledger}/**", "!$test"]
@@ -67,10 +68,10 @@ linters:
             - &query {pkg: github.com/benchtail/benchtail/exporter/internal/query, desc: *one-way}
             - &sink {pkg: github.com/benchtail/benchtail/exporter/internal/sink, desc: *one-way}
         below-stages:
-          files: ["**/exporter/internal/{ledger,config,labeling,compare,api,demo}/**"]
+          files: ["**/exporter/internal/{ledger,config,labeling,compare,api,demo,ci}/**"]
           deny: [*triage, *query, *sink]
         leaves:
-          files: ["**/exporter/internal/{config,labeling,compare,api,demo}/**", "!$test"]
+          files: ["**/exporter/internal/{config,labeling,compare,api,demo,ci}/**", "!$test"]
           deny:
             - {pkg: github.com/benchtail/benchtail/exporter/internal, desc: *one-way}
         pure:

@@ -24,6 +24,7 @@ type commands struct {
 	Serve    serveCmd    `cmd:"" help:"Run the daemon: watch a drop folder, answer PromQL, find steps, and feed a TSDB."`
 	Demo     demoCmd     `cmd:"" help:"Run the daemon on a generated history."`
 	Parse    parseCmd    `cmd:"" help:"Show what result files hold and where their labels come from. Nothing is stored."`
+	Push     pushCmd     `cmd:"" help:"Upload result files to the daemon, with labels from git and CI."`
 	Query    queryCmd    `cmd:"" help:"Ask the daemon a question in PromQL."`
 	Steps    stepsCmd    `cmd:"" help:"List the steps that the daemon has found."`
 	Runs     runsCmd     `cmd:"" help:"List the daemon's runs, and the files that it rejected."`

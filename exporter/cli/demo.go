@@ -57,11 +57,11 @@ func (cmd *demoCmd) Run(ctx context.Context, c console) error {
 		}
 	}
 	options.OnReady = func(addr net.Addr) {
-		url, serverFlag := "http://"+addr.String(), ""
+		url, flag := "http://"+addr.String(), ""
 		if addr.String() != defaultListen {
-			serverFlag = " --server " + url
+			flag = " --server " + url
 		}
-		fmt.Fprintf(c.out, demoGreeting, demo.Commits, url, ownCommand(), serverFlag, drops, filepath.Join(drops, "mine.txt"))
+		fmt.Fprintf(c.out, demoGreeting, demo.Commits, url, ownCommand(), flag, drops, filepath.Join(drops, "mine.txt"))
 	}
 	return daemon.Run(ctx, options)
 }

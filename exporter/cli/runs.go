@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
 )
 
 type runsCmd struct {
@@ -27,12 +29,12 @@ func (cmd *runsCmd) Run(ctx context.Context, c console) error {
 	var rows [][]string
 	for _, r := range reply.Runs {
 		rows = append(rows, []string{
-			r.ID, shortTime(r.Time), r.Suite, r.Branch, shortCommit(r.Commit), r.Tag, strconv.Itoa(r.Results), r.Toolchain, r.Machine,
+			r.ID, shortTime(r.Time), r.Suite, r.Branch, shortCommit(r.Commit), r.Tag, strconv.Itoa(r.Results), r.Toolchain, r.Machine, notes(r),
 		})
 	}
 	if len(rows) == 0 {
 		fmt.Fprintln(c.out, "No runs yet. Drop a result file into the daemon's drop folder.")
-	} else if err := printTable(c.out, []string{"RUN", "TIME", "SUITE", "BRANCH", "COMMIT", "TAG", "RESULTS", "TOOLCHAIN", "MACHINE"}, rows); err != nil {
+	} else if err := printTable(c.out, []string{"RUN", "TIME", "SUITE", "BRANCH", "COMMIT", "TAG", "RESULTS", "TOOLCHAIN", "MACHINE", "NOTES"}, rows); err != nil {
 		return err
 	}
 	if len(rows) < reply.Total {
@@ -49,4 +51,22 @@ func (cmd *runsCmd) Run(ctx context.Context, c console) error {
 		fmt.Fprintf(c.out, "  %s\n", printable(cause))
 	}
 	return nil
+}
+
+// notes sums up what might make a run less than it seems. The JSON has it all.
+func notes(r api.Run) string {
+	var list []string
+	if r.ShardsArrived < r.Shards {
+		list = append(list, fmt.Sprintf("%d of %d shards", r.ShardsArrived, r.Shards))
+	}
+	if r.SharedHardware {
+		list = append(list, "shared hardware")
+	}
+	if len(r.Warnings) > 0 {
+		list = append(list, r.Warnings[0])
+	}
+	if len(r.Warnings) > 1 {
+		list = append(list, fmt.Sprintf("%d more in --output json", len(r.Warnings)-1))
+	}
+	return strings.Join(list, "; ")
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net"
@@ -16,18 +17,20 @@ type daemonFlags struct {
 	Listen      string     `default:"${listen}" placeholder:"ADDR" help:"Where to serve HTTP (default: ${default})."`
 	Prometheus  httpURL    `placeholder:"URL" help:"Push history to the Prometheus with this base URL."`
 	RemoteWrite httpURL    `placeholder:"URL" help:"Push history to this remote-write endpoint."`
+	Token       tokenFlags `embed:""`
 	Config      string     `placeholder:"FILE" help:"A YAML file with further settings."`
 	LogLevel    slog.Level `default:"info" placeholder:"LEVEL" help:"One of debug, info, warn, error (default: ${default})."`
 }
 
 func (f *daemonFlags) options(c console, drops, data string) (daemon.Options, error) {
 	settings, err := config.Load(f.Config)
+	token, tokenErr := f.Token.read()
 	return daemon.Options{
 		DropsDir: drops, DataDir: data, Listen: f.Listen,
 		Prometheus: f.Prometheus.url, RemoteWrite: f.RemoteWrite.url,
-		Config: settings, Version: version(),
+		Token: token, Config: settings, Version: version(),
 		Log: slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: f.LogLevel})),
-	}, err
+	}, cmp.Or(err, tokenErr)
 }
 
 type serveCmd struct {

@@ -84,3 +84,21 @@ func (s *series) clippedMean(x []float64) (mean float64, residuals []float64) {
 	}
 	return centre + mean, residuals
 }
+
+// place moves each boundary past points that are nearer to the level on its
+// other side. The fit cannot tell: to it, an outlier is as far from both.
+func (s *series) place(cuts []int) {
+	bounds := slices.Concat([]int{0}, cuts, []int{len(s.x)})
+	for i := range cuts {
+		from, cut, to := bounds[i], cuts[i], bounds[i+2]
+		left, right := median(s.x[from:cut]), median(s.x[cut:to])
+		nearerLeft := func(x float64) bool { return math.Abs(x-left) < math.Abs(x-right) }
+		for cut < to-minLevel && nearerLeft(s.x[cut]) {
+			cut++
+		}
+		for cut > from+minLevel && !nearerLeft(s.x[cut-1]) {
+			cut--
+		}
+		cuts[i], bounds[i+1] = cut, cut
+	}
+}

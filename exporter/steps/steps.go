@@ -52,6 +52,7 @@ func Detect(points []Point) []Step {
 	}
 	s := newSeries(points)
 	cuts := s.prune(s.segment())
+	s.place(cuts)
 	confirmed := len(cuts)
 	if i, ok := s.suspect(cuts); ok {
 		cuts = append(cuts, i)

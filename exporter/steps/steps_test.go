@@ -53,6 +53,7 @@ func TestDetect(t *testing.T) {
 		{"negative", 0.01, []piece{{20, -5}, {10, -8}}, "[20]"},
 		{"first point of a step", 0.01, []piece{{30, 1}, {1, 1.2}}, "[30?]"},
 		{"spike", 0.01, []piece{{30, 1}, {1, 2}, {5, 1}}, "[]"},
+		{"outlier just before a step", 0.01, []piece{{30, 1}, {1, 1.1}, {10, 0.4}}, "[31]"},
 		{"reverted", 0.01, []piece{{30, 1}, {4, 1.3}, {20, 1}}, "[30 34]"},
 		{"too small to matter", 0, []piece{{30, 1}, {30, 1.001}}, "[]"},
 	} {

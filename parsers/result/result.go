@@ -48,6 +48,12 @@ type Labels struct {
 	Tag string `json:"tag,omitempty"`
 	// URL leads to the job that made the run.
 	URL string `json:"url,omitempty"`
+	// Subject is the first line of the commit's message.
+	Subject string `json:"subject,omitempty"`
+	// Shard says which part of its run this is, as in "2/8".
+	Shard string `json:"shard,omitempty"`
+	// SharedHardware marks a machine that others use too, as on hosted CI.
+	SharedHardware bool `json:"shared_hardware,omitempty"`
 	// CommitTime places the run on the time axis.
 	CommitTime time.Time `json:"time,omitzero"`
 	// RunTime is when the harness says that it ran.

@@ -12,7 +12,33 @@ const (
 	Prefix    = "/api/benchtail/v1/"
 	RunsPath  = Prefix + "runs"
 	StepsPath = Prefix + "steps"
+	DropsPath = Prefix + "drops"
 )
+
+// The parameters of an upload, besides labels.
+const (
+	// NameParam names the file in messages.
+	NameParam = "name"
+	// UploadParam is the same for requests that make one run.
+	UploadParam = "upload"
+)
+
+// Upload is the reply at [DropsPath].
+type Upload struct {
+	Files []UploadedFile `json:"files"`
+	// Error is the first cause among Files.
+	Error string `json:"error,omitempty"`
+}
+
+// An UploadedFile says what became of one result file.
+type UploadedFile struct {
+	Name     string   `json:"name"`
+	Outcome  string   `json:"outcome"`
+	Results  int      `json:"results"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Cause is why it was rejected.
+	Cause string `json:"cause,omitempty"`
+}
 
 // An Error is the body of a reply whose status is not 200.
 type Error struct {
@@ -29,17 +55,23 @@ type Runs struct {
 
 // A Run is a run that has results.
 type Run struct {
-	ID        string    `json:"run_id"`
-	Suite     string    `json:"suite"`
-	Branch    string    `json:"branch"`
-	Commit    string    `json:"commit,omitempty"`
-	Toolchain string    `json:"toolchain,omitempty"`
-	Machine   string    `json:"machine,omitempty"`
-	Tag       string    `json:"tag,omitempty"`
-	URL       string    `json:"url,omitempty"`
-	Time      time.Time `json:"time"`
-	ArrivedAt time.Time `json:"arrived_at"`
-	Results   int       `json:"results"`
+	ID             string    `json:"run_id"`
+	Suite          string    `json:"suite"`
+	Branch         string    `json:"branch"`
+	Commit         string    `json:"commit,omitempty"`
+	Toolchain      string    `json:"toolchain,omitempty"`
+	Machine        string    `json:"machine,omitempty"`
+	Tag            string    `json:"tag,omitempty"`
+	URL            string    `json:"url,omitempty"`
+	Time           time.Time `json:"time"`
+	ArrivedAt      time.Time `json:"arrived_at"`
+	Results        int       `json:"results"`
+	Subject        string    `json:"subject,omitempty"`
+	SharedHardware bool      `json:"shared_hardware,omitempty"`
+	// ShardsArrived is out of Shards, for a run that came in numbered shards.
+	ShardsArrived int      `json:"shards_arrived,omitempty"`
+	Shards        int      `json:"shards,omitempty"`
+	Warnings      []string `json:"warnings,omitempty"`
 }
 
 // A Rejection is a file in the drop folder that could not be read.

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,13 +11,17 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
+	"time"
 
 	"github.com/prometheus/common/model"
 )
 
 // A Client talks to the daemon at Server.
-type Client struct{ Server *url.URL }
+type Client struct {
+	Server *url.URL
+	// Token is sent with changes, if there is one.
+	Token string
+}
 
 // Runs returns the newest runs, all with a limit of 0, and the rejected files.
 func (c Client) Runs(ctx context.Context, limit int) (runs Runs, err error) {
@@ -47,36 +53,70 @@ func (c Client) Query(ctx context.Context, expr, at string) (reply QueryReply, e
 	return reply, err
 }
 
-func (c Client) call(ctx context.Context, method, path string, params url.Values, reply any) error {
-	target, form := c.Server.JoinPath(path), ""
-	if method == http.MethodGet {
-		target.RawQuery = params.Encode()
-	} else {
-		form = params.Encode()
+// Upload sends a file with labels, and returns what became of each result file
+// in it. That some were rejected is no error.
+func (c Client) Upload(ctx context.Context, params url.Values, file []byte) ([]UploadedFile, error) {
+	var reply Upload
+	err := c.do(ctx, http.MethodPost, DropsPath, params, "application/octet-stream", file, &reply)
+	if len(reply.Files) > 0 {
+		return reply.Files, nil
 	}
-	req, err := http.NewRequestWithContext(ctx, method, target.String(), strings.NewReader(form))
+	return nil, cmp.Or(err, error(&StatusError{http.StatusOK, c.Server.Redacted() + " did not say that it has stored the upload"}))
+}
+
+// A StatusError is a daemon's refusal.
+type StatusError struct {
+	Status  int
+	Message string
+}
+
+func (e *StatusError) Error() string { return e.Message }
+
+// Temporary reports whether the same request may succeed later.
+func (e *StatusError) Temporary() bool {
+	return e.Status >= http.StatusInternalServerError || e.Status == http.StatusTooManyRequests || e.Status == http.StatusRequestTimeout
+}
+
+func (c Client) call(ctx context.Context, method, path string, params url.Values, reply any) error {
+	if method == http.MethodGet {
+		return c.do(ctx, method, path, params, "", nil, reply)
+	}
+	return c.do(ctx, method, path, nil, "application/x-www-form-urlencoded", []byte(params.Encode()), reply)
+}
+
+const requestTimeout = 5 * time.Minute
+
+// do decodes the body of any JSON reply into reply, even where it returns an error.
+func (c Client) do(ctx context.Context, method, path string, query url.Values, contentType string, body []byte, reply any) error {
+	target := c.Server.JoinPath(path)
+	where := target.Redacted()
+	target.RawQuery = query.Encode()
+	req, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
-	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	resp, err := http.DefaultClient.Do(req)
+	if contentType != "" {
+		req.Header.Set("Content-Type", contentType)
+	}
+	if c.Token != "" {
+		req.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	resp, err := (&http.Client{Timeout: requestTimeout}).Do(req)
 	if err != nil {
 		return fmt.Errorf("no answer from %s (is benchtail running there? see --server): %w", c.Server.Redacted(), errors.Unwrap(err))
 	}
 	defer resp.Body.Close()
-	body, err := io.ReadAll(resp.Body)
-	if err != nil {
+	if body, err = io.ReadAll(resp.Body); err != nil {
 		return err
 	}
-	if resp.StatusCode != http.StatusOK {
-		var failure Error
-		if json.Unmarshal(body, &failure) == nil && failure.Error != "" {
-			return errors.New(failure.Error)
-		}
-		return fmt.Errorf("%s answered %s", target.Redacted(), resp.Status)
+	var failure Error
+	switch decodeErr := json.Unmarshal(body, reply); {
+	case resp.StatusCode == http.StatusOK && decodeErr == nil:
+		return nil
+	case resp.StatusCode == http.StatusOK:
+		failure.Error = fmt.Sprintf("%s did not answer as benchtail does: %v", where, decodeErr)
+	case json.Unmarshal(body, &failure) != nil || failure.Error == "":
+		failure.Error = fmt.Sprintf("%s answered %s", where, resp.Status)
 	}
-	if err := json.Unmarshal(body, reply); err != nil {
-		return fmt.Errorf("%s did not answer as benchtail does: %w", target.Redacted(), err)
-	}
-	return nil
+	return &StatusError{resp.StatusCode, failure.Error}
 }

@@ -8,12 +8,14 @@ import (
 	"os"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 )
 
 // Config holds the settings that have no flag. docs/configuration.md describes them.
 type Config struct {
 	Labels  Labels  `yaml:"labels"`
+	Rules   []Rule  `yaml:"rules"`
 	Tail    Tail    `yaml:"tail"`
 	Sending Sending `yaml:"sending"`
 	Limits  Limits  `yaml:"limits"`
@@ -35,6 +37,8 @@ type Defaults struct {
 
 // Tail configures the watching of the drop folder.
 type Tail struct {
+	// Ignore has patterns of paths below the drop folder.
+	Ignore            []string      `yaml:"ignore"`
 	RescanInterval    time.Duration `yaml:"rescan_interval"`
 	IncompleteTimeout time.Duration `yaml:"incomplete_timeout"`
 }
@@ -46,18 +50,29 @@ type Sending struct {
 
 // Limits bound what one file or one query may cost.
 type Limits struct {
-	FileMiB      int64         `yaml:"file_mib"`
-	QuerySeries  int           `yaml:"query_series"`
-	QuerySamples int           `yaml:"query_samples"`
-	QueryTimeout time.Duration `yaml:"query_timeout"`
+	FileMiB          int64         `yaml:"file_mib"`
+	UnpackedMiB      int64         `yaml:"unpacked_mib"`
+	ArchiveEntries   int           `yaml:"archive_entries"`
+	ArchiveDepth     int           `yaml:"archive_depth"`
+	LabelBytes       int           `yaml:"label_bytes"`
+	SamplesPerRun    int           `yaml:"samples_per_run"`
+	NewTracksPerHour int           `yaml:"new_tracks_per_hour"`
+	QuerySeries      int           `yaml:"query_series"`
+	QuerySamples     int           `yaml:"query_samples"`
+	QueryTimeout     time.Duration `yaml:"query_timeout"`
 }
 
 // Default returns the settings of a daemon with no configuration file.
 func Default() Config {
 	return Config{
-		Tail:    Tail{RescanInterval: 30 * time.Second, IncompleteTimeout: time.Minute},
+		Tail:    Tail{RescanInterval: 30 * time.Second, IncompleteTimeout: 30 * time.Second},
 		Sending: Sending{QuietPeriod: 5 * time.Second},
-		Limits:  Limits{FileMiB: 256, QuerySeries: 1_000_000, QuerySamples: 50_000_000, QueryTimeout: 2 * time.Minute},
+		Limits: Limits{
+			FileMiB: 256, UnpackedMiB: 1024, ArchiveEntries: 200_000, ArchiveDepth: 4,
+			LabelBytes:    2048, // Far below the length at which a TSDB cuts a value silently.
+			SamplesPerRun: 200_000, NewTracksPerHour: 500_000,
+			QuerySeries: 1_000_000, QuerySamples: 50_000_000, QueryTimeout: 2 * time.Minute,
+		},
 	}
 }
 
@@ -84,11 +99,27 @@ func Load(path string) (Config, error) {
 }
 
 func (c *Config) validate() error {
+	for _, pattern := range c.Tail.Ignore {
+		if !doublestar.ValidatePattern(pattern) {
+			return fmt.Errorf("tail.ignore: %q is not a valid pattern", pattern)
+		}
+	}
+	for i, rule := range c.Rules {
+		if err := rule.validate(); err != nil {
+			return fmt.Errorf("rule %d: %w", i+1, err)
+		}
+	}
 	return errors.Join(
 		positive("tail.rescan_interval", c.Tail.RescanInterval),
 		positive("tail.incomplete_timeout", c.Tail.IncompleteTimeout),
 		positive("sending.quiet_period", c.Sending.QuietPeriod),
 		positive("limits.file_mib", c.Limits.FileMiB),
+		positive("limits.unpacked_mib", c.Limits.UnpackedMiB),
+		positive("limits.archive_entries", c.Limits.ArchiveEntries),
+		positive("limits.archive_depth", c.Limits.ArchiveDepth),
+		positive("limits.label_bytes", c.Limits.LabelBytes),
+		positive("limits.samples_per_run", c.Limits.SamplesPerRun),
+		positive("limits.new_tracks_per_hour", c.Limits.NewTracksPerHour),
 		positive("limits.query_series", c.Limits.QuerySeries),
 		positive("limits.query_samples", c.Limits.QuerySamples),
 		positive("limits.query_timeout", c.Limits.QueryTimeout),

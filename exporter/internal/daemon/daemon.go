@@ -33,6 +33,8 @@ type Options struct {
 	// The sinks are optional.
 	Prometheus, RemoteWrite *url.URL
 
+	// Token, if set, must come with every change over HTTP.
+	Token   string
 	Config  config.Config
 	Version string
 	Log     *slog.Logger
@@ -59,7 +61,11 @@ func Run(ctx context.Context, o Options) (err error) {
 	engine := query.New(l, o.Config.Limits, time.Now)
 	metrics := newRegistry(l, o.Version)
 	metrics.MustRegister(engine)
-	tailer, err := tail.New(o.DropsDir, o.DataDir, o.Config.Tail, ingest.New(reader, l, o.Log, metrics), o.Log)
+	ingester := ingest.New(reader, l, o.Log, metrics)
+	if err := ingester.RenameHistory(ctx, time.Now()); err != nil {
+		return err
+	}
+	tailer, err := tail.New(o.DropsDir, o.DataDir, o.Config.Tail, ingester, o.Log)
 	if err != nil {
 		return err
 	}
@@ -89,7 +95,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		}
 	})
 
-	routes := web.Server{Ledger: l, Engine: engine, Metrics: metrics, Log: o.Log, Ready: tailer.CaughtUp()}
+	routes := web.Server{Ledger: l, Engine: engine, Ingester: ingester, Token: o.Token, Metrics: metrics, Log: o.Log, Ready: tailer.CaughtUp()}
 	return serve(ctx, listener, routes.Handler(), o.Log)
 }
 

@@ -1,139 +1,165 @@
 package ingest
 
 import (
-	"bytes"
+	"cmp"
 	"crypto/sha256"
-	"encoding/json"
-	"maps"
+	"strings"
 	"time"
 
-	"github.com/benchtail/benchtail/exporter/internal/labeling"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
-	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // A decision is what a readable version of a file turned out to be.
 type decision struct {
 	outcome  Outcome
 	accepted ledger.Accepted
-	// labelsKept reports that changed sidecars were not applied.
-	labelsKept bool
-}
-
-// identity is equal for drops with equal bytes and equal labels. The folder is
-// no part of it, so that a file that moves is not counted again.
-func identity(content ledger.Hash, runs []result.Run) (ledger.Hash, error) {
-	h := sha256.New()
-	h.Write(content[:])
-	for i := range runs {
-		if err := json.NewEncoder(h).Encode(runs[i].Labels); err != nil {
-			return ledger.Hash{}, err
-		}
-	}
-	return ledger.Hash(h.Sum(nil)), nil
 }
 
 // decide stores a version according to how it relates to the one before it.
-//
-// A runner that reuses its file names cannot replace results and sidecars at the
-// same instant, so either may be seen beside the other's previous version. The
-// order in which they came before tells which belongs to which.
-func decide(tx *ledger.Tx, v *Version, now time.Time) (decision, error) {
-	before := v.before.Accepted
-	current, err := tx.StandingDrop(before.Drop)
+func decide(p *placer) (decision, error) {
+	v := p.v
+	current, err := p.tx.StandingDrop(v.before.Drop)
 	if err != nil {
 		return decision{}, err
 	}
-	d := decision{accepted: ledger.Accepted{
-		Content:  v.drop.Content.Hash[:],
-		Modified: v.file.Stamp.Modified,
-		Sidecars: v.file.Sidecars,
-		Claims:   v.parsed.claims,
-	}}
-	sidecarsWritten := before.Drop == 0 || !maps.EqualFunc(before.Sidecars, v.file.Sidecars,
-		func(a, b ledger.Stamp) bool { return a.Size == b.Size && a.Modified == b.Modified })
-
-	if bytes.Equal(before.Content, d.accepted.Content) && before.Modified == d.accepted.Modified {
-		if !sidecarsWritten {
-			return decision{outcome: Unchanged, accepted: before}, nil
+	if current != nil && v.moved {
+		current.Path = v.drop.Path
+		if err := p.tx.MoveDrop(current.ID, current.Path); err != nil {
+			return decision{}, err
 		}
-		return relabel(tx, v, current, d, now)
+	}
+	if v.untouched() {
+		return relabel(p, current)
 	}
 
-	if sidecarsWritten {
-		d.accepted.SidecarsFollow = v.newestSidecar() > v.file.Stamp.Modified
-	} else {
-		d.accepted.SidecarsFollow, d.accepted.AwaitsSidecars = before.SidecarsFollow, before.SidecarsFollow
-	}
-	if current != nil && !before.Duplicate && v.extends(current) {
-		d.outcome = Extended
-		err := extend(tx, v, current, now)
-		d.accepted.Drop = v.drop.ID
+	d := decision{accepted: v.accepted()}
+	if d.accepted.AwaitsSidecar, err = noteSidecars(p.tx, v); err != nil {
 		return d, err
 	}
-	return store(tx, v, current, d, now)
+	if current != nil && v.appended() && !v.contradicts(false) && v.extends(current) {
+		d.outcome, err = Extended, p.extend(current)
+		d.accepted.Drop, d.accepted.AwaitsSidecar = v.drop.ID, v.before.AwaitsSidecar && d.accepted.AwaitsSidecar
+		return d, err
+	}
+	// Neither a copy of a file nor a later stretch of it replaces its drop.
+	if current != nil && (current.Path != v.drop.Path || v.offset > 0) {
+		current = nil
+	}
+	return store(p, current, d)
 }
 
-// relabel deals with a file that is as it was, beside sidecars that are not.
-func relabel(tx *ledger.Tx, v *Version, current *ledger.Drop, d decision, now time.Time) (decision, error) {
-	before := v.before.Accepted
-	if current != nil && current.Identity == v.drop.Identity {
-		before.AwaitsSidecars = false
-		return decision{outcome: Unchanged, accepted: before}, nil
-	}
-	if !before.AwaitsSidecars && v.contradicts(true) {
-		// These are the labels of results still to come.
-		return decision{outcome: Unchanged, accepted: before, labelsKept: true}, nil
+// relabel deals with a file that is as it was, in other surroundings.
+func relabel(p *placer, current *ledger.Drop) (decision, error) {
+	v, labels := p.v, p.v.labels()
+	kept := decision{outcome: Unchanged, accepted: v.before}
+	kept.accepted.Stamp = v.file.Stamp
+	otherRun := !strings.HasPrefix(labels.Commit, v.before.Commit) || v.before.RunKey != "" && labels.RunKey != v.before.RunKey
+	switch {
+	case current != nil && current.Identity == v.drop.Identity:
+		return kept, nil
+	case v.moved && (v.before.Commit != "" || labels.Commit == ""),
+		v.before.Outlived,
+		v.contradicts(true) && (!v.before.AwaitsSidecar || !otherRun):
+		// What is around it now is about other results.
+		kept.accepted.Outlived = true
+		return kept, nil
 	}
 
-	var earlier *ledger.Drop
-	if current != nil && !before.Duplicate {
-		err := tx.Undo(current)
-		if err != nil {
-			return d, err
-		}
-		if earlier, err = tx.StandingDrop(current.Previous); err != nil {
-			return d, err
-		}
+	d := decision{outcome: Relabelled, accepted: v.accepted()}
+	_, err := noteSidecars(p.tx, v)
+	if err != nil {
+		return d, err
 	}
-	d.accepted.SidecarsFollow = true
-	d, err := store(tx, v, earlier, d, now)
+	// Exact counters repeat, and then the drop is rightly that of the run before.
+	if current == nil || current.Path != v.drop.Path || v.before.Repeat && otherRun {
+		return relabelled(store(p, nil, d))
+	}
+	if same, err := p.sameRuns(current); err != nil {
+		return d, err
+	} else if same {
+		d.accepted.Drop = current.ID
+		return d, p.extend(current)
+	}
+	if err := p.tx.Undo(current); err != nil {
+		return d, err
+	}
+	earlier, err := p.tx.StandingDrop(current.Previous)
+	if err != nil {
+		return d, err
+	}
+	return relabelled(store(p, earlier, d))
+}
+
+func relabelled(d decision, err error) (decision, error) {
 	d.outcome = Relabelled
 	return d, err
 }
 
 // store adds a version as a drop of its own, unless it is a duplicate.
-func store(tx *ledger.Tx, v *Version, earlier *ledger.Drop, d decision, now time.Time) (_ decision, err error) {
-	if d.accepted.Drop, err = tx.FindDrop(v.drop.Identity); err != nil || d.accepted.Drop != 0 {
-		d.outcome, d.accepted.Duplicate = Duplicate, true
+func store(p *placer, earlier *ledger.Drop, d decision) (_ decision, err error) {
+	if d.accepted.Drop, err = p.tx.FindDrop(p.v.drop.Identity); err != nil || d.accepted.Drop != 0 {
+		d.outcome, d.accepted.Repeat = Duplicate, true
 		return d, err
 	}
-	d.outcome, err = add(tx, v, earlier, now)
-	d.accepted.Drop = v.drop.ID
+	d.outcome, err = p.add(earlier)
+	d.accepted.Drop = p.v.drop.ID
 	return d, err
 }
 
-// extends reports whether v is a drop with more bytes at its end.
-func (v *Version) extends(shorter *ledger.Drop) bool {
-	size := shorter.Content.Size
-	// The file's own labels may change as its first lines are completed.
-	return size < len(v.data) && !v.contradicts(false) && sha256.Sum256(v.data[:size]) == shorter.Content.Hash
+func (v *Version) accepted() ledger.Accepted {
+	hash := v.drop.Content.Hash
+	if v.offset > 0 {
+		hash = sha256.Sum256(v.whole)
+	}
+	return ledger.Accepted{
+		Stamp: v.file.Stamp, Hash: hash[:], Size: len(v.whole), Offset: v.offset,
+		Claims: v.parsed.claims, Commit: v.labels().Commit, RunKey: v.labels().RunKey,
+	}
 }
 
-// contradicts reports whether a sidecar, or optionally the file itself, now
-// says otherwise than it did when the file was last accepted.
-func (v *Version) contradicts(fileToo bool) bool {
-	for source, claim := range v.before.Accepted.Claims {
-		if (fileToo || source != "") && labeling.Contradicts(claim, v.parsed.claims[source]) {
-			return true
+// extends reports whether v's drop is another with more bytes at its end.
+func (v *Version) extends(shorter *ledger.Drop) bool {
+	end := v.offset + shorter.Content.Size
+	return end <= len(v.whole) && sha256.Sum256(v.whole[v.offset:end]) == shorter.Content.Hash
+}
+
+// togetherWithin is how soon after a sidecar results count as having come with it.
+const togetherWithin = 500 * time.Millisecond
+
+// noteSidecars records that v uses its sidecars, and reports whether its own is
+// likely still to come.
+//
+// A runner that reuses names cannot replace results and sidecar at the same
+// instant, so either may be seen beside the other's previous version. A sidecar
+// that came after the results it last labelled will do so again.
+func noteSidecars(tx *ledger.Tx, v *Version) (awaits bool, err error) {
+	if v.upload != "" {
+		return false, nil
+	}
+	for _, name := range v.parsed.Sidecars {
+		claim, ours := v.parsed.claims[name]
+		if !ours {
+			claim = v.parsed.claims[""]
+		}
+		if claim.Commit == "" && claim.RunKey == "" {
+			continue // It is not written for each run.
+		}
+		stamp := v.file.Sidecars[name]
+		lead := arrival(v.file.Stamp).Sub(arrival(stamp))
+		use, err := tx.SidecarUse(name)
+		switch {
+		case err != nil:
+			return false, err
+		case use.Modified == stamp.Modified:
+			awaits = awaits || use.Followed && lead > togetherWithin
+		default:
+			if err := tx.PutSidecarUse(name, ledger.SidecarUse{Modified: stamp.Modified, Followed: lead < 0 || v.untouched() && !v.moved}); err != nil {
+				return false, err
+			}
 		}
 	}
-	return false
+	return awaits, nil
 }
 
-func (v *Version) newestSidecar() (modified int64) {
-	for _, stamp := range v.file.Sidecars {
-		modified = max(modified, stamp.Modified)
-	}
-	return modified
-}
+// arrival is when a file came into the folder: a copy may keep an old modification time.
+func arrival(s ledger.Stamp) time.Time { return time.Unix(0, cmp.Or(s.Changed, s.Modified)) }

@@ -1,4 +1,4 @@
-// Package ingest turns files into results in the ledger.
+// Package ingest turns files and uploads into results in the ledger.
 //
 // [Ingester.Prepare] reads, parses and compresses a file, and may run for many
 // files at once. [Ingester.Commit] then decides what the new version is to the
@@ -6,11 +6,13 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
+	"maps"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -18,7 +20,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers"
-	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // An Outcome is what became of a version of a file.
@@ -40,15 +41,16 @@ const (
 
 // An Ingester puts files into a ledger.
 type Ingester struct {
-	reader *Reader
+	*Reader
 	ledger *ledger.Ledger
 	log    *slog.Logger
 	drops  *prometheus.CounterVec
+	budget trackBudget
 }
 
 // New returns an Ingester that counts its work in reg.
 func New(reader *Reader, l *ledger.Ledger, log *slog.Logger, reg prometheus.Registerer) *Ingester {
-	in := &Ingester{reader: reader, ledger: l, log: log, drops: prometheus.NewCounterVec(
+	in := &Ingester{Reader: reader, ledger: l, log: log, budget: trackBudget{limit: reader.limits.NewTracksPerHour}, drops: prometheus.NewCounterVec(
 		prometheus.CounterOpts{Name: series.Drops, Help: series.Help(series.Drops)}, []string{series.Outcome})}
 	for _, outcome := range []Outcome{Added, Extended, Replaced, Relabelled, Duplicate, Rejected, Companion, Unchanged} {
 		in.drops.WithLabelValues(string(outcome))
@@ -57,126 +59,152 @@ func New(reader *Reader, l *ledger.Ledger, log *slog.Logger, reg prometheus.Regi
 	return in
 }
 
-// A Version is a file as it was at one moment, ready to commit.
-type Version struct {
-	name   string
-	before ledger.File
-	file   ledger.File // as it will be recorded
-
-	err    error // why it cannot be read; or else:
-	parsed *Parsed
-	data   []byte
-	drop   ledger.Drop
-}
-
-// Incomplete reports whether the file ends too early to be read at all.
-func (v *Version) Incomplete() bool { return errors.Is(v.err, result.ErrIncomplete) }
-
-// Unterminated reports whether the file's last line may be unfinished.
-func (v *Version) Unterminated() bool { return v.parsed != nil && v.parsed.Unterminated }
-
-// Prepare reads the named file of the drop folder fsys. It returns nil if there
-// is nothing new: the file is gone, or it and its sidecars are as they were when
-// it was accepted. A rejected file is always read again.
-func (in *Ingester) Prepare(ctx context.Context, fsys fs.FS, name string, now time.Time) (*Version, error) {
-	before, err := in.ledger.File(ctx, name)
-	if err != nil {
-		return nil, fmt.Errorf("look up %s in the ledger: %w", name, err)
-	}
-	info, err := fs.Stat(fsys, name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err == nil && (info.IsDir() || before.Rejection == "" && before.Stamp == StampOf(info) && unchanged(fsys, before.Sidecars)) {
-		return nil, nil
-	}
-
-	files := newSnapshot(fsys, in.reader.maxMiB)
-	v := &Version{name: name, before: before}
-	v.parsed, v.err = in.reader.read(files, name, name, now)
-	if errors.Is(v.err, fs.ErrNotExist) && stampAt(fsys, name) == (ledger.Stamp{}) {
-		return nil, nil
-	}
-	v.file = ledger.File{Stamp: files.stamps[name], Sidecars: files.stamps, Accepted: before.Accepted}
-	delete(v.file.Sidecars, name)
-	if v.err != nil {
-		return v, nil //nolint:nilerr // Commit records the fault.
-	}
-	v.data = files.data[name]
-	v.drop = ledger.Drop{Path: name, Format: v.parsed.Format, Content: ledger.NewContent(v.data), Sidecars: map[string]ledger.Content{}}
-	for path, data := range files.data {
-		if path != name {
-			v.drop.Sidecars[path] = ledger.NewContent(data)
-		}
-	}
-	v.drop.Identity, err = identity(v.drop.Content.Hash, v.parsed.Runs)
-	return v, err
-}
-
-func unchanged(fsys fs.FS, stamps map[string]ledger.Stamp) bool {
-	for name, stamp := range stamps {
-		if stampAt(fsys, name) != stamp {
-			return false
-		}
-	}
-	return true
+// A Report says what became of one result file.
+type Report struct {
+	Name    string
+	Outcome Outcome
+	// Fault is why it was rejected.
+	Fault    error
+	Results  int
+	Warnings []string
 }
 
 // Commit records a version. A fault in the file is the outcome [Rejected]; an
-// error means that the ledger could not be written, and that nothing was.
-func (in *Ingester) Commit(ctx context.Context, v *Version, now time.Time) (outcome Outcome, err error) {
-	if v.err == nil {
-		outcome, err = in.accept(ctx, v, now)
-		if conflict, ok := errors.AsType[*ledger.MeasureError](err); ok {
-			v.err = &result.Error{File: v.name, Err: conflict}
-		}
-	}
-	if v.err != nil {
-		outcome, err = in.passOver(ctx, v, now)
-	}
+// error means that the ledger could not be written.
+func (in *Ingester) Commit(ctx context.Context, v *Version, now time.Time) (Outcome, error) {
+	reports, err := in.commit(ctx, v, now)
 	if err != nil {
-		return "", fmt.Errorf("store %s in the ledger: %w", v.name, err)
+		return "", fmt.Errorf("store %s in the ledger: %w", v.input.Name, err)
 	}
-	in.drops.WithLabelValues(string(outcome)).Inc()
-	return outcome, nil
+	return reports[0].Outcome, nil
 }
 
-func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Outcome, error) {
+// Upload stores a file that has come over HTTP. Uploads with one id make one run.
+func (in *Ingester) Upload(ctx context.Context, input Input, id string, now time.Time) ([]Report, error) {
+	v, err := in.prepare(ctx, input, id, now)
+	if err != nil {
+		return nil, err
+	}
+	return in.commit(ctx, v, now)
+}
+
+// commit returns one report or more: for an archive, the rejections first.
+func (in *Ingester) commit(ctx context.Context, v *Version, now time.Time) (reports []Report, err error) {
+	switch {
+	case v.members != nil:
+		reports, err = in.commitMembers(ctx, v, now)
+	case v.err == nil:
+		var report Report
+		if report, err = in.accept(ctx, v, now); v.err == nil {
+			return []Report{report}, err
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := in.record(ctx, v, now)
+	if len(reports) == 0 {
+		reports = []Report{{Name: v.input.Name, Outcome: outcome, Fault: v.err}}
+	}
+	return reports, err
+}
+
+// commitMembers stores each result file of an archive as a drop of its own. If
+// some cannot be read, v.err is set, and the others are stored all the same.
+func (in *Ingester) commitMembers(ctx context.Context, v *Version, now time.Time) ([]Report, error) {
+	var accepted, rejected []Report
+	v.file.Sidecars = map[string]ledger.Stamp{}
+	for _, input := range v.members {
+		m, err := in.prepare(ctx, input, v.upload, now)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		report := Report{Name: input.Name, Outcome: Unchanged}
+		if m != nil {
+			maps.Copy(v.file.Sidecars, m.file.Sidecars)
+			if m.err == nil {
+				if report, err = in.accept(ctx, m, now); err != nil {
+					return nil, err
+				}
+			}
+		}
+		switch {
+		case m == nil || m.err == nil:
+			accepted = append(accepted, report)
+		case !Bystander(m.err):
+			rejected = append(rejected, Report{Name: input.Name, Outcome: Rejected, Fault: m.err})
+		}
+	}
+	maps.DeleteFunc(v.file.Sidecars, func(name string, _ ledger.Stamp) bool { return strings.HasPrefix(name, v.input.Name+"/") })
+	switch {
+	case len(rejected) > 1:
+		v.err = fmt.Errorf("%w (and %d more of its files)", rejected[0].Fault, len(rejected)-1)
+	case len(rejected) == 1:
+		v.err = rejected[0].Fault
+	case len(accepted) == 0:
+		v.err = blame(v.input.Name, errNoResultFile)
+	}
+	return append(rejected, accepted...), nil
+}
+
+// busyHold is how long a run is kept from sinks after its file last grew, if its
+// harness is still at work: a median would be sent before its last repetition.
+const busyHold = 15 * time.Minute
+
+// accept stores a version that could be read. If the ledger will not have it, v.err is set.
+func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Report, error) {
 	var d decision
 	err := in.ledger.Update(ctx, now, func(tx *ledger.Tx) (err error) {
-		if d, err = decide(tx, v, now); err != nil {
+		if d, err = decide(&placer{tx: tx, reader: in.Reader, v: v, now: now}); err != nil {
 			return err
+		}
+		if err := in.budget.spend(tx.NewTracks(), now); err != nil || v.upload != "" {
+			return err
+		}
+		var until time.Time
+		if v.parsed.Grows && v.parsed.CutShort && (d.outcome == Extended || v.cutBack || v.parsed.Unterminated) {
+			until = now.Add(busyHold)
 		}
 		file := v.file
 		file.Accepted = d.accepted
-		return tx.PutFile(v.name, file)
+		return cmp.Or(tx.Hold(d.accepted.Drop, until), tx.PutFile(v.input.Name, file))
 	})
-	if err != nil {
-		return "", err
+	if errors.As(err, new(*ledger.MeasureError)) || errors.As(err, new(limitError)) {
+		v.err = blame(v.input.Name, err)
+		return Report{}, nil
+	} else if err != nil {
+		return Report{}, err
 	}
-	switch {
-	case d.labelsKept:
-		in.log.Debug("A sidecar has changed; the file keeps its labels until it is written again", "file", v.name)
-	case d.outcome == Added, d.outcome == Replaced:
-		for _, warning := range v.parsed.Warnings {
-			in.log.Warn("Read a file with a warning", "file", v.name, "warning", warning)
-		}
+
+	report := Report{Name: v.input.Name, Outcome: d.outcome, Warnings: v.parsed.Warnings}
+	for _, run := range v.parsed.Runs {
+		report.Results += len(run.Samples)
 	}
-	in.log.Debug("Read a file", "file", v.name, "format", v.parsed.Format, "outcome", d.outcome)
-	return d.outcome, nil
+	if d.accepted.Outlived && !v.before.Outlived && !v.moved {
+		in.log.Info("A sidecar has changed; the file keeps its labels until it is written again", "file", report.Name)
+	}
+	in.log.Debug("Read a file", "file", report.Name, "format", v.parsed.Format, "outcome", d.outcome, "warnings", report.Warnings)
+	in.drops.WithLabelValues(string(d.outcome)).Inc()
+	return report, nil
 }
 
-// passOver records a version that gives no results.
-func (in *Ingester) passOver(ctx context.Context, v *Version, now time.Time) (Outcome, error) {
+// record notes a version that is no drop itself: an archive, a companion, or one that is rejected.
+func (in *Ingester) record(ctx context.Context, v *Version, now time.Time) (Outcome, error) {
 	outcome := Companion
-	if !errors.Is(v.err, parsers.ErrCompanion) {
+	if v.err != nil && !errors.Is(v.err, parsers.ErrCompanion) {
 		outcome, v.file.Rejection = Rejected, v.err.Error()
-		if v.file.Rejection == v.before.Rejection && v.file.Stamp == v.before.Stamp {
+		if v.file.Rejection == v.recorded.Rejection && v.file.Stamp == v.recorded.Stamp {
 			return Unchanged, nil
 		}
-		in.log.Warn("Rejected a file; it is tried again when it changes", "file", v.name, "cause", v.file.Rejection)
+		in.log.Warn("Rejected a file", "file", v.input.Name, "cause", v.file.Rejection)
 	}
-	return outcome, in.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return tx.PutFile(v.name, v.file) })
+	if v.err != nil {
+		in.drops.WithLabelValues(string(outcome)).Inc()
+	}
+	if v.upload != "" {
+		return outcome, nil // Its sender is told.
+	}
+	return outcome, in.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return tx.PutFile(v.input.Name, v.file) })
 }
 
 // Recheck forgets the rejections of files that are no longer there, and returns

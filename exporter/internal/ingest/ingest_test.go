@@ -1,8 +1,11 @@
 package ingest_test
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -28,14 +31,35 @@ type folder struct {
 
 func newFolder(t *testing.T) *folder {
 	t.Parallel()
-	c := config.Default()
-	c.Labels.Defaults.Suite, c.Limits.FileMiB = "s", 1
+	f := &folder{T: t, files: fstest.MapFS{}, now: ledgertest.Day(100), ledger: ledgertest.Open(t, t.TempDir())}
+	f.start("limits: {file_mib: 1}")
+	return f
+}
+
+// start does what a daemon with these settings does when it starts.
+func (f *folder) start(settings string) {
+	f.Helper()
+	name := filepath.Join(f.TempDir(), "config.yml")
+	writeErr := os.WriteFile(name, []byte(settings), 0o600)
+	c, loadErr := config.Load(name)
+	c.Labels.Defaults.Suite = "s"
 	reader, err := ingest.NewReader(c, "")
-	if err != nil {
-		t.Fatal(err)
+	if err := errors.Join(writeErr, loadErr, err); err != nil {
+		f.Fatal(err)
 	}
-	l := ledgertest.Open(t, t.TempDir())
-	return &folder{t, fstest.MapFS{}, ledgertest.Day(100), l, ingest.New(reader, l, slog.New(slog.DiscardHandler), prometheus.NewRegistry())}
+	f.ingester = ingest.New(reader, f.ledger, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	if err := f.ingester.RenameHistory(f.Context(), f.now); err != nil {
+		f.Fatal(err)
+	}
+}
+
+// rejects checks that a file is rejected, with a cause that holds want.
+func (f *folder) rejects(name, content, want string) {
+	f.Helper()
+	f.drop(name, content, ingest.Rejected)
+	if file, err := f.ledger.File(f.Context(), name); err != nil || !strings.Contains(file.Rejection, want) {
+		f.Errorf("%s: got the cause %q and error %v, want %q", name, file.Rejection, err, want)
+	}
 }
 
 // write writes a file without reading it.
@@ -176,7 +200,7 @@ func TestAppendsExtendADrop(t *testing.T) {
 func TestARotatedLogIsNotCountedTwice(t *testing.T) {
 	f := newFolder(t)
 	f.drop("log", line("w,commit=a", 1, 1), ingest.Added)
-	f.drop("log.1", line("w,commit=a", 1, 1)+line("w,commit=b", 2, 2), ingest.Added)
+	f.drop("old-log", line("w,commit=a", 1, 1)+line("w,commit=b", 2, 2), ingest.Added)
 	f.drop("log", line("w,commit=c", 3, 3), ingest.Added)
 	f.holds("a: w=1", "b: w=2", "c: w=3")
 }
@@ -207,6 +231,106 @@ func TestRunnerWritesTheSidecarLast(t *testing.T) {
 	f.label("c")
 	f.read("r", ingest.Relabelled)
 	f.holds("a: w=1", "b: w=2", "c: w=2")
+}
+
+func TestRunnerWritesNewFilesAndThenOneSidecar(t *testing.T) {
+	f := newFolder(t)
+	f.write("benchtail.json", `{"machine": "m"}`)
+	for i, commit := range []string{"a", "b", "c"} {
+		f.drop(commit, line("w", float64(i), 0), ingest.Added)
+		f.write("benchtail.json", fmt.Sprintf(`{"machine": "m", "commit": %q}`, commit))
+		for _, older := range []string{"a", "b"}[:i] {
+			f.read(older, ingest.Unchanged)
+		}
+		f.read(commit, ingest.Relabelled)
+	}
+	f.holds("a: w=0", "b: w=1", "c: w=2")
+}
+
+func TestLinesAppendedUnderANewSidecarAreItsOwn(t *testing.T) {
+	f := newFolder(t)
+	var content string
+	for i, commit := range []string{"a", "b", "c"} {
+		f.label(commit)
+		f.read("r", ingest.Unchanged)
+		content += line("w", float64(10*i), 0)
+		f.drop("r", content, ingest.Added)
+		content += line("w", float64(10*i+2), 0)
+		f.drop("r", content, ingest.Extended)
+	}
+	f.label("d")
+	f.drop("r", line("w", 40, 0), ingest.Added)
+	f.holds("a: w=1", "b: w=11", "c: w=21", "d: w=40")
+}
+
+func TestCopyingAndTruncatingALogLosesNoLine(t *testing.T) {
+	f := newFolder(t)
+	f.label("a")
+	f.drop("log", line("x", 1, 0), ingest.Added)
+	f.drop("log.1", line("x", 1, 0)+line("y", 2, 0), ingest.Extended)
+	f.drop("log", line("z", 3, 0), ingest.Added)
+	f.holds("a: x=1 y=2 z=3")
+}
+
+func TestRewritingACopyLeavesTheOriginal(t *testing.T) {
+	f := newFolder(t)
+	f.drop("one/r", line("x,commit=a", 1, 0), ingest.Added)
+	f.drop("two/r", line("x,commit=a", 1, 0), ingest.Duplicate)
+	f.drop("two/r", line("y,commit=a", 2, 0), ingest.Added)
+	f.holds("a: x=1", "a: y=2")
+}
+
+func TestATouchedFileStillOwnsItsDrop(t *testing.T) {
+	f := newFolder(t)
+	f.drop("r", line("x", 1, 0), ingest.Added)
+	f.drop("r", line("x", 1, 0), ingest.Duplicate)
+	f.drop("r", line("x", 1, 0)+line("y", 2, 0), ingest.Extended)
+	f.drop("r", line("x", 1, 0)+line("y", 2, 0), ingest.Duplicate)
+	f.label("a")
+	f.read("r", ingest.Relabelled)
+	f.holds("a: x=1 y=2")
+}
+
+func TestALateURLKeepsTheRun(t *testing.T) {
+	f := newFolder(t)
+	f.label("a")
+	f.drop("r", line("w", 1, 0), ingest.Added)
+	f.write("benchtail.json", `{"commit": "a", "url": "u"}`)
+	f.read("r", ingest.Relabelled)
+	if head, _ := f.ledger.Head(); head != 1 || len(f.ledger.Runs()) != 1 || f.ledger.Run(1).URL != "u" {
+		t.Errorf("got %d journal entries and the first of %d runs %+v", head, len(f.ledger.Runs()), f.ledger.Run(1))
+	}
+}
+
+func TestRulesKeepDropAndRename(t *testing.T) {
+	f := newFolder(t)
+	f.drop("r", line("old(1),commit=a", 1, 0)+line("both,commit=a", 2, 0)+line("new-both,commit=a", 3, 0), ingest.Added)
+	const settings = `rules:
+  - {action: drop, workload: "noisy.*"}
+  - {action: keep, suite: other, workload: none}
+  - {action: keep, measure: time}
+  - {action: rename, workload: "old(1)", to: {workload: w}}
+  - {action: rename, workload: "(both|w)", to: {workload: "new-${1}"}}
+`
+	for range 2 {
+		f.start(settings)
+		f.holds("a: both=2 new-both=3 new-w=1")
+	}
+	f.drop("r", line("old(1),commit=b", 4, 0)+line("noisy1,commit=b", 5, 0)+"x,commit=b rss_kib=1\n", ingest.Added)
+	f.drop("all-dropped", line("noisy1", 5, 0), ingest.Added)
+	f.holds("a: both=2 new-both=3 new-w=1", "b: new-w=4")
+	f.rejects("r", line("w", 1, 0)+line("new-w", 2, 0), "the rules make one track")
+}
+
+func TestLimitsOnRunsAndTracks(t *testing.T) {
+	f := newFolder(t)
+	f.start("limits: {samples_per_run: 2, new_tracks_per_hour: 3}")
+	f.drop("one", line("x,commit=a", 1, 0)+line("y,commit=a", 1, 0), ingest.Added)
+	f.rejects("two", line("z,commit=a", 1, 0), "limits.samples_per_run")
+	f.rejects("three", line("u,commit=b", 1, 0)+line("v,commit=b", 1, 0), "limits.new_tracks_per_hour")
+	f.now = f.now.Add(time.Hour)
+	f.read("three", ingest.Added)
+	f.holds("a: x=1 y=1", "b: u=1 v=1")
 }
 
 func TestASharedSidecarDoesNotRelabelOldFiles(t *testing.T) {
@@ -243,11 +367,8 @@ func TestRejectionsNameTheCauseAndLoseNothing(t *testing.T) {
 		"w,measure=time,unit=bytes,commit=b value=1\n":        `suite "s" has it with the unit seconds`,
 		"w,measure=time,unit=seconds,better=higher value=1\n": "has it with lower as better",
 	} {
-		f.drop("r", content, ingest.Rejected)
+		f.rejects("r", content, want)
 		f.read("r", ingest.Unchanged)
-		if got, err := f.ledger.Rejections(f.Context()); err != nil || len(got) != 1 || !strings.Contains(got[0].Cause, want) {
-			t.Errorf("%.40q: got %v and error %v, want %q", content, got, err, want)
-		}
 		f.holds("a: w=1")
 	}
 	f.drop("r", line("w,commit=a", 2, 0), ingest.Replaced)

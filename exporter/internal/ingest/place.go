@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"time"
 
@@ -14,17 +13,28 @@ import (
 // key may be and still make one run. A folder alone does not date its files.
 const shardWindow = time.Hour
 
-// add stores v as a new drop. Each of its runs replaces the same run of the
-// file's earlier drop, if there is one that a commit or a run time identifies.
-func add(tx *ledger.Tx, v *Version, earlier *ledger.Drop, now time.Time) (Outcome, error) {
-	p, err := newPlacer(tx, v, earlier, now)
-	if err != nil {
-		return "", err
-	}
+// A placer finds each run of a file its place in the ledger.
+type placer struct {
+	tx     *ledger.Tx
+	reader *Reader
+	v      *Version
+	now    time.Time
+	// earlier are the parts of the file's previous drop.
+	earlier  []ledger.Part
+	replaced bool
+}
+
+// add stores the file as a new drop. Each of its runs replaces the same run of
+// the earlier drop, if there is one that a commit or a run time identifies.
+func (p *placer) add(earlier *ledger.Drop) (_ Outcome, err error) {
+	p.earlier = nil
 	if earlier != nil {
-		v.drop.Previous = earlier.ID
+		p.v.drop.Previous = earlier.ID
+		if p.earlier, err = p.tx.Parts(earlier.ID); err != nil {
+			return "", err
+		}
 	}
-	if err := tx.AddDrop(&v.drop); err != nil {
+	if err := p.tx.AddDrop(&p.v.drop); err != nil {
 		return "", err
 	}
 	if err := p.placeAll(func(l result.Labels) bool { return l.Commit != "" || !l.RunTime.IsZero() }); err != nil {
@@ -33,31 +43,46 @@ func add(tx *ledger.Tx, v *Version, earlier *ledger.Drop, now time.Time) (Outcom
 	if !p.replaced {
 		return Added, nil
 	}
-	return Replaced, tx.MarkReplaced(earlier.ID, v.drop.ID)
+	return Replaced, p.tx.MarkReplaced(earlier.ID, p.v.drop.ID)
 }
 
-// extend stores v in the place of a drop that it continues.
-func extend(tx *ledger.Tx, v *Version, shorter *ledger.Drop, now time.Time) error {
-	p, err := newPlacer(tx, v, shorter, now)
+// extend stores the file in the place of a drop that it continues.
+func (p *placer) extend(shorter *ledger.Drop) error {
+	lost, err := p.lostParts(shorter)
 	if err != nil {
 		return err
 	}
-	if err := tx.ExtendDrop(shorter, &v.drop); err != nil {
+	if err := p.tx.ExtendDrop(shorter, &p.v.drop); err != nil {
 		return err
 	}
-	// A run that the longer file lacks came from a line that was unfinished.
+	// These came from a line that was unfinished, or lacked a label.
+	for _, part := range lost {
+		if err := p.tx.Set(part, p.v.drop.ID, nil); err != nil {
+			return err
+		}
+	}
+	return p.placeAll(func(result.Labels) bool { return true })
+}
+
+// sameRuns reports whether the file has every run that a drop has.
+func (p *placer) sameRuns(d *ledger.Drop) (bool, error) {
+	lost, err := p.lostParts(d)
+	return len(lost) == 0, err
+}
+
+// lostParts takes a drop as the earlier one, and returns its parts that the file lacks.
+func (p *placer) lostParts(d *ledger.Drop) (lost []ledger.Part, err error) {
+	p.earlier, err = p.tx.Parts(d.ID)
 	inFile := map[runIdentity]bool{}
-	for _, run := range v.parsed.Runs {
+	for _, run := range p.v.parsed.Runs {
 		inFile[identify(run.Labels, run.RunTime)] = true
 	}
 	for _, part := range p.earlier {
 		if !inFile[p.identifyPart(part)] {
-			if err := tx.Set(part, v.drop.ID, nil); err != nil {
-				return err
-			}
+			lost = append(lost, part)
 		}
 	}
-	return p.placeAll(func(result.Labels) bool { return true })
+	return lost, err
 }
 
 // A runIdentity is equal for two readings of what a harness did once.
@@ -68,24 +93,6 @@ type runIdentity struct {
 
 func identify(l result.Labels, runTime time.Time) runIdentity {
 	return runIdentity{l.Suite, l.Branch, l.Commit, l.Toolchain, l.Machine, l.RunKey, l.Tag, runTime.UnixMilli()}
-}
-
-// A placer finds each run of a file its place in the ledger.
-type placer struct {
-	tx  *ledger.Tx
-	v   *Version
-	now time.Time
-	// earlier are the parts of the file's previous drop.
-	earlier  []ledger.Part
-	replaced bool
-}
-
-func newPlacer(tx *ledger.Tx, v *Version, earlier *ledger.Drop, now time.Time) (p *placer, err error) {
-	p = &placer{tx: tx, v: v, now: now}
-	if earlier != nil {
-		p.earlier, err = tx.Parts(earlier.ID)
-	}
-	return p, err
 }
 
 func (p *placer) identifyPart(part ledger.Part) runIdentity {
@@ -123,7 +130,7 @@ func (p *placer) replace(part ledger.Part, run *result.Run) error {
 		return err
 	}
 	if fits {
-		return p.tx.Set(part, p.v.drop.ID, run.Samples)
+		return p.set(part, run)
 	}
 	if err := p.tx.Set(part, p.v.drop.ID, nil); err != nil {
 		return err
@@ -149,7 +156,7 @@ func (p *placer) insert(run *result.Run) error {
 	at := cmp.Or(TimeOf(run.Labels), p.now)
 	var folder string
 	if run.RunKey == "" {
-		folder = path.Dir(p.v.name)
+		folder = p.v.folder()
 	}
 	host, err := p.host(run, folder, at)
 	if err == nil && host == nil {
@@ -162,7 +169,14 @@ func (p *placer) insert(run *result.Run) error {
 	if err != nil {
 		return err
 	}
-	return p.tx.Set(part, p.v.drop.ID, run.Samples)
+	return p.set(part, run)
+}
+
+func (p *placer) set(part ledger.Part, run *result.Run) error {
+	if err := p.tx.Set(part, p.v.drop.ID, run.Samples); err != nil {
+		return err
+	}
+	return cmp.Or(p.reader.checkSamples(p.tx.Run(part.Run).Results), p.tx.Describe(part.Run, run.Labels))
 }
 
 // known reports whether another file has given this very run, as a rotated log

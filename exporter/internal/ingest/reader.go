@@ -1,11 +1,12 @@
 package ingest
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
+	"iter"
+	"maps"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
@@ -14,14 +15,12 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// clockSkew is how far ahead a run's time may be. One sample from the future
-// can make Prometheus refuse all current ones.
-const clockSkew = 10 * time.Minute
-
 // A Reader parses and labels files. It stores nothing.
 type Reader struct {
 	labeler *labeling.Labeler
-	maxMiB  int64
+	rules   []config.Rule
+	ignore  []string
+	limits  config.Limits
 	format  string
 }
 
@@ -33,82 +32,132 @@ func NewReader(c config.Config, format string) (*Reader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("labels.path_patterns: %w", err)
 	}
-	return &Reader{labeler: labeler, maxMiB: c.Limits.FileMiB, format: format}, nil
+	return &Reader{labeler: labeler, rules: c.Rules, ignore: c.Tail.Ignore, limits: c.Limits, format: format}, nil
 }
 
 // Parsed is a file whose runs have their final labels.
 type Parsed struct {
 	*result.File
+	// Name is the file's in its FS. An archive's member has the archive as its folder.
+	Name string
 	// Origins says, for each run, where its labels came from.
 	Origins [][]labeling.Origin
+	// Sidecars names the other files that it was read with.
+	Sidecars []string
 
 	claims map[string]result.Labels // as in ledger.Accepted
 }
 
-// Read reads the file at name in fsys, whose path below the drop folder is
-// dropPath. An error is a [*result.Error]; its cause is [parsers.ErrCompanion]
-// for a file that only describes others.
-func (r *Reader) Read(fsys fs.FS, name, dropPath string, now time.Time) (*Parsed, error) {
-	return r.read(newSnapshot(fsys, r.maxMiB), name, dropPath, now)
+// Read yields the results of a file or, for an archive, of each result file in
+// it. An error is a [*result.Error]; its cause is [parsers.ErrCompanion] for a
+// file that only describes others.
+func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
+	return func(yield func(*Parsed, error) bool) {
+		files := r.snapshot(in)
+		members, err := r.open(in, files)
+		switch {
+		case err != nil:
+			yield(nil, err)
+		case members == nil:
+			yield(r.parse(in, files, now))
+		default:
+			found := false
+			for _, member := range members {
+				if parsed, err := r.parse(member, r.snapshot(member), now); !Bystander(err) {
+					if found = true; !yield(parsed, err) {
+						return
+					}
+				}
+			}
+			if !found {
+				yield(nil, blame(in.Name, errNoResultFile))
+			}
+		}
+	}
 }
 
-func (r *Reader) read(files *snapshot, name, dropPath string, now time.Time) (p *Parsed, err error) {
+var errNoResultFile = errors.New("the archive holds no result file of a known format")
+
+// Bystander reports whether a fault says only that a file among others is no
+// result file. CI artifacts come with logs and reports.
+func Bystander(err error) bool {
+	return errors.Is(err, parsers.ErrCompanion) || errors.Is(err, parsers.ErrUnknownFormat) || errors.Is(err, errEmpty)
+}
+
+var errEmpty = fmt.Errorf("%w: it is empty", result.ErrIncomplete)
+
+func (r *Reader) snapshot(in Input) *snapshot { return newSnapshot(in.FS, r.limits.FileMiB) }
+
+// open reads a file into files and, if it is an archive, returns its members.
+func (r *Reader) open(in Input, files *snapshot) ([]Input, error) {
+	data, err := files.ReadFile(in.Name)
+	if err != nil || !isArchive(data) {
+		return nil, blame(in.Name, err)
+	}
+	members, err := r.members(in, data, time.Unix(0, files.stamps[in.Name].Modified), &unpacker{limits: r.limits})
+	if err == nil && len(members) == 0 {
+		err = errNoResultFile
+	}
+	return members, blame(in.Name, err)
+}
+
+// blame returns err as a fault of the named file, unless it names one already.
+func blame(name string, err error) error {
+	if _, placed := errors.AsType[*result.Error](err); err == nil || placed {
+		return err
+	}
+	return &result.Error{File: name, Err: err}
+}
+
+func (r *Reader) parse(in Input, files *snapshot, now time.Time) (p *Parsed, err error) {
 	defer func() {
 		// The file stays in the folder: a crash here would repeat at every start.
 		if fault := recover(); fault != nil {
-			err = fmt.Errorf("a bug in benchtail, please report it with this file: %v", fault)
+			p, err = nil, fmt.Errorf("a bug in benchtail, please report it with this file: %v", fault)
 		}
-		if _, placed := errors.AsType[*result.Error](err); err != nil && !placed {
-			err = &result.Error{File: name, Err: err}
-		}
+		err = blame(in.Name, err)
 	}()
-	if _, err := files.ReadFile(name); err != nil {
+	switch data, err := files.ReadFile(in.Name); {
+	case err != nil:
 		return nil, err
-	}
-	if path.Base(name) == labeling.SidecarName {
+	case path.Base(in.Name) == labeling.SidecarName:
 		return nil, parsers.ErrCompanion
+	case len(data) == 0:
+		return nil, errEmpty
 	}
-	file, err := parsers.Parse(files, name, r.format)
+	file, err := parsers.Parse(files, in.Name, r.format)
 	if err != nil {
 		return nil, err
 	}
-	sidecars, err := labeling.Sidecars(files, name)
+	sidecars, err := labeling.Sidecars(files, in.Name)
 	if err != nil {
 		return nil, err
 	}
 
-	p = &Parsed{File: file, claims: map[string]result.Labels{"": file.Runs[0].Labels}}
+	p = &Parsed{File: file, Name: in.Name, claims: map[string]result.Labels{"": file.Runs[0].Labels}}
+	p.Sidecars = slices.DeleteFunc(slices.Sorted(maps.Keys(files.data)), func(name string) bool { return name == in.Name })
 	for _, s := range sidecars {
 		p.claims[s.Name] = s.Labels
 	}
-	for i := range file.Runs {
-		run := &file.Runs[i]
+	first := append([]labeling.Source{{Name: labeling.FromUpload, Labels: in.Given}}, sidecars...)
+	runs := file.Runs
+	file.Runs = nil
+	for _, run := range runs {
 		var origins []labeling.Origin
-		if run.Labels, origins, err = r.labeler.Resolve(dropPath, file.Format, sidecars, run.Labels); err != nil {
+		if run.Labels, origins, err = r.labeler.Resolve(in.dropPaths(), file.Format, first, run.Labels); err != nil {
 			return nil, err
 		}
-		if err := checkRun(run, now); err != nil {
+		if err := r.applyRules(&run); err != nil {
 			return nil, err
 		}
-		p.Origins = append(p.Origins, origins)
+		if err := r.check(&run, now); err != nil {
+			return nil, err
+		}
+		if len(run.Samples) > 0 {
+			file.Runs, p.Origins = append(file.Runs, run), append(p.Origins, origins)
+		}
 	}
 	return p, nil
-}
-
-func checkRun(run *result.Run, now time.Time) error {
-	if at := TimeOf(run.Labels); at.After(now.Add(clockSkew)) {
-		return fmt.Errorf("its time, %s, is in the future: check the runner's clock and time zone", at.Format(time.RFC3339))
-	}
-	for i := range run.Samples {
-		s := &run.Samples[i]
-		if err := cmp.Or(
-			labeling.CheckLength("group", s.Group), labeling.CheckLength("workload", s.Workload),
-			labeling.CheckLength("phase", s.Phase), labeling.CheckLength("measure", s.Measure),
-		); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // TimeOf returns where a run belongs on the time axis: at its commit, so that a

@@ -49,7 +49,7 @@ func (s *snapshot) read(name string) ([]byte, error) {
 		return nil, errors.New("it is not a regular file")
 	}
 	if (info.Size()-1)>>20 >= s.maxMiB {
-		return nil, fmt.Errorf("it has %d bytes, more than the limit of %d MiB (limits.file_mib)", info.Size(), s.maxMiB)
+		return nil, fileTooLarge(s.maxMiB)
 	}
 	f, err := s.Open(name)
 	if err != nil {
@@ -64,9 +64,17 @@ func (s *snapshot) read(name string) ([]byte, error) {
 	return data, err
 }
 
+// FileMiB returns the size of the largest file that r reads.
+func (r *Reader) FileMiB() int64 { return r.limits.FileMiB }
+
+func fileTooLarge(maxMiB int64) error {
+	return fmt.Errorf("it is larger than %d MiB (limits.file_mib)", maxMiB)
+}
+
 // StampOf returns the stamp of a file.
 func StampOf(info fs.FileInfo) ledger.Stamp {
-	return ledger.Stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Changed: changeTime(info)}
+	changed, inode := inodeOf(info)
+	return ledger.Stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Changed: changed, Inode: inode}
 }
 
 // stampAt returns the zero stamp for a file that cannot be reached.

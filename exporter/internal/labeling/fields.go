@@ -1,8 +1,11 @@
 package labeling
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -30,12 +33,15 @@ var fields = []field{
 	textField("run", tidyText, func(l *result.Labels) *string { return &l.RunKey }),
 	textField("tag", tidyText, func(l *result.Labels) *string { return &l.Tag }),
 	textField("url", tidyText, func(l *result.Labels) *string { return &l.URL }),
+	textField("subject", tidySubject, func(l *result.Labels) *string { return &l.Subject }),
+	{name: "shard", tidy: strings.TrimSpace, get: func(l *result.Labels) string { return l.Shard }, set: setShard},
+	{name: "shared_hardware", tidy: strings.TrimSpace, get: getShared, set: setShared},
 	timeField("time", func(l *result.Labels) *time.Time { return &l.CommitTime }),
 	timeField(runTimeField, func(l *result.Labels) *time.Time { return &l.RunTime }),
 }
 
-// set sets a label that a user has named.
-func set(l *result.Labels, name, value string) error {
+// Set sets a label by the name that users know it by.
+func Set(l *result.Labels, name, value string) error {
 	var known []string
 	for _, f := range fields {
 		if f.name == runTimeField {
@@ -47,6 +53,51 @@ func set(l *result.Labels, name, value string) error {
 		known = append(known, f.name)
 	}
 	return fmt.Errorf("%q is none of %s", name, strings.Join(known, ", "))
+}
+
+// All yields the names and values of the labels of l that [Set] can set.
+func All(l result.Labels) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, f := range fields {
+			if value := f.get(&l); value != "" && f.name != runTimeField && !yield(f.name, value) {
+				return
+			}
+		}
+	}
+}
+
+// ParseShard returns the two numbers of a shard such as "2/8".
+func ParseShard(shard string) (index, count int, err error) {
+	before, after, _ := strings.Cut(strings.TrimSpace(shard), "/")
+	index, indexErr := strconv.Atoi(before)
+	count, countErr := strconv.Atoi(after)
+	if indexErr != nil || countErr != nil || index < 1 || index > count {
+		return 0, 0, fmt.Errorf("shard %q is not like 2/8, counting from 1", shard)
+	}
+	return index, count, nil
+}
+
+func setShard(l *result.Labels, value string) error {
+	if value == "" {
+		return nil
+	}
+	index, count, err := ParseShard(value)
+	l.Shard = fmt.Sprintf("%d/%d", index, count)
+	return err
+}
+
+func getShared(l *result.Labels) string {
+	if l.SharedHardware {
+		return "true"
+	}
+	return ""
+}
+
+func setShared(l *result.Labels, value string) (err error) {
+	if l.SharedHardware, err = strconv.ParseBool(cmp.Or(value, "false")); err != nil {
+		return fmt.Errorf("shared_hardware is %q, and must be true or false", value)
+	}
+	return nil
 }
 
 func textField(name string, tidy func(string) string, of func(*result.Labels) *string) field {
@@ -101,6 +152,12 @@ var (
 	pullRequestRef = regexp.MustCompile(`^refs/(?:pull|merge-requests)/(\d+)/(?:head|merge)$`)
 	commitHash     = regexp.MustCompile(`^[[:xdigit:]]{7,64}$`)
 )
+
+// tidySubject shortens, since no file should be refused for its commit's message.
+func tidySubject(s string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
+	return tidyText(fmt.Sprintf("%.200s", line))
+}
 
 func tidyBranch(s string) string {
 	s = strings.TrimPrefix(tidyText(s), "refs/heads/")

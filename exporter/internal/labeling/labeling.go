@@ -1,10 +1,9 @@
 // Package labeling decides the labels of a run from the sources that can give
-// them. The first that has a value wins: benchtail.json files from the nearest
+// them. The first that has a value wins: an upload's, benchtail.json files from the nearest
 // to the farthest, the path, the file itself, and the configured defaults.
 package labeling
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -42,23 +41,29 @@ type Source struct {
 // An Origin says where one label of a run came from.
 type Origin struct{ Label, Value, Source string }
 
+// The names of the sources that are not sidecars and that others ask about.
+const (
+	FromUpload  = "upload"
+	FromFile    = "file"
+	FromDefault = "default"
+)
+
 // Resolve returns the labels of a run that has the labels own in a file of the
-// given format, whose slash-separated path below the drop folder is name.
-func (l *Labeler) Resolve(name, format string, sidecars []Source, own result.Labels) (result.Labels, []Origin, error) {
-	sources := append(slices.Clip(sidecars),
-		Source{"path pattern", l.fromPath(name)},
-		Source{"file", own},
-	)
+// given format. Paths are its slash-separated path below the drop folder and,
+// if that is an archive's, the path that it would have if unpacked. First are
+// the sources that outrank the path.
+func (l *Labeler) Resolve(paths []string, format string, first []Source, own result.Labels) (result.Labels, []Origin, error) {
+	sources := append(slices.Clip(first), Source{"path pattern", l.fromPath(paths)}, Source{FromFile, own})
 	if slices.ContainsFunc(sources, func(s Source) bool { return s.Labels.Tag != "" }) {
 		sources = append(sources, Source{"tag", result.Labels{Branch: result.ReleaseBranch}})
 	}
 	sources = append(sources, Source{"configured default", l.defaults})
-	if folder, _, nested := strings.Cut(name, "/"); nested {
+	if folder, _, nested := strings.Cut(paths[0], "/"); nested {
 		sources = append(sources, Source{"first folder", result.Labels{Suite: folder}})
 	}
 	sources = append(sources,
 		Source{"format", result.Labels{Suite: format}},
-		Source{"default", result.Labels{Branch: result.DefaultBranch}},
+		Source{FromDefault, result.Labels{Branch: result.DefaultBranch}},
 	)
 
 	var (
@@ -71,7 +76,7 @@ func (l *Labeler) Resolve(name, format string, sidecars []Source, own result.Lab
 			if value == "" {
 				continue
 			}
-			if err := cmp.Or(CheckLength(f.name, value), f.set(&resolved, value)); err != nil {
+			if err := f.set(&resolved, value); err != nil {
 				return resolved, nil, fmt.Errorf("from %s: %w", source.Name, err)
 			}
 			origins = append(origins, Origin{f.name, value, source.Name})
@@ -79,17 +84,6 @@ func (l *Labeler) Resolve(name, format string, sidecars []Source, own result.Lab
 		}
 	}
 	return resolved, origins, nil
-}
-
-// maxLabelBytes is far below the length at which a TSDB cuts a value silently.
-const maxLabelBytes = 2048
-
-// CheckLength refuses a label value that is too long.
-func CheckLength(label, value string) error {
-	if len(value) > maxLabelBytes {
-		return fmt.Errorf("the %s %.40q… has %d bytes, and a label may have %d", label, value, len(value), maxLabelBytes)
-	}
-	return nil
 }
 
 // Contradicts reports whether later changes or drops a label that earlier has.

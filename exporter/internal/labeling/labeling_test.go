@@ -26,7 +26,7 @@ func TestTheFirstSourceWithAValueWins(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	labels, origins, err := l.Resolve(name, "f", sidecars, result.Labels{Commit: "own", Machine: "own", Toolchain: "cc \"1\"\n"})
+	labels, origins, err := l.Resolve([]string{name}, "f", sidecars, result.Labels{Commit: "own", Machine: "own", Toolchain: "cc \"1\"\n"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,7 +54,7 @@ func TestBranchesAndLastResorts(t *testing.T) {
 		{Tag: "v1"}:                    {Suite: "f", Branch: "releases", Tag: "v1"},
 		{Branch: "refs/pull/78/merge"}: {Suite: "f", Branch: "pr/78"},
 	} {
-		if got, _, err := new(Labeler).Resolve("r.txt", "f", nil, own); err != nil || got != want {
+		if got, _, err := new(Labeler).Resolve([]string{"r.txt"}, "f", nil, own); err != nil || got != want {
 			t.Errorf("%+v: got %+v and error %v, want %+v", own, got, err, want)
 		}
 	}

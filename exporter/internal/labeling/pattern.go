@@ -2,7 +2,9 @@ package labeling
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/result"
@@ -10,6 +12,8 @@ import (
 
 // patternToken matches a {label}, a wildcard, or a stretch of plain text.
 var patternToken = regexp.MustCompile(`\{[^{}]*\}|\*\*/?|\*|[^{}*]+|[{}]`)
+
+var pathLabels = []string{"suite", "branch", "commit", "toolchain", "machine", "run", "tag"}
 
 // compilePattern turns a pattern such as "{suite}/{commit}/*" into an
 // expression with a named group for each label.
@@ -19,12 +23,10 @@ func compilePattern(pattern string) (*regexp.Regexp, error) {
 		switch {
 		case token == "{", token == "}":
 			return nil, errors.New("its braces do not pair up")
-		case strings.EqualFold(token, "{time}"):
-			return nil, errors.New("a path cannot give the time")
 		case token[0] == '{':
 			name := token[1 : len(token)-1]
-			if err := set(new(result.Labels), name, ""); err != nil {
-				return nil, err
+			if !slices.Contains(pathLabels, name) {
+				return nil, fmt.Errorf("%s is none of %s", token, strings.Join(pathLabels, ", "))
 			}
 			expr.WriteString(`(?P<` + name + `>[^/]+)`)
 		case token == "**/":
@@ -40,14 +42,15 @@ func compilePattern(pattern string) (*regexp.Regexp, error) {
 	return regexp.Compile(`^` + expr.String() + `$`)
 }
 
-func (l *Labeler) fromPath(name string) result.Labels {
-	var labels result.Labels
+func (l *Labeler) fromPath(names []string) (labels result.Labels) {
 	for _, pattern := range l.patterns {
-		if match := pattern.FindStringSubmatch(name); match != nil {
-			for i, label := range pattern.SubexpNames()[1:] {
-				_ = set(&labels, label, match[i+1]) // compilePattern admits only labels that take any text.
+		for _, name := range names {
+			if match := pattern.FindStringSubmatch(name); match != nil {
+				for i, label := range pattern.SubexpNames()[1:] {
+					_ = Set(&labels, label, match[i+1]) // Each of pathLabels takes any text.
+				}
+				return labels
 			}
-			break
 		}
 	}
 	return labels

@@ -83,8 +83,8 @@ func decodeSidecar(decoder *jsontext.Decoder) (labels result.Labels, err error) 
 		}
 		switch token.Kind() {
 		case 'n':
-		case '"', '0': // CI systems number their runs.
-			if err := set(&labels, key, token.String()); err != nil {
+		case '"', '0', 't', 'f': // CI systems number their runs.
+			if err := Set(&labels, key, token.String()); err != nil {
 				return labels, err
 			}
 		default:

@@ -10,6 +10,8 @@ import (
 type PendingRun struct {
 	Run       RunID
 	ChangedAt time.Time
+	// HeldUntil is as [Tx.Hold] has set it.
+	HeldUntil time.Time
 }
 
 // undelivered is the condition on journal entries past the cursor of sink ?1
@@ -19,8 +21,10 @@ const undelivered = `seq > coalesce((SELECT seq FROM cursors WHERE reader = ?1),
 
 // Pending returns the runs that a sink is owed, in order of their timestamps.
 func (l *Ledger) Pending(ctx context.Context, sink string) ([]PendingRun, error) {
-	return collect(ctx, l.readers, func(p *PendingRun) []any { return []any{&p.Run, fromMillis{&p.ChangedAt}} }, `
-		SELECT run_id, at FROM (
+	return collect(ctx, l.readers, func(p *PendingRun) []any {
+		return []any{&p.Run, fromMillis{&p.ChangedAt}, fromMillis{&p.HeldUntil}}
+	}, `
+		SELECT run_id, at, held_until FROM (
 			SELECT run_id, max(at) AS at FROM journal NOT INDEXED WHERE seq <= ?2 AND `+undelivered+` GROUP BY run_id)
 		JOIN runs ON runs.id = run_id ORDER BY runs.time`, sink, l.lastSeq())
 }

@@ -2,9 +2,13 @@ package ledger
 
 import (
 	"crypto/sha256"
+	"encoding/json"
+	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // A Hash is a SHA-256 sum.
@@ -40,12 +44,18 @@ type Drop struct {
 	Path    string
 	Format  string
 	Content Content
-	// Sidecars are by path. They are stored, but not loaded again.
-	Sidecars map[string]Content
 	// Identity is equal for drops that are duplicates of each other.
 	Identity Hash
 	// Previous is the drop that the file held before this one.
 	Previous DropID
+
+	// The rest is stored, but StandingDrop does not load it.
+
+	Sidecars map[string]Content // by path
+	// Given are the labels that came with an upload.
+	Given    result.Labels
+	Shard    string
+	Warnings []string
 }
 
 // StandingDrop returns a drop, or nil if another has replaced it.
@@ -69,8 +79,12 @@ func (tx *Tx) FindDrop(identity Hash) (DropID, error) {
 
 // AddDrop stores d, and sets its ID.
 func (tx *Tx) AddDrop(d *Drop) error {
-	id, err := tx.insert(`INSERT INTO drops VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?)`,
-		d.Path, d.Format, d.Content.Hash[:], d.Content.Size, d.Identity[:], d.Previous, toMillis(tx.now))
+	given, err := json.Marshal(d.Given)
+	if err != nil {
+		return err
+	}
+	id, err := tx.insert(`INSERT INTO drops VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)`, d.Path, d.Format, d.Content.Hash[:],
+		d.Content.Size, d.Identity[:], string(given), d.Shard, strings.Join(d.Warnings, "\n"), d.Previous, toMillis(tx.now))
 	if err != nil {
 		return err
 	}
@@ -78,11 +92,16 @@ func (tx *Tx) AddDrop(d *Drop) error {
 	return tx.storeFiles(d)
 }
 
+// MoveDrop records that a drop's file is now at path.
+func (tx *Tx) MoveDrop(id DropID, path string) error {
+	return tx.exec(`UPDATE drops SET path = ? WHERE id = ?`, path, id)
+}
+
 // ExtendDrop stores d, whose bytes begin with those of shorter, in its place.
 func (tx *Tx) ExtendDrop(shorter, d *Drop) error {
 	d.ID, d.Previous = shorter.ID, shorter.Previous
-	if err := tx.exec(`UPDATE drops SET format = ?, content = ?, size = ?, identity = ? WHERE id = ?`,
-		d.Format, d.Content.Hash[:], d.Content.Size, d.Identity[:], d.ID); err != nil {
+	if err := tx.exec(`UPDATE drops SET path = ?, format = ?, content = ?, size = ?, identity = ?, shard = ?, warnings = ? WHERE id = ?`,
+		d.Path, d.Format, d.Content.Hash[:], d.Content.Size, d.Identity[:], d.Shard, strings.Join(d.Warnings, "\n"), d.ID); err != nil {
 		return err
 	}
 	if err := tx.exec(`DELETE FROM contents WHERE hash = ?1

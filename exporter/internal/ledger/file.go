@@ -14,9 +14,10 @@ type Stamp struct {
 	Size int64 `json:"size,omitempty"`
 	// Modified is in Unix nanoseconds.
 	Modified int64 `json:"modified,omitempty"`
-	// Changed is the inode's change time, where there is one. It moves even
-	// when a copy keeps both the size and the modification time.
+	// Changed is the inode's change time. It moves even when a copy keeps both
+	// the size and the modification time. Like Inode, it is 0 where unknown.
 	Changed int64 `json:"changed,omitempty"`
+	Inode   int64 `json:"inode,omitempty"`
 }
 
 // A File is what was last seen at a path of the drop folder.
@@ -32,34 +33,39 @@ type File struct {
 
 // Accepted is how a version of a file was taken in.
 type Accepted struct {
-	Drop DropID `json:"drop"`
-	// Content is the version's hash, and Modified its modification time.
-	Content  []byte `json:"content"`
-	Modified int64  `json:"modified"`
-	// Sidecars are the stamps of those that it was read with.
-	Sidecars map[string]Stamp `json:"sidecars,omitempty"`
-	// Duplicate reports that Drop was there before this version was.
-	Duplicate bool `json:"duplicate,omitempty"`
+	Drop  DropID `json:"drop"`
+	Stamp Stamp  `json:"stamp"`
+	// Hash is of the Size bytes that were read. Drop has those from Offset on;
+	// those before were written under another sidecar.
+	Hash   []byte `json:"hash"`
+	Size   int    `json:"size"`
+	Offset int    `json:"offset,omitempty"`
 	// Claims are the labels that each source gave it, by the sidecar's path;
 	// those of the file itself and its harness are under "".
 	Claims map[string]result.Labels `json:"claims,omitempty"`
-	// SidecarsFollow reports that its runner writes sidecars after results, and
-	// AwaitsSidecars that this version's have not come yet.
-	SidecarsFollow bool `json:"sidecars_follow,omitempty"`
-	AwaitsSidecars bool `json:"awaits_sidecars,omitempty"`
+	// Commit and RunKey are those that it ended up with.
+	Commit string `json:"commit,omitempty"`
+	RunKey string `json:"run,omitempty"`
+	// Repeat reports that Drop was there before this version was.
+	Repeat bool `json:"repeat,omitempty"`
+	// AwaitsSidecar reports that it was read beside the sidecar of earlier results.
+	AwaitsSidecar bool `json:"awaits_sidecar,omitempty"`
+	// Outlived reports that its sidecar has moved on to later results.
+	Outlived bool `json:"outlived,omitempty"`
 }
 
 // File returns what was last seen at path: the zero File if nothing was.
 func (l *Ledger) File(ctx context.Context, path string) (File, error) {
-	var state []byte
-	f, err := first(ctx, l.readers, func(f *File) []any { return []any{&state, &f.Rejection} },
-		`SELECT state, rejection FROM files WHERE path = ?`, path)
-	if err != nil || state == nil {
-		return f, err
-	}
-	err = json.Unmarshal(state, &f)
-	return f, err
+	return first(ctx, l.readers, fileColumns, `SELECT state, rejection FROM files WHERE path = ?`, path)
 }
+
+// FileWithInode returns the file that was last accepted with the given inode.
+func (l *Ledger) FileWithInode(ctx context.Context, inode int64) (File, error) {
+	return first(ctx, l.readers, fileColumns,
+		`SELECT state, rejection FROM files WHERE inode = ? AND inode != 0 ORDER BY seen_at DESC LIMIT 1`, inode)
+}
+
+func fileColumns(f *File) []any { return []any{fromJSON{f}, &f.Rejection} }
 
 // PutFile records what is at path.
 func (tx *Tx) PutFile(path string, f File) error {
@@ -67,7 +73,26 @@ func (tx *Tx) PutFile(path string, f File) error {
 	if err != nil {
 		return err
 	}
-	return tx.exec(`INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)`, path, string(state), f.Rejection, toMillis(tx.now))
+	return tx.exec(`INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)`,
+		path, string(state), f.Accepted.Stamp.Inode, f.Rejection, toMillis(tx.now))
+}
+
+// A SidecarUse is the version of a sidecar that last labelled results.
+type SidecarUse struct {
+	Modified int64
+	// Followed reports that it came after those results.
+	Followed bool
+}
+
+// SidecarUse returns the last use of the sidecar at path.
+func (tx *Tx) SidecarUse(path string) (SidecarUse, error) {
+	return first(tx.ctx, tx.db, func(u *SidecarUse) []any { return []any{&u.Modified, &u.Followed} },
+		`SELECT modified, followed FROM sidecar_uses WHERE path = ?`, path)
+}
+
+// PutSidecarUse records a use of the sidecar at path.
+func (tx *Tx) PutSidecarUse(path string, u SidecarUse) error {
+	return tx.exec(`INSERT OR REPLACE INTO sidecar_uses VALUES (?, ?, ?)`, path, u.Modified, u.Followed)
 }
 
 // A Rejection is a file in the drop folder that could not be read.

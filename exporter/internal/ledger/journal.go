@@ -49,12 +49,12 @@ func replay(entries []entry) []Result {
 	var standing []Result
 	for _, e := range entries {
 		if e.op == opAdd {
-			standing = union(standing, e.results)
+			standing = append(standing, e.results...)
 		} else {
 			standing = withoutTracks(standing, e.results)
 		}
 	}
-	return standing
+	return sortResults(standing)
 }
 
 // Cursor returns the last journal entry that a reader has dealt with.

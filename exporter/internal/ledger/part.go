@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -49,15 +48,28 @@ func (tx *Tx) AddPart(run RunID, runTime time.Time) (Part, error) {
 // Overlaps reports whether any of the samples has a result in the part's run
 // that another part gave. A Part with only Run set stands for a new one.
 func (tx *Tx) Overlaps(p Part, samples []result.Sample) (bool, error) {
-	entries, err := readJournal(tx.ctx, tx.db, `run_id = ? AND part_id != ?`, p.Run, p.id)
-	if err != nil || len(entries) == 0 {
+	entries, err := readJournal(tx.ctx, tx.db, `part_id = ?`, p.id)
+	if err != nil {
 		return false, err
 	}
-	taken, run := replay(entries), tx.Run(p.Run)
-	return slices.ContainsFunc(samples, func(s result.Sample) bool {
-		_, found := findResult(taken, tx.findTrack(run.Track(s.Key)))
-		return found
-	}), nil
+	own, run, tiles := replay(entries), tx.Run(p.Run), map[int64]tile{}
+	for i := range samples {
+		track := tx.findTrack(run.Track(samples[i].Key))
+		if _, isOwn := findResult(own, track); track == 0 || isOwn {
+			continue
+		}
+		t, ok := tiles[track.bucket()]
+		if !ok {
+			if t, err = tx.readTile(track.bucket(), run); err != nil {
+				return false, err
+			}
+			tiles[track.bucket()] = t
+		}
+		if t.has(track.slot()) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // Set makes samples the results of a part, on behalf of a drop. They must not
@@ -76,7 +88,7 @@ func (tx *Tx) Set(p Part, drop DropID, samples []result.Sample) error {
 			results[i].Spread = s.Spread
 		}
 	}
-	slices.SortFunc(results, func(a, b Result) int { return cmp.Compare(a.Track, b.Track) })
+	sortResults(results)
 
 	if err := tx.exec(`INSERT OR IGNORE INTO drop_parts VALUES (?, ?)`, drop, p.id); err != nil {
 		return err
@@ -85,7 +97,7 @@ func (tx *Tx) Set(p Part, drop DropID, samples []result.Sample) error {
 	if err != nil {
 		return err
 	}
-	return tx.change(p, drop, replay(entries), results)
+	return tx.change(p, drop, replay(entries), results, tx.now)
 }
 
 // revert gives a part the results that it had before a drop first changed it.
@@ -103,12 +115,12 @@ func (tx *Tx) revert(p Part, drop DropID) error {
 		return err
 	}
 	// Another part may have taken up a track that the drop gave up.
-	return tx.change(p, drop, replay(entries), withoutTracks(replay(entries[:i]), replay(others)))
+	return tx.change(p, drop, replay(entries), withoutTracks(replay(entries[:i]), replay(others)), tx.now)
 }
 
 // change journals the difference between two states of a part, and brings the
-// tiles in line with it.
-func (tx *Tx) change(p Part, drop DropID, from, to []Result) error {
+// tiles in line with it. Results that it adds count as having arrived then.
+func (tx *Tx) change(p Part, drop DropID, from, to []Result, arrived time.Time) error {
 	withdrawn, added := withoutEqual(from, to), withoutEqual(to, from)
 	if len(withdrawn)+len(added) == 0 {
 		return nil
@@ -122,5 +134,5 @@ func (tx *Tx) change(p Part, drop DropID, from, to []Result) error {
 	if err := tx.updateTiles(tx.Run(p.Run), withdrawn, added); err != nil {
 		return err
 	}
-	return tx.countResults(p.Run, len(added), len(withdrawn))
+	return tx.countResults(p.Run, len(added), len(withdrawn), arrived)
 }

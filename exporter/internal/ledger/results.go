@@ -60,9 +60,12 @@ func union(a, b []Result) []Result {
 	if len(a) == 0 {
 		return b
 	}
-	both := slices.Concat(a, b)
-	slices.SortFunc(both, func(a, b Result) int { return cmp.Compare(a.Track, b.Track) })
-	return both
+	return sortResults(slices.Concat(a, b))
+}
+
+func sortResults(results []Result) []Result {
+	slices.SortFunc(results, func(a, b Result) int { return cmp.Compare(a.Track, b.Track) })
+	return results
 }
 
 // encodeResults writes, for each result: as varints, its track less the one

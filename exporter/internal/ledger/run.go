@@ -1,9 +1,12 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/benchtail/benchtail/parsers/result"
@@ -41,10 +44,10 @@ func (c *catalog) Run(id RunID) *Run { return c.Runs()[id-1] }
 func (ch *changes) loadRuns(ctx context.Context, db queryer) error {
 	runs, err := collect(ctx, db, func(r *Run) []any {
 		return []any{
-			&r.ID, &r.Suite, &r.Branch, &r.Commit, &r.Toolchain, &r.Machine, &r.RunKey, &r.Folder, &r.Tag, &r.URL,
+			&r.ID, &r.Suite, &r.Branch, &r.Commit, &r.Toolchain, &r.Machine, &r.RunKey, &r.Folder, &r.Tag, &r.URL, &r.Subject, &r.SharedHardware,
 			fromMillis{&r.CommitTime}, fromMillis{&r.RunTime}, &r.Time, fromMillis{&r.ArrivedAt}, &r.Results,
 		}
-	}, `SELECT id, suite, branch, commit_hash, toolchain, machine, run_key, folder, tag, url,
+	}, `SELECT id, suite, branch, commit_hash, toolchain, machine, run_key, folder, tag, url, subject, shared,
 			commit_time, run_time, time, arrived_at, results FROM runs`)
 	for i := range runs {
 		ch.runs[runs[i].ID] = &runs[i]
@@ -90,23 +93,66 @@ func (tx *Tx) AddRun(l result.Labels, folder string, at time.Time) (*Run, error)
 	if err != nil {
 		return nil, err
 	}
-	id, err := tx.insert(`INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)`,
-		l.Suite, l.Branch, l.Commit, l.Toolchain, l.Machine, l.RunKey, folder, l.Tag, l.URL,
+	id, err := tx.insert(`INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)`,
+		l.Suite, l.Branch, l.Commit, l.Toolchain, l.Machine, l.RunKey, folder, l.Tag, l.URL, l.Subject, l.SharedHardware,
 		toMillis(l.CommitTime), toMillis(l.RunTime), ms, toMillis(tx.now))
 	if err != nil {
 		return nil, err
 	}
+	l.Shard = ""
 	run := &Run{ID: RunID(id), Labels: l, Folder: folder, Time: ms, ArrivedAt: tx.now}
 	tx.changes.runs[run.ID] = run
 	return run, nil
 }
 
+// Describe gives a run those of l's descriptive labels that it lacks.
+func (tx *Tx) Describe(id RunID, l result.Labels) error {
+	run := *tx.Run(id)
+	run.URL, run.Subject = cmp.Or(run.URL, l.URL), cmp.Or(run.Subject, l.Subject)
+	run.SharedHardware = run.SharedHardware || l.SharedHardware
+	if run == *tx.Run(id) {
+		return nil
+	}
+	tx.changes.runs[id] = &run
+	return tx.exec(`UPDATE runs SET url = ?, subject = ?, shared = ? WHERE id = ?`, run.URL, run.Subject, run.SharedHardware, id)
+}
+
+// Hold keeps the runs of a drop from sinks until a time. The zero time frees them.
+func (tx *Tx) Hold(drop DropID, until time.Time) error {
+	return tx.exec(`UPDATE runs SET held_until = ?2 WHERE held_until != ?2
+		AND id IN (SELECT run_id FROM parts JOIN drop_parts ON part_id = parts.id WHERE drop_id = ?1)`, drop, toMillis(until))
+}
+
+// Notes are what the standing drops of a run say of it.
+type Notes struct{ Shards, Warnings []string }
+
+// Notes returns the notes of those runs that have any, sorted and without repeats.
+func (l *Ledger) Notes(ctx context.Context) (map[RunID]Notes, error) {
+	type row struct {
+		run             RunID
+		shard, warnings string
+	}
+	rows, err := collect(ctx, l.readers, func(r *row) []any { return []any{&r.run, &r.shard, &r.warnings} }, `
+		SELECT DISTINCT run_id, shard, warnings FROM drops JOIN drop_parts ON drop_id = drops.id JOIN parts ON parts.id = part_id
+		WHERE replaced_by = 0 AND (shard != '' OR warnings != '')`)
+	notes := map[RunID]Notes{}
+	with := func(list []string, lines string) []string {
+		list = append(list, strings.FieldsFunc(lines, func(r rune) bool { return r == '\n' })...)
+		slices.Sort(list)
+		return slices.Compact(list)
+	}
+	for _, r := range rows {
+		notes[r.run] = Notes{Shards: with(notes[r.run].Shards, r.shard), Warnings: with(notes[r.run].Warnings, r.warnings)}
+	}
+	return notes, err
+}
+
 // countResults records that a run has gained or lost results.
-func (tx *Tx) countResults(id RunID, added, withdrawn int) error {
+func (tx *Tx) countResults(id RunID, added, withdrawn int, arrived time.Time) error {
 	run := *tx.Run(id)
 	run.Results += added - withdrawn
 	if added > 0 {
-		run.ArrivedAt = tx.now
+		run.ArrivedAt = arrived
 	}
 	tx.changes.runs[id] = &run
 	return tx.exec(`UPDATE runs SET results = ?, arrived_at = ? WHERE id = ?`, run.Results, toMillis(run.ArrivedAt), id)

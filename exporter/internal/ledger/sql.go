@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"time"
 )
 
@@ -61,4 +62,14 @@ func (m fromMillis) Scan(src any) error {
 	}
 	*m.Time = time.UnixMilli(ms.Int64).UTC()
 	return nil
+}
+
+type fromJSON struct{ target any }
+
+func (j fromJSON) Scan(src any) error {
+	var text sql.NullString
+	if err := text.Scan(src); err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(text.String), j.target)
 }

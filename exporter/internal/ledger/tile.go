@@ -36,6 +36,8 @@ func (t tile) valid() bool {
 	return len(t) == tileHeader+floatSize*(bits.OnesCount64(values)+bits.OnesCount64(spreads))
 }
 
+func (t tile) has(slot int) bool { return t != nil && binary.LittleEndian.Uint64(t)>>slot&1 == 1 }
+
 // at returns a slot's figures, with NaN for those that it lacks.
 func (t tile) at(slot int) (value, spread float64) {
 	values, spreads := t.masks()

@@ -93,6 +93,9 @@ func (ch *changes) loadTracks(ctx context.Context, db queryer) error {
 	return err
 }
 
+// NewTracks returns how many tracks this transaction has added.
+func (tx *Tx) NewTracks() int { return len(tx.changes.tracks) }
+
 // findTrack returns the id of t, or 0.
 func (tx *Tx) findTrack(t result.Track) TrackID {
 	if id, ok := tx.catalog.trackIDs[t]; ok {

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
@@ -50,6 +51,9 @@ func remoteWriteTarget(name string, endpoint *url.URL) (Target, error) {
 		remote.WithAPIBackoff(remote.BackoffConfig{Min: time.Millisecond, Max: time.Millisecond, MaxRetries: 1}),
 	)
 	address := url.URL{Scheme: endpoint.Scheme, Host: endpoint.Host, Path: endpoint.Path}
+	if endpoint.RawQuery != "" { // It may name a database, or hold a key.
+		address.Fragment = fmt.Sprintf("%x", sha256.Sum256([]byte(endpoint.RawQuery)))
+	}
 	return Target{Name: name, address: address.String(), write: w.write}, err
 }
 

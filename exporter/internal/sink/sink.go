@@ -118,7 +118,11 @@ func (s *Sink) Sync(ctx context.Context, now time.Time) (next time.Time, err err
 		return next, err
 	}
 	for _, p := range pending {
-		if due := p.ChangedAt.Add(s.quiet); due.After(now) {
+		due := p.ChangedAt.Add(s.quiet)
+		if p.HeldUntil.After(now) {
+			due = now.Add(s.quiet) // A hold may end early.
+		}
+		if due.After(now) {
 			if next.IsZero() || due.Before(next) {
 				next = due
 			}

@@ -108,6 +108,16 @@ func TestEarlyCorrectionsNeverLeaveAndLateOnesAreCounted(t *testing.T) {
 	r.expect(day(6), ledger.SinkStatus{})
 }
 
+func TestAHeldRunWaitsForItsHarness(t *testing.T) {
+	r := newRig(t)
+	ledgertest.AddRun(t, r.ledger, ledgertest.Labels("a"), day(0), ledgertest.Time("w", 1))
+	if err := r.ledger.Update(t.Context(), day(0), func(tx *ledger.Tx) error { return tx.Hold(1, day(2)) }); err != nil {
+		t.Fatal(err)
+	}
+	r.expect(day(1), ledger.SinkStatus{Pending: 1})
+	r.expect(day(2), ledger.SinkStatus{}, "a w=1")
+}
+
 func TestFaultsThatCanBeMendedDiscardNothing(t *testing.T) {
 	r := newRig(t)
 	ledgertest.AddRun(t, r.ledger, ledgertest.Labels("a"), day(0), ledgertest.Time("w", 1))

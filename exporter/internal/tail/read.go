@@ -100,9 +100,9 @@ func (t *Tailer) prepare(ctx context.Context, fsys fs.FS, names []string) <-chan
 	return ordered
 }
 
-// commit stores a file, unless its writer may have more to say.
+// commit stores a file or, while its writer may have more to say, its complete lines.
 func (t *Tailer) commit(ctx context.Context, p prepared, now time.Time) ingest.Outcome {
-	outcome, err := ingest.Unchanged, p.err
+	outcome, waits, err := ingest.Unchanged, false, p.err
 	if err == nil && p.version != nil {
 		var patience time.Duration
 		switch {
@@ -113,7 +113,9 @@ func (t *Tailer) commit(ctx context.Context, p prepared, now time.Time) ingest.O
 		}
 		if until := t.files[p.name].changed.Add(patience); until.After(now) {
 			t.postpone(p.name, until)
-			return outcome
+			if waits = true; !t.ingester.CompleteLines(p.version, time.Now()) {
+				return outcome
+			}
 		}
 		outcome, err = t.ingester.Commit(ctx, p.version, time.Now())
 	}
@@ -124,7 +126,9 @@ func (t *Tailer) commit(ctx context.Context, p prepared, now time.Time) ingest.O
 		t.postpone(p.name, now.Add(retryTime))
 		return outcome
 	}
-	delete(t.waiting, p.name)
+	if !waits {
+		delete(t.waiting, p.name)
+	}
 	return outcome
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"time"
@@ -24,7 +23,7 @@ type file struct {
 
 // look takes note of whatever is now at name.
 func (t *Tailer) look(name string, now time.Time) {
-	if name != "." && Ignored(path.Base(name)) {
+	if name != "." && t.ingester.Ignores(name) {
 		return
 	}
 	info, err := os.Lstat(filepath.Join(t.dir, name))
@@ -43,7 +42,7 @@ func (t *Tailer) scan(dir string, now time.Time) {
 	found := map[string]bool{}
 	// Each fault is dealt with where it is met, so the walk itself cannot fail.
 	_ = fs.WalkDir(os.DirFS(t.dir), dir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && name != "." && Ignored(entry.Name()) {
+		if err == nil && name != "." && t.ingester.Ignores(name) {
 			return skip(entry)
 		}
 		var info fs.FileInfo

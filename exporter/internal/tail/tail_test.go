@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -31,7 +32,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	c, log, dir := config.Default(), slog.New(slog.DiscardHandler), t.TempDir()
-	c.Tail.RescanInterval = time.Hour
+	c.Tail.RescanInterval, c.Tail.Ignore = time.Hour, []string{"*.log", "s/scratch"}
 	reader, err := ingest.NewReader(c, "")
 	if err != nil {
 		t.Fatal(err)
@@ -91,9 +92,9 @@ func (r *rig) expect(want string) {
 
 func result(commit string) string { return fmt.Sprintf("w,commit=%s time_seconds=1\n", commit) }
 
-func TestHiddenAndTemporaryFilesArePassedOver(t *testing.T) {
+func TestHiddenTemporaryAndIgnoredFilesArePassedOver(t *testing.T) {
 	r := newRig(t)
-	for _, name := range []string{".r.lp", ".git/r.lp", "r.lp~", "#r.lp#", "r.lp.SWP", "r.lp.part", "r.crdownload", "x.tmp/r.lp", "~$r.lp"} {
+	for _, name := range []string{".r.lp", ".git/r.lp", "r.lp~", "#r.lp#", "r.lp.SWP", "r.lp.part", "r.crdownload", "x.tmp/r.lp", "~$r.lp", "s/deep/build.log", "s/scratch/a/r.lp"} {
 		r.write(name, result("no"))
 	}
 	r.write("#12/deep/r.lp", result("yes"))
@@ -163,6 +164,48 @@ func TestDeletingRemovesRejectionsButNoResults(t *testing.T) {
 	r.must(os.RemoveAll(filepath.Join(r.dir, "s")))
 	r.pass(time.Second)
 	r.expect("[a]")
+}
+
+func TestCompleteLinesCountWhileTheLastIsUnfinished(t *testing.T) {
+	r := newRig(t)
+	content := result("a") + result("b") + result("c")
+	for _, step := range []struct {
+		size int
+		want string
+	}{{5, ""}, {len(result("a")) + 3, "[a]"}, {len(content) - 1, "[a] [b]"}, {len(content), "[a] [b] [c]"}} {
+		r.write("r.lp", content[:step.size])
+		r.pass(time.Second)
+		r.expect(step.want)
+	}
+	if head, _ := r.ledger.Head(); head != 3 {
+		t.Errorf("got %d journal entries for 3 lines", head)
+	}
+}
+
+func TestAMovedFileKeepsItsLabelsAndItsPlace(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("moves are known by their inodes on Linux only")
+	}
+	r := newRig(t)
+	move := func(from, to string) { r.must(os.Rename(filepath.Join(r.dir, from), filepath.Join(r.dir, to))) }
+	r.write("s/benchtail.json", `{"commit": "a"}`)
+	r.write("s/r.lp", "w time_seconds=1\n")
+	r.pass(time.Second)
+
+	// It is rotated with a line that has not been read yet.
+	r.write("s/r.lp", "w time_seconds=1\nv time_seconds=1\n")
+	move("s/r.lp", "s/older.lp")
+	r.pass(time.Second)
+	r.write("s/benchtail.json", `{"commit": "b"}`)
+	move("s/older.lp", "s/oldest.lp")
+	r.write("s/r.lp", "w time_seconds=2\n")
+	r.pass(time.Second)
+	move("s", "archive")
+	r.pass(time.Second)
+	r.expect("[a] [b]")
+	if got := r.ledger.Run(1).Results; got != 2 {
+		t.Errorf("the first run has %d results, want 2", got)
+	}
 }
 
 func TestLinksDoNotLeadOutside(t *testing.T) {

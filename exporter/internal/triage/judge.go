@@ -28,24 +28,23 @@ type history struct {
 
 func pool(runs []*ledger.Run, points []ledger.Point) history {
 	h := history{points: make([]steps.Point, 0, len(points)), first: make([]ledger.Point, 0, len(points))}
-	for len(points) > 0 {
-		commit, n := runs[points[0].Run-1].Commit, 1
-		for commit != "" && n < len(points) && runs[points[n].Run-1].Commit == commit {
-			n++
+	// A rerun with no commit time may come long after the commit's first run.
+	places, reruns := make(map[string]int, len(points)), map[int][]steps.Point{}
+	for _, p := range points {
+		point := steps.Point{Value: p.Value}
+		if !math.IsNaN(p.Spread) {
+			point.Spread = p.Spread
 		}
-		pooled := steps.Point{Value: points[0].Value}
-		if !math.IsNaN(points[0].Spread) {
-			pooled.Spread = points[0].Spread
+		commit := runs[p.Run-1].Commit
+		if i, rerun := places[commit]; rerun && commit != "" {
+			reruns[i] = append(reruns[i], point)
+			continue
 		}
-		if n > 1 {
-			reruns := make([]steps.Point, n)
-			for i := range reruns {
-				reruns[i].Value = points[i].Value
-			}
-			pooled.Value = steps.Level(reruns)
-		}
-		h.points, h.first = append(h.points, pooled), append(h.first, points[0])
-		points = points[n:]
+		places[commit] = len(h.points)
+		h.points, h.first = append(h.points, point), append(h.first, p)
+	}
+	for i, more := range reruns {
+		h.points[i].Value = steps.Level(append(more, h.points[i]))
 	}
 	return h
 }

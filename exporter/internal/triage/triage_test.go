@@ -127,6 +127,17 @@ func TestRerunsOfACommitConfirmNothing(t *testing.T) {
 	s.expect("s1 i1 w0 c19..c20 regression suspected")
 }
 
+func TestLaterRerunsOfOldCommitsCloseNothing(t *testing.T) {
+	s := newSuite(t)
+	s.run(0, 20, 1)
+	s.run(20, 24, 2)
+	for i := range 4 {
+		ledgertest.AddRun(t, s.ledger, ledgertest.Labels(fmt.Sprint("c", i)), ledgertest.Day(30+i), ledgertest.Time("w0", 1))
+	}
+	s.sync()
+	s.expect("s1 i1 w0 c19..c20 regression open")
+}
+
 func TestWithdrawnResultsTakeTheirStepAlong(t *testing.T) {
 	s := newSuite(t)
 	s.run(0, 20, 1)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/labeling"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -20,17 +21,23 @@ func (s *Server) runs(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	rejections, err := s.Ledger.Rejections(r.Context())
-	if err != nil {
+	notes, notesErr := s.Ledger.Notes(r.Context())
+	if err := cmp.Or(err, notesErr); err != nil {
 		writeJSON(w, http.StatusInternalServerError, api.Error{Error: err.Error()})
 		return
 	}
 
 	reply := api.Runs{Runs: []api.Run{}, Rejected: []api.Rejection{}}
-	for _, run := range s.Ledger.Runs() {
+	runs := s.Ledger.Runs()
+	shards := countShards(runs, notes)
+	for _, run := range runs {
 		if run.Results > 0 {
+			arrived := shards[jobOf(run)]
 			reply.Runs = append(reply.Runs, api.Run{
 				ID: run.ID.String(), Suite: run.Suite, Branch: run.Branch, Commit: run.Commit, Toolchain: run.Toolchain,
 				Machine: run.Machine, Tag: run.Tag, URL: run.URL, Results: run.Results,
+				Subject: run.Subject, SharedHardware: run.SharedHardware, Warnings: notes[run.ID].Warnings,
+				ShardsArrived: len(arrived.indexes), Shards: arrived.count,
 				Time: time.UnixMilli(run.Time).UTC(), ArrivedAt: run.ArrivedAt.UTC().Truncate(time.Millisecond),
 			})
 		}
@@ -43,6 +50,31 @@ func (s *Server) runs(w http.ResponseWriter, r *http.Request) {
 		reply.Rejected = append(reply.Rejected, api.Rejection{Path: rejection.Path, Cause: rejection.Cause, RejectedAt: rejection.At})
 	}
 	writeJSON(w, http.StatusOK, reply)
+}
+
+// A job is the runs of one CI run. Hosted shards may land on different hardware.
+type job struct{ suite, branch, commit, toolchain, key, folder string }
+
+func jobOf(r *ledger.Run) job {
+	return job{r.Suite, r.Branch, r.Commit, r.Toolchain, r.RunKey, r.Folder}
+}
+
+type shards struct {
+	indexes []int
+	count   int
+}
+
+func countShards(runs []*ledger.Run, notes map[ledger.RunID]ledger.Notes) map[job]shards {
+	byJob := map[job]shards{}
+	for _, run := range runs {
+		for _, shard := range notes[run.ID].Shards {
+			s := byJob[jobOf(run)]
+			if index, count, err := labeling.ParseShard(shard); err == nil && !slices.Contains(s.indexes, index) {
+				byJob[jobOf(run)] = shards{append(s.indexes, index), max(s.count, count)}
+			}
+		}
+	}
+	return byJob
 }
 
 func (s *Server) steps(w http.ResponseWriter, r *http.Request) {

@@ -6,27 +6,28 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"net/netip"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/query"
 )
-
-const maxRequestBytes = 10 << 20
 
 //go:embed index.html
 var indexPage []byte
 
 // A Server is what the routes answer from.
 type Server struct {
-	Ledger  *ledger.Ledger
-	Engine  *query.Engine
-	Metrics prometheus.Gatherer
-	Log     *slog.Logger
+	Ledger   *ledger.Ledger
+	Engine   *query.Engine
+	Ingester *ingest.Ingester
+	Metrics  prometheus.Gatherer
+	// Token, if set, must come with every change.
+	Token string
+	Log   *slog.Logger
 	// Ready is closed once the files that were there at the start have been read.
 	Ready <-chan struct{}
 }
@@ -36,9 +37,10 @@ func (s *Server) Handler() http.Handler {
 	own := http.NewServeMux()
 	own.HandleFunc("GET "+api.RunsPath, s.runs)
 	own.HandleFunc("GET "+api.StepsPath, s.steps)
+	own.Handle("POST "+api.DropsPath, s.uploads())
 
 	mux := http.NewServeMux()
-	mux.Handle(api.Prefix, changesFromLoopbackOnly(own))
+	mux.Handle(api.Prefix, s.guardChanges(own))
 	s.routePrometheusAPI(mux)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelError),
@@ -46,7 +48,7 @@ func (s *Server) Handler() http.Handler {
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "benchtail is healthy.") })
 	mux.HandleFunc("GET /-/ready", s.ready)
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(indexPage) })
-	return http.MaxBytesHandler(mux, maxRequestBytes)
+	return mux
 }
 
 func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
@@ -56,16 +58,4 @@ func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
 	default:
 		http.Error(w, "benchtail is still reading the drop folder.", http.StatusServiceUnavailable)
 	}
-}
-
-// changesFromLoopbackOnly lets other machines read, and do nothing else.
-func changesFromLoopbackOnly(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		peer, err := netip.ParseAddrPort(r.RemoteAddr)
-		if r.Method != http.MethodGet && r.Method != http.MethodHead && (err != nil || !peer.Addr().IsLoopback()) {
-			writeJSON(w, http.StatusForbidden, api.Error{Error: "changes are taken only from this machine"})
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
 }

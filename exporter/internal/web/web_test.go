@@ -11,20 +11,30 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
 	"github.com/benchtail/benchtail/exporter/internal/query"
 	"github.com/benchtail/benchtail/exporter/internal/web"
 )
 
-func handler(t *testing.T) http.Handler {
+func handler(t *testing.T, token string) http.Handler {
+	c, log := config.Default(), slog.New(slog.DiscardHandler)
+	c.Limits.FileMiB = 1
+	reader, err := ingest.NewReader(c, "")
+	if err != nil {
+		t.Fatal(err)
+	}
 	l := ledgertest.Open(t, t.TempDir())
 	ledgertest.AddRun(t, l, ledgertest.Labels("c"), time.UnixMilli(1_700_000_000_250), ledgertest.Time(`x\y`, 2.5e-9), ledgertest.Time("z", 1))
-	s := web.Server{Ledger: l, Engine: query.New(l, config.Default().Limits, time.Now), Metrics: prometheus.NewRegistry(), Log: slog.New(slog.DiscardHandler)}
+	s := web.Server{
+		Ledger: l, Engine: query.New(l, c.Limits, time.Now), Ingester: ingest.New(reader, l, log, prometheus.NewRegistry()),
+		Metrics: prometheus.NewRegistry(), Log: log, Token: token,
+	}
 	return s.Handler()
 }
 
 func TestPrometheusAPIByGetAndPost(t *testing.T) {
-	h := handler(t)
+	h := handler(t, "")
 	for _, tc := range []struct {
 		route, form string
 		status      int
@@ -67,22 +77,38 @@ func TestPrometheusAPIByGetAndPost(t *testing.T) {
 }
 
 // The requests are handed to the handler; none goes over a network.
-func TestOnlyLoopbackMayAskForChanges(t *testing.T) {
-	h := handler(t)
+func TestUploads(t *testing.T) {
+	const local, remote, good = "127.0.0.1:5", "192.0.2.1:5", "w time_ms=1\n"
 	for _, tc := range []struct {
-		method, peer string
-		want         int
+		token, peer, header, params, body string
+		status                            int
+		want                              string
 	}{
-		{http.MethodGet, "192.0.2.1:5", http.StatusOK},
-		{http.MethodPost, "192.0.2.1:5", http.StatusForbidden},
-		{http.MethodDelete, "[2001:db8::1]:5", http.StatusForbidden},
-		{http.MethodPost, "127.0.0.1:5", http.StatusMethodNotAllowed},
-		{http.MethodPost, "[::1]:5", http.StatusMethodNotAllowed},
+		{"", local, "", "commit=a", good, 200, `"outcome":"added","results":1`},
+		{"", "[::1]:5", "Content-Type: application/x-www-form-urlencoded", "", good, 200, `"results":1`},
+		{"", remote, "", "", good, 403, "--token-file"},
+		{"", local, "Sec-Fetch-Site: cross-site", "", good, 403, "another site"},
+		{"k", remote, "Authorization: Bearer k", "", good, 200, "added"},
+		{"k", remote, "Authorization: bearer k", "", good, 200, "added"},
+		{"k", remote, "Authorization: Bearer wrong", "", good, 401, "token"},
+		{"k", local, "", "", good, 401, "token"},
+		{"", local, "", "comit=a", good, 400, `\"comit\" is none of`},
+		{"", local, "", "time=2025-01-02T03:00:00+01:00", good, 200, "added"},
+		{"", local, "", "commit=a;b", good, 400, "semicolon"},
+		{"", local, "", "name=../r.lp", good + "w time_ms=x\n", 422, `"error":"r.lp:2:`},
+		{"", local, "", "", "", 422, "empty"},
+		{"", local, "", "name=benchtail.json", "{}", 422, "no results"},
+		{"", local, "", "", strings.Repeat("\n", 1<<20+1), 413, "limits.file_mib"},
 	} {
-		req, reply := httptest.NewRequest(tc.method, "/api/benchtail/v1/runs", nil), httptest.NewRecorder()
+		req := httptest.NewRequest(http.MethodPost, "/api/benchtail/v1/drops?"+tc.params, strings.NewReader(tc.body))
 		req.RemoteAddr = tc.peer
-		if h.ServeHTTP(reply, req); reply.Code != tc.want {
-			t.Errorf("%s from %s: got %d, want %d", tc.method, tc.peer, reply.Code, tc.want)
+		if name, value, ok := strings.Cut(tc.header, ": "); ok {
+			req.Header.Set(name, value)
+		}
+		reply := httptest.NewRecorder()
+		handler(t, tc.token).ServeHTTP(reply, req)
+		if reply.Code != tc.status || !strings.Contains(reply.Body.String(), tc.want) {
+			t.Errorf("%q from %s with %q: got %d %s, want %d %s", tc.params, tc.peer, tc.header, reply.Code, reply.Body, tc.status, tc.want)
 		}
 	}
 }

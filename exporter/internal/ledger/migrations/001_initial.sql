@@ -8,11 +8,14 @@ CREATE TABLE contents (
 
 CREATE TABLE drops (
     id          INTEGER PRIMARY KEY,
-    path        TEXT    NOT NULL,
+    path        TEXT    NOT NULL, -- of the file that may replace it
     format      TEXT    NOT NULL,
     content     BLOB    NOT NULL,
     size        INTEGER NOT NULL,
     identity    BLOB    NOT NULL, -- of bytes and labels together
+    given       TEXT    NOT NULL, -- JSON: the labels that came with an upload
+    shard       TEXT    NOT NULL,
+    warnings    TEXT    NOT NULL, -- a line each
     previous    INTEGER NOT NULL, -- the drop that the file held before, or 0
     replaced_by INTEGER NOT NULL DEFAULT 0,
     arrived_at  INTEGER NOT NULL
@@ -32,10 +35,22 @@ CREATE INDEX sidecars_by_content ON sidecars (content);
 CREATE TABLE files (
     path      TEXT PRIMARY KEY,
     state     TEXT    NOT NULL, -- JSON
+    inode     INTEGER NOT NULL, -- of its accepted version, by which a move is known
     rejection TEXT    NOT NULL,
     seen_at   INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX files_by_inode ON files (inode) WHERE inode != 0;
 CREATE INDEX rejected_files ON files (path) WHERE rejection != '';
+
+-- The version of each sidecar that last labelled results.
+CREATE TABLE sidecar_uses (
+    path     TEXT PRIMARY KEY,
+    modified INTEGER NOT NULL, -- in nanoseconds
+    followed INTEGER NOT NULL  -- whether it came after them
+) STRICT, WITHOUT ROWID;
+
+-- The rename rules that stored results have been through.
+CREATE TABLE renames (rule TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 CREATE TABLE measures (
     suite   TEXT NOT NULL,
@@ -70,10 +85,13 @@ CREATE TABLE runs (
     folder      TEXT    NOT NULL, -- stands in for an empty run_key
     tag         TEXT    NOT NULL,
     url         TEXT    NOT NULL,
+    subject     TEXT    NOT NULL,
+    shared      INTEGER NOT NULL, -- whether its hardware was
     commit_time INTEGER NOT NULL,
     run_time    INTEGER NOT NULL,
     time        INTEGER NOT NULL, -- the timestamp of all its series
     arrived_at  INTEGER NOT NULL,
+    held_until  INTEGER NOT NULL, -- from sinks, while its harness is at work
     results     INTEGER NOT NULL, -- 0 once all are withdrawn
     UNIQUE (suite, time)
 ) STRICT;
@@ -85,6 +103,7 @@ CREATE TABLE parts (
     run_id   INTEGER NOT NULL REFERENCES runs,
     run_time INTEGER NOT NULL
 ) STRICT;
+CREATE INDEX parts_by_run ON parts (run_id);
 CREATE INDEX parts_by_run_time ON parts (run_time);
 
 CREATE TABLE drop_parts (
@@ -92,6 +111,7 @@ CREATE TABLE drop_parts (
     part_id INTEGER NOT NULL REFERENCES parts,
     PRIMARY KEY (drop_id, part_id)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX drops_by_part ON drop_parts (part_id);
 
 -- Append-only. Replaying it gives every result that stands.
 CREATE TABLE journal (

@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/ci"
+	"github.com/benchtail/benchtail/exporter/internal/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/labeling"
+	"github.com/benchtail/benchtail/exporter/internal/push"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+type pushCmd struct {
+	Paths []string `arg:"" name:"path" help:"Result files, archives or folders; - is standard input."`
+	serverFlag
+	Token    tokenFlags    `embed:""`
+	RetryFor time.Duration `default:"1m" placeholder:"TIME" help:"How long to keep trying a daemon that does not answer (default: ${default})."`
+	ToDir    string        `placeholder:"DIR" help:"Write the files and their labels here, to travel as an artifact, and upload nothing."`
+	NoDetect bool          `help:"Take no labels from git and CI."`
+	Config   string        `placeholder:"FILE" help:"The daemon's YAML file, if files need its path patterns or limits."`
+	Labels   labelFlags    `embed:"" group:"Labels (default: from benchtail.json, the file, git and CI)"`
+}
+
+type labelFlags struct {
+	Suite          string    `placeholder:"NAME" help:"The project's set of benchmarks."`
+	Commit         string    `placeholder:"HASH" help:"The commit that was measured."`
+	Time           time.Time `placeholder:"TIME" help:"The commit's time, in RFC 3339."`
+	Subject        string    `placeholder:"TEXT" help:"The first line of the commit's message."`
+	Branch         string    `placeholder:"NAME" help:"The branch; pr/123 for a pull request."`
+	Tag            string    `placeholder:"NAME" help:"The release."`
+	Toolchain      string    `placeholder:"NAME" help:"The compiler or runtime."`
+	Machine        string    `placeholder:"NAME" help:"A stable name of the hardware."`
+	SharedHardware bool      `help:"Others use that hardware too."`
+	Run            string    `placeholder:"KEY" help:"Equal for the pushes that make one run."`
+	URL            string    `placeholder:"URL" help:"The page of the CI run."`
+	Shard          string    `placeholder:"I/N" help:"Which part of its run this is, as in 2/8."`
+}
+
+func (*pushCmd) Help() string {
+	return "It exits with 0 only once the daemon has stored every file.\n\nExample:\n\n\tgo test -bench . | benchtail push --suite myproject -"
+}
+
+func (cmd *pushCmd) Validate() error {
+	return labeling.Set(new(result.Labels), "shard", cmd.Labels.Shard)
+}
+
+func (cmd *pushCmd) Run(ctx context.Context, c console) error {
+	files, err := newFileReader(c, cmd.Config, "")
+	if err != nil {
+		return err
+	}
+	f := cmd.Labels
+	files.lenient, files.given = true, result.Labels{
+		Suite: f.Suite, Commit: f.Commit, CommitTime: f.Time, Subject: f.Subject, Branch: f.Branch, Tag: f.Tag,
+		Toolchain: f.Toolchain, Machine: f.Machine, SharedHardware: f.SharedHardware, RunKey: f.Run, URL: f.URL,
+	}
+	var plan push.Plan
+	if !cmd.NoDetect {
+		if plan.Found, err = ci.Labels(ctx, os.Getenv, ".", f.Commit); err != nil {
+			return err
+		}
+		if f.Commit != "" {
+			files.given.Commit = plan.Found.Commit // It may be short, or a name such as HEAD~1.
+		}
+	}
+
+	read := progress{console: c, last: time.Now()}
+	if err := files.read(cmd.Paths, func(f *resultFile) error {
+		read.done++
+		read.report("Read %d files", read.done)
+		return cmp.Or(ctx.Err(), plan.Add(f.input, f.top, f.contents))
+	}); err != nil {
+		return err
+	}
+	if len(plan.Bundles) == 0 && !files.failed {
+		return errors.New("found no results to push")
+	}
+	// A shard that lacks files must not make its run look complete.
+	if f.Shard != "" {
+		plan.MarkShard(f.Shard, !files.failed)
+	}
+
+	if cmd.ToDir != "" {
+		err = cmd.save(c, plan.Bundles)
+	} else {
+		err = cmd.send(ctx, c, plan.Bundles, read.done)
+	}
+	if err == nil && files.failed {
+		return errReported
+	}
+	return err
+}
+
+func (cmd *pushCmd) save(c console, bundles []*push.Bundle) error {
+	for _, b := range bundles {
+		folder, err := b.Save(cmd.ToDir)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(c.out, "Wrote %s to %s%s\n", count(b.Results, "file"), folder, describe(b.Labels))
+	}
+	return nil
+}
+
+func (cmd *pushCmd) send(ctx context.Context, c console, bundles []*push.Bundle, total int) (failure error) {
+	token, err := cmd.Token.read()
+	if err != nil {
+		return err
+	}
+	sender := push.Sender{
+		Client:   api.Client{Server: cmd.Server.url, Token: token},
+		RetryFor: cmd.RetryFor,
+		OnRetry: func(err error, pause time.Duration) {
+			fmt.Fprintf(c.err, "Trying again in %v: %v\n", pause.Round(100*time.Millisecond), err)
+		},
+	}
+	sent := progress{console: c, last: time.Now()}
+	var results, stored, duplicates int
+	for _, b := range bundles {
+		files, err := sender.Send(ctx, b)
+		if err != nil {
+			return err
+		}
+		for _, f := range files {
+			switch {
+			case f.Cause != "":
+				fmt.Fprintln(c.err, "Rejected:", printable(f.Cause))
+				failure = errReported
+			case f.Outcome == string(ingest.Duplicate):
+				duplicates++
+			default:
+				stored, results = stored+1, results+f.Results
+			}
+		}
+		if sent.done += b.Results; sent.done < total {
+			sent.report("Sent %d of %d files", sent.done, total)
+		}
+	}
+	summary := fmt.Sprintf("Stored %s from %s", count(results, "result"), count(stored, "file"))
+	if duplicates > 0 {
+		summary += fmt.Sprintf("; the daemon had %s already", count(duplicates, "file"))
+	}
+	if len(bundles) == 1 {
+		summary += describe(bundles[0].Labels)
+	}
+	fmt.Fprintln(c.out, summary)
+	return failure
+}
+
+// progress prints a line every second, which suits CI logs as well as terminals.
+type progress struct {
+	console
+	done int
+	last time.Time
+}
+
+func (p *progress) report(format string, args ...any) {
+	if time.Since(p.last) >= time.Second {
+		p.last = time.Now()
+		fmt.Fprintf(p.err, format+"\n", args...)
+	}
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+func describe(l result.Labels) string {
+	var text strings.Builder
+	for name, value := range labeling.All(l) {
+		fmt.Fprintf(&text, "\n  %s: %s", name, printable(value))
+	}
+	return text.String()
+}

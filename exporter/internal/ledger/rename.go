@@ -1,0 +1,85 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// Rename moves the stored results and the steps of tracks to the keys that
+// rename gives them, unless a rule of that name has done so before. Where a run
+// has a result under the new key already, the old one stays as it is.
+// It returns how many results it moved.
+func (tx *Tx) Rename(rule string, rename func(*result.Track) result.Key) (moved int, err error) {
+	if done, err := first(tx.ctx, tx.db, oneColumn[bool], `SELECT true FROM renames WHERE rule = ?`, rule); err != nil || done {
+		return 0, err
+	}
+	if err := tx.exec(`INSERT INTO renames VALUES (?)`, rule); err != nil {
+		return 0, err
+	}
+	targets := map[TrackID]TrackID{}
+	for _, t := range tx.catalog.tracks {
+		if key := rename(&t.Track); key != t.Key {
+			labels := result.Labels{Suite: t.Suite, Branch: t.Branch, Toolchain: t.Toolchain, Machine: t.Machine}
+			better := tx.catalog.measures[MeasureKey{t.Suite, t.Measure}].Better
+			if targets[t.ID], err = tx.trackFor(&labels, &result.Sample{Key: key, Unit: t.Unit, Better: better}); err != nil {
+				return 0, err
+			}
+		}
+	}
+	if len(targets) == 0 {
+		return 0, nil
+	}
+	for _, run := range tx.catalog.runs {
+		n, err := tx.renameInRun(run.ID, targets)
+		if err != nil {
+			return 0, err
+		}
+		moved += n
+	}
+	for _, step := range tx.catalog.steps {
+		if renamed := *step; targets[step.Track] != 0 {
+			renamed.Track = targets[step.Track]
+			if err := tx.PutStep(renamed); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return moved, nil
+}
+
+func (tx *Tx) renameInRun(run RunID, targets map[TrackID]TrackID) (moved int, err error) {
+	all, err := readJournal(tx.ctx, tx.db, `run_id = ?`, run)
+	if err != nil {
+		return 0, err
+	}
+	taken := map[TrackID]bool{}
+	for _, r := range replay(all) {
+		taken[r.Track] = true
+	}
+	parts, err := collect(tx.ctx, tx.db, partColumns, `SELECT id, run_id, run_time FROM parts WHERE run_id = ?`, run)
+	if err != nil {
+		return 0, err
+	}
+	arrived := tx.Run(run).ArrivedAt
+	for _, part := range parts {
+		entries, err := readJournal(tx.ctx, tx.db, `part_id = ?`, part.id)
+		if err != nil {
+			return 0, err
+		}
+		from := replay(entries)
+		to, before := slices.Clone(from), moved
+		for i := range to {
+			if target := targets[to[i].Track]; target != 0 && !taken[target] {
+				to[i].Track, taken[target] = target, true
+				moved++
+			}
+		}
+		if moved > before {
+			if err := tx.change(part, entries[len(entries)-1].drop, from, sortResults(to), arrived); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return moved, nil
+}
