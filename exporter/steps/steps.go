@@ -21,17 +21,42 @@ type Point struct {
 type Step struct {
 	// Index is that of the first point at the new level.
 	Index int
+	// Span is 0 for a sudden step. For a drift, it is the number of points from
+	// Index over which the change has built up so far.
+	Span int
 	// Before and After are the medians of the levels on either side.
 	Before, After float64
 	// Confirmed is false for a large change in the last points of a series,
 	// which may yet turn out to be a spike.
 	Confirmed bool
+	// Evidence grows with how far the step is beyond what noise explains.
+	Evidence float64
+	// Confidence is Evidence on a scale from 0 to 1. It is not a probability.
+	Confidence float64
+}
+
+// StandsOut reports whether the evidence for a confirmed step is enough to page
+// someone who watches that many tracks. It reads only s.Evidence.
+func (s Step) StandsOut(tracks int) bool {
+	return s.Evidence >= math.Sqrt(leastT*leastT+4*math.Log(float64(max(tracks, 1))))
+}
+
+// Noise returns the relative standard deviation of the noise in points, or 0 if
+// it is unknown.
+func Noise(points []Point) float64 {
+	if len(points) < minLevel {
+		return 0
+	}
+	if s := newSeries(points); s.logs {
+		return noise(s.x)
+	}
+	return 0
 }
 
 // Same reports whether s and t are one step, as found before and after more
 // points came: they go the same way, and are near each other.
 func (s Step) Same(t Step) bool {
-	return (s.After > s.Before) == (t.After > t.Before) && max(s.Index-t.Index, t.Index-s.Index) <= maxShift
+	return (s.After > s.Before) == (t.After > t.Before) && max(s.Index-t.Index-t.Span, t.Index-s.Index-s.Span) <= maxShift
 }
 
 const (
@@ -66,7 +91,9 @@ func Detect(points []Point) []Step {
 			Before:    Level(points[bounds[i]:cut]),
 			After:     Level(points[cut:bounds[i+2]]),
 			Confirmed: i < confirmed,
+			Evidence:  leastT * s.strength(bounds[i], cut, bounds[i+2]),
 		}
+		steps[i].Confidence = steps[i].Evidence / (steps[i].Evidence + leastT)
 	}
 	return steps
 }
