@@ -1,0 +1,64 @@
+// Package catch2 reads the benchmarks in Catch2's console and XML reports.
+package catch2
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/internal/naming"
+	"github.com/benchtail/benchtail/parsers/internal/phase"
+	"github.com/benchtail/benchtail/parsers/internal/source"
+	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/internal/unit"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+const formatName = "catch2"
+
+// What the reporters of these names write, in versions 2 and 3.
+var (
+	Console = source.Format{Name: formatName, Lines: true, Match: matchConsole, Read: readConsole}
+	XML     = source.Format{Name: formatName, Match: matchXML, Read: readXML}
+	// JSON is recognised only to say what to use instead.
+	JSON = source.Format{
+		Name:  formatName,
+		Match: func(src *source.File) source.Match { return source.If(src.JSON().IsObject("metadata", "test-run")) },
+		Read: func(*source.File, *tally.File) error {
+			return errors.New("the JSON reporter of Catch2 leaves benchmarks out: run with --reporter xml")
+		},
+	}
+)
+
+// opensWith reports whether text and one of the openings agree as far as both go.
+func opensWith(text []byte, openings ...string) bool {
+	text = bytes.TrimSpace(text)
+	return slices.ContainsFunc(openings, func(opening string) bool {
+		n := min(len(text), len(opening))
+		return string(text[:n]) == opening[:n]
+	})
+}
+
+type report struct {
+	out       *tally.File
+	namesakes naming.Namesakes
+}
+
+func newReport(out *tally.File) *report { return &report{out: out, namesakes: naming.Namesakes{}} }
+
+// workload numbers the benchmarks that a generator or a loop gives one name.
+// The path is the test case and its sections.
+func (r *report) workload(path []string, name string) (group, workload string) {
+	group = strings.Join(path, "/")
+	return group, r.namesakes.Distinct(group, name, r.out)
+}
+
+func (r *report) add(path []string, name string, u unit.Unit, s tally.Summary) {
+	r.out.Run(result.Labels{}).Workload(r.workload(path, name)).Set(phase.Total, r.out.Measure(result.Time, u), s)
+}
+
+func (r *report) fail(path []string, name, message string) {
+	group, name := r.workload(path, name)
+	r.out.Warnf("%s of %s failed: %.200q", name, group, message)
+}

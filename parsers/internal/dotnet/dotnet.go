@@ -1,0 +1,119 @@
+// Package dotnet reads the JSON reports of BenchmarkDotNet.
+package dotnet
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
+	"github.com/benchtail/benchtail/parsers/internal/naming"
+	"github.com/benchtail/benchtail/parsers/internal/phase"
+	"github.com/benchtail/benchtail/parsers/internal/source"
+	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/internal/unit"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// Format is what the JSON exporters write, full or brief.
+var Format = source.Format{Name: "benchmarkdotnet", Match: match, Companion: isCompanion, Read: read}
+
+func match(src *source.File) source.Match {
+	return source.If((src.JSON().Any(isReport) || isOtherReport(src)) && !isCompanion(src))
+}
+
+func isReport(doc *jsondoc.Document) bool { return doc.IsObject("HostEnvironmentInfo", "Benchmarks") }
+
+type report struct {
+	Host       host `json:"HostEnvironmentInfo"`
+	Benchmarks []benchmark
+}
+
+type host struct {
+	ProcessorName       lazy
+	RuntimeVersion      lazy
+	ClrVersion          lazy // RuntimeVersion before 0.10
+	Configuration       string
+	HasAttachedDebugger bool
+}
+
+// A lazy is a string that old versions wrap in an object.
+type lazy string
+
+func (l *lazy) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() != '{' {
+		return json.UnmarshalDecode(dec, (*string)(l))
+	}
+	var wrapped struct{ Value jsondoc.Scalar }
+	err := json.UnmarshalDecode(dec, &wrapped)
+	*l = lazy(wrapped.Value)
+	return err
+}
+
+type benchmark struct {
+	Namespace, Type, Method string
+	DisplayInfo             string
+	Parameters              string
+	// Properties describe the job in versions that have no DisplayInfo.
+	Properties map[string]jsondoc.Scalar
+	Statistics struct {
+		OriginalValues    []jsondoc.Number
+		N                 jsondoc.Number
+		Median, Mean      *jsondoc.Number
+		StandardDeviation jsondoc.Number
+	}
+	Memory struct{ BytesAllocatedPerOperation *jsondoc.Number }
+}
+
+func read(src *source.File, out *tally.File) error {
+	if !src.JSON().Any(isReport) && isOtherReport(src) {
+		return errors.New("of BenchmarkDotNet's reports only the JSON is read, and there is none beside this one: run with --exporters json")
+	}
+	return src.JSON().Each(isReport, func(doc *jsondoc.Document) error {
+		var r report
+		if err := doc.Decode(&r); err != nil {
+			return err
+		}
+		namesakes := naming.Namesakes{}
+		for _, b := range r.Benchmarks {
+			b.addTo(r.Host, namesakes, out)
+		}
+		if strings.EqualFold(r.Host.Configuration, "debug") {
+			out.Warnf("the benchmarks are a debug build, so times may be affected")
+		}
+		if r.Host.HasAttachedDebugger {
+			out.Warnf("a debugger was attached, so times may be affected")
+		}
+		return nil
+	})
+}
+
+func (b *benchmark) addTo(h host, namesakes naming.Namesakes, out *tally.File) {
+	group, job := strings.Trim(b.Namespace+"."+b.Type, "."), b.job()
+	name := namesakes.Distinct(group, b.Method+b.params()+job.suffix(), out)
+	stats := &b.Statistics
+	centre := cmp.Or(stats.Median, stats.Mean)
+	if centre == nil {
+		out.Warnf("%s.%s failed: it has no statistics", group, name)
+		return
+	}
+
+	hostRuntime, _, _ := strings.Cut(string(cmp.Or(h.RuntimeVersion, h.ClrVersion)), " (")
+	labels := result.Labels{Toolchain: cmp.Or(job.settings["Runtime"], hostRuntime)}
+	if !strings.HasPrefix(string(h.ProcessorName), "Unknown") {
+		labels.Machine = string(h.ProcessorName)
+	}
+	w := out.Run(labels).Workload(group, name)
+
+	s := tally.Summary{Value: float64(*centre), StdDev: float64(stats.StandardDeviation), N: int(stats.N)}
+	for _, v := range stats.OriginalValues {
+		s.Repetitions = append(s.Repetitions, float64(v))
+	}
+	w.Set(phase.Total, out.Measure(result.Time, unit.Nanoseconds), s)
+	if bytes := b.Memory.BytesAllocatedPerOperation; bytes != nil && *bytes >= 0 {
+		w.Add(phase.Total, out.Measure(result.AllocatedBytes, unit.Bytes), float64(*bytes))
+	}
+}

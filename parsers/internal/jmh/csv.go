@@ -1,0 +1,66 @@
+package jmh
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/internal/naming"
+	"github.com/benchtail/benchtail/parsers/internal/source"
+	"github.com/benchtail/benchtail/parsers/internal/table"
+	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+const headerStart = `"Benchmark","Mode","Threads","Samples","Score"`
+
+// isHeader takes the first versions too, which call the score "Mean".
+func isHeader(h table.Header) bool {
+	return h.Has("Benchmark", "Mode", "Threads", "Samples") && h.Index("Score", "Mean") >= 0
+}
+
+func matchCSV(src *source.File) source.Match {
+	if len(src.Text) <= len(headerStart) && strings.HasPrefix(headerStart, strings.ReplaceAll(string(src.Text), ";", ",")) {
+		return source.SoFar
+	}
+	return source.If(table.Find(src.Text, isHeader) != nil)
+}
+
+// endsInQuote reports whether the last cell is unfinished: "ops/m" is a unit
+// too, and not the same as "ops/ms".
+func endsInQuote(text []byte) bool {
+	return bytes.Count(text[bytes.LastIndexByte(text, '\n')+1:], []byte(`"`))%2 == 1
+}
+
+func readCSV(src *source.File, out *tally.File) error {
+	t := table.Find(src.Text, isHeader)
+	if t == nil {
+		return result.ErrIncomplete
+	}
+	rows, err := t.Records(out)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		out.Line = row.Line
+		if row.Unterminated && endsInQuote(src.Text) {
+			return errors.New("the row ends inside a cell")
+		}
+		score, err := row.Number(t.Header.Index("Score", "Mean"))
+		if err != nil {
+			return err
+		}
+		threads, err := row.Number(t.Header.Index("Threads"))
+		if err != nil {
+			return err
+		}
+		name, secondary, isSecondary := strings.Cut(row.Get("Benchmark"), ":")
+		b := benchmark{name: name, mode: row.Get("Mode"), threads: int(threads), params: naming.Params(row.Prefixed("Param:"))}
+		if s := (tally.Summary{Value: score}); isSecondary {
+			b.addSecondary(secondary, row.Get("Unit"), s, out)
+		} else if err := b.addPrimary(row.Get("Unit"), s, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+// Package jmh reads the JSON and CSV results of the Java Microbenchmark Harness.
+package jmh
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/internal/naming"
+	"github.com/benchtail/benchtail/parsers/internal/phase"
+	"github.com/benchtail/benchtail/parsers/internal/source"
+	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+const formatName = "jmh"
+
+// What -rf json writes, and what -rf csv and -rf scsv do.
+var (
+	JSON = source.Format{
+		Name:  formatName,
+		Match: func(src *source.File) source.Match { return source.If(src.JSON().Any(isResults)) },
+		Read:  readJSON,
+	}
+	CSV = source.Format{Name: formatName, Lines: true, Match: matchCSV, Read: readCSV}
+)
+
+// A benchmark is a method in one configuration.
+type benchmark struct {
+	labels  result.Labels
+	name    string // with its package and class
+	mode    string
+	threads int
+	params  string
+}
+
+func (b benchmark) workload(out *tally.File) *tally.Workload {
+	dot := strings.LastIndexByte(b.name, '.')
+	name := b.name[dot+1:] + b.params + "/mode=" + strings.ToLower(strings.TrimSpace(b.mode))
+	if b.threads > 1 {
+		name += "/threads=" + strconv.Itoa(b.threads)
+	}
+	return out.Run(b.labels).Workload(b.name[:max(dot, 0)], name)
+}
+
+func (b benchmark) addPrimary(printed string, s tally.Summary, out *tally.File) error {
+	u := lookup(printed)
+	measure := result.Time
+	switch {
+	case u.Base == result.ItemsPerSecond:
+		measure = string(u.Base)
+	case u.Base != result.Seconds:
+		return fmt.Errorf("%s: %q is neither a time nor a throughput", b.name, printed)
+	}
+	if s.Value == 0 {
+		out.Warnf("%s%s: left out a score of 0 %s, which may need a finer unit (-tu)", b.name, b.params, printed)
+		return nil
+	}
+	b.workload(out).Set(phase.Total, out.Measure(measure, u), s)
+	return nil
+}
+
+// addSecondary adds a figure of a profiler, a counter, a percentile, or one
+// method of a group.
+func (b benchmark) addSecondary(name, printed string, s tally.Summary, out *tally.File) {
+	if printed == noUnit {
+		return
+	}
+	// Older versions have "·gc.time" and "method·p0.99". The dot is lost where
+	// the platform's encoding lacks it.
+	name = strings.Map(plainDot, name)
+	name = strings.TrimPrefix(name, ".")
+	if rest, ok := strings.CutPrefix(name, b.name[strings.LastIndexByte(b.name, '.')+1:]+".p"); ok {
+		name = "p" + rest
+	}
+
+	u := lookup(printed)
+	switch {
+	case name == "gc.alloc.rate.norm" && u.Base == result.Bytes:
+		name = result.AllocatedBytes
+	case name == "instructions" && printed == eventsPerOp:
+	case u.Base == result.Seconds:
+		name = strings.TrimSuffix(name, ".time") + "_time"
+	case u.Base == result.ItemsPerSecond:
+		name += "_per_second"
+	case u.Base == result.Bytes || u.Base == result.BytesPerSecond:
+		name += "_" + string(u.Base)
+	default:
+		name = naming.Unitless(name)
+	}
+	if strings.HasPrefix(name, "gc.") && u.Base == result.BytesPerSecond {
+		u.Better = result.UnknownDirection // Both faster code and more garbage raise it.
+	}
+	b.workload(out).Set(phase.Total, out.Measure(name, u), s)
+}
+
+func plainDot(r rune) rune {
+	if r == '·' || r == '?' || r == '\ufffd' {
+		return '.'
+	}
+	return r
+}
