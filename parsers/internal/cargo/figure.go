@@ -1,0 +1,70 @@
+package cargo
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/internal/unit"
+)
+
+// A figure is a number of some measure.
+type figure struct {
+	measure string
+	unit    unit.Unit
+	value   float64
+}
+
+// Rust's harnesses ignore the locale, so a comma can only group thousands.
+var plainNumber = regexp.MustCompile(`^(?:(?:\d+|\d{1,3}(?:,\d{3})+)(?:\.\d+)?|inf|NaN)$`)
+
+func parseNumber(s string) (float64, bool) {
+	v, err := strconv.ParseFloat(strings.ReplaceAll(s, ",", ""), 64)
+	return v, err == nil && plainNumber.MatchString(s)
+}
+
+// micros is µs in whatever code page a Windows shell has put it through. No
+// other unit that the harnesses print has a letter outside ASCII.
+var micros = regexp.MustCompile(`^(?:[^\x00-\x7f]|\?)+s$`)
+
+// cost reads what one iteration took: a time, or a custom measurement.
+func cost(number, unitName string) (figure, bool) {
+	v, ok := parseNumber(number)
+	if micros.MatchString(unitName) {
+		unitName = "us"
+	}
+	measure, u := unit.Split(unitName)
+	return figure{measure, u, v}, ok
+}
+
+var rateUnit = regexp.MustCompile(`^(?:([KMGTP])(i?))?(B/s|b/s|elem/s|item/s|char/s|Hz)$`)
+
+// rates has the figure of one of each.
+var rates = map[string]figure{
+	"B/s":    {"bytes_per_second", unit.BytesPerSecond, 1},
+	"b/s":    {"bytes_per_second", unit.BytesPerSecond, 1. / 8},
+	"elem/s": {"items_per_second", unit.ItemsPerSecond, 1},
+	"item/s": {"items_per_second", unit.ItemsPerSecond, 1},
+	"char/s": {"chars_per_second", unit.ItemsPerSecond, 1},
+	"Hz":     {"cycles_per_second", unit.ItemsPerSecond, 1},
+}
+
+// rate reads a throughput such as 7.81 Kelem/s or 46.7 MiB/s.
+func rate(number, unitName string) (figure, bool) {
+	v, ok := parseNumber(number)
+	m := rateUnit.FindStringSubmatch(unitName)
+	if !ok || m == nil {
+		return figure{}, false
+	}
+	f := rates[m[3]]
+	f.value *= v
+	if m[1] != "" {
+		base := 1000.
+		if m[2] != "" {
+			base = 1024
+		}
+		f.value *= math.Pow(base, float64(strings.Index("KMGTP", m[1])+1))
+	}
+	return f, true
+}
