@@ -52,3 +52,21 @@ func TestGobench(t *testing.T) {
 			want: "gobench\n" + sample + "\nwarning: line 2: left out BenchmarkB: missing units\nunterminated"},
 	})
 }
+
+func TestGoTestJSON(t *testing.T) {
+	event := func(pkg, output string) string {
+		return `{"Time":"2026-03-02T11:00:00+01:00","Action":"output","Package":"` + pkg + `","Output":"` + output + "\"}\n"
+	}
+	const run, sample = "gobench run_time=2026-03-02T10:00:00Z\n", "BenchmarkA time 2e-09 seconds lower"
+	whole := event("a", `BenchmarkA \t1\t2 ns/op\n`)
+	runCases(t, []parseCase{
+		{name: "packages alternate", in: event("a", `BenchmarkA \t`) + event("b", `BenchmarkA \t1\t2 ns/op\n`) + event("a", `1\t2 ns/op\n`),
+			want: run + "b: " + sample + "\na: " + sample},
+		{name: "keys among events", in: "commit: abc\n" + whole, want: "gobench commit=abc run_time=2026-03-02T10:00:00Z\na: " + sample},
+		{name: "failure", in: whole + event("a", `--- FAIL: BenchmarkB\n`),
+			want: run + "a: " + sample + "\nwarning: line 2: go test reports \"--- FAIL: BenchmarkB\""},
+		{name: "cut in an event", in: whole + `{"Time`,
+			want: run + "a: " + sample + "\nwarning: line 2 has no line break and was left out: \"{\\\"Time\" is not a whole event\nunterminated"},
+		{name: "no result yet", in: event("a", `BenchmarkA \t`), cause: result.ErrIncomplete},
+	})
+}

@@ -18,12 +18,16 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// Format is the text that go test -bench prints.
+// Format is what go test -bench prints, with or without -json.
 var Format = source.Format{Name: "gobench", Lines: true, Match: match, Read: read}
 
 type reader struct {
 	out      *tally.File
 	measures *measures
+	// events are those of go test -json by line, and runs are by their labels
+	// without the time, which is that of a run's first result.
+	events map[int]event
+	runs   map[result.Labels]*tally.Run
 
 	// What the last result had. The next one mostly has the same.
 	line     int
@@ -36,8 +40,15 @@ type reader struct {
 }
 
 func read(src *source.File, out *tally.File) error {
-	lines, failed := sift(src.Text, out)
-	r := reader{out: out, measures: newMeasures(out)}
+	r := reader{out: out, measures: newMeasures(out), runs: map[result.Labels]*tally.Run{}}
+	printed := src.Text
+	if hasEvents(printed) {
+		var err error
+		if printed, r.events, err = replay(src, out); err != nil {
+			return err
+		}
+	}
+	lines, failed := sift(printed, out)
 	in := benchfmt.NewReader(bytes.NewReader(lines), src.Name)
 	for n := 1; in.Scan(); { // lines starts at line n.
 		_, out.Line = in.Result().Pos()
@@ -78,6 +89,10 @@ func (r *reader) add(res *benchfmt.Result) error {
 			return err
 		}
 	}
+	// The events of two packages may alternate, and the key pkg is printed once.
+	if pkg := r.events[r.line].Package; pkg != "" && pkg != r.pkg && pkg != noPackage {
+		r.pkg, r.workload = pkg, nil
+	}
 	if r.workload == nil || !bytes.Equal(r.name, res.Name) {
 		r.name = append(r.name[:0], res.Name...)
 		r.workload = r.run.Workload(r.pkg, prefix+string(res.Name))
@@ -108,7 +123,13 @@ func (r *reader) configure(res *benchfmt.Result) error {
 	get := func(key string) string { return strings.TrimSpace(res.GetConfig(key)) }
 	labels.Machine = cmp.Or(labels.Machine, get("cpu"))
 
-	run, platform := r.out.Run(labels), get("goos")+"/"+get("goarch")
+	if r.runs[labels] == nil {
+		r.runs[labels] = r.out.Run(labels)
+		if r.runs[labels].Labels.RunTime, err = label.Time(r.events[r.line].Time); err != nil {
+			r.out.Warnf("left out the time: %v", err)
+		}
+	}
+	run, platform := r.runs[labels], get("goos")+"/"+get("goarch")
 	if run == r.run && platform != r.platform {
 		r.out.Warnf("results for %s and %s are pooled: tell them apart with a machine: line", r.platform, platform)
 	}

@@ -17,6 +17,12 @@ const prefix = "Benchmark"
 var chatter = regexp.MustCompile(`^(?:PASS$|FAIL\b|ok {2}|\? {3}|=== |\s*--- |go: |Unit |Benchmark\S*[ \d]*$|$)`)
 
 func match(src *source.File) source.Match {
+	if hasEvents(src.Text) {
+		return source.Yes
+	}
+	if isTable(src.Text) {
+		return source.No
+	}
 	for _, line := range text.Lines(src.Text) {
 		line = trimLog(line)
 		if bytes.HasPrefix(line, []byte("goos: ")) {
@@ -40,6 +46,19 @@ func match(src *source.File) source.Match {
 		}
 	}
 	return source.SoFar
+}
+
+// tableHeader is a line of tab-separated headings.
+var tableHeader = regexp.MustCompile(`^\pL[^\t]*(?:\t\pL[^\t]*)+$`)
+
+// isTable reports whether content starts as a script's own table does, in which
+// Go's names may well stand before tabs.
+func isTable(content []byte) bool {
+	first, rest, _ := bytes.Cut(content, []byte("\n"))
+	second, _, _ := bytes.Cut(rest, []byte("\n"))
+	tabs := bytes.Count(first, []byte("\t"))
+	return tabs > 0 && tabs == bytes.Count(second, []byte("\t")) && tableHeader.Match(first) && !chatter.Match(first) &&
+		!bytes.Contains(content, []byte("goos: "))
 }
 
 // resumed is where go test goes on after output that had no line break.

@@ -11,6 +11,9 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/text"
 )
 
+// maxLine is the length of a line at which benchfmt stops.
+const maxLine = bufio.MaxScanTokenSize - 1
+
 // strayNumbers is a result whose name a benchmark's own output has parted
 // from it: on a line of its own, or with go test's tab after other text.
 var strayNumbers = regexp.MustCompile(`(?:^\s*\d+\s|\d+\t)\s*[-+]?[\d.]+ \S+/\S+(?:\s+\S+ \S+)*\s*$`)
@@ -59,7 +62,7 @@ func sift(content []byte, out *tally.File) (kept []byte, failed bool) {
 
 // endLine drops a line at which benchfmt would stop and lose the rest.
 func (s *sifter) endLine() {
-	if len(s.kept)-s.lineAt >= bufio.MaxScanTokenSize-1 {
+	if len(s.kept)-s.lineAt >= maxLine {
 		s.out.Warnf("left out a line of 64 KiB or more")
 		s.kept = s.kept[:s.lineAt]
 	}
