@@ -12,6 +12,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/benchtail/benchtail/parsers"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -30,8 +31,9 @@ var corpora = []struct {
 	find func(expectation, result.Sample) (float64, bool)
 }{
 	{"corpus/slang", regexp.MustCompile(`\.json$`), findSlang},
-	{"corpus/gbench", regexp.MustCompile(`\.json$`), findGbench},
-	{"corpus/gobench", regexp.MustCompile(`\.txt$`), findGobench},
+	{"corpus/gbench", regexp.MustCompile(``), findGbench},
+	{"corpus/gobench", regexp.MustCompile(``), findGobench},
+	{"corpus/nsight", regexp.MustCompile(``), findNsight},
 	{"cases", regexp.MustCompile(`^go-`), findGobench},
 }
 
@@ -57,7 +59,7 @@ func TestCorpus(t *testing.T) {
 						got = append(got, v)
 					}
 				}
-				if len(got) != 1 || math.Abs(got[0]-want) > 1e-9*want {
+				if len(got) != 1 || math.Abs(got[0]-want) > tolerance(row)*want {
 					t.Errorf("%v: got %v", row, got)
 				}
 			}
@@ -68,16 +70,25 @@ func TestCorpus(t *testing.T) {
 	}
 }
 
+// tolerance is wider for a value that its row gives with six digits, having
+// worked it out from a rounded one with a binary prefix.
+func tolerance(row expectation) float64 {
+	if strings.HasSuffix(row["file"], ".txt") && row["measure"] == "bytes_per_second" {
+		return 5e-6
+	}
+	return 1e-9
+}
+
 func corpusFile(t *testing.T, fsys fs.FS, name string) *result.File {
 	t.Helper()
 	file, err := parse(t, fsys, name, "")
-	if path.Base(name) == "killed.json" {
-		// JSON that is cut short is waited for. Its rows hold once it is closed.
+	if errors.Is(err, parsers.ErrCompanion) {
+		// A summary gives its figures only away from the files that it repeats.
 		data, readErr := fs.ReadFile(fsys, name)
-		if readErr != nil || !errors.Is(err, result.ErrIncomplete) {
-			t.Fatalf("%s: %v, %v", name, err, readErr)
+		if readErr != nil {
+			t.Fatal(readErr)
 		}
-		file, err = parse(t, fstest.MapFS{name: {Data: append(data, "]}"...)}}, name, "")
+		file, err = parse(t, fstest.MapFS{name: {Data: data}}, name, "")
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -160,4 +171,13 @@ func findGobench(row expectation, s result.Sample) (float64, bool) {
 	note, _, _ := strings.Cut(row["note"], ";")
 	pkg, hasPkg := strings.CutPrefix(note, "pkg=")
 	return s.Value, s.Workload == row["workload"] && s.Measure == measure && (!hasPkg || s.Group == pkg)
+}
+
+func findNsight(row expectation, s result.Sample) (float64, bool) {
+	name := renamed(row["measure"], map[string]string{"GPU frame time": "gpu_frame", "gpu_frame_ms median": "gpu_frame"})
+	name = strings.TrimSuffix(name, "_ms")
+	if strings.HasPrefix(s.Workload, row["variant"]) { // The table has a row for each variant.
+		return s.Value, s.Measure == name
+	}
+	return s.Value, s.Workload == name && s.Measure == result.Time || strings.HasSuffix(name, "."+s.Measure)
 }

@@ -3,6 +3,8 @@ package parsers_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 func TestGbench(t *testing.T) {
@@ -52,5 +54,56 @@ func TestGbench(t *testing.T) {
 			want: `error: in:2:39: /benchmarks/0: "MB" is not a unit of time`},
 		{name: "bad time", in: report("", `"name":"A","real_time":"1,5"`),
 			want: `error: in:2:25: /benchmarks/0: "1,5" is not a number`},
+	})
+}
+
+func TestGbenchCutShort(t *testing.T) {
+	const start = `{"context":{"num_cpus":2,"load_avg":[1.5]},"benchmarks":[{"name":"A","real_time":2}`
+	const kept = "gbench\nA time 2e-09 seconds lower\n"
+	const cut = "warning: the file ends too early, so only its complete rows were read\ncut short"
+	runCases(t, []parseCase{
+		{name: "after a row", in: start, want: kept + cut},
+		{name: "in a row", in: start + `,{"name":"B","real_time":3`, want: kept + cut},
+		{name: "in the first row", in: strings.TrimSuffix(start, "}"), cause: result.ErrIncomplete},
+		{name: "before a median", in: start + `,{"name":"B_mean","aggregate_name":"mean","real_time":3}`,
+			want: kept + "warning: left out the mean of B, whose median has not been written\n" + cut},
+		{name: "before the context", in: `{"benchmarks":[{"name":"A","real_time":2}],"context":{"a":"b",`, cause: result.ErrIncomplete},
+	})
+}
+
+func TestGbenchText(t *testing.T) {
+	const header, runOn = "Benchmark  Time  CPU  Iterations", "Run on (2 X 2400 MHz CPU s)\n"
+	const row, times = "A 2 ns 1 ns 5000", "A time 2e-09 seconds lower\nA cpu_time 1e-09 seconds lower\n"
+	const csv = "name,iterations,real_time,cpu_time,time_unit,bytes_per_second,items_per_second,label,error_occurred,error_message"
+	runCases(t, []parseCase{
+		{name: "prefixes", in: header + " UserCounters...\n" + row + " L1 misses=2Ki bytes_per_second=1k/s inverse=3us rate=4M/s a label n=3\n",
+			want: "gbench\n" + times + "A L1 misses 2048 value\nA bytes_per_second 1024 bytes_per_second higher\nA inverse 3e-06 value\nA rate 4000000 value"},
+		{name: "old rates", in: header + "\n" + row + "  1MB/s  2k items/s\n",
+			want: "gbench\n" + times + "A bytes_per_second 1048576 bytes_per_second higher\nA items_per_second 2048 items_per_second higher"},
+		{name: "columns with spaces", in: header + " L1 misses\n" + row + " 3\n",
+			want: "gbench\n" + times + "warning: line 2: left out the counters of A, which do not line up with the header"},
+		{name: "named like aggregates", in: header + "\nf<a, b>_mean 2 s 0.000 s 5000\nf<a, b>_median 3 s 0.000 s 5000\n", want: `
+			gbench
+			f<a, b>_mean time 2 seconds lower
+			f<a, b>_median time 3 seconds lower
+			warning: line 2: left out the cpu_time of f<a, b>_mean, which is printed as 0: use a smaller unit, or JSON
+			warning: line 3: left out the cpu_time of f<a, b>_median, which is printed as 0: use a smaller unit, or JSON`},
+		{name: "statistic of the user's", in: header + "\nA_mean 9 ns 9 ns 3\nA_median 2 ns 1 ns 3\nA_my_max 9 ns 9 ns 3\n", want: "gbench\n" + times},
+		{name: "two executables under CTest", in: "commit: abc\nRunning tests\n1: Running ./a\n1: " + runOn + "1: " + header + "\n1: " + row +
+			"\n12: Running C:\\b.exe\n12: " + runOn + "12: ***WARNING*** CPU scaling is enabled\n12: " + header + "\n12: " + row + "\n", want: `
+			gbench commit=abc
+			a: A time 2e-09 seconds lower
+			a: A cpu_time 1e-09 seconds lower
+			b: A time 2e-09 seconds lower
+			b: A cpu_time 1e-09 seconds lower
+			warning: CPU scaling is enabled, so times may be noisy`},
+		{name: "only a failure", in: header + "\nA ERROR OCCURRED: 'no'\n",
+			want: `error: in: the file ends too early: it holds no benchmark result so far; A failed: "no"`},
+		{name: "CSV from a spreadsheet", in: "Running ./a;;\n" + strings.ReplaceAll(runOn, "\n", ";;\n") + strings.ToUpper(strings.ReplaceAll(csv, ",", ";")) + "\nA;5;2,5;1,5;us;;;;;\nB;;;;;;;;TRUE;no\n",
+			want: "gbench\na: A time 2.5e-06 seconds lower\na: A cpu_time 1.5e-06 seconds lower\nwarning: line 5: B failed: \"no\""},
+		{name: "CSV edited", in: strings.ReplaceAll(csv, "_", " ") + ",Remarks\nA,,2,1,ns,,,,,,checked\n",
+			want: "gbench\n" + times + `warning: line 2: left out what is not a number in the column "Remarks"`},
+		{name: "CSV with another header", in: csv + ",x\nA,5,2,1,ns,,,,,,3\nloading, please wait\n" + csv + ",y\nB,5,2,1,ns,,,,,,4\n",
+			want: "gbench\n" + times + "A x 3 value\n" + strings.ReplaceAll(times, "A", "B") + "B y 4 value"},
 	})
 }

@@ -90,7 +90,7 @@ func TestLineProtocolFaults(t *testing.T) {
 		"b,n=1,n=2 ms=1":                `: the line gives "n" twice`,
 		`b ms="1"`:                      `: the line has no field that is a number`,
 		"b ms=1 20260302":               `: timestamp 20260302 is not a Unix time between 1990 and 2200 in s, ms, µs or ns`,
-		"b,better=less ms=1":            `: better=less must be lower or higher`,
+		"b,better=less ms=1":            `: better=less must be lower, higher or neither`,
 		"b,phase=p//q ms=1":             `: phase "p//q" has an empty part`,
 		"b,phase=q,parent_phase=p ms=1": `: parent_phase=p is not the parent of phase=q: write the whole path in phase, and leave parent_phase out`,
 		"b,group=g,workload=w ms=1":     `: measurements "a" and "b" both give time of w: tell them apart by a tag or by the field's name`,
@@ -104,9 +104,9 @@ func TestLineProtocolFaults(t *testing.T) {
 			a time 0.001 seconds lower
 			warning: line 2 has no line break and was left out: timestamp 1772 is not a Unix time between 1990 and 2200 in s, ms, µs or ns
 			unterminated`},
-		parseCase{name: "fault before a cut line", in: "a ms=1\nb,better=no ms=1\nc", want: "error: in:2: better=no must be lower or higher"},
+		parseCase{name: "fault before a cut line", in: "a ms=1\nb,better=no ms=1\nc", want: "error: in:2: better=no must be lower, higher or neither"},
 		parseCase{name: "only line", in: "a,better=no ms=1", cause: result.ErrIncomplete,
-			want: "error: in:1: the file ends too early: better=no must be lower or higher"},
+			want: "error: in:1: the file ends too early: better=no must be lower, higher or neither"},
 	))
 }
 
@@ -142,6 +142,9 @@ func encode(enc *lp.Encoder, l result.Labels, s result.Sample) {
 		"run": l.RunKey, "tag": l.Tag, "url": l.URL, "commit_time": renderTime(l.CommitTime),
 		"workload": s.Workload, "group": s.Group, "phase": s.Phase,
 		"measure": s.Measure, "unit": string(s.Unit), "better": string(s.Better),
+	}
+	if s.Better == result.UnknownDirection {
+		tags["better"] = "neither"
 	}
 	if s.ParentPhase == "" {
 		tags["parent_phase"] = "-"

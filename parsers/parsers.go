@@ -12,9 +12,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/csv"
 	"github.com/benchtail/benchtail/parsers/internal/gbench"
 	"github.com/benchtail/benchtail/parsers/internal/gobench"
 	"github.com/benchtail/benchtail/parsers/internal/lineprotocol"
+	"github.com/benchtail/benchtail/parsers/internal/nsight"
 	"github.com/benchtail/benchtail/parsers/internal/slang"
 	"github.com/benchtail/benchtail/parsers/internal/source"
 	"github.com/benchtail/benchtail/parsers/internal/tally"
@@ -25,8 +27,11 @@ import (
 var formats = []source.Format{
 	slang.Format,
 	gbench.Format,
+	gbench.TextFormat,
+	nsight.Format,
 	gobench.Format,
 	lineprotocol.Format,
+	csv.Format,
 }
 
 var (

@@ -1,10 +1,12 @@
-// Package gbench reads the JSON output of Google Benchmark.
+// Package gbench reads the JSON, CSV and console output of Google Benchmark.
 package gbench
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"math"
-	"strings"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -31,14 +33,26 @@ type report struct {
 }
 
 func read(src *source.File, out *tally.File) error {
-	return src.JSON().Each(isReport, func(doc *jsondoc.Document) error {
+	err := src.JSON().Each(isReport, func(doc *jsondoc.Document) error {
 		var r report
 		// A counter may have the name of a standard member, such as "threads".
-		if err := doc.Decode(&r, jsontext.AllowDuplicateNames(true)); err != nil {
-			return err
+		err := doc.Decode(&r, jsontext.AllowDuplicateNames(true))
+		if err == nil {
+			return r.addTo(out)
 		}
-		return r.addTo(out)
+		// The library writes the context first, and then each row as it has it.
+		if errors.Is(err, result.ErrIncomplete) && r.Context != nil {
+			r.dropLoneMean(out)
+			return cmp.Or(r.addTo(out), err)
+		}
+		return err
 	})
+	if errors.Is(err, result.ErrIncomplete) && !out.Empty() {
+		out.CutShort = true
+		out.Warnf("the file ends too early, so only its complete rows were read")
+		return nil
+	}
+	return err
 }
 
 func (r *report) addTo(out *tally.File) error {
@@ -51,17 +65,18 @@ func (r *report) addTo(out *tally.File) error {
 
 	var aggregates []*row
 	for _, row := range r.Rows {
+		out.Line = row.line
 		switch {
-		case row.complexity:
+		case row.ignored:
 		case row.failure != "":
-			out.Warnf("%s %s: %.200q", row.name, row.failure, row.message)
+			out.Warnf("%s", row.describeFailure())
 		case row.isAggregate:
 			aggregates = append(aggregates, row)
 		case len(row.figures) == 0:
 			out.Warnf("%s has no times", row.name)
 		default:
 			w := run.Workload(group, row.name)
-			for _, f := range row.figures {
+			for _, f := range row.measured(out) {
 				w.Add(phase.Total, row.measure(f.key, out), f.value)
 			}
 		}
@@ -69,70 +84,27 @@ func (r *report) addTo(out *tally.File) error {
 	if len(aggregates) > 0 {
 		r.addAggregates(aggregates, run, out)
 	}
+	out.Line = 0
 	r.Context.warn(out)
 	return nil
 }
 
-// addAggregates adds the benchmarks whose repetitions the report leaves out.
-func (r *report) addAggregates(aggregates []*row, run *tally.Run, out *tally.File) {
-	hasRepetitions := map[string]bool{}
-	for _, row := range r.Rows {
-		if !row.isAggregate {
-			hasRepetitions[row.name] = true
-		}
-	}
-	type key struct{ name, aggregate string }
-	byKey := map[key]*row{}
-	for _, row := range aggregates {
-		byKey[key{row.name, row.aggregate}] = row
-	}
-	for _, row := range aggregates {
-		if hasRepetitions[row.name] {
-			continue
-		}
-		centre := cmp.Or(byKey[key{row.name, "median"}], byKey[key{row.name, "mean"}])
-		if centre == nil {
-			out.Warnf("%s has no repetitions, median or mean", row.name)
-			continue
-		}
-		if row.aggregate != centre.aggregate {
-			continue
-		}
-		w := run.Workload(r.Context.program(), row.name)
-		for _, f := range row.figures {
-			w.Set(phase.Total, row.measure(f.key, out), tally.Summary{
-				Value:  f.value,
-				StdDev: byKey[key{row.name, "stddev"}].value(f.key),
-				// Old files give no count, but a deviation takes two.
-				N: cmp.Or(row.repetitions, 2),
-			})
-		}
-	}
+func (r *row) describeFailure() string {
+	return fmt.Sprintf("%s %s: %.200q", r.name, r.failure, r.message)
 }
 
-// inferAggregates marks the aggregates of old files, which only a suffix tells.
-// A benchmark may well be called "BM_mean", so it takes a "BM_stddev" too.
-func inferAggregates(rows []*row) {
-	repeated := map[string]bool{}
-	for _, r := range rows {
-		if r.described {
-			continue
-		}
-		if name, ok := strings.CutSuffix(r.name, "_stddev"); ok {
-			repeated[name] = true
-		}
+// measured returns the row's figures, but for times that rounding has made 0.
+func (r *row) measured(out *tally.File) []figure {
+	if !r.rounded {
+		return r.figures
 	}
-	for _, r := range rows {
-		if r.described {
-			continue
+	return slices.DeleteFunc(slices.Clone(r.figures), func(f figure) bool {
+		lost := f.value == 0 && (f.key == realTime || f.key == cpuTime)
+		if lost {
+			out.Warnf("left out the %s of %s, which is printed as 0: use a smaller unit, or JSON", f.key, r.name)
 		}
-		if i := strings.LastIndexByte(r.name, '_'); i > 0 && repeated[r.name[:i]] {
-			switch suffix := r.name[i+1:]; suffix {
-			case "mean", "median", "stddev", "cv":
-				r.name, r.aggregate, r.isAggregate = r.name[:i], suffix, true
-			}
-		}
-	}
+		return lost
+	})
 }
 
 // value returns one of the row's figures, or NaN. The row may be nil.
@@ -153,12 +125,14 @@ func (r *row) measure(key string, out *tally.File) tally.Measure {
 		return out.Measure(result.Time, r.timeUnit)
 	case cpuTime:
 		return out.Measure(result.CPUTime, r.timeUnit)
-	case "bytes_per_second":
+	case bytesPerSecond:
 		return out.Measure(key, unit.BytesPerSecond)
-	case "items_per_second":
+	case itemsPerSecond:
 		return out.Measure(key, unit.ItemsPerSecond)
 	case "allocs_per_iter":
 		return out.Measure(result.Allocations, unit.Cost)
+	case "max_bytes_used", "total_allocated_bytes", "net_heap_growth":
+		return out.Measure(key, unit.Bytes)
 	case result.Time, result.Allocations:
 		// These measures have a unit, and a counter has none.
 		return out.Measure(key+"_counter", unit.Unknown)

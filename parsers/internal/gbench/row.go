@@ -14,8 +14,16 @@ import (
 )
 
 const (
-	realTime = "real_time"
-	cpuTime  = "cpu_time"
+	realTime       = "real_time"
+	cpuTime        = "cpu_time"
+	bytesPerSecond = "bytes_per_second"
+	itemsPerSecond = "items_per_second"
+)
+
+// What can keep a benchmark from having a result.
+const (
+	failed  = "failed"
+	skipped = "was skipped"
 )
 
 // A row is one repetition of a benchmark, or one statistic of them all.
@@ -25,9 +33,12 @@ type row struct {
 	described   bool // whether the row says what it is, as old ones do not
 	isAggregate bool
 	aggregate   string // such as "median"
-	complexity  bool
+	ignored     bool   // whether it gives a complexity, or percentages
+	rounded     bool   // whether its times have few decimals
+	line        int    // in text
+	iterations  int
 	repetitions int
-	failure     string // "failed" or "was skipped"
+	failure     string // failed or skipped
 	message     string
 	timeUnit    unit.Unit
 	figures     []figure
@@ -70,7 +81,7 @@ func (r *row) decode(dec *jsontext.Decoder) error {
 		r.name = strings.TrimSuffix(r.name, "_"+r.aggregate)
 	}
 	// Old files do not mark the row that gives a complexity's error.
-	r.complexity = r.complexity || len(r.figures) == 1 && r.figures[0].key == "rms"
+	r.ignored = r.ignored || len(r.figures) == 1 && r.figures[0].key == "rms"
 	if r.name == "" {
 		return errors.New("the row has no name")
 	}
@@ -83,15 +94,19 @@ func (r *row) set(key []byte, value jsontext.Value) error {
 		return r.addFigure(realTime, value)
 	case cpuTime:
 		return r.addFigure(cpuTime, value)
-	case "family_index", "per_family_instance_index", "repetition_index", "threads", "iterations":
+	case "family_index", "per_family_instance_index", "repetition_index", "threads":
+	case "iterations":
+		if r.iterations == 0 {
+			r.iterations, _ = strconv.Atoi(string(value)) // 0 is unknown.
+		}
 	case "repetitions":
 		if r.repetitions == 0 {
 			r.repetitions, _ = strconv.Atoi(string(value)) // 0 is unknown.
 		}
 	case "error_occurred":
-		r.failIf(value, "failed")
+		r.failIf(value, failed)
 	case "skipped":
-		r.failIf(value, "was skipped")
+		r.failIf(value, skipped)
 	default:
 		if jsondoc.IsNumber(value) {
 			return r.addFigure(string(key), value)
@@ -118,9 +133,9 @@ func (r *row) setText(key, text []byte) error {
 		r.described = r.described || !r.isAggregate
 	case "aggregate_name":
 		r.aggregate, r.isAggregate, r.described = string(text), true, true
-		r.complexity = r.complexity || r.aggregate == "BigO" || r.aggregate == "RMS"
+		r.ignored = r.ignored || r.aggregate == "BigO" || r.aggregate == "RMS"
 	case "big_o":
-		r.complexity = true
+		r.ignored = true
 	case "error_message", "skip_message":
 		r.message = string(text)
 	case "time_unit":

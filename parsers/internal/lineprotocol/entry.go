@@ -199,8 +199,10 @@ func (k *keys) direct(figures []figure) error {
 		return nil
 	}
 	better := result.Direction(strings.ToLower(k.better))
-	if better != result.Lower && better != result.Higher {
-		return fmt.Errorf("better=%s must be lower or higher", k.better)
+	if better == "neither" {
+		better = result.UnknownDirection
+	} else if better != result.Lower && better != result.Higher {
+		return fmt.Errorf("better=%s must be lower, higher or neither", k.better)
 	}
 	undirected := func(f figure) bool { return f.unit.Better == result.UnknownDirection }
 	all := !slices.ContainsFunc(figures, undirected)

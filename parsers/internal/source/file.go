@@ -57,6 +57,18 @@ func (f *File) Nearest(name string) (*File, error) {
 	}
 }
 
+// Below reports whether there is a file of that name in f's folder, or at most
+// depth folders below it.
+func (f *File) Below(name string, depth int) bool {
+	dir, err := fs.Sub(f.fsys, path.Dir(f.Name))
+	for pattern := name; err == nil && depth >= 0; pattern, depth = "*/"+pattern, depth-1 {
+		if found, _ := fs.Glob(dir, pattern); len(found) > 0 { // A bad pattern finds nothing.
+			return true
+		}
+	}
+	return false
+}
+
 // JSON returns the file's first JSON document, or nil. All formats get the
 // same one, and so share the work of recognising it.
 func (f *File) JSON() *jsondoc.Document {

@@ -8,6 +8,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
@@ -57,20 +58,44 @@ type Table struct {
 // Find returns the table under the first line that isHeader accepts, or nil.
 // The content is as [text.Decode] returns it.
 func Find(content []byte, isHeader func(Header) bool) *Table {
-	separators, start := "\t;,", 0
-	for n, line := range text.Lines(content) {
-		end := min(start+len(line)+1, len(content))
-		if n > maxPreambleLines {
-			break
-		}
-		if named, ok := namedSeparator(line); ok {
-			separators = named
-		} else if header, separator := findHeader(line, separators, isHeader); header != nil {
-			return &Table{Header: header, Line: n, Preamble: content[:start], Separator: separator, body: content[end:]}
-		}
-		start = end
+	for t := range Candidates(content, isHeader) {
+		return t
 	}
 	return nil
+}
+
+// Candidates is like [Find] for a header that only its rows can confirm. It
+// yields the table under each line that isHeader accepts.
+func Candidates(content []byte, isHeader func(Header) bool) iter.Seq[*Table] {
+	return func(yield func(*Table) bool) {
+		separators, start := "\t;,", 0
+		for n, line := range text.Lines(content) {
+			if n > maxPreambleLines {
+				return
+			}
+			end := min(start+len(line)+1, len(content))
+			if named, ok := namedSeparator(line); ok {
+				separators = named
+			} else if header, separator := findHeader(line, separators, isHeader); header != nil &&
+				!yield(&Table{Header: header, Line: n, Preamble: content[:start], Separator: separator, body: content[end:]}) {
+				return
+			}
+			start = end
+		}
+	}
+}
+
+// Peek returns a table of the first lines below t's header. Call it before [Table.Rows].
+func (t *Table) Peek(lines int) *Table {
+	head, end := *t, 0
+	for line := range bytes.Lines(t.body) {
+		if lines--; lines < 0 {
+			break
+		}
+		end += len(line)
+	}
+	head.body = t.body[:end]
+	return &head
 }
 
 // namedSeparator reads Excel's line "sep=;".

@@ -1,10 +1,15 @@
-// The program that wrote repetitions.json and aggregates.json:
+// The program that wrote the samples beside it:
 //
 //   g++ -O2 program.cc -lbenchmark -lpthread -o program
 //   ./program --benchmark_min_time=0.01 --benchmark_out=repetitions.json \
 //     --benchmark_context=commit=4f2a9c1e,compiler=gcc-12
 //   ./program --benchmark_min_time=0.01 --benchmark_out=aggregates.json \
 //     --benchmark_filter=Copy --benchmark_repetitions=3 --benchmark_report_aggregates_only
+//   ./program --benchmark_min_time=0.01 --benchmark_context=commit=4f2a9c1e,compiler=gcc-12 > console.txt 2>&1
+//   ./program --benchmark_min_time=0.01 --benchmark_filter='Copy|Counters' --benchmark_repetitions=3 \
+//     --benchmark_report_aggregates_only --benchmark_counters_tabular --benchmark_color=true > tabular.txt
+//   ./program --benchmark_min_time=0.01 --benchmark_filter='Copy|Sum|Failing' --benchmark_repetitions=2 \
+//     --benchmark_out=reporter.csv --benchmark_out_format=csv
 //
 // Only host_name was changed afterwards.
 

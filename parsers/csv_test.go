@@ -1,0 +1,66 @@
+package parsers_test
+
+import (
+	"testing"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+func TestCSVUnits(t *testing.T) {
+	var cases []parseCase
+	for _, in := range []string{
+		"name,time_ms\nfib,1500\n", "name,time （ms）\nfib,1500\n", "Benchmark\tTime (s)\nfib\t1.5\n", "test;time [µs];\nfib;1.500.000,0;\n", "name,timeMs\nfib,1500\n",
+		"name,time\nfib,1500 ms\n", "name,time\nfib,0m1.5s\n", "name,elapsed\nfib,0:01.50\n", "name,seconds\nfib,1.5\n",
+		"name,value,unit\nfib,1.5,s\n", "name,time,unit\nfib,1.5,s\n", "name,metric,value\nfib,time_ms,1500\n", "name,ns/op\nfib,1.5e9\n",
+		"name,mean,stddev,unit\nfib,1.5,0.1,s\n", "name,duration in ms\nfib,1500\n", "algorithm,time_ms_mean\nfib,1500\n",
+		",name,time_s\n0,fib,1.5\n", "Nightly run, time in ms\n\nname,time_ms\nfib,1500\n", "# name,time_s\nfib,1.5\n",
+	} {
+		cases = append(cases, parseCase{name: in, in: in, want: "csv\nfib time 1.5 seconds lower"})
+	}
+	runCases(t, cases)
+}
+
+func TestCSV(t *testing.T) {
+	const sample = "a time 1 seconds lower"
+	runCases(t, []parseCase{
+		{name: "parameters", in: "name,rows,mode,time_s,score,threads\na,10,fast,1,7,2\n",
+			want: "csv\na/mode=fast/rows=10/threads=2 time 1 seconds lower\na/mode=fast/rows=10/threads=2 score 7 value"},
+		{name: "parameters from a spreadsheet", in: "name;size;time_s;Remarks\na;5 000;1;\na;5000,0;1;checked\n", want: "csv\na/size=5000 time 1 seconds lower n=2 ±0"},
+		{name: "repetitions", in: "run,name,time_s\n1,a,1\n2,a,1\n", want: "csv\n" + sample + " n=2 ±0"},
+		{name: "no workload", in: "commit,build_s,rss (MiB),ok\nabc,2,1,true\n",
+			want: "csv commit=abc\nbuild time 2 seconds lower\nrss rss_bytes 1048576 bytes lower"},
+		{name: "rates", in: "name,throughput (Mops/s),read MB/s,hit %\na,2,3,50\n", want: `
+			csv
+			a items_per_second 2000000 items_per_second higher
+			a read_bytes_per_second 3000000 bytes_per_second higher
+			a hit_ratio 0.5 ratio`},
+		{name: "Go's names", in: "name\titerations\tns/op\nBenchmarkA\t10\t2\n", want: "csv\nBenchmarkA time 2e-09 seconds lower"},
+		{name: "labels above", in: "# commit: abc\nname,host,time_s\na,lab,1\n", want: "csv commit=abc machine=lab\n" + sample},
+		{name: "failures", in: "name,time_s,exit_code\na,1,0\nb,0,1\nc,timeout,0\nKilled\n", want: "csv\n" + sample + `
+			warning: line 3: left out b, whose exit_code is "1"
+			warning: line 4: left out time_s of c, which is "timeout"
+			warning: line 5: left out "Killed", which is not a row of the table`},
+		{name: "sizes pooled", in: "name,size_kb\na,1\na,3\n", want: "csv\na size_bytes 2000 bytes lower n=2 ±0.707\n" +
+			`warning: line 3: rows that differ in "size_kb" were read as repetitions: if it is a parameter, name it param_size_kb`},
+		{name: "day first", in: "date,name,s\n02/03/2026,a,1\n13/03/2026 9:30,a,1\n",
+			want: "csv run_time=2026-03-02T00:00:00Z\n" + sample + "\ncsv run_time=2026-03-13T09:30:00Z\n" + sample},
+		{name: "date and time", in: "date,time,name,s\n2026-03-02,10:15:00,a,1\n", want: "csv run_time=2026-03-02T10:15:00Z\n" + sample},
+		{name: "Unix time", in: "time,name,elapsed_s\n1772446500000,a,1\n", want: "csv run_time=2026-03-02T10:15:00Z\n" + sample},
+		{name: "ambiguous date", in: "date,name,s\n02/03/2026,a,1\n",
+			want: `error: in:2: the date "02/03/2026" is ambiguous: write the year first, as in 2026-01-31`},
+		{name: "no unit", in: "name,time\na,1\n",
+			want: `error: in:2: "time" has no unit: name it as in time_ms or "time (s)", or add a column named unit`},
+		{name: "two units", in: "name,time_ms,time_s\na,1000,1\n",
+			want: `error: in:2: the columns "time_ms" and "time_s" both give the measure "time": remove or rename one`},
+		{name: "unquoted comma", in: "name,time_s\na,1\nb,1,5\n",
+			want: "error: in:3: the row has 3 cells and the header 2: quote any cell that holds the separator"},
+		{name: "header changes", in: "name,time_s,rss_kb\na,1,2\nname,rss_kb,time_s\na,2,1\n",
+			want: "error: in:3: the header changes here: start a new file for the new columns"},
+		{name: "mangled commit", in: "commit,name,s\n1.23E+10,a,1\n",
+			want: "error: in:2: a spreadsheet has made the number 1.23E+10 of a commit: import that column as text"},
+		{name: "header only", in: "name,time_s\n", cause: result.ErrIncomplete},
+		{name: "cut in a row", in: "name,time_s,commit\na,1,\nb,2",
+			want: "csv\n" + sample + "\nwarning: line 3 has no line break and was left out: the row has too few cells\nunterminated"},
+		{name: "named", in: "city,population\nOslo,7\n", format: "csv", want: "csv\nOslo population 7 value"},
+	})
+}

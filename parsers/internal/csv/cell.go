@@ -1,0 +1,63 @@
+package csv
+
+import (
+	"errors"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/benchtail/benchtail/parsers/internal/heading"
+	"github.com/benchtail/benchtail/parsers/internal/table"
+)
+
+var (
+	// missing is what scripts and spreadsheets write where there is no figure.
+	missing      = regexp.MustCompile(`(?i)^(?:|-+|—|–|\?|n/?a|null|none|nil|#\w.*|fail(?:ed)?|error|timeout|skip(?:ped)?)$`)
+	startsNumber = regexp.MustCompile(`^[-+]?[.,]?\d`)
+	// stopwatch is an elapsed time as time(1) writes it.
+	stopwatch = regexp.MustCompile(`^(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)$`)
+)
+
+// quantity returns a cell's number, and its unit if the cell has one.
+func quantity(row table.Row, i int) (v float64, written string, err error) {
+	v, written, err = row.Quantity(i)
+	if !errors.Is(err, table.ErrNotNumber) {
+		return v, written, err
+	}
+	if d, err := time.ParseDuration(strings.ReplaceAll(row.Cell(i), " ", "")); err == nil && strings.HasSuffix(row.Cell(i), "s") {
+		return d.Seconds(), "s", nil
+	}
+	m := stopwatch.FindStringSubmatch(row.Cell(i))
+	if m == nil {
+		return 0, "", err
+	}
+	for _, part := range m[1:] {
+		n, _ := strconv.ParseFloat(part, 64) // The hours may be empty.
+		v = v*60 + n
+	}
+	return v, "s", nil
+}
+
+// parameter returns a cell as a part of a name, in which a number is the same
+// however a spreadsheet has saved it. The versions 1.1 and 1.10 stay apart.
+func parameter(row table.Row, i int) string {
+	cell := row.Cell(i)
+	v, err := row.Number(i)
+	if err != nil || wholeDigit.MatchString(cell) || math.IsNaN(v) || math.IsInf(v, 0) ||
+		v != math.Trunc(v) && !strings.Contains(cell, ",") {
+		return cell
+	}
+	return strconv.FormatFloat(v, 'f', -1, 64)
+}
+
+// isFigure tells "12", "12ms" and "60 fps" from names such as "3d".
+func isFigure(row table.Row, i int) bool {
+	_, written, err := quantity(row, i)
+	if err != nil {
+		return !errors.Is(err, table.ErrNotNumber) // It is only ambiguous.
+	}
+	_, known := heading.Unit(written)
+	return written == "" || known || strings.HasSuffix(row.Cell(i), " "+written)
+}

@@ -1,0 +1,277 @@
+package csv
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/internal/heading"
+	"github.com/benchtail/benchtail/parsers/internal/label"
+	"github.com/benchtail/benchtail/parsers/internal/table"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A role is what a column is for.
+type role int
+
+const (
+	undecided role = iota
+	ignoredRole
+	figureRole
+	parameterRole
+	labelRole
+	hostRole
+	statusRole
+	// A table has one column at most of each of these.
+	workloadRole
+	groupRole
+	phaseRole
+	measureRole
+	valueRole
+	unitRole
+	betterRole
+	dateRole
+	clockRole
+	commitDateRole
+	roleCount
+)
+
+// headings lists the keys of each role. Of two for one role, the earlier wins.
+var headings = [roleCount][]string{
+	ignoredRole: strings.Fields(`rep repeat repetition repetitions iter iters iteration iterations trial trials runs round rounds
+		sample samples attempt index # run_number run_index note notes remark remarks comment comments description message commit_message subject
+		author user error error_message pid parent_phase extra range`),
+	parameterRole: strings.Fields(`n size input input_size length len threads num_threads jobs workers procs cores concurrency
+		batch batch_size level depth width height scale arg param seed`),
+	labelRole:      strings.Fields(`commit sha rev revision run_id build_id build_number`),
+	hostRole:       strings.Fields(`host hostname host_name`),
+	statusRole:     strings.Fields(`status ok success passed exit_code exit_status returncode`),
+	workloadRole:   strings.Fields(`workload benchmark benchmark_name bench name test test_name testcase test_case case scenario`),
+	groupRole:      strings.Fields(`group package pkg category`),
+	phaseRole:      strings.Fields(`phase stage`),
+	measureRole:    strings.Fields(`measure metric metric_name measurement`),
+	valueRole:      strings.Fields(`value`),
+	unitRole:       strings.Fields(`unit units time_unit`),
+	betterRole:     strings.Fields(`better`),
+	dateRole:       strings.Fields(`timestamp datetime date_time date run_date started_at created_at ts day`),
+	commitDateRole: strings.Fields(`commit_time commit_date commit_timestamp committed_at`),
+}
+
+var roles = func() map[string]role {
+	roles := map[string]role{}
+	for r, keys := range headings {
+		for _, key := range keys {
+			roles[key] = role(r)
+		}
+	}
+	return roles
+}()
+
+// labelKeys gives the label of the headings that only tables have.
+var labelKeys = map[string]string{
+	"sha": "git_revision", "rev": "git_revision", "revision": "git_revision",
+	"run_id": "run", "build_id": "run", "build_number": "run", "version": "git_tag",
+}
+
+// headlines are the stems of a benchmark's elapsed time. The first that a table has is its time.
+var headlines = strings.Fields(`time median median_time time_median mean mean_time time_mean avg avg_time time_avg average
+	elapsed elapsed_time duration wall_time wall real_time real runtime run_time execution_time total_time latency`)
+
+var (
+	// spread names a figure that only describes another, and would raise alerts of its own.
+	spread  = regexp.MustCompile(`(?:^|_)(?:std|stdev|stddev|std_dev|sd|stderr|variance|mad|iqr|cv|ci|error|err)$`)
+	extreme = regexp.MustCompile(`(?:^|_)(?:min|max|p\d+)(?:_time)?$`)
+	// outcome names a figure that may well be whole, and stand before the times.
+	outcome    = regexp.MustCompile(`score|fps|throughput|rate|ops|errors|misses|memory|rss|result`)
+	counter    = regexp.MustCompile(`(?i)^(?:run[-_ ]?)?\d{1,3}$`)
+	version    = regexp.MustCompile(`^v?\d+\.\d`)
+	wholeDigit = regexp.MustCompile(`^\d+$`)
+	boolean    = regexp.MustCompile(`(?i)^(?:true|false)$`)
+)
+
+func isTime(stem string) bool { return stem == result.CPUTime || slices.Contains(headlines, stem) }
+
+// A column is a heading and what became of it.
+type column struct {
+	index   int
+	name    string
+	key     string
+	role    role
+	heading heading.Heading
+}
+
+// A layout is the meaning of a table's columns.
+type layout struct {
+	columns []*column
+	// single holds the column of each role that has one at most, or -1.
+	single [roleCount]int
+	rows   []table.Row
+}
+
+func newLayout(header table.Header, rows []table.Row) (*layout, error) {
+	l := &layout{rows: rows}
+	for i, name := range header {
+		c := &column{index: i, name: name, key: heading.Key(strings.TrimPrefix(name, "# ")), heading: heading.Parse(name)}
+		if c.key == "" {
+			continue // It is padding, or the row numbers of a data frame.
+		}
+		if slices.ContainsFunc(l.columns, func(other *column) bool { return other.key == c.key }) {
+			return nil, fmt.Errorf("two columns are named %q: rename one", name)
+		}
+		c.role = l.roleByName(c)
+		l.columns = append(l.columns, c)
+	}
+	l.chooseSingles()
+	for _, c := range l.columns {
+		if c.role == undecided {
+			c.role = l.roleByCells(c)
+		}
+	}
+	l.findWorkload()
+	l.findParameters()
+	return l, nil
+}
+
+func (l *layout) roleByName(c *column) role {
+	first := l.first(c)
+	switch r := roles[c.key]; {
+	case c.key == "run" && counter.MatchString(first):
+		return ignoredRole // It numbers repetitions.
+	case r != undecided:
+		return r
+	case label.IsKey(c.key), c.key == "version" && version.MatchString(first):
+		return labelRole
+	case c.heading.Stem == "value":
+		return valueRole
+	case c.heading.Stem == "timestamp":
+		return dateRole
+	case strings.HasPrefix(c.key, "param_"):
+		c.key = strings.TrimPrefix(c.key, "param_")
+		return parameterRole
+	case spread.MatchString(c.heading.Stem) && c.heading.Unit.Base != result.Ratio:
+		return ignoredRole
+	default:
+		return undecided
+	}
+}
+
+// chooseSingles gives each role to the column with its earliest heading.
+func (l *layout) chooseSingles() {
+	for r := range roleCount {
+		l.single[r] = -1
+	}
+	for r := workloadRole; r < roleCount; r++ {
+		// A heading that only resembles those listed comes last.
+		rank := func(c *column) int { return slices.Index(append(slices.Clip(headings[r]), c.key), c.key) }
+		rivals := l.with(r)
+		slices.SortStableFunc(rivals, func(a, b *column) int { return cmp.Compare(rank(a), rank(b)) })
+		for i, c := range rivals {
+			switch {
+			case i == 0:
+				l.single[r] = c.index
+			case r == dateRole || r == commitDateRole:
+				c.role = ignoredRole
+			default:
+				c.role = undecided
+			}
+		}
+	}
+}
+
+// with returns the columns that have a role.
+func (l *layout) with(r role) []*column {
+	return slices.DeleteFunc(slices.Clone(l.columns), func(c *column) bool { return c.role != r })
+}
+
+func (l *layout) assign(c *column, r role) role {
+	c.role, l.single[r] = r, c.index
+	return r
+}
+
+// first returns a column's first cell that is not missing.
+func (l *layout) first(c *column) string {
+	for _, row := range l.rows {
+		if cell := row.Cell(c.index); !missing.MatchString(cell) {
+			return cell
+		}
+	}
+	return ""
+}
+
+// all reports whether each of a column's cells is missing or passes the test.
+func (l *layout) all(c *column, test func(string) bool) bool {
+	return !slices.ContainsFunc(l.rows, func(row table.Row) bool {
+		cell := row.Cell(c.index)
+		return !missing.MatchString(cell) && !test(cell)
+	})
+}
+
+func (l *layout) roleByCells(c *column) role {
+	first := l.first(c)
+	switch {
+	case c.key == result.Time && l.single[dateRole] >= 0 && timeOfDay.MatchString(first):
+		return l.assign(c, clockRole)
+	case looksLikeDate.MatchString(first), c.key == result.Time && unixTime.MatchString(first) && l.hasOtherTime(c):
+		if l.single[dateRole] >= 0 {
+			return ignoredRole
+		}
+		return l.assign(c, dateRole)
+	case c.heading.HasUnit(), isTime(c.key):
+		return figureRole
+	}
+	figures := 0
+	for _, row := range l.rows {
+		if isFigure(row, c.index) {
+			figures++
+		} else if !missing.MatchString(row.Cell(c.index)) {
+			figures--
+		}
+	}
+	if figures >= 0 {
+		return figureRole
+	}
+	return parameterRole
+}
+
+// hasOtherTime reports whether the table has its results in a column other than c.
+func (l *layout) hasOtherTime(c *column) bool {
+	return l.single[valueRole] >= 0 || slices.ContainsFunc(l.columns, func(other *column) bool {
+		return other != c && other.heading.Unit.Base == result.Seconds
+	})
+}
+
+// findWorkload takes the first column of text, if none is named as the workload's.
+func (l *layout) findWorkload() {
+	if l.single[workloadRole] >= 0 {
+		return
+	}
+	for _, c := range l.with(parameterRole) {
+		first := l.first(c)
+		switch {
+		case boolean.MatchString(first):
+			// With no benchmark to qualify, a constant flag says how the run went.
+			if l.all(c, func(cell string) bool { return cell == first }) {
+				c.role = ignoredRole
+			}
+		case l.single[workloadRole] < 0 && first != "" && !startsNumber.MatchString(first):
+			l.assign(c, workloadRole)
+		}
+	}
+}
+
+// findParameters looks among the numbers that have no unit. Beside a value they
+// qualify it, and so do whole ones between a benchmark's name and its times.
+func (l *layout) findParameters() {
+	figures := l.with(figureRole)
+	firstTime := slices.IndexFunc(figures, func(c *column) bool { return c.heading.HasUnit() || isTime(c.key) })
+	for i, c := range figures {
+		if c.heading.HasUnit() || isTime(c.key) || outcome.MatchString(c.key) || extreme.MatchString(c.key) || l.first(c) == "" {
+			continue
+		}
+		if c.index < l.single[valueRole] || i < firstTime && l.single[workloadRole] >= 0 && l.all(c, wholeDigit.MatchString) {
+			c.role = parameterRole
+		}
+	}
+}

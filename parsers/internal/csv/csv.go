@@ -1,0 +1,159 @@
+// Package csv reads the comma- or tab-separated tables that home-made scripts
+// write. docs/formats.md gives the meaning of their columns.
+package csv
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/internal/heading"
+	"github.com/benchtail/benchtail/parsers/internal/source"
+	"github.com/benchtail/benchtail/parsers/internal/table"
+	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// Format is a table with a header, long or wide.
+var Format = source.Format{Name: "csv", Fallback: true, Lines: true, Match: match, Read: read}
+
+// sampleLines is how many lines a header is judged by.
+const sampleLines = 20
+
+// notHeading starts a number, a date, or a line of JSON, XML or Markdown.
+var notHeading = regexp.MustCompile(`^(?:[-+]?[\d.,:/ -]*\d[\d.,:/ -]*(?:$|T\d)|[{<|]|\[(?:[{"]|[^\]]*$))`)
+
+func isHeader(h table.Header) bool {
+	return filled(h) > 1 && !slices.ContainsFunc(h, notHeading.MatchString)
+}
+
+// filled returns the number of cells that are not empty.
+func filled(cells []string) (n int) {
+	for _, cell := range cells {
+		if cell != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// width returns the number of cells, but for empty ones at the end.
+func width(cells []string) int {
+	n := len(cells)
+	for n > 0 && cells[n-1] == "" {
+		n--
+	}
+	return n
+}
+
+// isTelling reports whether a table looks like one of results. Any list of
+// names and numbers would else be one.
+func isTelling(h table.Header, rows []table.Row) bool {
+	for i, name := range h {
+		key := heading.Key(name)
+		if r := roles[key]; r == workloadRole || r == valueRole || r == labelRole || isTime(key) || heading.Parse(name).HasUnit() {
+			return true
+		}
+		if len(rows) > 0 {
+			_, written, _ := rows[0].Quantity(i) // What is no figure has no unit.
+			if _, known := heading.Unit(written); known {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// find returns the first table whose first rows mostly have figures. Else it
+// reports whether the file ends in a header whose rows may be yet to come.
+func find(content []byte, named bool) (found *table.Table, soFar bool) {
+	for t := range table.Candidates(content, isHeader) {
+		rows := slices.DeleteFunc(t.Peek(sampleLines).Rows(), isLogLine)
+		if !named && !isTelling(t.Header, rows) {
+			continue
+		}
+		// Under a title that has a comma in it, the first row is the real header.
+		if len(rows) > 0 && isHeader(rows[0].Cells) && !hasFigure(rows[0]) && width(rows[0].Cells) >= width(t.Header) &&
+			isTelling(rows[0].Cells, nil) && !rows[0].Unterminated {
+			continue
+		}
+		fitting := 0
+		for _, row := range rows {
+			if width(row.Cells) <= width(t.Header)+1 && hasFigure(row) {
+				fitting++
+			}
+		}
+		if fitting > 0 && 3*fitting >= len(rows) {
+			return t, false
+		}
+		soFar = soFar || len(rows) == 0 || len(rows) == 1 && rows[0].Unterminated
+	}
+	return nil, soFar
+}
+
+func isLogLine(row table.Row) bool { return len(row.Cells) == 1 || strings.HasPrefix(row.Cell(0), "#") }
+
+func hasFigure(row table.Row) bool {
+	for i := range row.Cells {
+		if isFigure(row, i) {
+			return true
+		}
+	}
+	return false
+}
+
+func match(src *source.File) source.Match {
+	t, soFar := find(src.Text, false)
+	if t != nil {
+		return source.Yes
+	}
+	// A first line that is not finished may yet become a telling header.
+	startsHeader := func(h table.Header) bool { return !notHeading.MatchString(h[0]) }
+	if complete, _ := src.CompleteLines(); soFar || complete.Empty() && table.Find(src.Text, startsHeader) != nil {
+		return source.SoFar
+	}
+	return source.No
+}
+
+func read(src *source.File, out *tally.File) error {
+	t, _ := find(src.Text, false)
+	soFar := false
+	if t == nil { // The user has named the format.
+		t, soFar = find(src.Text, true)
+	}
+	switch {
+	case soFar:
+		return fmt.Errorf("%w: it holds no row so far", result.ErrIncomplete)
+	case t == nil:
+		return errors.New("the file has no header with rows of figures below it")
+	}
+	rows := t.Rows()
+	if last := rows[len(rows)-1]; last.Unterminated && len(last.Cells) < width(t.Header) {
+		out.Line = last.Line
+		return errors.New("the row has too few cells")
+	}
+	out.Line = t.Line
+	r, err := newReader(t, out)
+	for i := 0; err == nil && i < len(rows); i++ {
+		out.Line = rows[i].Line
+		err = r.add(rows[i])
+	}
+	// What the only row seems to lack may be yet to be written.
+	if err == nil && out.Empty() || err != nil && len(rows) == 1 && rows[0].Unterminated {
+		out.Line = 0
+		return incomplete(err)
+	}
+	return err
+}
+
+func incomplete(cause error) error {
+	if fault, ok := errors.AsType[*result.Error](cause); ok {
+		cause = fault.Err
+	}
+	if cause == nil {
+		cause = errors.New("it holds no figure so far")
+	}
+	return fmt.Errorf("%w: %w", result.ErrIncomplete, cause)
+}

@@ -1,0 +1,96 @@
+package csv
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/benchtail/benchtail/parsers/internal/label"
+	"github.com/benchtail/benchtail/parsers/internal/table"
+)
+
+var (
+	looksLikeDate = regexp.MustCompile(`^(?:\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:$|[ T]\d)`)
+	timeOfDay     = regexp.MustCompile(`(?i)^\d\d?:\d\d(?::\d\d)?(?: [AP]M)?$`)
+	// unixTime is in seconds, or with three, six or nine more digits, from 2001 to 2065.
+	unixTime = regexp.MustCompile(`^([12]\d{9})(?:\.(\d{1,9})|((?:\d{3}){0,3}))$`)
+	yearLast = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)\b(.*)`)
+)
+
+// layouts are the forms besides RFC 3339 in which no part can be taken for another.
+var layouts = func() []string {
+	layouts := []string{"20060102T150405Z0700", "20060102T150405", "20060102-150405", "20060102_150405", "20060102150405", "20060102",
+		"Mon Jan _2 15:04:05 2006 -0700", time.ANSIC, "Mon Jan _2 15:04:05 UTC 2006", time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT"}
+	for _, day := range []string{"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 January 2006", "Jan 2, 2006", "January 2, 2006"} {
+		for _, clock := range []string{"", " 15:04", "T15:04", "T15:04Z07:00", " 15:04:05", " 15:04:05Z07:00", " 15:04:05 UTC", " 3:04 PM", " 3:04:05 PM"} {
+			layouts = append(layouts, day+clock)
+		}
+	}
+	return layouts
+}()
+
+// dates reads one column's times.
+type dates struct {
+	// dayFirst and monthFirst say what the column's dates such as 31/01/2026 show.
+	dayFirst, monthFirst bool
+	// Most rows have the time of the row before.
+	last     string
+	lastTime time.Time
+}
+
+func newDates(rows []table.Row, column int) *dates {
+	var d dates
+	for _, row := range rows {
+		if m := yearLast.FindStringSubmatch(row.Cell(column)); m != nil {
+			d.dayFirst = d.dayFirst || number(m[1]) > 12 || m[2] == "." // Dots are never written month first.
+			d.monthFirst = d.monthFirst || number(m[3]) > 12
+		}
+	}
+	return &d
+}
+
+// number returns digits that a pattern has checked.
+func number(digits string) int64 {
+	n, _ := strconv.ParseInt(digits, 10, 64)
+	return n
+}
+
+// read returns the time in a cell, which is in UTC unless it has a zone.
+func (d *dates) read(cell string) (time.Time, error) {
+	if cell != d.last {
+		t, err := d.parse(cell)
+		if err != nil {
+			return t, err
+		}
+		d.last, d.lastTime = cell, t.UTC()
+	}
+	return d.lastTime, nil
+}
+
+func (d *dates) parse(cell string) (time.Time, error) {
+	if m := unixTime.FindStringSubmatch(cell); m != nil {
+		return time.Unix(number(m[1]), number((m[2] + m[3] + strings.Repeat("0", 9))[:9])), nil
+	}
+	s := cell
+	if m := yearLast.FindStringSubmatch(cell); m != nil {
+		day, month, year := m[1], m[3], m[4]
+		if len(year) == 2 || d.dayFirst == d.monthFirst && number(day) != number(month) {
+			return time.Time{}, fmt.Errorf("the date %q is ambiguous: write the year first, as in 2026-01-31", cell)
+		}
+		if d.monthFirst {
+			day, month = month, day
+		}
+		s = year + "-" + month + "-" + day + m[5]
+	}
+	if t, err := label.Time(s); err == nil {
+		return t, nil
+	}
+	for _, layout := range layouts {
+		if t, err := time.Parse(layout, s); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%.40q is not a date: write it as 2026-01-31T15:04:05Z, or as Unix time", cell)
+}

@@ -1,0 +1,195 @@
+package csv
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/benchtail/benchtail/parsers/internal/heading"
+	"github.com/benchtail/benchtail/parsers/internal/history"
+	"github.com/benchtail/benchtail/parsers/internal/label"
+	"github.com/benchtail/benchtail/parsers/internal/phase"
+	"github.com/benchtail/benchtail/parsers/internal/table"
+	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/internal/text"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+var (
+	failure = regexp.MustCompile(`(?i)^(?:false|no$|fail|err|crash|abort|kill|time(?:d )?out|skip)`)
+	// mangledHash is what a spreadsheet makes of a hash such as 1234e56.
+	mangledHash = regexp.MustCompile(`^\d(?:[.,]\d+)?E\+\d+$`)
+)
+
+type reader struct {
+	*layout
+	out    *tally.File
+	header table.Header
+	runs   *history.Runs
+	// common holds the labels of the "key: value" lines above the header.
+	common             label.Set
+	dates, commitDates *dates
+	// parameters are sorted by key, and figures include the value.
+	parameters, figures []*column
+	// headline is the stem of the column that gives the measure time.
+	headline string
+	// sizes holds each workload's first cell in a column that may be a parameter.
+	sizes map[sizeKey]string
+}
+
+func newReader(t *table.Table, out *tally.File) (*reader, error) {
+	rows := slices.DeleteFunc(slices.Clone(t.Rows()), isLogLine)
+	l, err := newLayout(t.Header, rows)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{
+		layout: l, out: out, header: t.Header, runs: history.New(out), sizes: map[sizeKey]string{},
+		dates: newDates(rows, l.single[dateRole]), commitDates: newDates(rows, l.single[commitDateRole]),
+		parameters: l.with(parameterRole), figures: append(l.with(valueRole), l.with(figureRole)...),
+	}
+	if len(r.figures) == 0 {
+		return nil, errors.New("no column holds results: name one value, or give it a unit, as in time_ms")
+	}
+	slices.SortFunc(r.parameters, func(a, b *column) int { return strings.Compare(a.key, b.key) })
+	r.headline = r.findHeadline()
+	for _, line := range text.Lines(t.Preamble) {
+		if key, value, ok := strings.Cut(strings.Trim(string(line), "#\",;\t "), ": "); ok {
+			r.common.Add(key, value)
+		}
+	}
+	return r, nil
+}
+
+func (r *reader) cell(row table.Row, of role) string { return row.Cell(r.single[of]) }
+
+func (r *reader) add(row table.Row) error {
+	if ok, err := r.check(row); !ok {
+		return err
+	}
+	figures, err := r.read(row)
+	if err != nil || len(figures) == 0 {
+		return err
+	}
+	run, err := r.run(row)
+	if err != nil {
+		return err
+	}
+	p, err := phase.Parse(cmp.Or(r.cell(row, phaseRole), result.TotalPhase))
+	if err != nil {
+		return err
+	}
+	var parameters strings.Builder
+	for _, c := range r.parameters {
+		if cell := parameter(row, c.index); cell != "" {
+			fmt.Fprintf(&parameters, "/%s=%s", c.key, cell)
+		}
+	}
+	for _, f := range figures {
+		w := run.Workload(r.cell(row, groupRole), norm.NFC.String(f.workload+parameters.String()))
+		w.Add(p, r.out.Measure(f.measure, f.unit), f.value)
+		r.checkSize(w, f.column, row)
+	}
+	return nil
+}
+
+// check reports whether a row is one of results.
+func (r *reader) check(row table.Row) (bool, error) {
+	var headings int
+	for _, cell := range row.Cells {
+		if cell != "" && r.header.Index(cell) >= 0 {
+			headings++
+		}
+	}
+	switch {
+	case strings.HasPrefix(row.Cell(0), "#"):
+	case headings > 1 && !hasFigure(row):
+		return false, errors.New("the header changes here: start a new file for the new columns")
+	case width(row.Cells) > len(r.header) && hasFigure(row):
+		return false, fmt.Errorf("the row has %d cells and the header %d: quote any cell that holds the separator", len(row.Cells), len(r.header))
+	case len(row.Cells) == 1 || width(row.Cells) > len(r.header):
+		r.out.Warnf("left out %.60q, which is not a row of the table", row.Cell(0))
+	case r.single[workloadRole] >= 0 && r.cell(row, workloadRole) == "":
+		r.out.Warnf("left out a row whose column %q is empty", r.header[r.single[workloadRole]])
+	default:
+		if len(row.Cells) < width(r.header) {
+			r.out.Warnf("a row has fewer cells than the header, and was read as lacking the last ones")
+		}
+		return r.succeeded(row), nil
+	}
+	return false, nil
+}
+
+func (r *reader) succeeded(row table.Row) bool {
+	for _, c := range r.columns {
+		if c.role != statusRole {
+			continue
+		}
+		cell := row.Cell(c.index)
+		failed := failure.MatchString(cell)
+		if strings.HasPrefix(c.key, "exit") || c.key == "returncode" {
+			failed = cell != "0" && cell != ""
+		} else if c.key != "status" {
+			failed = failed || cell == "0"
+		}
+		if failed {
+			r.out.Warnf("left out %s, whose %s is %.40q", cmp.Or(r.cell(row, workloadRole), "a row"), c.key, cell)
+			return false
+		}
+	}
+	return true
+}
+
+func (r *reader) run(row table.Row) (*tally.Run, error) {
+	set, host := r.common, ""
+	for _, c := range r.columns {
+		switch cell := row.Cell(c.index); c.role {
+		case labelRole:
+			set.Add(cmp.Or(labelKeys[c.key], c.key), cell)
+		case hostRole:
+			host = label.Machine(cell)
+		}
+	}
+	labels, err := set.Labels()
+	if err != nil {
+		return nil, err
+	}
+	if mangledHash.MatchString(labels.Commit) {
+		return nil, fmt.Errorf("a spreadsheet has made the number %s of a commit: import that column as text", labels.Commit)
+	}
+	labels.Machine = cmp.Or(labels.Machine, host)
+	if cell := r.cell(row, commitDateRole); cell != "" {
+		if labels.CommitTime, err = r.commitDates.read(cell); err != nil {
+			return nil, err
+		}
+	}
+	when, err := r.dates.read(strings.TrimSpace(r.cell(row, dateRole) + " " + r.cell(row, clockRole)))
+	if err != nil {
+		return nil, err
+	}
+	return r.runs.Of(labels, when), nil
+}
+
+type sizeKey struct {
+	workload *tally.Workload
+	column   int
+}
+
+// checkSize warns where rows were pooled that may be of different inputs: a
+// column such as size_kb can be a result as well as a parameter.
+func (r *reader) checkSize(w *tally.Workload, c *column, row table.Row) {
+	if roles[c.heading.Stem] != parameterRole {
+		return
+	}
+	key, cell := sizeKey{w, c.index}, row.Cell(c.index)
+	if first, ok := r.sizes[key]; !ok {
+		r.sizes[key] = cell
+	} else if first != cell {
+		r.out.Warnf("rows that differ in %q were read as repetitions: if it is a parameter, name it param_%s", c.name, heading.Key(c.name))
+	}
+}

@@ -1,0 +1,147 @@
+package gbench
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/internal/label"
+	"github.com/benchtail/benchtail/parsers/internal/source"
+	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/internal/text"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// TextFormat is what the console and CSV reporters write.
+var TextFormat = source.Format{Name: Format.Name, Lines: true, Match: matchText, Read: readText}
+
+// runOn is the one line that every version's preamble has.
+var runOn = regexp.MustCompile(`^"?Run on \((\d+) X [\d.]+ MHz CPU`)
+
+func matchText(src *source.File) source.Match {
+	if _, ok := findMargin(src.Text); ok || findTable(src.Text) != nil {
+		return source.Yes
+	}
+	// Before the header come the preamble, if it was kept, and a rule.
+	complete, _ := src.CompleteLines()
+	for _, line := range text.Lines(complete.Text) {
+		if runOn.Match(line) {
+			return source.SoFar
+		}
+		if s := string(line); !isDate(s) && !strings.HasPrefix(s, "Running ") && !strings.HasPrefix(s, "-----") {
+			return source.No
+		}
+	}
+	if complete.Empty() {
+		return source.No
+	}
+	return source.SoFar
+}
+
+func isDate(s string) bool {
+	t, err := label.Time(s)
+	return err == nil && !t.IsZero()
+}
+
+// A section is the output of one executable.
+type section struct {
+	text   []byte
+	offset int // the number of lines above it
+}
+
+// sections cuts a log before each preamble. What precedes the first is a section too.
+func sections(content []byte) []section {
+	var all []section
+	var from, fromLine, at int  // the start of this section, and of this line
+	var lead, leadLine = -1, -1 // the start of the date and "Running" just above
+	for n, line := range text.Lines(content) {
+		switch s := cleanPreamble(line); {
+		case runOn.Match(line):
+			if lead < 0 {
+				lead, leadLine = at, n-1
+			}
+			all = append(all, section{content[from:lead], fromLine})
+			from, fromLine, lead = lead, leadLine, -1
+		case strings.HasPrefix(s, "20") && isDate(s), lead < 0 && strings.HasPrefix(s, "Running "):
+			lead, leadLine = at, n-1
+		case s != "" && !strings.HasPrefix(s, "Running "):
+			lead = -1
+		}
+		at += len(line) + 1
+	}
+	return append(all, section{content[from:], fromLine})
+}
+
+// cleanPreamble undoes what a spreadsheet adds to a line above a table.
+func cleanPreamble(line []byte) string { return string(bytes.Trim(line, "\",;\t ")) }
+
+func readText(src *source.File, out *tally.File) error {
+	// A script may print labels above the output of all its executables.
+	common := context{}
+	var failure string
+	all := sections(trimMargin(src.Text))
+	for i, s := range all {
+		r := report{Context: maps.Clone(common)}
+		read := r.readConsole
+		if findTable(s.text) != nil {
+			read = r.readCSV
+		}
+		if err := read(s, out); err != nil {
+			return err
+		}
+		if out.Line = 0; len(r.Rows) == 0 {
+			if i == 0 {
+				common = r.Context
+			}
+			continue
+		}
+		if last := r.Rows[len(r.Rows)-1]; last.failure != "" {
+			failure = "; " + last.describeFailure()
+		}
+		if i == len(all)-1 {
+			r.dropLoneMean(out)
+		}
+		if err := r.addTo(out); err != nil {
+			return err
+		}
+	}
+	if out.Empty() {
+		return fmt.Errorf("%w: it holds no benchmark result so far%s", result.ErrIncomplete, failure)
+	}
+	return nil
+}
+
+// A preamble reads the lines above a table into the context that JSON would have.
+type preamble struct {
+	context context
+	running string
+}
+
+var loadAverage = regexp.MustCompile(`^Load Average: (\d+)[.,](\d+)`)
+
+func (p *preamble) read(line []byte) {
+	s := cleanPreamble(line)
+	if m := runOn.FindStringSubmatch(s); m != nil {
+		// Only here is it sure that "Running" was not some other tool's word.
+		p.context[executable] = p.running
+		p.context[numCPUs] = m[1]
+	} else if m := loadAverage.FindStringSubmatch(s); m != nil {
+		p.context[loadAvg] = m[1] + "." + m[2]
+	} else if name, ok := strings.CutPrefix(s, "Running "); ok {
+		p.running = name
+	} else if key, value, ok := strings.Cut(s, ": "); ok && (label.IsKey(key) || key == hostName) {
+		p.context[key] = value
+	}
+	switch {
+	case isDate(s):
+		p.context[date] = s
+	case strings.HasPrefix(s, "***WARNING*** CPU scaling"):
+		p.context[cpuScaling] = "true"
+	case strings.HasPrefix(s, "***WARNING*** ASLR"):
+		p.context[aslr] = "true"
+	case strings.HasPrefix(s, "***WARNING*** Library was built as DEBUG"):
+		p.context[buildType] = "debug"
+	}
+}

@@ -1,0 +1,143 @@
+// Package heading reads the names that people give to columns of figures, such
+// as "Build time (ms)", "rss_kib" and "latencyUs".
+package heading
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/benchtail/benchtail/parsers/internal/naming"
+	"github.com/benchtail/benchtail/parsers/internal/unit"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A Heading is what was measured, and in which unit.
+type Heading struct {
+	// Stem is in lower case with "_" between words. It is empty for a bare unit.
+	Stem string
+	// Unit is [unit.Unknown] if none is known.
+	Unit unit.Unit
+}
+
+var (
+	bracketed = regexp.MustCompile(`^(.*?)\s*[(\[]\s*([^()\[\]]+?)\s*[)\]]$`)
+	camelCase = regexp.MustCompile(`(\p{Ll}{2})(\p{Lu})`)
+	// perCall says what every figure of a benchmark is anyway.
+	perCall = regexp.MustCompile(`(?:/|_per_)(?:op|iter|iteration|call)$`)
+	// statisticLast is a name such as "time_ms_mean".
+	statisticLast = regexp.MustCompile(`^(.+)_(mean|median|avg|min|max|std|stdev|stddev|p\d+)$`)
+	scaledRate    = regexp.MustCompile(`^([kKMG]) ?(?:ops?|items?|elems?|reqs?|rows?|msgs?)?/(?:s|sec)$`)
+	prefixes      = map[string]float64{"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
+)
+
+// Key returns a name in lower case, with "_" between its words.
+func Key(name string) string {
+	words := strings.FieldsFunc(camelCase.ReplaceAllString(name, "${1}_$2"), func(r rune) bool {
+		return r == ' ' || r == '_' || r == '-' || r == '\u00a0' || r == '\n'
+	})
+	return strings.ToLower(strings.Join(words, "_"))
+}
+
+// Parse reads a heading.
+func Parse(name string) Heading {
+	name = norm.NFKC.String(name) // East Asian keyboards have their own brackets.
+	if m := bracketed.FindStringSubmatch(name); m != nil {
+		if u, ok := Unit(m[2]); ok {
+			return Heading{Key(m[1]), u}
+		}
+		name = m[1] + " " + m[2]
+	}
+	key := Key(name)
+	switch key {
+	case "b/op":
+		return Heading{"allocated", unit.Bytes}
+	case "allocs/op", "allocs":
+		return Heading{result.Allocations, unit.Cost}
+	}
+	if h := split(perCall.ReplaceAllString(key, "")); h.HasUnit() {
+		return h
+	}
+	if m := statisticLast.FindStringSubmatch(key); m != nil {
+		if h := split(m[1]); h.HasUnit() {
+			return Heading{join(h.Stem, m[2]), h.Unit}
+		}
+	}
+	return Heading{key, unit.Unknown}
+}
+
+func split(key string) Heading {
+	name, u := unit.Split(key)
+	switch u.Base {
+	case result.Seconds:
+		if _, bare := unit.Lookup(key); bare {
+			name = ""
+		}
+	case result.Bytes, result.BytesPerSecond, result.Ratio:
+		name = strings.TrimSuffix(strings.TrimSuffix(name, string(u.Base)), "_")
+	}
+	return Heading{strings.TrimSuffix(name, "_in"), u}
+}
+
+// Unit returns a unit that is written on its own, as in brackets or in a cell.
+func Unit(name string) (unit.Unit, bool) {
+	if m := scaledRate.FindStringSubmatch(name); m != nil {
+		return unit.ItemsPerSecond.Multiple(prefixes[m[1]]), true
+	}
+	name = perCall.ReplaceAllString(strings.ToLower(name), "")
+	if name == "min" || name == "h" {
+		return unit.Period(name)
+	}
+	// Any other rate would be taken for a count, and its prefix lost.
+	if u, ok := unit.Lookup(name); ok && u != unit.Unknown && !strings.Contains(name, "bit") && !strings.Contains(name, "flop") {
+		return u, true
+	}
+	return unit.Unknown, false
+}
+
+// HasUnit reports whether h's unit is known.
+func (h Heading) HasUnit() bool { return h.Unit != unit.Unknown }
+
+// Measure returns the name of h's measure. It never mentions a scale.
+func (h Heading) Measure() string {
+	base := string(h.Unit.Base)
+	switch h.Unit.Base {
+	case result.Seconds:
+		return cmp.Or(h.Stem, result.Time)
+	case result.ItemsPerSecond, result.BytesPerSecond:
+		if h.Stem == "throughput" {
+			return base
+		}
+		if h.Unit.Base == result.ItemsPerSecond {
+			return cmp.Or(h.Stem, base)
+		}
+		fallthrough
+	case result.Bytes, result.Ratio:
+		if strings.HasSuffix(h.Stem, base) {
+			return h.Stem
+		}
+		return join(h.Stem, base)
+	case result.Items:
+		return cmp.Or(h.Stem, "count")
+	default:
+		return cmp.Or(naming.Unitless(h.Stem), base)
+	}
+}
+
+// Alone returns the workload and the measure of a figure that belongs to no
+// named benchmark. The heading is then the workload: "build_s" is the time of "build".
+func (h Heading) Alone() (workload, measure string) {
+	if measure = h.Measure(); h.Unit.Base == result.Seconds && measure != result.CPUTime {
+		measure = result.Time
+	}
+	return cmp.Or(h.Stem, measure), measure
+}
+
+func join(a, b string) string {
+	if a == "" {
+		return b
+	}
+	return a + "_" + b
+}
