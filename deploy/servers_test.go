@@ -2,17 +2,23 @@ package deploy_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 // patience bounds every wait. Only a failing test uses it up.
@@ -32,7 +38,14 @@ func tool(t *testing.T, name string) string {
 	if os.Getenv("BENCHTAIL_REQUIRE_SERVERS") == "true" || os.Getenv("CI") == "true" {
 		t.Fatal(reason)
 	}
-	// Without -v, go test hides all that a passing package prints.
+	skip(t, reason)
+	return ""
+}
+
+// skip skips a test and says why, on the terminal too: without -v, go test
+// hides all that a passing package prints.
+func skip(t *testing.T, reason string) {
+	t.Helper()
 	if !testing.Verbose() {
 		if tty, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil {
 			defer tty.Close()
@@ -40,7 +53,6 @@ func tool(t *testing.T, name string) string {
 		}
 	}
 	t.Skip(reason)
-	return ""
 }
 
 func absolute(t *testing.T, path string) string {
@@ -68,6 +80,7 @@ func eventually(t *testing.T, what string, cond func() error) {
 	t.Helper()
 	deadline := time.After(patience)
 	for {
+		began := time.Now()
 		err := cond()
 		if err == nil {
 			return
@@ -75,9 +88,20 @@ func eventually(t *testing.T, what string, cond func() error) {
 		select {
 		case <-deadline:
 			t.Fatalf("waited %v for %s: %v", patience, what, err)
-		case <-time.After(50 * time.Millisecond):
+		case <-time.After(max(50*time.Millisecond, 2*time.Since(began))): // A costly poll must not starve what it waits for.
 		}
 	}
+}
+
+// eventuallyEqual waits until get returns want.
+func eventuallyEqual[T any](t *testing.T, what string, want T, get func() T, opts ...cmp.Option) {
+	t.Helper()
+	eventually(t, what, func() error {
+		if diff := cmp.Diff(want, get(), opts...); diff != "" {
+			return fmt.Errorf("(-want +got):\n%s", diff)
+		}
+		return nil
+	})
 }
 
 // A process is a program that runs no longer than its test.
@@ -86,6 +110,7 @@ type process struct {
 	log    string        // The file that takes both output streams.
 	exited chan struct{} // Closed once err is set.
 	err    error
+	killed bool
 }
 
 // startProcess starts a program, kills it when the test ends, and prints its
@@ -108,7 +133,7 @@ func startProcess(t *testing.T, path string, args ...string) *process {
 		close(p.exited)
 	}()
 	t.Cleanup(func() {
-		_ = p.stop(os.Kill) // Being killed is the expected outcome.
+		p.kill()
 		if t.Failed() {
 			t.Logf("output of %s:\n%s", p.cmd, p.output(t))
 		}
@@ -129,6 +154,19 @@ func (p *process) stop(sig os.Signal) error {
 func (p *process) output(t *testing.T) string {
 	t.Helper()
 	return string(readFile(t, p.log))
+}
+
+func (p *process) kill() {
+	p.killed = true
+	_ = p.stop(os.Kill) // Being killed is the expected outcome.
+}
+
+// terminate stops the process as a service manager would, and expects status 0.
+func (p *process) terminate(t *testing.T) {
+	t.Helper()
+	if err := p.stop(syscall.SIGTERM); err != nil {
+		t.Errorf("%s after SIGTERM: %v", filepath.Base(p.cmd.Path), err)
+	}
 }
 
 // await waits until url answers 200 with a body that holds want. It fails at
@@ -158,11 +196,37 @@ func (p *process) await(t *testing.T, url, want string) {
 	})
 }
 
+// A notification is what Alertmanager tells a webhook.
+type notification struct {
+	Status      string            `json:"status"`
+	GroupLabels map[string]string `json:"groupLabels"`
+	Annotations annotations       `json:"commonAnnotations"`
+}
+
+type annotations struct {
+	Summary string `json:"summary"`
+}
+
 // startAlertmanager runs Alertmanager as it is shipped, but with a webhook as
-// its receiver, and returns its host:port.
-func startAlertmanager(t *testing.T, webhookURL string) (addr string) {
+// its receiver. It returns its host:port and a way to see what it has sent.
+func startAlertmanager(t *testing.T) (addr string, sent func() []notification) {
 	t.Helper()
 	path := tool(t, "alertmanager")
+
+	var (
+		mu       sync.Mutex
+		received []notification
+	)
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var n notification
+		if err := json.NewDecoder(r.Body).Decode(&n); err != nil {
+			t.Errorf("decode notification: %v", err)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		received = append(received, n)
+	}))
+	t.Cleanup(receiver.Close)
 
 	config := readYAML(t, "alertmanager/alertmanager.yml")
 	config.set("1s", "route", "group_wait")
@@ -170,7 +234,7 @@ func startAlertmanager(t *testing.T, webhookURL string) (addr string) {
 	type webhook struct {
 		URL string `yaml:"url"`
 	}
-	config.add("webhook_configs", []webhook{{webhookURL}}, "receivers")
+	config.add("webhook_configs", []webhook{{receiver.URL}}, "receivers")
 
 	addr = freeAddr(t)
 	p := startProcess(t, path, composeFlags(t, "alertmanager",
@@ -180,44 +244,70 @@ func startAlertmanager(t *testing.T, webhookURL string) (addr string) {
 		"--cluster.listen-address=",
 	)...)
 	p.await(t, "http://"+addr+"/-/ready", "")
-	return addr
+	return addr, func() []notification {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.Clone(received)
+	}
 }
 
-// startPrometheus runs Prometheus as it is shipped and returns its base URL.
-// It scrapes benchtailAddr and alerts alertmanagerAddr, unless they are empty.
-func startPrometheus(t *testing.T, benchtailAddr, alertmanagerAddr string) (baseURL string) {
-	t.Helper()
-	path := tool(t, "prometheus")
+// A prometheus is a server that keeps its address and data over a restart.
+type prometheus struct {
+	*process
+	endpoint
+	addr, data string
+	// config may be edited before each start.
+	config           document
+	alertmanagerAddr string
+}
 
+// newPrometheus sets Prometheus up as it is shipped. It scrapes benchtailAddr,
+// or itself if that is empty, and alerts alertmanagerAddr if there is one.
+func newPrometheus(t *testing.T, benchtailAddr, alertmanagerAddr string) *prometheus {
+	t.Helper()
 	config := readYAML(t, "prometheus/prometheus.yml")
 	config.set("1s", "global", "scrape_interval")
 	config.set("1s", "global", "evaluation_interval")
 	for _, file := range config.find("rule_files").Content {
 		file.Value = absolute(t, filepath.Join("prometheus", file.Value))
 	}
-	point := func(addr string, section ...string) {
-		if addr == "" {
-			config.set(nil, section...)
-			return
-		}
-		config.set([]string{addr}, append(section, "static_configs", "targets")...)
-	}
-	point(benchtailAddr, "scrape_configs")
-	point(alertmanagerAddr, "alerting", "alertmanagers")
-
 	addr := freeAddr(t)
-	p := startProcess(t, path, composeFlags(t, "prometheus",
-		"--config.file="+config.write(),
-		"--storage.tsdb.path="+t.TempDir(),
-		"--web.listen-address="+addr,
-	)...)
-	baseURL = "http://" + addr
-	p.await(t, baseURL+"/-/ready", "")
-	if alertmanagerAddr != "" {
-		// An alert that fires before this is not sent for another minute.
-		p.await(t, baseURL+"/api/v1/alertmanagers", alertmanagerAddr)
+	if benchtailAddr == "" {
+		benchtailAddr = addr
 	}
-	return baseURL
+	config.set([]string{benchtailAddr}, "scrape_configs", "static_configs", "targets")
+	if alertmanagerAddr == "" {
+		config.set(nil, "alerting", "alertmanagers")
+	} else {
+		config.set([]string{alertmanagerAddr}, "alerting", "alertmanagers", "static_configs", "targets")
+	}
+	return &prometheus{
+		endpoint: endpoint{"Prometheus", "http://" + addr},
+		addr:     addr, data: t.TempDir(), config: config, alertmanagerAddr: alertmanagerAddr,
+	}
+}
+
+func (p *prometheus) start(t *testing.T) {
+	t.Helper()
+	p.process = startProcess(t, tool(t, "prometheus"), composeFlags(t, "prometheus",
+		"--config.file="+p.config.write(),
+		"--storage.tsdb.path="+p.data,
+		"--web.listen-address="+p.addr,
+	)...)
+	// A server in use holds samples of the present, if only of failed scrapes.
+	// Without one it would take history as being in order.
+	p.await(t, p.url+"/api/v1/query?query=up", `"up"`)
+	if p.alertmanagerAddr != "" {
+		// An alert that fires before this is not sent for another minute.
+		p.await(t, p.url+"/api/v1/alertmanagers", p.alertmanagerAddr)
+	}
+}
+
+func startPrometheus(t *testing.T, benchtailAddr, alertmanagerAddr string) *prometheus {
+	t.Helper()
+	p := newPrometheus(t, benchtailAddr, alertmanagerAddr)
+	p.start(t)
+	return p
 }
 
 // composeFlags returns the flags that docker-compose.yml gives a service,

@@ -1,0 +1,187 @@
+package deploy_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// buildDir holds the binary, which outlives any one test.
+var buildDir string
+
+func TestMain(m *testing.M) {
+	var err error
+	if buildDir, err = os.MkdirTemp("", "benchtail-build"); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	defer os.RemoveAll(buildDir)
+	m.Run()
+}
+
+// build returns the path of the binary, which detects races if the tests do.
+var build = sync.OnceValues(func() (string, error) {
+	path := filepath.Join(buildDir, "benchtail")
+	info, ok := debug.ReadBuildInfo()
+	race := ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	cmd := exec.Command("go", "build", "-race="+strconv.FormatBool(race), "-buildvcs=false", "-o", path, "../cmd/benchtail")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", cmd, err, out)
+	}
+	return path, nil
+})
+
+// A daemon is "benchtail serve". It keeps its address and folders over a restart.
+type daemon struct {
+	*process
+	endpoint
+	binary, addr, drops, data string
+}
+
+func newDaemon(t *testing.T) *daemon {
+	t.Helper()
+	binary, err := build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	addr := freeAddr(t)
+	return &daemon{
+		endpoint: endpoint{"benchtail", "http://" + addr},
+		binary:   binary, addr: addr, drops: t.TempDir(), data: t.TempDir(),
+	}
+}
+
+// start returns once the daemon has read the files that are already there.
+func (d *daemon) start(t *testing.T, flags ...string) {
+	t.Helper()
+	p := startProcess(t, d.binary, append([]string{"serve", "--drops", d.drops, "--data", d.data, "--listen", d.addr}, flags...)...)
+	d.process = p
+	p.await(t, d.url+"/-/ready", "")
+	t.Cleanup(func() {
+		if !p.killed {
+			p.terminate(t) // A data race shows in the exit status.
+		}
+	})
+}
+
+// briefly is a quiet period that keeps no test waiting.
+const briefly = 100 * time.Millisecond
+
+// sendingTo returns the flags of a daemon that pushes to p after a quiet period.
+func sendingTo(t *testing.T, p *prometheus, quiet time.Duration) []string {
+	t.Helper()
+	config := filepath.Join(t.TempDir(), "benchtail.yml")
+	writeFile(t, config, fmt.Appendf(nil, "sending: {quiet_period: %v}\n", quiet))
+	return []string{"--prometheus", p.url, "--config", config}
+}
+
+func writeFile(t *testing.T, path string, data []byte) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// metric returns the sum of a family on /metrics, which must have it.
+func (d *daemon) metric(t *testing.T, name string) int {
+	t.Helper()
+	_, page := d.request(t, http.MethodGet, "/metrics", nil)
+	sum, found := 0.0, false
+	for line := range strings.Lines(string(page)) {
+		if strings.HasPrefix(line, name+" ") || strings.HasPrefix(line, name+"{") {
+			fields := strings.Fields(line)
+			sum, found = sum+parseFloat(t, fields[len(fields)-1]), true
+		}
+	}
+	if !found {
+		t.Fatalf("/metrics has no %s", name)
+	}
+	return int(sum)
+}
+
+func parseFloat(t *testing.T, s string) float64 {
+	t.Helper()
+	value, err := strconv.ParseFloat(s, 64)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+func (d *daemon) expectMetric(t *testing.T, name string, want int) {
+	t.Helper()
+	if got := d.metric(t, name); got != want {
+		t.Errorf("%s is %d, want %d", name, got, want)
+	}
+}
+
+func (d *daemon) awaitMetric(t *testing.T, name string, want int) {
+	t.Helper()
+	eventuallyEqual(t, name, want, func() int { return d.metric(t, name) })
+}
+
+func (d *daemon) awaitMetricAbove(t *testing.T, name string, floor int) {
+	t.Helper()
+	eventually(t, name, func() error {
+		if got := d.metric(t, name); got <= floor {
+			return fmt.Errorf("it is %d, want more than %d", got, floor)
+		}
+		return nil
+	})
+}
+
+// awaitSent waits until the ledger has that many runs and owes its sink none.
+func (d *daemon) awaitSent(t *testing.T, runs int) {
+	t.Helper()
+	eventuallyEqual(t, "the number of runs", runs, func() int { return len(d.runs(t)) })
+	d.awaitMetric(t, series.SinkPending, 0)
+}
+
+// A listedRun is a run as the daemon's own API gives it.
+type listedRun struct {
+	ID      string    `json:"run_id"`
+	Commit  string    `json:"commit"`
+	Time    time.Time `json:"time"`
+	Results int       `json:"results"`
+}
+
+func (d *daemon) runs(t *testing.T) []listedRun {
+	t.Helper()
+	var reply struct{ Runs []listedRun }
+	d.get(t, "/api/benchtail/v1/runs", &reply)
+	return reply.Runs
+}
+
+// A listedStep is a step as the daemon's own API gives it.
+type listedStep struct {
+	ID         string `json:"step_id"`
+	IncidentID string `json:"incident_id"`
+	Workload   string `json:"workload"`
+	Phase      string `json:"phase"`
+	BaseCommit string `json:"base_commit"`
+	Commit     string `json:"commit"`
+	Verdict    string `json:"verdict"`
+	State      string `json:"state"`
+}
+
+func (d *daemon) steps(t *testing.T) []listedStep {
+	t.Helper()
+	var reply struct{ Steps []listedStep }
+	d.get(t, "/api/benchtail/v1/steps", &reply)
+	slices.SortFunc(reply.Steps, func(a, b listedStep) int { return strings.Compare(a.Workload+a.Phase, b.Workload+b.Phase) })
+	return reply.Steps
+}

@@ -1,0 +1,175 @@
+package deploy_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+const (
+	seededCommits = 30
+	allState      = `{__name__=~"bench_(latest|baseline|step|incident|measure|last_run)_.+"}`
+)
+
+// seededHistory has a regression, an improvement and a change of no known
+// direction. The late runs belong in the midst of the others.
+func seededHistory() (punctual, late []run) {
+	random := rand.New(rand.NewPCG(2, 42))
+	noisy := func(level float64) float64 { return level * (0.99 + 0.02*random.Float64()) }
+	shift := func(n, at int, before, after float64) float64 {
+		if n < at {
+			return noisy(before)
+		}
+		return noisy(after)
+	}
+	compiler := func(n int) (ms []measurement) {
+		for range 3 {
+			ms = append(ms,
+				measurement{"front|end", "take[(512, 7, 4)]", "total", "time_ms", shift(n, 20, 100, 120)},
+				measurement{"front|end", "take[(512, 7, 4)]", "parse", "time_ms", noisy(30)},
+				measurement{"front|end", "take[(512, 7, 4)]", "emit", "time_ms", shift(n, 20, 40, 60)},
+				measurement{"front|end", "take[(512, 7, 4)]", "emit/link", "time_ms", noisy(10)},
+				measurement{"back", "a|b", "", "time_ms", shift(n, 12, 50, 35)},
+				measurement{"back", "a|b", "", "rss_kib", noisy(2048)},
+				measurement{"back", "a", "", "time_ms", noisy(5)},
+			)
+		}
+		return ms
+	}
+	runtime := func(n int) []measurement {
+		return []measurement{
+			{"", `x\y`, "total", "time_ns", noisy(12)},
+			{"", `x\y`, "wait", "time_ns", noisy(3)},
+			{"", `x\y`, "", "allocations", 0},
+			{"", "f('q')", "", "score", shift(n, 16, 700, 900)},
+			{"", "f('q')", "", "hit_percent", noisy(80)},
+			{"", "µ", "", "time_us", noisy(4)},
+			{"", "µ", "", "read_mb_per_second", noisy(900)},
+			{"", "µ", "", "requests_per_second", noisy(15000)},
+		}
+	}
+	for n := range seededCommits {
+		runs := []run{
+			{suite: "compiler", toolchain: "gcc-14", machine: "bench-01", commit: n, measurements: compiler(n)},
+			{suite: "compiler", toolchain: "clang-19+O2 (lto)", machine: "bench-02", commit: n, measurements: compiler(n)},
+			{suite: "runtime", machine: "pi 5", commit: n, measurements: runtime(n)},
+		}
+		if n%10 == 5 {
+			runs = append(runs, run{suite: "compiler", toolchain: "gcc-14", machine: "bench-01", commit: n, attempt: 1, measurements: compiler(n)})
+		}
+		if n%10 == 8 {
+			runs = append(runs, run{suite: "compiler", branch: "releases", tag: fmt.Sprint("v1.", n/10), commit: n, measurements: compiler(n)})
+		}
+		for _, r := range runs {
+			if random.IntN(8) == 0 && n < seededCommits-1 {
+				late = append(late, r)
+			} else {
+				punctual = append(punctual, r)
+			}
+		}
+	}
+	return punctual, late
+}
+
+// A pair is the embedded API and a Prometheus that hold the same data.
+type pair struct {
+	embedded, prometheus endpoint
+	// now is a time by which Prometheus had scraped the final state.
+	now   time.Time
+	asked map[string]answer
+}
+
+func startPair(t *testing.T) *pair {
+	t.Helper()
+	d := newDaemon(t)
+	p := startPrometheus(t, d.addr, "")
+	d.start(t, sendingTo(t, p, briefly)...)
+	punctual, late := seededHistory()
+	// Once the last run has been judged, so have all before it.
+	last := run{suite: "last", measurements: []measurement{{workload: "one", field: "time_s", value: 1}}}
+	sent := 0
+	for _, runs := range [][]run{punctual, late, {last}} {
+		d.drop(t, runs...)
+		sent += len(runs)
+		d.awaitSent(t, sent)
+	}
+	d.await(t, d.url+"/api/v1/query?"+url.Values{"query": {`bench_baseline_seconds{suite="last"}`}}.Encode(), `"metric"`)
+	d.expectMetric(t, series.SinkRefusedResults, 0)
+
+	both := &pair{embedded: d.endpoint, prometheus: p.endpoint, asked: map[string]answer{}}
+	eventually(t, "a scrape of the final state", func() error {
+		both.now = time.Now()
+		q := instant(allState, both.now)
+		if diff := cmp.Diff(p.ask(t, http.MethodGet, q), d.ask(t, http.MethodGet, q), sameSamples); diff != "" {
+			return fmt.Errorf("(-Prometheus +benchtail):\n%s", diff)
+		}
+		return nil
+	})
+	return both
+}
+
+// agree checks that the embedded API answers by GET and by POST as Prometheus
+// does, and returns that answer.
+func (p *pair) agree(t *testing.T, q question) answer {
+	t.Helper()
+	if a, ok := p.asked[fmt.Sprint(q)]; ok {
+		return a
+	}
+	// Prometheus takes label values by GET alone.
+	want := p.prometheus.ask(t, http.MethodGet, q)
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		if diff := cmp.Diff(want, p.embedded.ask(t, method, q), sameSamples); diff != "" {
+			t.Errorf("%s %v (-Prometheus +benchtail):\n%s", method, q, diff)
+		}
+	}
+	p.asked[fmt.Sprint(q)] = want
+	return want
+}
+
+func TestEmbeddedAPIAnswersAsPrometheusDoes(t *testing.T) {
+	t.Parallel()
+	p := startPair(t)
+
+	for topic, questions := range questionsWithData(p.now) {
+		t.Run(topic, func(t *testing.T) {
+			for _, q := range questions {
+				if a := p.agree(t, q); a.empty() {
+					t.Errorf("%v has no data: %+v", q, a)
+				}
+			}
+		})
+	}
+	t.Run("nothing", func(t *testing.T) {
+		for _, q := range questionsWithoutData(p.now) {
+			if a := p.agree(t, q); a.Status != http.StatusOK || !a.empty() {
+				t.Errorf("%v: want success and no data, got %+v", q, a)
+			}
+		}
+	})
+	t.Run("errors", func(t *testing.T) {
+		for errorType, questions := range faultyQuestions(p.now) {
+			for _, q := range questions {
+				if a := p.agree(t, q); a.ErrorType != errorType {
+					t.Errorf("%v: want the error %s, got %+v", q, errorType, a)
+				}
+			}
+		}
+	})
+	t.Run("dashboards", p.testDashboards)
+
+	// Prometheus 2 would include the sample of the day before, and 3 would not.
+	t.Run("a range has its right edge and not its left", func(t *testing.T) {
+		got := p.embedded.query(t, `bench_track_seconds{workload="µ"}[1d]`, commitTime(2))
+		if len(got) != 1 || got[0].Time != commitTime(2).UnixMilli() {
+			t.Errorf("got %v, want only the sample at %d", got, commitTime(2).UnixMilli())
+		}
+	})
+	t.Logf("compared the answers to %d questions", len(p.asked))
+}
