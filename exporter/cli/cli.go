@@ -27,6 +27,8 @@ type commands struct {
 	Push     pushCmd     `cmd:"" help:"Upload result files to the daemon, with labels from git and CI."`
 	Query    queryCmd    `cmd:"" help:"Ask the daemon a question in PromQL."`
 	Steps    stepsCmd    `cmd:"" help:"List the steps that the daemon has found."`
+	Ack      ackCmd      `cmd:"" help:"Accept steps: their new level becomes the baseline, and their alert ends."`
+	Dismiss  dismissCmd  `cmd:"" help:"Mark steps as noise, which ends their alert."`
 	Runs     runsCmd     `cmd:"" help:"List the daemon's runs, and the files that it rejected."`
 	Detect   detectCmd   `cmd:"" help:"Run the step detector alone, on series given as lines of JSON."`
 	Generate generateCmd `cmd:"" help:"Write the Grafana dashboards and the alert rules."`

@@ -11,6 +11,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/ci"
+	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/labeling"
 	"github.com/benchtail/benchtail/exporter/internal/push"
@@ -104,7 +105,7 @@ func (cmd *pushCmd) save(c console, bundles []*push.Bundle) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(c.out, "Wrote %s to %s%s\n", count(b.Results, "file"), folder, describe(b.Labels))
+		fmt.Fprintf(c.out, "Wrote %s to %s%s\n", display.Count(b.Results, "file"), folder, describe(b.Labels))
 	}
 	return nil
 }
@@ -143,9 +144,9 @@ func (cmd *pushCmd) send(ctx context.Context, c console, bundles []*push.Bundle,
 			sent.report("Sent %d of %d files", sent.done, total)
 		}
 	}
-	summary := fmt.Sprintf("Stored %s from %s", count(results, "result"), count(stored, "file"))
+	summary := fmt.Sprintf("Stored %s from %s", display.Count(results, "result"), display.Count(stored, "file"))
 	if duplicates > 0 {
-		summary += fmt.Sprintf("; the daemon had %s already", count(duplicates, "file"))
+		summary += fmt.Sprintf("; the daemon had %s already", display.Count(duplicates, "file"))
 	}
 	if len(bundles) == 1 {
 		summary += describe(bundles[0].Labels)
@@ -166,13 +167,6 @@ func (p *progress) report(format string, args ...any) {
 		p.last = time.Now()
 		fmt.Fprintf(p.err, format+"\n", args...)
 	}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 func describe(l result.Labels) string {

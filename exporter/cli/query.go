@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
 type queryCmd struct {
@@ -89,7 +90,7 @@ func printAnswer(w io.Writer, reply api.QueryReply) error {
 			rows = append(rows, slices.Concat([]string{""}, cells, []string{s.Value.Value.String()}))
 		}
 		for _, p := range s.Values {
-			rows = append(rows, slices.Concat([]string{shortTime(p.Timestamp.Time())}, cells, []string{p.Value.String()}))
+			rows = append(rows, slices.Concat([]string{display.Time(p.Timestamp.Time())}, cells, []string{p.Value.String()}))
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b []string) int { return strings.Compare(a[0], b[0]) })

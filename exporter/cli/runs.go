@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
 type runsCmd struct {
@@ -29,7 +30,7 @@ func (cmd *runsCmd) Run(ctx context.Context, c console) error {
 	var rows [][]string
 	for _, r := range reply.Runs {
 		rows = append(rows, []string{
-			r.ID, shortTime(r.Time), r.Suite, r.Branch, shortCommit(r.Commit), r.Tag, strconv.Itoa(r.Results), r.Toolchain, r.Machine, notes(r),
+			r.ID, display.Time(r.Time), r.Suite, r.Branch, display.Commit(r.Commit), r.Tag, strconv.Itoa(r.Results), r.Toolchain, r.Machine, notes(r),
 		})
 	}
 	if len(rows) == 0 {

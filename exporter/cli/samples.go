@@ -9,6 +9,7 @@ import (
 	"github.com/influxdata/line-protocol/v2/lineprotocol"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/ingest"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -31,7 +32,7 @@ func showTable(w io.Writer, file string, parsed *ingest.Parsed) error {
 			if len(s.Repetitions) > 0 {
 				repetitions = strconv.Itoa(len(s.Repetitions))
 			}
-			samples = append(samples, []string{s.Group, s.Workload, s.Phase, s.Measure, quantity(s.Value, s.Unit), spread, repetitions, string(s.Better)})
+			samples = append(samples, []string{s.Group, s.Workload, s.Phase, s.Measure, display.Quantity(s.Value, s.Unit), spread, repetitions, string(s.Better)})
 		}
 		if err := printTable(w, []string{"LABEL", "VALUE", "FROM"}, labels); err != nil {
 			return err

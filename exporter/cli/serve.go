@@ -17,6 +17,9 @@ type daemonFlags struct {
 	Listen      string     `default:"${listen}" placeholder:"ADDR" help:"Where to serve HTTP (default: ${default})."`
 	Prometheus  httpURL    `placeholder:"URL" help:"Push history to the Prometheus with this base URL."`
 	RemoteWrite httpURL    `placeholder:"URL" help:"Push history to this remote-write endpoint."`
+	Webhook     httpURL    `env:"BENCHTAIL_WEBHOOK" placeholder:"URL" help:"Send alerts to this Slack-compatible webhook."`
+	ExternalURL httpURL    `placeholder:"URL" help:"The daemon's address in the links of alerts (default: that of --listen)."`
+	GrafanaURL  httpURL    `placeholder:"URL" help:"Grafana's address in the links of alerts (default: http://localhost:3000)."`
 	Token       tokenFlags `embed:""`
 	Config      string     `placeholder:"FILE" help:"A YAML file with further settings."`
 	LogLevel    slog.Level `default:"info" placeholder:"LEVEL" help:"One of debug, info, warn, error (default: ${default})."`
@@ -27,7 +30,8 @@ func (f *daemonFlags) options(c console, drops, data string) (daemon.Options, er
 	token, tokenErr := f.Token.read()
 	return daemon.Options{
 		DropsDir: drops, DataDir: data, Listen: f.Listen,
-		Prometheus: f.Prometheus.url, RemoteWrite: f.RemoteWrite.url,
+		Prometheus: f.Prometheus.url, RemoteWrite: f.RemoteWrite.url, Webhook: f.Webhook.url,
+		ExternalURL: f.ExternalURL.url, GrafanaURL: f.GrafanaURL.url,
 		Token: token, Config: settings, Version: version(),
 		Log: slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: f.LogLevel})),
 	}, cmp.Or(err, tokenErr)

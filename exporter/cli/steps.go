@@ -3,11 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
-	"math"
+	"io"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
 type stepsCmd struct {
-	All    bool        `help:"List recovered steps too."`
+	All    bool        `help:"List acknowledged, dismissed and recovered steps too."`
 	Client clientFlags `embed:""`
 }
 
@@ -15,31 +18,42 @@ func (*stepsCmd) Help() string { return "Example:\n\n\tbenchtail steps --all --o
 
 func (cmd *stepsCmd) Run(ctx context.Context, c console) error {
 	steps, err := cmd.Client.client().Steps(ctx, cmd.All)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case cmd.Client.Output == "json":
-		return printLines(c.out, steps...)
+	}
+	return printSteps(c.out, cmd.Client.Output, steps)
+}
+
+func printSteps(w io.Writer, output string, steps []api.Step) error {
+	switch {
+	case output == "json":
+		return printLines(w, steps...)
 	case len(steps) == 0:
-		_, err := fmt.Fprintln(c.out, "No steps.")
+		_, err := fmt.Fprintln(w, "No steps.")
 		return err
 	}
 	var rows [][]string
 	for _, s := range steps {
-		change, commits := "", "at "+shortTime(s.Time)
-		if s.Before != 0 {
-			change = fmt.Sprintf("%+.1f%%", 100*(s.After-s.Before)/math.Abs(s.Before))
+		verdict, state, commits, phase := s.Verdict, s.State, "at "+display.Time(s.Time), ""
+		if s.Drift {
+			verdict += " (drift)"
+		}
+		if s.Alerting {
+			state += ", alerting"
 		}
 		if s.Commit != "" {
-			commits = shortCommit(s.BaseCommit) + ".." + shortCommit(s.Commit)
+			commits = display.Commit(s.BaseCommit) + ".." + display.Commit(s.Commit)
+		}
+		if len(s.Phases) > 0 {
+			phase = s.Phases[0].Phase
 		}
 		rows = append(rows, []string{
-			s.ID, s.IncidentID, s.Verdict, s.State, change, quantity(s.Before, s.Unit), quantity(s.After, s.Unit), commits,
-			s.Suite, s.Group, s.Workload, s.Phase, s.Measure, s.Branch, s.Toolchain, s.Machine,
+			s.ID, s.IncidentID, verdict, state, display.Change(s.Before, s.After), display.Quantity(s.Before, s.Unit), display.Quantity(s.After, s.Unit),
+			commits, s.Suite, s.Group, s.Workload, s.Phase, s.Measure, phase, s.Branch, s.Toolchain, s.Machine, s.Note,
 		})
 	}
-	return printTable(c.out, []string{
-		"STEP", "INCIDENT", "VERDICT", "STATE", "CHANGE", "BEFORE", "AFTER", "COMMITS",
-		"SUITE", "GROUP", "WORKLOAD", "PHASE", "MEASURE", "BRANCH", "TOOLCHAIN", "MACHINE",
+	return printTable(w, []string{
+		"STEP", "INCIDENT", "VERDICT", "STATE", "CHANGE", "BEFORE", "AFTER",
+		"COMMITS", "SUITE", "GROUP", "WORKLOAD", "PHASE", "MEASURE", "MOSTLY IN", "BRANCH", "TOOLCHAIN", "MACHINE", "NOTE",
 	}, rows)
 }

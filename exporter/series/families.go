@@ -6,20 +6,20 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A Kind says how a family reaches its readers.
-type Kind string
+// A Route says how a family reaches its readers.
+type Route string
 
-// The kinds of family.
+// The routes.
 const (
-	KindHistory Kind = "history"
-	KindState   Kind = "state"
-	KindHealth  Kind = "health"
+	Pushed  Route = "history"
+	Scraped Route = "state"
+	Health  Route = "health"
 )
 
 // A Family describes one metric.
 type Family struct {
-	Name string
-	Kind Kind
+	Name  string
+	Route Route
 	// Labels are those that a series may have. An unknown value is left out.
 	Labels []string
 	Help   string
@@ -37,46 +37,56 @@ func Units() []result.Unit {
 func Families() []Family {
 	track := []string{Suite, Group, Workload, Phase, ParentPhase, Measure, Toolchain, Machine, Branch}
 	step := slices.Concat(track, []string{StepID})
-	perUnit := func(p Prefix, kind Kind, labels []string, help string) []Family {
+	perUnit := func(p Prefix, route Route, labels []string, help string) []Family {
 		var families []Family
 		for _, u := range Units() {
-			families = append(families, Family{p.In(u), kind, labels, help})
+			families = append(families, Family{p.In(u), route, labels, help})
 		}
 		return families
 	}
 	return slices.Concat(
-		perUnit(Result, KindHistory, slices.Concat(track, []string{Commit}), "Each result, with its commit."),
-		perUnit(Track, KindHistory, track, "Each result, without its commit: cheap over long ranges."),
+		perUnit(Result, Pushed, slices.Concat(track, []string{Commit}), "Each result, with its commit."),
+		perUnit(Track, Pushed, track, "Each result, without its commit: cheap over long ranges."),
 		[]Family{
-			{Spread, KindHistory, track, "Standard deviation of a run's repetitions, relative to its value."},
-			{RunInfo, KindHistory, []string{Suite, Branch, Commit, Toolchain, Machine, RunID, Tag, URL}, "1 for each run."},
+			{Spread, Pushed, track, "Standard deviation of a run's repetitions, relative to its value."},
+			{RunInfo, Pushed, []string{Suite, Branch, Commit, Toolchain, Machine, RunID, Tag, URL}, "1 for each run."},
 		},
-		perUnit(Latest, KindState, track, "The newest value of a track."),
-		perUnit(Baseline, KindState, track, "The level that the newest value is judged against."),
-		perUnit(StepBefore, KindState, step, "The level before a step."),
-		perUnit(StepAfter, KindState, step, "The level after a step."),
+		perUnit(Latest, Scraped, track, "The newest value of a track."),
+		perUnit(Baseline, Scraped, track, "The level that the newest value is judged against."),
+		perUnit(StepBefore, Scraped, step, "The level before a step."),
+		perUnit(StepAfter, Scraped, step, "The level after a step."),
 		[]Family{
-			{StepRatio, KindState, step, "The level after a step over the level before it. Absent when that was 0."},
-			{StepTimestamp, KindState, step, "The time of the first run at a step's new level."},
-			{StepInfo, KindState, slices.Concat(step, []string{IncidentID, Commit, BaseCommit, Verdict, State}), "1 for each step."},
-			{IncidentOpenSteps, KindState, []string{Suite, IncidentID, Verdict}, "Open steps of an incident. Held at 0 for a day after it closes."},
-			{IncidentInfo, KindState, []string{Suite, IncidentID, Commit, BaseCommit, State}, "1 for each incident."},
-			{MeasureInfo, KindState, []string{Suite, Measure, Unit, Better}, "1 for each measure of a suite."},
-			{LastRunTimestamp, KindState, []string{Suite, Toolchain, Machine, Branch}, "When a run last arrived."},
+			{StepRatio, Scraped, step, "The level after a step over the level before it. Absent when that was 0."},
+			{StepTimestamp, Scraped, step, "The time of the first run at a step's new level."},
+			{StepInfo, Scraped, slices.Concat(step, []string{IncidentID, Commit, BaseCommit, Verdict, State}), "1 for each step."},
+			{IncidentOpenSteps, Scraped, []string{Suite, IncidentID, Verdict, Kind}, "Open steps of an incident that is recent and well proven. Held at 0 for a day after it closes."},
+			{OverBudgetTracks, Scraped, []string{Suite}, "Tracks whose newest value is past its budget. Held at 0 for a day after."},
+			{VanishedWorkloads, Scraped, []string{Suite}, "Workloads that have lately stopped giving results. Held at 0 for a day after."},
+			{RunnerSilent, Scraped, []string{Suite, Machine}, "1 while a runner is overdue by its own rhythm. Held at 0 for a day after."},
+			{AlertInfo, Scraped, []string{Alert, Suite, IncidentID, Machine, Summary, Description, DashboardURL, TriageURL, CompareURL}, "1, with the text of an alert."},
+			{IncidentInfo, Scraped, []string{Suite, IncidentID, Commit, BaseCommit, State}, "1 for each incident."},
+			{MeasureInfo, Scraped, []string{Suite, Measure, Unit, Better}, "1 for each measure of a suite."},
+			{LastRunTimestamp, Scraped, []string{Suite, Toolchain, Machine, Branch}, "When a run last arrived."},
 
-			{BuildInfo, KindHealth, []string{Version}, "1, with the daemon's version."},
-			{Drops, KindHealth, []string{Outcome}, "Versions of files read since the daemon started, by outcome."},
-			{RejectedFiles, KindHealth, nil, "Files in the drop folder that could not be read."},
-			{Runs, KindHealth, nil, "Runs in the ledger."},
-			{Tracks, KindHealth, nil, "Tracks in the ledger."},
-			{QueryDuration, KindHealth, nil, "Time taken by embedded PromQL queries."},
-			{SinkPending, KindHealth, []string{Sink}, "Journal entries past a sink's cursor."},
-			{SinkSentSamples, KindHealth, []string{Sink}, "Samples that a sink has accepted since the daemon started."},
-			{SinkFailures, KindHealth, []string{Sink}, "Failed writes to a sink that will be tried again."},
-			{SinkRefusedResults, KindHealth, []string{Sink}, "Results that a sink refused for good."},
-			{SinkStaleResults, KindHealth, []string{Sink}, "Results that a sink still holds although the ledger has withdrawn them."},
+			{BuildInfo, Health, []string{Version}, "1, with the daemon's version."},
+			{Drops, Health, []string{Outcome}, "Versions of files read since the daemon started, by outcome."},
+			{RejectedFiles, Health, nil, "Files in the drop folder that could not be read."},
+			{Runs, Health, nil, "Runs in the ledger."},
+			{Tracks, Health, nil, "Tracks in the ledger."},
+			{QueryDuration, Health, nil, "Time taken by embedded PromQL queries."},
+			{SinkPending, Health, []string{Sink}, "Journal entries past a sink's cursor."},
+			{SinkSentSamples, Health, []string{Sink}, "Samples that a sink has accepted since the daemon started."},
+			{SinkFailures, Health, []string{Sink}, "Failed writes to a sink that will be tried again."},
+			{SinkRefusedResults, Health, []string{Sink}, "Results that a sink refused for good."},
+			{SinkStaleResults, Health, []string{Sink}, "Results that a sink still holds although the ledger has withdrawn them."},
 		},
 	)
+}
+
+// TakesAlertLabels reports whether the family's series also have the labels
+// that are configured for routing alerts.
+func (f Family) TakesAlertLabels() bool {
+	return slices.Contains([]string{IncidentOpenSteps, OverBudgetTracks, VanishedWorkloads, RunnerSilent, AlertInfo}, f.Name)
 }
 
 // Help returns the help text of the named metric.

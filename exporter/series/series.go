@@ -22,20 +22,27 @@ const (
 
 // The other labels.
 const (
-	Commit     = "commit"
-	BaseCommit = "base_commit"
-	RunID      = "run_id"
-	Tag        = "tag"
-	URL        = "url"
-	StepID     = "step_id"
-	IncidentID = "incident_id"
-	Verdict    = "verdict"
-	State      = "state"
-	Unit       = "unit"
-	Better     = "better"
-	Sink       = "sink"
-	Outcome    = "outcome"
-	Version    = "version"
+	Commit       = "commit"
+	BaseCommit   = "base_commit"
+	RunID        = "run_id"
+	Tag          = "tag"
+	URL          = "url"
+	StepID       = "step_id"
+	IncidentID   = "incident_id"
+	Verdict      = "verdict"
+	State        = "state"
+	Unit         = "unit"
+	Better       = "better"
+	Kind         = "kind"
+	Alert        = "alert"
+	Summary      = "summary"
+	Description  = "description"
+	DashboardURL = "dashboard_url"
+	TriageURL    = "triage_url"
+	CompareURL   = "compare_url"
+	Sink         = "sink"
+	Outcome      = "outcome"
+	Version      = "version"
 )
 
 // The values of the [Verdict] label.
@@ -44,13 +51,34 @@ const (
 	VerdictImprovement = "improvement"
 	// VerdictChange is a step in a measure that has no known better direction.
 	VerdictChange = "change"
+	// VerdictEnvironment is the difference that a new toolchain or machine makes.
+	VerdictEnvironment = "environment"
 )
 
 // The values of the [State] label.
 const (
-	StateSuspected = "suspected"
-	StateOpen      = "open"
-	StateRecovered = "recovered"
+	StateSuspected    = "suspected"
+	StateOpen         = "open"
+	StateAcknowledged = "acknowledged"
+	StateDismissed    = "dismissed"
+	StateRecovered    = "recovered"
+)
+
+// KindDrift is the value of the [Kind] label on an incident of slow drift.
+// A sudden one has no such label.
+const KindDrift = "drift"
+
+// The names of the alerts, which are also the values of the [Alert] label.
+const (
+	AlertRegression  = "BenchmarkRegression"
+	AlertDrift       = "BenchmarkDrift"
+	AlertEnvironment = "BenchmarkEnvironmentChanged"
+	AlertBudget      = "BenchmarkOverBudget"
+	AlertSilent      = "BenchmarkRunnerSilent"
+	AlertVanished    = "BenchmarkWorkloadVanished"
+	AlertRejected    = "BenchtailDropsRejected"
+	AlertSinkBehind  = "BenchtailSinkBehind"
+	AlertDown        = "BenchtailDown"
 )
 
 // A Prefix starts the names of a set of metrics that differ only in unit.
@@ -78,6 +106,10 @@ const (
 	StepInfo                 = "bench_step_info"
 	IncidentOpenSteps        = "bench_incident_open_steps"
 	IncidentInfo             = "bench_incident_info"
+	OverBudgetTracks         = "bench_over_budget_tracks"
+	VanishedWorkloads        = "bench_vanished_workloads"
+	RunnerSilent             = "bench_runner_silent"
+	AlertInfo                = "bench_alert_info"
 	MeasureInfo              = "bench_measure_info"
 	LastRunTimestamp         = "bench_last_run_timestamp_seconds"
 )
@@ -96,3 +128,6 @@ const (
 	SinkRefusedResults = "benchtail_sink_refused_results"
 	SinkStaleResults   = "benchtail_sink_stale_results"
 )
+
+// WorkloadDashboard is the UID of the dashboard that alerts link to.
+const WorkloadDashboard = "benchtail-workload"

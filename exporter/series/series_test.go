@@ -19,7 +19,7 @@ func TestFamiliesAreAsPromised(t *testing.T) {
 	const golden = "../../testdata/series.golden"
 	var got strings.Builder
 	for _, f := range series.Families() {
-		fmt.Fprintf(&got, "%s %s{%s}\n", f.Kind, f.Name, strings.Join(f.Labels, ","))
+		fmt.Fprintf(&got, "%s %s{%s}\n", f.Route, f.Name, strings.Join(f.Labels, ","))
 	}
 	if *update {
 		if err := os.WriteFile(golden, []byte(got.String()), 0o644); err != nil {

@@ -9,10 +9,11 @@ import (
 
 // The routes.
 const (
-	Prefix    = "/api/benchtail/v1/"
-	RunsPath  = Prefix + "runs"
-	StepsPath = Prefix + "steps"
-	DropsPath = Prefix + "drops"
+	Prefix        = "/api/benchtail/v1/"
+	RunsPath      = Prefix + "runs"
+	StepsPath     = Prefix + "steps"
+	DecisionsPath = Prefix + "decisions"
+	DropsPath     = Prefix + "drops"
 )
 
 // The parameters of an upload, besides labels.
@@ -122,4 +123,37 @@ type Step struct {
 	Before     float64     `json:"before"`
 	After      float64     `json:"after"`
 	Time       time.Time   `json:"time"`
+	Confidence float64     `json:"confidence"`
+	// Drift reports that it built up slowly over its range.
+	Drift bool `json:"drift,omitempty"`
+	// Alerting reports that it is recent and proven enough to alert.
+	Alerting bool         `json:"alerting"`
+	Phases   []PhaseShare `json:"phases,omitempty"`
+	// Commits are the last of the CommitCount in its range, oldest first.
+	Commits     []Commit  `json:"commits,omitempty"`
+	CommitCount int       `json:"commit_count,omitempty"`
+	Note        string    `json:"note,omitempty"`
+	DecidedAt   time.Time `json:"decided_at,omitzero"`
+}
+
+// A PhaseShare is the part of a step that a phase accounts for.
+type PhaseShare struct {
+	Phase string  `json:"phase"`
+	Share float64 `json:"share"`
+}
+
+// A Commit is one in a step's range.
+type Commit struct {
+	Commit  string `json:"commit"`
+	Subject string `json:"subject,omitempty"`
+}
+
+// A Decision is the request at [DecisionsPath], whose reply is the [Steps] decided on.
+type Decision struct {
+	// Target is a step's id, an incident's id, BASE..COMMIT, or a commit.
+	Target string `json:"target"`
+	Suite  string `json:"suite,omitempty"`
+	// State is acknowledged or dismissed.
+	State string `json:"state"`
+	Note  string `json:"note,omitempty"`
 }

@@ -36,6 +36,17 @@ func (c Client) Steps(ctx context.Context, all bool) ([]Step, error) {
 	return reply.Steps, err
 }
 
+// Decide acknowledges or dismisses steps, and returns them.
+func (c Client) Decide(ctx context.Context, d Decision) ([]Step, error) {
+	body, err := json.Marshal(d)
+	if err != nil {
+		return nil, err
+	}
+	var reply Steps
+	err = c.do(ctx, http.MethodPost, DecisionsPath, nil, "application/json", body, &reply)
+	return reply.Steps, err
+}
+
 // A QueryReply is the reply of the Prometheus API to a query.
 type QueryReply struct {
 	Status string `json:"status"`

@@ -14,11 +14,14 @@ import (
 
 // Config holds the settings that have no flag. docs/configuration.md describes them.
 type Config struct {
-	Labels  Labels  `yaml:"labels"`
-	Rules   []Rule  `yaml:"rules"`
-	Tail    Tail    `yaml:"tail"`
-	Sending Sending `yaml:"sending"`
-	Limits  Limits  `yaml:"limits"`
+	Labels       Labels       `yaml:"labels"`
+	Rules        []Rule       `yaml:"rules"`
+	Detection    []Policy     `yaml:"detection"`
+	Repositories []Repository `yaml:"repositories"`
+	Alerts       Alerts       `yaml:"alerts"`
+	Tail         Tail         `yaml:"tail"`
+	Sending      Sending      `yaml:"sending"`
+	Limits       Limits       `yaml:"limits"`
 }
 
 // Labels configures where the labels of a run come from.
@@ -65,6 +68,7 @@ type Limits struct {
 // Default returns the settings of a daemon with no configuration file.
 func Default() Config {
 	return Config{
+		Alerts:  Alerts{MaxAge: 14 * 24 * time.Hour},
 		Tail:    Tail{RescanInterval: 30 * time.Second, IncompleteTimeout: 30 * time.Second},
 		Sending: Sending{QuietPeriod: 5 * time.Second},
 		Limits: Limits{
@@ -109,7 +113,18 @@ func (c *Config) validate() error {
 			return fmt.Errorf("rule %d: %w", i+1, err)
 		}
 	}
+	for i, policy := range c.Detection {
+		if err := policy.validate(); err != nil {
+			return fmt.Errorf("detection entry %d: %w", i+1, err)
+		}
+	}
+	for i, repository := range c.Repositories {
+		if err := repository.validate(); err != nil {
+			return fmt.Errorf("repository %d: %w", i+1, err)
+		}
+	}
 	return errors.Join(
+		positive("alerts.max_age", c.Alerts.MaxAge),
 		positive("tail.rescan_interval", c.Tail.RescanInterval),
 		positive("tail.incomplete_timeout", c.Tail.IncompleteTimeout),
 		positive("sending.quiet_period", c.Sending.QuietPeriod),

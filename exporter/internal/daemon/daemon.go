@@ -15,6 +15,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/notify"
 	"github.com/benchtail/benchtail/exporter/internal/query"
 	"github.com/benchtail/benchtail/exporter/internal/sink"
 	"github.com/benchtail/benchtail/exporter/internal/tail"
@@ -24,14 +25,17 @@ import (
 
 const (
 	readHeaderTimeout = 10 * time.Second
+	defaultGrafanaURL = "http://localhost:3000"
 	shutdownTimeout   = 3 * time.Second
 )
 
 // Options are a daemon's settings.
 type Options struct {
 	DropsDir, DataDir, Listen string
-	// The sinks are optional.
-	Prometheus, RemoteWrite *url.URL
+	// The sinks and the webhook are optional.
+	Prometheus, RemoteWrite, Webhook *url.URL
+	// The links in alerts lead to these. The first is Listen's if it is nil.
+	ExternalURL, GrafanaURL *url.URL
 
 	// Token, if set, must come with every change over HTTP.
 	Token   string
@@ -58,7 +62,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, l.Close()) }()
 
-	engine := query.New(l, o.Config.Limits, time.Now)
+	engine := query.New(l, o.Config.Limits)
 	metrics := newRegistry(l, o.Version)
 	metrics.MustRegister(engine)
 	ingester := ingest.New(reader, l, o.Log, metrics)
@@ -79,7 +83,21 @@ func Run(ctx context.Context, o Options) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stages.Go(func() { tailer.Run(ctx) })
-	stages.Go(func() { triage.Run(ctx, l, o.Log) })
+	judge := triage.New(l, triage.Options{
+		Config: o.Config, Post: o.Webhook != nil,
+		OwnURL: link(o.ExternalURL, "http://"+listener.Addr().String()), GrafanaURL: link(o.GrafanaURL, defaultGrafanaURL),
+	}, o.Log)
+	stages.Go(func() {
+		// Alerts about a history that is still being read would be premature.
+		select {
+		case <-tailer.CaughtUp():
+			judge.Run(ctx)
+		case <-ctx.Done():
+		}
+	})
+	if o.Webhook != nil {
+		stages.Go(func() { (&notify.Webhook{URL: o.Webhook, Ledger: l, Log: o.Log}).Run(ctx) })
+	}
 	for _, target := range targets {
 		s := sink.New(target, l, o.Config.Sending.QuietPeriod, o.Log)
 		metrics.MustRegister(s)
@@ -95,8 +113,15 @@ func Run(ctx context.Context, o Options) (err error) {
 		}
 	})
 
-	routes := web.Server{Ledger: l, Engine: engine, Ingester: ingester, Token: o.Token, Metrics: metrics, Log: o.Log, Ready: tailer.CaughtUp()}
+	routes := web.Server{Ledger: l, Engine: engine, Triage: judge, Ingester: ingester, Token: o.Token, Metrics: metrics, Log: o.Log, Ready: tailer.CaughtUp()}
 	return serve(ctx, listener, routes.Handler(), o.Log)
+}
+
+func link(u *url.URL, fallback string) string {
+	if u == nil {
+		return fallback
+	}
+	return u.Redacted()
 }
 
 func (o *Options) targets() ([]sink.Target, error) {

@@ -46,8 +46,8 @@ type event struct {
 var events = []event{
 	{"large_module", "codegen", 18, Commits, 0.7},   // an improvement
 	{"shaders", "optimise/inline", 30, 38, 1.45},    // a regression that is reverted
-	{"generics", "typecheck", 52, Commits, 1.4},     // a regression that stands,
-	{"large_module", "typecheck", 52, Commits, 1.1}, // and its lesser share in another workload
+	{"generics", "typecheck", 56, Commits, 1.4},     // a regression that stands,
+	{"large_module", "typecheck", 56, Commits, 1.1}, // and its lesser share in another workload
 }
 
 // Write writes a file of line protocol for each commit into dir. The last commit

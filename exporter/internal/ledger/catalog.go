@@ -21,7 +21,9 @@ type catalog struct {
 	measures   map[MeasureKey]Measure
 	runs       []*Run  // by id, less 1
 	steps      []*Step // by id, less 1
-	baselines  map[TrackID]Baseline
+	standings  map[TrackID]Standing
+	alerts     map[string]Alert
+	posted     chan struct{} // has a token once the outbox has grown
 	head       int64         // the journal's last entry
 	grown      chan struct{} // closed when head moves
 }
@@ -33,7 +35,9 @@ type changes struct {
 	measures  map[MeasureKey]Measure
 	runs      map[RunID]*Run
 	steps     map[StepID]*Step
-	baselines map[TrackID]Baseline
+	standings map[TrackID]Standing
+	alerts    map[string]Alert // all of them, or nil for no change
+	posted    bool
 	head      int64
 }
 
@@ -43,13 +47,13 @@ func newChanges() changes {
 		measures:  map[MeasureKey]Measure{},
 		runs:      map[RunID]*Run{},
 		steps:     map[StepID]*Step{},
-		baselines: map[TrackID]Baseline{},
+		standings: map[TrackID]Standing{},
 	}
 }
 
 func (c *catalog) load(ctx context.Context, db queryer) (err error) {
 	all := newChanges()
-	for _, load := range []func(context.Context, queryer) error{all.loadTracks, all.loadRuns, all.loadSteps} {
+	for _, load := range []func(context.Context, queryer) error{all.loadTracks, all.loadRuns, all.loadSteps, all.loadAlerts} {
 		if err := load(ctx, db); err != nil {
 			return err
 		}
@@ -59,8 +63,8 @@ func (c *catalog) load(ctx context.Context, db queryer) (err error) {
 	}
 	c.trackIDs = make(map[result.Track]TrackID, len(all.tracks))
 	c.byWorkload = map[string][]*Track{}
-	c.baselines = map[TrackID]Baseline{}
-	c.grown = make(chan struct{})
+	c.standings = map[TrackID]Standing{}
+	c.grown, c.posted = make(chan struct{}), make(chan struct{}, 1)
 	c.apply(all)
 	return nil
 }
@@ -81,7 +85,13 @@ func (c *catalog) apply(ch changes) {
 	}
 	c.runs = withChanges(c.runs, ch.runs)
 	c.steps = withChanges(c.steps, ch.steps)
-	maps.Copy(c.baselines, ch.baselines)
+	maps.Copy(c.standings, ch.standings)
+	if ch.alerts != nil {
+		c.alerts = ch.alerts
+	}
+	if ch.posted && len(c.posted) == 0 {
+		c.posted <- struct{}{}
+	}
 	if ch.head > c.head {
 		c.head = ch.head
 		close(c.grown)

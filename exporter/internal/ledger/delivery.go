@@ -16,7 +16,7 @@ type PendingRun struct {
 
 // undelivered is the condition on journal entries past the cursor of sink ?1
 // that no delivery covers. Runs go out of order when one is still changing.
-const undelivered = `seq > coalesce((SELECT seq FROM cursors WHERE reader = ?1), 0)
+const undelivered = `seq > coalesce((SELECT seq FROM cursors WHERE sink = ?1), 0)
 	AND NOT EXISTS (SELECT 1 FROM deliveries d WHERE d.sink = ?1 AND d.run_id = journal.run_id AND d.seq >= journal.seq)`
 
 // Pending returns the runs that a sink is owed, in order of their timestamps.
@@ -104,7 +104,7 @@ func (tx *Tx) Delivered(d *Delivery, reason string) error {
 	if next == 0 {
 		next = tx.catalog.head + 1
 	}
-	return tx.MoveCursor(d.sink, next-1)
+	return tx.exec(`INSERT OR REPLACE INTO cursors VALUES (?, ?)`, d.sink, next-1)
 }
 
 // A SinkStatus says how far a sink is from the ledger.

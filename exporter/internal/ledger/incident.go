@@ -21,7 +21,8 @@ type Incident struct {
 	Steps []*Step
 	// State is the most pressing among its steps.
 	State string
-	// BaseRun and Run are the range that most of the steps in that state have.
+	// Typical is a step with the range that most of those in that state have.
+	Typical      *Step
 	BaseRun, Run *Run
 }
 
@@ -33,15 +34,17 @@ func (c *catalog) Incidents() []Incident {
 	}
 	incidents := make([]Incident, 0, len(byID))
 	for _, id := range slices.Sorted(maps.Keys(byID)) {
-		typical := typicalStep(byID[id])
+		typical := TypicalStep(byID[id])
 		incidents = append(incidents, Incident{
-			ID: id, Steps: byID[id], State: typical.State, BaseRun: c.Run(typical.BaseRun), Run: c.Run(typical.Run),
+			ID: id, Steps: byID[id], State: typical.State, Typical: typical, BaseRun: c.Run(typical.BaseRun), Run: c.Run(typical.Run),
 		})
 	}
 	return incidents
 }
 
-func typicalStep(steps []*Step) *Step {
+// TypicalStep returns one of steps in their most pressing state, with the range
+// that most of those have.
+func TypicalStep(steps []*Step) *Step {
 	type vote struct {
 		state     string
 		base, run RunID
@@ -50,7 +53,7 @@ func typicalStep(steps []*Step) *Step {
 	for _, s := range steps {
 		votes[vote{s.State, s.BaseRun, s.Run}]++
 	}
-	leastPressingFirst := []string{StateRetired, series.StateRecovered, series.StateSuspected, series.StateOpen}
+	leastPressingFirst := []string{StateRetired, series.StateRecovered, series.StateDismissed, series.StateAcknowledged, series.StateSuspected, series.StateOpen}
 	return slices.MaxFunc(steps, func(a, b *Step) int {
 		return cmp.Or(
 			cmp.Compare(slices.Index(leastPressingFirst, a.State), slices.Index(leastPressingFirst, b.State)),

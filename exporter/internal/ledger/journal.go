@@ -57,16 +57,6 @@ func replay(entries []entry) []Result {
 	return sortResults(standing)
 }
 
-// Cursor returns the last journal entry that a reader has dealt with.
-func (l *Ledger) Cursor(ctx context.Context, reader string) (int64, error) {
-	return first(ctx, l.readers, oneColumn[int64], `SELECT seq FROM cursors WHERE reader = ?`, reader)
-}
-
-// MoveCursor records that a reader has dealt with the journal up to seq.
-func (tx *Tx) MoveCursor(reader string, seq int64) error {
-	return tx.exec(`INSERT OR REPLACE INTO cursors VALUES (?, ?)`, reader, seq)
-}
-
 // TouchedTracks returns, in order of id, the tracks that gained or lost a
 // result in the journal entries after one seq and up to another.
 func (l *Ledger) TouchedTracks(ctx context.Context, after, upTo int64) ([]*Track, error) {

@@ -1,7 +1,7 @@
 // Package ledger stores drops, results and steps in one SQLite file.
 //
 // The journal is the record of results: an append-only list of additions and
-// withdrawals, into which each reader keeps a cursor. Tiles hold the same
+// withdrawals, into which each sink keeps a cursor. Tiles hold the same
 // results laid out for queries, and change in the same transaction. Labels of
 // tracks and runs, and the steps, are also held in memory; results never are.
 package ledger

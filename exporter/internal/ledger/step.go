@@ -2,8 +2,11 @@ package ledger
 
 import (
 	"context"
+	"encoding/json"
 	"strconv"
 	"time"
+
+	"github.com/benchtail/benchtail/exporter/series"
 )
 
 // A StepID numbers a step, counting from 1 without gaps.
@@ -21,20 +24,62 @@ type Step struct {
 	Incident IncidentID
 	Track    TrackID
 	// BaseRun is the last run at the old level, and Run the first at the new.
+	// A drift builds up between them.
 	BaseRun, Run  RunID
+	Drift         bool
 	Before, After float64
+	Confidence    float64
+	// Phases are those that explain most of it, the largest first.
+	Phases [3]PhaseShare
 	// Verdict and State hold the values of the labels of those names.
 	Verdict, State string
-	// ClosedAt is when it last stopped being open.
-	ClosedAt time.Time
+	News           News
+	Decision       Decision
 }
 
-// A Baseline is the level that a track's newest value is judged against.
-type Baseline struct {
-	Level float64
-	// Since is the time of the level's first run, in Unix milliseconds.
-	Since int64
+// A PhaseShare is how much of a step one phase accounts for.
+type PhaseShare struct {
+	Phase string  `json:"phase,omitempty"`
+	Share float64 `json:"share,omitempty"`
 }
+
+// News says whether a step alerts. It only ever rises, so none alerts twice.
+type News int
+
+// The values are stored.
+const (
+	// Unproven is a step whose evidence is too weak for the size of its suite.
+	Unproven News = iota
+	// Alerting is a step that alerts while it is open.
+	Alerting
+	// Stale is a step that was proven long before it was found, or has had its alert.
+	Stale
+)
+
+// A Decision is what a person made of a step.
+type Decision struct {
+	// State is acknowledged or dismissed, or empty if nobody has decided.
+	State string
+	Note  string
+	At    time.Time
+	// All reports that it is about the whole incident, later steps included.
+	All bool
+}
+
+// A Standing is where a track stood when it was last judged.
+type Standing struct {
+	// Baseline is the level that Newest is judged against, and Since the time of
+	// that level's first run, in Unix milliseconds.
+	Baseline float64
+	Since    int64
+	Newest   float64
+	// LastRun gave Newest. StreakRun is that of the commit [Streak] from the end,
+	// or 0 if the track has too few.
+	LastRun, StreakRun RunID
+}
+
+// Streak is how many commits in a row make a track a regular one.
+const Streak = 5
 
 // Steps returns all steps, retired ones too, in order of id.
 func (c *catalog) Steps() []*Step {
@@ -43,18 +88,30 @@ func (c *catalog) Steps() []*Step {
 	return c.steps
 }
 
-// Baseline returns a track's baseline, if it has one.
-func (c *catalog) Baseline(track TrackID) (Baseline, bool) {
+// Commits returns a step's range. A new toolchain or machine is no commit's fault.
+func (c *catalog) Commits(s *Step) (base, commit string) {
+	if s.Verdict == series.VerdictEnvironment {
+		return "", ""
+	}
+	return c.Run(s.BaseRun).Commit, c.Run(s.Run).Commit
+}
+
+// Standing returns a track's standing, if it has been judged.
+func (c *catalog) Standing(track TrackID) (Standing, bool) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	b := c.baselines[track]
-	return b, b != Baseline{}
+	s := c.standings[track]
+	return s, s != Standing{}
 }
 
 func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 	steps, err := collect(ctx, db, func(s *Step) []any {
-		return []any{&s.ID, &s.Incident, &s.Track, &s.BaseRun, &s.Run, &s.Before, &s.After, &s.Verdict, &s.State, fromMillis{&s.ClosedAt}}
-	}, `SELECT id, incident_id, track_id, base_run_id, run_id, level_before, level_after, verdict, state, closed_at FROM steps`)
+		return []any{
+			&s.ID, &s.Incident, &s.Track, &s.BaseRun, &s.Run, &s.Before, &s.After, &s.Confidence, &s.Drift, fromJSON{&s.Phases},
+			&s.Verdict, &s.State, &s.News, &s.Decision.State, &s.Decision.Note, fromMillis{&s.Decision.At}, &s.Decision.All,
+		}
+	}, `SELECT id, incident_id, track_id, base_run_id, run_id, level_before, level_after, confidence, drift, phases,
+			verdict, state, news, decision, note, decided_at, decided_all FROM steps`)
 	if err != nil {
 		return err
 	}
@@ -62,31 +119,42 @@ func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 		ch.steps[steps[i].ID] = &steps[i]
 	}
 	type row struct {
-		track    TrackID
-		baseline Baseline
+		track TrackID
+		Standing
 	}
-	baselines, err := collect(ctx, db, func(r *row) []any { return []any{&r.track, &r.baseline.Level, &r.baseline.Since} },
-		`SELECT track_id, level, since FROM baselines`)
-	for _, r := range baselines {
-		ch.baselines[r.track] = r.baseline
+	standings, err := collect(ctx, db, func(r *row) []any {
+		return []any{&r.track, &r.Baseline, &r.Since, &r.Newest, &r.LastRun, &r.StreakRun}
+	}, `SELECT track_id, baseline, since, newest, last_run, streak_run FROM standings`)
+	for _, r := range standings {
+		ch.standings[r.track] = r.Standing
 	}
 	return err
 }
 
 // PutStep stores a step, as a new one if it has no ID.
 func (tx *Tx) PutStep(s Step) error {
-	id, err := tx.insert(`INSERT OR REPLACE INTO steps VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		s.ID, s.Incident, s.Track, s.BaseRun, s.Run, s.Before, s.After, s.Verdict, s.State, toMillis(s.ClosedAt))
+	phases, err := json.Marshal(s.Phases)
+	if err != nil {
+		return err
+	}
+	id, err := tx.insert(`INSERT OR REPLACE INTO steps VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		s.ID, s.Incident, s.Track, s.BaseRun, s.Run, s.Before, s.After, s.Confidence, s.Drift, string(phases),
+		s.Verdict, s.State, s.News, s.Decision.State, s.Decision.Note, toMillis(s.Decision.At), s.Decision.All)
 	s.ID = StepID(id)
 	tx.changes.steps[s.ID] = &s
 	return err
 }
 
-// PutBaseline stores a track's baseline. The zero Baseline removes it.
-func (tx *Tx) PutBaseline(track TrackID, b Baseline) error {
-	if tx.catalog.baselines[track] == b {
+// PutStanding stores a track's standing. The zero Standing removes it.
+func (tx *Tx) PutStanding(track TrackID, s Standing) error {
+	if tx.catalog.standings[track] == s {
 		return nil
 	}
-	tx.changes.baselines[track] = b
-	return tx.exec(`INSERT OR REPLACE INTO baselines VALUES (?, ?, ?)`, track, b.Level, b.Since)
+	tx.changes.standings[track] = s
+	return tx.exec(`INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?, ?, ?)`, track, s.Baseline, s.Since, s.Newest, s.LastRun, s.StreakRun)
+}
+
+// Pages reports whether the step is the reason for an alert.
+func (s *Step) Pages() bool {
+	return s.News == Alerting && (s.Verdict == series.VerdictRegression || s.Verdict == series.VerdictEnvironment)
 }

@@ -28,7 +28,7 @@ func (e *Engine) Collect(ch chan<- prometheus.Metric) {
 		depth:    eachTrack,
 	}
 	for i := range e.families {
-		if s.family = &e.families[i]; s.family.Kind != series.KindState {
+		if s.family = &e.families[i]; s.family.Route != series.Scraped {
 			continue
 		}
 		desc := prometheus.NewDesc(s.family.Name, s.family.Help, nil, nil)

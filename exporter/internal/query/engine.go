@@ -31,12 +31,11 @@ type Engine struct {
 	ledger    *ledger.Ledger
 	families  []family
 	maxSeries int
-	now       func() time.Time
 	duration  prometheus.Histogram
 }
 
 // New returns an Engine over l. It is a [prometheus.Collector] of the state.
-func New(l *ledger.Ledger, limits config.Limits, now func() time.Time) *Engine {
+func New(l *ledger.Ledger, limits config.Limits) *Engine {
 	e := &Engine{
 		promql: promql.NewEngine(promql.EngineOpts{
 			MaxSamples:               limits.QuerySamples,
@@ -48,7 +47,6 @@ func New(l *ledger.Ledger, limits config.Limits, now func() time.Time) *Engine {
 		}),
 		ledger:    l,
 		maxSeries: limits.QuerySeries,
-		now:       now,
 		duration:  prometheus.NewHistogram(prometheus.HistogramOpts{Name: series.QueryDuration, Help: series.Help(series.QueryDuration)}),
 	}
 	e.families = e.listFamilies()

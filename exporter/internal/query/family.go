@@ -29,7 +29,11 @@ func (e *Engine) listFamilies() []family {
 		series.StepRatio:         {read: e.stepReader(stepRatio)},
 		series.StepTimestamp:     {read: e.stepReader(e.stepTimestamp)},
 		series.StepInfo:          {read: e.readStepInfo},
-		series.IncidentOpenSteps: {read: e.readOpenSteps},
+		series.IncidentOpenSteps: {read: e.readAlerts},
+		series.OverBudgetTracks:  {read: e.readAlerts},
+		series.VanishedWorkloads: {read: e.readAlerts},
+		series.RunnerSilent:      {read: e.readAlerts},
+		series.AlertInfo:         {read: e.readAlertInfo},
 		series.IncidentInfo:      {read: e.readIncidentInfo},
 		series.MeasureInfo:       {read: e.readMeasures},
 		series.LastRunTimestamp:  {read: e.readLastRuns},
@@ -58,7 +62,7 @@ func (f *family) admits(matchers []*labels.Matcher) bool {
 		if m.Name == model.MetricNameLabel {
 			return !m.Matches(f.Name)
 		}
-		return !slices.Contains(f.Labels, m.Name) && !m.Matches("")
+		return !slices.Contains(f.Labels, m.Name) && !m.Matches("") && !f.TakesAlertLabels()
 	})
 }
 

@@ -1,6 +1,7 @@
 package query_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,8 +31,8 @@ func history(t *testing.T) *ledger.Ledger {
 	return l
 }
 
-func engineAt(l *ledger.Ledger, now time.Time) *query.Engine {
-	return query.New(l, config.Default().Limits, func() time.Time { return now })
+func engine(l *ledger.Ledger) *query.Engine {
+	return query.New(l, config.Default().Limits)
 }
 
 func ask(t *testing.T, e *query.Engine, req query.Request) (values []float64, warning string) {
@@ -57,7 +58,7 @@ func ask(t *testing.T, e *query.Engine, req query.Request) (values []float64, wa
 }
 
 func TestLatestAnswersForAnyTime(t *testing.T) {
-	e := engineAt(history(t), day(100))
+	e := engine(history(t))
 	const latest = `bench_latest_seconds{workload="w"}`
 	for _, tc := range []struct {
 		req  query.Request
@@ -80,7 +81,7 @@ func TestLatestAnswersForAnyTime(t *testing.T) {
 }
 
 func TestAdviceComesOnlyWhereSparsenessIsTheCause(t *testing.T) {
-	e := engineAt(history(t), day(100))
+	e := engine(history(t))
 	for _, tc := range []struct {
 		req  query.Request
 		want string
@@ -104,26 +105,35 @@ func TestAdviceComesOnlyWhereSparsenessIsTheCause(t *testing.T) {
 func TestTooManySeriesNamesTheLimit(t *testing.T) {
 	limits := config.Default().Limits
 	limits.QuerySeries = 2
-	e := query.New(history(t), limits, time.Now)
+	e := query.New(history(t), limits)
 	err := e.Query(t.Context(), query.Request{Expr: `bench_result_seconds[1y]`, End: day(100)}, func(query.Answer) {})
 	if err == nil || !strings.Contains(err.Error(), "limits.query_series") {
 		t.Errorf("got %v, want the limit's name", err)
 	}
 }
 
-func TestAClosedIncidentIsHeldAtZeroForADay(t *testing.T) {
+func TestStepsAndAlertsAsSeries(t *testing.T) {
 	l := history(t)
 	if err := l.Update(t.Context(), day(50), func(tx *ledger.Tx) error {
-		return tx.PutStep(ledger.Step{
-			Incident: 1, Track: 1, BaseRun: 1, Run: 2, Before: 0, After: 2, Verdict: "regression", State: "recovered", ClosedAt: day(50),
-		})
+		return errors.Join(
+			tx.PutStep(ledger.Step{Incident: 1, Track: 1, BaseRun: 1, Run: 2, Before: 0, After: 2, Verdict: "environment", State: "open"}),
+			tx.SetAlerts(map[string]ledger.Alert{"k": {
+				Name: "A", Family: "bench_incident_open_steps", Value: 7, Summary: "worse",
+				Labels: map[string]string{"suite": "s", "verdict": "environment", "owner": "me"},
+			}}),
+		)
 	}); err != nil {
 		t.Fatal(err)
 	}
-	for now, want := range map[time.Time][]float64{day(51).Add(-time.Minute): {0}, day(51).Add(time.Minute): nil} {
-		// A step from 0 has no ratio.
-		if got, _ := ask(t, engineAt(l, now), query.Request{Expr: "bench_incident_open_steps or bench_step_ratio", End: now}); !slices.Equal(got, want) {
-			t.Errorf("at %v: got %v, want %v", now, got, want)
+	for expr, want := range map[string][]float64{
+		`bench_incident_open_steps{owner="me"}`:                                {7},
+		`bench_alert_info{alert="A", owner="me", verdict="", summary="worse"}`: {1},
+		`bench_step_info{commit="", base_commit=""}`:                           {1},
+		`bench_step_after_seconds`:                                             {2},
+		`bench_step_ratio`:                                                     nil,
+	} {
+		if got, _ := ask(t, engine(l), query.Request{Expr: expr, End: day(50)}); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", expr, got, want)
 		}
 	}
 }
@@ -137,7 +147,7 @@ bench_latest_seconds{branch="main",measure="time",phase="total",suite="s",worklo
 # TYPE bench_measure_info gauge
 bench_measure_info{better="lower",measure="time",suite="s",unit="seconds"} 1
 `
-	if err := testutil.CollectAndCompare(engineAt(history(t), day(100)), strings.NewReader(want),
+	if err := testutil.CollectAndCompare(engine(history(t)), strings.NewReader(want),
 		"bench_latest_seconds", "bench_measure_info", "bench_result_seconds"); err != nil {
 		t.Error(err)
 	}

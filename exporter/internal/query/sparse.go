@@ -32,7 +32,7 @@ func (e *Engine) adviseOnSparse(ctx context.Context, missed []miss) (string, err
 		var advice string
 		s := &selection{matchers: m.matchers, span: ledger.Always(), depth: eachTrack}
 		s.visit = func(_ labels.Labels, points []ledger.Point) error {
-			if s.family.Kind != series.KindHistory {
+			if s.family.Route != series.Pushed {
 				return nil
 			}
 			advice = m.advice(s.family, points[len(points)-1].Time)

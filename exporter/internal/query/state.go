@@ -40,8 +40,8 @@ func (e *Engine) readLatest(ctx context.Context, s *selection) error {
 
 func (e *Engine) readBaselines(_ context.Context, s *selection) error {
 	for _, t := range e.tracks(s) {
-		if b, ok := e.ledger.Baseline(t.ID); ok {
-			if err := s.emitState(t.Series(s.family.Name), b.Since, b.Level); err != nil {
+		if b, ok := e.ledger.Standing(t.ID); ok {
+			if err := s.emitState(t.Series(s.family.Name), b.Since, b.Baseline); err != nil {
 				return err
 			}
 		}

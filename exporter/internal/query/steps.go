@@ -3,15 +3,10 @@ package query
 import (
 	"context"
 	"math"
-	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 )
-
-// closedIncidentHold is how long a closed incident's gauge stays at 0. Rules
-// look back so as to ride out a restart, and only a 0 resolves them at once.
-const closedIncidentHold = 24 * time.Hour
 
 func (e *Engine) eachStep(s *selection, visit func(*ledger.Step, *ledger.Track, *ledger.Run) error) error {
 	// In this order, each list has all that the one before it refers to.
@@ -49,9 +44,10 @@ func (e *Engine) stepTimestamp(s *ledger.Step) float64 { return seconds(e.ledger
 
 func (e *Engine) readStepInfo(_ context.Context, s *selection) error {
 	return e.eachStep(s, func(step *ledger.Step, t *ledger.Track, run *ledger.Run) error {
+		base, commit := e.ledger.Commits(step)
 		return s.emitState(t.Series(s.family.Name,
 			series.StepID, step.ID.String(), series.IncidentID, step.Incident.String(),
-			series.Commit, run.Commit, series.BaseCommit, e.ledger.Run(step.BaseRun).Commit,
+			series.Commit, commit, series.BaseCommit, base,
 			series.Verdict, step.Verdict, series.State, step.State,
 		), run.Time, 1)
 	})
@@ -62,9 +58,10 @@ func (e *Engine) readIncidentInfo(_ context.Context, s *selection) error {
 		if in.State == ledger.StateRetired {
 			continue
 		}
+		base, commit := e.ledger.Commits(in.Typical)
 		if err := s.emitState(ledger.Series(s.family.Name,
 			series.Suite, in.Run.Suite, series.IncidentID, in.ID.String(),
-			series.Commit, in.Run.Commit, series.BaseCommit, in.BaseRun.Commit, series.State, in.State,
+			series.Commit, commit, series.BaseCommit, base, series.State, in.State,
 		), in.Run.Time, 1); err != nil {
 			return err
 		}
@@ -72,23 +69,36 @@ func (e *Engine) readIncidentInfo(_ context.Context, s *selection) error {
 	return nil
 }
 
-func (e *Engine) readOpenSteps(_ context.Context, s *selection) error {
-	heldSince := e.now().Add(-closedIncidentHold)
-	for _, in := range e.ledger.Incidents() {
-		open := map[string]float64{} // by verdict
-		for _, step := range in.Steps {
-			if step.State == series.StateOpen {
-				open[step.Verdict]++
-			} else if step.ClosedAt.After(heldSince) {
-				open[step.Verdict] += 0
-			}
-		}
-		for verdict, count := range open {
-			l := ledger.Series(s.family.Name, series.Suite, in.Run.Suite, series.IncidentID, in.ID.String(), series.Verdict, verdict)
-			if err := s.emitState(l, in.Run.Time, count); err != nil {
+// readAlerts reads the gauges that alert rules watch.
+func (e *Engine) readAlerts(_ context.Context, s *selection) error {
+	for _, a := range e.ledger.Alerts() {
+		if a.Family == s.family.Name {
+			if err := s.emitState(ledger.Series(a.Family, pairs(a.Labels)...), a.Since, a.Value); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (e *Engine) readAlertInfo(_ context.Context, s *selection) error {
+	for _, a := range e.ledger.Alerts() {
+		if a.Family == "" || a.Name == "" {
+			continue
+		}
+		l := ledger.Series(s.family.Name, append(pairs(a.Identity()),
+			series.Alert, a.Name, series.Summary, a.Summary, series.Description, a.Description,
+			series.DashboardURL, a.DashboardURL, series.TriageURL, a.TriageURL, series.CompareURL, a.CompareURL)...)
+		if err := s.emitState(l, a.Since, 1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func pairs(labels map[string]string) (list []string) {
+	for name, value := range labels {
+		list = append(list, name, value)
+	}
+	return list
 }

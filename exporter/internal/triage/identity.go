@@ -3,104 +3,81 @@ package triage
 import (
 	"cmp"
 	"slices"
-	"time"
 
+	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/exporter/steps"
 )
 
-// identify gives each of judged, which stand for found, the ids of the known
-// step that goes the same way nearest to it, if one is near.
-func identify(l *ledger.Ledger, h history, found []steps.Step, judged []ledger.Step, known []*ledger.Step) {
+// identify returns, for each detected step, the known step that it is, or nil.
+//
+// It adds to detected those that alert and that the data still bears out: a step
+// near the detector's threshold would otherwise come and go.
+func (r *round) identify(h history, detected []steps.Step, known []ledger.Step, judging config.Judging) ([]steps.Step, []*ledger.Step) {
 	type pair struct {
-		distance, judged int
-		known            *ledger.Step
-	}
-	indexOf := func(run ledger.RunID) int {
-		i, _ := slices.BinarySearchFunc(h.first, l.Run(run).Time, func(p ledger.Point, t int64) int { return cmp.Compare(p.Time, t) })
-		return i
+		distance, detected int
+		known              *ledger.Step
 	}
 	var pairs []pair
-	for _, k := range known {
-		// Late runs may have filled its range, and it may be at any of them.
-		from, to := indexOf(k.BaseRun)+1, indexOf(k.Run)
-		for i, s := range found {
-			was := steps.Step{Index: min(max(s.Index, from), to), Before: k.Before, After: k.After}
-			if s.Same(was) {
-				pairs = append(pairs, pair{max(s.Index-was.Index, was.Index-s.Index), i, k})
+	for k := range known {
+		for i, s := range detected {
+			if was, ok := r.locate(h, &known[k], s.Index); ok && s.Same(was) {
+				pairs = append(pairs, pair{max(s.Index-was.Index, was.Index-s.Index), i, &known[k]})
 			}
 		}
 	}
-	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(a.distance, b.distance) })
-	taken := map[ledger.StepID]bool{}
+	// Where several have merged into one, it goes on as the one that has alerted.
+	slices.SortStableFunc(pairs, func(a, b pair) int {
+		return cmp.Or(cmp.Compare(seniority(b.known), seniority(a.known)), cmp.Compare(a.distance, b.distance))
+	})
+	matches, same := make([]*ledger.Step, len(detected)), map[ledger.StepID]bool{}
 	for _, p := range pairs {
-		if s := &judged[p.judged]; s.ID == 0 && !taken[p.known.ID] {
-			s.ID, s.Incident, s.ClosedAt = p.known.ID, p.known.Incident, p.known.ClosedAt
-			taken[s.ID] = true
+		if matches[p.detected] == nil && !slices.Contains(matches, p.known) {
+			matches[p.detected] = p.known
+		}
+		same[p.known.ID] = true
+	}
+
+	for i, k := range known {
+		was, ok := r.locate(h, &k, 0)
+		if !ok || same[k.ID] || k.News != ledger.Alerting || !matters(was, judging) {
+			continue
+		}
+		before, after, ok := h.levelsAround(r.order.rank(k.BaseRun), r.order.rank(k.Run), standingPoints)
+		if ok && len(h.points)-was.Index >= leastLevel && (after-before)/(k.After-k.Before) >= standingShare {
+			detected, matches = append(detected, was), append(matches, &known[i])
 		}
 	}
+	return detected, matches
 }
 
-// settle returns the steps of a track that need storing: those of judged that
-// are new or have changed, and those of known that are no longer found.
-func settle(judged []ledger.Step, known []*ledger.Step, now time.Time) []ledger.Step {
-	var changed []ledger.Step
-	for _, k := range known {
-		s := *k
-		s.State = ledger.StateRetired
-		if i := slices.IndexFunc(judged, func(j ledger.Step) bool { return j.ID == k.ID }); i >= 0 {
-			s = judged[i]
-		}
-		if k.State == series.StateOpen && s.State != series.StateOpen {
-			s.ClosedAt = now
-		}
-		if s != *k {
-			changed = append(changed, s)
-		}
+// leastLevel is the fewest points that make a level.
+const leastLevel = 3
+
+func seniority(s *ledger.Step) int {
+	switch {
+	case s.News == ledger.Alerting:
+		return 3
+	case s.Decision.State != "" || s.News == ledger.Stale:
+		return 2
+	case s.State != ledger.StateRetired && s.State != series.StateSuspected:
+		return 1
 	}
-	for _, s := range judged {
-		if s.ID == 0 {
-			changed = append(changed, s)
-		}
-	}
-	return changed
+	return 0
 }
 
-// assignIncidents puts each step that has no incident into the one of its suite
-// and branch whose range it shares, or into a new one.
-func assignIncidents(l *ledger.Ledger, changed []ledger.Step) {
-	type line struct{ suite, branch string }
-	var last ledger.IncidentID
-	incidents := map[line][]ledger.Incident{}
-	for _, incident := range l.Incidents() {
-		key := line{incident.Run.Suite, incident.Run.Branch}
-		incidents[key], last = append(incidents[key], incident), incident.ID
+// locate returns a known step as the detector would give it for h. Late runs may
+// have filled its range; it is then taken to be as near as it can to an index.
+func (r *round) locate(h history, k *ledger.Step, near int) (steps.Step, bool) {
+	base, rank := r.order.rank(k.BaseRun), r.order.rank(k.Run)
+	from, to := h.index(base+1), h.index(rank)
+	if base == leftOut {
+		from = to
 	}
-
-	var homeless []*ledger.Step
-	for i := range changed {
-		if changed[i].Incident == 0 {
-			homeless = append(homeless, &changed[i])
-		}
+	s := steps.Step{Index: min(max(near, from), to), Before: k.Before, After: k.After, Confirmed: true, Confidence: k.Confidence}
+	if k.Drift {
+		s.Index, s.Span = from, min(to+1, len(h.points))-from
 	}
-	// Short ranges first: a track that rarely runs must not draw others together.
-	length := func(s *ledger.Step) int64 { return l.Run(s.Run).Time - l.Run(s.BaseRun).Time }
-	slices.SortStableFunc(homeless, func(a, b *ledger.Step) int { return cmp.Compare(length(a), length(b)) })
-	for _, s := range homeless {
-		base, run := l.Run(s.BaseRun), l.Run(s.Run)
-		key := line{run.Suite, run.Branch}
-		i := slices.IndexFunc(incidents[key], func(in ledger.Incident) bool { return before(in.BaseRun, run) && before(base, in.Run) })
-		if i < 0 {
-			last++
-			i, incidents[key] = len(incidents[key]), append(incidents[key], ledger.Incident{ID: last, BaseRun: base, Run: run})
-		}
-		s.Incident = incidents[key][i].ID
-	}
-}
-
-// before reports whether a is of an earlier commit than b. Runs of one commit
-// on several machines differ in time, but neither is before the other.
-func before(a, b *ledger.Run) bool {
-	return a.Time < b.Time && (a.Commit == "" || a.Commit != b.Commit)
+	return s, rank != leftOut && s.Index > 0
 }

@@ -1,87 +1,61 @@
 package triage
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
+	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/exporter/steps"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// recoveredShare is how much of a step may be left for it to count as undone.
-const recoveredShare = 0.25
+const (
+	// recoveredShare is how much of a step may be left for it to count as undone.
+	recoveredShare = 0.25
+	// A step that the detector has confirmed and then lets go of stays while
+	// standingShare of it shows in standingPoints on either side.
+	standingShare  = 0.5
+	standingPoints = 20
+	// sharpSigmas is the size from which a step's place is certain.
+	sharpSigmas = 8
+)
 
-// A judgement is what a track's history shows now.
-type judgement struct {
-	steps    []ledger.Step
-	baseline ledger.Baseline
+// judge finds a track's steps and its standing. It returns what the detector found.
+func (r *round) judge(track *ledger.Track, h history, judging config.Judging) []steps.Step {
+	all := steps.Detect(h.points)
+	detected := slices.DeleteFunc(slices.Clone(all), func(s steps.Step) bool { return !matters(s, judging) })
+	known := slices.DeleteFunc(slices.Clone(r.known[track.ID]), func(s ledger.Step) bool { return s.Verdict == series.VerdictEnvironment })
+	detected, matches := r.identify(h, detected, known, judging)
+
+	var findings []*finding
+	for i, s := range detected {
+		f := r.newFinding(track, matches[i], s, h.at[s.Index-1].run, h.at[s.Index+max(s.Span-1, 0)].run)
+		f.Verdict, f.State = verdict(s, judging.Better), state(s, all, f.Decision)
+		f.sharp = f.moved && math.Abs(s.After-s.Before) >= sharpSigmas*steps.Noise(h.points)*math.Abs(s.Before)
+		r.weigh(f, s, h, track.Suite)
+		findings = append(findings, f)
+	}
+	r.found = append(r.found, findings...)
+	r.standings[track.ID] = standing(h, all, detected, findings)
+	return all
 }
 
-// A history is a track's points, with the reruns of a commit pooled into one.
-type history struct {
-	points []steps.Point
-	// first has the first run behind each of points.
-	first []ledger.Point
+func (r *round) newFinding(track *ledger.Track, known *ledger.Step, s steps.Step, base, run ledger.RunID) *finding {
+	f := &finding{moved: true}
+	if known != nil {
+		f.Step, f.moved = *known, known.BaseRun != base || known.Run != run
+	}
+	f.Track, f.BaseRun, f.Run, f.Drift = track.ID, base, run, s.Span > 0
+	f.Before, f.After, f.Confidence = s.Before, s.After, s.Confidence
+	return f
 }
 
-func pool(runs []*ledger.Run, points []ledger.Point) history {
-	h := history{points: make([]steps.Point, 0, len(points)), first: make([]ledger.Point, 0, len(points))}
-	// A rerun with no commit time may come long after the commit's first run.
-	places, reruns := make(map[string]int, len(points)), map[int][]steps.Point{}
-	for _, p := range points {
-		point := steps.Point{Value: p.Value}
-		if !math.IsNaN(p.Spread) {
-			point.Spread = p.Spread
-		}
-		commit := runs[p.Run-1].Commit
-		if i, rerun := places[commit]; rerun && commit != "" {
-			reruns[i] = append(reruns[i], point)
-			continue
-		}
-		places[commit] = len(h.points)
-		h.points, h.first = append(h.points, point), append(h.first, p)
-	}
-	for i, more := range reruns {
-		h.points[i].Value = steps.Level(append(more, h.points[i]))
-	}
-	return h
-}
-
-// judge finds a track's steps. Those that are among known keep their ids.
-func judge(l *ledger.Ledger, track *ledger.Track, points []ledger.Point, known []*ledger.Step) judgement {
-	h := pool(l.Runs(), points)
-	found := steps.Detect(h.points)
-	better := l.Measures()[ledger.MeasureKey{Suite: track.Suite, Measure: track.Measure}].Better
-
-	var j judgement
-	for i, s := range found {
-		j.steps = append(j.steps, ledger.Step{
-			Track: track.ID, BaseRun: h.first[s.Index-1].Run, Run: h.first[s.Index].Run,
-			Before: s.Before, After: s.After, Verdict: verdict(s, better), State: state(s, found[i+1:]),
-		})
-	}
-	identify(l, h, found, j.steps, known)
-
-	// The newest level is the baseline, unless it is in doubt or a regression.
-	level := len(found)
-	for level > 0 && !accepted(j.steps[level-1]) {
-		level--
-	}
-	from, to := 0, len(h.points)
-	if level > 0 {
-		from = found[level-1].Index
-	}
-	if level < len(found) {
-		to = found[level].Index
-	}
-	j.baseline = ledger.Baseline{Level: steps.Level(h.points[from:to]), Since: h.first[from].Time}
-	return j
-}
-
-func accepted(s ledger.Step) bool {
-	return s.State != series.StateSuspected && s.Verdict != series.VerdictRegression
+func matters(s steps.Step, j config.Judging) bool {
+	size := math.Abs(s.After - s.Before)
+	return size > 0 && size >= j.MinAbsoluteChange && size >= j.MinChange*math.Abs(s.Before)
 }
 
 func verdict(s steps.Step, better result.Direction) string {
@@ -94,13 +68,66 @@ func verdict(s steps.Step, better result.Direction) string {
 	return series.VerdictRegression
 }
 
-func state(s steps.Step, later []steps.Step) string {
-	undoes := func(t steps.Step) bool { return t.Confirmed && (t.After-s.Before)/(s.After-s.Before) <= recoveredShare }
-	switch {
-	case !s.Confirmed:
-		return series.StateSuspected
-	case slices.ContainsFunc(later, undoes):
-		return series.StateRecovered
+// state takes all steps of the track, since several small ones can undo a large.
+func state(s steps.Step, all []steps.Step, decision ledger.Decision) string {
+	undoes := func(t steps.Step) bool {
+		return t.Index > s.Index && t.Confirmed && (t.After-s.Before)/(s.After-s.Before) <= recoveredShare
 	}
-	return series.StateOpen
+	switch {
+	case decision.State != series.StateDismissed && slices.ContainsFunc(all, undoes):
+		return series.StateRecovered
+	case !s.Confirmed:
+		return cmp.Or(decision.State, series.StateSuspected)
+	}
+	return cmp.Or(decision.State, series.StateOpen)
+}
+
+// weigh decides whether an open step alerts by its own evidence. It is news only
+// if the data from before the maximum age had not proven it already.
+func (r *round) weigh(f *finding, s steps.Step, h history, suite string) {
+	if f.State != series.StateOpen || f.News != ledger.Unproven {
+		return
+	}
+	tracks := r.watched[suite]
+	var confirmedThen, provenThen bool
+	if old := h.until(r.now.Add(-r.Config.Alerts.MaxAge).UnixMilli()); len(old) == len(h.points) {
+		confirmedThen, provenThen = true, true
+	} else if len(old) > s.Index {
+		for _, then := range steps.Detect(old) {
+			if then.Confirmed && then.Same(s) {
+				confirmedThen, provenThen = true, provenThen || then.StandsOut(tracks)
+			}
+		}
+	}
+	f.recent = !confirmedThen
+	if s.StandsOut(tracks) {
+		if f.News = ledger.Alerting; provenThen {
+			f.News = ledger.Stale
+		}
+	}
+}
+
+// standing takes the newest level as the baseline, unless it is in doubt or a
+// regression that nobody has accepted. A dismissed step parts no levels.
+func standing(h history, all, detected []steps.Step, findings []*finding) ledger.Standing {
+	from, to := 0, len(h.points)
+	for _, s := range slices.Backward(all) {
+		var f finding
+		if i := slices.Index(detected, s); i >= 0 {
+			f = *findings[i]
+		}
+		if f.State == series.StateSuspected || f.State == series.StateOpen && f.Verdict == series.VerdictRegression {
+			to = s.Index
+		} else if f.State != series.StateDismissed {
+			from = s.Index + max(s.Span-1, 0)
+			break
+		}
+	}
+	from = min(from, to-1)
+	last := len(h.points) - 1
+	s := ledger.Standing{Baseline: steps.Level(h.points[from:to]), Since: h.at[from].time, Newest: h.points[last].Value, LastRun: h.at[last].run}
+	if len(h.at) >= ledger.Streak {
+		s.StreakRun = h.at[len(h.at)-ledger.Streak].run
+	}
+	return s
 }

@@ -1,5 +1,5 @@
-// Package triage runs the detector over tracks as their results change, and
-// keeps what it finds as steps and incidents whose ids last.
+// Package triage runs the detector over tracks as their results change, keeps
+// what it finds as steps and incidents whose ids last, and decides what alerts.
 package triage
 
 import (
@@ -7,44 +7,92 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/gitlog"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
 const (
-	cursorName = "steps"
 	// An import is judged once it pauses for lull, since part of a history may
 	// show steps that the whole does not. Nothing waits past longestWait.
 	lull        = 150 * time.Millisecond
 	longestWait = 30 * time.Second
-	retryTime   = 5 * time.Second
+	// tick is how often repositories and the clock are looked at.
+	tick      = 10 * time.Second
+	fetchTime = time.Minute
 )
 
-// Run keeps the ledger's steps up to date until ctx ends.
-func Run(ctx context.Context, l *ledger.Ledger, log *slog.Logger) {
+// Options are the settings of a [Triage].
+type Options struct {
+	Config config.Config
+	// OwnURL and GrafanaURL are where the links in alerts lead.
+	OwnURL, GrafanaURL string
+	// Post has each alert put in the outbox when it begins and when it ends.
+	Post bool
+}
+
+// A Triage keeps the steps and alerts of a ledger. It is safe for concurrent use.
+type Triage struct {
+	Options
+	ledger *ledger.Ledger
+	log    *slog.Logger
+
+	mu   sync.Mutex // held while judging
+	logs gitLogs
+	// order is nil until all tracks have been judged once.
+	order atomic.Pointer[order]
+}
+
+// New returns a Triage for l.
+func New(l *ledger.Ledger, o Options, log *slog.Logger) *Triage {
+	return &Triage{Options: o, ledger: l, log: log, logs: gitLogs{log: log}}
+}
+
+// Run keeps steps and alerts up to date until ctx ends.
+func (t *Triage) Run(ctx context.Context) {
+	var fetching sync.WaitGroup
+	defer fetching.Wait()
+	for _, r := range t.Config.Repositories {
+		if r.Fetch {
+			fetching.Go(func() { t.keepFetching(ctx, gitlog.Clone(r.Path)) })
+		}
+	}
 	for ctx.Err() == nil {
-		_, grown := l.Head()
-		var retry <-chan time.Time
-		if err := Sync(ctx, l, time.Now()); err != nil && ctx.Err() == nil {
-			log.Error("Cannot look for steps; trying again", "err", err)
-			retry = time.After(retryTime)
+		_, grown := t.ledger.Head()
+		if err := t.Sync(ctx, time.Now()); err != nil && ctx.Err() == nil {
+			t.log.Error("Cannot look for steps; trying again", "err", err)
 		}
 		select {
 		case <-ctx.Done():
-		case <-retry:
+		case <-time.After(tick):
 		case <-grown:
-			awaitLull(ctx, l)
+			t.awaitLull(ctx)
 		}
 	}
 }
 
-func awaitLull(ctx context.Context, l *ledger.Ledger) {
+func (t *Triage) keepFetching(ctx context.Context, clone gitlog.Clone) {
+	for ctx.Err() == nil {
+		if err := clone.Fetch(ctx); err != nil && ctx.Err() == nil {
+			t.log.Warn("Cannot fetch a repository", "err", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(fetchTime):
+		}
+	}
+}
+
+func (t *Triage) awaitLull(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, longestWait)
 	defer cancel()
 	for {
-		_, grown := l.Head()
+		_, grown := t.ledger.Head()
 		select {
 		case <-grown:
 		case <-time.After(lull):
@@ -55,48 +103,65 @@ func awaitLull(ctx context.Context, l *ledger.Ledger) {
 	}
 }
 
-// Sync judges the tracks that have changed since it last did.
-func Sync(ctx context.Context, l *ledger.Ledger, now time.Time) error {
-	head, _ := l.Head()
-	cursor, err := l.Cursor(ctx, cursorName)
-	if err != nil || cursor >= head {
-		return err
-	}
-	tracks, err := l.TouchedTracks(ctx, cursor, head)
+// Sync judges the tracks whose results or order of commits have changed, and
+// brings the alerts up to date. The first call judges all, since the settings
+// may have changed.
+func (t *Triage) Sync(ctx context.Context, now time.Time) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.sync(ctx, now, nil)
+}
+
+// sync also applies decisions, by step.
+func (t *Triage) sync(ctx context.Context, now time.Time, decisions map[ledger.StepID]ledger.Decision) error {
+	head, _ := t.ledger.Head()
+	order := newOrder(t.ledger.Runs(), t.logs.reader(ctx, &t.Config))
+	tracks, err := t.tracksToJudge(ctx, head, order, decisions)
 	if err != nil {
 		return err
 	}
-	// The pushes of a pull request are drafts of one change, not a history.
-	tracks = slices.DeleteFunc(tracks, func(t *ledger.Track) bool { return strings.HasPrefix(t.Branch, result.PullRequestPrefix) })
-
-	known := map[ledger.TrackID][]*ledger.Step{}
-	for _, s := range l.Steps() {
-		known[s.Track] = append(known[s.Track], s)
-	}
-	judgements := make(map[ledger.TrackID]judgement, len(tracks))
-	if err := l.History(ctx, tracks, ledger.Always(), func(t *ledger.Track, points []ledger.Point) error {
-		judgements[t.ID] = judge(l, t, points, known[t.ID])
-		return nil
-	}); err != nil {
-		return err
-	}
-
-	var steps []ledger.Step
-	for _, t := range tracks {
-		steps = append(steps, settle(judgements[t.ID].steps, known[t.ID], now)...)
-	}
-	assignIncidents(l, steps)
-	return l.Update(ctx, now, func(tx *ledger.Tx) error {
-		for _, s := range steps {
-			if err := tx.PutStep(s); err != nil {
-				return err
-			}
+	if len(tracks) > 0 {
+		r := t.newRound(order, now, decisions)
+		if err := r.judgeAll(ctx, tracks); err != nil {
+			return err
 		}
-		for _, t := range tracks {
-			if err := tx.PutBaseline(t.ID, judgements[t.ID].baseline); err != nil {
-				return err
-			}
+		if err := t.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return r.store(tx, tracks) }); err != nil {
+			return err
 		}
-		return tx.MoveCursor(cursorName, head)
-	})
+	}
+	order.head = head
+	t.order.Store(order)
+	return t.updateAlerts(ctx, order, now)
+}
+
+func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, decisions map[ledger.StepID]ledger.Decision) ([]*ledger.Track, error) {
+	old := t.order.Load()
+	// A track's kin in other environments are needed to see one take over.
+	wanted, reordered := map[kin]bool{}, map[line]bool{}
+	if old != nil {
+		touched, err := t.ledger.TouchedTracks(ctx, old.head, head)
+		if err != nil {
+			return nil, err
+		}
+		for id := range decisions {
+			touched = append(touched, t.ledger.Track(t.ledger.Steps()[id-1].Track))
+		}
+		for _, track := range touched {
+			wanted[kinOf(track)] = true
+		}
+		reordered = order.changedSince(old)
+		if len(wanted)+len(reordered) == 0 {
+			return nil, nil
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(t.ledger.Tracks()), func(track *ledger.Track) bool {
+		// The pushes of a pull request are drafts of one change, not a history.
+		return isPullRequest(track.Branch) || old != nil && !wanted[kinOf(track)] && !reordered[line{track.Suite, track.Branch}]
+	}), nil
+}
+
+func isPullRequest(branch string) bool { return strings.HasPrefix(branch, result.PullRequestPrefix) }
+
+func (t *Triage) judgingOf(track *ledger.Track) config.Judging {
+	return t.Config.JudgingOf(&track.Track, t.ledger.Measures()[ledger.MeasureKey{Suite: track.Suite, Measure: track.Measure}].Better)
 }

@@ -1,12 +1,17 @@
 package triage
 
 import (
+	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -20,31 +25,73 @@ type suite struct {
 	random *rand.Rand
 	labels result.Labels
 	parts  map[int]ledger.Part
+	triage *Triage
+	now    time.Time
+	// commit names the commit of a day.
+	commit func(day int) string
 }
 
 func newSuite(t *testing.T) *suite {
 	t.Parallel()
-	dir := t.TempDir()
-	return &suite{t, dir, ledgertest.Open(t, dir), rand.New(rand.NewPCG(1, 1)), ledgertest.Labels(""), map[int]ledger.Part{}}
+	s := &suite{
+		T: t, dir: t.TempDir(), random: rand.New(rand.NewPCG(1, 1)), labels: ledgertest.Labels(""), parts: map[int]ledger.Part{},
+		commit: func(day int) string { return fmt.Sprint("c", day) },
+	}
+	s.restart("")
+	return s
+}
+
+// restart opens the ledger anew, with the given settings.
+func (s *suite) restart(settings string) {
+	s.Helper()
+	if s.ledger != nil {
+		s.ledger.Close()
+	}
+	name := filepath.Join(s.dir, "config.yml")
+	writeErr := os.WriteFile(name, []byte(settings), 0o600)
+	c, err := config.Load(name)
+	if err := errors.Join(writeErr, err); err != nil {
+		s.Fatal(err)
+	}
+	s.ledger = ledgertest.Open(s, s.dir)
+	s.triage = New(s.ledger, Options{Config: c, OwnURL: "http://own", GrafanaURL: "http://grafana/", Post: true}, slog.New(slog.NewTextHandler(s.Output(), nil)))
 }
 
 // run adds the commits from one day up to another, with a level for each workload.
 func (s *suite) run(from, until int, levels ...float64) {
 	s.Helper()
 	for day := from; day < until; day++ {
+		s.add(day, day+1, levels...)
+		s.sync()
+	}
+}
+
+// add is run with no judging. A level of 0 leaves a workload out.
+func (s *suite) add(from, until int, levels ...float64) {
+	s.Helper()
+	for day := from; day < until; day++ {
 		var samples []result.Sample
 		for i, level := range levels {
-			samples = append(samples, ledgertest.Time(fmt.Sprint("w", i), level*(1+0.003*s.random.NormFloat64())))
+			if level != 0 {
+				samples = append(samples, ledgertest.Time(fmt.Sprint("w", i), level*(1+0.003*s.random.NormFloat64())))
+			}
 		}
-		s.labels.Commit = fmt.Sprint("c", day)
-		s.parts[day] = ledgertest.AddRun(s, s.ledger, s.labels, ledgertest.Day(day), samples...)
-		s.sync()
+		s.addSamples(day, samples...)
+	}
+}
+
+func (s *suite) addSamples(day int, samples ...result.Sample) {
+	s.Helper()
+	s.labels.Commit = s.commit(day)
+	s.parts[day] = ledgertest.AddRun(s, s.ledger, s.labels, ledgertest.Day(day), samples...)
+	if ledgertest.Day(day).After(s.now) {
+		s.now = ledgertest.Day(day)
 	}
 }
 
 func (s *suite) sync() {
 	s.Helper()
-	if err := Sync(s.Context(), s.ledger, ledgertest.Day(999)); err != nil {
+	if err := s.triage.Sync(s.Context(), s.now); err != nil {
 		s.Fatal(err)
 	}
 }
@@ -61,10 +108,36 @@ func (s *suite) expect(want ...string) {
 	}
 }
 
+// told checks the messages in the outbox, takes them out, and returns them.
+func (s *suite) told(want ...string) (alerts []ledger.Alert) {
+	s.Helper()
+	messages, err := s.ledger.Outbox(s.Context())
+	var got []string
+	for _, m := range messages {
+		name := m.Alert.Name
+		if !m.Alert.EndedAt.IsZero() {
+			name = "resolved " + name
+		}
+		got, alerts = append(got, name), append(alerts, m.Alert)
+		err = errors.Join(err, s.ledger.Update(s.Context(), s.now, func(tx *ledger.Tx) error { return tx.Taken(m.ID) }))
+	}
+	if err != nil || !slices.Equal(got, want) {
+		s.Fatalf("got the messages %q and error %v, want %q\n%+v", got, err, want, alerts)
+	}
+	return alerts
+}
+
+func (s *suite) decide(target, state string) {
+	s.Helper()
+	if _, err := s.triage.Decide(s.Context(), target, "", ledger.Decision{State: state, Note: "why", At: s.now}); err != nil {
+		s.Fatal(err)
+	}
+}
+
 func (s *suite) expectBaseline(want float64) {
 	s.Helper()
-	if got, ok := s.ledger.Baseline(1); !ok || got.Level < want*0.99 || got.Level > want*1.01 {
-		s.Errorf("got the baseline %v, want about %v", got.Level, want)
+	if got, ok := s.ledger.Standing(1); !ok || got.Baseline < want*0.99 || got.Baseline > want*1.01 {
+		s.Errorf("got the baseline %v, want about %v", got.Baseline, want)
 	}
 }
 
@@ -75,8 +148,7 @@ func TestAStepKeepsItsIDFromSuspicionToRecovery(t *testing.T) {
 	s.run(20, 21, 1.2, 1, 0.5)
 	s.expect("s1 i1 w0 c19..c20 regression suspected", "s2 i1 w2 c19..c20 improvement suspected")
 
-	s.ledger.Close()
-	s.ledger = ledgertest.Open(t, s.dir)
+	s.restart("")
 	s.run(21, 30, 1.2, 1, 0.5)
 	s.expect("s1 i1 w0 c19..c20 regression open", "s2 i1 w2 c19..c20 improvement open")
 	s.expectBaseline(1)
@@ -84,9 +156,7 @@ func TestAStepKeepsItsIDFromSuspicionToRecovery(t *testing.T) {
 	s.run(30, 35, 0.9, 1, 0.5)
 	s.expect("s1 i1 w0 c19..c20 regression recovered", "s2 i1 w2 c19..c20 improvement open", "s3 i2 w0 c29..c30 improvement open")
 	s.expectBaseline(0.9)
-	if s.ledger.Steps()[0].ClosedAt.IsZero() {
-		t.Error("the recovered step has no time of closing")
-	}
+	s.told("BenchmarkRegression", "resolved BenchmarkRegression")
 }
 
 func TestASpikeLeavesNoStep(t *testing.T) {
@@ -155,4 +225,96 @@ func TestPullRequestsHaveNoSteps(t *testing.T) {
 	s.run(0, 10, 1)
 	s.run(10, 15, 2)
 	s.expect()
+}
+
+func TestDecisionsLastAndCoverLateSteps(t *testing.T) {
+	s := newSuite(t)
+	s.run(0, 20, 1, 1, 1)
+	s.restart("detection: [{workload: w2, one_off: true}]")
+	s.run(20, 24, 2, 2, 0)
+	s.told("BenchmarkRegression")
+	s.decide("s2", "dismissed")
+	s.told()
+	s.decide("c19..c20", "acknowledged")
+	s.told("resolved BenchmarkRegression")
+	s.expectBaseline(2)
+
+	s.restart("")
+	s.run(24, 28, 2, 2, 2)
+	s.expect("s1 i1 w0 c19..c20 regression acknowledged", "s2 i1 w1 c19..c20 regression acknowledged", "s3 i1 w2 c19..c24 regression acknowledged")
+	s.run(28, 32, 1, 2, 2)
+	if got := s.ledger.Steps()[0]; got.State != "recovered" || got.Decision.Note != "why" {
+		t.Errorf("got %+v, want it recovered with its note", got)
+	}
+	if _, err := s.triage.Decide(t.Context(), "c2", "", ledger.Decision{State: "dismissed"}); !errors.As(err, new(NoMatchError)) {
+		t.Errorf("the start of a commit's name gave %v", err)
+	}
+}
+
+func TestPoliciesApplyInOrderAndOnRestart(t *testing.T) {
+	s := newSuite(t)
+	s.add(0, 20, 1, 1, 1, 0.001, 1)
+	s.add(20, 24, 1.2, 1.2, 1.2, 0.002, 1.2)
+	s.sync()
+	s.restart(`detection:
+  - {min_change: 25%, min_absolute_change: 0.002}
+  - {workload: "w[124]", min_change: 5%}
+  - {workload: w1, better: higher}
+  - {workload: w2, ignore: true}`)
+	s.sync()
+	s.expect("s1 i1 w0 c19..c20 regression retired", "s2 i1 w1 c19..c20 improvement open", "s3 i1 w2 c19..c20 regression retired",
+		"s4 i1 w3 c19..c20 regression retired", "s5 i1 w4 c19..c20 regression open")
+}
+
+func TestANewToolchainIsNoCommitsFault(t *testing.T) {
+	s := newSuite(t)
+	s.labels.Toolchain = "old"
+	s.run(0, 20, 1, 1, 1)
+	s.labels.Toolchain = "new"
+	s.run(20, 26, 1.1, 1, 0.8)
+	s.expect("s1 i1 w0 c19..c20 environment open", "s2 i1 w2 c19..c20 environment open")
+	a := s.told("BenchmarkEnvironmentChanged")[0]
+	if want := "s: 2 workloads changed when new took over from old"; a.Summary != want || a.CompareURL != "" {
+		t.Errorf("got %+v, want %q and no commits", a, want)
+	}
+}
+
+func TestASecondMachineTakesNothingOver(t *testing.T) {
+	s := newSuite(t)
+	s.run(0, 20, 1)
+	for day := 20; day < 40; day++ {
+		s.labels.Machine = "slow"
+		s.run(day, day+1, 2)
+		s.labels.Machine = ""
+		s.run(day, day+1, 1)
+	}
+	s.told()
+}
+
+func TestAStepNamesItsPhasesAndAPhaseCanStepAlone(t *testing.T) {
+	s := newSuite(t)
+	for day := range 24 {
+		grown := 0.0
+		if day >= 20 {
+			grown = 1
+		}
+		phase := func(workload, phase, parent string, value float64) result.Sample {
+			sample := ledgertest.Time(workload, value)
+			sample.Phase, sample.ParentPhase = phase, parent
+			return sample
+		}
+		s.addSamples(day,
+			phase("w", "total", "", 10+4*grown), phase("w", "front", "total", 5+3*grown), phase("w", "front/lex", "front", 1),
+			phase("w", "front/parse", "front", 4+3*grown), phase("w", "back", "total", 4+grown), phase("w", "link", "total", 1),
+			phase("flat", "total", "", 10), phase("flat", "a", "total", 5+grown), phase("flat", "b", "total", 5-grown))
+	}
+	s.sync()
+	want := [3]ledger.PhaseShare{{Phase: "front/parse", Share: 0.75}, {Phase: "back", Share: 0.25}}
+	if got := s.ledger.Steps()[0].Phases; got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	const description = "w 10 s → 14 s (+40.0%), most of all in front/parse; flat a 5 s → 6 s (+20.0%)"
+	if got := s.told("BenchmarkRegression")[0].Description; got != description {
+		t.Errorf("got %q, want %q", got, description)
+	}
 }

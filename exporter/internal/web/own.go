@@ -5,13 +5,11 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/labeling"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
-	"github.com/benchtail/benchtail/exporter/series"
 )
 
 func (s *Server) runs(w http.ResponseWriter, r *http.Request) {
@@ -75,28 +73,6 @@ func countShards(runs []*ledger.Run, notes map[ledger.RunID]ledger.Notes) map[jo
 		}
 	}
 	return byJob
-}
-
-func (s *Server) steps(w http.ResponseWriter, r *http.Request) {
-	all, err := strconv.ParseBool(cmp.Or(r.FormValue("all"), "false"))
-	if err != nil {
-		writeJSON(w, http.StatusBadRequest, api.Error{Error: invalidParameter("all", err).Error()})
-		return
-	}
-	reply := api.Steps{Steps: []api.Step{}}
-	for _, step := range s.Ledger.Steps() {
-		if step.State == ledger.StateRetired || !all && step.State != series.StateOpen && step.State != series.StateSuspected {
-			continue
-		}
-		track, run := s.Ledger.Track(step.Track), s.Ledger.Run(step.Run)
-		reply.Steps = append(reply.Steps, api.Step{
-			ID: step.ID.String(), IncidentID: step.Incident.String(), Track: api.NewTrack(track.Track),
-			BaseCommit: s.Ledger.Run(step.BaseRun).Commit, Commit: run.Commit, Verdict: step.Verdict, State: step.State,
-			Unit: track.Unit, Before: step.Before, After: step.After, Time: time.UnixMilli(run.Time).UTC(),
-		})
-	}
-	slices.SortStableFunc(reply.Steps, func(a, b api.Step) int { return a.Time.Compare(b.Time) })
-	writeJSON(w, http.StatusOK, reply)
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {

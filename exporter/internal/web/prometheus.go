@@ -170,7 +170,7 @@ func metadata(w http.ResponseWriter, r *http.Request) error {
 	}
 	entries := map[string][]entry{}
 	for _, f := range series.Families() {
-		if wanted := r.Form.Get("metric"); f.Kind != series.KindHealth && (wanted == "" || wanted == f.Name) {
+		if wanted := r.Form.Get("metric"); f.Route != series.Health && (wanted == "" || wanted == f.Name) {
 			entries[f.Name] = []entry{{Type: "gauge", Help: f.Help}}
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/query"
+	"github.com/benchtail/benchtail/exporter/internal/triage"
 )
 
 //go:embed index.html
@@ -23,6 +24,7 @@ var indexPage []byte
 type Server struct {
 	Ledger   *ledger.Ledger
 	Engine   *query.Engine
+	Triage   *triage.Triage
 	Ingester *ingest.Ingester
 	Metrics  prometheus.Gatherer
 	// Token, if set, must come with every change.
@@ -37,16 +39,20 @@ func (s *Server) Handler() http.Handler {
 	own := http.NewServeMux()
 	own.HandleFunc("GET "+api.RunsPath, s.runs)
 	own.HandleFunc("GET "+api.StepsPath, s.steps)
+	own.HandleFunc("POST "+api.DecisionsPath, s.decide)
 	own.Handle("POST "+api.DropsPath, s.uploads())
 
 	mux := http.NewServeMux()
 	mux.Handle(api.Prefix, s.guardChanges(own))
 	s.routePrometheusAPI(mux)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{
-		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelError),
+		// A scrape that its client has given up on still runs to its end.
+		MaxRequestsInFlight: 4,
+		ErrorLog:            slog.NewLogLogger(s.Log.Handler(), slog.LevelError),
 	}))
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "benchtail is healthy.") })
 	mux.HandleFunc("GET /-/ready", s.ready)
+	mux.HandleFunc("GET /incidents/{id}", s.incidentPage)
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(indexPage) })
 	return mux
 }

@@ -27,7 +27,7 @@ func handler(t *testing.T, token string) http.Handler {
 	l := ledgertest.Open(t, t.TempDir())
 	ledgertest.AddRun(t, l, ledgertest.Labels("c"), time.UnixMilli(1_700_000_000_250), ledgertest.Time(`x\y`, 2.5e-9), ledgertest.Time("z", 1))
 	s := web.Server{
-		Ledger: l, Engine: query.New(l, c.Limits, time.Now), Ingester: ingest.New(reader, l, log, prometheus.NewRegistry()),
+		Ledger: l, Engine: query.New(l, c.Limits), Ingester: ingest.New(reader, l, log, prometheus.NewRegistry()),
 		Metrics: prometheus.NewRegistry(), Log: log, Token: token,
 	}
 	return s.Handler()

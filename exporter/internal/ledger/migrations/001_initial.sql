@@ -135,10 +135,10 @@ CREATE TABLE tiles (
     PRIMARY KEY (bucket, time, run_id)
 ) STRICT, WITHOUT ROWID;
 
--- A reader has dealt with all journal entries up to seq.
+-- A sink has been given all journal entries up to seq.
 CREATE TABLE cursors (
-    reader TEXT PRIMARY KEY,
-    seq    INTEGER NOT NULL
+    sink TEXT PRIMARY KEY,
+    seq  INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 -- A sink was given a run as it stood at seq.
@@ -160,13 +160,35 @@ CREATE TABLE steps (
     run_id       INTEGER NOT NULL REFERENCES runs,
     level_before REAL    NOT NULL,
     level_after  REAL    NOT NULL,
+    confidence   REAL    NOT NULL,
+    drift        INTEGER NOT NULL,
+    phases       TEXT    NOT NULL, -- JSON
     verdict      TEXT    NOT NULL,
     state        TEXT    NOT NULL,
-    closed_at    INTEGER NOT NULL
+    news         INTEGER NOT NULL, -- see step.go
+    decision     TEXT    NOT NULL, -- what a person made of it, or empty
+    note         TEXT    NOT NULL,
+    decided_at   INTEGER NOT NULL,
+    decided_all  INTEGER NOT NULL
 ) STRICT;
 
-CREATE TABLE baselines (
-    track_id INTEGER PRIMARY KEY REFERENCES tracks,
-    level    REAL    NOT NULL,
-    since    INTEGER NOT NULL
+CREATE TABLE standings (
+    track_id   INTEGER PRIMARY KEY REFERENCES tracks,
+    baseline   REAL    NOT NULL,
+    since      INTEGER NOT NULL,
+    newest     REAL    NOT NULL,
+    last_run   INTEGER NOT NULL,
+    streak_run INTEGER NOT NULL
+) STRICT;
+
+-- Those that are firing, or that ended within the last day.
+CREATE TABLE alerts (
+    key   TEXT PRIMARY KEY,
+    alert TEXT NOT NULL -- JSON
+) STRICT, WITHOUT ROWID;
+
+-- Messages that a webhook has yet to take.
+CREATE TABLE outbox (
+    id    INTEGER PRIMARY KEY AUTOINCREMENT,
+    alert TEXT NOT NULL -- JSON
 ) STRICT;

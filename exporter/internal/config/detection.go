@@ -1,0 +1,149 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A Policy says how the tracks that it matches are judged. What it leaves out
+// stays as earlier ones have it.
+type Policy struct {
+	Match             `yaml:",inline"`
+	MinChange         *Percentage       `yaml:"min_change"`
+	MinAbsoluteChange *float64          `yaml:"min_absolute_change"`
+	Better            result.Direction  `yaml:"better"`
+	Ignore            *bool             `yaml:"ignore"`
+	Budget            *float64          `yaml:"budget"`
+	OneOff            *bool             `yaml:"one_off"`
+	AlertLabels       map[string]string `yaml:"alert_labels"`
+}
+
+// A Percentage is written with its sign, since a bare 5 or 0.5 could mean either.
+// Its value is the fraction.
+type Percentage float64
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (p *Percentage) UnmarshalYAML(node *yaml.Node) error {
+	number, signed := strings.CutSuffix(node.Value, "%")
+	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if !signed || err != nil || !(value >= 0) {
+		return fmt.Errorf("line %d: %q is not a percentage such as 2.5%%", node.Line, node.Value)
+	}
+	*p = Percentage(value / 100)
+	return nil
+}
+
+var (
+	labelName      = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_]*$`)
+	reservedLabels = []string{
+		series.Suite, series.IncidentID, series.Machine, series.Verdict, series.Kind, series.Alert, series.Summary, series.Description,
+		series.DashboardURL, series.TriageURL, series.CompareURL, "alertname", "severity", "job", "instance",
+	}
+)
+
+func (p *Policy) validate() error {
+	if p.Better != result.UnknownDirection && p.Better != result.Lower && p.Better != result.Higher {
+		return fmt.Errorf("better is %q, and must be lower or higher", p.Better)
+	}
+	if p.Budget != nil && p.Measure == (Pattern{}) {
+		return errors.New("a budget needs a measure, since it is in that measure's base unit")
+	}
+	for name := range p.AlertLabels {
+		if !labelName.MatchString(name) || slices.Contains(reservedLabels, name) {
+			return fmt.Errorf("%q cannot be the name of an alert label", name)
+		}
+	}
+	return nil
+}
+
+// Judging is what all policies together say of one track.
+type Judging struct {
+	MinChange, MinAbsoluteChange float64
+	Better                       result.Direction
+	Ignore, OneOff               bool
+	Budget                       *float64
+	AlertLabels                  map[string]string
+}
+
+// JudgingOf returns how a track is judged whose measure has the given direction.
+func (c *Config) JudgingOf(t *result.Track, better result.Direction) Judging {
+	j := Judging{Better: better}
+	for i := range c.Detection {
+		p := &c.Detection[i]
+		if !p.Matches(t) {
+			continue
+		}
+		override(&j.MinChange, (*float64)(p.MinChange))
+		override(&j.MinAbsoluteChange, p.MinAbsoluteChange)
+		override(&j.Ignore, p.Ignore)
+		override(&j.OneOff, p.OneOff)
+		j.Better, j.Budget = cmp.Or(p.Better, j.Better), cmp.Or(p.Budget, j.Budget)
+		if j.AlertLabels == nil && len(p.AlertLabels) > 0 {
+			j.AlertLabels = map[string]string{}
+		}
+		maps.Copy(j.AlertLabels, p.AlertLabels)
+	}
+	return j
+}
+
+func override[T any](value, with *T) {
+	if with != nil {
+		*value = *with
+	}
+}
+
+// AlertLabelNames returns the names of all labels for routing alerts, sorted.
+func (c *Config) AlertLabelNames() []string {
+	var names []string
+	for _, p := range c.Detection {
+		names = slices.AppendSeq(names, maps.Keys(p.AlertLabels))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// A Repository is the source of the suites that it matches.
+type Repository struct {
+	Suite Pattern `yaml:"suite"`
+	// Path is a clone on this machine, and Fetch has the daemon keep it current.
+	Path  string `yaml:"path"`
+	Fetch bool   `yaml:"fetch"`
+	// CompareURL holds {base} and {commit}.
+	CompareURL string `yaml:"compare_url"`
+}
+
+func (r *Repository) validate() error {
+	switch {
+	case r.Path == "" && (r.CompareURL == "" || r.Fetch):
+		return errors.New("it needs a path")
+	case r.CompareURL != "" && (!strings.Contains(r.CompareURL, "{base}") || !strings.Contains(r.CompareURL, "{commit}")):
+		return errors.New("compare_url must hold {base} and {commit}")
+	}
+	return nil
+}
+
+// RepositoryOf returns the first repository that matches a suite, or the zero one.
+func (c *Config) RepositoryOf(suite string) Repository {
+	if i := slices.IndexFunc(c.Repositories, func(r Repository) bool { return r.Suite.Matches(suite) }); i >= 0 {
+		return c.Repositories[i]
+	}
+	return Repository{}
+}
+
+// Alerts configures what alerts.
+type Alerts struct {
+	// MaxAge is how long ago something may have happened and still be news.
+	MaxAge time.Duration `yaml:"max_age"`
+}

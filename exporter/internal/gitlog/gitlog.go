@@ -1,0 +1,118 @@
+// Package gitlog reads the first-parent history of a branch from a local clone.
+package gitlog
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	timeout = 2 * time.Minute
+	// shortestHash is the fewest digits by which a commit is looked up.
+	shortestHash = 7
+)
+
+// A Commit is one on a branch.
+type Commit struct {
+	Hash, Subject string
+	Time          time.Time
+}
+
+// A Log is the first-parent history of a branch.
+type Log struct {
+	// Commits are oldest first. There is at least one.
+	Commits  []Commit
+	byPrefix map[string][]int
+}
+
+// Find returns the index of the commit with a hash, which may be cut short.
+func (l *Log) Find(hash string) (int, bool) {
+	for _, i := range l.byPrefix[hash[:min(len(hash), shortestHash)]] {
+		if strings.HasPrefix(l.Commits[i].Hash, hash) {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// A Clone is the folder of a git repository.
+type Clone string
+
+func (c Clone) git(ctx context.Context, input string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", string(c)}, args...)...)
+	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = strings.NewReader(input), &stderr, time.Second
+	cmd.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_NO_LAZY_FETCH=1")
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s in %s: %w: %s", args[0], c, err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return string(out), nil
+}
+
+// Fetch brings the clone up to date with its origin.
+func (c Clone) Fetch(ctx context.Context) error {
+	_, err := c.git(ctx, "", "fetch", "--quiet", "--prune", "origin")
+	return err
+}
+
+// Tips returns the last commit of each branch: origin's, or else the clone's own.
+func (c Clone) Tips(ctx context.Context) (map[string]string, error) {
+	out, err := c.git(ctx, "", "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/", "refs/remotes/origin/")
+	tips := map[string]string{}
+	for line := range strings.Lines(out) { // In order of name, so origin's come last.
+		hash, ref, _ := strings.Cut(strings.TrimSpace(line), " ")
+		tips[strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/remotes/origin/")] = hash
+	}
+	return tips, err
+}
+
+// Log returns the history up to a tip.
+func (c Clone) Log(ctx context.Context, tip string) (*Log, error) {
+	out, err := c.git(ctx, "", "log", "--first-parent", "--reverse", "--no-show-signature", "--format=%H %ct %s", tip, "--")
+	if err != nil {
+		return nil, err
+	}
+	log := &Log{byPrefix: map[string][]int{}}
+	for line := range strings.Lines(out) {
+		hash, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		at, subject, _ := strings.Cut(rest, " ")
+		seconds, err := strconv.ParseInt(at, 10, 64)
+		if err != nil || len(hash) < shortestHash {
+			return nil, fmt.Errorf("git log in %s: cannot read the line %q", c, line)
+		}
+		log.byPrefix[hash[:shortestHash]] = append(log.byPrefix[hash[:shortestHash]], len(log.Commits))
+		log.Commits = append(log.Commits, Commit{hash, subject, time.Unix(seconds, 0)})
+	}
+	if len(log.Commits) == 0 {
+		return nil, fmt.Errorf("git log in %s: %s has no commits", c, tip)
+	}
+	return log, nil
+}
+
+// Has returns those of hashes that the clone has a commit for, on any branch or none.
+func (c Clone) Has(ctx context.Context, hashes []string) (map[string]bool, error) {
+	hashes = slices.DeleteFunc(slices.Clone(hashes), func(hash string) bool {
+		return len(hash) < shortestHash || strings.Trim(hash, "0123456789abcdef") != ""
+	})
+	if len(hashes) == 0 {
+		return nil, nil
+	}
+	out, err := c.git(ctx, strings.Join(hashes, "\n")+"\n", "cat-file", "--batch-check=%(objecttype)")
+	has := map[string]bool{}
+	for i, answer := range strings.Split(out, "\n") {
+		if answer == "commit" {
+			has[hashes[i]] = true
+		}
+	}
+	return has, err
+}

@@ -1,0 +1,126 @@
+// Package notify sends the ledger's outbox to a webhook, for a daemon that has no
+// Prometheus and Alertmanager. A message leaves the outbox only once it is taken.
+package notify
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+)
+
+const timeout = 30 * time.Second
+
+// A Webhook is a receiver of alerts. Its URL is a secret, as Slack's are.
+type Webhook struct {
+	URL    *url.URL
+	Ledger *ledger.Ledger
+	Log    *slog.Logger
+}
+
+// Run sends messages in order until ctx ends.
+func (w *Webhook) Run(ctx context.Context) {
+	for ctx.Err() == nil {
+		pauses := backoff.NewExponentialBackOff()
+		pauses.MaxInterval = time.Minute
+		// With no limit on time or tries, the only error is the end of ctx.
+		_, _ = backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, w.Sync(ctx) },
+			backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0),
+			backoff.WithNotify(func(err error, pause time.Duration) {
+				w.Log.Warn("Cannot send an alert; it waits in the ledger", "err", err, "retry_in", pause.Round(time.Millisecond))
+			}))
+		select {
+		case <-ctx.Done():
+		case <-w.Ledger.Posted():
+		}
+	}
+}
+
+// Sync empties the outbox.
+func (w *Webhook) Sync(ctx context.Context) error {
+	messages, err := w.Ledger.Outbox(ctx)
+	for _, m := range messages {
+		if err := w.send(ctx, m); err != nil {
+			return err
+		}
+		if err := w.Ledger.Update(ctx, time.Now(), func(tx *ledger.Tx) error { return tx.Taken(m.ID) }); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (w *Webhook) send(ctx context.Context, m ledger.Message) error {
+	body, err := json.Marshal(newPayload(m))
+	if err != nil {
+		return err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, w.URL.String(), bytes.NewReader(body))
+	if err != nil {
+		return errors.New("the webhook's URL is not valid")
+	}
+	req.Header.Set("Content-Type", "application/json")
+	// A redirected POST becomes a GET, and a login page would pass for success.
+	client := http.Client{Timeout: timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	resp, err := client.Do(req)
+	if err != nil {
+		return fmt.Errorf("%s: %w", w.URL.Host, errors.Unwrap(err))
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode/100 != 2 {
+		reason, _ := io.ReadAll(io.LimitReader(resp.Body, 200)) // The status says enough without it.
+		return fmt.Errorf("%s answered %s: %s", w.URL.Host, resp.Status, bytes.TrimSpace(reason))
+	}
+	return nil
+}
+
+// A payload is one body for two kinds of receiver: Slack reads only Text.
+type payload struct {
+	Text string `json:"text"`
+	// ID is the same if the message is sent again.
+	ID           int64             `json:"id"`
+	Status       string            `json:"status"`
+	Alert        string            `json:"alert"`
+	Labels       map[string]string `json:"labels,omitempty"`
+	Summary      string            `json:"summary"`
+	Description  string            `json:"description,omitempty"`
+	DashboardURL string            `json:"dashboard_url,omitempty"`
+	TriageURL    string            `json:"triage_url,omitempty"`
+	CompareURL   string            `json:"compare_url,omitempty"`
+	StartedAt    time.Time         `json:"started_at"`
+	EndedAt      time.Time         `json:"ended_at,omitzero"`
+}
+
+// slackText keeps a commit's subject from mentioning a channel or forging a link.
+var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+
+func newPayload(m ledger.Message) payload {
+	a := m.Alert
+	p := payload{
+		ID: m.ID, Status: "firing", Alert: a.Name, Labels: a.Identity(), Summary: a.Summary, Description: a.Description,
+		DashboardURL: a.DashboardURL, TriageURL: a.TriageURL, CompareURL: a.CompareURL, StartedAt: a.StartedAt, EndedAt: a.EndedAt,
+	}
+	if !a.EndedAt.IsZero() {
+		p.Status, p.Text = "resolved", "Resolved: "+slackText.Replace(a.Summary)
+		return p
+	}
+	var links []string
+	for _, link := range [][2]string{{a.TriageURL, "Triage"}, {a.DashboardURL, "Dashboard"}, {a.CompareURL, "Commits"}} {
+		if link[0] != "" {
+			links = append(links, fmt.Sprintf("<%s|%s>", strings.ReplaceAll(slackText.Replace(link[0]), "|", "%7C"), link[1]))
+		}
+	}
+	p.Text = strings.TrimSpace(slackText.Replace(a.Summary+"\n"+a.Description) + "\n" + strings.Join(links, " · "))
+	return p
+}

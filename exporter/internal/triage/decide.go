@@ -1,0 +1,78 @@
+package triage
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/gitlog"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// A NoMatchError says that a target names no step that can be decided on.
+type NoMatchError struct{ error }
+
+// Decide records what a person has made of the steps that a target names, and
+// returns their ids. A target is a step's id, an incident's id, a commit range
+// BASE..COMMIT, or the commit that ends one. A suite, if given, narrows it.
+func (t *Triage) Decide(ctx context.Context, target, suite string, d ledger.Decision) ([]ledger.StepID, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	d.At = d.At.UTC().Truncate(time.Millisecond)
+	decisions := map[ledger.StepID]ledger.Decision{}
+	for _, in := range t.ledger.Incidents() {
+		if suite != "" && in.Run.Suite != suite {
+			continue
+		}
+		d.All = in.ID.String() == target || slices.ContainsFunc(in.Steps, func(s *ledger.Step) bool { return t.hasRange(s, target) })
+		for _, s := range in.Steps {
+			if (d.All || s.ID.String() == target) && s.State != ledger.StateRetired && s.State != series.StateRecovered {
+				decisions[s.ID] = d
+			}
+		}
+	}
+	if len(decisions) == 0 {
+		return nil, NoMatchError{fmt.Errorf("%q names no standing step: give an id such as s12 or i3, or a range, as benchtail steps lists them", target)}
+	}
+	return slices.Sorted(maps.Keys(decisions)), t.sync(ctx, d.At, decisions)
+}
+
+// shortestCommit keeps a slip of the hand from naming many commits.
+const shortestCommit = 4
+
+func (t *Triage) hasRange(s *ledger.Step, target string) bool {
+	is := func(commit, typed string) bool {
+		return commit != "" && (commit == typed ||
+			min(len(commit), len(typed)) >= shortestCommit && (strings.HasPrefix(commit, typed) || strings.HasPrefix(typed, commit)))
+	}
+	base, commit := t.ledger.Commits(s)
+	if s.State == ledger.StateRetired {
+		return false
+	}
+	if from, to, isRange := strings.Cut(target, ".."); isRange {
+		return is(base, from) && is(commit, strings.TrimPrefix(to, "."))
+	}
+	return is(commit, target)
+}
+
+// Commits returns those in a step's range, oldest first: all of them where a
+// repository is configured, and else its last.
+func (t *Triage) Commits(s *ledger.Step) []gitlog.Commit {
+	base, commit := t.ledger.Commits(s)
+	if commit == "" {
+		return nil
+	}
+	run := t.ledger.Run(s.Run)
+	if o := t.order.Load(); o != nil && o.logs[line{run.Suite, run.Branch}] != nil {
+		log := o.logs[line{run.Suite, run.Branch}]
+		from, hasBase := log.Find(base)
+		if to, hasCommit := log.Find(commit); hasBase && hasCommit && from < to {
+			return log.Commits[from+1 : to+1]
+		}
+	}
+	return []gitlog.Commit{{Hash: commit, Subject: run.Subject}}
+}

@@ -1,0 +1,130 @@
+package web
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"html/template"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/triage"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+const (
+	maxCommitsListed = 50
+	maxDecisionBytes = 16 << 10
+)
+
+func (s *Server) steps(w http.ResponseWriter, r *http.Request) {
+	all, err := strconv.ParseBool(cmp.Or(r.FormValue("all"), "false"))
+	if err != nil {
+		writeJSON(w, http.StatusBadRequest, api.Error{Error: invalidParameter("all", err).Error()})
+		return
+	}
+	writeJSON(w, http.StatusOK, api.Steps{Steps: s.listSteps(func(step *ledger.Step) bool {
+		return all || step.State == series.StateOpen || step.State == series.StateSuspected
+	})})
+}
+
+func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
+	var d api.Decision
+	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxDecisionBytes))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&d)
+	if err == nil && d.State != series.StateAcknowledged && d.State != series.StateDismissed {
+		err = fmt.Errorf("the state is %q, and must be %s or %s", d.State, series.StateAcknowledged, series.StateDismissed)
+	}
+	if err != nil {
+		writeJSON(w, http.StatusBadRequest, api.Error{Error: err.Error()})
+		return
+	}
+	ids, err := s.Triage.Decide(r.Context(), d.Target, d.Suite, ledger.Decision{State: d.State, Note: d.Note, At: time.Now()})
+	switch {
+	case errors.As(err, new(triage.NoMatchError)):
+		writeJSON(w, http.StatusNotFound, api.Error{Error: err.Error()})
+	case err != nil:
+		writeJSON(w, http.StatusServiceUnavailable, api.Error{Error: err.Error()})
+	default:
+		writeJSON(w, http.StatusOK, api.Steps{Steps: s.listSteps(func(step *ledger.Step) bool {
+			_, decided := slices.BinarySearch(ids, step.ID)
+			return decided
+		})})
+	}
+}
+
+// listSteps returns those that are wanted and not retired, oldest first.
+func (s *Server) listSteps(wanted func(*ledger.Step) bool) []api.Step {
+	list := []api.Step{}
+	for _, step := range s.Ledger.Steps() {
+		if step.State != ledger.StateRetired && wanted(step) {
+			list = append(list, s.wireStep(step))
+		}
+	}
+	slices.SortStableFunc(list, func(a, b api.Step) int { return a.Time.Compare(b.Time) })
+	return list
+}
+
+func (s *Server) wireStep(step *ledger.Step) api.Step {
+	track, commits := s.Ledger.Track(step.Track), s.Triage.Commits(step)
+	wire := api.Step{
+		ID: step.ID.String(), IncidentID: step.Incident.String(), Track: api.NewTrack(track.Track), Verdict: step.Verdict, State: step.State,
+		Unit: track.Unit, Before: step.Before, After: step.After, Time: time.UnixMilli(s.Ledger.Run(step.Run).Time).UTC(),
+		Confidence: step.Confidence, Drift: step.Drift, Alerting: step.Pages(), CommitCount: len(commits),
+		Note: step.Decision.Note, DecidedAt: step.Decision.At,
+	}
+	wire.BaseCommit, wire.Commit = s.Ledger.Commits(step)
+	for _, p := range step.Phases {
+		if p.Phase != "" {
+			wire.Phases = append(wire.Phases, api.PhaseShare(p))
+		}
+	}
+	for _, c := range commits[max(len(commits)-maxCommitsListed, 0):] {
+		wire.Commits = append(wire.Commits, api.Commit{Commit: c.Hash, Subject: c.Subject})
+	}
+	return wire
+}
+
+//go:embed incident.html
+var incidentHTML string
+
+var incidentTemplate = template.Must(template.New("incident").Funcs(template.FuncMap{
+	"commit": display.Commit, "quantity": display.Quantity, "change": display.Change,
+}).Parse(incidentHTML))
+
+// incidentPage is where an alert's triage link leads.
+func (s *Server) incidentPage(w http.ResponseWriter, r *http.Request) {
+	incidents := s.Ledger.Incidents()
+	i := slices.IndexFunc(incidents, func(in ledger.Incident) bool { return in.ID.String() == r.PathValue("id") })
+	if i < 0 {
+		http.Error(w, "There is no such incident.", http.StatusNotFound)
+		return
+	}
+	type row struct {
+		api.Step
+		Name, DashboardURL string
+	}
+	in := incidents[i]
+	page := struct {
+		Typical    api.Step
+		CompareURL string
+		Rows       []row
+	}{Typical: s.wireStep(in.Typical), CompareURL: s.Triage.CompareURL(in.Typical)}
+	for _, step := range in.Steps {
+		if track := s.Ledger.Track(step.Track); step.State != ledger.StateRetired {
+			page.Rows = append(page.Rows, row{s.wireStep(step), display.Track(track.Track), s.Triage.DashboardURL(track)})
+		}
+	}
+	slices.SortStableFunc(page.Rows, func(a, b row) int { return cmp.Compare(b.After/b.Before, a.After/a.Before) })
+	if err := incidentTemplate.Execute(w, page); err != nil {
+		s.Log.Debug("Cannot write a page", "err", err)
+	}
+}
