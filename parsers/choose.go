@@ -2,6 +2,7 @@ package parsers
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,7 +21,7 @@ func choose(src *source.File, name string) (source.Format, error) {
 		}
 	}
 	if src.Empty() {
-		return source.Format{}, fmt.Errorf("%w: it is empty", result.ErrIncomplete)
+		return source.Format{}, cmp.Or(companion(src, candidates), fmt.Errorf("%w: it is empty", result.ErrIncomplete))
 	}
 
 	best := source.No
@@ -33,10 +34,8 @@ func choose(src *source.File, name string) (source.Format, error) {
 			return f, nil
 		}
 	}
-	for _, f := range candidates {
-		if f.Companion != nil && f.Companion(src) {
-			return source.Format{}, fmt.Errorf("%w (%s)", ErrCompanion, f.Name)
-		}
+	if err := companion(src, candidates); err != nil {
+		return source.Format{}, err
 	}
 	for _, f := range candidates {
 		if f.Fallback && claims(f) {
@@ -47,6 +46,15 @@ func choose(src *source.File, name string) (source.Format, error) {
 		return candidates[0], nil
 	}
 	return source.Format{}, whyUnclaimed(src, best)
+}
+
+func companion(src *source.File, candidates []source.Format) error {
+	for _, f := range candidates {
+		if f.Companion != nil && f.Companion(src) {
+			return fmt.Errorf("%w (%s)", ErrCompanion, f.Name)
+		}
+	}
+	return nil
 }
 
 // whyUnclaimed explains a file that no format is sure of.

@@ -12,25 +12,44 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/bmf"
+	"github.com/benchtail/benchtail/parsers/internal/cargo"
+	"github.com/benchtail/benchtail/parsers/internal/catch2"
+	"github.com/benchtail/benchtail/parsers/internal/codspeed"
+	"github.com/benchtail/benchtail/parsers/internal/criterion"
 	"github.com/benchtail/benchtail/parsers/internal/csv"
+	"github.com/benchtail/benchtail/parsers/internal/dotnet"
+	"github.com/benchtail/benchtail/parsers/internal/gab"
 	"github.com/benchtail/benchtail/parsers/internal/gbench"
 	"github.com/benchtail/benchtail/parsers/internal/gobench"
+	"github.com/benchtail/benchtail/parsers/internal/hyperfine"
+	"github.com/benchtail/benchtail/parsers/internal/jmh"
 	"github.com/benchtail/benchtail/parsers/internal/lineprotocol"
 	"github.com/benchtail/benchtail/parsers/internal/nsight"
+	"github.com/benchtail/benchtail/parsers/internal/pytest"
 	"github.com/benchtail/benchtail/parsers/internal/slang"
 	"github.com/benchtail/benchtail/parsers/internal/source"
 	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// formats are asked in this order, so the most distinctive come first.
+// formats are asked in this order. Those with markers come before those that a
+// log line can fit, and gab's script before the JSON that its entries resemble.
 var formats = []source.Format{
+	codspeed.Format,
+	cargo.Libtest, cargo.Criterion, criterion.Format, cargo.Divan,
 	slang.Format,
-	gbench.Format,
-	gbench.TextFormat,
+	gbench.Format, gbench.TextFormat,
+	gab.Format,
+	hyperfine.JSON, hyperfine.CSV,
+	pytest.Format,
+	jmh.JSON, jmh.CSV,
+	dotnet.Format,
+	catch2.XML, catch2.Console, catch2.JSON,
 	nsight.Format,
 	gobench.Format,
 	lineprotocol.Format,
+	bmf.Format,
 	csv.Format,
 }
 

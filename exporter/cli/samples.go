@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -89,7 +90,7 @@ func showLineProtocol(w io.Writer, file string, parsed *ingest.Parsed) error {
 			}
 			encoder.StartLine(measurement)
 			for _, tag := range [][2]string{ // In order of key, as the encoder wants them.
-				{series.Better, string(s.Better)}, {series.Branch, run.Branch}, {series.Commit, run.Commit},
+				{series.Better, cmp.Or(string(s.Better), "neither")}, {series.Branch, run.Branch}, {series.Commit, run.Commit},
 				{series.Machine, run.Machine}, {series.Measure, s.Measure}, {series.ParentPhase, outsideTree},
 				{series.Phase, s.Phase}, {"run", run.RunKey}, {series.Suite, run.Suite}, {series.Tag, run.Tag},
 				{series.Toolchain, run.Toolchain}, {series.Unit, string(s.Unit)}, {series.URL, run.URL}, {series.Workload, workload},

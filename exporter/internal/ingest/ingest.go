@@ -151,6 +151,15 @@ func (in *Ingester) commitMembers(ctx context.Context, v *Version, now time.Time
 // harness is still at work: a median would be sent before its last repetition.
 const busyHold = 15 * time.Minute
 
+// atWork reports whether a file that its harness has not closed shows signs of
+// life: it grows, or ends in the name of a benchmark whose result is to come.
+func (v *Version) atWork(outcome Outcome, gaveResults bool) bool {
+	if v.parsed.Unterminated {
+		return v.parsed.CutShort && !gaveResults
+	}
+	return v.parsed.Grows && v.parsed.CutShort && (v.cutBack || outcome == Extended)
+}
+
 // accept stores a version that could be read. If the ledger will not have it, v.err is set.
 func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Report, error) {
 	var d decision
@@ -162,7 +171,7 @@ func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Repo
 			return err
 		}
 		var until time.Time
-		if v.parsed.Grows && v.parsed.CutShort && (d.outcome == Extended || v.cutBack || v.parsed.Unterminated) {
+		if v.atWork(d.outcome, tx.Journaled()) {
 			until = now.Add(busyHold)
 		}
 		file := v.file

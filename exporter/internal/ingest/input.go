@@ -61,12 +61,15 @@ func (r *Reader) members(in Input, data []byte, modified time.Time, u *unpacker)
 	if err != nil {
 		return nil, err
 	}
-	mounted := mount{outer: in.FS, at: in.Name, files: make(fstest.MapFS, len(entries))}
+	mounted := mount{outer: in.FS, at: in.Name, files: make(fstest.MapFS, len(entries)), folders: map[string]bool{}}
 	for _, e := range entries {
 		if other := mounted.files[e.name]; other != nil && !slices.Equal(other.Data, e.data) {
 			return nil, fmt.Errorf("it has two different entries named %q", e.name)
 		}
 		mounted.files[e.name] = &fstest.MapFile{Data: e.data, ModTime: modified}
+		for dir := path.Dir(e.name); dir != "."; dir = path.Dir(dir) {
+			mounted.folders[dir] = true
+		}
 	}
 
 	var members []Input
@@ -90,9 +93,10 @@ func (r *Reader) members(in Input, data []byte, modified time.Time, u *unpacker)
 
 // A mount shows an archive's files below its name, amid the files around it.
 type mount struct {
-	outer fs.FS
-	at    string
-	files fstest.MapFS
+	outer   fs.FS
+	at      string
+	files   fstest.MapFS
+	folders map[string]bool
 }
 
 func (m mount) Open(name string) (fs.File, error) {
@@ -105,9 +109,11 @@ func (m mount) Stat(name string) (fs.FileInfo, error) { return fs.Stat(m.locate(
 func (m mount) locate(name string) (fs.FS, string) {
 	inner, within := strings.CutPrefix(name, m.at+"/")
 	switch {
+	case name == m.at:
+		return m.files, "."
 	case !within:
 		return m.outer, name
-	case m.files[inner] != nil:
+	case m.files[inner] != nil || m.folders[inner]:
 		return m.files, inner
 	case path.Base(inner) == labeling.SidecarName:
 		return fstest.MapFS{}, inner // The search goes on upwards by itself.

@@ -117,16 +117,13 @@ func (r *Reader) parse(in Input, files *snapshot, now time.Time) (p *Parsed, err
 		}
 		err = blame(in.Name, err)
 	}()
-	switch data, err := files.ReadFile(in.Name); {
-	case err != nil:
-		return nil, err
-	case path.Base(in.Name) == labeling.SidecarName:
+	if path.Base(in.Name) == labeling.SidecarName {
 		return nil, parsers.ErrCompanion
-	case len(data) == 0:
-		return nil, errEmpty
 	}
 	file, err := parsers.Parse(files, in.Name, r.format)
-	if err != nil {
+	if errors.Is(err, result.ErrIncomplete) && len(files.data[in.Name]) == 0 {
+		return nil, errEmpty
+	} else if err != nil {
 		return nil, err
 	}
 	sidecars, err := labeling.Sidecars(files, in.Name)

@@ -234,7 +234,8 @@ func (v *Version) Incomplete() bool {
 		return errors.Is(v.err, result.ErrIncomplete)
 	}
 	// A file that is seen to grow will have its last line finished.
-	return v.parsed.CutShort && !v.parsed.Grows || v.parsed.Unterminated && (v.appended() || v.parsed.CutShort)
+	grown := v.appended() && v.before.Stamp.Modified != v.file.Stamp.Modified
+	return v.parsed.CutShort && !v.parsed.Grows || v.parsed.Unterminated && grown
 }
 
 // Unterminated reports whether the file's last line may be unfinished.
@@ -244,7 +245,7 @@ func (v *Version) Unterminated() bool { return v.parsed != nil && v.parsed.Unter
 // reports whether it then has something new to commit.
 func (in *Ingester) CompleteLines(v *Version, now time.Time) bool {
 	end := bytes.LastIndexByte(v.whole, '\n') + 1
-	if !v.Unterminated() || !utf8.Valid(v.whole[:end]) || end <= v.offset || v.continues && end <= v.before.Size {
+	if !v.Unterminated() || !v.parsed.Grows || !utf8.Valid(v.whole[:end]) || end <= v.offset || v.continues && end <= v.before.Size {
 		return false
 	}
 	// The stamp is not yet that of a file that has been read whole.

@@ -38,6 +38,9 @@ func (tx *Tx) journal(op string, p Part, drop DropID, results []Result) (err err
 	return err
 }
 
+// Journaled reports whether this transaction has added or withdrawn any result.
+func (tx *Tx) Journaled() bool { return tx.changes.head != 0 }
+
 // readJournal returns the entries that meet an SQL condition, oldest first.
 func readJournal(ctx context.Context, db queryer, where string, args ...any) ([]entry, error) {
 	return collect(ctx, db, func(e *entry) []any { return []any{&e.seq, &e.op, &e.drop, &e.results} },

@@ -81,6 +81,12 @@ func (t *Tailer) Run(ctx context.Context) {
 	defer rescan.Stop()
 
 	t.scan(".", time.Now())
+	for _, f := range t.files {
+		// It has been as it is since long before anyone watched.
+		if written := time.Unix(0, max(f.stamp.Changed, f.stamp.Modified)); written.Before(f.changed) {
+			f.changed = written
+		}
+	}
 	first := time.After(settleTime)
 	var next <-chan time.Time // nil while there is nothing to do
 	for {

@@ -119,11 +119,26 @@ func TestAHalfWrittenFileIsWaitedFor(t *testing.T) {
 
 func TestALastLineWithNoBreakCountsAfterAWhile(t *testing.T) {
 	r := newRig(t)
-	r.write("r.lp", strings.TrimSpace(result("a")))
+	r.write("r.lp", result("a")+strings.TrimSpace(result("b")))
 	r.pass(time.Second)
-	r.expect("")
-	r.pass(lastLinePatience)
 	r.expect("[a]")
+	r.pass(lastLinePatience)
+	r.expect("[a] [b]")
+}
+
+func TestSinksWaitUntilGoTestHasFinished(t *testing.T) {
+	r := newRig(t)
+	var content string
+	for _, more := range []string{"pkg: p\nBenchmarkA \t1\t30 ns/op\nBenchmarkA \t", "1\t10 ns/op\n", "BenchmarkA \t", "1\t10 ns/op\nPASS\n"} {
+		content += more
+		r.write("go.txt", content)
+		r.pass(time.Second)
+		r.pass(time.Minute)
+		pending, err := r.ledger.Pending(t.Context(), "sink")
+		if err != nil || len(pending) != 1 || pending[0].HeldUntil.IsZero() != strings.Contains(more, "PASS") {
+			t.Fatalf("after %q: got %+v and error %v", more, pending, err)
+		}
+	}
 }
 
 func TestAFileThatChangesAfterARescanSettlesFirst(t *testing.T) {

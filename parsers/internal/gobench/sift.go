@@ -43,6 +43,8 @@ type sifter struct {
 	// waitingAt is the length of kept when the wait began.
 	waitingAt int
 	failed    bool
+	// running is set from a package's heading until go test's verdict on it.
+	running bool
 }
 
 // sift returns the results, keys and Unit lines of content, each at its own
@@ -57,6 +59,9 @@ func sift(content []byte, out *tally.File) (kept []byte, failed bool) {
 		s.endLine()
 	}
 	s.giveUp()
+	if out.Line, out.CutShort = 0, s.running; s.running {
+		out.Warnf("go test has not finished its last package: it is still running, or was killed")
+	}
 	return s.kept, s.failed
 }
 
@@ -71,6 +76,11 @@ func (s *sifter) endLine() {
 }
 
 func (s *sifter) line(line []byte) {
+	if bytes.HasPrefix(line, []byte("pkg: ")) {
+		s.running = true
+	} else if s.running && isVerdict(line) {
+		s.running = false
+	}
 	name, rest := cutName(line)
 	switch {
 	case name != nil && startsWithNumbers(rest):
@@ -98,6 +108,10 @@ func (s *sifter) line(line []byte) {
 			s.out.Warnf("left out what looks like a result: %.80q", line)
 		}
 	}
+}
+
+func isVerdict(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("PASS")) || bytes.HasPrefix(line, []byte("FAIL")) || bytes.HasPrefix(line, []byte("ok "))
 }
 
 func looksLikeResult(line []byte) bool {
