@@ -63,19 +63,44 @@ func confirmed(points []steps.Point) []int {
 }
 
 // everConfirmed lists each step where it first opened, however it moved later.
+// Like the daemon, it knows a step by where it was last seen.
 func everConfirmed(points []steps.Point) []int {
-	var opened []steps.Step
+	indexes := []int{}
+	var known []steps.Step
 	for n := range points {
-		for _, s := range steps.Detect(points[:n+1]) {
-			if s.Confirmed && !slices.ContainsFunc(opened, s.Same) {
-				opened = append(opened, s)
+		found := slices.DeleteFunc(steps.Detect(points[:n+1]), func(s steps.Step) bool { return !s.Confirmed })
+		for i, k := range match(found, known) {
+			s := found[i]
+			seen := steps.Step{Index: s.Index, Span: s.Span, Before: s.Before, After: s.After}
+			if k < 0 {
+				indexes, known = append(indexes, s.Index), append(known, seen)
+			} else {
+				known[k] = seen
 			}
 		}
 	}
-	indexes := []int{}
-	for _, s := range opened {
-		indexes = append(indexes, s.Index)
-	}
 	slices.Sort(indexes)
 	return indexes
+}
+
+// match returns for each of found its index in known, or -1. The nearest pair
+// up first, and no known step is taken twice.
+func match(found, known []steps.Step) []int {
+	type pair struct{ distance, found, known int }
+	var pairs []pair
+	for i, s := range found {
+		for k, t := range known {
+			if s.Same(t) {
+				pairs = append(pairs, pair{max(s.Index-t.Index, t.Index-s.Index), i, k})
+			}
+		}
+	}
+	slices.SortStableFunc(pairs, func(a, b pair) int { return a.distance - b.distance })
+	matches := slices.Repeat([]int{-1}, len(found))
+	for _, p := range pairs {
+		if matches[p.found] < 0 && !slices.Contains(matches, p.known) {
+			matches[p.found] = p.known
+		}
+	}
+	return matches
 }

@@ -6,19 +6,45 @@ import (
 )
 
 const (
-	// leastT is the t statistic that a step needs. It is high because every
-	// index of every series is a candidate, again after each new point.
-	leastT = 6
-	// window is the most points on either side that a step is judged on.
-	window = 80
-	// clipSigmas bounds the pull of an outlier on the test.
-	clipSigmas = 3
+	// A step needs this much evidence against noise, and against flukes. The
+	// first is high because real noise wanders more than any model of it.
+	leastAgainstNoise  = 8
+	leastAgainstFlukes = 4
+	// A step of up to youngSigmas needs youngCost more, which wears off over
+	// youngPoints: it is tried anew at every point, and its place is not yet sure.
+	youngSigmas = 3
+	youngCost   = 18
+	youngPoints = 60
+	// boldDiscount is the evidence that a step is let off per unit of boldness,
+	// down to leastForBold.
+	boldDiscount = 6
+	leastForBold = 3
+	// leastSigmas is the smallest step, against the noise around it.
+	leastSigmas = 0.9
+	// promising is the strength at which a boundary is worth a closer look.
+	promising = 0.4
+	// longHistory is the number of points that show how a series behaves.
+	longHistory = 40
 )
 
-// prune drops the weakest boundary until all that are left are steps.
-func (s *series) prune(cuts []int) []int {
+// settle returns those of cuts that are steps, each in its best place.
+func (s *series) settle(cuts []int) []int {
 	bounds := slices.Concat([]int{0}, cuts, []int{len(s.x)})
-	strengths := make([]float64, len(cuts))
+	// A boundary may be weak only because it is misplaced.
+	bounds = s.prune(bounds, promising)
+	s.place(bounds)
+	for {
+		n := len(bounds)
+		if bounds = s.prune(bounds, 1); len(bounds) == n {
+			return bounds[1 : n-1]
+		}
+		s.place(bounds)
+	}
+}
+
+// prune drops the weakest of the inner bounds until all have the least strength.
+func (s *series) prune(bounds []int, least float64) []int {
+	strengths := make([]float64, len(bounds)-2)
 	judge := func(i int) {
 		if i >= 0 && i < len(strengths) {
 			strengths[i] = s.strength(bounds[i], bounds[i+1], bounds[i+2])
@@ -29,7 +55,7 @@ func (s *series) prune(cuts []int) []int {
 	}
 	for len(strengths) > 0 {
 		weakest := slices.Index(strengths, slices.Min(strengths))
-		if strengths[weakest] >= 1 {
+		if strengths[weakest] >= least {
 			break
 		}
 		strengths = slices.Delete(strengths, weakest, weakest+1)
@@ -37,68 +63,53 @@ func (s *series) prune(cuts []int) []int {
 		judge(weakest - 1)
 		judge(weakest)
 	}
-	return bounds[1 : len(bounds)-1]
+	return bounds
 }
 
 // strength rates the boundary at cut between the pieces that start at from and
 // end at to. It is 1 or more for a step.
 func (s *series) strength(from, cut, to int) float64 {
-	left, right := s.x[max(from, cut-window):cut], s.x[cut:min(to, cut+window)]
-	if len(left) < minLevel || len(right) < minLevel {
-		return 0
+	c := s.contrast(from, cut, to)
+	if !s.isLevel(from, cut) || !s.isLevel(cut, to) {
+		// Of a spike's two edges, the lesser goes first.
+		return -1 / (1 + c.size)
 	}
-	leftMean, leftResiduals := s.clippedMean(left)
-	rightMean, rightResiduals := s.clippedMean(right)
-	residuals := slices.Concat(leftResiduals, rightResiduals)
-
-	var squares, lagged float64
-	for i, r := range residuals {
-		squares += r * r
-		if i > 0 {
-			lagged += r * residuals[i-1]
-		}
+	small := min(youngSigmas*c.scatter/c.size, 1)
+	history := min(float64(cut)/longHistory, 1)
+	need := leastAgainstNoise + youngCost*s.youth(cut)*history*small*small - boldDiscount*c.boldness
+	// With the looks added back, the ratios keep their order below 0 evidence.
+	strength := min(
+		(c.againstNoise(c.correlation)+c.looks())/(max(need, leastForBold)+c.looks()),
+		c.size/max(leastSigmas*c.scatter, s.share(leastRelativeChange, c.long.mean)),
+	)
+	exact := s.whole && !s.flickers && c.short.squares+c.long.squares == 0
+	if strength < promising || exact {
+		return strength
 	}
-	local := max(math.Sqrt(squares/float64(len(residuals)-2)), s.sigma/2)
-	// Noise that wanders holds less evidence than its number of points suggests.
-	correlation := 0.0
-	if squares > 0 {
-		correlation = min(max(lagged/squares, 0), 0.9)
-	}
-	standardError := local * math.Sqrt((1/float64(len(left))+1/float64(len(right)))*(1+correlation)/(1-correlation))
-
-	size := math.Abs(rightMean - leftMean)
-	return size / max(leastT*standardError, local, s.leastChange(leftMean))
+	return min(strength, (s.againstFlukes(c)+c.looks())/(leastAgainstFlukes+c.looks()))
 }
 
-// clippedMean returns the mean of x and what is left of each point beside it,
-// after pulling outliers in towards the median.
-func (s *series) clippedMean(x []float64) (mean float64, residuals []float64) {
-	centre, reach := median(x), clipSigmas*s.sigma
-	residuals = make([]float64, len(x))
-	for i, v := range x {
-		residuals[i] = min(max(v-centre, -reach), reach)
-		mean += residuals[i] / float64(len(x))
-	}
-	for i := range residuals {
-		residuals[i] -= mean
-	}
-	return centre + mean, residuals
+// youth falls from 1 to 0 as points come after cut.
+func (s *series) youth(cut int) float64 {
+	return max(1-float64(len(s.x)-cut)/youngPoints, 0)
 }
 
-// place moves each boundary past points that are nearer to the level on its
-// other side. The fit cannot tell: to it, an outlier is as far from both.
-func (s *series) place(cuts []int) {
-	bounds := slices.Concat([]int{0}, cuts, []int{len(s.x)})
-	for i := range cuts {
-		from, cut, to := bounds[i], cuts[i], bounds[i+2]
-		left, right := median(s.x[from:cut]), median(s.x[cut:to])
-		nearerLeft := func(x float64) bool { return math.Abs(x-left) < math.Abs(x-right) }
-		for cut < to-minLevel && nearerLeft(s.x[cut]) {
-			cut++
-		}
-		for cut > from+minLevel && !nearerLeft(s.x[cut-1]) {
-			cut--
-		}
-		cuts[i], bounds[i+1] = cut, cut
+// isLevel reports whether a piece is long enough to be a level. Two points are
+// if the series has moved on, and has no other outliers to compare them with.
+func (s *series) isLevel(from, to int) bool {
+	if to-from != 2 {
+		return to-from >= minLevel
 	}
+	if from < longHistory || to+minLevel > len(s.x) {
+		return false
+	}
+	jump := min(math.Abs(s.x[from]-s.x[from-1]), math.Abs(s.x[to]-s.x[to-1]))
+	around := s.x[max(from-window, 0):min(to+window, len(s.x))]
+	jumps := 0
+	for i, v := range around[1:] {
+		if math.Abs(v-around[i]) >= 0.7*jump {
+			jumps++
+		}
+	}
+	return jumps == 2
 }

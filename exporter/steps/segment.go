@@ -1,38 +1,49 @@
 package steps
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 const (
-	// lossCap is the distance, in sigmas, past which a point costs no more.
-	lossCap = 2.5
+	// clipSigmas is the distance past which a point costs no more.
+	clipSigmas = 3
 	// stepCost is what a boundary must save, in squared sigmas.
-	stepCost = 8
-	// maxCandidates bounds the work on a series with many distinct levels.
-	maxCandidates = 256
+	stepCost = 7
+	// maxLevels bounds the work on a series with many distinct levels.
+	maxLevels = 256
 )
 
 // segment returns the boundaries of the flat pieces that fit s best. With the
 // levels drawn from a short list, that is a shortest path through time.
 func (s *series) segment() []int {
+	// A path is the cheapest fit that ends on its level, in a piece from began.
+	type path struct {
+		level, cost float64
+		began       int
+	}
 	levels := s.candidateLevels()
-	// For each level: the least cost of ending on it, and where that piece began.
-	cost, began := make([]float64, len(levels)), make([]int, len(levels))
+	paths := make([]path, len(levels))
+	for k, level := range levels {
+		paths[k].level = level / s.sigma
+	}
 	// For each point: where the last piece begins in the best fit that ends there.
 	lastPiece := make([]int, len(s.x))
 	var best float64
 	for i, x := range s.x {
-		fresh, winner := best+stepCost, 0
-		for k, level := range levels {
-			if cost[k] > fresh {
-				cost[k], began[k] = fresh, i
+		x /= s.sigma
+		fresh := best + stepCost
+		best = math.MaxFloat64
+		for k := range paths {
+			p := &paths[k]
+			if p.cost > fresh {
+				p.cost, p.began = fresh, i
 			}
-			d := (x - level) / s.sigma
-			cost[k] += min(d*d, lossCap*lossCap)
-			if cost[k] < cost[winner] {
-				winner = k
+			d := x - p.level
+			if p.cost += min(d*d, clipSigmas*clipSigmas); p.cost < best {
+				best, lastPiece[i] = p.cost, p.began
 			}
 		}
-		best, lastPiece[i] = cost[winner], began[winner]
 	}
 
 	var cuts []int
@@ -43,18 +54,31 @@ func (s *series) segment() []int {
 	return cuts
 }
 
-// candidateLevels covers the values of s at intervals of a third of a sigma.
+// candidateLevels covers the values of s at intervals of half a sigma. It may
+// return the scratch space.
 func (s *series) candidateLevels() []float64 {
-	sorted := slices.Clone(s.x)
-	slices.Sort(sorted)
-	for gap := s.sigma / 3; ; gap *= 2 {
-		levels := []float64{sorted[0]}
-		for _, x := range sorted {
-			if x-levels[len(levels)-1] >= gap {
-				levels = append(levels, x)
+	low, gap := slices.Min(s.x), s.sigma/2
+	// Most series are narrow enough for a grid, which saves sorting them.
+	if slices.Max(s.x)-low < gap*(maxLevels-1) {
+		var taken [maxLevels]bool
+		levels := s.scratch[:0]
+		for _, x := range s.x {
+			if k := int((x-low)/gap + 0.5); !taken[k] {
+				taken[k], levels = true, append(levels, low+float64(k)*gap)
 			}
 		}
-		if len(levels) <= maxCandidates {
+		return levels
+	}
+	levels := s.scratch[:copy(s.scratch, s.x)]
+	slices.Sort(levels)
+	for ; ; gap *= 2 {
+		kept := levels[:1]
+		for _, x := range levels {
+			if x-kept[len(kept)-1] >= gap {
+				kept = append(kept, x)
+			}
+		}
+		if levels = kept; len(levels) <= maxLevels {
 			return levels
 		}
 	}

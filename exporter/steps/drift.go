@@ -1,0 +1,132 @@
+package steps
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// leastSpan is the fewest points that a drift builds up over.
+	leastSpan = 8
+	// sharpSigmas is the jump between neighbouring points that no drift hides.
+	sharpSigmas = 6
+	// A ramp must fit better than a single step by rampCost, in squared sigmas.
+	// It is let off stairCost for each further step that it replaces, and up to
+	// youngStairCost if the last is so recent that it may be the drift going on.
+	rampCost       = 20
+	stairCost      = 21
+	youngStairCost = 45
+	// driftSigmas is the smallest drift, against the noise around it.
+	driftSigmas = 1.8
+)
+
+// explain returns the changes between from and to, where steps were found at
+// cuts: one drift if that fits, or else those on either side of the sharpest step.
+func (s *series) explain(from, to int, cuts []int) []change {
+	bounds := slices.Concat([]int{from}, cuts, []int{to})
+	sharpest, jump := 0, 0.0
+	for i, cut := range cuts {
+		if d := s.sharpness(bounds[i], cut, bounds[i+2]); d > jump {
+			sharpest, jump = i, d
+		}
+	}
+	if jump < sharpSigmas {
+		if drift, ok := s.drift(bounds); ok {
+			return []change{drift}
+		}
+	}
+	if len(cuts) == 0 {
+		return nil
+	}
+	cut := cuts[sharpest]
+	return slices.Concat(s.explain(from, cut, cuts[:sharpest]), []change{{start: cut, end: cut}}, s.explain(cut, to, cuts[sharpest+1:]))
+}
+
+// drift fits one ramp to the pieces between bounds, and reports whether it is
+// a better account of them than their steps.
+func (s *series) drift(bounds []int) (change, bool) {
+	from, to := bounds[0], bounds[len(bounds)-1]
+	if to-from < leastSpan+minLevel {
+		return change{}, false
+	}
+	y := s.despiked(from, to)
+	sums := newSums(y)
+	r := sums.bestRamp()
+
+	var squares, lagged, last float64
+	for i, v := range y {
+		d := v - r.at(i)
+		squares, lagged, last = squares+d*d, lagged+d*last, d
+	}
+	n := float64(len(y))
+	scatter := max(math.Sqrt(squares/(n-4)), s.floor)
+	wander := correlation(lagged, squares, n)
+	variance := scatter * scatter * inflation(wander, n)
+	againstNoise := func(wander float64) float64 {
+		// Both of its ends were searched for.
+		return studentSurprise(math.Sqrt(r.gain/inflation(wander, n))/scatter, n-4) - 1.5*math.Log(n)
+	}
+	if againstNoise(wander) < leastAgainstNoise || math.Abs(r.rise) < max(driftSigmas*scatter, s.share(leastRelativeChange, s.x[from])) {
+		return change{}, false
+	}
+
+	if !s.beatsSteps(r, sums, bounds, variance) {
+		return change{}, false
+	}
+	// Noise hides its foot, so it is dated from where it shows.
+	hidden := int(float64(r.end-r.start) * min(math.Sqrt(variance)/math.Abs(r.rise), 0.25))
+	return change{start: from + r.start + hidden, end: from + r.end, evidence: againstNoise(atWorst(wander, n))}, true
+}
+
+// beatsSteps reports whether r fits better than flat pieces between bounds.
+func (s *series) beatsSteps(r ramp, sums sums, bounds []int, variance float64) bool {
+	from, steps := bounds[0], len(bounds)-2
+	if steps == 0 {
+		return r.gain-sums.bestStepGain() > rampCost*variance
+	}
+	// A step well clear of the ramp is no part of it.
+	if margin := leastSlack + (r.end-r.start)/2; bounds[1]-from < r.start-margin || bounds[steps]-from > r.end+margin {
+		return false
+	}
+	var gain, previous float64
+	for i, end := range bounds[1:] {
+		level := sums.level(bounds[i]-from, end-from)
+		if i > 0 && (level-previous)*r.rise < 0 {
+			return false
+		}
+		gain, previous = gain+sums.flatGain(bounds[i]-from, end-from), level
+	}
+	cost := float64(rampCost - stairCost*(steps-1))
+	if steps > 1 {
+		cost -= youngStairCost * s.youth(bounds[steps])
+	}
+	return r.gain-gain > cost*variance
+}
+
+// sharpness is the jump at cut, in units of how far the points around it move.
+func (s *series) sharpness(from, cut, to int) float64 {
+	jump := s.median(s.x[cut:min(to, cut+minLevel)]) - s.median(s.x[max(from, cut-minLevel):cut])
+	// With little noise, a drift itself sets the pace.
+	around := s.x[max(cut-minLevel, 0):min(cut+minLevel, len(s.x))]
+	gaps := s.scratch[:len(around)-1]
+	for i := range gaps {
+		gaps[i] = (around[i+1] - around[i]) * math.Copysign(1, jump)
+	}
+	return math.Abs(jump) / max(s.sigma, median(gaps))
+}
+
+// despiked returns the points between from and to, each pulled in towards the
+// median of its neighbours.
+func (s *series) despiked(from, to int) []float64 {
+	x, reach := s.x[from:to], clipSigmas*s.sigma
+	y := slices.Clone(x)
+	for i, v := range x {
+		if i > 1 && math.Abs(v-y[i-1]) <= reach {
+			continue
+		}
+		start := min(max(i-2, 0), len(x)-5)
+		centre := s.median(x[start : start+5])
+		y[i] = centre + clip(v-centre, reach)
+	}
+	return y
+}

@@ -1,0 +1,83 @@
+package steps
+
+// A ramp is level before start, rises evenly, and is level again from end.
+type ramp struct {
+	start, end int
+	base, rise float64
+	// gain is the sum of squares that it saves over a flat line.
+	gain float64
+}
+
+func (r ramp) at(i int) float64 {
+	return r.base + r.rise*float64(min(max(i+1, r.start), r.end)-r.start)/float64(r.end-r.start)
+}
+
+// sums fits shapes to a series by least squares, each in constant time.
+type sums struct {
+	n    int
+	mean float64
+	// plain[i] sums the first i residuals, and weighted[i] each times its place from 1.
+	plain, weighted []float64
+}
+
+func newSums(y []float64) sums {
+	n := len(y)
+	buffer := make([]float64, 2*(n+1))
+	s := sums{n: n, plain: buffer[:n+1], weighted: buffer[n+1:]}
+	for _, v := range y {
+		s.mean += v
+	}
+	s.mean /= float64(n)
+	for i, v := range y {
+		s.plain[i+1] = s.plain[i] + v - s.mean
+		s.weighted[i+1] = s.weighted[i] + (v-s.mean)*float64(i+1)
+	}
+	return s
+}
+
+// level returns how far the mean of a piece is from that of the series.
+func (s sums) level(from, to int) float64 {
+	return (s.plain[to] - s.plain[from]) / float64(to-from)
+}
+
+// flatGain is the sum of squares saved by giving a piece its own level.
+func (s sums) flatGain(from, to int) float64 {
+	sum := s.plain[to] - s.plain[from]
+	return sum * sum / float64(to-from)
+}
+
+func (s sums) bestStepGain() float64 {
+	var best float64
+	for cut := 1; cut < s.n; cut++ {
+		best = max(best, s.flatGain(0, cut)+s.flatGain(cut, s.n))
+	}
+	return best
+}
+
+func (s sums) fit(start, end int) ramp {
+	n, span, after := float64(s.n), float64(end-start), float64(s.n-end)
+	// The sums of the shape, which runs from 0 to 1, of its square, and of it times the series.
+	sum := (span+1)/2 + after
+	squares := (span+1)*(2*span+1)/(6*span) + after
+	product := (s.weighted[end]-s.weighted[start]-float64(start)*(s.plain[end]-s.plain[start]))/span - s.plain[end]
+	rise := product / (squares - sum*sum/n)
+	return ramp{start: start, end: end, base: s.mean - rise*sum/n, rise: rise, gain: rise * product}
+}
+
+// bestRamp searches a coarse grid, and then ever finer ones around the best so far.
+func (s sums) bestRamp() ramp {
+	best := s.fit(1, s.n)
+	for stride, reach := max(s.n/12, 1), s.n; ; stride, reach = max(stride/2, 1), stride {
+		around := best
+		for start := max(around.start-reach, 1); start <= around.start+reach; start += stride {
+			for end := min(around.end+reach, s.n); end >= max(around.end-reach, start+leastSpan); end -= stride {
+				if r := s.fit(start, end); r.gain > best.gain {
+					best = r
+				}
+			}
+		}
+		if stride == 1 {
+			return best
+		}
+	}
+}
