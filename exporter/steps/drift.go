@@ -14,7 +14,7 @@ const (
 	// It is let off stairCost for each further step that it replaces, and up to
 	// youngStairCost if the last is so recent that it may be the drift going on.
 	rampCost       = 20
-	stairCost      = 21
+	stairCost      = 24
 	youngStairCost = 45
 	// driftSigmas is the smallest drift, against the noise around it.
 	driftSigmas = 1.8

@@ -14,6 +14,8 @@ const (
 	// modeChange of the level.
 	modeSigmas = 2
 	modeChange = 0.05
+	// countable is the number of points from which flukes can be told by counting.
+	countable = 30
 	// Noise is not taken to wander more than jumpCorrelation across a boundary
 	// as sharp as jumpSigmas.
 	jumpSigmas      = 4
@@ -129,8 +131,8 @@ func (s *series) againstFlukes(c contrast) float64 {
 
 	// Counting cannot get far in a short history, but few flukes are both far
 	// off and close together.
-	if strays == 0 {
-		evidence += minLevel * c.boldness
+	if strays == 0 && m >= minLevel {
+		evidence += minLevel * c.boldness * min(countable/float64(n), 1)
 	}
 	return evidence
 }

@@ -73,10 +73,10 @@ func correlation(lagged, squares, n float64) float64 {
 	return min(r+(2+8*r)/n, 0.9)
 }
 
-// atWorst raises a correlation by its error: among thousands of series, some
-// wander and happen not to show it.
+// atWorst raises a correlation by its error, and to that of a restless machine:
+// among thousands of series, some wander and happen not to show it.
 func atWorst(r, n float64) float64 {
-	return min(r+min(1.5/math.Sqrt(n), 0.2), 0.9)
+	return min(max(r+min(1.5/math.Sqrt(n), 0.2), 0.6), 0.9)
 }
 
 // studentSurprise approximates -ln p for a two-sided t-test. It is meant for the tail.
