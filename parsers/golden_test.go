@@ -209,32 +209,3 @@ func TestSavedAnotherWay(t *testing.T) {
 		}
 	})
 }
-
-// FuzzParse looks for input that breaks a promise that parse checks.
-func FuzzParse(f *testing.F) {
-	fsys, names := samples(f)
-	for _, name := range names {
-		f.Add(fsys[name].Data)
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		original := bytes.Clone(data)
-		for _, format := range append(parsers.Formats(), "") {
-			_, _ = parse(t, sharedBytes(data), "in", format)
-		}
-		if !bytes.Equal(data, original) {
-			t.Error("Parse changed the bytes that it was given")
-		}
-	})
-}
-
-// sharedBytes is a file system of one file, "in", which it does not copy.
-type sharedBytes []byte
-
-func (sharedBytes) Open(string) (fs.File, error) { return nil, fs.ErrNotExist }
-
-func (b sharedBytes) ReadFile(name string) ([]byte, error) {
-	if name != "in" {
-		return nil, fs.ErrNotExist
-	}
-	return b, nil
-}

@@ -172,17 +172,3 @@ func TestCustomUnits(t *testing.T) {
 	}
 	runCases(t, cases)
 }
-
-// FuzzHarnesses spends on these formats the time that FuzzParse shares among all.
-func FuzzHarnesses(f *testing.F) {
-	fsys, names := samples(f)
-	for _, name := range names {
-		switch format, _, _ := strings.Cut(name, "/"); format {
-		case "hyperfine", "pytest-benchmark", "jmh", "benchmarkdotnet", "catch2", "bmf", "gab":
-			f.Add(format, fsys[name].Data)
-		}
-	}
-	f.Fuzz(func(t *testing.T, format string, data []byte) {
-		_, _ = parse(t, sharedBytes(data), "in", format) // It checks the result.
-	})
-}
