@@ -24,8 +24,15 @@ func TestCSV(t *testing.T) {
 	const sample = "a time 1 seconds lower"
 	runCases(t, []parseCase{
 		{name: "parameters", in: "name,rows,mode,time_s,score,threads\na,10,fast,1,7,2\n",
-			want: "csv\na/mode=fast/rows=10/threads=2 time 1 seconds lower\na/mode=fast/rows=10/threads=2 score 7 value"},
+			want: "csv\na/mode=fast/rows=10/threads=2 time 1 seconds lower\na/mode=fast/rows=10/threads=2 score 7 value\n" +
+				`warning: line 1: the column "rows" is taken for a parameter: call it param_rows to say so, or give it a unit, as in rows_count, if it is a result`},
 		{name: "parameters from a spreadsheet", in: "name;size;time_s;Remarks\na;5 000;1;\na;5000,0;1;checked\n", want: "csv\na/size=5000 time 1 seconds lower n=2 ±0"},
+		{name: "bits", in: "name,up (Mb/s),down Gb/s\na,8,8\n",
+			want: "csv\na up_bytes_per_second 1000000 bytes_per_second higher\na down_bytes_per_second 1000000000 bytes_per_second higher"},
+		{name: "a size that is a result", in: "name,binary_size,time_s\na,5,1\n", want: "csv\na binary_size 5 value\n" + sample},
+		{name: "CPU times", in: "name,time_s,user\na,1,2\n", want: "csv\n" + sample + "\na user 2 value"},
+		{name: "programs' versions", in: "name,version,time_s\na,3.45,1\nb,16.2,1\n",
+			want: "csv\na/version=3.45 time 1 seconds lower\nb/version=16.2 time 1 seconds lower"},
 		{name: "repetitions", in: "run,name,time_s\n1,a,1\n2,a,1\n", want: "csv\n" + sample + " n=2 ±0"},
 		{name: "no workload", in: "commit,build_s,rss (MiB),ok\nabc,2,1,true\n",
 			want: "csv commit=abc\nbuild time 2 seconds lower\nrss rss_bytes 1048576 bytes lower"},

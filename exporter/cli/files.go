@@ -29,7 +29,9 @@ type fileReader struct {
 	drops string
 	// lenient lets a folder hold files of no known format.
 	lenient bool
-	failed  bool
+	// output is a folder that the command writes, and so does not read.
+	output fs.FileInfo
+	failed bool
 }
 
 func newFileReader(c console, configFile, format string) (*fileReader, error) {
@@ -115,12 +117,14 @@ func (r *fileReader) list(argument string) (files []*resultFile, named bool, err
 		if r.drops == "" {
 			dropPath = strings.TrimPrefix(file, top+"/")
 		}
-		switch ignored := file != name && r.reader.Ignores(dropPath); {
-		case err != nil:
+		if err != nil {
 			return err
+		}
+		info, _ := fs.Stat(fsys, file) // It follows links. A fault shows when the file is read.
+		switch ignored := file != name && (r.reader.Ignores(dropPath) || os.SameFile(info, r.output)); {
 		case entry.IsDir() && ignored:
 			return fs.SkipDir
-		case !entry.IsDir() && !ignored:
+		case !ignored && (info == nil || !info.IsDir()):
 			files = append(files, &resultFile{input: ingest.Input{FS: fsys, Name: file, DropPath: dropPath}, top: top, typedTop: typedTop})
 		}
 		return nil
@@ -144,8 +148,8 @@ func (r *fileReader) parse(f *resultFile, named bool) {
 			if named {
 				fmt.Fprintln(r.err, printable(f.typed(f.input.Name)+": passed over: it describes or repeats other result files"))
 			}
-		case r.lenient && !named && ingest.Bystander(err):
-			fmt.Fprintln(r.err, printable(f.typed(f.input.Name)+": passed over: it is of no known format"))
+		case r.lenient && !named && ingest.Bystander(f.input.Name, err):
+			fmt.Fprintln(r.err, printable(f.typed(f.input.Name)+": passed over: it is no result file"))
 		default:
 			r.fail(err)
 		}

@@ -62,9 +62,10 @@ func (cmd *pushCmd) Run(ctx context.Context, c console) error {
 		Suite: f.Suite, Commit: f.Commit, CommitTime: f.Time, Subject: f.Subject, Branch: f.Branch, Tag: f.Tag,
 		Toolchain: f.Toolchain, Machine: f.Machine, SharedHardware: f.SharedHardware, RunKey: f.Run, URL: f.URL,
 	}
-	var plan push.Plan
+	plan := push.Plan{Whole: cmd.ToDir != ""}
+	files.output, _ = os.Stat(cmd.ToDir) // If it is not there, it has nothing to read again.
 	if !cmd.NoDetect {
-		if plan.Found, err = ci.Labels(ctx, os.Getenv, ".", f.Commit); err != nil {
+		if plan.Found, err = ci.Find(ctx, os.Getenv, ".", f.Commit); err != nil {
 			return err
 		}
 		if f.Commit != "" {
@@ -82,6 +83,12 @@ func (cmd *pushCmd) Run(ctx context.Context, c console) error {
 	}
 	if len(plan.Bundles) == 0 && !files.failed {
 		return errors.New("found no results to push")
+	}
+	switch found := plan.Found; {
+	case found.Commit != "" && plan.Foreign > 0:
+		fmt.Fprintf(c.err, "No labels from git or CI for %s about other commits than %s\n", display.Count(plan.Foreign, "file"), display.Commit(found.Commit))
+	case found.Commit != "" && found.Branch == "" && f.Branch == "":
+		fmt.Fprintln(c.err, "HEAD is on no branch, so the results count for the default one: see --branch")
 	}
 	// A shard that lacks files must not make its run look complete.
 	if f.Shard != "" {

@@ -18,19 +18,27 @@ import (
 // A job is what a CI system says of the job that it is running.
 type job struct {
 	result.Labels
-	pullRequest string
+	// pullRequest is its number, and merge the commit that was made to build it.
+	pullRequest, merge string
 }
 
 // Env returns the value of an environment variable.
 type Env func(string) string
 
-// Labels returns what the environment and the repository in dir say of a run:
-// of the given commit if there is one, and else of the one that was built.
-func Labels(ctx context.Context, env Env, dir, commit string) (result.Labels, error) {
+// Found is what git and CI say of a run.
+type Found struct {
+	result.Labels
+	// Built is the commit that a harness would see: on a pull request, the merge.
+	Built string
+}
+
+// Find returns what the environment and the repository in dir say of a run: of
+// the given commit if there is one, and else of the one that was built.
+func Find(ctx context.Context, env Env, dir, commit string) (Found, error) {
 	repo := repository{ctx, dir}
 	j, err := findJob(env, repo)
 	if err != nil {
-		return result.Labels{}, err
+		return Found{}, err
 	}
 
 	// A pull request is built as a throwaway merge. Anywhere else, a job may
@@ -57,7 +65,10 @@ func Labels(ctx context.Context, env Env, dir, commit string) (result.Labels, er
 		// The host's name is new for each job; its kind of hardware is what repeats.
 		j.Machine = strings.TrimSpace(fmt.Sprintf("%s/%s %s", runtime.GOOS, runtime.GOARCH, cpuid.CPU.BrandName))
 	}
-	return j.Labels, nil
+	if commit != "" {
+		j.merge = ""
+	}
+	return Found{Labels: j.Labels, Built: cmp.Or(j.merge, j.Commit)}, nil
 }
 
 func findJob(env Env, repo repository) (job, error) {

@@ -89,7 +89,11 @@ func TestLabels(t *testing.T) {
 		}, result.Labels{Commit: head, Branch: "pr/3", Subject: "Head", CommitTime: committed, RunKey: "jenkins-a-1", URL: "u"}},
 		"Jenkins branch": {nowhere, "", env{"JENKINS_URL": "j", "GIT_COMMIT": "abc", "GIT_BRANCH": "origin/main"}, result.Labels{Commit: "abc", Branch: "main"}},
 	} {
-		got, err := Labels(t.Context(), func(key string) string { return tc.env[key] }, tc.dir, tc.commit)
+		found, err := Find(t.Context(), func(key string) string { return tc.env[key] }, tc.dir, tc.commit)
+		got := found.Labels
+		if got.Commit == head && found.Built != merge {
+			t.Errorf("%s: %s was built, want the merge", name, found.Built)
+		}
 		if strings.HasPrefix(got.Machine, runtime.GOOS+"/"+runtime.GOARCH) != tc.want.SharedHardware {
 			t.Errorf("%s: the machine is %q", name, got.Machine)
 		}

@@ -47,7 +47,7 @@ func gitHubJob(env Env) (j job, err error) {
 		}
 	}
 	if pr := event.PullRequest; pr.Head.SHA != "" {
-		j.Commit = pr.Head.SHA
+		j.Commit, j.merge = pr.Head.SHA, j.Commit
 		if pr.Number != 0 {
 			j.pullRequest = strconv.Itoa(pr.Number)
 		}
@@ -64,7 +64,7 @@ func gitLabJob(env Env) (j job) {
 	j.SharedHardware = strings.Contains(env("CI_RUNNER_TAGS"), "saas-") || strings.Contains(env("CI_RUNNER_DESCRIPTION"), "runners-manager.gitlab.com")
 	// It is set only where CI_COMMIT_SHA is a merge made for the pipeline.
 	if head := env("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"); head != "" {
-		j.Commit = head
+		j.Commit, j.merge = head, j.Commit
 		return j
 	}
 	j.Subject = env("CI_COMMIT_TITLE")
@@ -94,7 +94,7 @@ func jenkinsJob(env Env, repo repository) (j job) {
 	j.pullRequest = cmp.Or(env("CHANGE_ID"), env("ghprbPullId"))
 	j.RunKey, j.URL = cmp.Or(env("BUILD_TAG"), env("BUILD_NUMBER")), env("BUILD_URL")
 	if built, ok := repo.commit(cmp.Or(j.Commit, "HEAD")); ok && j.pullRequest != "" && len(built.parents) == 2 && jenkinsMerge.MatchString(built.subject) {
-		j.Commit = built.parents[0]
+		j.Commit, j.merge = built.parents[0], built.hash
 	}
 	return j
 }

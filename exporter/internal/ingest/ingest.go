@@ -131,7 +131,7 @@ func (in *Ingester) commitMembers(ctx context.Context, v *Version, now time.Time
 		switch {
 		case m == nil || m.err == nil:
 			accepted = append(accepted, report)
-		case !Bystander(m.err):
+		case !Bystander(input.Name, m.err):
 			rejected = append(rejected, Report{Name: input.Name, Outcome: Rejected, Fault: m.err})
 		}
 	}
@@ -175,7 +175,9 @@ func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Repo
 			until = now.Add(busyHold)
 		}
 		file := v.file
-		file.Accepted = d.accepted
+		if file.Accepted = d.accepted; v.badLine != nil {
+			file.Rejection = v.badLine.Error() + " (its other lines count)"
+		}
 		return cmp.Or(tx.Hold(d.accepted.Drop, until), tx.PutFile(v.input.Name, file))
 	})
 	if errors.As(err, new(*ledger.MeasureError)) || errors.As(err, new(limitError)) {
@@ -188,6 +190,9 @@ func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Repo
 	report := Report{Name: v.input.Name, Outcome: d.outcome, Warnings: v.parsed.Warnings}
 	for _, run := range v.parsed.Runs {
 		report.Results += len(run.Samples)
+	}
+	if v.badLine != nil && !strings.HasPrefix(v.recorded.Rejection, v.badLine.Error()) {
+		in.log.Warn("Rejected a line of a growing file", "file", report.Name, "cause", v.badLine)
 	}
 	if d.accepted.Outlived && !v.before.Outlived && !v.moved {
 		in.log.Info("A sidecar has changed; the file keeps its labels until it is written again", "file", report.Name)

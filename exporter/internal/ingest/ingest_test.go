@@ -263,6 +263,57 @@ func TestLinesAppendedUnderANewSidecarAreItsOwn(t *testing.T) {
 	f.holds("a: w=1", "b: w=11", "c: w=21", "d: w=40")
 }
 
+func TestRowsAppendedUnderANewSidecarKeepTheirHeader(t *testing.T) {
+	f := newFolder(t)
+	f.label("a")
+	f.drop("r", "name,time_s\nw,1\n", ingest.Added)
+	f.label("b")
+	f.drop("r", "name,time_s\nw,1\nw,2\n", ingest.Added)
+	f.drop("r", "name,time_s\nw,1\nw,2\nv,3\n", ingest.Extended)
+	f.holds("a: w=1", "b: v=3 w=2")
+}
+
+func TestABadLineDoesNotBlockAGrowingFile(t *testing.T) {
+	f := newFolder(t)
+	content := line("w,commit=a", 1, 0)
+	f.drop("r", content, ingest.Added)
+	for _, commit := range []string{"b", "c"} {
+		content += "w,commit=x time_seconds=\n" + line("w,commit="+commit, 2, 0)
+		f.drop("r", content, ingest.Extended)
+	}
+	f.holds("a: w=1", "b: w=2", "c: w=2")
+	if file, err := f.ledger.File(t.Context(), "r"); err != nil || !strings.HasPrefix(file.Rejection, "r:2:") {
+		t.Errorf("got the rejection %q and error %v", file.Rejection, err)
+	}
+}
+
+func TestCompressingAnOldFileAddsNothing(t *testing.T) {
+	f := newFolder(t)
+	f.label("a")
+	f.drop("r", line("w", 1, 0), ingest.Added)
+	f.drop("log", line("v", 1, 0), ingest.Added)
+	f.label("b")
+	f.drop("r.gz", gzipOf(t, line("w", 1, 0)), ingest.Unchanged)
+	f.drop("log.1.gz", gzipOf(t, line("v", 1, 0)), ingest.Unchanged)
+	f.holds("a: v=1 w=1")
+}
+
+func TestUploads(t *testing.T) {
+	f := newFolder(t)
+	upload := func(id, content string) {
+		if _, err := f.ingester.Upload(t.Context(), ingest.InMemory("r", []byte(content)), id, f.now); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var log string
+	for i, commit := range []string{"a", "b", "c"} {
+		log += line("w,commit="+commit, float64(i), 0)
+		upload(commit, log)
+	}
+	upload("pairs", tarOf(t, "1/x", line("x", 1, 0), "1/y", line("y", 1, 0), "2/x", line("x", 2, 0), "2/y", line("y", 2, 0)))
+	f.holds("a: w=0", "b: w=1", "c: w=2", ": x=1 y=1", ": x=2 y=2")
+}
+
 func TestCopyingAndTruncatingALogLosesNoLine(t *testing.T) {
 	f := newFolder(t)
 	f.label("a")

@@ -180,17 +180,23 @@ func (p *placer) set(part ledger.Part, run *result.Run) error {
 }
 
 // known reports whether another file has given this very run, as a rotated log
-// or a file saved again has. Only a run time proves it: exact counters repeat.
+// or one that is uploaded again has. Exact counters repeat, so that takes a run
+// time, or a commit in a file that is a history.
 func (p *placer) known(run *result.Run) (bool, error) {
-	if run.RunTime.IsZero() {
+	history := run.Commit != "" && len(p.v.parsed.Runs) > 1
+	if run.RunTime.IsZero() && !history {
 		return false, nil
 	}
-	parts, err := p.tx.PartsAt(run.RunTime)
+	parts, err := p.tx.PartsAt(run.Suite, run.Commit, run.RunTime)
 	if err != nil {
 		return false, err
 	}
 	for _, part := range parts {
-		if p.identifyPart(part) == identify(run.Labels, run.RunTime) {
+		theirs := p.identifyPart(part)
+		if history {
+			theirs.key = run.RunKey // It had that of the job that first sent it.
+		}
+		if theirs == identify(run.Labels, run.RunTime) {
 			if holds, err := p.tx.Holds(part, run.Samples); err != nil || holds {
 				return holds, err
 			}
@@ -203,6 +209,8 @@ func (p *placer) known(run *result.Run) (bool, error) {
 func (p *placer) host(run *result.Run, folder string, at time.Time) (*ledger.Run, error) {
 	if run.Commit != "" || run.RunKey != "" {
 		at = time.Time{}
+	} else if TimeOf(run.Labels).IsZero() {
+		at = at.Add(time.Minute) // Past those that arrived at once, so that the newest is the nearest.
 	}
 	host, err := p.tx.NearestRun(run.Labels, folder, at, shardWindow)
 	if err != nil || host == nil {

@@ -63,7 +63,7 @@ func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
 		default:
 			found := false
 			for _, member := range members {
-				if parsed, err := r.parse(member, r.snapshot(member), now); !Bystander(err) {
+				if parsed, err := r.parse(member, r.snapshot(member), now); !Bystander(member.Name, err) {
 					if found = true; !yield(parsed, err) {
 						return
 					}
@@ -79,9 +79,11 @@ func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
 var errNoResultFile = errors.New("the archive holds no result file of a known format")
 
 // Bystander reports whether a fault says only that a file among others is no
-// result file. CI artifacts come with logs and reports.
-func Bystander(err error) bool {
-	return errors.Is(err, parsers.ErrCompanion) || errors.Is(err, parsers.ErrUnknownFormat) || errors.Is(err, errEmpty)
+// result file. CI artifacts come with logs and reports. An empty file has only
+// its name to tell a quiet log from what a crashed harness left.
+func Bystander(name string, err error) bool {
+	return errors.Is(err, parsers.ErrCompanion) || errors.Is(err, parsers.ErrUnknownFormat) ||
+		errors.Is(err, errEmpty) && !slices.Contains([]string{".json", ".jsonl", ".csv", ".tsv", ".xml", ".lp"}, path.Ext(name))
 }
 
 var errEmpty = fmt.Errorf("%w: it is empty", result.ErrIncomplete)

@@ -14,6 +14,7 @@ import (
 	"math"
 	"path"
 	"regexp"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -42,6 +43,8 @@ type Version struct {
 	files  *snapshot
 	whole  []byte
 	offset int // where its drop begins in whole
+	// badLine is the first fault among lines that have been left out.
+	badLine error
 	// cutBack reports that an unfinished last line has been left out.
 	cutBack bool
 	drop    ledger.Drop
@@ -116,17 +119,29 @@ func (in *Ingester) findBefore(ctx context.Context, v *Version) error {
 	// Inodes are used again, and exact counters repeat their bytes.
 	was := moved.Accepted
 	sameFile := was.Stamp.Modified == v.file.Stamp.Modified && was.Stamp.Modified > time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()
-	if original := rotationSuffix.ReplaceAllString(v.input.Name, ""); !sameFile && original != v.input.Name {
-		rotated, err := in.ledger.File(ctx, original)
-		if err != nil {
+	for _, original := range v.originals() {
+		if file, err := in.ledger.File(ctx, original); err != nil {
 			return err
+		} else if !sameFile && v.beginsWith(file.Accepted) {
+			was, sameFile = file.Accepted, true
 		}
-		was, sameFile = rotated.Accepted, true
 	}
 	if (sameFile || was.Size < len(v.whole)) && v.beginsWith(was) {
 		v.before, v.moved, v.continues = was, true, true
 	}
 	return nil
+}
+
+// originals returns the names that v may have had before it was compressed or rotated.
+func (v *Version) originals() (names []string) {
+	name := v.input.unpacked(v.input.Name)
+	if path.Dir(v.input.Name) == name+".gz" && v.before.Drop == 0 {
+		names = append(names, name)
+	}
+	if original := rotationSuffix.ReplaceAllString(name, ""); original != name {
+		names = append(names, original)
+	}
+	return names
 }
 
 func (v *Version) beginsWith(a ledger.Accepted) bool {
@@ -174,10 +189,54 @@ func (in *Ingester) readFrom(v *Version, now time.Time) {
 	}
 }
 
+// mostBadLines is how many lines of a growing file may be left out.
+const mostBadLines = 20
+
+// parseLines parses v from its offset. Where a file has been read before and has
+// grown, a bad line is left out, since no later append could mend it.
+func (in *Ingester) parseLines(v *Version, now time.Time) {
+	parse := func(data []byte) {
+		v.files.data[v.input.Name] = data
+		v.parsed, v.err = in.parse(v.input, v.files, now)
+	}
+	data := v.whole
+	if v.offset > 0 {
+		// A first line with no result is a header, which later lines still need.
+		header, _, _ := bytes.Cut(v.whole, []byte("\n"))
+		data = v.whole[v.offset:]
+		if parse(v.whole[:min(len(header)+1, v.offset)]); v.err != nil && utf8.Valid(header) {
+			data = slices.Concat(header, []byte("\n"), data)
+		}
+	}
+	parse(data)
+
+	first, lines := v.err, [][]byte(nil)
+	v.badLine = nil
+	for range mostBadLines {
+		fault, ok := errors.AsType[*result.Error](v.err)
+		if !ok || !v.continues || fault.File != v.input.Name || fault.Line == 0 || errors.Is(fault, result.ErrIncomplete) {
+			break
+		}
+		if lines == nil {
+			lines = bytes.Split(data, []byte("\n"))
+		}
+		if fault.Line >= len(lines) {
+			break
+		}
+		lines[fault.Line-1] = nil
+		if parse(bytes.Join(lines, []byte("\n"))); v.err == nil && v.parsed.Grows {
+			v.badLine = first
+			return
+		}
+	}
+	if first != nil {
+		v.parsed, v.err = nil, first
+	}
+}
+
 func (in *Ingester) parseVersion(v *Version, now time.Time) {
 	name, data := v.input.Name, v.whole[v.offset:]
-	v.files.data[name] = data
-	v.parsed, v.err = in.parse(v.input, v.files, now)
+	in.parseLines(v, now)
 	v.file.Sidecars = maps.Clone(v.files.stamps)
 	delete(v.file.Sidecars, name)
 	if v.err != nil {
@@ -197,8 +256,8 @@ func (in *Ingester) parseVersion(v *Version, now time.Time) {
 }
 
 // identity is equal for drops with equal bytes and equal labels. The folder is
-// no part of it, so that a copy is not counted again. The values are, since some
-// harnesses keep them in sidecars.
+// no part of it, so that a copy is not counted again. Names and values are,
+// since some harnesses keep them in sidecars.
 func identity(content ledger.Hash, runs []result.Run) (ledger.Hash, error) {
 	text := bytes.NewBuffer(content[:])
 	for _, run := range runs {
@@ -206,7 +265,10 @@ func identity(content ledger.Hash, runs []result.Run) (ledger.Hash, error) {
 			return ledger.Hash{}, err
 		}
 		for i := range run.Samples {
-			text.Write(binary.LittleEndian.AppendUint64(text.AvailableBuffer(), math.Float64bits(run.Samples[i].Value)))
+			s := &run.Samples[i]
+			text.Write(binary.LittleEndian.AppendUint64(text.AvailableBuffer(), math.Float64bits(s.Value)))
+			text.WriteString(s.Group)
+			text.WriteString(s.Workload)
 		}
 	}
 	return sha256.Sum256(text.Bytes()), nil

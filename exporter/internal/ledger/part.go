@@ -24,9 +24,15 @@ func (tx *Tx) Parts(drop DropID) ([]Part, error) {
 		`SELECT id, run_id, run_time FROM parts JOIN drop_parts ON part_id = id WHERE drop_id = ? ORDER BY id`, drop)
 }
 
-// PartsAt returns the parts with the given run time.
-func (tx *Tx) PartsAt(runTime time.Time) ([]Part, error) {
-	return collect(tx.ctx, tx.db, partColumns, `SELECT id, run_id, run_time FROM parts WHERE run_time = ?`, toMillis(runTime))
+// PartsAt returns the parts of a suite's commit that have the given run time.
+func (tx *Tx) PartsAt(suite, commit string, runTime time.Time) ([]Part, error) {
+	// Of the commit and the time, the one that is known picks few rows.
+	tables := `runs CROSS JOIN parts INDEXED BY parts_by_run`
+	if commit == "" {
+		tables = `parts CROSS JOIN runs`
+	}
+	return collect(tx.ctx, tx.db, partColumns, `SELECT parts.id, run_id, parts.run_time FROM `+tables+`
+		WHERE runs.id = run_id AND suite = ? AND commit_hash = ? AND parts.run_time = ?`, suite, commit, toMillis(runTime))
 }
 
 // Holds reports whether a part has the values of all the samples.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/exporter/internal/ci"
 	"github.com/benchtail/benchtail/exporter/internal/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/labeling"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -36,8 +37,12 @@ type Bundle struct {
 // A Plan sorts result files into bundles.
 type Plan struct {
 	// Found are the labels from git and CI.
-	Found   result.Labels
+	Found ci.Found
+	// Whole keeps files with equal labels together, however large they are.
+	Whole   bool
 	Bundles []*Bundle
+	// Foreign counts the files that are about other commits than Found.
+	Foreign int
 }
 
 // Add adds a file, given what has been read from it. Its path below the folder
@@ -45,7 +50,7 @@ type Plan struct {
 func (p *Plan) Add(in ingest.Input, top string, contents []*ingest.Parsed) error {
 	labels := p.labelsFor(in, contents)
 	i := slices.IndexFunc(p.Bundles, func(b *Bundle) bool {
-		return b.Labels == labels && b.size < bundleBytes && b.names[0] != StandardInput
+		return b.Labels == labels && (p.Whole || b.size < bundleBytes) && b.names[0] != StandardInput
 	})
 	if i < 0 || in.Name == StandardInput {
 		i, p.Bundles = len(p.Bundles), append(p.Bundles, &Bundle{Labels: labels, fsys: in.FS, has: map[string]bool{}, top: top})
@@ -98,18 +103,16 @@ func within(name, dir string) bool { return dir == "." || strings.HasPrefix(name
 // from the benchtail.json files that stay behind, and those found in git and CI.
 func (p *Plan) labelsFor(in ingest.Input, contents []*ingest.Parsed) result.Labels {
 	var (
-		labels    result.Labels
-		sources   = map[string][]string{} // of each label, over all runs
-		outside   = map[string]string{}
-		runs      int
-		aboutHere = true
+		labels     result.Labels
+		sources    = map[string][]string{} // of each label, over all runs
+		outside    = map[string]string{}
+		runs, here int
 	)
 	for _, parsed := range contents {
 		for i, run := range parsed.Runs {
-			runs++
-			// A file that is a history, or of another commit, is not about this checkout.
-			aboutHere = aboutHere && len(parsed.Runs) == 1 && strings.HasPrefix(p.Found.Commit, run.Commit) &&
-				(run.Tag == "" || run.Tag == p.Found.Tag || run.Commit != "")
+			if runs++; p.isHere(run.Labels, len(parsed.Runs) == 1) {
+				here++
+			}
 			for _, origin := range parsed.Origins[i] {
 				sources[origin.Label] = append(sources[origin.Label], origin.Source)
 				if origin.Source == labeling.FromUpload || path.Base(origin.Source) == labeling.SidecarName && !within(origin.Source, in.Name) {
@@ -119,9 +122,17 @@ func (p *Plan) labelsFor(in ingest.Input, contents []*ingest.Parsed) result.Labe
 		}
 	}
 
+	found := p.Found.Labels
+	if here == 0 {
+		found = result.Labels{}
+		p.Foreign++
+	} else if here < runs {
+		// A log that this runner adds to has its branch and machine throughout.
+		found = result.Labels{Branch: found.Branch, Machine: found.Machine, SharedHardware: found.SharedHardware}
+	}
 	// Values that have been through labeling cannot fail to be set again.
-	for name, value := range labeling.All(p.Found) {
-		if aboutHere && !slices.ContainsFunc(sources[name], func(source string) bool { return outranksFound(source, name, value) }) {
+	for name, value := range labeling.All(found) {
+		if !slices.ContainsFunc(sources[name], func(source string) bool { return outranksFound(source, name, value) }) {
 			_ = labeling.Set(&labels, name, value)
 		}
 	}
@@ -130,11 +141,17 @@ func (p *Plan) labelsFor(in ingest.Input, contents []*ingest.Parsed) result.Labe
 			_ = labeling.Set(&labels, name, value)
 		}
 	}
-	// Elsewhere the hash may be cut short.
-	if aboutHere && p.Found.Commit != "" {
-		labels.Commit = p.Found.Commit
-	}
+	// Elsewhere the hash may be cut short, or be that of a throwaway merge.
+	labels.Commit = cmp.Or(found.Commit, labels.Commit)
 	return labels
+}
+
+// isHere reports whether a run is about this checkout.
+func (p *Plan) isHere(l result.Labels, alone bool) bool {
+	if l.Commit == "" {
+		return alone && (l.Tag == "" || l.Tag == p.Found.Tag)
+	}
+	return strings.HasPrefix(p.Found.Commit, l.Commit) || strings.HasPrefix(p.Found.Built, l.Commit)
 }
 
 // outranksFound reports whether a label's source knows better than git and CI.

@@ -42,7 +42,7 @@ const (
 var headings = [roleCount][]string{
 	ignoredRole: strings.Fields(`rep repeat repetition repetitions iter iters iteration iterations trial trials runs round rounds
 		sample samples attempt index # run_number run_index note notes remark remarks comment comments description message commit_message subject
-		author user error error_message pid parent_phase extra range`),
+		author error error_message pid parent_phase extra range`),
 	parameterRole: strings.Fields(`n size input input_size length len threads num_threads jobs workers procs cores concurrency
 		batch batch_size level depth width height scale arg param seed`),
 	labelRole:      strings.Fields(`commit sha rev revision run_id build_id build_number`),
@@ -84,7 +84,7 @@ var (
 	spread  = regexp.MustCompile(`(?:^|_)(?:std|stdev|stddev|std_dev|sd|stderr|variance|mad|iqr|cv|ci|error|err)$`)
 	extreme = regexp.MustCompile(`(?:^|_)(?:min|max|p\d+)(?:_time)?$`)
 	// outcome names a figure that may well be whole, and stand before the times.
-	outcome    = regexp.MustCompile(`score|fps|throughput|rate|ops|errors|misses|memory|rss|result`)
+	outcome    = regexp.MustCompile(`score|fps|throughput|rate|ops|errors|misses|memory|rss|result|(?:binary|code|file|output)_size`)
 	counter    = regexp.MustCompile(`(?i)^(?:run[-_ ]?)?\d{1,3}$`)
 	version    = regexp.MustCompile(`^v?\d+\.\d`)
 	wholeDigit = regexp.MustCompile(`^\d+$`)
@@ -100,6 +100,8 @@ type column struct {
 	key     string
 	role    role
 	heading heading.Heading
+	// guessed marks numbers that are taken for a parameter, and might be results.
+	guessed bool
 }
 
 // A layout is the meaning of a table's columns.
@@ -131,6 +133,7 @@ func newLayout(header table.Header, rows []table.Row) (*layout, error) {
 	}
 	l.findWorkload()
 	l.findParameters()
+	l.checkVersions()
 	return l, nil
 }
 
@@ -139,6 +142,8 @@ func (l *layout) roleByName(c *column) role {
 	switch r := roles[c.key]; {
 	case c.key == "run" && counter.MatchString(first):
 		return ignoredRole // It numbers repetitions.
+	case c.key == "user" && !startsNumber.MatchString(first):
+		return ignoredRole // With a number, it is CPU time.
 	case r != undecided:
 		return r
 	case label.IsKey(c.key), c.key == "version" && version.MatchString(first):
@@ -271,6 +276,28 @@ func (l *layout) findParameters() {
 			continue
 		}
 		if c.index < l.single[valueRole] || i < firstTime && l.single[workloadRole] >= 0 && l.all(c, wholeDigit.MatchString) {
+			c.role, c.guessed = parameterRole, c.index > l.single[valueRole]
+		}
+	}
+	for _, c := range l.with(parameterRole) {
+		c.guessed = c.guessed || c.key == "size" && l.single[workloadRole] < 0
+	}
+}
+
+// checkVersions makes a parameter of a version that goes with the workload, as
+// when programs are compared. One that the workloads share is a release.
+func (l *layout) checkVersions() {
+	for _, c := range l.with(labelRole) {
+		if c.key != "version" || l.single[workloadRole] < 0 {
+			continue
+		}
+		versions, released := map[string]string{}, false
+		for _, row := range l.rows {
+			workload := row.Cell(l.single[workloadRole])
+			versions[workload] = cmp.Or(versions[workload], row.Cell(c.index))
+			released = released || versions[workload] != row.Cell(c.index)
+		}
+		if first := l.first(c); !released && !l.all(c, func(cell string) bool { return cell == first }) {
 			c.role = parameterRole
 		}
 	}

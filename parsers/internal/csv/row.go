@@ -57,6 +57,11 @@ func newReader(t *table.Table, out *tally.File) (*reader, error) {
 		return nil, errors.New("no column holds results: name one value, or give it a unit, as in time_ms")
 	}
 	slices.SortFunc(r.parameters, func(a, b *column) int { return strings.Compare(a.key, b.key) })
+	for _, c := range r.parameters {
+		if c.guessed {
+			out.Warnf("the column %q is taken for a parameter: call it param_%[2]s to say so, or give it a unit, as in %[2]s_count, if it is a result", c.name, c.key)
+		}
+	}
 	r.headline = r.findHeadline()
 	for _, line := range text.Lines(t.Preamble) {
 		if key, value, ok := strings.Cut(strings.Trim(string(line), "#\",;\t "), ": "); ok {

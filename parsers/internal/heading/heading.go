@@ -30,7 +30,9 @@ var (
 	// statisticLast is a name such as "time_ms_mean".
 	statisticLast = regexp.MustCompile(`^(.+)_(mean|median|avg|min|max|std|stdev|stddev|p\d+)$`)
 	scaledRate    = regexp.MustCompile(`^([kKMG]) ?(?:ops?|items?|elems?|reqs?|rows?|msgs?)?/(?:s|sec)$`)
-	prefixes      = map[string]float64{"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
+	// bitRate must be seen before its letter case is lost.
+	bitRate  = regexp.MustCompile(`(?:^|[ _])([KMGT]b/s)$`)
+	prefixes = map[string]float64{"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
 )
 
 // Key returns a name in lower case, with "_" between its words.
@@ -44,6 +46,7 @@ func Key(name string) string {
 // Parse reads a heading.
 func Parse(name string) Heading {
 	name = norm.NFKC.String(name) // East Asian keyboards have their own brackets.
+	name = bitRate.ReplaceAllString(name, "($1)")
 	if m := bracketed.FindStringSubmatch(name); m != nil {
 		if u, ok := Unit(m[2]); ok {
 			return Heading{Key(m[1]), u}
@@ -85,6 +88,9 @@ func split(key string) Heading {
 func Unit(name string) (unit.Unit, bool) {
 	if m := scaledRate.FindStringSubmatch(name); m != nil {
 		return unit.ItemsPerSecond.Multiple(prefixes[m[1]]), true
+	}
+	if bitRate.MatchString(name) {
+		return unit.Lookup(name)
 	}
 	name = perCall.ReplaceAllString(strings.ToLower(name), "")
 	if name == "min" || name == "h" {

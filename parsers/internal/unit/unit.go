@@ -3,6 +3,7 @@ package unit
 
 import (
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/result"
@@ -87,9 +88,15 @@ func (u Unit) ToBase(v float64) float64 {
 	return v * u.mul / u.div
 }
 
+// bitRate is the one place where letter case matters: Mb/s is not MB/s.
+var bitRate = regexp.MustCompile(`^(?:([KMGT])b/s|(?i:([kmgt]?)(?:bit/s|bits/s|bits/sec)))$`)
+
 // Lookup returns the unit of a name such as "µs", "KiB", "MB/s" or "ops/sec",
 // in any letter case. The names of the base units are among them.
 func Lookup(name string) (Unit, bool) {
+	if match := bitRate.FindStringSubmatch(name); match != nil {
+		return rate(match[1]+match[2]+"b").scaled(1, 8), true
+	}
 	name = strings.ToLower(name)
 	if amount, ok := cutPerSecond(name); ok {
 		return rate(amount), true
