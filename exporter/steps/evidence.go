@@ -131,8 +131,12 @@ func (s *series) againstFlukes(c contrast) float64 {
 
 	// Counting cannot get far in a short history, but few flukes are both far
 	// off and close together.
-	if strays == 0 && m >= minLevel {
-		evidence += minLevel * c.boldness * min(countable/float64(n), 1)
+	if strays == 0 {
+		weight := 1.0
+		if m >= minLevel {
+			weight = minLevel
+		}
+		evidence += weight * c.boldness * min(countable/float64(n), 1)
 	}
 	return evidence
 }
