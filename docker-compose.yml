@@ -1,7 +1,7 @@
 # mkdir -p drops && docker compose up --build
 #
 # Then copy result files into ./drops and open http://127.0.0.1:3000.
-# docs/grafana.md explains the settings.
+# docs/grafana.md and docs/alerts.md explain the settings.
 name: benchtail
 
 services:
@@ -50,6 +50,7 @@ services:
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/benchtail-workload.json
     ports: ["127.0.0.1:3000:3000"]
     volumes:
+      # Not provisioning/alerting: Prometheus evaluates the same rules.
       - ./deploy/grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
       - ./deploy/grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
       - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro

@@ -21,7 +21,7 @@ func historyPanel(o Options, tracks selector, legend ...string) *timeseries.Pane
 	)
 	// Tooltips show no text fields, so it takes a link to name a point's commit.
 	since := newLink("Zoom to results since this run "+commit,
-		"/d/"+workloadUID+"?${__all_variables}&from=${__value.time}&to=now")
+		"/d/"+series.WorkloadDashboard+"?${__all_variables}&from=${__value.time}&to=now")
 
 	b := timeseries.NewPanelBuilder().
 		Datasource(datasource()).

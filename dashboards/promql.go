@@ -10,7 +10,10 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-const nameLabel = "__name__"
+const (
+	nameLabel     = "__name__"
+	instanceLabel = "instance"
+)
 
 // A selector is a list of label matchers.
 type selector []string
@@ -36,6 +39,9 @@ func (s selector) inAnyUnit(p series.Prefix) string {
 
 // maxBy keeps only the given labels. It rids scraped series of job and instance.
 func maxBy(expr string, labels ...string) string {
+	if len(labels) == 0 {
+		return "max(" + expr + ")"
+	}
 	return fmt.Sprintf("max by (%s) (%s)", strings.Join(labels, ", "), expr)
 }
 

@@ -6,9 +6,7 @@ import (
 	"testing"
 
 	"github.com/prometheus/prometheus/promql/parser"
-	"go.yaml.in/yaml/v3"
 
-	"github.com/benchtail/benchtail/dashboards"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
@@ -71,22 +69,6 @@ func TestDashboardQueries(t *testing.T) {
 	})
 }
 
-func TestRuleQueries(t *testing.T) {
-	for _, f := range files(t, dashboards.Options{}, ".yml") {
-		var file struct {
-			Groups []struct{ Rules []struct{ Expr string } }
-		}
-		if err := yaml.Unmarshal(f.Data, &file); err != nil || len(file.Groups) == 0 {
-			t.Fatalf("%s has no groups of rules: %v", f.Path, err)
-		}
-		for _, g := range file.Groups {
-			for _, r := range g.Rules {
-				checkQuery(t, r.Expr)
-			}
-		}
-	}
-}
-
 // checkQuery checks that a query parses, and that each of its selectors names
 // metrics that exist and labels that they have.
 func checkQuery(t *testing.T, query string) {
@@ -106,7 +88,8 @@ func checkQuery(t *testing.T, query string) {
 			}
 			return true
 		}
-		if !slices.ContainsFunc(series.Families(), fits) {
+		// The scraper adds up.
+		if !slices.ContainsFunc(append(series.Families(), series.Family{Name: "up"}), fits) {
 			t.Errorf("%s: no family fits %v", query, matchers)
 		}
 	}

@@ -20,6 +20,16 @@ var verdicts = []verdict{
 	{series.VerdictRegression, "Regressions", "red"},
 	{series.VerdictImprovement, "Improvements", "green"},
 	{series.VerdictChange, "Other changes", "blue"},
+	{series.VerdictEnvironment, "Environment changes", "orange"},
+}
+
+// stateColors let the steps that need no one's attention fade.
+var stateColors = map[string]string{
+	series.StateSuspected:    "yellow",
+	series.StateOpen:         "text",
+	series.StateAcknowledged: "gray",
+	series.StateDismissed:    "gray",
+	series.StateRecovered:    "gray",
 }
 
 // stepLabels are those that tell one workload's steps apart, in the order of
@@ -38,22 +48,26 @@ func stepTimes(tracks selector, matchers ...string) string {
 		maxBy(tracks.and(matchers...).of(series.StepInfo), stepLabels...))
 }
 
-// stepAnnotations mark the steps of the tracks on every chart.
+// stepAnnotations mark the steps of the tracks on every chart, but for those
+// dismissed as noise.
 func stepAnnotations(tracks selector) []cog.Builder[dashboard.AnnotationQuery] {
 	var annotations []cog.Builder[dashboard.AnnotationQuery]
 	for _, v := range verdicts {
-		expr := stepTimes(tracks, equal(series.Verdict, v.value))
-		// For a label that is missing, Grafana would print its name.
-		expr = withDefault(expr, series.BaseCommit, "unknown")
-		expr = withDefault(expr, series.Commit, "unknown")
+		expr := stepTimes(tracks, equal(series.Verdict, v.value), fmt.Sprintf("%s!=%q", series.State, series.StateDismissed))
+		text := "Another toolchain or machine took over"
+		if v.value != series.VerdictEnvironment {
+			// For a label that is missing, Grafana would print its name.
+			expr = withDefault(withDefault(expr, series.BaseCommit, "unknown"), series.Commit, "unknown")
+			text = placeholders(series.BaseCommit) + ".." + placeholders(series.Commit)
+		}
 		annotations = append(annotations, dashboard.NewAnnotationQueryBuilder().
 			Name(v.title).
 			IconColor(v.color).
 			Datasource(datasource()).
 			Target(instant("steps", expr)).
 			UseValueForTime(true).
-			TitleFormat(heading(v.value)+" in "+placeholders(series.Phase)).
-			TextFormat(placeholders(series.BaseCommit)+".."+placeholders(series.Commit)).
+			TitleFormat(heading(v.value)+" in "+placeholders(series.Phase)+" ("+placeholders(series.State)+")").
+			TextFormat(text).
 			TagKeys(strings.Join([]string{series.StepID, series.State, series.Toolchain, series.Machine}, ",")))
 	}
 	return annotations
@@ -95,7 +109,8 @@ func stepsTable(o Options, tracks selector) *table.PanelBuilder {
 		OverrideByName(valueField, append(unit("dateTimeAsIso"), width(170)...)).
 		OverrideByName(changeField, append(unit("percentunit"), properties{{Id: "decimals", Value: 1}}...)).
 		OverrideByName(series.Phase, width(280)).
-		OverrideByName(series.Verdict, verdictColors())
+		OverrideByName(series.Verdict, colored(verdictColors())).
+		OverrideByName(series.State, colored(stateColors))
 	unitsByMetric(b, series.StepBefore)
 	unitsByMetric(b, series.StepAfter)
 	if l := o.commitLinks("${__value.raw}"); l != nil {
@@ -107,10 +122,19 @@ func stepsTable(o Options, tracks selector) *table.PanelBuilder {
 
 func width(pixels int) properties { return properties{{Id: "custom.width", Value: pixels}} }
 
-func verdictColors() properties {
-	colors := dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: map[string]dashboard.ValueMappingResult{}}
+func verdictColors() map[string]string {
+	colors := map[string]string{}
 	for _, v := range verdicts {
-		colors.Options[v.value] = dashboard.ValueMappingResult{Color: &v.color}
+		colors[v.value] = v.color
+	}
+	return colors
+}
+
+// colored gives the text of a column a color by its value.
+func colored(byValue map[string]string) properties {
+	colors := dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: map[string]dashboard.ValueMappingResult{}}
+	for value, color := range byValue {
+		colors.Options[value] = dashboard.ValueMappingResult{Color: &color}
 	}
 	return properties{
 		{Id: "mappings", Value: []dashboard.ValueMap{colors}},

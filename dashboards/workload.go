@@ -7,10 +7,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-const workloadUID = "benchtail-workload"
-
 func workloadDashboard(o Options) *dashboard.DashboardBuilder {
-	b := newDashboard(workloadUID, "Benchmarks / Workload").
+	b := newDashboard(series.WorkloadDashboard, "Benchmarks / Workload").
 		Description("One workload over commits: its value, its phases and its steps.")
 
 	tracks := addVariables(b, nil,
@@ -45,7 +43,8 @@ func workloadDashboard(o Options) *dashboard.DashboardBuilder {
 		WithPanel(stepsTable(o, tracks).
 			Title("Steps").
 			Description("Lasting changes of level in any phase, as known at the end of the time range. " +
-				"Each came after its base commit, and no later than its commit.").
+				"Each came after its base commit, and no later than its commit. " +
+				"An environment step has neither: its toolchain or machine took over from another.").
 			NoValue("No steps. If you expect some, end the time range at now, and check that benchtail is scraped.").
 			Span(24).Height(8))
 }

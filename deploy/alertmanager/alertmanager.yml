@@ -1,7 +1,8 @@
 route:
   receiver: team
-  # One notification for one incident, however many workloads it slowed.
-  group_by: [suite, incident_id]
+  # No grouping: an alert already stands for a whole incident. In a group, the
+  # others would be sent again whenever one began or ended.
+  group_by: ["..."]
   group_wait: 30s
   group_interval: 5m
   # A weekly reminder. Keep --data.retention longer than this.

@@ -6,11 +6,14 @@ import (
 	"path/filepath"
 
 	"github.com/benchtail/benchtail/dashboards"
+	"github.com/benchtail/benchtail/exporter/internal/config"
 )
 
 type generateCmd struct {
-	Out       string `required:"" placeholder:"DIR" help:"The folder to write into."`
-	CommitURL string `placeholder:"URL" help:"Link commits to this URL, with {commit} in place of the hash."`
+	Out        string `required:"" placeholder:"DIR" help:"The folder to write into."`
+	CommitURL  string `placeholder:"URL" help:"Link commits to this URL, with {commit} in place of the hash."`
+	Config     string `placeholder:"FILE" help:"The daemon's YAML file. The rules keep its alert_labels, besides owner and team."`
+	Datasource string `placeholder:"UID" help:"The data source that Grafana-managed rules ask, if not the shipped Prometheus."`
 }
 
 func (*generateCmd) Help() string {
@@ -18,7 +21,13 @@ func (*generateCmd) Help() string {
 }
 
 func (cmd *generateCmd) Run(c console) error {
-	files, err := dashboards.Files(dashboards.Options{CommitURL: cmd.CommitURL})
+	settings, err := config.Load(cmd.Config)
+	if err != nil {
+		return err
+	}
+	files, err := dashboards.Files(dashboards.Options{
+		CommitURL: cmd.CommitURL, AlertLabels: settings.AlertLabelNames(), DatasourceUID: cmd.Datasource,
+	})
 	if err != nil {
 		return err
 	}
