@@ -34,7 +34,7 @@ func needCorpus(t *testing.T) {
 }
 
 // startUnscraping starts a Prometheus that leaves the daemon's state alone. The
-// corpus has too much of it to scrape every second under the race detector.
+// corpus has too much of it to scrape every second.
 func startUnscraping(t *testing.T) *prometheus {
 	t.Helper()
 	return startPrometheus(t, "", "")
@@ -181,7 +181,7 @@ func expectSpotValues(t *testing.T, server endpoint, dir, suite string) {
 func TestSlangResultsAreReadWholeAndOnce(t *testing.T) {
 	t.Parallel()
 	needCorpus(t)
-	d := newDaemon(t)
+	d := plainBuild.newDaemon(t)
 	p := startUnscraping(t)
 	d.start(t, "--prometheus", p.url)
 	if err := os.CopyFS(filepath.Join(d.drops, "results"), os.DirFS(filepath.Join(slangDir, "results"))); err != nil {
@@ -267,7 +267,7 @@ func TestSuccessorWithinTheQuietPeriodIsAllThatLeaves(t *testing.T) {
 	t.Parallel()
 	needCorpus(t)
 	folders := supersededFolders(t)
-	d := newDaemon(t)
+	d := plainBuild.newDaemon(t)
 	p := startUnscraping(t)
 	// The quiet period lasts until the restart, however slow the machine is.
 	d.start(t, sendingTo(t, p, time.Hour)...)
@@ -294,7 +294,7 @@ func TestSuccessorAfterTheQuietPeriodIsReportedAsStale(t *testing.T) {
 	needCorpus(t)
 	folders := supersededFolders(t)
 	runs := len(overwrites) * len(folders)
-	d := newDaemon(t)
+	d := plainBuild.newDaemon(t)
 	p := startUnscraping(t)
 	d.start(t, sendingTo(t, p, briefly)...)
 	copyFolders(t, d, "superseded", folders)

@@ -30,17 +30,21 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// build returns the path of the binary, which detects races if the tests do.
-var build = sync.OnceValues(func() (string, error) {
-	path := filepath.Join(buildDir, "benchtail")
-	info, ok := debug.ReadBuildInfo()
-	race := ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	cmd := exec.Command("go", "build", "-race="+strconv.FormatBool(race), "-buildvcs=false", "-o", path, "../cmd/benchtail")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", cmd, err, out)
-	}
-	return path, nil
-})
+// A build returns the path of a binary, which is made once.
+type build func() (string, error)
+
+func newBuild(race bool) build {
+	return sync.OnceValues(func() (string, error) {
+		path := filepath.Join(buildDir, "race-"+strconv.FormatBool(race), "benchtail")
+		cmd := exec.Command("go", "build", "-race="+strconv.FormatBool(race), "-buildvcs=false", "-o", path, "../cmd/benchtail")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("%s: %w\n%s", cmd, err, out)
+		}
+		return path, nil
+	})
+}
+
+var plainBuild, raceBuild = newBuild(false), newBuild(true)
 
 // A daemon is "benchtail serve". It keeps its address and folders over a restart.
 type daemon struct {
@@ -49,9 +53,18 @@ type daemon struct {
 	binary, addr, drops, data string
 }
 
+// newDaemon returns one that detects races if the tests do.
 func newDaemon(t *testing.T) *daemon {
 	t.Helper()
-	binary, err := build()
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return raceBuild.newDaemon(t)
+	}
+	return plainBuild.newDaemon(t)
+}
+
+func (b build) newDaemon(t *testing.T) *daemon {
+	t.Helper()
+	binary, err := b()
 	if err != nil {
 		t.Fatal(err)
 	}

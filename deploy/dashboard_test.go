@@ -54,6 +54,7 @@ var selections = []selection{
 	{"suite": {"runtime"}, "workload": {`x\y`}},
 	{"suite": {"runtime"}, "workload": {"f('q')"}, "measure": {"score"}},
 	{"suite": {"runtime"}, "workload": {"µ"}, "machine": {"pi 5"}},
+	{"suite": {"upgraded"}},
 }
 
 var (

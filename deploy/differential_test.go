@@ -15,11 +15,11 @@ import (
 
 const (
 	seededCommits = 30
-	allState      = `{__name__=~"bench_(latest|baseline|step|incident|measure|last_run)_.+"}`
+	allState      = `{__name__=~"bench_(latest|baseline|step|incident|alert|measure|last_run)_.+"}`
 )
 
-// seededHistory has a regression, an improvement and a change of no known
-// direction. The late runs belong in the midst of the others.
+// seededHistory has a regression, an improvement, a change of no known direction
+// and a new toolchain. The late runs belong in the midst of the others.
 func seededHistory() (punctual, late []run) {
 	random := rand.New(rand.NewPCG(2, 42))
 	noisy := func(level float64) float64 { return level * (0.99 + 0.02*random.Float64()) }
@@ -60,6 +60,9 @@ func seededHistory() (punctual, late []run) {
 			{suite: "compiler", toolchain: "gcc-14", machine: "bench-01", commit: n, measurements: compiler(n)},
 			{suite: "compiler", toolchain: "clang-19+O2 (lto)", machine: "bench-02", commit: n, measurements: compiler(n)},
 			{suite: "runtime", machine: "pi 5", commit: n, measurements: runtime(n)},
+			{suite: "upgraded", toolchain: fmt.Sprint("gcc-", 14+n/15), commit: n, measurements: []measurement{
+				{workload: "link", field: "time_ms", value: shift(n, 15, 20, 30)},
+			}},
 		}
 		if n%10 == 5 {
 			runs = append(runs, run{suite: "compiler", toolchain: "gcc-14", machine: "bench-01", commit: n, attempt: 1, measurements: compiler(n)})

@@ -86,11 +86,10 @@ func awaitRegression(t *testing.T, d *daemon) (steps []listedStep) {
 	return steps
 }
 
-func TestDroppedRegressionBecomesSeriesAndAlert(t *testing.T) {
+func TestDroppedRegressionBecomesSeries(t *testing.T) {
 	t.Parallel()
 	d := newDaemon(t)
-	alertmanager, sent := startAlertmanager(t)
-	p := startPrometheus(t, d.addr, alertmanager)
+	p := startPrometheus(t, d.addr, "")
 	d.start(t, sendingTo(t, p, briefly)...)
 
 	runs := regressionHistory(30)
@@ -98,18 +97,13 @@ func TestDroppedRegressionBecomesSeriesAndAlert(t *testing.T) {
 	d.awaitSent(t, len(runs))
 	expectResults(t, runs, p.endpoint, d.endpoint)
 
-	eventuallyEqual(t, "the alert", []notification{{
-		Status:      "firing",
-		GroupLabels: map[string]string{"suite": "engine", "incident_id": awaitRegression(t, d)[0].IncidentID},
-		Annotations: annotations{
-			Summary: fmt.Sprintf("engine got worse in %s..%s: 2 open steps", commitHash(culprit-1), commitHash(culprit)),
-		},
-	}}, sent)
-
-	ratio := p.query(t, `bench_step_ratio{workload="render", phase="total"}`, time.Now())
-	if len(ratio) != 1 || !cmp.Equal(ratio[0].Value, 1.2, cmpopts.EquateApprox(0, 0.01)) {
-		t.Errorf("bench_step_ratio is %v, want about 1.2", ratio)
-	}
+	awaitRegression(t, d)
+	eventuallyEqual(t, "bench_step_ratio", []float64{1.2}, func() (ratios []float64) {
+		for _, s := range p.query(t, `bench_step_ratio{workload="render", phase="total"}`, time.Now()) {
+			ratios = append(ratios, s.Value)
+		}
+		return ratios
+	}, cmpopts.EquateApprox(0, 0.01))
 }
 
 func TestRestartKeepsIDsAndSendsNothingTwice(t *testing.T) {

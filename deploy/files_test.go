@@ -31,10 +31,45 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	}
 }
 
+func TestEveryRuleHasCases(t *testing.T) {
+	var rules []struct{ Alert string }
+	if err := readYAML(t, "prometheus/rules.yml").find("groups", "rules").Decode(&rules); err != nil || len(rules) == 0 {
+		t.Fatalf("no rules: %v", err)
+	}
+	var tests []struct {
+		Cases []struct {
+			Alert  string     `yaml:"alertname"`
+			Firing []struct{} `yaml:"exp_alerts"`
+		} `yaml:"alert_rule_test"`
+	}
+	if err := readYAML(t, "testdata/rules_test.yml").find("tests").Decode(&tests); err != nil {
+		t.Fatal(err)
+	}
+	fires, quiet := map[string]bool{}, map[string]bool{}
+	for _, test := range tests {
+		for _, c := range test.Cases {
+			if len(c.Firing) > 0 {
+				fires[c.Alert] = true
+			} else {
+				quiet[c.Alert] = true
+			}
+		}
+	}
+	for _, r := range rules {
+		if !fires[r.Alert] {
+			t.Errorf("%s has no case in which it fires", r.Alert)
+		}
+		if !quiet[r.Alert] {
+			t.Errorf("%s has no case in which it stays quiet", r.Alert)
+		}
+	}
+}
+
 func TestServersAcceptTheirFiles(t *testing.T) {
 	for name, command := range map[string][]string{
 		"Prometheus":   {"promtool", "check", "config", "prometheus/prometheus.yml"},
 		"rule cases":   {"promtool", "test", "rules", "testdata/rules_test.yml"},
+		"vmalert":      {"vmalert", "-dryRun", "-rule=prometheus/rules.yml"},
 		"Alertmanager": {"amtool", "check-config", "alertmanager/alertmanager.yml"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,6 +1,7 @@
 package deploy_test
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -14,8 +15,9 @@ import (
 
 const day = 24 * time.Hour
 
-// epoch is the midnight at which generated histories begin.
-var epoch = time.Now().UTC().Truncate(day).Add(-60 * day)
+// epoch is the midnight at which generated histories begin. They end within days
+// of now, since only recent steps alert.
+var epoch = time.Now().UTC().Truncate(day).Add(-32 * day)
 
 // commitTime gives a history one commit a day. None is on a whole minute, and
 // so none is on the edge of a range that the tests ask for.
@@ -32,6 +34,8 @@ type run struct {
 	suite, branch, toolchain, machine, tag string
 	commit, attempt                        int
 	measurements                           []measurement
+	// hash is that of a real commit, in place of a made-up one.
+	hash string
 }
 
 // A measurement that a run has twice is a repetition.
@@ -46,7 +50,7 @@ func (r run) encode(t *testing.T) []byte {
 	for _, m := range r.measurements {
 		tags := map[string]string{
 			"branch": r.branch, "toolchain": r.toolchain, "machine": r.machine, "tag": r.tag,
-			"commit": commitHash(r.commit), "commit_time": commitTime(r.commit).Format(time.RFC3339),
+			"commit": cmp.Or(r.hash, commitHash(r.commit)), "commit_time": commitTime(r.commit).Format(time.RFC3339),
 			"run": fmt.Sprint(r.attempt), "group": m.group, "phase": m.phase,
 		}
 		enc.StartLine(m.workload)

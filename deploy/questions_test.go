@@ -34,7 +34,7 @@ func questionsWithData(now time.Time) map[string][]question {
 			`bench_result_seconds`,
 			`bench_spread_ratio`,
 			`bench_run_info`,
-			`{suite="runtime", __name__!~"bench_(latest|baseline|step|incident|measure|last_run)_.+"}`,
+			`{suite="runtime", __name__!~"bench_(latest|baseline|step|incident|alert|measure|last_run)_.+"}`,
 			take,
 			`bench_result_seconds{workload="a|b"}`,
 			`bench_result_seconds{workload=~"a|b"}`,

@@ -2,18 +2,15 @@ package deploy_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -198,13 +195,9 @@ func (p *process) await(t *testing.T, url, want string) {
 
 // A notification is what Alertmanager tells a webhook.
 type notification struct {
-	Status      string            `json:"status"`
-	GroupLabels map[string]string `json:"groupLabels"`
-	Annotations annotations       `json:"commonAnnotations"`
-}
-
-type annotations struct {
-	Summary string `json:"summary"`
+	Status string            `json:"status"`
+	Labels map[string]string `json:"commonLabels"`
+	Text   alertText         `json:"commonAnnotations"`
 }
 
 // startAlertmanager runs Alertmanager as it is shipped, but with a webhook as
@@ -212,21 +205,7 @@ type annotations struct {
 func startAlertmanager(t *testing.T) (addr string, sent func() []notification) {
 	t.Helper()
 	path := tool(t, "alertmanager")
-
-	var (
-		mu       sync.Mutex
-		received []notification
-	)
-	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		var n notification
-		if err := json.NewDecoder(r.Body).Decode(&n); err != nil {
-			t.Errorf("decode notification: %v", err)
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		received = append(received, n)
-	}))
-	t.Cleanup(receiver.Close)
+	receiver := startReceiver[notification](t)
 
 	config := readYAML(t, "alertmanager/alertmanager.yml")
 	config.set("1s", "route", "group_wait")
@@ -234,7 +213,7 @@ func startAlertmanager(t *testing.T) (addr string, sent func() []notification) {
 	type webhook struct {
 		URL string `yaml:"url"`
 	}
-	config.add("webhook_configs", []webhook{{receiver.URL}}, "receivers")
+	config.add("webhook_configs", []webhook{{receiver.url}}, "receivers")
 
 	addr = freeAddr(t)
 	p := startProcess(t, path, composeFlags(t, "alertmanager",
@@ -244,11 +223,7 @@ func startAlertmanager(t *testing.T) (addr string, sent func() []notification) {
 		"--cluster.listen-address=",
 	)...)
 	p.await(t, "http://"+addr+"/-/ready", "")
-	return addr, func() []notification {
-		mu.Lock()
-		defer mu.Unlock()
-		return slices.Clone(received)
-	}
+	return addr, receiver.received
 }
 
 // A prometheus is a server that keeps its address and data over a restart.
@@ -308,6 +283,33 @@ func startPrometheus(t *testing.T, benchtailAddr, alertmanagerAddr string) *prom
 	p := newPrometheus(t, benchtailAddr, alertmanagerAddr)
 	p.start(t)
 	return p
+}
+
+// startVMAlert runs a file of rules on a VictoriaMetrics that scrapes
+// benchtailAddr, and returns that server.
+func startVMAlert(t *testing.T, rules, benchtailAddr, alertmanagerAddr string) endpoint {
+	t.Helper()
+	addr := freeAddr(t)
+	vm := endpoint{"VictoriaMetrics", "http://" + addr}
+	startProcess(t, tool(t, "victoria-metrics"),
+		"-httpListenAddr="+addr,
+		"-storageDataPath="+t.TempDir(),
+		"-promscrape.config="+newPrometheus(t, benchtailAddr, "").config.write(),
+		"-promscrape.config.strictParse=false",
+		"-search.latencyOffset=3s",
+	).await(t, vm.url+"/health", "")
+
+	addr = freeAddr(t)
+	startProcess(t, tool(t, "vmalert"),
+		"-httpListenAddr="+addr,
+		"-rule="+absolute(t, rules),
+		"-datasource.url="+vm.url,
+		"-notifier.url=http://"+alertmanagerAddr,
+		"-evaluationInterval=1s",
+		// Else an alert would expire when a busy machine misses three evaluations.
+		"-rule.resendDelay=1m",
+	).await(t, "http://"+addr+"/health", "")
+	return vm
 }
 
 // composeFlags returns the flags that docker-compose.yml gives a service,
