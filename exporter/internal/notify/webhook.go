@@ -51,7 +51,9 @@ func (w *Webhook) Run(ctx context.Context) {
 func (w *Webhook) Sync(ctx context.Context) error {
 	messages, err := w.Ledger.Outbox(ctx)
 	for _, m := range messages {
-		if err := w.send(ctx, m); err != nil {
+		if err := w.send(ctx, m); errors.As(err, new(refusal)) {
+			w.Log.Error("The webhook refuses an alert for good", "summary", m.Alert.Summary, "err", err)
+		} else if err != nil {
 			return err
 		}
 		if err := w.Ledger.Update(ctx, time.Now(), func(tx *ledger.Tx) error { return tx.Taken(m.ID) }); err != nil {
@@ -80,10 +82,17 @@ func (w *Webhook) send(ctx context.Context, m ledger.Message) error {
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
 		reason, _ := io.ReadAll(io.LimitReader(resp.Body, 200)) // The status says enough without it.
-		return fmt.Errorf("%s answered %s: %s", w.URL.Host, resp.Status, bytes.TrimSpace(reason))
+		err = fmt.Errorf("%s answered %s: %s", w.URL.Host, resp.Status, bytes.TrimSpace(reason))
 	}
-	return nil
+	if resp.StatusCode == http.StatusRequestEntityTooLarge || resp.StatusCode == http.StatusUnprocessableEntity {
+		return refusal{err}
+	}
+	return err
 }
+
+// A refusal is about one message, which must not hold up the rest. A 400 is
+// not: it is also what a wrong URL gets.
+type refusal struct{ error }
 
 // A payload is one body for two kinds of receiver: Slack reads only Text.
 type payload struct {

@@ -49,33 +49,53 @@ type home struct {
 	id ledger.IncidentID
 	span
 	size int
+	// fixed reports that it has alerted or been decided on, and so keeps its steps.
+	fixed bool
 	// decision is one about all of it.
 	decision ledger.Decision
 }
 
-// assignIncidents puts each new step into the incident whose range it shares, or
-// into a new one. A step that has not alerted follows its range into a larger one.
-func (r *round) assignIncidents() {
-	var last ledger.IncidentID
-	homes := map[class][]*home{}
+// outranks reports whether steps should rather be in h than in other.
+func (h *home) outranks(other *home) bool {
+	if other == nil || h.fixed != other.fixed {
+		return other == nil || h.fixed
+	}
+	return h.size > other.size || h.size == other.size && h.id < other.id
+}
+
+// homes returns the incidents with the ranges that this round leaves them with.
+func (r *round) homes() (byClass map[class][]*home, byID map[ledger.IncidentID]*home, last ledger.IncidentID) {
+	current := make(map[ledger.StepID]*ledger.Step, len(r.found))
+	for _, f := range r.found {
+		current[f.ID] = &f.Step
+	}
+	byClass, byID = map[class][]*home{}, map[ledger.IncidentID]*home{}
 	for _, in := range r.ledger.Incidents() {
-		h := &home{id: in.ID, span: r.spanOf(in.Typical)}
-		for _, s := range in.Steps {
-			if s.State != ledger.StateRetired {
+		h := &home{id: in.ID}
+		for i, stored := range in.Steps {
+			s := cmp.Or(current[stored.ID], stored)
+			if in.Steps[i] = s; s.State != ledger.StateRetired {
 				h.size++
 			}
+			h.fixed = h.fixed || s.Decision.State != "" || stored.News != ledger.Unproven && stored.Verdict != series.VerdictImprovement
 			if s.Decision.All && s.Decision.At.After(h.decision.At) {
 				h.decision = s.Decision
 			}
 		}
-		if last = in.ID; h.base != leftOut && h.last != leftOut {
-			homes[r.classOf(in.Typical)] = append(homes[r.classOf(in.Typical)], h)
+		typical := ledger.TypicalStep(in.Steps)
+		if h.span, byID[in.ID], last = r.spanOf(typical), h, in.ID; h.base != leftOut && h.last != leftOut {
+			byClass[r.classOf(typical)] = append(byClass[r.classOf(typical)], h)
 		}
 	}
+	return byClass, byID, last
+}
 
-	stored := r.ledger.Steps()
+// assignIncidents puts each new step into the incident whose range it shares, or
+// into a new one. Until an incident has alerted, its steps may still join another.
+func (r *round) assignIncidents() {
+	homes, byID, last := r.homes()
 	movers := slices.DeleteFunc(slices.Clone(r.found), func(f *finding) bool {
-		return !f.moved || f.ID != 0 && (stored[f.ID-1].News != ledger.Unproven || f.Decision.State != "")
+		return f.ID != 0 && (byID[f.Incident].fixed || f.State == ledger.StateRetired)
 	})
 	type vote struct {
 		class
@@ -93,11 +113,8 @@ func (r *round) assignIncidents() {
 	})
 	for _, f := range movers {
 		key := r.classOf(&f.Step)
-		h := r.findHome(f, homes[key], key.environment)
-		switch {
-		case h == nil && f.ID != 0:
-			continue
-		case h == nil:
+		h := r.findHome(f, homes[key], byID[f.Incident], key.environment)
+		if h == nil {
 			last++
 			h = &home{id: last, span: r.spanOf(&f.Step)}
 			homes[key] = append(homes[key], h)
@@ -111,23 +128,27 @@ func (r *round) assignIncidents() {
 	}
 }
 
-// findHome returns the largest incident that a step fits, or nil.
-func (r *round) findHome(f *finding, homes []*home, anyRange bool) (best *home) {
-	own, reach := r.spanOf(&f.Step), slack
-	if f.sharp {
-		reach = 0
+// findHome returns the best incident for a step, which may be the one that it
+// has, or nil. One whose range it shares beats one that is only near.
+func (r *round) findHome(f *finding, homes []*home, present *home, anyRange bool) *home {
+	own, reaches := r.spanOf(&f.Step), []int{0, slack}
+	if f.sharp || !f.moved {
+		reaches = reaches[:1]
 	}
-	least := 0
-	if i := slices.IndexFunc(homes, func(h *home) bool { return h.id == f.Incident }); i >= 0 {
-		least = homes[i].size + 1
+	var best *home
+	if present != nil && present.overlaps(own, 0) {
+		best = present
 	}
-	for _, h := range homes {
-		fits := h.overlaps(own, 0) || anyRange || h.overlaps(own, reach) && h.size > 0
-		if fits && h.size >= least && (best == nil || h.size > best.size) {
-			best = h
+	for _, reach := range reaches {
+		for _, h := range homes {
+			// A near one must be a crowd to draw a step from its own range.
+			near := h.overlaps(own, reach) && h.size > 0 && (best == nil || h.size >= leastCrowd*best.size)
+			if (anyRange || h.overlaps(own, 0) || near) && h.outranks(best) {
+				best = h
+			}
 		}
 	}
-	return best
+	return cmp.Or(best, present)
 }
 
 // weighIncidents has an incident alert where many workloads took a step together,

@@ -3,6 +3,7 @@ package triage
 import (
 	"cmp"
 	"math"
+	"path"
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
@@ -35,7 +36,11 @@ func (r *round) judge(track *ledger.Track, h history, judging config.Judging) []
 		f := r.newFinding(track, matches[i], s, h.at[s.Index-1].run, h.at[s.Index+max(s.Span-1, 0)].run)
 		f.Verdict, f.State = verdict(s, judging.Better), state(s, all, f.Decision)
 		f.sharp = f.moved && math.Abs(s.After-s.Before) >= sharpSigmas*steps.Noise(h.points)*math.Abs(s.Before)
-		r.weigh(f, s, h, track.Suite)
+		// Where timers overlap, nothing is left over, and a rise from that says
+		// only that they overlap less. A real cost shows in the parent.
+		if s.Before != 0 || path.Base(track.Phase) != result.SelfPhase {
+			r.weigh(f, s, h, track.Suite)
+		}
 		findings = append(findings, f)
 	}
 	r.found = append(r.found, findings...)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -98,6 +99,12 @@ func TestSlangDayByDay(t *testing.T) {
 		if !found {
 			t.Errorf("no regression opened and alerted for %+v", want)
 		}
+	}
+
+	for _, id := range slices.Sorted(maps.Keys(opened)) {
+		base, commit := s.ledger.Commits(opened[id])
+		now := s.ledger.Steps()[id-1]
+		t.Logf("%v %.9s..%.9s %s: now %s", now.Incident, base, commit, s.triage.describe(opened[id]), now.State)
 	}
 
 	incidents := map[ledger.IncidentID]int{}
