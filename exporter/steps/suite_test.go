@@ -88,10 +88,10 @@ func replay(points []steps.Point, tracks int) []opening {
 }
 
 // The whole suite takes a minute a seed, so only a sample of it is run unless
-// BENCHTAIL_FULL_SUITE is set.
+// BENCHTAIL_YEAR is set.
 func TestAQuietSuiteSeldomPages(t *testing.T) {
 	seeds, tracks, allowed := 1, 6*len(noises), 0
-	if os.Getenv("BENCHTAIL_FULL_SUITE") != "" {
+	if os.Getenv("BENCHTAIL_YEAR") != "" {
 		seeds, tracks, allowed = 4, suiteTracks, 4
 	}
 	for seed := range seeds {

@@ -14,31 +14,33 @@ import (
 //
 // Only the holder of Ledger.writing changes it, and so may read it without mu.
 type catalog struct {
-	mu         sync.RWMutex
-	tracks     []*Track // by id, less 1
-	trackIDs   map[result.Track]TrackID
-	byWorkload map[string][]*Track
-	measures   map[MeasureKey]Measure
-	runs       []*Run  // by id, less 1
-	steps      []*Step // by id, less 1
-	standings  map[TrackID]Standing
-	alerts     map[string]Alert
-	posted     chan struct{} // has a token once the outbox has grown
-	head       int64         // the journal's last entry
-	grown      chan struct{} // closed when head moves
+	mu           sync.RWMutex
+	tracks       []*Track // by id, less 1
+	trackIDs     map[result.Track]TrackID
+	byWorkload   map[string][]*Track
+	measures     map[MeasureKey]Measure
+	runs         []*Run  // by id, less 1
+	steps        []*Step // by id, less 1
+	standings    map[TrackID]Standing
+	lastIncident IncidentID
+	alerts       map[string]Alert
+	posted       chan struct{} // has a token once the outbox has grown
+	head         int64         // the journal's last entry
+	grown        chan struct{} // closed when head moves
 }
 
 // changes is what a transaction will do to the catalog once it commits.
 type changes struct {
-	tracks    []*Track
-	trackIDs  map[result.Track]TrackID
-	measures  map[MeasureKey]Measure
-	runs      map[RunID]*Run
-	steps     map[StepID]*Step
-	standings map[TrackID]Standing
-	alerts    map[string]Alert // all of them, or nil for no change
-	posted    bool
-	head      int64
+	tracks       []*Track
+	trackIDs     map[result.Track]TrackID
+	measures     map[MeasureKey]Measure
+	runs         map[RunID]*Run
+	steps        map[StepID]*Step
+	standings    map[TrackID]Standing
+	lastIncident IncidentID
+	alerts       map[string]Alert // all of them, or nil for no change
+	posted       bool
+	head         int64
 }
 
 func newChanges() changes {
@@ -59,6 +61,9 @@ func (c *catalog) load(ctx context.Context, db queryer) (err error) {
 		}
 	}
 	if all.head, err = first(ctx, db, oneColumn[int64], `SELECT seq FROM journal ORDER BY seq DESC LIMIT 1`); err != nil {
+		return err
+	}
+	if all.lastIncident, err = first(ctx, db, oneColumn[IncidentID], `SELECT id FROM incidents ORDER BY id DESC LIMIT 1`); err != nil {
 		return err
 	}
 	c.trackIDs = make(map[result.Track]TrackID, len(all.tracks))
@@ -86,6 +91,7 @@ func (c *catalog) apply(ch changes) {
 	c.runs = withChanges(c.runs, ch.runs)
 	c.steps = withChanges(c.steps, ch.steps)
 	maps.Copy(c.standings, ch.standings)
+	c.lastIncident = max(c.lastIncident, ch.lastIncident)
 	if ch.alerts != nil {
 		c.alerts = ch.alerts
 	}

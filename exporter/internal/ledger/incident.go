@@ -26,6 +26,13 @@ type Incident struct {
 	BaseRun, Run *Run
 }
 
+// LastIncident returns the highest id that has been given out.
+func (c *catalog) LastIncident() IncidentID {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.lastIncident
+}
+
 // Incidents returns all incidents, retired ones too, in order of id.
 func (c *catalog) Incidents() []Incident {
 	byID := map[IncidentID][]*Step{}

@@ -64,6 +64,8 @@ type Decision struct {
 	At    time.Time
 	// All reports that it is about the whole incident, later steps included.
 	All bool
+	// Level is the step's After as it was then.
+	Level float64
 }
 
 // A Standing is where a track stood when it was last judged.
@@ -108,10 +110,10 @@ func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 	steps, err := collect(ctx, db, func(s *Step) []any {
 		return []any{
 			&s.ID, &s.Incident, &s.Track, &s.BaseRun, &s.Run, &s.Before, &s.After, &s.Confidence, &s.Drift, fromJSON{&s.Phases},
-			&s.Verdict, &s.State, &s.News, &s.Decision.State, &s.Decision.Note, fromMillis{&s.Decision.At}, &s.Decision.All,
+			&s.Verdict, &s.State, &s.News, &s.Decision.State, &s.Decision.Note, fromMillis{&s.Decision.At}, &s.Decision.All, &s.Decision.Level,
 		}
 	}, `SELECT id, incident_id, track_id, base_run_id, run_id, level_before, level_after, confidence, drift, phases,
-			verdict, state, news, decision, note, decided_at, decided_all FROM steps`)
+			verdict, state, news, decision, note, decided_at, decided_all, decided_on FROM steps`)
 	if err != nil {
 		return err
 	}
@@ -137,9 +139,15 @@ func (tx *Tx) PutStep(s Step) error {
 	if err != nil {
 		return err
 	}
-	id, err := tx.insert(`INSERT OR REPLACE INTO steps VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+	if s.Incident > max(tx.catalog.lastIncident, tx.changes.lastIncident) {
+		tx.changes.lastIncident = s.Incident
+		if err := tx.exec(`INSERT INTO incidents VALUES (?)`, s.Incident); err != nil {
+			return err
+		}
+	}
+	id, err := tx.insert(`INSERT OR REPLACE INTO steps VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		s.ID, s.Incident, s.Track, s.BaseRun, s.Run, s.Before, s.After, s.Confidence, s.Drift, string(phases),
-		s.Verdict, s.State, s.News, s.Decision.State, s.Decision.Note, toMillis(s.Decision.At), s.Decision.All)
+		s.Verdict, s.State, s.News, s.Decision.State, s.Decision.Note, toMillis(s.Decision.At), s.Decision.All, s.Decision.Level)
 	s.ID = StepID(id)
 	tx.changes.steps[s.ID] = &s
 	return err

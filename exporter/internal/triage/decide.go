@@ -28,17 +28,29 @@ func (t *Triage) Decide(ctx context.Context, target, suite string, d ledger.Deci
 		if suite != "" && in.Run.Suite != suite {
 			continue
 		}
-		d.All = in.ID.String() == target || slices.ContainsFunc(in.Steps, func(s *ledger.Step) bool { return t.hasRange(s, target) })
-		for _, s := range in.Steps {
-			if (d.All || s.ID.String() == target) && s.State != ledger.StateRetired && s.State != series.StateRecovered {
-				decisions[s.ID] = d
-			}
+		standing := slices.DeleteFunc(in.Steps, func(s *ledger.Step) bool { return s.State == ledger.StateRetired || s.State == series.StateRecovered })
+		named := t.named(standing, target)
+		d.All = len(named) == len(standing) && !slices.ContainsFunc(named, func(s *ledger.Step) bool { return s.ID.String() == target })
+		for _, s := range named {
+			d.Level = s.After
+			decisions[s.ID] = d
 		}
 	}
 	if len(decisions) == 0 {
 		return nil, NoMatchError{fmt.Errorf("%q names no standing step: give an id such as s12 or i3, or a range, as benchtail steps lists them", target)}
 	}
 	return slices.Sorted(maps.Keys(decisions)), t.sync(ctx, d.At, decisions)
+}
+
+// named returns those of an incident's steps that a target names. A range takes
+// in those that may have been misplaced, but not those that a bisect has parted from it.
+func (t *Triage) named(steps []*ledger.Step, target string) []*ledger.Step {
+	o := t.order.Load()
+	i := slices.IndexFunc(steps, func(s *ledger.Step) bool { return t.hasRange(s, target) })
+	return slices.DeleteFunc(slices.Clone(steps), func(s *ledger.Step) bool {
+		near := i >= 0 && (o == nil || o.spanOf(s).overlaps(o.spanOf(steps[i]), mostSlack))
+		return !near && s.ID.String() != target && s.Incident.String() != target
+	})
 }
 
 // shortestCommit keeps a slip of the hand from naming many commits.
@@ -50,9 +62,6 @@ func (t *Triage) hasRange(s *ledger.Step, target string) bool {
 			min(len(commit), len(typed)) >= shortestCommit && (strings.HasPrefix(commit, typed) || strings.HasPrefix(typed, commit)))
 	}
 	base, commit := t.ledger.Commits(s)
-	if s.State == ledger.StateRetired {
-		return false
-	}
 	if from, to, isRange := strings.Cut(target, ".."); isRange {
 		return is(base, from) && is(commit, strings.TrimPrefix(to, "."))
 	}

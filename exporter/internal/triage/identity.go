@@ -22,7 +22,7 @@ func (r *round) identify(h history, detected []steps.Step, known []ledger.Step, 
 	var pairs []pair
 	for k := range known {
 		for i, s := range detected {
-			if was, ok := r.locate(h, &known[k], s.Index); ok && s.Same(was) {
+			if was, ok := r.locate(h, &known[k], s.Index); ok && s.Same(was) && !outgrows(s, &known[k]) {
 				pairs = append(pairs, pair{max(s.Index-was.Index, was.Index-s.Index), i, &known[k]})
 			}
 		}
@@ -52,6 +52,12 @@ func (r *round) identify(h history, detected []steps.Step, known []ledger.Step, 
 	return detected, matches
 }
 
+// outgrows reports whether s goes much further than k did when it was decided on.
+// Nobody has accepted that.
+func outgrows(s steps.Step, k *ledger.Step) bool {
+	return k.Decision.State != "" && (s.After-k.Before)/(k.Decision.Level-k.Before) > 1+standingShare
+}
+
 // leastLevel is the fewest points that make a level.
 const leastLevel = 3
 
@@ -72,12 +78,16 @@ func seniority(s *ledger.Step) int {
 func (r *round) locate(h history, k *ledger.Step, near int) (steps.Step, bool) {
 	base, rank := r.order.rank(k.BaseRun), r.order.rank(k.Run)
 	from, to := h.index(base+1), h.index(rank)
+	// A decision outlasts a rebase of the step's commit.
+	rebased := rank == leftOut && base != leftOut && k.Decision.State != ""
 	if base == leftOut {
 		from = to
+	} else if rebased {
+		to = from
 	}
 	s := steps.Step{Index: min(max(near, from), to), Before: k.Before, After: k.After, Confirmed: true, Confidence: k.Confidence}
 	if k.Drift {
 		s.Index, s.Span = from, min(to+1, len(h.points))-from
 	}
-	return s, rank != leftOut && s.Index > 0
+	return s, (rank != leftOut || rebased) && s.Index > 0
 }

@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	// slack is how many commits off a step that is not sharp may have been placed.
-	slack = 3
+	// A step that is not sharp may have been placed a commit off. It joins a large
+	// incident from further, one commit for every slackSteps of it, up to mostSlack.
+	slackSteps = 15
+	mostSlack  = 3
 	// An incident of weak steps alerts if leastCrowd workloads have one, and one
 	// more for every crowdTracks tracks of the suite. Noise does not move in step.
 	leastCrowd  = 5
@@ -38,9 +40,7 @@ func (r *round) classOf(s *ledger.Step) class {
 // A span is the ranks after base, up to and with last.
 type span struct{ base, last int }
 
-func (r *round) spanOf(s *ledger.Step) span {
-	return span{r.order.rank(s.BaseRun), r.order.rank(s.Run)}
-}
+func (o *order) spanOf(s *ledger.Step) span { return span{o.rank(s.BaseRun), o.rank(s.Run)} }
 
 func (s span) overlaps(t span, slack int) bool { return s.base < t.last+slack && t.base < s.last+slack }
 
@@ -51,6 +51,8 @@ type home struct {
 	size int
 	// fixed reports that it has alerted or been decided on, and so keeps its steps.
 	fixed bool
+	// closed reports that it will not alert, or not again.
+	closed bool
 	// decision is one about all of it.
 	decision ledger.Decision
 }
@@ -64,36 +66,39 @@ func (h *home) outranks(other *home) bool {
 }
 
 // homes returns the incidents with the ranges that this round leaves them with.
-func (r *round) homes() (byClass map[class][]*home, byID map[ledger.IncidentID]*home, last ledger.IncidentID) {
+func (r *round) homes() (byClass map[class][]*home, byID map[ledger.IncidentID]*home) {
 	current := make(map[ledger.StepID]*ledger.Step, len(r.found))
 	for _, f := range r.found {
 		current[f.ID] = &f.Step
 	}
 	byClass, byID = map[class][]*home{}, map[ledger.IncidentID]*home{}
 	for _, in := range r.ledger.Incidents() {
-		h := &home{id: in.ID}
+		h, firing := &home{id: in.ID}, false
 		for i, stored := range in.Steps {
 			s := cmp.Or(current[stored.ID], stored)
 			if in.Steps[i] = s; s.State != ledger.StateRetired {
 				h.size++
 			}
 			h.fixed = h.fixed || s.Decision.State != "" || stored.News != ledger.Unproven && stored.Verdict != series.VerdictImprovement
+			firing = firing || stored.News == ledger.Alerting && s.Decision.State == ""
 			if s.Decision.All && s.Decision.At.After(h.decision.At) {
 				h.decision = s.Decision
 			}
 		}
+		h.closed = h.fixed && !firing
 		typical := ledger.TypicalStep(in.Steps)
-		if h.span, byID[in.ID], last = r.spanOf(typical), h, in.ID; h.base != leftOut && h.last != leftOut {
+		if h.span, byID[in.ID] = r.order.spanOf(typical), h; h.base != leftOut && h.last != leftOut {
 			byClass[r.classOf(typical)] = append(byClass[r.classOf(typical)], h)
 		}
 	}
-	return byClass, byID, last
+	return byClass, byID
 }
 
 // assignIncidents puts each new step into the incident whose range it shares, or
 // into a new one. Until an incident has alerted, its steps may still join another.
 func (r *round) assignIncidents() {
-	homes, byID, last := r.homes()
+	homes, byID := r.homes()
+	last := r.ledger.LastIncident()
 	movers := slices.DeleteFunc(slices.Clone(r.found), func(f *finding) bool {
 		return f.ID != 0 && (byID[f.Incident].fixed || f.State == ledger.StateRetired)
 	})
@@ -103,11 +108,11 @@ func (r *round) assignIncidents() {
 	}
 	votes := map[vote]int{}
 	for _, f := range movers {
-		votes[vote{r.classOf(&f.Step), r.spanOf(&f.Step)}]++
+		votes[vote{r.classOf(&f.Step), r.order.spanOf(&f.Step)}]++
 	}
 	// The common ranges first, and the short: strays and rare tracks then join those.
 	slices.SortStableFunc(movers, func(a, b *finding) int {
-		s, t := r.spanOf(&a.Step), r.spanOf(&b.Step)
+		s, t := r.order.spanOf(&a.Step), r.order.spanOf(&b.Step)
 		return cmp.Or(cmp.Compare(s.last-s.base, t.last-t.base),
 			cmp.Compare(votes[vote{r.classOf(&b.Step), t}], votes[vote{r.classOf(&a.Step), s}]), cmp.Compare(s.last, t.last))
 	})
@@ -116,11 +121,13 @@ func (r *round) assignIncidents() {
 		h := r.findHome(f, homes[key], byID[f.Incident], key.environment)
 		if h == nil {
 			last++
-			h = &home{id: last, span: r.spanOf(&f.Step)}
+			h = &home{id: last, span: r.order.spanOf(&f.Step)}
 			homes[key] = append(homes[key], h)
 		}
 		if f.Incident != h.id {
-			f.Incident, f.Decision = h.id, h.decision
+			if f.Incident = h.id; h.decision.State != "" {
+				f.Decision, f.Decision.Level = h.decision, f.After
+			}
 			if h.size++; f.State == series.StateOpen || f.State == series.StateSuspected {
 				f.State = cmp.Or(f.Decision.State, f.State)
 			}
@@ -130,50 +137,79 @@ func (r *round) assignIncidents() {
 
 // findHome returns the best incident for a step, which may be the one that it
 // has, or nil. One whose range it shares beats one that is only near.
-func (r *round) findHome(f *finding, homes []*home, present *home, anyRange bool) *home {
-	own, reaches := r.spanOf(&f.Step), []int{0, slack}
-	if f.sharp || !f.moved {
-		reaches = reaches[:1]
+func (r *round) findHome(f *finding, homes []*home, present *home, handover bool) *home {
+	own, reach := r.order.spanOf(&f.Step), 0
+	if handover {
+		reach = longestOverlap
 	}
+	// What joins a closed incident is never heard of, so it must be no wider.
+	homes = slices.DeleteFunc(slices.Clone(homes), func(h *home) bool {
+		return h.closed && (f.ID != 0 || f.outgrown || own.last-own.base > h.last-h.base+reach)
+	})
 	var best *home
-	if present != nil && present.overlaps(own, 0) {
-		best = present
+	for _, h := range homes {
+		if h.overlaps(own, reach) && h.outranks(best) {
+			best = h
+		}
 	}
-	for _, reach := range reaches {
-		for _, h := range homes {
-			// A near one must be a crowd to draw a step from its own range.
-			near := h.overlaps(own, reach) && h.size > 0 && (best == nil || h.size >= leastCrowd*best.size)
-			if (anyRange || h.overlaps(own, 0) || near) && h.outranks(best) {
-				best = h
-			}
+	for _, h := range homes {
+		// It takes a crowd to draw a step from its own range.
+		draws := h.size > 0 && (best == nil || h.size >= leastCrowd*best.size)
+		if f.moved && !f.sharp && draws && h.overlaps(own, min(1+h.size/slackSteps, mostSlack)) && h.outranks(best) {
+			best = h
 		}
 	}
 	return cmp.Or(best, present)
 }
 
+// A crowd is the steps that make one alert.
+type crowd struct {
+	incident ledger.IncidentID
+	verdict  string
+}
+
 // weighIncidents has an incident alert where many workloads took a step together,
 // though none of the steps is proof alone.
 func (r *round) weighIncidents() {
-	type crowd struct {
-		incident ledger.IncidentID
-		verdict  string
-	}
 	members := map[crowd][]*finding{}
 	for _, f := range r.found {
 		if key := (crowd{f.Incident, f.Verdict}); f.State == series.StateOpen && f.recent {
 			members[key] = append(members[key], f)
 		}
 	}
-	for _, findings := range members {
-		workloads := map[[2]string]bool{}
+	others := map[crowd][]ledger.TrackID{} // from earlier rounds, as shards are
+	for _, s := range r.ledger.Steps() {
+		if key := (crowd{s.Incident, s.Verdict}); s.State == series.StateOpen && members[key] != nil {
+			others[key] = append(others[key], s.Track)
+		}
+	}
+	for key, findings := range members {
+		workloads, tracks := map[[2]string]bool{}, others[key]
 		for _, f := range findings {
-			t := r.ledger.Track(f.Track)
+			tracks = append(tracks, f.Track)
+		}
+		for _, id := range tracks {
+			t := r.ledger.Track(id)
 			workloads[[2]string{t.Group, t.Workload}] = true
 		}
 		if len(workloads) >= leastCrowd+r.watched[r.ledger.Track(findings[0].Track).Suite]/crowdTracks {
 			for _, f := range findings {
 				f.News = max(f.News, ledger.Alerting)
 			}
+		}
+	}
+}
+
+// spareSpentIncidents keeps an incident whose alert has ended from starting another.
+func (r *round) spareSpentIncidents() {
+	spent, firing := map[crowd]bool{}, map[crowd]bool{}
+	for _, s := range r.ledger.Steps() {
+		key := crowd{s.Incident, s.Verdict}
+		spent[key], firing[key] = spent[key] || s.News == ledger.Stale, firing[key] || s.News == ledger.Alerting
+	}
+	for _, f := range r.found {
+		if key := (crowd{f.Incident, f.Verdict}); f.News == ledger.Alerting && spent[key] && !firing[key] {
+			f.News = ledger.Stale
 		}
 	}
 }

@@ -24,8 +24,8 @@ const (
 	sharpSigmas = 8
 )
 
-// judge finds a track's steps and its standing. It returns what the detector found.
-func (r *round) judge(track *ledger.Track, h history, judging config.Judging) []steps.Step {
+// judge finds a track's steps and its standing. It also returns all that the detector found.
+func (r *round) judge(track *ledger.Track, h history, judging config.Judging) ([]steps.Step, []*finding) {
 	all := steps.Detect(h.points)
 	detected := slices.DeleteFunc(slices.Clone(all), func(s steps.Step) bool { return !matters(s, judging) })
 	known := slices.DeleteFunc(slices.Clone(r.known[track.ID]), func(s ledger.Step) bool { return s.Verdict == series.VerdictEnvironment })
@@ -34,6 +34,15 @@ func (r *round) judge(track *ledger.Track, h history, judging config.Judging) []
 	var findings []*finding
 	for i, s := range detected {
 		f := r.newFinding(track, matches[i], s, h.at[s.Index-1].run, h.at[s.Index+max(s.Span-1, 0)].run)
+		f.outgrown = f.ID == 0 && slices.ContainsFunc(known, func(k ledger.Step) bool {
+			was, ok := r.locate(h, &k, s.Index)
+			return ok && s.Same(was) && outgrows(s, &k)
+		})
+		// The way back from what was noise is noise too.
+		if last := len(findings) - 1; last >= 0 && f.Decision.State == "" && findings[last].State == series.StateDismissed &&
+			math.Abs(remaining(s.After, findings[last].Before, findings[last].After)) <= recoveredShare {
+			f.Decision, f.Decision.All, f.Decision.Level = findings[last].Decision, false, s.After
+		}
 		f.Verdict, f.State = verdict(s, judging.Better), state(s, all, f.Decision)
 		f.sharp = f.moved && math.Abs(s.After-s.Before) >= sharpSigmas*steps.Noise(h.points)*math.Abs(s.Before)
 		// Where timers overlap, nothing is left over, and a rise from that says
@@ -45,7 +54,7 @@ func (r *round) judge(track *ledger.Track, h history, judging config.Judging) []
 	}
 	r.found = append(r.found, findings...)
 	r.standings[track.ID] = standing(h, all, detected, findings)
-	return all
+	return all, findings
 }
 
 func (r *round) newFinding(track *ledger.Track, known *ledger.Step, s steps.Step, base, run ledger.RunID) *finding {
@@ -73,10 +82,13 @@ func verdict(s steps.Step, better result.Direction) string {
 	return series.VerdictRegression
 }
 
+// remaining returns the share of a step that is left at a level.
+func remaining(level, before, after float64) float64 { return (level - before) / (after - before) }
+
 // state takes all steps of the track, since several small ones can undo a large.
 func state(s steps.Step, all []steps.Step, decision ledger.Decision) string {
 	undoes := func(t steps.Step) bool {
-		return t.Index > s.Index && t.Confirmed && (t.After-s.Before)/(s.After-s.Before) <= recoveredShare
+		return t.Index > s.Index && t.Confirmed && remaining(t.After, s.Before, s.After) <= recoveredShare
 	}
 	switch {
 	case decision.State != series.StateDismissed && slices.ContainsFunc(all, undoes):
@@ -97,7 +109,7 @@ func (r *round) weigh(f *finding, s steps.Step, h history, suite string) {
 	var confirmedThen, provenThen bool
 	if old := h.until(r.now.Add(-r.Config.Alerts.MaxAge).UnixMilli()); len(old) == len(h.points) {
 		confirmedThen, provenThen = true, true
-	} else if len(old) > s.Index {
+	} else if len(old) > s.Index && !f.outgrown {
 		for _, then := range steps.Detect(old) {
 			if then.Confirmed && then.Same(s) {
 				confirmedThen, provenThen = true, provenThen || then.StandsOut(tracks)

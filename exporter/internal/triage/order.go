@@ -176,7 +176,7 @@ func (g *gitLogs) reader(ctx context.Context, c *config.Config) branchReader {
 		}
 		if err != nil && ctx.Err() == nil && g.complaints[l] != err.Error() {
 			g.complaints[l] = err.Error()
-			g.log.Warn("Cannot read a repository; the order of commits stays as it was", "suite", l.suite, "branch", l.branch, "err", err)
+			g.log.Warn("Cannot read a repository; commits are in the order last read from it since the start, or else of time", "suite", l.suite, "branch", l.branch, "err", err)
 		}
 		if b := g.branches[l]; b != nil {
 			return b.log, b.elsewhere

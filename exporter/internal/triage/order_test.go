@@ -62,6 +62,30 @@ func TestABisectingRunTakesItsPlaceInGitsOrder(t *testing.T) {
 	s.told("BenchmarkRegression")
 }
 
+func TestARangeThatABisectHasSplitIsDecidedInParts(t *testing.T) {
+	s := newSuite(t)
+	_, hashes := withRepository(s)
+	s.run(0, 20, 1, 1)
+	s.run(30, 36, 2, 2)
+	s.add(20, 22, 1, 1)
+	s.add(22, 28, 2, 1)
+	s.run(28, 30, 2, 2)
+	s.decide(hashes[22], "acknowledged")
+	s.expect(fmt.Sprintf("s1 i1 w0 %s..%s regression acknowledged", hashes[21], hashes[22]), fmt.Sprintf("s2 i1 w1 %s..%s regression open", hashes[27], hashes[28]))
+}
+
+func TestADecisionOutlastsARebase(t *testing.T) {
+	s := newSuite(t)
+	git, hashes := withRepository(s)
+	s.run(0, 20, 1)
+	s.run(20, 24, 2)
+	s.decide("i1", "acknowledged")
+	git("", "update-ref", "refs/heads/main", hashes[19])
+	s.commit = func(day int) string { return fmt.Sprintf("%040d", day) }
+	s.run(24, 28, 2)
+	s.expect(fmt.Sprintf("s1 i1 w0 %s..%040d regression acknowledged", hashes[19], 24))
+}
+
 func TestAForcePushTakesItsResultsOutOfDetection(t *testing.T) {
 	s := newSuite(t)
 	git, hashes := withRepository(s)

@@ -74,6 +74,9 @@ func (s *suite) replay(runs []result.Run) (opened map[ledger.StepID]*ledger.Step
 	}
 	for _, m := range messages {
 		if a := m.Alert; a.EndedAt.IsZero() && (a.Name == series.AlertRegression || a.Name == series.AlertDrift) {
+			if slices.ContainsFunc(alerts, func(b ledger.Alert) bool { return maps.Equal(a.Labels, b.Labels) }) {
+				s.Errorf("%v alerts twice", a.Labels)
+			}
 			alerts = append(alerts, a)
 			s.Logf("%s %s %s\n\t%s", a.StartedAt.Format(time.DateOnly), a.Labels[series.IncidentID], a.Summary, a.Description)
 		}

@@ -33,6 +33,8 @@ type finding struct {
 	recent bool
 	// moved reports that it is new, or that its range is.
 	moved bool
+	// outgrown reports that it takes the place of a smaller one that was decided on.
+	outgrown bool
 }
 
 func (t *Triage) newRound(o *order, now time.Time, decisions map[ledger.StepID]ledger.Decision) *round {
@@ -58,7 +60,8 @@ func (r *round) judgeAll(ctx context.Context, tracks []*ledger.Track) error {
 	if err := r.ledger.History(ctx, tracks, ledger.Always(), func(track *ledger.Track, points []ledger.Point) error {
 		h, judging := newHistory(r.order, points), r.judgingOf(track)
 		if len(h.points) > 0 && !judging.Ignore {
-			succession.note(track, h, r.judge(track, h, judging))
+			detected, findings := r.judge(track, h, judging)
+			succession.note(track, h, detected, findings)
 		}
 		return ctx.Err()
 	}); err != nil {
@@ -68,6 +71,7 @@ func (r *round) judgeAll(ctx context.Context, tracks []*ledger.Track) error {
 	r.retireTheRest(tracks)
 	r.assignIncidents()
 	r.weighIncidents()
+	r.spareSpentIncidents()
 	return r.explain(ctx)
 }
 

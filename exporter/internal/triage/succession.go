@@ -37,6 +37,9 @@ type ends struct {
 	head, tail  history
 	first, last int // ranks
 	steps       []steps.Step
+	findings    []*finding
+	// heir is the track that took over from it.
+	heir *ends
 }
 
 func newSuccession(tracks []*ledger.Track) *succession {
@@ -47,7 +50,7 @@ func newSuccession(tracks []*ledger.Track) *succession {
 	return s
 }
 
-func (s *succession) note(track *ledger.Track, h history, detected []steps.Step) {
+func (s *succession) note(track *ledger.Track, h history, detected []steps.Step, findings []*finding) {
 	key, n := kinOf(track), len(h.points)
 	if s.size[key] < 2 {
 		return
@@ -59,7 +62,7 @@ func (s *succession) note(track *ledger.Track, h history, detected []steps.Step)
 		}
 	}
 	e := &ends{
-		track: track, first: h.at[0].rank, last: h.at[n-1].rank, steps: detected,
+		track: track, first: h.at[0].rank, last: h.at[n-1].rank, steps: detected, findings: findings,
 		head: h.slice(0, min(firstLevelEnd, handoverPoints)), tail: h.slice(max(lastLevelStart, n-handoverPoints), n),
 	}
 	s.ends[key], s.order = append(s.ends[key], e), append(s.order, e)
@@ -89,6 +92,9 @@ func (r *round) judgeSuccession(all *succession) {
 		if old == nil {
 			continue
 		}
+		if e.last >= old.last+leastLevel {
+			old.heir = e
+		}
 		joined := history{slices.Concat(old.tail.points, e.head.points), slices.Concat(old.tail.at, e.head.at)}
 		detected, judging := steps.Detect(joined.points), r.judgingOf(e.track)
 		i := slices.IndexFunc(detected, func(s steps.Step) bool {
@@ -112,6 +118,23 @@ func (r *round) judgeSuccession(all *succession) {
 		if verdict(s, judging.Better) != series.VerdictImprovement {
 			r.weigh(f, s, joined, e.track.Suite)
 		}
-		r.found = append(r.found, f)
+		r.found, e.findings = append(r.found, f), append(e.findings, f)
+	}
+	r.settleEnded(all)
+}
+
+// settleEnded lets the steps of a track that has ended recover in its heirs.
+// It has no baseline any more, nor a budget to keep.
+func (r *round) settleEnded(all *succession) {
+	for _, e := range all.order {
+		for heir := e.heir; heir != nil; heir = heir.heir {
+			delete(r.standings, e.track.ID)
+			for _, f := range e.findings {
+				if len(heir.tail.points) >= leastLevel && f.State != series.StateDismissed &&
+					remaining(steps.Level(heir.tail.points), f.Before, f.After) <= recoveredShare {
+					f.State = series.StateRecovered
+				}
+			}
+		}
 	}
 }

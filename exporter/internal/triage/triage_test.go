@@ -240,8 +240,9 @@ func TestDecisionsLastAndCoverLateSteps(t *testing.T) {
 	s.expectBaseline(2)
 
 	s.restart("")
-	s.run(24, 28, 2, 2, 2)
-	s.expect("s1 i1 w0 c19..c20 regression acknowledged", "s2 i1 w1 c19..c20 regression acknowledged", "s3 i1 w2 c19..c24 regression acknowledged")
+	s.add(20, 28, 0, 0, 2) // A late shard.
+	s.run(24, 28, 2, 2, 0)
+	s.expect("s1 i1 w0 c19..c20 regression acknowledged", "s2 i1 w1 c19..c20 regression acknowledged", "s3 i1 w2 c19..c20 regression acknowledged")
 	s.run(28, 32, 1, 2, 2)
 	if got := s.ledger.Steps()[0]; got.State != "recovered" || got.Decision.Note != "why" {
 		t.Errorf("got %+v, want it recovered with its note", got)
@@ -249,6 +250,66 @@ func TestDecisionsLastAndCoverLateSteps(t *testing.T) {
 	if _, err := s.triage.Decide(t.Context(), "c2", "", ledger.Decision{State: "dismissed"}); !errors.As(err, new(NoMatchError)) {
 		t.Errorf("the start of a commit's name gave %v", err)
 	}
+}
+
+func TestADecisionHidesNothingElse(t *testing.T) {
+	t.Run("a larger step in its place", func(t *testing.T) {
+		s := newSuite(t)
+		s.run(0, 30, 1)
+		s.run(30, 31, 1.5)
+		s.decide("i1", "dismissed")
+		s.run(31, 32, 1)
+		s.run(32, 40, 3)
+		s.told("BenchmarkRegression")
+	})
+	t.Run("a wider range", func(t *testing.T) {
+		s := newSuite(t)
+		s.restart("detection: [{one_off: true}]")
+		s.run(0, 20, 1, 1)
+		s.run(20, 24, 1, 0)
+		s.run(24, 30, 1.1, 0)
+		s.decide("i1", "dismissed")
+		s.run(30, 34, 1.1, 3)
+		s.told("BenchmarkRegression", "resolved BenchmarkRegression", "BenchmarkRegression")
+	})
+	t.Run("a drift that goes on", func(t *testing.T) {
+		s := newSuite(t)
+		s.add(0, 60, 1)
+		drift := func(from, until int) {
+			for day := from; day < until; day++ {
+				s.run(day, day+1, 1+0.001*float64(day-60))
+			}
+		}
+		drift(60, 130)
+		first := s.ledger.Steps()[len(s.ledger.Steps())-1]
+		s.decide(first.Incident.String(), "acknowledged")
+		drift(130, 200)
+		if last := s.ledger.Steps()[len(s.ledger.Steps())-1]; !first.Drift || last.ID == first.ID || !last.Pages() {
+			t.Errorf("after %+v came %+v, want another step that alerts", first, last)
+		}
+	})
+}
+
+func TestTheWayBackFromADismissedDipIsNoRegression(t *testing.T) {
+	s := newSuite(t)
+	s.run(0, 20, 1)
+	s.run(20, 26, 0.8)
+	s.decide("s1", "dismissed")
+	s.run(26, 36, 1)
+	s.told()
+	s.expectBaseline(1)
+}
+
+func TestARegressionRecoversInTheToolchainThatTookOver(t *testing.T) {
+	s := newSuite(t)
+	s.restart("detection: [{measure: time, budget: 1.2}]")
+	s.run(0, 20, 1)
+	s.run(20, 30, 1.5)
+	s.labels.Toolchain = "new"
+	s.run(30, 40, 1.5)
+	s.told("BenchmarkOverBudget", "BenchmarkRegression")
+	s.run(40, 45, 1)
+	s.told("resolved BenchmarkOverBudget", "resolved BenchmarkRegression")
 }
 
 func TestPoliciesApplyInOrderAndOnRestart(t *testing.T) {

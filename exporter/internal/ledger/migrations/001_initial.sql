@@ -152,6 +152,9 @@ CREATE TABLE deliveries (
     PRIMARY KEY (sink, run_id, seq)
 ) STRICT, WITHOUT ROWID;
 
+-- Every id that has been given out, though its steps may have moved to another.
+CREATE TABLE incidents (id INTEGER PRIMARY KEY) STRICT;
+
 CREATE TABLE steps (
     id           INTEGER PRIMARY KEY,
     incident_id  INTEGER NOT NULL,
@@ -169,7 +172,8 @@ CREATE TABLE steps (
     decision     TEXT    NOT NULL, -- what a person made of it, or empty
     note         TEXT    NOT NULL,
     decided_at   INTEGER NOT NULL,
-    decided_all  INTEGER NOT NULL
+    decided_all  INTEGER NOT NULL,
+    decided_on   REAL    NOT NULL -- level_after, as it was then
 ) STRICT;
 
 CREATE TABLE standings (
