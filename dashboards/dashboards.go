@@ -29,9 +29,13 @@ type Options struct {
 	// AlertLabels names the labels that alerts keep for routing, besides
 	// "owner" and "team".
 	AlertLabels []string
-	// DatasourceUID is the data source that Grafana-managed rules ask. If it is
-	// empty, that is the Prometheus of the shipped provisioning.
+	// DatasourceUID is the data source that dashboards open on and that
+	// Grafana-managed rules ask. If it is empty, dashboards open on Grafana's
+	// default, and rules ask the Prometheus of the shipped provisioning.
 	DatasourceUID string
+	// Folder is the title of the Grafana folder that holds the dashboards and
+	// rules. If it is empty, that is DefaultFolder.
+	Folder string
 }
 
 func (o Options) routingLabels() []string {
@@ -73,7 +77,7 @@ func Files(o Options) ([]File, error) {
 	}
 	var files []File
 	for _, build := range []func(Options) *dashboard.DashboardBuilder{workloadDashboard} {
-		file, err := dashboardFile(build(o))
+		file, err := dashboardFile(build(o), o)
 		if err != nil {
 			return nil, fmt.Errorf("generate dashboard: %w", err)
 		}
@@ -84,11 +88,15 @@ func Files(o Options) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	managed, err := yamlFile("grafana/provisioning/alerting/benchtail.yml", forGrafana(alerts, cmp.Or(o.DatasourceUID, "benchtail-prometheus")))
+	managed, err := yamlFile("grafana/provisioning/alerting/benchtail.yml", forGrafana(alerts, cmp.Or(o.DatasourceUID, "benchtail-prometheus"), o.folder()))
 	if err != nil {
 		return nil, err
 	}
-	return append(files, plain, managed), nil
+	provider, err := yamlFile("grafana/provisioning/dashboards/benchtail.yaml", dashboardProvider(o.folder()))
+	if err != nil {
+		return nil, err
+	}
+	return append(files, plain, managed, provider), nil
 }
 
 func yamlFile(path string, content any) (File, error) {
@@ -111,10 +119,13 @@ func newDashboard(uid, title string) *dashboard.DashboardBuilder {
 		WithVariable(datasourceVariable())
 }
 
-func dashboardFile(b *dashboard.DashboardBuilder) (File, error) {
+func dashboardFile(b *dashboard.DashboardBuilder, o Options) (File, error) {
 	d, err := b.Build()
 	if err != nil {
 		return File{}, err
+	}
+	if o.DatasourceUID != "" {
+		openOn(&d, o.DatasourceUID)
 	}
 	for i, p := range d.Panels {
 		p.Panel.Id = new(uint32(i + 1))

@@ -48,9 +48,9 @@ type (
 
 // forGrafana gives the rules their plain wording. Grafana's templates cannot
 // query, and joining the daemon's text as labels would fire anew when it changes.
-func forGrafana(rules []rule, datasourceUID string) grafanaRules {
+func forGrafana(rules []rule, datasourceUID, folder string) grafanaRules {
 	const refID = "A"
-	group := grafanaGroup{Name: "benchtail", Folder: "Benchmarks", Interval: "1m"}
+	group := grafanaGroup{Name: "benchtail", Folder: folder, Interval: "1m"}
 	for _, r := range rules {
 		// An instant query is a condition as it is: each value but 0 fires.
 		q := grafanaQuery{RefID: refID, DatasourceUID: datasourceUID}

@@ -9,11 +9,27 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/config"
 )
 
-type generateCmd struct {
-	Out        string `required:"" placeholder:"DIR" help:"The folder to write into."`
+// installationFlags are those that generate and provision share.
+type installationFlags struct {
+	Datasource string `placeholder:"UID" help:"The data source that dashboards open on and Grafana-managed rules ask."`
+	Folder     string `placeholder:"TITLE" help:"The folder in Grafana (default: Benchmarks)."`
 	CommitURL  string `placeholder:"URL" help:"Link commits to this URL, with {commit} in place of the hash."`
 	Config     string `placeholder:"FILE" help:"The daemon's YAML file. The rules keep its alert_labels, besides owner and team."`
-	Datasource string `placeholder:"UID" help:"The data source that Grafana-managed rules ask, if not the shipped Prometheus."`
+}
+
+func (f *installationFlags) files() ([]dashboards.File, error) {
+	settings, err := config.Load(f.Config)
+	if err != nil {
+		return nil, err
+	}
+	return dashboards.Files(dashboards.Options{
+		DatasourceUID: f.Datasource, Folder: f.Folder, CommitURL: f.CommitURL, AlertLabels: settings.AlertLabelNames(),
+	})
+}
+
+type generateCmd struct {
+	Out          string            `required:"" placeholder:"DIR" help:"The folder to write into."`
+	Installation installationFlags `embed:""`
 }
 
 func (*generateCmd) Help() string {
@@ -21,13 +37,7 @@ func (*generateCmd) Help() string {
 }
 
 func (cmd *generateCmd) Run(c console) error {
-	settings, err := config.Load(cmd.Config)
-	if err != nil {
-		return err
-	}
-	files, err := dashboards.Files(dashboards.Options{
-		CommitURL: cmd.CommitURL, AlertLabels: settings.AlertLabelNames(), DatasourceUID: cmd.Datasource,
-	})
+	files, err := cmd.Installation.files()
 	if err != nil {
 		return err
 	}
