@@ -21,17 +21,18 @@ const (
 )
 
 type commands struct {
-	Serve    serveCmd    `cmd:"" help:"Run the daemon: watch a drop folder, answer PromQL, find steps, and feed a TSDB."`
-	Demo     demoCmd     `cmd:"" help:"Run the daemon on a generated history."`
-	Parse    parseCmd    `cmd:"" help:"Show what result files hold and where their labels come from. Nothing is stored."`
-	Push     pushCmd     `cmd:"" help:"Upload result files to the daemon, with labels from git and CI."`
-	Query    queryCmd    `cmd:"" help:"Ask the daemon a question in PromQL."`
-	Steps    stepsCmd    `cmd:"" help:"List the steps that the daemon has found."`
-	Ack      ackCmd      `cmd:"" help:"Accept steps: their new level becomes the baseline, and their alert ends."`
-	Dismiss  dismissCmd  `cmd:"" help:"Mark steps as noise, which ends their alert."`
-	Runs     runsCmd     `cmd:"" help:"List the daemon's runs, and the files that it rejected."`
-	Detect   detectCmd   `cmd:"" help:"Run the step detector alone, on series given as lines of JSON."`
-	Generate generateCmd `cmd:"" help:"Write the Grafana dashboards and the alert rules."`
+	Serve     serveCmd     `cmd:"" help:"Run the daemon: watch a drop folder, answer PromQL, find steps, and feed a TSDB."`
+	Demo      demoCmd      `cmd:"" help:"Run the daemon on a generated history."`
+	Parse     parseCmd     `cmd:"" help:"Show what result files hold and where their labels come from. Nothing is stored."`
+	Push      pushCmd      `cmd:"" help:"Upload result files to the daemon, with labels from git and CI."`
+	Query     queryCmd     `cmd:"" help:"Ask the daemon a question in PromQL."`
+	Steps     stepsCmd     `cmd:"" help:"List the steps that the daemon has found."`
+	Ack       ackCmd       `cmd:"" help:"Accept steps: their new level becomes the baseline, and their alert ends."`
+	Dismiss   dismissCmd   `cmd:"" help:"Mark steps as noise, which ends their alert."`
+	Runs      runsCmd      `cmd:"" help:"List the daemon's runs, and the files that it rejected."`
+	Detect    detectCmd    `cmd:"" help:"Run the step detector alone, on series given as lines of JSON."`
+	Generate  generateCmd  `cmd:"" help:"Write the Grafana dashboards and the alert rules."`
+	Provision provisionCmd `cmd:"" help:"Upload the dashboards and the alert rules to a Grafana."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/benchtail/benchtail/dashboards"
+	"github.com/benchtail/benchtail/exporter/internal/grafana"
+)
+
+type provisionCmd struct {
+	GrafanaURL   httpURL           `required:"" env:"GRAFANA_URL" placeholder:"URL" help:"Grafana's address."`
+	TokenFile    string            `placeholder:"FILE" help:"A file with a service account's token (default: the variable GRAFANA_TOKEN)."`
+	Installation installationFlags `embed:""`
+	NoRules      bool              `help:"Upload no alert rules, as when Prometheus or vmalert evaluates them."`
+	DryRun       bool              `help:"Read from Grafana and say what would be uploaded, but change nothing."`
+}
+
+func (*provisionCmd) Help() string {
+	return "Example:\n\n\tbenchtail provision --grafana-url https://grafana.example.com --token-file token --datasource mimir"
+}
+
+// Validate is called by kong.
+func (cmd *provisionCmd) Validate() error {
+	if cmd.Installation.Datasource == "" && !cmd.NoRules {
+		return errors.New("the alert rules need --datasource UID; or leave them out with --no-rules")
+	}
+	return nil
+}
+
+func (cmd *provisionCmd) Run(ctx context.Context, c console) error {
+	token, err := cmd.token()
+	if err != nil {
+		return err
+	}
+	files, err := cmd.Installation.files()
+	if err != nil {
+		return err
+	}
+	upload := grafana.Upload{
+		Server: cmd.GrafanaURL.url, Token: token,
+		Folder: cmp.Or(cmd.Installation.Folder, dashboards.DefaultFolder), DatasourceUID: cmd.Installation.Datasource,
+		NoRules: cmd.NoRules, DryRun: cmd.DryRun, Progress: c.out,
+	}
+	return upload.Run(ctx, files)
+}
+
+// token never falls back on the daemon's token, which is not Grafana's to see.
+func (cmd *provisionCmd) token() (string, error) {
+	if cmd.TokenFile == "" {
+		if token := strings.TrimSpace(os.Getenv("GRAFANA_TOKEN")); token != "" {
+			return token, nil
+		}
+		return "", errors.New("no service account token: set GRAFANA_TOKEN, or use --token-file")
+	}
+	token, err := (&tokenFlags{TokenFile: cmd.TokenFile}).read()
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		// The name is not repeated, since it may be the token, given by mistake.
+		return "", fmt.Errorf("read --token-file: %w", failure.Err)
+	}
+	return token, err
+}

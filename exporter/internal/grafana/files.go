@@ -1,0 +1,98 @@
+package grafana
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/benchtail/benchtail/dashboards"
+)
+
+type board struct {
+	uid   string
+	model json.RawMessage
+}
+
+// A ruleGroup is in the form of the HTTP API. Its rules and their queries have
+// nearly the same keys there as in a provisioning file, so they are read as that.
+type (
+	ruleGroup struct {
+		Title           string `json:"title"`
+		FolderUID       string `json:"folderUid"`
+		IntervalSeconds int    `json:"interval"`
+		Rules           []rule `json:"rules"`
+	}
+	rule struct {
+		UID          string            `json:"uid"          yaml:"uid"`
+		Title        string            `json:"title"        yaml:"title"`
+		FolderUID    string            `json:"folderUID"    yaml:"-"`
+		RuleGroup    string            `json:"ruleGroup"    yaml:"-"`
+		Condition    string            `json:"condition"    yaml:"condition"`
+		For          string            `json:"for"          yaml:"for"`
+		NoDataState  string            `json:"noDataState"  yaml:"noDataState"`
+		ExecErrState string            `json:"execErrState" yaml:"execErrState"`
+		Labels       map[string]string `json:"labels"       yaml:"labels"`
+		Annotations  map[string]string `json:"annotations"  yaml:"annotations"`
+		Data         []query           `json:"data"         yaml:"data"`
+	}
+	query struct {
+		RefID         string         `json:"refId"             yaml:"refId"`
+		DatasourceUID string         `json:"datasourceUid"     yaml:"datasourceUid"`
+		TimeRange     map[string]int `json:"relativeTimeRange" yaml:"relativeTimeRange"`
+		// Model is the data source's business, and opaque to the API.
+		Model map[string]any `json:"model" yaml:"model"`
+	}
+)
+
+// in places the group and its rules in a folder.
+func (g ruleGroup) in(folderUID string) ruleGroup {
+	placed := ruleGroup{Title: g.Title, FolderUID: folderUID, IntervalSeconds: g.IntervalSeconds}
+	for _, r := range g.Rules {
+		r.FolderUID, r.RuleGroup = folderUID, g.Title
+		placed.Rules = append(placed.Rules, r)
+	}
+	return placed
+}
+
+// readFiles picks the dashboards and the Grafana-managed rules.
+func readFiles(files []dashboards.File) (boards []board, groups []ruleGroup, err error) {
+	for _, f := range files {
+		switch dir, name := path.Split(f.Path); dir {
+		case "grafana/dashboards/":
+			boards = append(boards, board{uid: strings.TrimSuffix(name, ".json"), model: f.Data})
+		case "grafana/provisioning/alerting/":
+			more, err := readRules(f.Data)
+			if err != nil {
+				return nil, nil, fmt.Errorf("read %s: %w", f.Path, err)
+			}
+			groups = append(groups, more...)
+		}
+	}
+	return boards, groups, nil
+}
+
+func readRules(data []byte) ([]ruleGroup, error) {
+	var file struct {
+		APIVersion int `yaml:"apiVersion"`
+		Groups     []struct {
+			Name, Folder string
+			Interval     time.Duration
+			Rules        []rule
+		}
+	}
+	dec := yaml.NewDecoder(bytes.NewReader(data))
+	dec.KnownFields(true) // A key that the generator gains must not be lost here.
+	if err := dec.Decode(&file); err != nil {
+		return nil, err
+	}
+	var groups []ruleGroup
+	for _, g := range file.Groups {
+		groups = append(groups, ruleGroup{Title: g.Name, IntervalSeconds: int(g.Interval.Seconds()), Rules: g.Rules})
+	}
+	return groups, nil
+}

@@ -1,0 +1,150 @@
+// Package grafana uploads the generated dashboards and alert rules through
+// Grafana's HTTP API.
+package grafana
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/benchtail/benchtail/dashboards"
+)
+
+// An Upload puts generated files into a folder of one Grafana. It replaces what
+// an earlier one put there, and leaves contact points and policies alone.
+type Upload struct {
+	Server *url.URL
+	// Token is a service account's. It appears in no error.
+	Token string
+	// Folder is the title of a top-level folder, which is created if need be.
+	Folder string
+	// DatasourceUID, if set, is looked up before anything is changed.
+	DatasourceUID string
+	NoRules       bool
+	// DryRun makes only the requests that read.
+	DryRun bool
+	// Progress gets a line for each change.
+	Progress io.Writer
+}
+
+// Run uploads the files that are Grafana's, and stops at the first failure.
+func (u Upload) Run(ctx context.Context, files []dashboards.File) error {
+	boards, groups, err := readFiles(files)
+	if err != nil {
+		return err
+	}
+	if err := u.checkDatasource(ctx); err != nil {
+		return fmt.Errorf("look up data source %q: %w", u.DatasourceUID, err)
+	}
+	folderUID, err := u.ensureFolder(ctx)
+	if err != nil {
+		return err
+	}
+	for _, b := range boards {
+		body := dashboardUpload{Dashboard: b.model, FolderUID: folderUID, Overwrite: true, Message: "benchtail provision"}
+		if err := u.change(ctx, "upload dashboard "+b.uid, request{method: http.MethodPost, path: "api/dashboards/db", body: body}); err != nil {
+			return err
+		}
+	}
+	if u.NoRules {
+		return nil
+	}
+	for _, g := range groups {
+		what := fmt.Sprintf("upload %d alert rules as group %s", len(g.Rules), g.Title)
+		path := "api/v1/provisioning/folder/" + url.PathEscape(folderUID) + "/rule-groups/" + url.PathEscape(g.Title)
+		if err := u.change(ctx, what, request{method: http.MethodPut, path: path, body: g.in(folderUID)}); err != nil {
+			if hasStatus(err, http.StatusInternalServerError) {
+				return fmt.Errorf("%w; the rules need Grafana 11.5.2 or later", err)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+type dashboardUpload struct {
+	Dashboard json.RawMessage `json:"dashboard"`
+	FolderUID string          `json:"folderUid"`
+	Overwrite bool            `json:"overwrite"`
+	Message   string          `json:"message"`
+}
+
+// change makes a request that writes, unless this is a dry run.
+func (u Upload) change(ctx context.Context, what string, r request) error {
+	if u.DryRun {
+		fmt.Fprintln(u.Progress, "would", what)
+		return nil
+	}
+	if err := u.call(ctx, r); err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	fmt.Fprintln(u.Progress, what+": done")
+	return nil
+}
+
+func (u Upload) checkDatasource(ctx context.Context) error {
+	if u.DatasourceUID == "" {
+		return nil
+	}
+	err := u.call(ctx, request{method: http.MethodGet, path: "api/datasources/uid/" + url.PathEscape(u.DatasourceUID)})
+	switch {
+	case hasStatus(err, http.StatusForbidden):
+		// An account may query a data source without the right to see its settings.
+		fmt.Fprintf(u.Progress, "data source %s is not checked: the service account may not read it\n", u.DatasourceUID)
+		return nil
+	case hasStatus(err, http.StatusNotFound):
+		return fmt.Errorf("%w; give its UID, which ends the address of its settings page, not its name", err)
+	}
+	return err
+}
+
+type folder struct {
+	UID   string `json:"uid,omitempty"`
+	Title string `json:"title"`
+}
+
+// ensureFolder returns the folder's UID, which a dry run may leave empty.
+func (u Upload) ensureFolder(ctx context.Context) (string, error) {
+	uid, err := u.findFolder(ctx)
+	if err != nil {
+		return "", fmt.Errorf("list folders: %w", err)
+	}
+	if uid != "" {
+		return uid, nil
+	}
+	var created folder
+	create := request{method: http.MethodPost, path: "api/folders", body: folder{Title: u.Folder}, reply: &created}
+	if err := u.change(ctx, fmt.Sprintf("create folder %q", u.Folder), create); err != nil {
+		return "", err
+	}
+	if created.UID == "" && !u.DryRun {
+		return "", errors.New("the new folder has no UID")
+	}
+	return created.UID, nil
+}
+
+// findFolder goes by title, as provisioning from files does. Asked for a UID,
+// Grafana tells an editor "forbidden" both of a hidden folder and of none.
+func (u Upload) findFolder(ctx context.Context) (string, error) {
+	const pageSize = 1000
+	for page := 1; ; page++ {
+		var folders []folder
+		query := url.Values{"limit": {strconv.Itoa(pageSize)}, "page": {strconv.Itoa(page)}}
+		if err := u.call(ctx, request{method: http.MethodGet, path: "api/folders", query: query, reply: &folders}); err != nil {
+			return "", err
+		}
+		for _, f := range folders {
+			if f.Title == u.Folder {
+				return f.UID, nil
+			}
+		}
+		if len(folders) < pageSize {
+			return "", nil
+		}
+	}
+}
