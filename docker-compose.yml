@@ -1,19 +1,36 @@
 # mkdir -p drops && docker compose up --build
 #
 # Then copy result files into ./drops and open http://127.0.0.1:3000.
-# docs/grafana.md and docs/alerts.md explain the settings.
+# docs/deploy.md explains the settings, and the variations in deploy/compose.
 name: benchtail
+
+x-health: &health
+  interval: 10s
+  timeout: 5s
+  start_period: 2m
 
 services:
   benchtail:
     build:
       context: .
       dockerfile: deploy/Dockerfile
-    command: serve --drops /drops --data /data --listen 0.0.0.0:9877 --prometheus http://prometheus:9090
+    command:
+      - serve
+      - --drops=/drops
+      - --data=/data
+      - --listen=0.0.0.0:9877
+      - --external-url=http://127.0.0.1:9877
+      - --prometheus=http://prometheus:9090
+    environment:
+      # The host is not the container's loopback, so its uploads and triage need a token.
+      BENCHTAIL_TOKEN: ${BENCHTAIL_TOKEN:-}
     ports: ["127.0.0.1:9877:9877"]
     volumes:
       - ${BENCHTAIL_DROPS:-./drops}:/drops:ro
       - benchtail:/data
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, -qO/dev/null, "http://127.0.0.1:9877/-/ready"]
     restart: unless-stopped
 
   prometheus:
@@ -27,6 +44,9 @@ services:
     volumes:
       - ./deploy/prometheus:/etc/prometheus:ro
       - prometheus:/prometheus
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, -qO/dev/null, "http://127.0.0.1:9090/-/ready"]
     restart: unless-stopped
 
   alertmanager:
@@ -41,6 +61,9 @@ services:
     volumes:
       - ./deploy/alertmanager:/etc/alertmanager:ro
       - alertmanager:/alertmanager
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, -qO/dev/null, "http://127.0.0.1:9093/-/ready"]
     restart: unless-stopped
 
   grafana:
@@ -55,6 +78,9 @@ services:
       - ./deploy/grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
       - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
       - grafana:/var/lib/grafana
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, -qO/dev/null, "http://127.0.0.1:3000/api/health"]
     restart: unless-stopped
 
 volumes:
