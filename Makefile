@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: test lint generate tools servers
+.PHONY: test lint generate tools servers render
 
 # The tests in deploy also check that the generated files are current. They
 # run programs that Go's test cache knows nothing of, hence -count=1. They
@@ -18,10 +18,19 @@ lint: $(GOLANGCI_LINT)
 generate:
 	go run ./cmd/benchtail generate --out deploy
 
+# Not part of test: it needs Node.js, Chromium and 450 MB of npm packages.
+render: deploy/render/node_modules/.package-lock.json
+	go build -o .tools/benchtail ./cmd/benchtail
+	node deploy/render/check.mjs .tools/benchtail deploy/grafana/dashboards deploy/render/out
+
+deploy/render/node_modules/.package-lock.json: deploy/render/package-lock.json
+	cd deploy/render && npm ci --legacy-peer-deps --ignore-scripts
+
 tools: servers $(GOLANGCI_LINT)
 
 servers:
 	@bash .ci/fetch-servers .tools
+	@bash .ci/fetch-compose .tools
 
 $(GOLANGCI_LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
