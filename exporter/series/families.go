@@ -37,6 +37,8 @@ func Units() []result.Unit {
 func Families() []Family {
 	track := []string{Suite, Group, Workload, Phase, ParentPhase, Measure, Toolchain, Machine, Branch}
 	step := slices.Concat(track, []string{StepID})
+	run := []string{Suite, Branch, Commit, Toolchain, Machine, RunID, Tag, URL}
+	change := []string{Suite, Group, Toolchain, Machine, Branch, RunID, Commit, BaseCommit}
 	perUnit := func(p Prefix, route Route, labels []string, help string) []Family {
 		var families []Family
 		for _, u := range Units() {
@@ -49,13 +51,18 @@ func Families() []Family {
 		perUnit(Track, Pushed, track, "Each result, without its commit: cheap over long ranges."),
 		[]Family{
 			{Spread, Pushed, track, "Standard deviation of a run's repetitions, relative to its value."},
-			{RunInfo, Pushed, []string{Suite, Branch, Commit, Toolchain, Machine, RunID, Tag, URL}, "1 for each run."},
+			{RunInfo, Pushed, run, "1 for each run."},
+			{RunTimestamp, Pushed, run, "The time of each run, which PromQL cannot get from a sparse sample."},
+			{RunWarning, Pushed, slices.Concat(run, []string{Warning}), "1 for each reason to doubt a run."},
 		},
 		perUnit(Latest, Scraped, track, "The newest value of a track."),
 		perUnit(Baseline, Scraped, track, "The level that the newest value is judged against."),
 		perUnit(StepBefore, Scraped, step, "The level before a step."),
 		perUnit(StepAfter, Scraped, step, "The level after a step."),
 		[]Family{
+			{Noise, Scraped, track, "Standard deviation of a track from run to run, relative to its level."},
+			{GroupChange, Scraped, change, "A group's summed time over that of the run before, for each change that no later one has matched in size."},
+			{GroupChangeBase, Scraped, change, "The time of the run before a group's change."},
 			{StepRatio, Scraped, step, "The level after a step over the level before it. Absent when that was 0."},
 			{StepTimestamp, Scraped, step, "The time of the first run at a step's new level."},
 			{StepInfo, Scraped, slices.Concat(step, []string{IncidentID, Commit, BaseCommit, Verdict, State}), "1 for each step."},

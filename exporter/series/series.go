@@ -27,6 +27,7 @@ const (
 	RunID        = "run_id"
 	Tag          = "tag"
 	URL          = "url"
+	Warning      = "warning"
 	StepID       = "step_id"
 	IncidentID   = "incident_id"
 	Verdict      = "verdict"
@@ -89,10 +90,12 @@ func (p Prefix) In(u result.Unit) string { return string(p) + "_" + string(u) }
 
 // History.
 const (
-	Result  Prefix = "bench_result"
-	Track   Prefix = "bench_track"
-	Spread         = "bench_spread_ratio"
-	RunInfo        = "bench_run_info"
+	Result       Prefix = "bench_result"
+	Track        Prefix = "bench_track"
+	Spread              = "bench_spread_ratio"
+	RunInfo             = "bench_run_info"
+	RunTimestamp        = "bench_run_timestamp_seconds"
+	RunWarning          = "bench_run_warning_info"
 )
 
 // State.
@@ -101,6 +104,9 @@ const (
 	Baseline          Prefix = "bench_baseline"
 	StepBefore        Prefix = "bench_step_before"
 	StepAfter         Prefix = "bench_step_after"
+	Noise                    = "bench_noise_ratio"
+	GroupChange              = "bench_group_change_ratio"
+	GroupChangeBase          = "bench_group_change_base_timestamp_seconds"
 	StepRatio                = "bench_step_ratio"
 	StepTimestamp            = "bench_step_timestamp_seconds"
 	StepInfo                 = "bench_step_info"
@@ -129,5 +135,12 @@ const (
 	SinkStaleResults   = "benchtail_sink_stale_results"
 )
 
-// WorkloadDashboard is the UID of the dashboard that alerts link to.
-const WorkloadDashboard = "benchtail-workload"
+// The UIDs of the dashboards, by which alerts and other dashboards link to them.
+const (
+	OverviewDashboard = "benchtail-overview"
+	SuiteDashboard    = "benchtail-suite"
+	WorkloadDashboard = "benchtail-workload"
+	CompareDashboard  = "benchtail-compare"
+	VariantsDashboard = "benchtail-variants"
+	PipelineDashboard = "benchtail-pipeline"
+)

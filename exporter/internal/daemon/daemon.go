@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
@@ -64,7 +66,9 @@ func Run(ctx context.Context, o Options) (err error) {
 
 	engine := query.New(l, o.Config.Limits)
 	metrics := newRegistry(l, o.Version)
-	metrics.MustRegister(engine)
+	engine.AnswerHealth(metrics)
+	state := prometheus.NewRegistry()
+	state.MustRegister(engine)
 	ingester := ingest.New(reader, l, o.Log, metrics)
 	if err := ingester.RenameHistory(ctx, time.Now()); err != nil {
 		return err
@@ -113,7 +117,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		}
 	})
 
-	routes := web.Server{Ledger: l, Engine: engine, Triage: judge, Ingester: ingester, Token: o.Token, Metrics: metrics, Log: o.Log, Ready: tailer.CaughtUp()}
+	routes := web.Server{Ledger: l, Engine: engine, Triage: judge, Ingester: ingester, Token: o.Token, Metrics: prometheus.Gatherers{metrics, state}, Log: o.Log, Ready: tailer.CaughtUp()}
 	return serve(ctx, listener, routes.Handler(), o.Log)
 }
 

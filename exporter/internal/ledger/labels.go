@@ -43,13 +43,6 @@ func (t *Track) Series(family string, more ...string) labels.Labels {
 	}, more...)...)
 }
 
-// Info returns the labels of the run's info series.
-func (r *Run) Info() labels.Labels {
-	return Series(series.RunInfo,
-		series.Branch, r.Branch, series.Commit, r.Commit, series.Machine, r.Machine, series.RunID, r.ID.String(),
-		series.Suite, r.Suite, series.Tag, r.Tag, series.Toolchain, r.Toolchain, series.URL, r.URL)
-}
-
 // Series returns the labels of a series of a family, from names and values in
 // turn. An empty value is unknown, and is left out.
 func Series(family string, pairs ...string) labels.Labels {

@@ -75,6 +75,8 @@ type Standing struct {
 	Baseline float64
 	Since    int64
 	Newest   float64
+	// Noise is the relative standard deviation from run to run, or 0 if unknown.
+	Noise float64
 	// LastRun gave Newest. StreakRun is that of the commit [Streak] from the end,
 	// or 0 if the track has too few.
 	LastRun, StreakRun RunID
@@ -125,8 +127,8 @@ func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 		Standing
 	}
 	standings, err := collect(ctx, db, func(r *row) []any {
-		return []any{&r.track, &r.Baseline, &r.Since, &r.Newest, &r.LastRun, &r.StreakRun}
-	}, `SELECT track_id, baseline, since, newest, last_run, streak_run FROM standings`)
+		return []any{&r.track, &r.Baseline, &r.Since, &r.Newest, &r.LastRun, &r.StreakRun, &r.Noise}
+	}, `SELECT track_id, baseline, since, newest, last_run, streak_run, noise FROM standings`)
 	for _, r := range standings {
 		ch.standings[r.track] = r.Standing
 	}
@@ -159,7 +161,7 @@ func (tx *Tx) PutStanding(track TrackID, s Standing) error {
 		return nil
 	}
 	tx.changes.standings[track] = s
-	return tx.exec(`INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?, ?, ?)`, track, s.Baseline, s.Since, s.Newest, s.LastRun, s.StreakRun)
+	return tx.exec(`INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?, ?, ?, ?)`, track, s.Baseline, s.Since, s.Newest, s.LastRun, s.StreakRun, s.Noise)
 }
 
 // Pages reports whether the step is the reason for an alert.

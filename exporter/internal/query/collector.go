@@ -21,7 +21,6 @@ func (e *Engine) Describe(chan<- *prometheus.Desc) {}
 // Collect implements [prometheus.Collector]. It leaves out pull requests, each
 // of which would add a series for every track to whatever scrapes it.
 func (e *Engine) Collect(ch chan<- prometheus.Metric) {
-	ch <- e.duration
 	s := &selection{
 		matchers: []*labels.Matcher{labels.MustNewMatcher(labels.MatchNotRegexp, series.Branch, regexp.QuoteMeta(result.PullRequestPrefix)+".*")},
 		span:     ledger.Always(),

@@ -32,6 +32,7 @@ type Engine struct {
 	families  []family
 	maxSeries int
 	duration  prometheus.Histogram
+	changes   changeCache
 }
 
 // New returns an Engine over l. It is a [prometheus.Collector] of the state.

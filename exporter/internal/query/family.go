@@ -26,6 +26,11 @@ func (e *Engine) listFamilies() []family {
 	byName := map[string]family{
 		series.Spread:            {read: e.readSpreads},
 		series.RunInfo:           {read: e.readRuns},
+		series.RunTimestamp:      {read: e.readRuns},
+		series.RunWarning:        {read: e.readRuns},
+		series.Noise:             {read: e.readNoise},
+		series.GroupChange:       {read: e.changeReader(func(c change) float64 { return c.after / c.before })},
+		series.GroupChangeBase:   {read: e.changeReader(func(c change) float64 { return seconds(c.base.Time) })},
 		series.StepRatio:         {read: e.stepReader(stepRatio)},
 		series.StepTimestamp:     {read: e.stepReader(e.stepTimestamp)},
 		series.StepInfo:          {read: e.readStepInfo},

@@ -109,10 +109,22 @@ func (c *commitIndex) of(p ledger.Point) int {
 	return c.byRun[p.Run-1]
 }
 
-func (e *Engine) readRuns(_ context.Context, s *selection) error {
+func (e *Engine) readRuns(ctx context.Context, s *selection) (err error) {
+	var notes map[ledger.RunID]ledger.Notes
+	if s.family.Name == series.RunWarning {
+		if notes, err = e.ledger.Notes(ctx); err != nil {
+			return err
+		}
+	}
 	for _, run := range e.ledger.Runs() {
-		if run.Results > 0 && s.span.Holds(run.Time) {
-			if err := s.emit(run.Info(), []ledger.Point{{Run: run.ID, Time: run.Time, Value: 1}}); err != nil {
+		if run.Results == 0 || !s.span.Holds(run.Time) {
+			continue
+		}
+		for _, fact := range run.Facts(notes[run.ID].Warnings) {
+			if fact.Family != s.family.Name {
+				continue
+			}
+			if err := s.emit(fact.Labels, []ledger.Point{{Run: run.ID, Time: run.Time, Value: fact.Value}}); err != nil {
 				return err
 			}
 		}

@@ -56,7 +56,7 @@ func (q *querier) Select(ctx context.Context, sorted bool, hints *storage.Select
 			return q.engine.tooManySeries()
 		}
 		found := &sampled{labels: l, points: points, span: s.span}
-		if s.family.Route == series.Scraped {
+		if s.family.Route != series.Pushed {
 			found.interval = max(scrapeInterval.Milliseconds(), hints.Range/maxScrapesInRange)
 		}
 		seen = seen || found.interval > 0 || anyInWindow(points, hints.Start, hints.Step, window)

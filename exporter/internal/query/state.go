@@ -49,6 +49,17 @@ func (e *Engine) readBaselines(_ context.Context, s *selection) error {
 	return nil
 }
 
+func (e *Engine) readNoise(_ context.Context, s *selection) error {
+	for _, t := range e.tracks(s) {
+		if b, _ := e.ledger.Standing(t.ID); b.Noise > 0 {
+			if err := s.emitState(t.Series(s.family.Name), b.Since, b.Noise); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (e *Engine) readMeasures(_ context.Context, s *selection) error {
 	for key, m := range e.ledger.Measures() {
 		l := ledger.Series(s.family.Name,

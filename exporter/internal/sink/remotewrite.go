@@ -67,7 +67,7 @@ func (w *remoteWriter) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, err
 }
 
-func (w *remoteWriter) write(ctx context.Context, run *ledger.Run, results []trackResult) (int, error) {
+func (w *remoteWriter) write(ctx context.Context, run *ledger.Run, facts []ledger.Fact, results []trackResult) (int, error) {
 	var req prompb.WriteRequest
 	add := func(l labels.Labels, value float64) {
 		req.Timeseries = append(req.Timeseries, prompb.TimeSeries{
@@ -75,7 +75,9 @@ func (w *remoteWriter) write(ctx context.Context, run *ledger.Run, results []tra
 			Samples: []prompb.Sample{{Timestamp: run.Time, Value: value}},
 		})
 	}
-	add(run.Info(), 1)
+	for _, f := range facts {
+		add(f.Labels, f.Value)
+	}
 	for _, r := range results {
 		add(r.track.Series(series.Result.In(r.track.Unit), series.Commit, run.Commit), r.Value)
 		add(r.track.Series(series.Track.In(r.track.Unit)), r.Value)

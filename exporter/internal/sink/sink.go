@@ -29,9 +29,9 @@ type Target struct {
 	// address tells servers apart, so that a new one is filled from the start.
 	// It holds no secret.
 	address string
-	// write sends some results of a run, and returns how many samples they made.
+	// write sends some results of a run with its facts, and returns how many samples they made.
 	// It fails with a *refusal if sending them again cannot help.
-	write func(context.Context, *ledger.Run, []trackResult) (int, error)
+	write func(context.Context, *ledger.Run, []ledger.Fact, []trackResult) (int, error)
 }
 
 type trackResult struct {
@@ -160,13 +160,17 @@ func (s *Sink) deliver(ctx context.Context, run ledger.RunID) error {
 
 // send writes all that it can of a delivery: a refused batch holds up no other.
 func (s *Sink) send(ctx context.Context, d *ledger.Delivery) (refused error) {
-	tracks := s.ledger.Tracks()
+	warnings, err := s.ledger.Warnings(ctx, d.Run.ID)
+	if err != nil {
+		return err
+	}
+	tracks, facts := s.ledger.Tracks(), d.Run.Facts(warnings)
 	for chunk := range slices.Chunk(d.Missing, batchSize) {
 		batch := make([]trackResult, len(chunk))
 		for i, r := range chunk {
 			batch[i] = trackResult{r, tracks[r.Track-1]}
 		}
-		samples, err := s.target.write(ctx, d.Run, batch)
+		samples, err := s.target.write(ctx, d.Run, facts, batch)
 		switch {
 		case err == nil:
 			s.sent.Add(int64(samples))

@@ -143,6 +143,7 @@ func standing(h history, all, detected []steps.Step, findings []*finding) ledger
 	from = min(from, to-1)
 	last := len(h.points) - 1
 	s := ledger.Standing{Baseline: steps.Level(h.points[from:to]), Since: h.at[from].time, Newest: h.points[last].Value, LastRun: h.at[last].run}
+	s.Noise = steps.Noise(h.points)
 	if len(h.at) >= ledger.Streak {
 		s.StreakRun = h.at[len(h.at)-ledger.Streak].run
 	}

@@ -182,7 +182,8 @@ CREATE TABLE standings (
     since      INTEGER NOT NULL,
     newest     REAL    NOT NULL,
     last_run   INTEGER NOT NULL,
-    streak_run INTEGER NOT NULL
+    streak_run INTEGER NOT NULL,
+    noise      REAL    NOT NULL
 ) STRICT;
 
 -- Those that are firing, or that ended within the last day.

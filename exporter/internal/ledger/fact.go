@@ -1,0 +1,56 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+const (
+	// A file can warn of every line, and each warning is a series.
+	maxWarnings      = 10
+	maxWarningLength = 200
+
+	sharedHardwareWarning = "the machine is shared with other jobs, so times may be noisy"
+)
+
+// A Fact is a sample about a run as a whole, at the run's time.
+type Fact struct {
+	Family string
+	Labels labels.Labels
+	Value  float64
+}
+
+// Facts returns the samples that describe the run, given its drops' warnings in order.
+func (r *Run) Facts(warnings []string) []Fact {
+	fact := func(family string, value float64, warning string) Fact {
+		return Fact{family, Series(family,
+			series.Branch, r.Branch, series.Commit, r.Commit, series.Machine, r.Machine, series.RunID, r.ID.String(),
+			series.Suite, r.Suite, series.Tag, r.Tag, series.Toolchain, r.Toolchain, series.URL, r.URL, series.Warning, warning,
+		), value}
+	}
+	facts := []Fact{fact(series.RunInfo, 1, ""), fact(series.RunTimestamp, float64(r.Time)/1000, "")}
+	if r.SharedHardware {
+		facts = append(facts, fact(series.RunWarning, 1, sharedHardwareWarning))
+	}
+	for _, w := range warnings[:min(len(warnings), maxWarnings)] {
+		facts = append(facts, fact(series.RunWarning, 1, fmt.Sprintf("%.*s", maxWarningLength, strings.ToValidUTF8(w, "?"))))
+	}
+	// Two warnings may differ only in what was cut off.
+	return slices.CompactFunc(facts, func(a, b Fact) bool { return labels.Equal(a.Labels, b.Labels) })
+}
+
+// Warnings returns those of [Ledger.Notes] for one run.
+func (l *Ledger) Warnings(ctx context.Context, run RunID) ([]string, error) {
+	texts, err := collect(ctx, l.readers, oneColumn[string], `
+		SELECT warnings FROM parts JOIN drop_parts ON part_id = parts.id JOIN drops ON drops.id = drop_id
+		WHERE run_id = ? AND replaced_by = 0`, run)
+	warnings := strings.FieldsFunc(strings.Join(texts, "\n"), func(r rune) bool { return r == '\n' })
+	slices.Sort(warnings)
+	return slices.Compact(warnings), err
+}
