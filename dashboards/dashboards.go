@@ -76,7 +76,9 @@ func Files(o Options) ([]File, error) {
 		return nil, err
 	}
 	var files []File
-	for _, build := range []func(Options) *dashboard.DashboardBuilder{workloadDashboard} {
+	for _, build := range []func(Options) *dashboard.DashboardBuilder{
+		overviewDashboard, suiteDashboard, workloadDashboard, compareDashboard, variantsDashboard, pipelineDashboard,
+	} {
 		file, err := dashboardFile(build(o), o)
 		if err != nil {
 			return nil, fmt.Errorf("generate dashboard: %w", err)
@@ -109,11 +111,18 @@ func yamlFile(path string, content any) (File, error) {
 	return File{Path: path, Data: buf.Bytes()}, nil
 }
 
+// What an empty panel advises.
+const (
+	noResults  = "No results. Widen the time range, or see whether files were rejected: benchtail runs"
+	needsState = "If you expect something here, end the time range at now, and check that benchtail is scraped."
+)
+
 // newDashboard starts a dashboard with what all of them share.
-func newDashboard(uid, title string) *dashboard.DashboardBuilder {
-	return dashboard.NewDashboardBuilder(title).
+func newDashboard(uid string) *dashboard.DashboardBuilder {
+	return dashboard.NewDashboardBuilder("Benchmarks / "+shortTitle(uid)).
 		Uid(uid).
 		Tags([]string{"benchtail"}).
+		Links(navigation(uid)).
 		Time("now-1y", "now").
 		Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		WithVariable(datasourceVariable())

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/benchtail/benchtail/dashboards"
+	"github.com/benchtail/benchtail/exporter/series"
 )
 
 // A board is the part of a dashboard's JSON that the tests read.
@@ -18,6 +19,7 @@ type board struct {
 	Templating struct {
 		List []struct {
 			Name, Type, Query string
+			SkipURLSync       bool
 			Datasource        datasource
 		}
 	}
@@ -43,8 +45,8 @@ type panel struct {
 }
 
 type target struct {
-	RefID, Expr    string
-	Instant, Range bool
+	RefID, Expr, Interval string
+	Instant, Range        bool
 }
 
 type datasource struct{ UID string }
@@ -140,16 +142,12 @@ func TestNoEmptyEnums(t *testing.T) {
 }
 
 func TestCommitURL(t *testing.T) {
-	for _, f := range files(t, everyOption, ".json") {
-		for _, want := range []string{
-			`"https://example.org/repo/commit/${__data.fields.commit}"`,
-			`"https://example.org/repo/commit/${__value.raw}"`,
-		} {
-			if !strings.Contains(string(f.Data), want) {
-				t.Errorf("%s has no link to %s", f.Path, want)
-			}
+	eachBoard(t, func(t *testing.T, b board) {
+		showsCommits := b.UID != series.PipelineDashboard
+		if got := strings.Contains(string(b.raw), `"https://example.org/repo/commit/${__`); got != showsCommits {
+			t.Errorf("links to commits: %v, want %v", got, showsCommits)
 		}
-	}
+	})
 	for _, bad := range []string{"https://example.org/repo", "example.org/{commit}", "https://exa mple.org/{commit}"} {
 		if _, err := dashboards.Files(dashboards.Options{CommitURL: bad}); err == nil || !strings.Contains(err.Error(), bad) {
 			t.Errorf("CommitURL %q: got %v, want an error that names it", bad, err)

@@ -40,6 +40,10 @@ type properties = []dashboard.DynamicConfigValue
 
 func unit(id string) properties { return properties{{Id: "unit", Value: id}} }
 
+func fixedColor(color string) properties {
+	return properties{{Id: "color", Value: dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &color}}}
+}
+
 // dashForGaps keeps the text for an empty panel out of single empty values.
 func dashForGaps() properties { return properties{{Id: "noValue", Value: "–"}} }
 

@@ -8,43 +8,54 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
+// pointCommit is the commit of the point of a history panel that was clicked.
+const pointCommit = "${__data.fields." + series.Commit + "}"
+
+// newChart starts a panel of lines over time.
+func newChart() *timeseries.PanelBuilder {
+	return timeseries.NewPanelBuilder().
+		Datasource(datasource()).
+		Unit(plainUnit).
+		OverrideByFieldType("number", dashForGaps()).
+		LineWidth(2).
+		SpanNulls(common.BoolOrFloat64{Bool: new(true)}).
+		Legend(newLegend()).
+		Tooltip(common.NewVizTooltipOptionsBuilder().
+			Mode(common.TooltipDisplayModeMulti).
+			Sort(common.SortOrderDescending))
+}
+
+func newLegend() *common.VizLegendOptionsBuilder {
+	return common.NewVizLegendOptionsBuilder().
+		ShowLegend(true).
+		DisplayMode(common.LegendDisplayModeList).
+		Placement(common.LegendPlacementBottom)
+}
+
+// zoomIn also names a point's commit, since tooltips show no text fields.
+func zoomIn(uid string) link {
+	return newLink("Zoom to results since this run "+pointCommit, "/d/"+uid+"?${__all_variables}&from=${__value.time}&to=now")
+}
+
 // historyPanel draws a line for each of the tracks, with a point for each run.
 // The legend must name every label in which the tracks can differ.
 //
 // The lines come from the series without a commit, so tracks cannot run
 // together. The commits come from a second query, joined by the timestamp
 // that is unique to each run.
-func historyPanel(o Options, tracks selector, legend ...string) *timeseries.PanelBuilder {
-	const (
-		lines, commits = "lines", "commits"
-		commit         = "${__data.fields." + series.Commit + "}"
-	)
-	// Tooltips show no text fields, so it takes a link to name a point's commit.
-	since := newLink("Zoom to results since this run "+commit,
-		"/d/"+series.WorkloadDashboard+"?${__all_variables}&from=${__value.time}&to=now")
-
-	b := timeseries.NewPanelBuilder().
-		Datasource(datasource()).
+func historyPanel(o Options, tracks selector, onClick link, legend ...string) *timeseries.PanelBuilder {
+	const lines, commits = "lines", "commits"
+	b := newChart().
 		WithTarget(samples(lines, tracks.inAnyUnit(series.Track)).
 			LegendFormat(placeholders(legend...))).
 		WithTarget(samples(commits, tracks.inAnyUnit(series.Result)).
 			Format(prometheus.PromQueryFormatTable)).
 		WithTransformation(onlyFor(commits, keepFields(timeField, series.Commit))).
 		WithTransformation(joinByTime()).
-		Unit(plainUnit).
-		OverrideByFieldType("number", dashForGaps()).
 		OverrideByName(series.Commit, asText()).
-		DataLinks(append(o.commitLinks(commit), since)).
+		DataLinks(append(o.commitLinks(pointCommit), onClick)).
 		ShowPoints(common.VisibilityModeAlways).
-		PointSize(4).
-		SpanNulls(common.BoolOrFloat64{Bool: new(true)}).
-		Legend(common.NewVizLegendOptionsBuilder().
-			ShowLegend(true).
-			DisplayMode(common.LegendDisplayModeList).
-			Placement(common.LegendPlacementBottom)).
-		Tooltip(common.NewVizTooltipOptionsBuilder().
-			Mode(common.TooltipDisplayModeMulti).
-			Sort(common.SortOrderDescending))
+		PointSize(5)
 	unitsByMetric(b, series.Track)
 	return b
 }
@@ -55,5 +66,6 @@ func stacked(b *timeseries.PanelBuilder) *timeseries.PanelBuilder {
 	return b.
 		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal).Group("A")).
 		FillOpacity(60).
+		LineWidth(1).
 		Min(0)
 }

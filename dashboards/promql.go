@@ -8,6 +8,7 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
 
 	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 const (
@@ -39,20 +40,56 @@ func (s selector) inAnyUnit(p series.Prefix) string {
 
 // maxBy keeps only the given labels. It rids scraped series of job and instance.
 func maxBy(expr string, labels ...string) string {
-	if len(labels) == 0 {
-		return "max(" + expr + ")"
-	}
-	return fmt.Sprintf("max by (%s) (%s)", strings.Join(labels, ", "), expr)
+	return by("max", expr, labels...)
 }
 
-// withDefault gives a label a value on the series that lack it.
+func by(aggregation, expr string, labels ...string) string {
+	if len(labels) == 0 {
+		return aggregation + "(" + expr + ")"
+	}
+	return fmt.Sprintf("%s by (%s) (%s)", aggregation, list(labels), expr)
+}
+
+func list(labels []string) string { return strings.Join(labels, ", ") }
+
+func isTotal() string { return equal(series.Phase, result.TotalPhase) }
+
+// newest gives the last sample of each series in the dashboard's range.
+func newest(selector string) string { return "last_over_time(" + selector + "[$__range])" }
+
+// joinLabels sets a label to the values of two others.
+func joinLabels(expr, to, separator, first, second string) string {
+	return fmt.Sprintf("label_join(%s, %q, %q, %q, %q)", expr, to, separator, first, second)
+}
+
+// copyLabel sets a label to what regex captures of another, where it matches.
+func copyLabel(expr, to, from, regex string) string {
+	return fmt.Sprintf(`label_replace(%s, %q, "$1", %q, %q)`, expr, to, from, regex)
+}
+
+// withLabel gives a label a value on all series.
+func withLabel(expr, label, value string) string {
+	return fmt.Sprintf(`label_replace(%s, %q, %q, "", "")`, expr, label, value)
+}
+
+// withDefault gives a label a value on the series that lack it. It goes by way
+// of another label: VictoriaMetrics 1.79 reads a stray value from a missing
+// label that is also the one being written.
 func withDefault(expr, label, value string) string {
-	return fmt.Sprintf(`label_replace(%s, %q, %q, %[2]q, "")`, expr, label, value)
+	const other = "or_default"
+	expr = copyLabel(withLabel(expr, other, value), other, label, "(.+)")
+	return withLabel(copyLabel(expr, label, other, "(.+)"), other, "")
 }
 
 // instant asks for the value of expr at the end of the dashboard's range.
 func instant(refID, expr string) *prometheus.DataqueryBuilder {
 	return prometheus.NewDataqueryBuilder().RefId(refID).Datasource(datasource()).Expr(expr).Instant()
+}
+
+// stepped asks for the value of expr at each step. Since samples are sparse,
+// expr must say how far to look for them.
+func stepped(refID, expr, step string) *prometheus.DataqueryBuilder {
+	return prometheus.NewDataqueryBuilder().RefId(refID).Datasource(datasource()).Expr(expr).Range().Interval(step)
 }
 
 // samples asks for each sample in the dashboard's range, at its own time.
@@ -65,3 +102,10 @@ func samples(refID, selector string) *prometheus.DataqueryBuilder {
 func placeholders(labels ...string) string {
 	return "{{" + strings.Join(labels, "}} {{") + "}}"
 }
+
+// The labels that tell apart the runners of a suite, and its tracks of one
+// branch, measure and phase.
+var (
+	runnerLabels = []string{series.Toolchain, series.Machine}
+	rowLabels    = []string{series.Workload, series.Group, series.Toolchain, series.Machine}
+)

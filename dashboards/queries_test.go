@@ -1,6 +1,7 @@
 package dashboards_test
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"testing"
@@ -16,7 +17,9 @@ var (
 	// reference matches $name and ${name:format}, but not Grafana's own $__name.
 	reference   = regexp.MustCompile(`\$\{?([a-z]\w*)`)
 	labelValues = regexp.MustCompile(`^label_values\((.+), (\w+)\)$`)
-	timeRange   = regexp.MustCompile(`\$__range\b`)
+	queryResult = regexp.MustCompile(`^query_result\((.+)\)$`)
+	durations   = regexp.MustCompile(`\$__range\b`)
+	numbers     = regexp.MustCompile(`\$__\w+|\$\{[\w:]+\}`)
 )
 
 func TestVariablesAreDefinedBeforeUse(t *testing.T) {
@@ -37,16 +40,43 @@ func TestVariablesAreDefinedBeforeUse(t *testing.T) {
 	})
 }
 
+func TestLinksLeadToDashboardsAndTheirVariables(t *testing.T) {
+	variables := map[string][]string{}
+	eachBoard(t, func(_ *testing.T, b board) {
+		for _, v := range b.Templating.List {
+			if !v.SkipURLSync {
+				variables[b.UID] = append(variables[b.UID], v.Name)
+			}
+		}
+	})
+	link := regexp.MustCompile(`"/d/([\w-]+)([^"]*)"`)
+	parameter := regexp.MustCompile(`var-(\w+)=|\$\{(\w+):queryparam\}`)
+	eachBoard(t, func(t *testing.T, b board) {
+		reached := map[string]bool{b.UID: true}
+		for _, l := range link.FindAllStringSubmatch(string(b.raw), -1) {
+			reached[l[1]] = true
+			for _, p := range parameter.FindAllStringSubmatch(l[2], -1) {
+				if name := p[1] + p[2]; !slices.Contains(variables[l[1]], name) {
+					t.Errorf("%s sets $%s, which a link cannot set there", l[0], name)
+				}
+			}
+		}
+		if got, want := slices.Sorted(maps.Keys(reached)), slices.Sorted(maps.Keys(variables)); !slices.Equal(got, want) {
+			t.Errorf("links lead to %v, want %v", got, want)
+		}
+	})
+}
+
 func TestDashboardQueries(t *testing.T) {
 	eachBoard(t, func(t *testing.T, b board) {
 		check := func(where string, ds datasource, q target) {
 			if ds.UID != "${datasource}" {
 				t.Errorf("%s asks data source %q, not the chosen one", where, ds.UID)
 			}
-			if !q.Instant || q.Range {
-				t.Errorf("%s is a range query, which misses sparse samples", where)
+			if q.Instant == q.Range || q.Range && q.Interval == "" {
+				t.Errorf("%s is neither an instant query nor one with a step of its own, and would miss sparse samples", where)
 			}
-			checkQuery(t, timeRange.ReplaceAllString(q.Expr, "1y"))
+			checkQuery(t, numbers.ReplaceAllString(durations.ReplaceAllString(q.Expr, "1y"), "1"))
 		}
 		for _, p := range b.Panels {
 			for _, q := range p.Targets {
@@ -61,6 +91,9 @@ func TestDashboardQueries(t *testing.T) {
 				continue
 			}
 			m := labelValues.FindStringSubmatch(v.Query)
+			if m == nil {
+				m = queryResult.FindStringSubmatch(v.Query)
+			}
 			if m == nil {
 				t.Fatalf("variable %s: cannot read %q", v.Name, v.Query)
 			}
@@ -88,8 +121,9 @@ func checkQuery(t *testing.T, query string) {
 			}
 			return true
 		}
-		// The scraper adds up.
-		if !slices.ContainsFunc(append(series.Families(), series.Family{Name: "up"}), fits) {
+		// The scraper adds up, and a histogram its sum and count.
+		implied := []series.Family{{Name: "up"}, {Name: series.QueryDuration + "_sum"}, {Name: series.QueryDuration + "_count"}}
+		if !slices.ContainsFunc(append(series.Families(), implied...), fits) {
 			t.Errorf("%s: no family fits %v", query, matchers)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
-	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/table"
 
@@ -75,69 +74,25 @@ func stepAnnotations(tracks selector) []cog.Builder[dashboard.AnnotationQuery] {
 
 // stepsTable lists the steps of the tracks, the newest first.
 func stepsTable(o Options, tracks selector) *table.PanelBuilder {
-	const changeField, when = "change", "When"
+	const when = "When"
 
 	// The levels keep their metric's name, from which they get their unit.
 	levels := func(p series.Prefix) string { return maxBy(tracks.inAnyUnit(p), nameLabel, series.StepID) }
-	change := withDefault(maxBy(tracks.of(series.StepRatio), series.StepID)+" - 1", nameLabel, changeField)
+	change := named(changeField, maxBy(tracks.of(series.StepRatio), series.StepID)+" - 1")
 
-	columns := []column{{valueField, when}, {changeField, "Change"}}
-	for _, u := range series.Units() {
-		columns = append(columns, column{series.StepBefore.In(u), "Before"}, column{series.StepAfter.In(u), "After"})
-	}
-	for _, label := range stepLabels {
-		columns = append(columns, column{label, heading(strings.TrimSuffix(label, "_id"))})
-	}
-
-	b := table.NewPanelBuilder().
-		Datasource(datasource()).
+	b := mergedTable(stepLabels, []column{{valueField, when}, {changeField, "Change"}},
+		unitColumns(series.StepBefore, "Before"), unitColumns(series.StepAfter, "After"), labelColumns(stepLabels...)).
 		WithTarget(instant("steps", stepTimes(tracks))).
 		WithTarget(instant("change", change)).
 		WithTarget(instant("before", levels(series.StepBefore))).
 		WithTarget(instant("after", levels(series.StepAfter))).
-		WithTransformation(labelsToFields(stepLabels)).
-		WithTransformation(merge()).
-		WithTransformation(organize(columns)).
-		SortBy([]cog.Builder[common.TableSortByFieldState]{
-			common.NewTableSortByFieldStateBuilder().DisplayName(when).Desc(true),
-		}).
-		Align(common.FieldTextAlignmentAuto).
-		MinWidth(90).
-		Unit(plainUnit).
-		OverrideByFieldType("number", dashForGaps()).
-		OverrideByFieldType("string", asText()).
-		OverrideByName(valueField, append(unit("dateTimeAsIso"), width(170)...)).
-		OverrideByName(changeField, append(unit("percentunit"), properties{{Id: "decimals", Value: 1}}...)).
+		SortBy(descending(when)).
+		OverrideByName(valueField, date()).
+		OverrideByName(changeField, percent()).
 		OverrideByName(series.Phase, width(280)).
-		OverrideByName(series.Verdict, colored(verdictColors())).
+		OverrideByName(series.Verdict, verdictColors(verdicts)).
 		OverrideByName(series.State, colored(stateColors))
 	unitsByMetric(b, series.StepBefore)
 	unitsByMetric(b, series.StepAfter)
-	if l := o.commitLinks("${__value.raw}"); l != nil {
-		b.OverrideByName(series.BaseCommit, properties{{Id: "links", Value: l}})
-		b.OverrideByName(series.Commit, properties{{Id: "links", Value: l}})
-	}
-	return b
-}
-
-func width(pixels int) properties { return properties{{Id: "custom.width", Value: pixels}} }
-
-func verdictColors() map[string]string {
-	colors := map[string]string{}
-	for _, v := range verdicts {
-		colors[v.value] = v.color
-	}
-	return colors
-}
-
-// colored gives the text of a column a color by its value.
-func colored(byValue map[string]string) properties {
-	colors := dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: map[string]dashboard.ValueMappingResult{}}
-	for value, color := range byValue {
-		colors.Options[value] = dashboard.ValueMappingResult{Color: &color}
-	}
-	return properties{
-		{Id: "mappings", Value: []dashboard.ValueMap{colors}},
-		{Id: "custom.cellOptions", Value: common.NewTableColorTextCellOptions()},
-	}
+	return o.linkCommits(b, series.BaseCommit, series.Commit)
 }

@@ -13,6 +13,15 @@ func labelsToFields(labels []string) transformation {
 	return transformation{Id: "labelsToFields", Options: options{labels}}
 }
 
+// pivot names each series' values after one of its labels, and makes a field of each of the others.
+func pivot(label string, others []string) transformation {
+	type options struct {
+		ValueLabel string   `json:"valueLabel"`
+		KeepLabels []string `json:"keepLabels"`
+	}
+	return transformation{Id: "labelsToFields", Options: options{label, append([]string{label}, others...)}}
+}
+
 // merge makes one row of those that agree in the fields that all frames have.
 func merge() transformation {
 	return transformation{Id: "merge", Options: struct{}{}}
@@ -36,6 +45,29 @@ func keepFields(names ...string) transformation {
 	}
 	options.Include.Names = names
 	return transformation{Id: "filterFieldsByName", Options: options}
+}
+
+// dropFields drops the named fields.
+func dropFields(names ...string) transformation {
+	var options struct {
+		Exclude struct {
+			Names []string `json:"names"`
+		} `json:"exclude"`
+	}
+	options.Exclude.Names = names
+	return transformation{Id: "filterFieldsByName", Options: options}
+}
+
+// moveToFront puts the named fields first, under their headings.
+func moveToFront(names ...string) transformation {
+	options := struct {
+		Index  map[string]int    `json:"indexByName"`
+		Rename map[string]string `json:"renameByName"`
+	}{map[string]int{}, map[string]string{}}
+	for i, name := range names {
+		options.Index[name], options.Rename[name] = i, heading(name)
+	}
+	return transformation{Id: "organize", Options: options}
 }
 
 // onlyFor applies t to the reply to one query.

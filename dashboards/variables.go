@@ -8,6 +8,7 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 
 	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 func datasource() common.DataSourceRef {
@@ -30,6 +31,25 @@ type variable struct {
 	// initial is chosen at first. Where it does not exist, the first value is.
 	initial string
 }
+
+// filter returns the variable that every dashboard has for a label of a track.
+func filter(label string) variable {
+	v := variable{label: label}
+	switch label {
+	case series.Group, series.Toolchain, series.Machine:
+		v.optional = true
+	case series.Branch:
+		v.initial = result.DefaultBranch
+	case series.Measure:
+		v.initial = result.Time
+	case series.Phase:
+		v.initial = result.TotalPhase
+	}
+	return v
+}
+
+// sole returns a variable that picks one of the values that a filter leaves.
+func sole(label string) variable { return variable{label: label, hidden: true} }
 
 func (v variable) name() string {
 	if v.hidden {
@@ -54,15 +74,7 @@ func (v variable) pin(label string) string {
 
 // among offers the values that the selected series have in the time range.
 func (v variable) among(selector string) *dashboard.QueryVariableBuilder {
-	query := fmt.Sprintf("label_values(%s, %s)", selector, v.label)
-	b := dashboard.NewQueryVariableBuilder(v.name()).
-		Label(heading(v.label)).
-		Datasource(datasource()).
-		Query(dashboard.StringOrMap{String: &query}).
-		Definition(query).
-		Refresh(dashboard.VariableRefreshOnTimeRangeChanged).
-		Sort(dashboard.VariableSortNaturalAsc).
-		AllowCustomValue(false)
+	b := queryVariable(v.name(), labelValues(selector, v.label)).Sort(dashboard.VariableSortNaturalAsc)
 	switch {
 	case v.hidden:
 		b.Hide(dashboard.VariableHideHideVariable).Sort(dashboard.VariableSortNaturalDesc)
@@ -80,6 +92,23 @@ func addVariables(b *dashboard.DashboardBuilder, tracks selector, variables ...v
 	for _, v := range variables {
 		b.WithVariable(v.among(tracks.inAnyUnit(series.Track)))
 		tracks = tracks.and(v.matcher())
+	}
+	return tracks
+}
+
+// chosen narrows to what the variables of the named labels have chosen.
+func chosen(labels ...string) selector {
+	var s selector
+	for _, label := range labels {
+		s = append(s, filter(label).matcher())
+	}
+	return s
+}
+
+// addFilters adds the variables of the named labels, as [addVariables] does.
+func addFilters(b *dashboard.DashboardBuilder, tracks selector, labels ...string) selector {
+	for _, label := range labels {
+		tracks = addVariables(b, tracks, filter(label))
 	}
 	return tracks
 }

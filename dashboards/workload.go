@@ -2,39 +2,37 @@ package dashboards
 
 import (
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+	"github.com/grafana/grafana-foundation-sdk/go/table"
 
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
 func workloadDashboard(o Options) *dashboard.DashboardBuilder {
-	b := newDashboard(series.WorkloadDashboard, "Benchmarks / Workload").
-		Description("One workload over commits: its value, its phases and its steps.")
+	const measures = "measures"
+	b := newDashboard(series.WorkloadDashboard).
+		Description("One workload over commits: its value, its phases, its steps and its runs.")
 
-	tracks := addVariables(b, nil,
-		variable{label: series.Suite},
-		variable{label: series.Branch, initial: result.DefaultBranch},
-		variable{label: series.Group, optional: true},
-		variable{label: series.Workload},
-		variable{label: series.Measure, initial: result.Time},
-		variable{label: series.Toolchain, optional: true},
-		variable{label: series.Machine, optional: true})
-	phase := variable{label: series.Phase, initial: result.TotalPhase}
-	lines := addVariables(b, tracks, phase)
-	stack := addVariables(b, tracks.and(phase.pin(series.ParentPhase)),
-		variable{label: series.Group, hidden: true},
-		variable{label: series.Toolchain, hidden: true},
-		variable{label: series.Machine, hidden: true})
+	tracks := addFilters(b, nil, series.Suite, series.Branch, series.Group, series.Workload, series.Measure, series.Toolchain, series.Machine)
+	lines := addFilters(b, tracks, series.Phase)
+	line := addVariables(b, lines, sole(series.Group), sole(series.Toolchain), sole(series.Machine))
+	stack := tracks.and(filter(series.Phase).pin(series.ParentPhase),
+		sole(series.Group).matcher(), sole(series.Toolchain).matcher(), sole(series.Machine).matcher())
+
+	totals := chosen(series.Suite, series.Branch, series.Group, series.Workload, series.Toolchain, series.Machine).and(isTotal())
+	b.WithVariable(all(queryVariable(measures, labelValues(totals.inAnyUnit(series.Track), series.Measure))))
+	zoom := zoomIn(series.WorkloadDashboard)
 
 	return b.
 		Annotations(stepAnnotations(tracks)).
-		WithPanel(historyPanel(o, lines, series.Phase, series.Group, series.Toolchain, series.Machine).
+		WithPanel(withBand(historyPanel(o, lines, zoom, series.Phase, series.Group, series.Toolchain, series.Machine), line, addStep(b), addUnit(b, lines)).
 			Title("$workload: $measure of $phase").
 			Description("A point for each run, at its commit's time, and a line for each group, toolchain and machine. " +
-				"Click a point to see its commit.").
-			NoValue("No results. Widen the time range, or see whether files were rejected: benchtail runs").
+				"Click a point to see its commit. The baseline is what the newest run is judged against, in a band of twice its noise. " +
+				"Of several lines, it is that of the one whose phases are shown below.").
+			NoValue(noResults).
 			Span(24).Height(9)).
-		WithPanel(stacked(historyPanel(o, stack, series.Phase)).
+		WithPanel(stacked(historyPanel(o, stack, zoom, series.Phase)).
 			Title("Phases of $phase – $workload $one_group $one_toolchain $one_machine").
 			Description("The phases directly below the chosen one, stacked. " + result.SelfPhase + " is what they leave over. " +
 				"They are those of the group, toolchain and machine in the title; choose another above to see its phases.").
@@ -45,6 +43,32 @@ func workloadDashboard(o Options) *dashboard.DashboardBuilder {
 			Description("Lasting changes of level in any phase, as known at the end of the time range. " +
 				"Each came after its base commit, and no later than its commit. " +
 				"An environment step has neither: its toolchain or machine took over from another.").
-			NoValue("No steps. If you expect some, end the time range at now, and check that benchtail is scraped.").
-			Span(24).Height(8))
+			NoValue("No steps. " + needsState).
+			Span(24).Height(8)).
+		WithPanel(runsTable(o, lines).Title("Runs").Span(24).Height(9)).
+		WithPanel(historyPanel(o, totals.and(series.Measure+`=~"$`+measures+`"`), zoom, series.Phase, series.Group, series.Toolchain, series.Machine).
+			Repeat(measures).RepeatDirection(dashboard.PanelRepeatDirectionH).MaxPerRow(3).
+			Title("$" + measures).
+			Description("One of the workload's measures, in total. To see its phases and steps, choose it above.").
+			NoValue(noResults).
+			Span(24).Height(7))
+}
+
+// runsTable lists the runs with their results, which share their timestamps.
+func runsTable(o Options, tracks selector) *table.PanelBuilder {
+	const when = "When"
+	var (
+		runs   = chosen(series.Suite, series.Branch, series.Toolchain, series.Machine)
+		labels = []string{series.Commit, series.Tag, series.RunID, series.Toolchain, series.Machine, series.URL}
+	)
+	b := mergedTable(labels, []column{{timeField, when}}, unitColumns(series.Track, "Value"), labelColumns(labels...)).
+		WithTarget(samples("runs", runs.of(series.RunInfo))).
+		WithTarget(samples("values", tracks.inAnyUnit(series.Track))).
+		SortBy(descending(when)).
+		OverrideByName(timeField, date()).
+		OverrideByName(series.URL, linkJobs()).
+		Description("Each run of the suite, with this workload's result and the job that made it.").
+		NoValue(noResults)
+	unitsByMetric(b, series.Track)
+	return o.linkCommits(b, series.Commit)
 }

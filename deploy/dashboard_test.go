@@ -4,44 +4,14 @@ import (
 	"net/http"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/benchtail/benchtail/exporter/series"
 )
-
-// A board is the part of a dashboard that asks questions.
-type board struct {
-	Panels      []panel
-	Templating  struct{ List []variable }
-	Annotations struct{ List []struct{ Target target } }
-}
-
-type panel struct {
-	Targets []target
-	// Panels are those of a collapsed row.
-	Panels []panel
-}
-
-type target struct {
-	Expr    string
-	Instant bool
-}
-
-type variable struct {
-	Name, Type, Query, AllValue string
-	Multi, IncludeAll           bool
-	Current                     struct{ Value string }
-}
-
-func targetsOf(panels []panel) (targets []target) {
-	for _, p := range panels {
-		targets = slices.Concat(targets, p.Targets, targetsOf(p.Panels))
-	}
-	return targets
-}
-
-// A selection is what a viewer has picked in some of the variables.
-type selection map[string][]string
 
 // selections show every panel and annotation something, and meet every awkward name.
 var selections = []selection{
@@ -55,51 +25,41 @@ var selections = []selection{
 	{"suite": {"runtime"}, "workload": {"f('q')"}, "measure": {"score"}},
 	{"suite": {"runtime"}, "workload": {"µ"}, "machine": {"pi 5"}},
 	{"suite": {"upgraded"}},
+	{"branch": {"releases"}, "head": {commitHash(28)}, "base": {commitHash(8)}, "search": {"take|b"}},
+	{"head": {commitHash(25)}, "base": {commitHash(5)}, "reference": {"gcc-14 bench-01"}},
+	{"workload": {"a|b"}, "threshold": {"0.5"}},
+	{"suite": {"runtime"}, "measure": {"score"}, "base": {commitHash(0)}},
 }
 
-var (
-	reference   = regexp.MustCompile(`\$\{[a-z_]\w*(:\w+)?\}|\$[a-z_]\w*`)
-	labelValues = regexp.MustCompile(`^label_values\((.+), (\w+)\)$`)
-	regexSyntax = regexp.MustCompile(`[$^*{}\[\]'+?.()|]`)
-)
-
-// A scope gives the text that Grafana puts in place of each reference.
-type scope map[string]string
-
-func (s scope) fill(t *testing.T, query string) string {
+// onAll checks that all three servers give one answer, and returns it.
+func (p *pair) onAll(t *testing.T, q question) answer {
 	t.Helper()
-	return reference.ReplaceAllStringFunc(query, func(ref string) string {
-		text, ok := s[ref]
-		if !ok {
-			t.Fatalf("cannot fill in %s in %s", ref, query)
+	// Each query adds to this figure, so the servers can only all have it.
+	if strings.Contains(q.form.Get("query"), series.QueryDuration) {
+		var a answer
+		for _, server := range []endpoint{p.embedded, p.prometheus, p.victoria} {
+			if a = server.ask(t, http.MethodGet, q); a.empty() {
+				t.Errorf("%s: %v has no data", server.name, q)
+			}
 		}
-		return text
-	})
-}
-
-// choose gives v the picked values, or else the one that Grafana starts on.
-func (s scope) choose(v variable, options, picked []string) {
-	switch {
-	case picked != nil:
-	case v.IncludeAll:
-		s["$"+v.Name] = v.AllValue
-		return
-	case slices.Contains(options, v.Current.Value):
-		picked = []string{v.Current.Value}
-	case len(options) > 0:
-		picked = options[:1]
+		return a
 	}
-	s["${"+v.Name+":raw}"] = strings.Join(picked, ",")
-	if !v.Multi && !v.IncludeAll {
-		return // Only the raw form matches every name, so no other is filled in.
+	if a, ok := p.asked[q.String()]; ok {
+		return a
 	}
-	var escaped []string
-	for _, value := range picked {
-		escaped = append(escaped, regexSyntax.ReplaceAllString(strings.ReplaceAll(value, `\`, `\\\\`), `\\$0`))
+	want := p.prometheus.ask(t, http.MethodGet, q)
+	if want.Status != http.StatusOK {
+		t.Errorf("%v: %+v", q, want)
 	}
-	if s["$"+v.Name] = strings.Join(escaped, "|"); len(escaped) > 1 {
-		s["$"+v.Name] = "(" + s["$"+v.Name] + ")"
+	// VictoriaMetrics keeps 12 digits, which a ratio near 1 loses when 1 is taken off.
+	alike := cmp.Options{cmpopts.EquateApprox(1e-9, 1e-10), cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(sample{})}
+	for _, server := range []endpoint{p.embedded, p.victoria} {
+		if diff := cmp.Diff(want, server.ask(t, http.MethodGet, q), alike); diff != "" {
+			t.Errorf("%v (-Prometheus +%s):\n%s", q, server.name, diff)
+		}
 	}
+	p.asked[q.String()] = want
+	return want
 }
 
 // testDashboards asks what Grafana would on showing a year of each selection.
@@ -109,64 +69,47 @@ func (p *pair) testDashboards(t *testing.T) {
 		t.Fatalf("no dashboards: %v", err)
 	}
 	for _, file := range files {
-		var b board
-		decode(t, readFile(t, file), &b)
-		hadData := map[string]bool{}
-		for _, picks := range selections {
-			p.show(t, b, picks, hadData)
-		}
-		if len(hadData) == 0 {
-			t.Errorf("%s has no queries", file)
-		}
-		for query, had := range hadData {
-			if !had {
-				t.Errorf("%s: no selection has data for %s", file, query)
+		uid := strings.TrimSuffix(filepath.Base(file), ".json")
+		t.Run(uid, func(t *testing.T) {
+			hadData := map[string]bool{}
+			v := viewer{from: p.now.Add(-365 * day), to: p.now, ask: func(query string, q question) answer {
+				a := p.onAll(t, q)
+				hadData[query] = hadData[query] || !a.empty()
+				return a
+			}}
+			for _, picks := range selections {
+				if v.show(t, readBoard(t, uid), picks).blank() {
+					t.Errorf("%v: the dashboard is blank", picks)
+				}
 			}
-		}
+			for query, had := range hadData {
+				if !had {
+					t.Errorf("no selection has data for %s", query)
+				}
+			}
+		})
 	}
 }
 
-func (p *pair) show(t *testing.T, b board, picks selection, hadData map[string]bool) {
-	t.Helper()
-	ask := func(query string, q question) answer {
-		a := p.agree(t, q)
-		if a.Status != http.StatusOK {
-			t.Errorf("%v: %+v", q, a)
+func (s screen) blank() bool {
+	for _, samples := range s {
+		if len(samples) > 0 {
+			return false
 		}
-		hadData[query] = hadData[query] || !a.empty()
-		return a
 	}
+	return true
+}
 
-	s := scope{"$__range": "31536000s"}
-	for _, v := range b.Templating.List {
-		if v.Type != "query" {
-			continue
-		}
-		m := labelValues.FindStringSubmatch(v.Query)
-		if m == nil {
-			t.Fatalf("variable %s: cannot read %q", v.Name, v.Query)
-		}
-		options := ask(v.Query, lookup("label/"+m[2]+"/values", p.now, s.fill(t, m[1]))).Names
-		for _, value := range picks[v.Name] {
-			if !slices.Contains(options, value) {
-				t.Errorf("%v: variable %s offers %q, and not %q", picks, v.Name, options, value)
-			}
-		}
-		s.choose(v, options, picks[v.Name])
+func (p *pair) testDocumentedQueries(t *testing.T) {
+	blocks := regexp.MustCompile("(?s)```promql\n(.*?)```").FindAllSubmatch(readFile(t, "../docs/promql.md"), -1)
+	if len(blocks) < 12 {
+		t.Errorf("found %d queries, want a dozen", len(blocks))
 	}
-
-	targets := targetsOf(b.Panels)
-	for _, a := range b.Annotations.List {
-		targets = append(targets, a.Target)
-	}
-	shown := false
-	for _, target := range targets {
-		if !target.Instant {
-			t.Fatalf("cannot tell the step of the range query %s", target.Expr)
+	// The page names commits as a reader would, and the history's are longer.
+	commits := strings.NewReplacer("0864e60e6", commitHash(19), "ff45b15ed", commitHash(20))
+	for _, block := range blocks {
+		if query := commits.Replace(string(block[1])); p.onAll(t, instant(query, p.now)).empty() {
+			t.Errorf("no data for %s", query)
 		}
-		shown = !ask(target.Expr, instant(s.fill(t, target.Expr), p.now)).empty() || shown
-	}
-	if !shown {
-		t.Errorf("%v: the dashboard is blank", picks)
 	}
 }

@@ -15,7 +15,8 @@ import (
 
 const (
 	seededCommits = 30
-	allState      = `{__name__=~"bench_(latest|baseline|step|incident|alert|measure|last_run)_.+"}`
+	allState      = `{__name__=~"bench_(latest|baseline|noise|group|step|incident|alert|measure|last_run)_.+|benchtail_(drops|sink)_.+"}`
+	allHistory    = `{__name__=~"bench_(result|track|run)_.+"}[1y]`
 )
 
 // seededHistory has a regression, an improvement, a change of no known direction
@@ -65,7 +66,7 @@ func seededHistory() (punctual, late []run) {
 			}},
 		}
 		if n%10 == 5 {
-			runs = append(runs, run{suite: "compiler", toolchain: "gcc-14", machine: "bench-01", commit: n, attempt: 1, measurements: compiler(n)})
+			runs = append(runs, run{suite: "compiler", toolchain: "gcc-14", machine: "bench-01", commit: n, attempt: 1, warns: true, measurements: compiler(n)})
 		}
 		if n%10 == 8 {
 			runs = append(runs, run{suite: "compiler", branch: "releases", tag: fmt.Sprint("v1.", n/10), commit: n, measurements: compiler(n)})
@@ -82,9 +83,10 @@ func seededHistory() (punctual, late []run) {
 }
 
 // A pair is the embedded API and a Prometheus that hold the same data.
+// So does a VictoriaMetrics, which need agree only on the queries that are shipped.
 type pair struct {
-	embedded, prometheus endpoint
-	// now is a time by which Prometheus had scraped the final state.
+	embedded, prometheus, victoria endpoint
+	// now is a time by which both servers had scraped the final state.
 	now   time.Time
 	asked map[string]answer
 }
@@ -93,7 +95,8 @@ func startPair(t *testing.T) *pair {
 	t.Helper()
 	d := newDaemon(t)
 	p := startPrometheus(t, d.addr, "")
-	d.start(t, sendingTo(t, p, briefly)...)
+	vm := startVictoriaMetrics(t, d.addr)
+	d.start(t, append(sendingTo(t, p, briefly), "--remote-write", vm.url+"/api/v1/write")...)
 	punctual, late := seededHistory()
 	// Once the last run has been judged, so have all before it.
 	last := run{suite: "last", measurements: []measurement{{workload: "one", field: "time_s", value: 1}}}
@@ -106,12 +109,17 @@ func startPair(t *testing.T) *pair {
 	d.await(t, d.url+"/api/v1/query?"+url.Values{"query": {`bench_baseline_seconds{suite="last"}`}}.Encode(), `"metric"`)
 	d.expectMetric(t, series.SinkRefusedResults, 0)
 
-	both := &pair{embedded: d.endpoint, prometheus: p.endpoint, asked: map[string]answer{}}
+	both := &pair{embedded: d.endpoint, prometheus: p.endpoint, victoria: vm, asked: map[string]answer{}}
 	eventually(t, "a scrape of the final state", func() error {
-		both.now = time.Now()
-		q := instant(allState, both.now)
-		if diff := cmp.Diff(p.ask(t, http.MethodGet, q), d.ask(t, http.MethodGet, q), sameSamples); diff != "" {
-			return fmt.Errorf("(-Prometheus +benchtail):\n%s", diff)
+		vm.request(t, http.MethodGet, "/internal/force_flush", nil)
+		both.now = time.Now().Add(-victoriaLatency).Truncate(time.Second)
+		for _, q := range []question{instant(allState, both.now), instant(allHistory, both.now)} {
+			want := d.ask(t, http.MethodGet, q)
+			for _, server := range []endpoint{p.endpoint, vm} {
+				if diff := cmp.Diff(want, server.ask(t, http.MethodGet, q), sameSamples); diff != "" {
+					return fmt.Errorf("(-benchtail +%s):\n%s", server.name, diff)
+				}
+			}
 		}
 		return nil
 	})
@@ -122,7 +130,7 @@ func startPair(t *testing.T) *pair {
 // does, and returns that answer.
 func (p *pair) agree(t *testing.T, q question) answer {
 	t.Helper()
-	if a, ok := p.asked[fmt.Sprint(q)]; ok {
+	if a, ok := p.asked[q.String()]; ok {
 		return a
 	}
 	// Prometheus takes label values by GET alone.
@@ -132,7 +140,7 @@ func (p *pair) agree(t *testing.T, q question) answer {
 			t.Errorf("%s %v (-Prometheus +benchtail):\n%s", method, q, diff)
 		}
 	}
-	p.asked[fmt.Sprint(q)] = want
+	p.asked[q.String()] = want
 	return want
 }
 
@@ -166,6 +174,7 @@ func TestEmbeddedAPIAnswersAsPrometheusDoes(t *testing.T) {
 		}
 	})
 	t.Run("dashboards", p.testDashboards)
+	t.Run("documented queries", p.testDocumentedQueries)
 
 	// Prometheus 2 would include the sample of the day before, and 3 would not.
 	t.Run("a range has its right edge and not its left", func(t *testing.T) {

@@ -22,8 +22,8 @@ const (
 	culprit = 20
 	// resultsPerRun counts those that regressionHistory writes.
 	resultsPerRun = 4
-	// samplesPerRun has each result with and without its commit, and bench_run_info.
-	samplesPerRun = 2*resultsPerRun + 1
+	// samplesPerRun has each result with and without its commit, and the run's info and time.
+	samplesPerRun = 2*resultsPerRun + 2
 )
 
 // regressionHistory returns runs whose noise is within 1%.

@@ -36,6 +36,8 @@ type run struct {
 	measurements                           []measurement
 	// hash is that of a real commit, in place of a made-up one.
 	hash string
+	// warns gives the file a field that the parser warns of.
+	warns bool
 }
 
 // A measurement that a run has twice is a repetition.
@@ -60,6 +62,9 @@ func (r run) encode(t *testing.T) []byte {
 			}
 		}
 		enc.AddField(m.field, lineprotocol.MustNewValue(m.value))
+		if r.warns {
+			enc.AddField("remark", lineprotocol.MustNewValue("text"))
+		}
 		// The harness runs after the commit, whose time the results must get.
 		enc.EndLine(commitTime(r.commit).Add(time.Duration(1+r.attempt) * time.Hour))
 	}

@@ -2,6 +2,7 @@ package deploy_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -28,6 +29,8 @@ type sample struct {
 	Value  float64
 
 	metric model.Metric
+	// rank is its place in the reply.
+	rank int
 }
 
 func newSample(metric model.Metric, at model.Time, value model.SampleValue) sample {
@@ -39,6 +42,9 @@ var sameSamples = cmp.Options{nearly, cmpopts.IgnoreUnexported(sample{})}
 
 // sorted orders samples by series, and leaves those of a series as they came.
 func sorted(samples []sample) []sample {
+	for i := range samples {
+		samples[i].rank = i
+	}
 	slices.SortStableFunc(samples, func(a, b sample) int { return strings.Compare(a.Series, b.Series) })
 	return samples
 }
@@ -48,6 +54,8 @@ type question struct {
 	route string
 	form  url.Values
 }
+
+func (q question) String() string { return fmt.Sprint(q.route, q.form) }
 
 func unix(t time.Time) string { return model.Time(t.UnixMilli()).String() }
 

@@ -34,7 +34,7 @@ func questionsWithData(now time.Time) map[string][]question {
 			`bench_result_seconds`,
 			`bench_spread_ratio`,
 			`bench_run_info`,
-			`{suite="runtime", __name__!~"bench_(latest|baseline|step|incident|alert|measure|last_run)_.+"}`,
+			`{suite="runtime", __name__!~"bench_(latest|baseline|noise|group|step|incident|alert|measure|last_run)_.+"}`,
 			take,
 			`bench_result_seconds{workload="a|b"}`,
 			`bench_result_seconds{workload=~"a|b"}`,
@@ -139,7 +139,8 @@ func questionsWithData(now time.Time) map[string][]question {
 			lookup("labels", now, `{__name__=~"bench_.+"}`),
 			lookup("labels", now, `bench_result_seconds{suite="runtime"}`),
 			lookup("labels", now, `bench_run_info{branch="releases"}`, `bench_measure_info`),
-			lookup("label/__name__/values", now, `{suite="runtime"}`),
+			// Prometheus also remembers a step that was suspected for a moment.
+			lookup("label/__name__/values", now, `{suite="runtime", __name__!~"bench_step_.+"}`),
 			lookup("label/workload/values", now),
 			lookup("label/commit/values", now),
 			lookup("label/tag/values", now),

@@ -285,21 +285,31 @@ func startPrometheus(t *testing.T, benchtailAddr, alertmanagerAddr string) *prom
 	return p
 }
 
-// startVMAlert runs a file of rules on a VictoriaMetrics that scrapes
-// benchtailAddr, and returns that server.
-func startVMAlert(t *testing.T, rules, benchtailAddr, alertmanagerAddr string) endpoint {
+// victoriaLatency is how far VictoriaMetrics keeps queries behind the present.
+const victoriaLatency = 3 * time.Second
+
+// startVictoriaMetrics starts one that scrapes benchtailAddr.
+func startVictoriaMetrics(t *testing.T, benchtailAddr string) endpoint {
 	t.Helper()
 	addr := freeAddr(t)
 	vm := endpoint{"VictoriaMetrics", "http://" + addr}
 	startProcess(t, tool(t, "victoria-metrics"),
 		"-httpListenAddr="+addr,
 		"-storageDataPath="+t.TempDir(),
+		"-retentionPeriod=10y",
+		"-dedup.minScrapeInterval=1ms",
 		"-promscrape.config="+newPrometheus(t, benchtailAddr, "").config.write(),
 		"-promscrape.config.strictParse=false",
-		"-search.latencyOffset=3s",
+		"-search.latencyOffset="+victoriaLatency.String(),
 	).await(t, vm.url+"/health", "")
+	return vm
+}
 
-	addr = freeAddr(t)
+// startVMAlert runs a file of rules on a VictoriaMetrics that scrapes
+// benchtailAddr, and returns that server.
+func startVMAlert(t *testing.T, rules, benchtailAddr, alertmanagerAddr string) endpoint {
+	t.Helper()
+	vm, addr := startVictoriaMetrics(t, benchtailAddr), freeAddr(t)
 	startProcess(t, tool(t, "vmalert"),
 		"-httpListenAddr="+addr,
 		"-rule="+absolute(t, rules),

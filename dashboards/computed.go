@@ -1,0 +1,71 @@
+package dashboards
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+)
+
+// raw refers to a variable's single value, with no escaping.
+func raw(name string) string { return "${" + name + ":raw}" }
+
+func labelValues(selector, label string) string {
+	return fmt.Sprintf("label_values(%s, %s)", selector, label)
+}
+
+// queryVariable asks anew whenever the time range changes.
+func queryVariable(name, query string) *dashboard.QueryVariableBuilder {
+	return dashboard.NewQueryVariableBuilder(name).
+		Label(heading(name)).
+		Datasource(datasource()).
+		Query(dashboard.StringOrMap{String: &query}).
+		Definition(query).
+		Refresh(dashboard.VariableRefreshOnTimeRangeChanged).
+		AllowCustomValue(false)
+}
+
+// resultVariable offers what regex captures of each series of expr, in their
+// order. Grafana writes a series as: {label="value", other="value"} value time.
+func resultVariable(name, expr, regex string) *dashboard.QueryVariableBuilder {
+	return queryVariable(name, "query_result("+expr+")").Regex("/" + regex + "/").Sort(dashboard.VariableSortDisabled)
+}
+
+// valueOf captures the value of a label.
+func valueOf(label string) string { return `\b` + label + `="([^"]*)"` }
+
+// addNumber adds a hidden variable that holds the value of expr, for the places
+// where PromQL takes only a literal. It returns a reference to it. Where expr
+// has no value it is 1, so that queries still parse.
+func addNumber(b *dashboard.DashboardBuilder, name, expr string) string {
+	b.WithVariable(resultVariable(name, expr+" or vector(1)", `\} (\d+) `).Hide(dashboard.VariableHideHideVariable))
+	return raw(name)
+}
+
+// addLabelValue adds a hidden variable that holds the one value that a label
+// has in the selected series, or nothing. It returns a reference to it.
+func addLabelValue(b *dashboard.DashboardBuilder, name, selector, label string) string {
+	b.WithVariable(queryVariable(name, labelValues(selector, label)).Hide(dashboard.VariableHideHideVariable))
+	return raw(name)
+}
+
+// all hides a variable, and makes it stand for all that it offers.
+func all(v *dashboard.QueryVariableBuilder) *dashboard.QueryVariableBuilder {
+	return v.Hide(dashboard.VariableHideHideVariable).Multi(true).IncludeAll(true).Current(option("All", "$__all"))
+}
+
+// addStep returns a duration that cuts the time range into about 200 parts.
+// Grafana's own interval is not defined in variables.
+func addStep(b *dashboard.DashboardBuilder) string {
+	return addNumber(b, "step_hours", "ceil(vector($__range_s / 3600 / 200))") + "h"
+}
+
+// addChoice adds a variable with fixed values, and returns a reference to it.
+func addChoice(b *dashboard.DashboardBuilder, name, description, initial string, values ...string) string {
+	b.WithVariable(dashboard.NewCustomVariableBuilder(name).
+		Label(heading(name)).
+		Description(description).
+		Values(dashboard.StringOrMap{String: new(strings.Join(values, ","))}).
+		Current(option(initial, initial)))
+	return raw(name)
+}

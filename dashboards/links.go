@@ -1,0 +1,64 @@
+package dashboards
+
+import (
+	"strings"
+
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// navigation leads to the other dashboards, with the variables and time range.
+func navigation(own string) links {
+	var others links
+	for _, uid := range []string{
+		series.OverviewDashboard, series.SuiteDashboard, series.WorkloadDashboard,
+		series.CompareDashboard, series.VariantsDashboard, series.PipelineDashboard,
+	} {
+		if uid != own {
+			l := newLink(shortTitle(uid), "/d/"+uid)
+			l.IncludeVars, l.KeepTime = true, true
+			others = append(others, l)
+		}
+	}
+	return others
+}
+
+func shortTitle(uid string) string { return heading(strings.TrimPrefix(uid, "benchtail-")) }
+
+// drillDown leads to a dashboard with the same data source and time range.
+func drillDown(title, uid string, parameters ...string) link {
+	return newLink(title, "/d/"+uid+"?"+strings.Join(append(parameters, kept("datasource"), "${__url_time_range}"), "&"))
+}
+
+// kept passes variables on to those of the same names.
+func kept(names ...string) string {
+	return "${" + strings.Join(names, ":queryparam}&${") + ":queryparam}"
+}
+
+// set gives a variable the value of another, or of a field.
+func set(name, source string) string { return "var-" + name + "=${" + source + ":percentencode}" }
+
+// field is one of the row that was clicked.
+func field(name string) string { return "__data.fields." + name }
+
+// fromRow sets variables to the fields of the same names.
+func fromRow(names ...string) string {
+	var parameters []string
+	for _, name := range names {
+		parameters = append(parameters, set(name, field(name)))
+	}
+	return strings.Join(parameters, "&")
+}
+
+// openWorkload leads from a table's row to its workload.
+func openWorkload(parameters ...string) properties {
+	return append(width(300), linked(drillDown("Open this workload", series.WorkloadDashboard, append(parameters, fromRow(series.Workload))...))...)
+}
+
+// compareRow leads from a table's row to its commit range.
+func compareRow() link {
+	return drillDown("Compare these commits", series.CompareDashboard,
+		fromRow(series.Suite, series.Branch),
+		set(baseBranch, field(series.Branch)), set(baseSide, field(series.BaseCommit)), set(headSide, field(series.Commit)))
+}
+
+func linked(l link) properties { return properties{{Id: "links", Value: links{l}}} }

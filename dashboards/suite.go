@@ -1,0 +1,86 @@
+package dashboards
+
+import (
+	"fmt"
+
+	"github.com/grafana/grafana-foundation-sdk/go/common"
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
+	"github.com/grafana/grafana-foundation-sdk/go/table"
+
+	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+func suiteDashboard(o Options) *dashboard.DashboardBuilder {
+	const search = "search"
+	b := newDashboard(series.SuiteDashboard).Description("A suite's workloads side by side, those that have changed most first.")
+
+	filters := []string{series.Suite, series.Branch, series.Group, series.Measure, series.Toolchain, series.Machine}
+	addFilters(b, selector{isTotal()}, filters...)
+	tracks := addVariables(b, chosen(filters...), sole(series.Toolchain), sole(series.Machine))
+	runs := chosen(series.Suite, series.Branch).and(sole(series.Toolchain).matcher(), sole(series.Machine).matcher())
+
+	b.WithVariable(dashboard.NewTextBoxVariableBuilder(search).Label("Search").Description("A regular expression for part of a workload's name."))
+	found := fmt.Sprintf("%s=~`.*(%s).*`", series.Workload, raw(search))
+	limit := addChoice(b, "show", "How many workloads to show.", "48", "12", "24", "48")
+	movers := addMovers(b, tracks.and(isTotal()), runs, limit, found)
+
+	open := drillDown("Open this workload. The point is of "+pointCommit, series.WorkloadDashboard, set(series.Workload, moversVariable), kept(filters...))
+	phases := tracks.and(isMover(), equal(series.ParentPhase, result.TotalPhase))
+
+	return b.
+		Annotation(tagAnnotation(runs)).
+		WithPanel(movers.table().Title("$measure on $one_toolchain $one_machine").Span(12).Height(9)).
+		WithPanel(historyTable(o, movers.totals, runs).Title("History by tag or commit").Span(12).Height(9)).
+		WithPanel(stacked(historyPanel(o, movers.totals, open, series.Phase)).
+			WithTarget(samples("phases", phases.inAnyUnit(series.Track)).LegendFormat(placeholders(series.Phase))).
+			OverrideByRegexp("^"+result.TotalPhase+"$", topEdge()).
+			ShowPoints(common.VisibilityModeNever).
+			Legend(newLegend().Calcs([]string{"diffperc"})).
+			Repeat(moversVariable).RepeatDirection(dashboard.PanelRepeatDirectionH).MaxPerRow(3).
+			Title("$" + moversVariable).
+			Description("The top-level phases, stacked, under the total. The legend has the change of each from start to end. " +
+				"If several groups have a workload of this name, choose one of them.").
+			NoValue(noResults).
+			Span(24).Height(9))
+}
+
+// topEdge keeps a line out of the stack.
+func topEdge() properties {
+	return append(fixedColor("text"), properties{
+		{Id: "custom.stacking", Value: common.StackingConfig{Mode: new(common.StackingModeNone)}},
+		{Id: "custom.fillOpacity", Value: 0},
+		{Id: "custom.showPoints", Value: common.VisibilityModeAlways},
+	}...)
+}
+
+// tagAnnotation marks the runs that have a tag on every chart.
+func tagAnnotation(runs selector) *dashboard.AnnotationQueryBuilder {
+	tagged := runs.and(series.Tag + `!=""`).of(series.RunTimestamp)
+	return dashboard.NewAnnotationQueryBuilder().
+		Name("Tags").
+		IconColor("purple").
+		Datasource(datasource()).
+		Target(instant("tags", "1000 * "+maxBy(newest(tagged), series.Tag))).
+		UseValueForTime(true).
+		TitleFormat(placeholders(series.Tag))
+}
+
+// historyTable has a row for each run, and a column for each track.
+func historyTable(o Options, tracks, runs selector) *table.PanelBuilder {
+	const names = "names"
+	b := newTable().
+		WithTarget(samples(names, runs.of(series.RunInfo)).Format(prometheus.PromQueryFormatTable)).
+		WithTarget(samples("values", tracks.inAnyUnit(series.Track)).LegendFormat(placeholders(series.Workload))).
+		WithTransformation(onlyFor(names, keepFields(timeField, series.Tag, series.Commit))).
+		WithTransformation(joinByTime()).
+		WithTransformation(moveToFront(timeField, series.Tag, series.Commit)).
+		SortBy(descending(timeField)).
+		MinWidth(130).
+		OverrideByName(timeField, date()).
+		Description("Each run's totals, the newest first. On the branch " + result.ReleaseBranch + ", a row is a tag.").
+		NoValue(noResults)
+	unitsByMetric(b, series.Track)
+	return o.linkCommits(b, series.Commit)
+}
