@@ -70,7 +70,7 @@ services:
     image: grafana/grafana:13.2.0
     environment:
       GF_AUTH_ANONYMOUS_ENABLED: "true"
-      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/benchtail-workload.json
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/benchtail-overview.json
     ports: ["127.0.0.1:3000:3000"]
     volumes:
       # Not provisioning/alerting: Prometheus evaluates the same rules.
