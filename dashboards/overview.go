@@ -19,8 +19,8 @@ func overviewDashboard(o Options) *dashboard.DashboardBuilder {
 	movers := addMovers(b, totals, chosen(series.Suite, series.Branch, series.Toolchain, series.Machine), "10")
 
 	return b.
-		WithPanel(regressionsTable(o).Title("Open regressions in all suites").Span(12).Height(8)).
-		WithPanel(regressedTable().Title("Where they are largest").Span(12).Height(8)).
+		WithPanel(regressionsTable(o).Title("Open regressions in all suites").Span(24).Height(6)).
+		WithPanel(regressedTable().Title("Where they are largest").Span(24).Height(8)).
 		WithPanel(indexPanel(chosen(series.Branch, series.Measure).and(isTotal()), movers.step, series.Suite).
 			Title("Index of $measure: all suites").Span(12).Height(9)).
 		WithPanel(indexPanel(totals, movers.step, series.Group).

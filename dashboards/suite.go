@@ -37,13 +37,13 @@ func suiteDashboard(o Options) *dashboard.DashboardBuilder {
 			WithTarget(samples("phases", phases.inAnyUnit(series.Track)).LegendFormat(placeholders(series.Phase))).
 			OverrideByRegexp("^"+result.TotalPhase+"$", topEdge()).
 			ShowPoints(common.VisibilityModeNever).
-			Legend(newLegend().Calcs([]string{"diffperc"})).
+			Legend(newLegend().DisplayMode(common.LegendDisplayModeTable).Calcs([]string{"diffperc"})).
 			Repeat(moversVariable).RepeatDirection(dashboard.PanelRepeatDirectionH).MaxPerRow(3).
 			Title("$" + moversVariable).
 			Description("The top-level phases, stacked, under the total. The legend has the change of each from start to end. " +
 				"If several groups have a workload of this name, choose one of them.").
 			NoValue(noResults).
-			Span(24).Height(9))
+			Span(24).Height(12))
 }
 
 // topEdge keeps a line out of the stack.

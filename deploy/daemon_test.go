@@ -91,11 +91,12 @@ func (d *daemon) start(t *testing.T, flags ...string) {
 // briefly is a quiet period that keeps no test waiting.
 const briefly = 100 * time.Millisecond
 
-// sendingTo returns the flags of a daemon that pushes to p after a quiet period.
+// sendingTo returns the flags of a daemon that pushes to p after a quiet period,
+// and for which all of a test's history is recent.
 func sendingTo(t *testing.T, p *prometheus, quiet time.Duration) []string {
 	t.Helper()
 	config := filepath.Join(t.TempDir(), "benchtail.yml")
-	writeFile(t, config, fmt.Appendf(nil, "sending: {quiet_period: %v}\n", quiet))
+	writeFile(t, config, fmt.Appendf(nil, "sending: {quiet_period: %v}\nalerts: {max_age: 8760h}\n", quiet))
 	return []string{"--prometheus", p.url, "--config", config}
 }
 

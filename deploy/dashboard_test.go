@@ -91,6 +91,20 @@ func (p *pair) testDashboards(t *testing.T) {
 	}
 }
 
+// testRules asks the query of each rule. Those about faults must find none here.
+func (p *pair) testRules(t *testing.T) {
+	var rules []struct{ Alert, Expr string }
+	if err := readYAML(t, "prometheus/rules.yml").find("groups", "rules").Decode(&rules); err != nil || len(rules) == 0 {
+		t.Fatalf("no rules: %v", err)
+	}
+	for _, r := range rules {
+		want := r.Alert == series.AlertRegression || r.Alert == series.AlertEnvironment
+		if fires := !p.onAll(t, instant(r.Expr, p.now)).empty(); fires != want {
+			t.Errorf("%s: fires is %v, want %v", r.Alert, fires, want)
+		}
+	}
+}
+
 func (s screen) blank() bool {
 	for _, samples := range s {
 		if len(samples) > 0 {

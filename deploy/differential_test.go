@@ -174,6 +174,7 @@ func TestEmbeddedAPIAnswersAsPrometheusDoes(t *testing.T) {
 		}
 	})
 	t.Run("dashboards", p.testDashboards)
+	t.Run("rules", p.testRules)
 	t.Run("documented queries", p.testDocumentedQueries)
 
 	// Prometheus 2 would include the sample of the day before, and 3 would not.
