@@ -98,7 +98,8 @@ func (r *round) judgeSuccession(all *succession) {
 		joined := history{slices.Concat(old.tail.points, e.head.points), slices.Concat(old.tail.at, e.head.at)}
 		detected, judging := steps.Detect(joined.points), r.judgingOf(e.track)
 		i := slices.IndexFunc(detected, func(s steps.Step) bool {
-			return s.Same(steps.Step{Index: len(old.tail.points), Before: s.Before, After: s.After}) && matters(s, judging)
+			// One that is further from the handover is a commit's.
+			return max(s.Index-len(old.tail.points), len(old.tail.points)-s.Index) <= 1 && matters(s, judging)
 		})
 		if i < 0 {
 			continue

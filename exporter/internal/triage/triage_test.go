@@ -340,6 +340,15 @@ func TestANewToolchainIsNoCommitsFault(t *testing.T) {
 	}
 }
 
+func TestAStepSoonAfterAHandoverIsNotTheMachines(t *testing.T) {
+	s := newSuite(t)
+	s.run(0, 20, 1)
+	s.labels.Machine = "new"
+	s.run(20, 23, 1)
+	s.run(23, 30, 2)
+	s.expect("s1 i1 w0 c22..c23 regression open")
+}
+
 func TestASecondMachineTakesNothingOver(t *testing.T) {
 	s := newSuite(t)
 	s.run(0, 20, 1)
