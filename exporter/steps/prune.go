@@ -15,6 +15,10 @@ const (
 	youngSigmas = 3
 	youngCost   = 18
 	youngPoints = 60
+	// A level of up to briefPoints between two others needs briefCost more against
+	// flukes: its end was searched for as well as its start.
+	briefPoints = 12
+	briefCost   = 1.5
 	// boldDiscount is the evidence that a step is let off per unit of boldness,
 	// down to leastForBold.
 	boldDiscount = 6
@@ -86,7 +90,13 @@ func (s *series) strength(from, cut, to int) float64 {
 	if strength < promising || exact {
 		return strength
 	}
-	return min(strength, (s.againstFlukes(c)+c.looks())/(leastAgainstFlukes+c.looks()))
+	need = leastAgainstFlukes
+	// Two points have passed a stricter test in isLevel.
+	brief := func(points int) bool { return minLevel <= points && points <= briefPoints }
+	if from > 0 && brief(cut-from) || to < len(s.x) && brief(to-cut) {
+		need += briefCost
+	}
+	return min(strength, (s.againstFlukes(c)+c.looks())/(need+c.looks()))
 }
 
 // youth falls from 1 to 0 as points come after cut.
