@@ -75,6 +75,9 @@ func (v variable) pin(label string) string {
 // among offers the values that the selected series have in the time range.
 func (v variable) among(selector string) *dashboard.QueryVariableBuilder {
 	b := queryVariable(v.name(), labelValues(selector, v.label)).Sort(dashboard.VariableSortNaturalAsc)
+	if v.label == series.Branch {
+		b = resultVariable(v.name(), rankedBranches(), valueOf(v.label))
+	}
 	switch {
 	case v.hidden:
 		b.Hide(dashboard.VariableHideHideVariable).Sort(dashboard.VariableSortNaturalDesc)
@@ -84,6 +87,15 @@ func (v variable) among(selector string) *dashboard.QueryVariableBuilder {
 		b.Current(option(v.initial, v.initial))
 	}
 	return b
+}
+
+// rankedBranches puts a suite's trunk first, since a variable falls to its first
+// value: the branch with a trunk's usual name, or else with the most runs.
+func rankedBranches() string {
+	runs := func(matchers ...string) string {
+		return by("sum", "count_over_time("+chosen(series.Suite).and(matchers...).of(series.RunInfo)+"[$__range])", series.Branch)
+	}
+	return fmt.Sprintf("sort_desc(1e6 + %s or %s)", runs(series.Branch+`=~"main|master|trunk"`), runs())
 }
 
 // addVariables adds variables that each offer what the earlier ones leave of
