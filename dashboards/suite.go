@@ -17,9 +17,9 @@ func suiteDashboard(o Options) *dashboard.DashboardBuilder {
 	b := newDashboard(series.SuiteDashboard).Description("A suite's workloads side by side, those that have changed most first.")
 
 	filters := []string{series.Suite, series.Branch, series.Group, series.Measure, series.Toolchain, series.Machine}
-	addFilters(b, selector{isTotal()}, filters...)
-	tracks := addVariables(b, chosen(filters...), sole(series.Toolchain), sole(series.Machine))
-	runs := chosen(series.Suite, series.Branch).and(sole(series.Toolchain).matcher(), sole(series.Machine).matcher())
+	runner := addRunner(b, addFilters(b, selector{isTotal()}, filters...))
+	tracks := chosen(filters...).and(runner...)
+	runs := chosen(series.Suite, series.Branch).and(runner...)
 
 	b.WithVariable(dashboard.NewTextBoxVariableBuilder(search).Label("Search").Description("A regular expression for part of a workload's name."))
 	found := fmt.Sprintf("%s=~`.*(%s).*`", series.Workload, raw(search))

@@ -51,6 +51,21 @@ func filter(label string) variable {
 // sole returns a variable that picks one of the values that a filter leaves.
 func sole(label string) variable { return variable{label: label, hidden: true} }
 
+// addRunner pins, of the runners that have the tracks, the one with the newest
+// run. It returns the matchers. A label that the runner lacks offers no value,
+// and so is pinned to none.
+func addRunner(b *dashboard.DashboardBuilder, tracks selector) (pins selector) {
+	for _, label := range runnerLabels {
+		runs := chosen(series.Suite, series.Branch).and(pins...).of(series.RunTimestamp)
+		// In whole seconds the runs of one commit tie, and the order of names decides.
+		times := maxBy(fmt.Sprintf("floor(%s) and on (%s) %s", newest(runs), list(runnerLabels), newest(tracks.inAnyUnit(series.Track))), label)
+		b.WithVariable(resultVariable(sole(label).name(), fmt.Sprintf("%s == scalar(max(%[1]s))", times), valueOf(label)).
+			Hide(dashboard.VariableHideHideVariable).Sort(dashboard.VariableSortNaturalDesc))
+		pins = pins.and(sole(label).matcher())
+	}
+	return pins
+}
+
 func (v variable) name() string {
 	if v.hidden {
 		return "one_" + v.label

@@ -15,9 +15,9 @@ func workloadDashboard(o Options) *dashboard.DashboardBuilder {
 
 	tracks := addFilters(b, nil, series.Suite, series.Branch, series.Group, series.Workload, series.Measure, series.Toolchain, series.Machine)
 	lines := addFilters(b, tracks, series.Phase)
-	line := addVariables(b, lines, sole(series.Group), sole(series.Toolchain), sole(series.Machine))
-	stack := tracks.and(filter(series.Phase).pin(series.ParentPhase),
-		sole(series.Group).matcher(), sole(series.Toolchain).matcher(), sole(series.Machine).matcher())
+	runner := addRunner(b, lines)
+	line := addVariables(b, lines.and(runner...), sole(series.Group))
+	stack := tracks.and(filter(series.Phase).pin(series.ParentPhase), sole(series.Group).matcher()).and(runner...)
 
 	totals := chosen(series.Suite, series.Branch, series.Group, series.Workload, series.Toolchain, series.Machine).and(isTotal())
 	b.WithVariable(all(queryVariable(measures, labelValues(totals.inAnyUnit(series.Track), series.Measure))))

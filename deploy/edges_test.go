@@ -34,3 +34,36 @@ func TestDashboardsStartOnTheTrunk(t *testing.T) {
 		expectFigures(t, suite, keyed(s["Workloads/change"], "workload"), map[string]float64{"a": 1})
 	}
 }
+
+func TestDashboardsPinTheNewestRunner(t *testing.T) {
+	t.Parallel()
+	d := serving(t,
+		run{suite: "moved", machine: "old", commit: 0, measurements: append(took("a", 7), took("b", 9)...)},
+		run{suite: "moved", machine: "new", commit: 1, measurements: took("a", 1)},
+		run{suite: "moved", machine: "new", commit: 2, measurements: took("a", 2)},
+		run{suite: "unnamed", toolchain: "go1", commit: 0, measurements: took("a", 7)},
+		run{suite: "unnamed", commit: 1, measurements: took("a", 1)},
+		run{suite: "unnamed", commit: 2, measurements: took("a", 2)})
+	for _, suite := range []string{"moved", "unnamed"} {
+		s := d.show(t, series.SuiteDashboard, epoch, commitTime(3), selection{"suite": {suite}})
+		expectFigures(t, suite, keyed(s[suiteRatios], "workload"), map[string]float64{"a": 2})
+	}
+	s := d.show(t, series.SuiteDashboard, epoch, commitTime(3), selection{"suite": {"moved"}, "machine": {"old"}})
+	expectFigures(t, "a chosen machine", keyed(s[suiteRatios], "workload"), map[string]float64{"a": 1, "b": 1})
+}
+
+func TestDashboardsStackTheNewestRunnerOfTheWorkload(t *testing.T) {
+	t.Parallel()
+	phased := func(seconds float64) []measurement {
+		return append(took("a", seconds), measurement{workload: "a", phase: "parse", field: "time_s", value: seconds})
+	}
+	d := serving(t,
+		run{suite: "s", machine: "old", commit: 0, measurements: phased(7)},
+		run{suite: "s", machine: "new", commit: 1, measurements: phased(2)},
+		run{suite: "s", machine: "other", commit: 2, measurements: took("b", 1)})
+	s := d.show(t, series.WorkloadDashboard, epoch, commitTime(3), nil)
+	got := keyed(s["Phases of $phase – $workload $one_group $one_toolchain $one_machine/lines"], "machine", "phase")
+	if got["new parse"] != 2 {
+		t.Errorf("stacked %v, want the phases on the machine named new", got)
+	}
+}
