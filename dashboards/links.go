@@ -1,6 +1,7 @@
 package dashboards
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/series"
@@ -52,6 +53,24 @@ func fromRow(names ...string) string {
 // openWorkload leads from a table's row to its workload.
 func openWorkload(parameters ...string) properties {
 	return append(width(300), linked(drillDown("Open this workload", series.WorkloadDashboard, append(parameters, fromRow(series.Workload))...))...)
+}
+
+// compareField is the column that leads to Compare.
+const compareField = "compare"
+
+// offerComparison fills compareField in those rows whose series of metric names
+// two different commits. For any other, Compare would choose runs of its own.
+func offerComparison(rows, metric string, s selector, keys ...string) string {
+	const end = "range_end"
+	ranges := maxBy(s.and(series.BaseCommit+`!=""`, series.Commit+`!=""`).of(metric), append([]string{series.BaseCommit, series.Commit}, keys...)...)
+	distinct := copyLabel(ranges, end, series.BaseCommit, "(.+)") + " unless " + copyLabel(ranges, end, series.Commit, "(.+)")
+	offered := withLabel(fmt.Sprintf("(%s) and on (%s) (%s)", rows, list(keys), distinct), compareField, "Compare")
+	return fmt.Sprintf("%s or ignoring (%s) (%s)", offered, compareField, rows)
+}
+
+// compareCell leaves nothing to click in a row that has no comparison.
+func compareCell() properties {
+	return append(linked(compareRow()), properties{{Id: "noValue", Value: " "}}...)
 }
 
 // compareRow leads from a table's row to its commit range.

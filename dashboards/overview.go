@@ -50,18 +50,18 @@ func regressionsTable(o Options) *table.PanelBuilder {
 		series.Suite, series.IncidentID, list(commits),
 		maxBy(series.IncidentInfo, series.Suite, series.IncidentID, series.BaseCommit, series.Commit))
 
-	return o.linkCommits(mergedTable(slices.Concat(incident, commits),
+	return o.linkCommits(mergedTable(slices.Concat(incident, commits, []string{compareField}),
 		labelColumns(series.IncidentID, series.Suite, series.BaseCommit, series.Commit),
-		[]column{{workloads, "Workloads"}, {changeField, "Worst"}, {since, "Since"}}, labelColumns(series.Branch)), commits...).
-		WithTarget(instant(workloads, named(workloads, count))).
+		[]column{{workloads, "Workloads"}, {changeField, "Worst"}, {since, "Since"}}, labelColumns(series.Branch, compareField)), commits...).
+		WithTarget(instant(workloads, named(workloads, offerComparison(count, series.IncidentInfo, nil, series.Suite, series.IncidentID)))).
 		WithTarget(instant(changeField, named(changeField, largest("abs("+series.StepRatio+" - 1)")))).
 		WithTarget(instant(since, named(since, "1000 * "+largest(series.StepTimestamp)))).
 		SortBy(descending("Since")).
-		OverrideByName(series.IncidentID, linked(compareRow())).
+		OverrideByName(compareField, compareCell()).
 		OverrideByName(changeField, signColors("red", "red")).
 		OverrideByName(since, date()).
 		Description("A row for each commit range in which something got worse, and that nobody has acknowledged or dismissed. " +
-			"Click an incident to compare its commits.").
+			"One with two different commits has a link to compare them.").
 		NoValue("No open regressions. " + needsState)
 }
 
@@ -116,17 +116,18 @@ func largestChangeTable(o Options) *table.PanelBuilder {
 		when    = "1000 * " + maxBy(groups.of(series.GroupChangeBase), labels...)
 		largest = fmt.Sprintf("topk by (%s) (1, abs(%s) and %s >= $__from)", list(group), change, when)
 	)
-	return o.linkCommits(mergedTable(labels,
+	return o.linkCommits(mergedTable(append([]string{compareField}, labels...),
 		labelColumns(series.Group), []column{{changeField, "Change"}, {base, "After"}},
-		labelColumns(series.BaseCommit, series.Commit, series.Toolchain, series.Machine, series.Suite, series.Branch)),
+		labelColumns(compareField, series.BaseCommit, series.Commit, series.Toolchain, series.Machine, series.Suite, series.Branch)),
 		series.BaseCommit, series.Commit).
-		WithTarget(instant(changeField, named(changeField, change+" and "+largest))).
+		WithTarget(instant(changeField, named(changeField, offerComparison(change+" and "+largest, series.GroupChange, groups, series.Group, series.RunID)))).
 		WithTarget(instant(base, named(base, when+" and "+largest))).
 		SortBy(descending("Change")).
-		OverrideByName(changeField, append(signColors("green", "red"), linked(compareRow())...)).
+		OverrideByName(changeField, signColors("green", "red")).
+		OverrideByName(compareField, compareCell()).
 		OverrideByName(base, date()).
 		Description("The largest change of each group's summed time between two runs in a row, over the workloads that both have. " +
-			"Click a change to see its workloads.").
+			"One between two different commits has a link to compare them.").
 		NoValue("It takes two runs that measure time. " + needsState)
 }
 

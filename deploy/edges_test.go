@@ -67,3 +67,16 @@ func TestDashboardsStackTheNewestRunnerOfTheWorkload(t *testing.T) {
 		t.Errorf("stacked %v, want the phases on the machine named new", got)
 	}
 }
+
+func TestDashboardsOfferToCompareOnlyDifferentCommits(t *testing.T) {
+	t.Parallel()
+	d := serving(t,
+		run{suite: "commits", commit: 0, measurements: took("a", 1)},
+		run{suite: "commits", commit: 1, measurements: took("a", 3)},
+		run{suite: "rerun", measurements: took("a", 1)},
+		run{suite: "rerun", attempt: 1, measurements: took("a", 3)})
+	for suite, cell := range map[string]string{"commits": "Compare", "rerun": ""} {
+		s := d.show(t, series.OverviewDashboard, epoch, commitTime(2), selection{"suite": {suite}})
+		expectFigures(t, suite, keyed(s[largestChange], "compare"), map[string]float64{cell: 2})
+	}
+}
