@@ -52,7 +52,8 @@ func (m movers) start() string {
 	return fmt.Sprintf("(%s or %s)", maxBy(held, rowLabels...), maxBy(came, rowLabels...))
 }
 
-func (m movers) ratio() string { return fmt.Sprintf("%s / (%s > 0)", m.end(), m.start()) }
+// ratio is infinite for a rise from 0. The comparison drops the NaN of 0 / 0.
+func (m movers) ratio() string { return fmt.Sprintf("(%s / (%s >= 0) > -Inf)", m.end(), m.start()) }
 
 func (m movers) table() *table.PanelBuilder {
 	const (

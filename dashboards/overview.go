@@ -45,6 +45,8 @@ func regressionsTable(o Options) *table.PanelBuilder {
 	largest := func(figure string) string {
 		return maxBy(fmt.Sprintf("%s * on (%s, %s) group_left () %s", stepsOpen, series.Suite, series.StepID, maxBy(figure, series.Suite, series.StepID)), incident...)
 	}
+	// A step up from 0 has no ratio.
+	size := fmt.Sprintf("abs(%s - 1) or %s * Inf", series.StepRatio, series.StepTimestamp)
 	count := fmt.Sprintf("%s * on (%s, %s) group_left (%s) %s",
 		by("count", maxBy(open, append(incident, series.Group, series.Workload)...), incident...),
 		series.Suite, series.IncidentID, list(commits),
@@ -54,7 +56,7 @@ func regressionsTable(o Options) *table.PanelBuilder {
 		labelColumns(series.IncidentID, series.Suite, series.BaseCommit, series.Commit),
 		[]column{{workloads, "Workloads"}, {changeField, "Worst"}, {since, "Since"}}, labelColumns(series.Branch, compareField)), commits...).
 		WithTarget(instant(workloads, named(workloads, offerComparison(count, series.IncidentInfo, nil, series.Suite, series.IncidentID)))).
-		WithTarget(instant(changeField, named(changeField, largest("abs("+series.StepRatio+" - 1)")))).
+		WithTarget(instant(changeField, named(changeField, largest(size)))).
 		WithTarget(instant(since, named(since, "1000 * "+largest(series.StepTimestamp)))).
 		SortBy(descending("Since")).
 		OverrideByName(compareField, compareCell()).

@@ -1,6 +1,7 @@
 package deploy_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/benchtail/benchtail/exporter/series"
@@ -79,4 +80,26 @@ func TestDashboardsOfferToCompareOnlyDifferentCommits(t *testing.T) {
 		s := d.show(t, series.OverviewDashboard, epoch, commitTime(2), selection{"suite": {suite}})
 		expectFigures(t, suite, keyed(s[largestChange], "compare"), map[string]float64{cell: 2})
 	}
+}
+
+func TestDashboardsRankARiseFromZeroFirst(t *testing.T) {
+	t.Parallel()
+	var runs []run
+	for n := range 12 {
+		late := float64(n / 8)
+		r := run{suite: "s", commit: n, measurements: append(took("zero", 50*late), took("none", 0)...)}
+		for _, workload := range "abcdefghijk" {
+			r.measurements = append(r.measurements, took(string(workload), 1+late)...)
+		}
+		runs = append(runs, r)
+	}
+	s := serving(t, runs...).show(t, series.OverviewDashboard, epoch, commitTime(12), nil)
+	if got := keyed(s[topMovers+"change"], "workload"); !math.IsInf(got["zero"], 1) || len(got) != 10 {
+		t.Errorf("movers are %v, want ten, with an infinite change of zero", got)
+	}
+	const incidents = "Open regressions in all suites/"
+	if got := keyed(s[incidents+"change"], "suite"); !math.IsInf(got["s"], 1) {
+		t.Errorf("the worst is %v, want an infinite change", got)
+	}
+	expectFigures(t, "workloads", keyed(s[incidents+"workloads"], "compare"), map[string]float64{"Compare": 12})
 }
