@@ -33,15 +33,15 @@ func suiteDashboard(o Options) *dashboard.DashboardBuilder {
 		Annotation(tagAnnotation(runs)).
 		WithPanel(movers.table().Title("$measure on $one_toolchain $one_machine").Span(12).Height(9)).
 		WithPanel(historyTable(o, movers.totals, runs).Title("History by tag or commit").Span(12).Height(9)).
-		WithPanel(stacked(historyPanel(o, movers.totals, open, series.Phase)).
-			WithTarget(samples("phases", phases.inAnyUnit(series.Track)).LegendFormat(placeholders(series.Phase))).
-			OverrideByRegexp("^"+result.TotalPhase+"$", topEdge()).
+		WithPanel(stacked(historyPanel(o, movers.totals, open, series.Phase, series.Group)).
+			WithTarget(samples("phases", phases.inAnyUnit(series.Track)).LegendFormat(placeholders(series.Phase, series.Group))).
+			OverrideByRegexp("^"+result.TotalPhase+"( .*)?$", topEdge()).
 			ShowPoints(common.VisibilityModeNever).
 			Legend(newLegend().DisplayMode(common.LegendDisplayModeTable).Calcs([]string{"diffperc"})).
 			Repeat(moversVariable).RepeatDirection(dashboard.PanelRepeatDirectionH).MaxPerRow(3).
 			Title("$" + moversVariable).
 			Description("The top-level phases, stacked, under the total. The legend has the change of each from start to end. " +
-				"If several groups have a workload of this name, choose one of them.").
+				"If several groups have a workload of this name, each has a total, and their phases share the stack: choose one group.").
 			NoValue(noResults).
 			Span(24).Height(12))
 }
@@ -72,7 +72,7 @@ func historyTable(o Options, tracks, runs selector) *table.PanelBuilder {
 	const names = "names"
 	b := newTable().
 		WithTarget(samples(names, runs.of(series.RunInfo)).Format(prometheus.PromQueryFormatTable)).
-		WithTarget(samples("values", tracks.inAnyUnit(series.Track)).LegendFormat(placeholders(series.Workload))).
+		WithTarget(samples("values", tracks.inAnyUnit(series.Track)).LegendFormat(placeholders(series.Workload, series.Group))).
 		WithTransformation(onlyFor(names, keepFields(timeField, series.Tag, series.Commit))).
 		WithTransformation(joinByTime()).
 		WithTransformation(moveToFront(timeField, series.Tag, series.Commit)).

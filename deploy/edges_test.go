@@ -2,6 +2,7 @@ package deploy_test
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/benchtail/benchtail/exporter/series"
@@ -102,4 +103,15 @@ func TestDashboardsRankARiseFromZeroFirst(t *testing.T) {
 		t.Errorf("the worst is %v, want an infinite change", got)
 	}
 	expectFigures(t, "workloads", keyed(s[incidents+"workloads"], "compare"), map[string]float64{"Compare": 12})
+}
+
+func TestSuiteDashboardNamesTheGroupOfEachLine(t *testing.T) {
+	t.Parallel()
+	for _, p := range readBoard(t, series.SuiteDashboard).Panels {
+		for _, q := range p.Targets {
+			if strings.Contains(q.LegendFormat, "{{") && !strings.Contains(q.LegendFormat, "{{group}}") {
+				t.Errorf("%s/%s: the legend %q is the same for two groups", p.Title, q.RefID, q.LegendFormat)
+			}
+		}
+	}
 }

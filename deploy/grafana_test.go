@@ -29,8 +29,8 @@ type panel struct {
 }
 
 type target struct {
-	RefID, Expr, Interval string
-	Instant               bool
+	RefID, Expr, Interval, LegendFormat string
+	Instant                             bool
 }
 
 type variable struct {
