@@ -57,7 +57,7 @@ func all(v *dashboard.QueryVariableBuilder) *dashboard.QueryVariableBuilder {
 // addStep returns a duration that cuts the time range into about 200 parts.
 // Grafana's own interval is not defined in variables.
 func addStep(b *dashboard.DashboardBuilder) string {
-	return addNumber(b, "step_hours", "ceil(vector($__range_s / 3600 / 200))") + "h"
+	return addNumber(b, "step_minutes", "ceil(vector($__range_s / 60 / 200))") + "m"
 }
 
 // addChoice adds a variable with fixed values, and returns a reference to it.

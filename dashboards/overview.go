@@ -21,9 +21,9 @@ func overviewDashboard(o Options) *dashboard.DashboardBuilder {
 	return b.
 		WithPanel(regressionsTable(o).Title("Open regressions in all suites").Span(24).Height(6)).
 		WithPanel(regressedTable().Title("Where they are largest").Span(24).Height(8)).
-		WithPanel(indexPanel(chosen(series.Branch, series.Measure).and(isTotal()), movers.step, series.Suite).
+		WithPanel(indexPanel(chosen(series.Branch, series.Measure).and(isTotal()), movers, series.Suite).
 			Title("Index of $measure: all suites").Span(12).Height(9)).
-		WithPanel(indexPanel(totals, movers.step, series.Group).
+		WithPanel(indexPanel(totals, movers, series.Group).
 			Title("Index of $measure: groups of $suite").Span(12).Height(9)).
 		WithPanel(movers.table().Title("Top movers in $suite: $measure").Span(24).Height(12)).
 		WithPanel(largestChangeTable(o).Title("Largest change from run to run in $suite").Span(24).Height(6)).
@@ -92,11 +92,17 @@ func regressedTable() *table.PanelBuilder {
 // that have a result in that step and one before. So a track that comes or goes
 // does not move it. Steps look ahead, since Grafana ends a range query on the
 // last whole step, which would leave out the newest runs.
-func indexPanel(tracks selector, step, label string) *timeseries.PanelBuilder {
+//
+// The first step has none before it, so it starts from the first run, whose time
+// is known for the chosen suite only.
+func indexPanel(tracks selector, m movers, label string) *timeseries.PanelBuilder {
 	var (
+		step    = m.step
+		first   = chosen(series.Suite, series.Branch, series.Measure, series.Toolchain, series.Machine).and(isTotal()).inAnyUnit(series.Track)
 		lines   = append([]string{label}, runnerLabels...)
 		each    = tracks.inAnyUnit(series.Track)
-		ratios  = fmt.Sprintf("(last_over_time(%s[%s] offset -%[2]s) > 0) / (%s > 0)", each, step, newest(each))
+		before  = fmt.Sprintf("(%s or last_over_time(%s[%s] @ %s))", newest(each), first, step, m.firstRun)
+		ratios  = fmt.Sprintf("(last_over_time(%s[%s] offset -%[2]s) > 0) / (%s > 0)", each, step, before)
 		changes = by("avg", "ln("+ratios+")", lines...) + " and on () (vector(time()) >= $__from / 1000)"
 		index   = fmt.Sprintf("exp(sum_over_time((%s)[$__range:%s])) - 1", changes, step)
 	)
@@ -105,7 +111,7 @@ func indexPanel(tracks selector, step, label string) *timeseries.PanelBuilder {
 		Unit("percentunit").
 		Description("How far the geometric mean of the workloads' totals has moved since the start of the time range, on each runner. " +
 			"Adding or removing a workload does not move it.").
-		NoValue("An index takes two runs. Widen the time range, or choose another branch or measure.")
+		NoValue("An index takes runs that are 1/200 of the time range apart. Narrow the range if all runs are recent, and widen it if they are old.")
 }
 
 func largestChangeTable(o Options) *table.PanelBuilder {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -113,5 +114,16 @@ func TestSuiteDashboardNamesTheGroupOfEachLine(t *testing.T) {
 				t.Errorf("%s/%s: the legend %q is the same for two groups", p.Title, q.RefID, q.LegendFormat)
 			}
 		}
+	}
+}
+
+func TestDashboardsIndexRunsThatShareAStep(t *testing.T) {
+	t.Parallel()
+	d := serving(t, run{suite: "s", commit: 0, measurements: took("a", 1)}, run{suite: "s", commit: 1, measurements: took("a", 3)})
+	to := commitTime(1).Add(time.Hour)
+	// Steps of 50 days mostly hold both runs.
+	for _, span := range []time.Duration{2 * day, 365 * day, 10000 * day} {
+		s := d.show(t, series.OverviewDashboard, to.Add(-span), to, nil)
+		expectFigures(t, span.String(), keyed(s[suiteIndex], "suite"), map[string]float64{"s": 2})
 	}
 }
