@@ -24,6 +24,7 @@ var selections = []selection{
 	{"suite": {"runtime"}, "workload": {`x\y`}},
 	{"suite": {"runtime"}, "workload": {"f('q')"}, "measure": {"score"}},
 	{"suite": {"runtime"}, "workload": {"µ"}, "machine": {"pi 5"}},
+	{"suite": {"zero"}},
 	{"suite": {"upgraded"}},
 	{"branch": {"releases"}, "head": {commitHash(28)}, "base": {commitHash(8)}, "search": {"take|b"}},
 	{"head": {commitHash(25)}, "base": {commitHash(5)}, "reference": {"gcc-14 bench-01"}},

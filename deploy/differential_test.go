@@ -61,6 +61,7 @@ func seededHistory() (punctual, late []run) {
 			{suite: "compiler", toolchain: "gcc-14", machine: "bench-01", commit: n, measurements: compiler(n)},
 			{suite: "compiler", toolchain: "clang-19+O2 (lto)", machine: "bench-02", commit: n, measurements: compiler(n)},
 			{suite: "runtime", machine: "pi 5", commit: n, measurements: runtime(n)},
+			{suite: "zero", commit: n, measurements: took("rises", float64(min(1, n/16)))},
 			{suite: "upgraded", toolchain: fmt.Sprint("gcc-", 14+n/15), commit: n, measurements: []measurement{
 				{workload: "link", field: "time_ms", value: shift(n, 15, 20, 30)},
 			}},

@@ -12,7 +12,7 @@ async function get(route, parameters) {
 // series gives vectors and matrices one shape, with times in milliseconds.
 async function series(route, parameters) {
   const { result } = await get(route, parameters);
-  return result.map((s) => ({ labels: s.metric, points: (s.values ?? [s.value]).map(([t, v]) => [Math.round(t * 1000), Number(v)]) }));
+  return result.map((s) => ({ labels: s.metric, points: (s.values ?? [s.value]).map(([t, v]) => [Math.round(t * 1000), Number(v.replace('Inf', 'Infinity'))]) }));
 }
 
 // variableOptions answers the query of a variable.
