@@ -33,7 +33,7 @@ linters:
     #
     #   cli → daemon → tail, web, notify, push → ingest, triage, query, sink → ledger
     #
-    # Below them are the leaves: config, labeling, compare, api, demo, ci, gitlog, display and grafana.
+    # Below them are the leaves: config, labeling, compare, api, demo, ci, gitlog, display, grafana and retry.
     # Packages of one layer do not import each other. Tests do not import a
     # higher layer either, but for ingest, with which they fill a ledger.
     depguard:
@@ -68,10 +68,10 @@ linters:
             - &query {pkg: github.com/benchtail/benchtail/exporter/internal/query, desc: *one-way}
             - &sink {pkg: github.com/benchtail/benchtail/exporter/internal/sink, desc: *one-way}
         below-stages:
-          files: ["**/exporter/internal/{ledger,config,labeling,compare,api,demo,ci,gitlog,display,grafana}/**"]
+          files: ["**/exporter/internal/{ledger,config,labeling,compare,api,demo,ci,gitlog,display,grafana,retry}/**"]
           deny: [*triage, *query, *sink]
         leaves:
-          files: ["**/exporter/internal/{config,labeling,compare,api,demo,ci,gitlog,display,grafana}/**", "!$test"]
+          files: ["**/exporter/internal/{config,labeling,compare,api,demo,ci,gitlog,display,grafana,retry}/**", "!$test"]
           deny:
             - {pkg: github.com/benchtail/benchtail/exporter/internal, desc: *one-way}
         pure:

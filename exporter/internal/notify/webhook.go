@@ -15,9 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/retry"
 )
 
 const timeout = 30 * time.Second
@@ -32,14 +31,9 @@ type Webhook struct {
 // Run sends messages in order until ctx ends.
 func (w *Webhook) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		pauses := backoff.NewExponentialBackOff()
-		pauses.MaxInterval = time.Minute
-		// With no limit on time or tries, the only error is the end of ctx.
-		_, _ = backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, w.Sync(ctx) },
-			backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0),
-			backoff.WithNotify(func(err error, pause time.Duration) {
-				w.Log.Warn("Cannot send an alert; it waits in the ledger", "err", err, "retry_in", pause.Round(time.Millisecond))
-			}))
+		retry.Forever(ctx, time.Minute, func() error { return w.Sync(ctx) }, func(err error, pause time.Duration) {
+			w.Log.Warn("Cannot send an alert; it waits in the ledger", "err", err, "retry_in", pause.Round(time.Millisecond))
+		})
 		select {
 		case <-ctx.Done():
 		case <-w.Ledger.Posted():

@@ -13,9 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/retry"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -89,15 +88,10 @@ func (s *Sink) Run(ctx context.Context) {
 
 // persist repeats work until it succeeds or ctx ends.
 func (s *Sink) persist(ctx context.Context, work func() error) {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.MaxInterval = 30 * time.Second
-	// With no limit on time or tries, the only error is the end of ctx.
-	_, _ = backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, work() },
-		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0),
-		backoff.WithNotify(func(err error, pause time.Duration) {
-			s.failures.Add(1)
-			s.log.Warn("Cannot send; the results wait in the ledger", "err", err, "retry_in", pause.Round(time.Millisecond))
-		}))
+	retry.Forever(ctx, 30*time.Second, work, func(err error, pause time.Duration) {
+		s.failures.Add(1)
+		s.log.Warn("Cannot send; the results wait in the ledger", "err", err, "retry_in", pause.Round(time.Millisecond))
+	})
 }
 
 func (s *Sink) resendRefused(ctx context.Context) error {
