@@ -32,6 +32,19 @@ func TestHyperfine(t *testing.T) {
 			want: "hyperfine\na time 2 seconds lower\na cpu_time 1.5 seconds lower"},
 		{name: "a command twice", in: header + "a,1,0,1,1,0,1,1\na,2,0,2,1,0,2,2\n",
 			want: "error: in:3: time of a is given twice, and not as repetitions"},
+		{name: "a spreadsheet's total", in: header + "a,1,0,1,1,0,1,1\nb,2,0,2,1,0,2,2\nTotal,3,0,3,2,0,3,3\n", want: `
+			hyperfine
+			a time 1 seconds lower
+			a cpu_time 1 seconds lower
+			b time 2 seconds lower
+			b cpu_time 1 seconds lower
+			warning: line 4: left out "Total", which sums up the rows above it`},
+		{name: "a command called total", in: header + "a,1,0,1,1,0,1,1\ntotal,5,0,5,4,0,5,5\n",
+			want: "hyperfine\na time 1 seconds lower\na cpu_time 1 seconds lower\ntotal time 5 seconds lower\ntotal cpu_time 4 seconds lower"},
+		{name: "only parameters", in: `{"results":[{"command":"","mean":3,"median":2,"parameters":{"n":"1"}}]}`,
+			want: "error: in: a benchmark has no name"},
+		{name: "a pasted name", in: `{"results":[{"command":" \u001b[32msort\u00a0-n\u001b[0m ","mean":3,"median":2}]}`,
+			want: "hyperfine\nsort -n time 2 seconds lower"},
 		{name: "unquoted decimal commas", in: header + "a,1,5,0,1,5,1,0,1,1\n", want: "error: in:2: the row has 10 cells, and the header 8"},
 	})
 }
@@ -52,6 +65,13 @@ func TestJMH(t *testing.T) {
 		{name: "cut in the unit", in: header + `"A.b","thrpt",1,5,2.500000,NaN,"ops/m`, cause: result.ErrIncomplete},
 		{name: "allocation rate", in: header + `"A.b:gc.alloc.rate","avgt",1.0,5,2.000000,NaN,"MB/sec"` + "\n",
 			want: "jmh\nA: b/mode=avgt gc.alloc.rate_bytes_per_second 2097152 bytes_per_second"},
+		{name: "an unknown mode", in: header + `"A.b","avgt.",1,5,2.000000,NaN,"s/op"` + "\n",
+			want: `error: in:2: A.b: "avgt." is not one of the modes thrpt, avgt, sample, ss`},
+		{name: "parameters saved again", in: strings.TrimSpace(header) + `,"Param: n","PARAM: P"` + "\n" + `"A.b","ss",1,5,2.0,NaN,"s/op","1,000",0.125` + "\n", want: `
+			jmh
+			A: b/P=0.125/n=1,000/mode=ss time 2 seconds lower
+			warning: line 2: the parameter n=1,000 looks like a number that a spreadsheet wrote anew: if so, this starts a new track
+			warning: line 2: the heading "PARAM: P" is not in the harness's letter case: if the parameter was not called "P", this starts new tracks`},
 		{name: "rounded to nothing", in: header + `"A.b","avgt",1,5,0.000000,NaN,"s/op"` + "\n",
 			want: "error: in: the file holds no results; line 2: A.b: left out a score of 0 s/op, which may need a finer unit (-tu)"},
 	})

@@ -35,21 +35,17 @@ func matchCSV(src *source.File) source.Match {
 }
 
 func readCSV(src *source.File, out *tally.File) error {
-	t := table.Find(src.Text, isHeader)
-	if t == nil {
-		return result.ErrIncomplete
-	}
-	rows, err := t.Records(out)
+	header, rows, err := table.Records(src.Text, isHeader, out)
 	if err != nil {
 		return err
 	}
 	for _, row := range rows {
 		out.Line = row.Line
-		w := out.Run(result.Labels{}).Workload("", row.Get("command")+naming.Params(parameters(t.Header, row)))
-		if t.Header.Has("user") {
-			err = addVersion1(t.Header, row, w, out)
+		w := out.Run(result.Labels{}).Workload("", row.Get("command")+naming.Params(parameters(row, out)))
+		if header.Has("user") {
+			err = addVersion1(header, row, w, out)
 		} else {
-			err = addVersion2(t.Header, row, w, out)
+			err = addVersion2(header, row, w, out)
 		}
 		if err != nil {
 			return err
@@ -58,10 +54,10 @@ func readCSV(src *source.File, out *tally.File) error {
 	return nil
 }
 
-func parameters(h table.Header, row table.Row) map[string]string {
-	params := row.Prefixed("parameter_")
-	maps.Copy(params, row.Prefixed("parameter "))
-	if v := row.Cell(h.Index("parameter")); v != "" {
+func parameters(row table.Row, out *tally.File) map[string]string {
+	params := row.Parameters("parameter_", out)
+	maps.Copy(params, row.Parameters("parameter ", out))
+	if v := row.Get("parameter"); v != "" {
 		params["parameter"] = v
 	}
 	return params

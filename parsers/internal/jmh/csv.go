@@ -9,7 +9,6 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/source"
 	"github.com/benchtail/benchtail/parsers/internal/table"
 	"github.com/benchtail/benchtail/parsers/internal/tally"
-	"github.com/benchtail/benchtail/parsers/result"
 )
 
 const headerStart = `"Benchmark","Mode","Threads","Samples","Score"`
@@ -33,11 +32,7 @@ func endsInQuote(text []byte) bool {
 }
 
 func readCSV(src *source.File, out *tally.File) error {
-	t := table.Find(src.Text, isHeader)
-	if t == nil {
-		return result.ErrIncomplete
-	}
-	rows, err := t.Records(out)
+	header, rows, err := table.Records(src.Text, isHeader, out)
 	if err != nil {
 		return err
 	}
@@ -46,16 +41,16 @@ func readCSV(src *source.File, out *tally.File) error {
 		if row.Unterminated && endsInQuote(src.Text) {
 			return errors.New("the row ends inside a cell")
 		}
-		score, err := row.Number(t.Header.Index("Score", "Mean"))
+		score, err := row.Number(header.Index("Score", "Mean"))
 		if err != nil {
 			return err
 		}
-		threads, err := row.Number(t.Header.Index("Threads"))
+		threads, err := row.Number(header.Index("Threads"))
 		if err != nil {
 			return err
 		}
 		name, secondary, isSecondary := strings.Cut(row.Get("Benchmark"), ":")
-		b := benchmark{name: name, mode: row.Get("Mode"), threads: int(threads), params: naming.Params(row.Prefixed("Param:"))}
+		b := benchmark{name: name, mode: row.Get("Mode"), threads: int(threads), params: naming.Params(row.Parameters("Param:", out))}
 		if s := (tally.Summary{Value: score}); isSecondary {
 			b.addSecondary(secondary, row.Get("Unit"), s, out)
 		} else if err := b.addPrimary(row.Get("Unit"), s, out); err != nil {

@@ -3,6 +3,7 @@ package jmh
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,9 +35,13 @@ type benchmark struct {
 	params  string
 }
 
+var modes = []string{"thrpt", "avgt", "sample", "ss"}
+
+func (b benchmark) modeName() string { return strings.ToLower(strings.TrimSpace(b.mode)) }
+
 func (b benchmark) workload(out *tally.File) *tally.Workload {
 	dot := strings.LastIndexByte(b.name, '.')
-	name := b.name[dot+1:] + b.params + "/mode=" + strings.ToLower(strings.TrimSpace(b.mode))
+	name := b.name[dot+1:] + b.params + "/mode=" + b.modeName()
 	if b.threads > 1 {
 		name += "/threads=" + strconv.Itoa(b.threads)
 	}
@@ -44,6 +49,9 @@ func (b benchmark) workload(out *tally.File) *tally.Workload {
 }
 
 func (b benchmark) addPrimary(printed string, s tally.Summary, out *tally.File) error {
+	if !slices.Contains(modes, b.modeName()) {
+		return fmt.Errorf("%s: %q is not one of the modes %s", b.name, b.mode, strings.Join(modes, ", "))
+	}
 	u := lookup(printed)
 	measure := result.Time
 	switch {

@@ -2,15 +2,27 @@ package table
 
 import (
 	"fmt"
+	"math"
+	"regexp"
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// Records returns the rows of a table whose writer gives every cell. Shorter
-// rows are log lines, and are left out with a warning.
-func (t *Table) Records(out *tally.File) ([]Row, error) {
+var (
+	footerName = regexp.MustCompile(`(?i)^(?:grand )?(?:total|sum|average|mean)s?:?$`)
+	// reformatted is a number with grouped digits, a decimal comma or a spreadsheet's exponent.
+	reformatted = regexp.MustCompile(`^[-−]?(?:\d+,\d+|\d{1,3}(?:[.,` + spacers + `]\d{3})+(?:[.,]\d+)?|\d(?:[.,]\d+)?E[-+]\d+)$`)
+)
+
+// Records returns the header and the rows of a table whose writer gives every
+// cell. Shorter rows are log lines, and are left out with a warning.
+func Records(content []byte, isHeader func(Header) bool, out *tally.File) (Header, []Row, error) {
+	t := Find(content, isHeader)
+	if t == nil {
+		return nil, nil, result.ErrIncomplete
+	}
 	var records []Row
 	width := len(t.Header)
 	for width > 0 && t.Header[width-1] == "" { // Spreadsheets add empty columns.
@@ -22,26 +34,71 @@ func (t *Table) Records(out *tally.File) ([]Row, error) {
 		case len(row.Cells) < width || strings.Join(row.Cells[1:], "") == "":
 			out.Warnf("left out a line that is not a row of results")
 		case strings.Join(row.Cells[width:], "") != "":
-			return nil, fmt.Errorf("the row has %d cells, and the header %d", len(row.Cells), width)
+			return nil, nil, fmt.Errorf("the row has %d cells, and the header %d", len(row.Cells), width)
+		case row.sumsUp(records):
+			out.Warnf("left out %q, which sums up the rows above it", row.Cells[0])
 		default:
 			records = append(records, row)
 		}
 	}
 	out.Line = 0
 	if len(records) == 0 {
-		return nil, fmt.Errorf("%w: it holds no row so far", result.ErrIncomplete)
+		return nil, nil, fmt.Errorf("%w: it holds no row so far", result.ErrIncomplete)
 	}
-	return records, nil
+	return t.Header, records, nil
 }
 
-// Prefixed returns the cells that are not empty in the columns whose names start
-// with prefix, in any letter case, by the rest of those names.
-func (r Row) Prefixed(prefix string) map[string]string {
+// sumsUp tells a footer that someone added in a spreadsheet from a benchmark
+// that is called "total": each of its numbers is its column's sum or mean.
+func (r Row) sumsUp(above []Row) bool {
+	if len(above) == 0 || !footerName.MatchString(r.Cells[0]) {
+		return false
+	}
+	for i := range r.Cells {
+		v, err := r.Number(i)
+		if err != nil {
+			continue
+		}
+		var sum float64
+		for _, row := range above {
+			term, _ := row.Number(i) // A spreadsheet's sum skips text too.
+			sum += term
+		}
+		near := func(want float64) bool { return math.IsNaN(want) || math.Abs(v-want) <= 0.01*math.Abs(want) }
+		if !near(sum) && !near(sum/float64(len(above))) {
+			return false
+		}
+	}
+	return true
+}
+
+// Parameters returns the cells that are not empty in the columns whose names start
+// with prefix, in any letter case, by the rest of those names. A harness writes
+// parameters as they were typed, and "1,000" can be one: so what a spreadsheet
+// may have changed is kept, with a warning.
+func (r Row) Parameters(prefix string, out *tally.File) map[string]string {
 	cells := map[string]string{}
 	for i, name := range r.table.Header {
-		if len(name) > len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) && r.Cell(i) != "" {
-			cells[strings.TrimSpace(name[len(prefix):])] = r.Cell(i)
+		cell := r.Cell(i)
+		if len(name) <= len(prefix) || !strings.EqualFold(name[:len(prefix)], prefix) || cell == "" {
+			continue
+		}
+		key := strings.TrimSpace(name[len(prefix):])
+		cells[key] = cell
+		if !strings.HasPrefix(name, prefix) {
+			out.Warnf("the heading %q is not in the harness's letter case: if the parameter was not called %q, this starts new tracks", name, key)
+		}
+		if r.mayBeReformatted(i) {
+			out.Warnf("the parameter %s=%s looks like a number that a spreadsheet wrote anew: if so, this starts a new track", key, cell)
 		}
 	}
 	return cells
+}
+
+func (r Row) mayBeReformatted(i int) bool {
+	cell := r.Cell(i)
+	if r.table.Separator == ',' && withPoint.MatchString(cell) && strings.Trim(cell, "0123456789") == "." {
+		return false // Among commas, "0.125" has a decimal point.
+	}
+	return reformatted.MatchString(cell)
 }

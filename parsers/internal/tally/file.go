@@ -125,7 +125,7 @@ func (m Measure) SetBetter(d result.Direction) { m.better = d }
 func (f *File) Run(labels result.Labels) *Run {
 	r := f.byLabels[labels]
 	if r == nil {
-		r = &Run{Labels: labels, file: f, byName: map[workloadName]*Workload{}}
+		r = &Run{Labels: tidy(labels), file: f, byName: map[workloadName]*Workload{}}
 		f.byLabels[labels] = r
 		f.runs = append(f.runs, r)
 	}

@@ -1,30 +1,54 @@
 package tally
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/benchtail/benchtail/parsers/result"
 )
+
+var startsWithParameter = regexp.MustCompile(`^/\w+=`)
+
+// nameless reports whether a workload has no name before its parameters.
+func nameless(name string) bool {
+	return name == "" || name[0] == '/' && startsWithParameter.MatchString(name)
+}
 
 // clean makes a name fit to be a label value. Grafana cannot put both double
 // quotes and backticks into a query.
 func clean(name string) string {
+	if strings.IndexByte(name, ansi.ESC) >= 0 { // JSON escapes colour codes, so they get this far.
+		name = ansi.Strip(name)
+	}
 	for i := range len(name) {
 		if c := name[i]; c < ' ' || c > '~' || c == '"' || c == '`' {
-			return strings.Map(cleanRune, name) // Map replaces invalid UTF-8.
+			name = strings.Map(cleanRune, name) // Map replaces invalid UTF-8.
+			break
 		}
 	}
-	return name
+	return strings.TrimSpace(name)
 }
 
 func cleanRune(r rune) rune {
 	switch {
 	case r == '"' || r == '`':
 		return '\''
-	case unicode.IsControl(r):
+	case unicode.IsControl(r) || unicode.IsSpace(r):
 		return ' '
 	default:
 		return r
 	}
+}
+
+// tidy cleans the labels that harnesses put together from free text.
+func tidy(l result.Labels) result.Labels {
+	for _, v := range []*string{&l.Toolchain, &l.Machine} {
+		*v = strings.Join(strings.Fields(clean(*v)), " ")
+	}
+	return l
 }
 
 // collide refuses two names that only cleaning made equal: pooling them would

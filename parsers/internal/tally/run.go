@@ -58,7 +58,7 @@ func (r *Run) Workload(group, name string) *Workload {
 		r.workloads = append(r.workloads, w)
 	}
 	switch {
-	case name == "":
+	case nameless(key.name):
 		r.file.failf("a benchmark has no name")
 	case w.written.group != group:
 		r.file.collide(w.written.group, group)
