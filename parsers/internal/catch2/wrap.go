@@ -19,6 +19,8 @@ func heading(lines []string, width int) []string {
 		hanging int
 	)
 	for i, line := range lines {
+		line = strings.ReplaceAll(line, "\u00a0", " ") // A log that was copied from a web page has these.
+		lines[i] = line
 		part := strings.TrimLeft(line, " ")
 		if part == "" {
 			continue
