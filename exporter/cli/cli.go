@@ -30,6 +30,8 @@ type commands struct {
 	Ack       ackCmd       `cmd:"" help:"Accept steps: their new level becomes the baseline, and their alert ends."`
 	Dismiss   dismissCmd   `cmd:"" help:"Mark steps as noise, which ends their alert."`
 	Runs      runsCmd      `cmd:"" help:"List the daemon's runs, and the files that it rejected."`
+	Retract   retractCmd   `cmd:"" help:"Take back a run, a commit, or some of their workloads or measures."`
+	Restore   restoreCmd   `cmd:"" help:"Undo a retraction."`
 	Detect    detectCmd    `cmd:"" help:"Run the step detector alone, on series given as lines of JSON."`
 	Generate  generateCmd  `cmd:"" help:"Write the Grafana dashboards and the alert rules."`
 	Provision provisionCmd `cmd:"" help:"Upload the dashboards and the alert rules to a Grafana."`

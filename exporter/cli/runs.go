@@ -12,13 +12,17 @@ import (
 )
 
 type runsCmd struct {
-	Limit  uint16      `placeholder:"N" help:"List only this many of the newest runs."`
-	Client clientFlags `embed:""`
+	Limit     uint16      `placeholder:"N" help:"List only this many of the newest runs."`
+	Retracted bool        `help:"List the retractions in force instead."`
+	Client    clientFlags `embed:""`
 }
 
 func (*runsCmd) Help() string { return "Example:\n\n\tbenchtail runs --limit 10" }
 
 func (cmd *runsCmd) Run(ctx context.Context, c console) error {
+	if cmd.Retracted {
+		return listRetractions(ctx, c, cmd.Client)
+	}
 	reply, err := cmd.Client.client().Runs(ctx, int(cmd.Limit))
 	if err != nil {
 		return err
@@ -59,6 +63,9 @@ func notes(r api.Run) string {
 	var list []string
 	if r.ShardsArrived < r.Shards {
 		list = append(list, fmt.Sprintf("%d of %d shards", r.ShardsArrived, r.Shards))
+	}
+	if r.Retracted > 0 {
+		list = append(list, fmt.Sprintf("%d retracted", r.Retracted))
 	}
 	if r.SharedHardware {
 		list = append(list, "shared hardware")

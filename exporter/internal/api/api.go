@@ -67,6 +67,7 @@ type Run struct {
 	Time           time.Time `json:"time"`
 	ArrivedAt      time.Time `json:"arrived_at"`
 	Results        int       `json:"results"`
+	Retracted      int       `json:"retracted,omitempty"`
 	Subject        string    `json:"subject,omitempty"`
 	SharedHardware bool      `json:"shared_hardware,omitempty"`
 	// ShardsArrived is out of Shards, for a run that came in numbered shards.

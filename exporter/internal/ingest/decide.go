@@ -80,6 +80,9 @@ func relabel(p *placer, current *ledger.Drop) (decision, error) {
 		d.accepted.Drop = current.ID
 		return d, p.extend(current)
 	}
+	if p.forerunners, err = p.pair(p.earlier); err != nil {
+		return d, err
+	}
 	if err := p.tx.Undo(current); err != nil {
 		return d, err
 	}

@@ -20,8 +20,10 @@ type placer struct {
 	v      *Version
 	now    time.Time
 	// earlier are the parts of the file's previous drop.
-	earlier  []ledger.Part
-	replaced bool
+	earlier             []ledger.Part
+	replaced, extending bool
+	// forerunners has, for a run of the file, the part that held it under other labels.
+	forerunners map[*result.Run]ledger.Part
 }
 
 // add stores the file as a new drop. Each of its runs replaces the same run of
@@ -52,6 +54,11 @@ func (p *placer) extend(shorter *ledger.Drop) error {
 	if err != nil {
 		return err
 	}
+	if len(lost) > 0 {
+		if p.forerunners, err = p.pair(p.earlier); err != nil {
+			return err
+		}
+	}
 	if err := p.tx.ExtendDrop(shorter, &p.v.drop); err != nil {
 		return err
 	}
@@ -61,6 +68,7 @@ func (p *placer) extend(shorter *ledger.Drop) error {
 			return err
 		}
 	}
+	p.extending = true
 	return p.placeAll(func(result.Labels) bool { return true })
 }
 
@@ -102,7 +110,8 @@ func (p *placer) identifyPart(part ledger.Part) runIdentity {
 func (p *placer) placeAll(mayReplace func(result.Labels) bool) error {
 	unclaimed := map[runIdentity][]ledger.Part{}
 	for _, part := range p.earlier {
-		if p.tx.Run(part.Run).Results > 0 {
+		// An append must not bring back what has expired, but a rewrite is news.
+		if run := p.tx.Run(part.Run); !run.Empty() || run.Expired && p.extending {
 			id := p.identifyPart(part)
 			unclaimed[id] = append(unclaimed[id], part)
 		}
@@ -129,9 +138,10 @@ func (p *placer) replace(part ledger.Part, run *result.Run) error {
 	if err != nil {
 		return err
 	}
-	if fits {
+	if fits || p.tx.Run(part.Run).Expired {
 		return p.set(part, run)
 	}
+	p.forerunners[run] = part
 	if err := p.tx.Set(part, p.v.drop.ID, nil); err != nil {
 		return err
 	}
@@ -153,6 +163,10 @@ func (p *placer) insert(run *result.Run) error {
 	if known, err := p.known(run); err != nil || known {
 		return err
 	}
+	forerunner, moves := p.forerunners[run]
+	if moves && p.tx.Run(forerunner.Run).Expired && p.tx.Run(forerunner.Run).Branch == run.Branch {
+		return nil
+	}
 	at := cmp.Or(TimeOf(run.Labels), p.now)
 	var folder string
 	if run.RunKey == "" {
@@ -166,6 +180,9 @@ func (p *placer) insert(run *result.Run) error {
 		return err
 	}
 	part, err := p.tx.AddPart(host.ID, run.RunTime)
+	if err == nil && moves {
+		err = p.tx.CarryRetractions(forerunner, part)
+	}
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,8 @@ type Parsed struct {
 	// Sidecars names the other files that it was read with.
 	Sidecars []string
 
-	claims map[string]result.Labels // as in ledger.Accepted
+	claims map[string]result.Labels    // as in ledger.Accepted
+	was    []map[result.Key]result.Key // for each run, the keys before the rules
 }
 
 // Read yields the results of a file or, for an archive, of each result file in
@@ -146,14 +147,15 @@ func (r *Reader) parse(in Input, files *snapshot, now time.Time) (p *Parsed, err
 		if run.Labels, origins, err = r.labeler.Resolve(in.dropPaths(), file.Format, first, run.Labels); err != nil {
 			return nil, err
 		}
-		if err := r.applyRules(&run); err != nil {
+		was, err := r.applyRules(&run)
+		if err != nil {
 			return nil, err
 		}
 		if err := r.check(&run, now); err != nil {
 			return nil, err
 		}
 		if len(run.Samples) > 0 {
-			file.Runs, p.Origins = append(file.Runs, run), append(p.Origins, origins)
+			file.Runs, p.Origins, p.was = append(file.Runs, run), append(p.Origins, origins), append(p.was, was)
 		}
 	}
 	return p, nil

@@ -10,10 +10,11 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// applyRules keeps, drops and renames a run's samples as configured.
-func (r *Reader) applyRules(run *result.Run) error {
+// applyRules keeps, drops and renames a run's samples as configured. It
+// returns the key that each had before.
+func (r *Reader) applyRules(run *result.Run) (map[result.Key]result.Key, error) {
 	if len(r.rules) == 0 {
-		return nil
+		return nil, nil
 	}
 	kept, was := run.Samples[:0], map[result.Key]result.Key{}
 	for _, s := range run.Samples {
@@ -25,13 +26,13 @@ func (r *Reader) applyRules(run *result.Run) error {
 			continue
 		}
 		if other, taken := was[track.Key]; taken {
-			return fmt.Errorf("the rules make one track of the %s of %q and the %s of %q", other.Measure, other.Workload, s.Measure, s.Workload)
+			return nil, fmt.Errorf("the rules make one track of the %s of %q and the %s of %q", other.Measure, other.Workload, s.Measure, s.Workload)
 		}
 		was[track.Key], s.Key = s.Key, track.Key
 		kept = append(kept, s)
 	}
 	run.Samples = kept
-	return nil
+	return was, nil
 }
 
 // RenameHistory puts stored results through each rename rule that is new, so

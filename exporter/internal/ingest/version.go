@@ -252,23 +252,24 @@ func (in *Ingester) parseVersion(v *Version, now time.Time) {
 	for _, sidecar := range v.parsed.Sidecars {
 		v.drop.Sidecars[sidecar] = ledger.NewContent(v.files.data[sidecar])
 	}
-	v.drop.Identity, v.err = identity(v.drop.Content.Hash, v.parsed.Runs)
+	v.drop.Identity, v.err = identity(v.drop.Content.Hash, v.parsed)
 }
 
 // identity is equal for drops with equal bytes and equal labels. The folder is
 // no part of it, so that a copy is not counted again. Names and values are,
-// since some harnesses keep them in sidecars.
-func identity(content ledger.Hash, runs []result.Run) (ledger.Hash, error) {
+// since some harnesses keep them in sidecars; but as they were before any renaming.
+func identity(content ledger.Hash, parsed *Parsed) (ledger.Hash, error) {
 	text := bytes.NewBuffer(content[:])
-	for _, run := range runs {
+	for n, run := range parsed.Runs {
 		if err := json.NewEncoder(text).Encode(run.Labels); err != nil {
 			return ledger.Hash{}, err
 		}
 		for i := range run.Samples {
 			s := &run.Samples[i]
 			text.Write(binary.LittleEndian.AppendUint64(text.AvailableBuffer(), math.Float64bits(s.Value)))
-			text.WriteString(s.Group)
-			text.WriteString(s.Workload)
+			key := cmp.Or(parsed.was[n][s.Key], s.Key)
+			text.WriteString(key.Group)
+			text.WriteString(key.Workload)
 		}
 	}
 	return sha256.Sum256(text.Bytes()), nil

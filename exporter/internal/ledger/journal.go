@@ -22,7 +22,7 @@ type storedResults []Result
 
 func (s *storedResults) Scan(src any) (err error) {
 	data, ok := src.([]byte)
-	if !ok {
+	if !ok && src != nil {
 		return errDamaged
 	}
 	*s, err = decodeResults(data)

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -35,11 +36,56 @@ func (tx *Tx) PartsAt(suite, commit string, runTime time.Time) ([]Part, error) {
 		WHERE runs.id = run_id AND suite = ? AND commit_hash = ? AND parts.run_time = ?`, suite, commit, toMillis(runTime))
 }
 
-// Holds reports whether a part has the values of all the samples.
-func (tx *Tx) Holds(p Part, samples []result.Sample) (bool, error) {
+// partsOf returns the parts of a run, oldest first.
+func (tx *Tx) partsOf(run RunID) ([]Part, error) {
+	return collect(tx.ctx, tx.db, partColumns, `SELECT id, run_id, run_time FROM parts WHERE run_id = ? ORDER BY id`, run)
+}
+
+// A holding is the results that a part's file gives. Retractions only decide
+// which of them stand, so files find their places as if there were none.
+type holding struct{ standing, withheld []Result }
+
+func (h holding) all() []Result { return union(h.withheld, h.standing) }
+
+func (tx *Tx) holding(p Part) (h holding, err error) {
 	entries, err := readJournal(tx.ctx, tx.db, `part_id = ?`, p.id)
-	held, run := replay(entries), tx.Run(p.Run)
-	return !slices.ContainsFunc(samples, func(s result.Sample) bool {
+	if h.standing = replay(entries); err == nil && tx.Run(p.Run).Retracted > 0 {
+		h.withheld, err = first(tx.ctx, tx.db, oneColumn[storedResults], `SELECT results FROM withheld WHERE part_id = ?`, p.id)
+	}
+	return h, err
+}
+
+// heldByOthers returns the results of the other parts of p's run.
+func (tx *Tx) heldByOthers(p Part) ([]Result, error) {
+	entries, err := readJournal(tx.ctx, tx.db, `run_id = ? AND part_id != ?`, p.Run, p.id)
+	if err != nil {
+		return nil, err
+	}
+	withheld, err := tx.withheldByOthers(p)
+	return union(withheld, replay(entries)), err
+}
+
+func (tx *Tx) withheldByOthers(p Part) ([]Result, error) {
+	if tx.Run(p.Run).Retracted == 0 {
+		return nil, nil
+	}
+	lists, err := collect(tx.ctx, tx.db, oneColumn[storedResults],
+		`SELECT results FROM parts JOIN withheld ON part_id = id WHERE run_id = ? AND id != ?`, p.Run, p.id)
+	return sortResults(slices.Concat(lists...)), err
+}
+
+// Vacant reports whether a part has no results, and has not lost them to expiry.
+func (tx *Tx) Vacant(p Part) (bool, error) {
+	h, err := tx.holding(p)
+	return len(h.standing)+len(h.withheld) == 0 && !tx.Run(p.Run).Expired, err
+}
+
+// Holds reports whether a part has the values of all the samples. One that has
+// expired is taken to have had them.
+func (tx *Tx) Holds(p Part, samples []result.Sample) (bool, error) {
+	h, err := tx.holding(p)
+	held, run := h.all(), tx.Run(p.Run)
+	return run.Expired || !slices.ContainsFunc(samples, func(s result.Sample) bool {
 		r, found := findResult(held, tx.findTrack(run.Track(s.Key)))
 		return !found || r.Value != s.Value
 	}), err
@@ -54,11 +100,12 @@ func (tx *Tx) AddPart(run RunID, runTime time.Time) (Part, error) {
 // Overlaps reports whether any of the samples has a result in the part's run
 // that another part gave. A Part with only Run set stands for a new one.
 func (tx *Tx) Overlaps(p Part, samples []result.Sample) (bool, error) {
-	entries, err := readJournal(tx.ctx, tx.db, `part_id = ?`, p.id)
-	if err != nil {
+	h, err := tx.holding(p)
+	withheld, withheldErr := tx.withheldByOthers(p)
+	if err := cmp.Or(err, withheldErr); err != nil {
 		return false, err
 	}
-	own, run, tiles := replay(entries), tx.Run(p.Run), map[int64]tile{}
+	own, run, tiles := h.all(), tx.Run(p.Run), map[int64]tile{}
 	for i := range samples {
 		track := tx.findTrack(run.Track(samples[i].Key))
 		if _, isOwn := findResult(own, track); track == 0 || isOwn {
@@ -71,7 +118,7 @@ func (tx *Tx) Overlaps(p Part, samples []result.Sample) (bool, error) {
 			}
 			tiles[track.bucket()] = t
 		}
-		if t.has(track.slot()) {
+		if _, isWithheld := findResult(withheld, track); isWithheld || t.has(track.slot()) {
 			return true, nil
 		}
 	}
@@ -82,6 +129,9 @@ func (tx *Tx) Overlaps(p Part, samples []result.Sample) (bool, error) {
 // overlap those of the run's other parts. It may fail with a [*MeasureError].
 func (tx *Tx) Set(p Part, drop DropID, samples []result.Sample) error {
 	run := tx.Run(p.Run)
+	if run.Expired {
+		return nil
+	}
 	results := make([]Result, len(samples))
 	for i := range samples {
 		s := &samples[i]
@@ -96,39 +146,53 @@ func (tx *Tx) Set(p Part, drop DropID, samples []result.Sample) error {
 	}
 	sortResults(results)
 
-	if err := tx.exec(`INSERT OR IGNORE INTO drop_parts VALUES (?, ?)`, drop, p.id); err != nil {
-		return err
-	}
-	entries, err := readJournal(tx.ctx, tx.db, `part_id = ?`, p.id)
+	from, err := tx.holding(p)
 	if err != nil {
 		return err
 	}
-	return tx.change(p, drop, replay(entries), results, tx.now)
+	if err := tx.exec(`INSERT OR IGNORE INTO drop_parts VALUES (?, ?, ?)`, drop, p.id, encodeResults(from.all())); err != nil {
+		return err
+	}
+	return tx.change(p, drop, from, results, tx.arrival)
 }
 
-// revert gives a part the results that it had before a drop first changed it.
+// revert gives a part the results that it had before a drop first set it.
 func (tx *Tx) revert(p Part, drop DropID) error {
-	entries, err := readJournal(tx.ctx, tx.db, `part_id = ?`, p.id)
-	if err != nil {
-		return err
-	}
-	i := slices.IndexFunc(entries, func(e entry) bool { return e.drop == drop })
-	if i < 0 {
-		return nil
-	}
-	others, err := readJournal(tx.ctx, tx.db, `run_id = ? AND part_id != ?`, p.Run, p.id)
-	if err != nil {
+	earlier, err := first(tx.ctx, tx.db, oneColumn[storedResults], `SELECT earlier FROM drop_parts WHERE drop_id = ? AND part_id = ?`, drop, p.id)
+	from, holdingErr := tx.holding(p)
+	others, othersErr := tx.heldByOthers(p)
+	if err := cmp.Or(err, holdingErr, othersErr); err != nil {
 		return err
 	}
 	// Another part may have taken up a track that the drop gave up.
-	return tx.change(p, drop, replay(entries), withoutTracks(replay(entries[:i]), replay(others)), tx.now)
+	return tx.change(p, drop, from, withoutTracks(earlier, others), tx.arrival)
 }
 
-// change journals the difference between two states of a part, and brings the
-// tiles in line with it. Results that it adds count as having arrived then.
-func (tx *Tx) change(p Part, drop DropID, from, to []Result, arrived time.Time) error {
-	withdrawn, added := withoutEqual(from, to), withoutEqual(to, from)
-	if len(withdrawn)+len(added) == 0 {
+// owner returns the drop that speaks for a part: the last to set it that has not been undone.
+func (tx *Tx) owner(p Part) (DropID, error) {
+	return first(tx.ctx, tx.db, oneColumn[DropID], `SELECT id FROM drop_parts JOIN drops ON id = drop_id
+		WHERE part_id = ? ORDER BY replaced_by = id, id DESC LIMIT 1`, p.id)
+}
+
+// amend is a change that no file has brought.
+func (tx *Tx) amend(p Part, from holding, results []Result) error {
+	drop, err := tx.owner(p)
+	if err != nil {
+		return err
+	}
+	return tx.change(p, drop, from, results, time.Time{})
+}
+
+// change gives a part other results. It withholds those that are retracted,
+// journals the difference in the rest, and brings the tiles in line with it.
+// Results that are new count as having arrived then.
+func (tx *Tx) change(p Part, drop DropID, from holding, results []Result, arrived time.Time) error {
+	to, err := tx.withhold(p, results)
+	if err != nil {
+		return err
+	}
+	withdrawn, added := withoutEqual(from.standing, to.standing), withoutEqual(to.standing, from.standing)
+	if len(withdrawn)+len(added) == 0 && len(from.withheld) == len(to.withheld) && len(withoutEqual(to.withheld, from.withheld)) == 0 {
 		return nil
 	}
 	if err := tx.journal(opWithdraw, p, drop, withdrawn); err != nil {
@@ -140,5 +204,19 @@ func (tx *Tx) change(p Part, drop DropID, from, to []Result, arrived time.Time) 
 	if err := tx.updateTiles(tx.Run(p.Run), withdrawn, added); err != nil {
 		return err
 	}
-	return tx.countResults(p.Run, len(added), len(withdrawn), arrived)
+	if len(to.withheld) > 0 {
+		err = tx.exec(`INSERT OR REPLACE INTO withheld VALUES (?, ?)`, p.id, encodeResults(to.withheld))
+	} else if len(from.withheld) > 0 {
+		err = tx.exec(`DELETE FROM withheld WHERE part_id = ?`, p.id)
+	}
+	if err != nil {
+		return err
+	}
+	run := *tx.Run(p.Run)
+	run.Results += len(added) - len(withdrawn)
+	run.Retracted += len(to.withheld) - len(from.withheld)
+	if len(added) > 0 && arrived.After(run.ArrivedAt) {
+		run.ArrivedAt = arrived
+	}
+	return tx.putRun(run)
 }

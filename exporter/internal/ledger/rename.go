@@ -49,36 +49,38 @@ func (tx *Tx) Rename(rule string, rename func(*result.Track) result.Key) (moved 
 }
 
 func (tx *Tx) renameInRun(run RunID, targets map[TrackID]TrackID) (moved int, err error) {
-	all, err := readJournal(tx.ctx, tx.db, `run_id = ?`, run)
+	all, err := tx.heldByOthers(Part{Run: run})
 	if err != nil {
 		return 0, err
 	}
 	taken := map[TrackID]bool{}
-	for _, r := range replay(all) {
+	for _, r := range all {
 		taken[r.Track] = true
 	}
-	parts, err := collect(tx.ctx, tx.db, partColumns, `SELECT id, run_id, run_time FROM parts WHERE run_id = ?`, run)
+	parts, err := tx.partsOf(run)
 	if err != nil {
 		return 0, err
 	}
-	arrived := tx.Run(run).ArrivedAt
 	for _, part := range parts {
-		entries, err := readJournal(tx.ctx, tx.db, `part_id = ?`, part.id)
+		from, err := tx.holding(part)
 		if err != nil {
 			return 0, err
 		}
-		from := replay(entries)
-		to, before := slices.Clone(from), moved
-		for i := range to {
-			if target := targets[to[i].Track]; target != 0 && !taken[target] {
-				to[i].Track, taken[target] = target, true
-				moved++
+		to, moves := slices.Clone(from.all()), map[TrackID]TrackID{}
+		for i, r := range to {
+			if target := targets[r.Track]; target != 0 && !taken[target] {
+				to[i].Track, taken[target], moves[r.Track] = target, true, target
 			}
 		}
-		if moved > before {
-			if err := tx.change(part, entries[len(entries)-1].drop, from, sortResults(to), arrived); err != nil {
-				return 0, err
-			}
+		if len(moves) == 0 {
+			continue
+		}
+		moved += len(moves)
+		if err := tx.followRenames(part, moves); err != nil {
+			return 0, err
+		}
+		if err := tx.amend(part, from, sortResults(to)); err != nil {
+			return 0, err
 		}
 	}
 	return moved, nil

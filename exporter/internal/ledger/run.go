@@ -29,7 +29,14 @@ type Run struct {
 	ArrivedAt time.Time
 	// Results counts those that stand. At 0 the run is withdrawn.
 	Results int
+	// Retracted counts those that retractions keep from standing.
+	Retracted int
+	// Expired reports that its results and their journal entries have been deleted.
+	Expired bool
 }
+
+// Empty reports whether the run has no results, not even retracted ones.
+func (r *Run) Empty() bool { return r.Results+r.Retracted == 0 }
 
 // Runs returns all runs, withdrawn ones too, in order of id.
 func (c *catalog) Runs() []*Run {
@@ -45,10 +52,10 @@ func (ch *changes) loadRuns(ctx context.Context, db queryer) error {
 	runs, err := collect(ctx, db, func(r *Run) []any {
 		return []any{
 			&r.ID, &r.Suite, &r.Branch, &r.Commit, &r.Toolchain, &r.Machine, &r.RunKey, &r.Folder, &r.Tag, &r.URL, &r.Subject, &r.SharedHardware,
-			fromMillis{&r.CommitTime}, fromMillis{&r.RunTime}, &r.Time, fromMillis{&r.ArrivedAt}, &r.Results,
+			fromMillis{&r.CommitTime}, fromMillis{&r.RunTime}, &r.Time, fromMillis{&r.ArrivedAt}, &r.Results, &r.Retracted, &r.Expired,
 		}
 	}, `SELECT id, suite, branch, commit_hash, toolchain, machine, run_key, folder, tag, url, subject, shared,
-			commit_time, run_time, time, arrived_at, results FROM runs`)
+			commit_time, run_time, time, arrived_at, results, retracted, expired FROM runs`)
 	for i := range runs {
 		ch.runs[runs[i].ID] = &runs[i]
 	}
@@ -63,7 +70,7 @@ func (tx *Tx) Run(id RunID) *Run {
 	return tx.catalog.runs[id-1]
 }
 
-// NearestRun returns the standing run with the given labels and folder that is
+// NearestRun returns the run with results, the given labels and folder that is
 // nearest to at, the newest among equals, or nil. A zero at asks for the newest.
 func (tx *Tx) NearestRun(l result.Labels, folder string, at time.Time, within time.Duration) (*Run, error) {
 	from, to := int64(math.MinInt64), int64(math.MaxInt64)
@@ -72,7 +79,7 @@ func (tx *Tx) NearestRun(l result.Labels, folder string, at time.Time, within ti
 	}
 	id, err := first(tx.ctx, tx.db, oneColumn[RunID], `
 		SELECT id FROM runs INDEXED BY runs_by_commit
-		WHERE suite = ? AND commit_hash = ? AND time BETWEEN ? AND ? AND results > 0
+		WHERE suite = ? AND commit_hash = ? AND time BETWEEN ? AND ? AND results + retracted > 0
 			AND branch = ? AND toolchain = ? AND machine = ? AND run_key = ? AND folder = ? AND tag = ?
 		ORDER BY CASE ?11 WHEN 0 THEN 0 ELSE abs(time - ?11) END, id DESC LIMIT 1`,
 		l.Suite, l.Commit, from, to, l.Branch, l.Toolchain, l.Machine, l.RunKey, folder, l.Tag, toMillis(at))
@@ -93,14 +100,14 @@ func (tx *Tx) AddRun(l result.Labels, folder string, at time.Time) (*Run, error)
 	if err != nil {
 		return nil, err
 	}
-	id, err := tx.insert(`INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)`,
+	id, err := tx.insert(`INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0)`,
 		l.Suite, l.Branch, l.Commit, l.Toolchain, l.Machine, l.RunKey, folder, l.Tag, l.URL, l.Subject, l.SharedHardware,
-		toMillis(l.CommitTime), toMillis(l.RunTime), ms, toMillis(tx.now))
+		toMillis(l.CommitTime), toMillis(l.RunTime), ms, toMillis(tx.arrival))
 	if err != nil {
 		return nil, err
 	}
 	l.Shard = ""
-	run := &Run{ID: RunID(id), Labels: l, Folder: folder, Time: ms, ArrivedAt: tx.now}
+	run := &Run{ID: RunID(id), Labels: l, Folder: folder, Time: ms, ArrivedAt: tx.arrival}
 	tx.changes.runs[run.ID] = run
 	return run, nil
 }
@@ -147,13 +154,9 @@ func (l *Ledger) Notes(ctx context.Context) (map[RunID]Notes, error) {
 	return notes, err
 }
 
-// countResults records that a run has gained or lost results.
-func (tx *Tx) countResults(id RunID, added, withdrawn int, arrived time.Time) error {
-	run := *tx.Run(id)
-	run.Results += added - withdrawn
-	if added > 0 {
-		run.ArrivedAt = arrived
-	}
-	tx.changes.runs[id] = &run
-	return tx.exec(`UPDATE runs SET results = ?, arrived_at = ? WHERE id = ?`, run.Results, toMillis(run.ArrivedAt), id)
+// putRun stores the figures of a run that change with its results.
+func (tx *Tx) putRun(run Run) error {
+	tx.changes.runs[run.ID] = &run
+	return tx.exec(`UPDATE runs SET results = ?, retracted = ?, expired = ?, arrived_at = ? WHERE id = ?`,
+		run.Results, run.Retracted, run.Expired, toMillis(run.ArrivedAt), run.ID)
 }

@@ -96,6 +96,14 @@ func (ch *changes) loadTracks(ctx context.Context, db queryer) error {
 // NewTracks returns how many tracks this transaction has added.
 func (tx *Tx) NewTracks() int { return len(tx.changes.tracks) }
 
+// track returns a track, which may be new in this transaction.
+func (tx *Tx) track(id TrackID) *Track {
+	if n := len(tx.catalog.tracks); int(id) > n {
+		return tx.changes.tracks[int(id)-n-1]
+	}
+	return tx.catalog.tracks[id-1]
+}
+
 // findTrack returns the id of t, or 0.
 func (tx *Tx) findTrack(t result.Track) TrackID {
 	if id, ok := tx.catalog.trackIDs[t]; ok {

@@ -12,6 +12,7 @@ type Tx struct {
 	db         *sql.Tx
 	statements map[string]*sql.Stmt
 	now        time.Time
+	arrival    time.Time // of the results that it adds
 	catalog    *catalog
 	changes    changes
 }
@@ -30,7 +31,7 @@ func (l *Ledger) Update(ctx context.Context, now time.Time, change func(*Tx) err
 		return err
 	}
 	defer rollback(db)
-	tx := &Tx{ctx: ctx, db: db, statements: map[string]*sql.Stmt{}, now: now, catalog: &l.catalog, changes: newChanges()}
+	tx := &Tx{ctx: ctx, db: db, statements: map[string]*sql.Stmt{}, now: now, arrival: now, catalog: &l.catalog, changes: newChanges()}
 	if err := change(tx); err != nil {
 		return err
 	}

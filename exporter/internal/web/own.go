@@ -31,13 +31,9 @@ func (s *Server) runs(w http.ResponseWriter, r *http.Request) {
 	for _, run := range runs {
 		if run.Results > 0 {
 			arrived := shards[jobOf(run)]
-			reply.Runs = append(reply.Runs, api.Run{
-				ID: run.ID.String(), Suite: run.Suite, Branch: run.Branch, Commit: run.Commit, Toolchain: run.Toolchain,
-				Machine: run.Machine, Tag: run.Tag, URL: run.URL, Results: run.Results,
-				Subject: run.Subject, SharedHardware: run.SharedHardware, Warnings: notes[run.ID].Warnings,
-				ShardsArrived: len(arrived.indexes), Shards: arrived.count,
-				Time: time.UnixMilli(run.Time).UTC(), ArrivedAt: run.ArrivedAt.UTC().Truncate(time.Millisecond),
-			})
+			wire := wireRun(run)
+			wire.Warnings, wire.ShardsArrived, wire.Shards = notes[run.ID].Warnings, len(arrived.indexes), arrived.count
+			reply.Runs = append(reply.Runs, wire)
 		}
 	}
 	slices.SortStableFunc(reply.Runs, func(a, b api.Run) int { return a.Time.Compare(b.Time) })
@@ -48,6 +44,15 @@ func (s *Server) runs(w http.ResponseWriter, r *http.Request) {
 		reply.Rejected = append(reply.Rejected, api.Rejection{Path: rejection.Path, Cause: rejection.Cause, RejectedAt: rejection.At})
 	}
 	writeJSON(w, http.StatusOK, reply)
+}
+
+func wireRun(run *ledger.Run) api.Run {
+	return api.Run{
+		ID: run.ID.String(), Suite: run.Suite, Branch: run.Branch, Commit: run.Commit, Toolchain: run.Toolchain,
+		Machine: run.Machine, Tag: run.Tag, URL: run.URL, Results: run.Results, Retracted: run.Retracted,
+		Subject: run.Subject, SharedHardware: run.SharedHardware,
+		Time: time.UnixMilli(run.Time).UTC(), ArrivedAt: run.ArrivedAt.UTC().Truncate(time.Millisecond),
+	}
 }
 
 // A job is the runs of one CI run. Hosted shards may land on different hardware.

@@ -41,6 +41,7 @@ func (s *Server) Handler() http.Handler {
 	own.HandleFunc("GET "+api.StepsPath, s.steps)
 	own.HandleFunc("POST "+api.DecisionsPath, s.decide)
 	own.Handle("POST "+api.DropsPath, s.uploads())
+	s.routeCare(own)
 
 	mux := http.NewServeMux()
 	mux.Handle(api.Prefix, s.guardChanges(own))

@@ -93,6 +93,8 @@ CREATE TABLE runs (
     arrived_at  INTEGER NOT NULL,
     held_until  INTEGER NOT NULL, -- from sinks, while its harness is at work
     results     INTEGER NOT NULL, -- 0 once all are withdrawn
+    retracted   INTEGER NOT NULL DEFAULT 0, -- how many more are withheld
+    expired     INTEGER NOT NULL DEFAULT 0,
     UNIQUE (suite, time)
 ) STRICT;
 CREATE INDEX runs_by_commit ON runs (suite, commit_hash, time);
@@ -109,6 +111,7 @@ CREATE INDEX parts_by_run_time ON parts (run_time);
 CREATE TABLE drop_parts (
     drop_id INTEGER NOT NULL REFERENCES drops,
     part_id INTEGER NOT NULL REFERENCES parts,
+    earlier BLOB, -- the part's results before this drop, if it had any
     PRIMARY KEY (drop_id, part_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX drops_by_part ON drop_parts (part_id);
@@ -125,6 +128,28 @@ CREATE TABLE journal (
 ) STRICT;
 CREATE INDEX journal_by_run ON journal (run_id);
 CREATE INDEX journal_by_part ON journal (part_id);
+
+CREATE TABLE retractions (
+    id     INTEGER PRIMARY KEY,
+    reason TEXT    NOT NULL,
+    scope  TEXT    NOT NULL, -- JSON: its workloads and measures
+    at     INTEGER NOT NULL
+) STRICT;
+
+-- Where each retraction is in force.
+CREATE TABLE covers (
+    run_id        INTEGER NOT NULL REFERENCES runs,
+    part_id       INTEGER NOT NULL, -- 0 for all of the run's
+    retraction_id INTEGER NOT NULL REFERENCES retractions,
+    renamed       TEXT    NOT NULL, -- JSON: the keys that its results have been given since
+    PRIMARY KEY (run_id, part_id, retraction_id)
+) STRICT, WITHOUT ROWID;
+
+-- The results that a part's file gives, and that retractions keep from standing.
+CREATE TABLE withheld (
+    part_id INTEGER PRIMARY KEY REFERENCES parts,
+    results BLOB NOT NULL
+) STRICT;
 
 -- The results that stand, laid out for queries: see tile.go.
 CREATE TABLE tiles (

@@ -1,0 +1,112 @@
+package ledger
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A cover is a retraction as it applies to one run, or to one part of it.
+type cover struct {
+	run        RunID
+	part       int64 // 0 for all
+	retraction RetractionID
+	scope      Scope
+	// renamed are the keys that results in scope have been given since.
+	renamed []result.Key
+}
+
+const selectCovers = `SELECT run_id, part_id, id, scope, renamed FROM covers JOIN retractions ON id = retraction_id `
+
+func coverColumns(c *cover) []any {
+	return []any{&c.run, &c.part, &c.retraction, fromJSON{&c.scope}, fromJSON{&c.renamed}}
+}
+
+func (c *cover) takes(key result.Key) bool {
+	return c.scope.takes(key) || slices.Contains(c.renamed, key)
+}
+
+func (tx *Tx) covers(p Part) ([]cover, error) {
+	return collect(tx.ctx, tx.db, coverColumns, selectCovers+`WHERE run_id = ? AND part_id IN (0, ?) ORDER BY part_id`, p.Run, p.id)
+}
+
+func (tx *Tx) putCover(c cover) error {
+	renamed, err := json.Marshal(c.renamed)
+	if err != nil {
+		return err
+	}
+	return tx.exec(`INSERT OR REPLACE INTO covers VALUES (?, ?, ?, ?)`, c.run, c.part, c.retraction, string(renamed))
+}
+
+// withhold parts the results that a retraction takes from those that stand.
+func (tx *Tx) withhold(p Part, results []Result) (h holding, err error) {
+	covers, err := tx.covers(p)
+	if len(covers) == 0 {
+		return holding{standing: results}, err
+	}
+	for _, r := range results {
+		if slices.ContainsFunc(covers, func(c cover) bool { return c.takes(tx.track(r.Track).Key) }) {
+			h.withheld = append(h.withheld, r)
+		} else {
+			h.standing = append(h.standing, r)
+		}
+	}
+	return h, nil
+}
+
+// CarryRetractions has those of a part apply to a new one that takes its place
+// in another run. The other parts of that run are not touched.
+func (tx *Tx) CarryRetractions(from, to Part) error {
+	covers, err := tx.covers(from)
+	if err != nil {
+		return err
+	}
+	for _, c := range covers {
+		c.run, c.part = to.Run, to.id
+		if err := tx.putCover(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// followRenames keeps a part's results retracted as they move to other tracks.
+func (tx *Tx) followRenames(p Part, moves map[TrackID]TrackID) error {
+	covers, err := tx.covers(p)
+	if err != nil {
+		return err
+	}
+	for _, c := range covers {
+		var keys []result.Key
+		for from, to := range moves {
+			if key := tx.track(to).Key; c.takes(tx.track(from).Key) && !c.takes(key) {
+				keys = append(keys, key)
+			}
+		}
+		if c.renamed = append(c.renamed, keys...); len(keys) > 0 {
+			if err := tx.putCover(c); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// settle brings a run in line with the retractions that now cover it.
+func (tx *Tx) settle(run RunID) error {
+	parts, err := tx.partsOf(run)
+	if err != nil {
+		return err
+	}
+	for _, part := range parts {
+		h, err := tx.holding(part)
+		if err != nil {
+			return err
+		}
+		if err := tx.amend(part, h, h.all()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A RetractionID numbers a retraction.
+type RetractionID int64
+
+func (id RetractionID) String() string { return "x" + strconv.FormatInt(int64(id), 10) }
+
+// A Scope narrows a retraction. An empty list stands for all.
+type Scope struct {
+	Workloads []string `json:"workloads,omitempty"`
+	Measures  []string `json:"measures,omitempty"`
+}
+
+func (s Scope) takes(key result.Key) bool {
+	return (len(s.Workloads) == 0 || slices.Contains(s.Workloads, key.Workload)) &&
+		(len(s.Measures) == 0 || slices.Contains(s.Measures, key.Measure))
+}
+
+// A Retraction keeps results of some runs from standing, whatever their files
+// come to say, until it is lifted.
+type Retraction struct {
+	ID     RetractionID
+	Reason string
+	At     time.Time
+	Scope
+	// Runs are those in which it is in force, in order of id.
+	Runs []RunID
+}
+
+// A Change is how many results of a run a retraction took, or its lifting gave back.
+type Change struct {
+	Run     RunID
+	Results int
+}
+
+// Retractions returns those that are in force, oldest first.
+func (l *Ledger) Retractions(ctx context.Context) ([]Retraction, error) {
+	return readRetractions(ctx, l.readers)
+}
+
+func readRetractions(ctx context.Context, db queryer) ([]Retraction, error) {
+	return collect(ctx, db, func(r *Retraction) []any {
+		return []any{&r.ID, &r.Reason, fromMillis{&r.At}, fromJSON{&r.Scope}, fromJSON{&r.Runs}}
+	}, `SELECT x.id, reason, at, scope, json_group_array(DISTINCT run_id ORDER BY run_id)
+		FROM retractions x JOIN covers ON retraction_id = x.id JOIN runs ON runs.id = run_id
+		WHERE results + retracted > 0 GROUP BY x.id ORDER BY x.id`)
+}
+
+// Retract takes back the results in scope of the runs that a target names: a
+// run's id, or a commit. A suite, if given, narrows it. It may fail with a [TargetError].
+func (tx *Tx) Retract(target, suite string, scope Scope, reason string) (Retraction, []Change, error) {
+	r := Retraction{Reason: reason, At: tx.now, Scope: scope}
+	runs, err := findRuns(tx.catalog.runs, target, suite)
+	if err != nil {
+		return r, nil, err
+	}
+	if r.Runs, err = tx.runsInScope(runs, scope, target); err != nil {
+		return r, nil, err
+	}
+	text, err := json.Marshal(scope)
+	if err != nil {
+		return r, nil, err
+	}
+	id, err := tx.insert(`INSERT INTO retractions VALUES (NULL, ?, ?, ?)`, reason, string(text), toMillis(tx.now))
+	if err != nil {
+		return r, nil, err
+	}
+	r.ID = RetractionID(id)
+	changes, err := tx.editCovers(r.Runs, func(run RunID) error { return tx.putCover(cover{run: run, retraction: r.ID}) })
+	return r, changes, err
+}
+
+// runsInScope returns those of runs that have a result in scope. Each name in
+// it must match something, or a misspelt one would go unnoticed.
+func (tx *Tx) runsInScope(runs []RunID, scope Scope, target string) (found []RunID, err error) {
+	workloads, measures := map[string]bool{}, map[string]bool{}
+	for _, run := range runs {
+		results, err := tx.heldByOthers(Part{Run: run})
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range results {
+			if key := tx.track(r.Track).Key; scope.takes(key) {
+				workloads[key.Workload], measures[key.Measure] = true, true
+				found = append(found, run)
+			}
+		}
+		found = slices.Compact(found)
+	}
+	if len(found) == 0 && len(scope.Workloads) > 0 && len(scope.Measures) > 0 {
+		return nil, TargetError{error: fmt.Errorf("%s has no result with a workload of %q and a measure of %q", target, scope.Workloads, scope.Measures)}
+	}
+	for _, name := range scope.Workloads {
+		if !workloads[name] {
+			return nil, TargetError{error: fmt.Errorf("%s has no such result of the workload %q", target, name)}
+		}
+	}
+	for _, name := range scope.Measures {
+		if !measures[name] {
+			return nil, TargetError{error: fmt.Errorf("%s has no such result of the measure %q", target, name)}
+		}
+	}
+	return found, nil
+}
+
+// Restore lifts a retraction, given its id, or all retractions from the runs that
+// a target names. It returns them with the runs that they were lifted from.
+// It may fail with a [TargetError].
+func (tx *Tx) Restore(target, suite string) (lifted []Retraction, changes []Change, err error) {
+	all, err := readRetractions(tx.ctx, tx.db)
+	if err != nil {
+		return nil, nil, err
+	}
+	var runs []RunID
+	if i := slices.IndexFunc(all, func(r Retraction) bool { return r.ID.String() == target }); i >= 0 {
+		lifted, runs = all[i:i+1], all[i].Runs
+		// Runs that are empty for now have covers too.
+		if err := tx.exec(`DELETE FROM covers WHERE retraction_id = ?`, all[i].ID); err != nil {
+			return nil, nil, err
+		}
+	} else if !retractionID.MatchString(target) {
+		if runs, err = findRuns(tx.catalog.runs, target, suite); err != nil {
+			return nil, nil, err
+		}
+		for _, r := range all {
+			if r.Runs = slices.DeleteFunc(r.Runs, func(run RunID) bool { return !slices.Contains(runs, run) }); len(r.Runs) > 0 {
+				lifted = append(lifted, r)
+			}
+		}
+	}
+	if len(lifted) == 0 {
+		return nil, nil, TargetError{error: fmt.Errorf("%s has no retraction in force: benchtail runs --retracted lists them", target)}
+	}
+	changes, err = tx.editCovers(runs, func(run RunID) error {
+		for _, r := range lifted {
+			if err := tx.exec(`DELETE FROM covers WHERE run_id = ? AND retraction_id = ?`, run, r.ID); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return lifted, changes, err
+}
+
+// editCovers has edit change the covers of each run, and settles the run.
+func (tx *Tx) editCovers(runs []RunID, edit func(RunID) error) (changes []Change, err error) {
+	for _, run := range runs {
+		before := tx.Run(run).Results
+		if err := edit(run); err != nil {
+			return nil, err
+		}
+		if err := tx.settle(run); err != nil {
+			return nil, err
+		}
+		after := tx.Run(run).Results
+		changes = append(changes, Change{run, max(after-before, before-after)})
+	}
+	return changes, nil
+}

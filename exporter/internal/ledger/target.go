@@ -1,0 +1,76 @@
+package ledger
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A TargetError says that what a person typed names nothing, or too much.
+type TargetError struct {
+	error
+	Ambiguous bool
+}
+
+var retractionID = regexp.MustCompile(`^x\d+$`)
+
+// shortestCommit keeps a slip of the hand from naming a commit.
+const shortestCommit = 4
+
+// findRuns returns the run with an id, or those of one commit in one suite.
+// Empty runs are passed over.
+func findRuns(all []*Run, target, suite string) ([]RunID, error) {
+	var found []*Run
+	for _, run := range all {
+		if suite != "" && run.Suite != suite {
+			continue
+		}
+		switch {
+		case run.ID.String() == target && run.Expired:
+			return nil, TargetError{error: fmt.Errorf("%s has expired", target)}
+		case run.Empty():
+		case run.ID.String() == target:
+			return []RunID{run.ID}, nil
+		case isCommit(run.Commit, target):
+			found = append(found, run)
+		}
+	}
+	if len(found) == 0 {
+		if suite != "" {
+			suite = fmt.Sprintf(" in the suite %q", suite)
+		}
+		return nil, TargetError{error: fmt.Errorf("%q names no run with results%s: give an id such as r12, or %d or more digits of a commit, as benchtail runs lists them",
+			target, suite, shortestCommit)}
+	}
+	var (
+		ids             []RunID
+		suites, commits []string
+	)
+	for _, run := range found {
+		ids, suites, commits = append(ids, run.ID), append(suites, run.Suite), append(commits, run.Commit)
+	}
+	slices.Sort(suites)
+	slices.Sort(commits)
+	suites, commits = slices.Compact(suites), slices.Compact(commits)
+	if len(suites) > 1 {
+		return nil, TargetError{fmt.Errorf("%s is in the suites %s: choose one with --suite", target, strings.Join(suites, ", ")), true}
+	}
+	// One commit may have come both as a short hash and as a full one.
+	if slices.ContainsFunc(commits, func(c string) bool { return !isCommit(c, commits[len(commits)-1]) }) {
+		return nil, TargetError{fmt.Errorf("%s fits the commits %s: give more of it", target, strings.Join(commits, ", ")), true}
+	}
+	return ids, nil
+}
+
+var hexDigits = regexp.MustCompile(`^[[:xdigit:]]+$`)
+
+// isCommit takes only hashes by their start: r1234 is not r12345, nor v1.2 v1.20.
+func isCommit(commit, typed string) bool {
+	if commit == typed {
+		return commit != ""
+	}
+	typed = strings.ToLower(typed)
+	return min(len(commit), len(typed)) >= shortestCommit && (strings.HasPrefix(commit, typed) || strings.HasPrefix(typed, commit)) &&
+		hexDigits.MatchString(commit) && hexDigits.MatchString(typed)
+}

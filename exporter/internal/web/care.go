@@ -1,0 +1,41 @@
+package web
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+)
+
+const maxCareBytes = 1 << 20
+
+// routeCare adds the routes that look after the ledger.
+func (s *Server) routeCare(mux *http.ServeMux) {
+	mux.HandleFunc("GET "+api.RetractionsPath, s.retractions)
+	mux.HandleFunc("POST "+api.RetractionsPath, s.retract)
+	mux.HandleFunc("POST "+api.RestorationsPath, s.restore)
+}
+
+// readRequest decodes a JSON body. Where it cannot, it answers, and returns false.
+func readRequest(w http.ResponseWriter, r *http.Request, request any) bool {
+	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxCareBytes))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(request)
+	if err != nil {
+		writeJSON(w, http.StatusBadRequest, api.Error{Error: "the body is not the JSON that this route takes: " + err.Error()})
+	}
+	return err == nil
+}
+
+// statusOf returns the status for a change that the ledger has not made.
+func statusOf(err error) int {
+	switch target, ok := errors.AsType[ledger.TargetError](err); {
+	case target.Ambiguous:
+		return http.StatusConflict
+	case ok:
+		return http.StatusNotFound
+	}
+	return http.StatusServiceUnavailable
+}

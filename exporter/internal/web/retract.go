@@ -1,0 +1,98 @@
+package web
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+)
+
+func (s *Server) retractions(w http.ResponseWriter, r *http.Request) {
+	list, err := s.Ledger.Retractions(r.Context())
+	if err != nil {
+		writeJSON(w, http.StatusInternalServerError, api.Error{Error: err.Error()})
+		return
+	}
+	writeJSON(w, http.StatusOK, api.Retractions{Retractions: s.wireRetractions(list)})
+}
+
+func (s *Server) retract(w http.ResponseWriter, r *http.Request) {
+	var q api.Retract
+	if !readRequest(w, r, &q) {
+		return
+	}
+	if q.Reason = strings.TrimSpace(q.Reason); q.Reason == "" {
+		writeJSON(w, http.StatusBadRequest, api.Error{Error: "a retraction needs a reason"})
+		return
+	}
+	s.correct(w, r, "Retracted results", func(tx *ledger.Tx) ([]ledger.Retraction, []ledger.Change, error) {
+		made, changes, err := tx.Retract(q.Target, q.Suite, ledger.Scope{Workloads: q.Workloads, Measures: q.Measures}, q.Reason)
+		return []ledger.Retraction{made}, changes, err
+	})
+}
+
+func (s *Server) restore(w http.ResponseWriter, r *http.Request) {
+	var q api.Restore
+	if readRequest(w, r, &q) {
+		s.correct(w, r, "Restored results", func(tx *ledger.Tx) ([]ledger.Retraction, []ledger.Change, error) {
+			return tx.Restore(q.Target, q.Suite)
+		})
+	}
+}
+
+// correct makes a change, and answers once steps and alerts have followed it.
+func (s *Server) correct(w http.ResponseWriter, r *http.Request, done string, change func(*ledger.Tx) ([]ledger.Retraction, []ledger.Change, error)) {
+	var (
+		retractions []ledger.Retraction
+		changes     []ledger.Change
+	)
+	if err := s.Ledger.Update(r.Context(), time.Now(), func(tx *ledger.Tx) (err error) {
+		retractions, changes, err = change(tx)
+		return err
+	}); err != nil {
+		writeJSON(w, statusOf(err), api.Error{Error: err.Error()})
+		return
+	}
+	for _, x := range retractions {
+		s.Log.Info(done, "retraction", x.ID, "runs", x.Runs, "reason", x.Reason)
+	}
+	if err := s.rejudge(r); err != nil {
+		writeJSON(w, statusOf(err), api.Error{Error: "the change is stored, but steps and alerts are yet to follow it: " + err.Error()})
+		return
+	}
+	reply := api.Correction{Retractions: s.wireRetractions(retractions), Runs: []api.CorrectedRun{}}
+	for _, c := range changes {
+		reply.Runs = append(reply.Runs, api.CorrectedRun{Run: wireRun(s.Ledger.Run(c.Run)), Changed: c.Results})
+	}
+	writeJSON(w, http.StatusOK, reply)
+}
+
+// rejudge brings steps and alerts up to date. It waits for the first reading of
+// the drop folder, since alerts about part of a history would be premature.
+func (s *Server) rejudge(r *http.Request) error {
+	select {
+	case <-s.Ready:
+		return s.Triage.Sync(r.Context(), time.Now())
+	case <-r.Context().Done():
+		return r.Context().Err()
+	}
+}
+
+func (s *Server) wireRetractions(list []ledger.Retraction) []api.Retraction {
+	wire, runs := []api.Retraction{}, s.Ledger.Runs()
+	for _, x := range list {
+		item := api.Retraction{
+			ID: x.ID.String(), Runs: []string{}, Workloads: x.Workloads, Measures: x.Measures, Reason: x.Reason, At: x.At.UTC().Truncate(time.Millisecond),
+		}
+		for _, id := range x.Runs {
+			// A run may have committed, and not be in the catalog yet.
+			if item.Runs = append(item.Runs, id.String()); int(id) <= len(runs) {
+				item.Suite, item.Commit = runs[id-1].Suite, runs[id-1].Commit
+			}
+		}
+		wire = append(wire, item)
+	}
+	return wire
+}
