@@ -1,6 +1,8 @@
 package deploy_test
 
 import (
+	"errors"
+	"fmt"
 	"net/http"
 	"path/filepath"
 	"regexp"
@@ -48,19 +50,30 @@ func (p *pair) onAll(t *testing.T, q question) answer {
 	if a, ok := p.asked[q.String()]; ok {
 		return a
 	}
+	a, err := p.commonAnswer(t, q)
+	if err != nil {
+		t.Error(err)
+	}
+	p.asked[q.String()] = a
+	return a
+}
+
+// commonAnswer returns that of Prometheus, and how the others differ from it.
+func (p *pair) commonAnswer(t *testing.T, q question) (answer, error) {
+	t.Helper()
 	want := p.prometheus.ask(t, http.MethodGet, q)
 	if want.Status != http.StatusOK {
-		t.Errorf("%v: %+v", q, want)
+		return want, fmt.Errorf("%v: %+v", q, want)
 	}
 	// VictoriaMetrics keeps 12 digits, which a ratio near 1 loses when 1 is taken off.
 	alike := cmp.Options{cmpopts.EquateApprox(1e-9, 1e-10), cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(sample{})}
+	var errs []error
 	for _, server := range []endpoint{p.embedded, p.victoria} {
 		if diff := cmp.Diff(want, server.ask(t, http.MethodGet, q), alike); diff != "" {
-			t.Errorf("%v (-Prometheus +%s):\n%s", q, server.name, diff)
+			errs = append(errs, fmt.Errorf("%v (-Prometheus +%s):\n%s", q, server.name, diff))
 		}
 	}
-	p.asked[q.String()] = want
-	return want
+	return want, errors.Join(errs...)
 }
 
 // testDashboards asks what Grafana would on showing a year of each selection.
@@ -89,20 +102,6 @@ func (p *pair) testDashboards(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-// testRules asks the query of each rule. Those about faults must find none here.
-func (p *pair) testRules(t *testing.T) {
-	var rules []struct{ Alert, Expr string }
-	if err := readYAML(t, "prometheus/rules.yml").find("groups", "rules").Decode(&rules); err != nil || len(rules) == 0 {
-		t.Fatalf("no rules: %v", err)
-	}
-	for _, r := range rules {
-		want := r.Alert == series.AlertRegression || r.Alert == series.AlertEnvironment
-		if fires := !p.onAll(t, instant(r.Expr, p.now)).empty(); fires != want {
-			t.Errorf("%s: fires is %v, want %v", r.Alert, fires, want)
-		}
 	}
 }
 

@@ -61,7 +61,8 @@ func seededHistory() (punctual, late []run) {
 			{suite: "compiler", toolchain: "gcc-14", machine: "bench-01", commit: n, measurements: compiler(n)},
 			{suite: "compiler", toolchain: "clang-19+O2 (lto)", machine: "bench-02", commit: n, measurements: compiler(n)},
 			{suite: "runtime", machine: "pi 5", commit: n, measurements: runtime(n)},
-			{suite: "zero", commit: n, measurements: took("rises", float64(min(1, n/16)))},
+			{suite: "zero", commit: n, measurements: append(took("rises", float64(min(1, n/16))),
+				measurement{"namesake", "rises", "", "time_s", 2})},
 			{suite: "upgraded", toolchain: fmt.Sprint("gcc-", 14+n/15), commit: n, measurements: []measurement{
 				{workload: "link", field: "time_ms", value: shift(n, 15, 20, 30)},
 			}},
@@ -87,6 +88,7 @@ func seededHistory() (punctual, late []run) {
 // So does a VictoriaMetrics, which need agree only on the queries that are shipped.
 type pair struct {
 	embedded, prometheus, victoria endpoint
+	daemon                         *daemon
 	// now is a time by which both servers had scraped the final state.
 	now   time.Time
 	asked map[string]answer
@@ -110,7 +112,7 @@ func startPair(t *testing.T) *pair {
 	d.await(t, d.url+"/api/v1/query?"+url.Values{"query": {`bench_baseline_seconds{suite="last"}`}}.Encode(), `"metric"`)
 	d.expectMetric(t, series.SinkRefusedResults, 0)
 
-	both := &pair{embedded: d.endpoint, prometheus: p.endpoint, victoria: vm, asked: map[string]answer{}}
+	both := &pair{embedded: d.endpoint, prometheus: p.endpoint, victoria: vm, daemon: d, asked: map[string]answer{}}
 	eventually(t, "a scrape of the final state", func() error {
 		vm.request(t, http.MethodGet, "/internal/force_flush", nil)
 		both.now = time.Now().Add(-victoriaLatency).Truncate(time.Second)
@@ -175,7 +177,7 @@ func TestEmbeddedAPIAnswersAsPrometheusDoes(t *testing.T) {
 		}
 	})
 	t.Run("dashboards", p.testDashboards)
-	t.Run("rules", p.testRules)
+	t.Run("rules with no fault", p.testRulesWithNoFault)
 	t.Run("documented queries", p.testDocumentedQueries)
 
 	// Prometheus 2 would include the sample of the day before, and 3 would not.
@@ -185,5 +187,7 @@ func TestEmbeddedAPIAnswersAsPrometheusDoes(t *testing.T) {
 			t.Errorf("got %v, want only the sample at %d", got, commitTime(2).UnixMilli())
 		}
 	})
+	// This comes last, since it spoils the state that the others ask of.
+	t.Run("rules with every fault", p.testRulesWithEveryFault)
 	t.Logf("compared the answers to %d questions", len(p.asked))
 }

@@ -1,0 +1,157 @@
+package deploy_test
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/common/model"
+	_ "modernc.org/sqlite" // The ledger's driver.
+
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+type ruleQuery struct{ Alert, Expr string }
+
+// ruleQueries returns those of Prometheus's rules and of the Grafana-managed ones.
+func ruleQueries(t *testing.T) (queries []ruleQuery) {
+	t.Helper()
+	var managed []struct {
+		Title string
+		Data  []struct{ Model struct{ Expr string } }
+	}
+	err := errors.Join(
+		readYAML(t, "prometheus/rules.yml").find("groups", "rules").Decode(&queries),
+		readYAML(t, "grafana/provisioning/alerting/benchtail.yml").find("groups", "rules").Decode(&managed))
+	if err != nil || len(queries) == 0 || len(managed) != len(queries) {
+		t.Fatalf("found %d rules for Prometheus and %d for Grafana: %v", len(queries), len(managed), err)
+	}
+	for _, r := range managed {
+		for _, d := range r.Data {
+			queries = append(queries, ruleQuery{r.Title, d.Model.Expr})
+		}
+	}
+	return queries
+}
+
+func (p *pair) testRulesWithNoFault(t *testing.T) {
+	for _, r := range ruleQueries(t) {
+		want := r.Alert == series.AlertRegression || r.Alert == series.AlertEnvironment
+		if fires := !p.onAll(t, instant(r.Expr, p.now)).empty(); fires != want {
+			t.Errorf("%s: fires is %v, want %v", r.Alert, fires, want)
+		}
+	}
+}
+
+// testRulesWithEveryFault stops the daemon, and brings it back with all else wrong.
+func (p *pair) testRulesWithEveryFault(t *testing.T) {
+	p.daemon.terminate(t)
+	outage := p.awaitFailedScrapes(t)
+	p.daemon.startWithFaults(t)
+
+	// A label of the alert that each fault must raise.
+	culprits := map[string]model.LabelSet{
+		series.AlertRegression:  {series.Suite: "compiler"},
+		series.AlertEnvironment: {series.Suite: "upgraded"},
+		series.AlertDrift:       {series.Suite: "ailing"},
+		series.AlertVanished:    {series.Suite: "ailing"},
+		series.AlertBudget:      {series.Suite: "ailing"},
+		series.AlertSilent:      {series.Machine: "pi 5"},
+		series.AlertSinkBehind:  {series.Sink: "remote_write"},
+	}
+	queries := ruleQueries(t)
+	eventually(t, "each rule to fire alike on all servers", func() error {
+		p.victoria.request(t, http.MethodGet, "/internal/force_flush", nil)
+		now := time.Now().Add(-victoriaLatency).Truncate(time.Second)
+		for _, r := range queries {
+			at := now
+			switch r.Alert {
+			case series.AlertSinkBehind:
+				// The sink took results a moment ago, and so is busy for 20 minutes yet.
+				at = now.Add(21 * time.Minute)
+			case series.AlertDown:
+				// benchtail cannot answer while it is down, only of that time once it is back.
+				// It has no "up" either, so it never names one daemon of several.
+				at = outage
+			}
+			a, err := p.commonAnswer(t, instant(r.Expr, at))
+			if err != nil {
+				return err
+			}
+			if !a.has(culprits[r.Alert]) {
+				return fmt.Errorf("%s gives %v, want an alert with %v", r.Alert, a.Samples, culprits[r.Alert])
+			}
+		}
+		return nil
+	})
+}
+
+// has reports whether a sample has the labels, among others.
+func (a answer) has(labels model.LabelSet) bool {
+	for _, s := range a.Samples {
+		if own := model.LabelSet(s.metric); own.Merge(labels).Equal(own) {
+			return true
+		}
+	}
+	return false
+}
+
+// awaitFailedScrapes returns a whole second by which both servers had missed the daemon.
+func (p *pair) awaitFailedScrapes(t *testing.T) time.Time {
+	t.Helper()
+	for _, server := range []endpoint{p.prometheus, p.victoria} {
+		eventuallyEqual(t, "a failed scrape by "+server.name, true, func() bool {
+			_, targets := server.request(t, http.MethodGet, "/api/v1/targets", nil)
+			return strings.Contains(string(targets), `"health":"down"`)
+		})
+	}
+	at := time.Now().Truncate(time.Second).Add(time.Second)
+	eventuallyEqual(t, "that second to pass", true, func() bool { return time.Now().After(at) })
+	return at
+}
+
+// startWithFaults gives a stopped daemon a suite that drifts past its budget and
+// loses a workload, a silent runner, a bad file and a sink that is away.
+func (d *daemon) startWithFaults(t *testing.T) {
+	t.Helper()
+	random := rand.New(rand.NewPCG(5, 6))
+	for n := range seededCommits {
+		r := run{suite: "ailing", commit: n, measurements: took("creeps", 100+float64(n)+random.Float64())}
+		if n < seededCommits-4 {
+			r.measurements = append(r.measurements, took("goes", 1)...)
+		}
+		d.drop(t, r)
+	}
+	writeFile(t, filepath.Join(d.drops, "ailing", "bad.lp"), []byte("a time_s=1 1\na time_s=oops 2\n"))
+	d.backdateArrivals(t, "pi 5")
+
+	away := startReceiver[any](t)
+	away.down.Store(true)
+	config := filepath.Join(t.TempDir(), "benchtail.yml")
+	writeFile(t, config, fmt.Appendf(nil, `
+sending: {quiet_period: %v}
+alerts: {max_age: 8760h}
+detection: [{workload: creeps, measure: time, budget: 110}]
+`, briefly))
+	d.start(t, "--config", config, "--remote-write", away.url)
+}
+
+// backdateArrivals has a machine's runs arrive at their commits' times. It edits
+// the ledger, since no runner is overdue in less than three hours.
+func (d *daemon) backdateArrivals(t *testing.T, machine string) {
+	t.Helper()
+	db, err := sql.Open("sqlite", filepath.Join(d.data, "ledger.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if _, err := db.ExecContext(t.Context(), `UPDATE runs SET arrived_at = time WHERE machine = ?`, machine); err != nil {
+		t.Fatal(err)
+	}
+}
