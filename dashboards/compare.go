@@ -37,7 +37,7 @@ func compareDashboard(o Options) *dashboard.DashboardBuilder {
 		outcome{verdict{"missing", "Missing", "orange"}, d.base + " unless " + d.value})
 
 	return b.
-		WithPanel(countsPanel(d, outcomes).Title("$measure of $phase: $head against $base").Span(24).Height(4)).
+		WithPanel(countsPanel(d, outcomes).Title("$head against $base: $measure of $phase").Span(24).Height(4)).
 		WithPanel(differencesTable(d, outcomes, addUnit(b, tracks)).Title("Workloads").Span(24).Height(14)).
 		WithPanel(sidesTable(o, base, head).Title("Runs and their warnings").Span(24).Height(7))
 }
@@ -64,16 +64,15 @@ func (s side) chosenRuns() string {
 
 // variable offers the revisions of the branch, the newest first, less those of except.
 func (s side) variable(except string) *dashboard.QueryVariableBuilder {
-	const text, value = "text", "value"
 	runs := newest(s.runs().of(series.RunTimestamp))
 	if except != "" {
 		runs += " unless " + except
 	}
 	for _, label := range slices.Backward(revisionLabels) {
-		runs = copyLabel(runs, value, label, "(.+)")
+		runs = copyLabel(runs, valueLabel, label, "(.+)")
 	}
-	runs = copyLabel(copyLabel(runs, text, value, "(.{1,9}).*"), text, series.Tag, "(.+)")
-	return resultVariable(s.name, "sort_desc("+maxBy(runs, text, value)+")", `text="(?<text>[^"]*)".*value="(?<value>[^"]*)"`)
+	runs = copyLabel(copyLabel(runs, textLabel, valueLabel, "(.{1,9}).*"), textLabel, series.Tag, "(.+)")
+	return resultVariable(s.name, "sort_desc("+maxBy(runs, textLabel, valueLabel)+")", textAndValue)
 }
 
 // addValues returns the median of each of the tracks over the revision's runs.
@@ -92,7 +91,7 @@ func (s side) addValues(b *dashboard.DashboardBuilder, tracks selector) string {
 func countsPanel(d difference, outcomes []outcome) *stat.PanelBuilder {
 	b := newStat().
 		Description("How many results differ by more than the threshold. Reruns count by their median. " +
-			"Changed means that the better direction is not known. Only results of the same toolchain and machine are paired.").
+			"A change is unjudged where the better direction is not known. Only results of the same toolchain and machine are paired.").
 		NoValue(noComparison)
 	for _, o := range outcomes {
 		b.WithTarget(instant(o.value, fmt.Sprintf("count(%s) or 0 * count(%s or %s)", o.expr, d.value, d.base)).LegendFormat(o.title)).

@@ -31,6 +31,12 @@ func resultVariable(name, expr, regex string) *dashboard.QueryVariableBuilder {
 	return queryVariable(name, "query_result("+expr+")").Regex("/" + regex + "/").Sort(dashboard.VariableSortDisabled)
 }
 
+// The labels that hold what an option shows, and what it stands for.
+const textLabel, valueLabel = "text", "value"
+
+// textAndValue captures those labels.
+const textAndValue = textLabel + `="(?<text>[^"]*)".*` + valueLabel + `="(?<value>[^"]*)"`
+
 // valueOf captures the value of a label.
 func valueOf(label string) string { return `\b` + label + `="([^"]*)"` }
 

@@ -136,9 +136,7 @@ func dashboardFile(b *dashboard.DashboardBuilder, o Options) (File, error) {
 	if o.DatasourceUID != "" {
 		openOn(&d, o.DatasourceUID)
 	}
-	for i, p := range d.Panels {
-		p.Panel.Id = new(uint32(i + 1))
-	}
+	numberPanels(&d)
 	// A link must not carry a value that the user can neither see nor change.
 	for i, v := range d.Templating.List {
 		if v.Hide != nil && *v.Hide == dashboard.VariableHideHideVariable {
@@ -155,4 +153,19 @@ func dashboardFile(b *dashboard.DashboardBuilder, o Options) (File, error) {
 		return File{}, err
 	}
 	return File{Path: "grafana/dashboards/" + *d.Uid + ".json", Data: append(data, '\n')}, nil
+}
+
+func numberPanels(d *dashboard.Dashboard) {
+	var last uint32
+	next := func() uint32 { last++; return last }
+	for _, p := range d.Panels {
+		if p.Panel != nil {
+			p.Panel.Id = new(next())
+			continue
+		}
+		p.RowPanel.Id = next()
+		for i := range p.RowPanel.Panels {
+			p.RowPanel.Panels[i].Id = new(next())
+		}
+	}
 }

@@ -14,8 +14,10 @@ import (
 
 // A board is the part of a dashboard's JSON that the tests read.
 type board struct {
-	UID        string
+	UID string
+	// Panels include those of closed rows, and not the rows themselves.
 	Panels     []panel
+	rows       []panel
 	Templating struct {
 		List []struct {
 			Name, Type, Query string
@@ -34,12 +36,13 @@ type board struct {
 }
 
 type panel struct {
-	ID                 int
-	Title, Description string
-	Datasource         datasource
-	GridPos            struct{ X, Y, W, H int }
-	Targets            []target
-	FieldConfig        struct {
+	ID                       int
+	Type, Title, Description string
+	Panels                   []panel
+	Datasource               datasource
+	GridPos                  struct{ X, Y, W, H int }
+	Targets                  []target
+	FieldConfig              struct {
 		Defaults struct{ Unit, NoValue string }
 	}
 }
@@ -74,6 +77,12 @@ func eachBoard(t *testing.T, test func(t *testing.T, b board)) {
 		if err := json.Unmarshal(f.Data, &b); err != nil {
 			t.Fatalf("%s: %v", f.Path, err)
 		}
+		for _, p := range b.Panels {
+			if p.Type == "row" {
+				b.rows, b.Panels = append(b.rows, p), append(b.Panels, p.Panels...)
+			}
+		}
+		b.Panels = slices.DeleteFunc(b.Panels, func(p panel) bool { return p.Type == "row" })
 		if len(b.Panels) == 0 {
 			t.Fatalf("%s has no panels", f.Path)
 		}
@@ -84,12 +93,13 @@ func eachBoard(t *testing.T, test func(t *testing.T, b board)) {
 func TestPanelsAreComplete(t *testing.T) {
 	eachBoard(t, func(t *testing.T, b board) {
 		ids := map[int]bool{0: true}
-		for _, p := range b.Panels {
+		for _, p := range slices.Concat(b.rows, b.Panels) {
 			if ids[p.ID] {
 				t.Errorf("%q: id %d is missing or taken", p.Title, p.ID)
 			}
 			ids[p.ID] = true
-
+		}
+		for _, p := range b.Panels {
 			refIDs := map[string]bool{"": true}
 			for _, q := range p.Targets {
 				if refIDs[q.RefID] {
@@ -116,7 +126,7 @@ func TestPanelsFitTheGrid(t *testing.T) {
 	const gridWidth = 24
 	eachBoard(t, func(t *testing.T, b board) {
 		var taken []image.Rectangle
-		for _, p := range b.Panels {
+		for _, p := range slices.Concat(b.rows, b.Panels) {
 			g := p.GridPos
 			r := image.Rect(g.X, g.Y, g.X+g.W, g.Y+g.H)
 			if r.Empty() || r.Max.X > gridWidth || slices.ContainsFunc(taken, r.Overlaps) {

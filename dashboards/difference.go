@@ -47,7 +47,7 @@ func (d difference) outcomes() []outcome {
 	return []outcome{
 		{verdict{"worse", "Slower or worse", "red"}, worsening + " > " + d.threshold},
 		{verdict{"better", "Faster or better", "green"}, worsening + " < -" + d.threshold},
-		{verdict{"changed", "Changed", "blue"}, fmt.Sprintf("%s unless on (%s) %s", moved, series.Measure, sign)},
+		{verdict{"changed", "Changed, unjudged", "blue"}, fmt.Sprintf("%s unless on (%s) %s", moved, series.Measure, sign)},
 		{verdict{"unchanged", "Unchanged", "text"}, fmt.Sprintf("%s and ignoring (%s) %s unless %s", d.value, d.ignoring, d.base, moved)},
 	}
 }

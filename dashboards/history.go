@@ -20,9 +20,11 @@ func newChart() *timeseries.PanelBuilder {
 		LineWidth(2).
 		SpanNulls(common.BoolOrFloat64{Bool: new(true)}).
 		Legend(newLegend()).
-		Tooltip(common.NewVizTooltipOptionsBuilder().
-			Mode(common.TooltipDisplayModeMulti).
-			Sort(common.SortOrderDescending))
+		Tooltip(newTooltip())
+}
+
+func newTooltip() *common.VizTooltipOptionsBuilder {
+	return common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending)
 }
 
 func newLegend() *common.VizLegendOptionsBuilder {

@@ -50,6 +50,15 @@ func fromRow(names ...string) string {
 	return strings.Join(parameters, "&")
 }
 
+// fromLabels sets variables to the labels of the series that was clicked.
+func fromLabels(names ...string) string {
+	var parameters []string
+	for _, name := range names {
+		parameters = append(parameters, set(name, "__field.labels."+name))
+	}
+	return strings.Join(parameters, "&")
+}
+
 // openWorkload leads from a table's row to its workload.
 func openWorkload(parameters ...string) properties {
 	return append(width(300), linked(drillDown("Open this workload", series.WorkloadDashboard, append(parameters, fromRow(series.Workload))...))...)

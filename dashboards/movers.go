@@ -33,10 +33,14 @@ func addMovers(b *dashboard.DashboardBuilder, totals, runs selector, n string, m
 		unit:     addUnit(b, totals),
 		better:   addLabelValue(b, series.Better, chosen(series.Suite, series.Measure).of(series.MeasureInfo), series.Better),
 	}
-	size := maxBy(fmt.Sprintf("abs(%s - 1) or 0 * %s", m.ratio(), m.end()), series.Workload)
-	b.WithVariable(all(resultVariable(moversVariable, fmt.Sprintf("sort_desc(topk(%s, %s))", n, size), valueOf(series.Workload))))
+	b.WithVariable(all(resultVariable(moversVariable, ranked(n, m.size(series.Workload)), valueOf(series.Workload))))
 	m.totals = totals.and(isMover())
 	return m
+}
+
+// size is how far the tracks have moved at most, either way, by some of their labels.
+func (m movers) size(labels ...string) string {
+	return maxBy(fmt.Sprintf("abs(%s - 1) or 0 * %s", m.ratio(), m.end()), labels...)
 }
 
 func isMover() string { return fmt.Sprintf(`%s=~"$%s"`, series.Workload, moversVariable) }

@@ -57,6 +57,9 @@ func isTotal() string { return equal(series.Phase, result.TotalPhase) }
 // newest gives the last sample of each series in the dashboard's range.
 func newest(selector string) string { return "last_over_time(" + selector + "[$__range])" }
 
+// ranked gives the n largest series of expr, the largest first.
+func ranked(n, expr string) string { return fmt.Sprintf("sort_desc(topk(%s, %s))", n, expr) }
+
 // joinLabels sets a label to the values of two others.
 func joinLabels(expr, to, separator, first, second string) string {
 	return fmt.Sprintf("label_join(%s, %q, %q, %q, %q)", expr, to, separator, first, second)

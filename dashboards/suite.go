@@ -26,24 +26,34 @@ func suiteDashboard(o Options) *dashboard.DashboardBuilder {
 	limit := addChoice(b, "show", "How many workloads to show.", "48", "12", "24", "48")
 	movers := addMovers(b, tracks.and(isTotal()), runs, limit, found)
 
-	open := drillDown("Open this workload. The point is of "+pointCommit, series.WorkloadDashboard, set(series.Workload, moversVariable), kept(filters...))
-	phases := tracks.and(isMover(), equal(series.ParentPhase, result.TotalPhase))
+	ranking := movers.size(series.Workload, series.Group)
+	phases := equal(series.ParentPhase, result.TotalPhase)
+	each := addEachWorkload(b, "charts", limit, ranking)
+	bars := addEachStack(b, "bars", limit, ranking, tracks.and(isMover()))
+	open := drillDown("Open this workload. The point is of "+pointCommit, series.WorkloadDashboard,
+		fromLabels(series.Workload, series.Group), kept(series.Suite, series.Branch, series.Measure, series.Toolchain, series.Machine))
 
 	return b.
 		Annotation(tagAnnotation(runs)).
 		WithPanel(movers.table().Title("$measure on $one_toolchain $one_machine").Span(12).Height(9)).
 		WithPanel(historyTable(o, movers.totals, runs).Title("History by tag or commit").Span(12).Height(9)).
-		WithPanel(stacked(historyPanel(o, movers.totals, open, series.Phase, series.Group)).
-			WithTarget(samples("phases", phases.inAnyUnit(series.Track)).LegendFormat(placeholders(series.Phase, series.Group))).
-			OverrideByRegexp("^"+result.TotalPhase+"( .*)?$", topEdge()).
+		// Grafana asks nothing for a closed row, so it costs other branches one line.
+		WithRow(dashboard.NewRowBuilder("By tag: open this for the branch " + result.ReleaseBranch).
+			WithPanel(barsByTag(o, tracks.and(bars.matchers()), runs, open).
+				Repeat(bars.name).RepeatDirection(dashboard.PanelRepeatDirectionH).MaxPerRow(3).
+				Title("$" + bars.name).
+				Span(24).Height(10))).
+		WithRow(dashboard.NewRowBuilder("Over time")).
+		WithPanel(stacked(historyPanel(o, tracks.and(isTotal(), each.matchers()), open, series.Phase)).
+			WithTarget(samples("phases", tracks.and(phases, each.matchers()).inAnyUnit(series.Track)).LegendFormat(placeholders(series.Phase))).
+			OverrideByName(result.TotalPhase, topEdge()).
 			ShowPoints(common.VisibilityModeNever).
 			Legend(newLegend().DisplayMode(common.LegendDisplayModeTable).Calcs([]string{"diffperc"})).
-			Repeat(moversVariable).RepeatDirection(dashboard.PanelRepeatDirectionH).MaxPerRow(3).
-			Title("$" + moversVariable).
-			Description("The top-level phases, stacked, under the total. The legend has the change of each from start to end. " +
-				"If several groups have a workload of this name, each has a total, and their phases share the stack: choose one group.").
+			Repeat(each.name).RepeatDirection(dashboard.PanelRepeatDirectionH).MaxPerRow(3).
+			Title("$" + each.name).
+			Description("The top-level phases, stacked, under the total. The legend has the change of each from start to end.").
 			NoValue(noResults).
-			Span(24).Height(12))
+			Span(24).Height(13))
 }
 
 // topEdge keeps a line out of the stack.

@@ -61,8 +61,14 @@ func addUnit(b *dashboard.DashboardBuilder, tracks selector) string {
 	return raw(series.Unit)
 }
 
-func descending(title string) []cog.Builder[common.TableSortByFieldState] {
-	return []cog.Builder[common.TableSortByFieldState]{common.NewTableSortByFieldStateBuilder().DisplayName(title).Desc(true)}
+type sortOrder = []cog.Builder[common.TableSortByFieldState]
+
+func ascending(title string) sortOrder {
+	return sortOrder{common.NewTableSortByFieldStateBuilder().DisplayName(title)}
+}
+
+func descending(title string) sortOrder {
+	return sortOrder{common.NewTableSortByFieldStateBuilder().DisplayName(title).Desc(true)}
 }
 
 func width(pixels int) properties { return properties{{Id: "custom.width", Value: pixels}} }

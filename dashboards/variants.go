@@ -45,6 +45,7 @@ func measuresTable(values string) *table.PanelBuilder {
 		WithTransformation(merge()).
 		WithTransformation(dropFields(timeField)).
 		WithTransformation(moveToFront(row...)).
+		SortBy(ascending(heading(variantLabel))).
 		MinWidth(180).
 		Description("The newest result of each toolchain and machine in the time range. They may be of different commits.").
 		NoValue(noResults)

@@ -2,7 +2,8 @@ package deploy_test
 
 import (
 	"math"
-	"strings"
+	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -106,15 +107,31 @@ func TestDashboardsRankARiseFromZeroFirst(t *testing.T) {
 	expectFigures(t, "workloads", keyed(s[incidents+"workloads"], "compare"), map[string]float64{"Compare": 12})
 }
 
-func TestSuiteDashboardNamesTheGroupOfEachLine(t *testing.T) {
+func TestSuiteDashboardKeepsNamesakesApart(t *testing.T) {
 	t.Parallel()
-	for _, p := range readBoard(t, series.SuiteDashboard).Panels {
-		for _, q := range p.Targets {
-			if strings.Contains(q.LegendFormat, "{{") && !strings.Contains(q.LegendFormat, "{{group}}") {
-				t.Errorf("%s/%s: the legend %q is the same for two groups", p.Title, q.RefID, q.LegendFormat)
-			}
+	d := serving(t, run{suite: "s", branch: "releases", tag: "v1", measurements: []measurement{
+		{"json", "Encode", "total", "time_s", 3},
+		{"json", "Encode", "walk", "time_s", 3},
+		{`App\Xml`, "Encode", "total", "time_s", 5},
+		{`App\Xml`, "Encode", "walk", "time_s", 5},
+		{"", "Encode", "total", "time_s", 7},
+	}})
+	b := readBoard(t, series.SuiteDashboard)
+	b.Panels = slices.DeleteFunc(b.Panels, func(p panel) bool { return p.Repeat == "" })
+	s := viewer{from: epoch, to: commitTime(1), ask: func(_ string, q question) answer {
+		a := d.ask(t, http.MethodGet, q)
+		if groups := keyed(a.Samples, "group"); a.ResultType == "matrix" && len(groups) > 1 {
+			t.Errorf("one chart has the groups %v, by %v", groups, q)
 		}
-	}
+		return a
+	}}.show(t, b, nil)
+
+	expectFigures(t, "totals", keyed(s["$charts/lines"], "group"), map[string]float64{"json": 3, `App\Xml`: 5, "": 7})
+	// A total among its phases would double the bar.
+	expectFigures(t, "bars", keyed(s["$bars/bars"], "group", "phase"), map[string]float64{
+		"json walk": 3, "json (self)": 0, `App\Xml walk`: 5, `App\Xml (self)`: 0, " total": 7,
+	})
+	expectFigures(t, "the axis", keyed(s["$bars/names"], "tag"), map[string]float64{"v1": 1})
 }
 
 func TestDashboardsIndexRunsThatShareAStep(t *testing.T) {

@@ -2,6 +2,7 @@ package deploy_test
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ type board struct {
 type panel struct {
 	Title, Repeat string
 	Targets       []target
+	// Panels are those of a closed row.
+	Panels []panel
 }
 
 type target struct {
@@ -46,6 +49,9 @@ const sortAscending, sortDescending = 7, 8
 func readBoard(t *testing.T, uid string) (b board) {
 	t.Helper()
 	decode(t, readFile(t, "grafana/dashboards/"+uid+".json"), &b)
+	for _, row := range b.Panels {
+		b.Panels = append(b.Panels, row.Panels...)
+	}
 	return b
 }
 
@@ -101,12 +107,12 @@ func (v viewer) show(t *testing.T, b board, picks selection) screen {
 			run(p.Title, p.Targets...)
 			continue
 		}
-		whole := v.scope["$"+p.Repeat]
+		whole := maps.Clone(v.scope)
 		for _, value := range v.chosen[p.Repeat] {
-			v.scope["$"+p.Repeat] = escape(value)
+			v.scope["$"+p.Repeat], v.scope["${"+p.Repeat+":raw}"] = escape(value), value
 			run(p.Title, p.Targets...)
 		}
-		v.scope["$"+p.Repeat] = whole
+		v.scope = whole
 	}
 	return s
 }
