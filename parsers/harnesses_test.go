@@ -41,6 +41,15 @@ func TestHyperfine(t *testing.T) {
 			warning: line 4: left out "Total", which sums up the rows above it`},
 		{name: "a command called total", in: header + "a,1,0,1,1,0,1,1\ntotal,5,0,5,4,0,5,5\n",
 			want: "hyperfine\na time 1 seconds lower\na cpu_time 1 seconds lower\ntotal time 5 seconds lower\ntotal cpu_time 4 seconds lower"},
+		{name: "a rounded average", in: header + "a,0.0123,,0.0123,0.01,0,0.011,0.013\nb,0.0251,0.0003,0.025,0.02,0,0.024,0.026\nAverage,0.019,0.000,0.019,0.015,0,0.018,0.020\n", want: `
+			hyperfine
+			a time 0.0123 seconds lower
+			a cpu_time 0.01 seconds lower
+			b time 0.025 seconds lower ±0.012
+			b cpu_time 0.02 seconds lower
+			warning: line 4: left out "Average", which sums up the rows above it`},
+		{name: "sum, about as fast as cksum", in: header + "cksum,1.000,0,1.000,1.000,0,1.000,1.000\nsum,1.004,0,1.004,1.004,0,1.004,1.004\n",
+			want: "hyperfine\ncksum time 1 seconds lower\ncksum cpu_time 1 seconds lower\nsum time 1.004 seconds lower\nsum cpu_time 1.004 seconds lower"},
 		{name: "only parameters", in: `{"results":[{"command":"","mean":3,"median":2,"parameters":{"n":"1"}}]}`,
 			want: "error: in: a benchmark has no name"},
 		{name: "a pasted name", in: `{"results":[{"command":" \u001b[32msort\u00a0-n\u001b[0m ","mean":3,"median":2}]}`,
@@ -72,6 +81,10 @@ func TestJMH(t *testing.T) {
 			A: b/P=0.125/n=1,000/mode=ss time 2 seconds lower
 			warning: line 2: the parameter n=1,000 looks like a number that a spreadsheet wrote anew: if so, this starts a new track
 			warning: line 2: the heading "PARAM: P" is not in the harness's letter case: if the parameter was not called "P", this starts new tracks`},
+		{name: "parameters as they were typed", in: strings.TrimSpace(header) + `,"Param: a","Param: b","Param: c"` + "\n" + `"A.b","ss",1,5,2.0,NaN,"s/op",-1.125,1.0E-5,192.168.100.200` + "\n",
+			want: "jmh\nA: b/a=-1.125/b=1.0E-5/c=192.168.100.200/mode=ss time 2 seconds lower"},
+		{name: "a fraction among semicolons", in: strings.ReplaceAll(strings.TrimSpace(header), ",", ";") + `;"Param: a"` + "\n" + `"A.b";"ss";1;5;2,0;NaN;"s/op";0.125` + "\n",
+			want: "jmh\nA: b/a=0.125/mode=ss time 2 seconds lower"},
 		{name: "rounded to nothing", in: header + `"A.b","avgt",1,5,0.000000,NaN,"s/op"` + "\n",
 			want: "error: in: the file holds no results; line 2: A.b: left out a score of 0 s/op, which may need a finer unit (-tu)"},
 	})

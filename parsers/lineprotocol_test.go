@@ -64,6 +64,8 @@ func TestLineProtocolRuns(t *testing.T) {
 			c n 1 value
 			lineprotocol run_time=2026-03-02T09:15:00.000000001Z
 			d n 1 value`},
+		{name: "one machine, spaced in two ways", in: "a,machine=x\\ \\ y n=1\nb,machine=x\\ y n=2\n",
+			want: "lineprotocol machine=x y\na n 1 value\nb n 2 value"},
 		{name: "a pause starts a rerun", in: "a,commit=c n=1 1772442900\na,commit=c n=2 1772446501\nb,commit=c n=3 1772442901\n", want: `
 			lineprotocol commit=c run_time=2026-03-02T09:15:00Z
 			a n 1 value

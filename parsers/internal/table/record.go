@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/internal/tally"
@@ -13,7 +14,7 @@ import (
 var (
 	footerName = regexp.MustCompile(`(?i)^(?:grand )?(?:total|sum|average|mean)s?:?$`)
 	// reformatted is a number with grouped digits, a decimal comma or a spreadsheet's exponent.
-	reformatted = regexp.MustCompile(`^[-−]?(?:\d+,\d+|\d{1,3}(?:[.,` + spacers + `]\d{3})+(?:[.,]\d+)?|\d(?:[.,]\d+)?E[-+]\d+)$`)
+	reformatted = regexp.MustCompile(`^[-−]?(?:\d+,\d+|[1-9]\d{0,2}(?:[.,` + spacers + `]\d{3})+(?:[.,]\d+)?|\d(?:[.,]\d+)?E[-+]\d\d+)$`)
 )
 
 // Records returns the header and the rows of a table whose writer gives every
@@ -49,27 +50,45 @@ func Records(content []byte, isHeader func(Header) bool, out *tally.File) (Heade
 }
 
 // sumsUp tells a footer that someone added in a spreadsheet from a benchmark
-// that is called "total": each of its numbers is its column's sum or mean.
+// that is called "total": each of its numbers is its column's sum or mean,
+// but for rounding.
 func (r Row) sumsUp(above []Row) bool {
 	if len(above) == 0 || !footerName.MatchString(r.Cells[0]) {
 		return false
 	}
 	for i := range r.Cells {
-		v, err := r.Number(i)
-		if err != nil {
+		v, slack, ok := r.rounded(i)
+		if !ok {
 			continue
 		}
-		var sum float64
+		var sum, sumSlack, terms float64
 		for _, row := range above {
-			term, _ := row.Number(i) // A spreadsheet's sum skips text too.
-			sum += term
+			if term, termSlack, ok := row.rounded(i); ok { // A spreadsheet skips text too.
+				sum, sumSlack, terms = sum+term, sumSlack+termSlack, terms+1
+			}
 		}
-		near := func(want float64) bool { return math.IsNaN(want) || math.Abs(v-want) <= 0.01*math.Abs(want) }
-		if !near(sum) && !near(sum/float64(len(above))) {
+		isSumOver := func(n float64) bool { return math.Abs(v-sum/n) <= slack+sumSlack/n }
+		if !isSumOver(1) && !isSumOver(max(1, terms)) {
 			return false
 		}
 	}
 	return true
+}
+
+// rounded returns a cell's finite number, and how far rounding to the digits
+// that it shows may have moved it.
+func (r Row) rounded(i int) (v, slack float64, ok bool) {
+	v, err := r.Number(i)
+	if err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
+		return 0, 0, false
+	}
+	digits := plain(quantity.FindStringSubmatch(r.Cell(i))[2], 0)
+	lastPlace := math.Pow10(1 - len(digits))
+	if whole, _ := strconv.ParseFloat(digits, 64); whole != 0 {
+		lastPlace = math.Abs(v) / whole
+	}
+	// A spreadsheet keeps 15 digits at most, and errs in the last of them.
+	return v, lastPlace/2 + 1e-12*math.Abs(v), true
 }
 
 // Parameters returns the cells that are not empty in the columns whose names start
@@ -97,8 +116,8 @@ func (r Row) Parameters(prefix string, out *tally.File) map[string]string {
 
 func (r Row) mayBeReformatted(i int) bool {
 	cell := r.Cell(i)
-	if r.table.Separator == ',' && withPoint.MatchString(cell) && strings.Trim(cell, "0123456789") == "." {
-		return false // Among commas, "0.125" has a decimal point.
+	if r.table.Separator == ',' && strings.Trim(cell, "-.0123456789") == "" {
+		return false // Among commas, points group no digits: "1.125" is as it was typed.
 	}
 	return reformatted.MatchString(cell)
 }

@@ -123,12 +123,16 @@ func (m Measure) SetBetter(d result.Direction) { m.better = d }
 
 // Run returns the run with these labels, and starts it if there is none.
 func (f *File) Run(labels result.Labels) *Run {
-	r := f.byLabels[labels]
+	if r := f.byLabels[labels]; r != nil {
+		return r
+	}
+	tidied := tidy(labels)
+	r := f.byLabels[tidied]
 	if r == nil {
-		r = &Run{Labels: tidy(labels), file: f, byName: map[workloadName]*Workload{}}
-		f.byLabels[labels] = r
+		r = &Run{Labels: tidied, file: f, byName: map[workloadName]*Workload{}}
 		f.runs = append(f.runs, r)
 	}
+	f.byLabels[labels], f.byLabels[tidied] = r, r
 	return r
 }
 
