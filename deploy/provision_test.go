@@ -67,7 +67,7 @@ func (g *mockGrafana) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /api/datasources/uid/mimir", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") })
+	mux.HandleFunc("GET /api/datasources/uid/mimir", datasourceOfType("prometheus"))
 	mux.HandleFunc("GET /api/folders", g.listFolders)
 	mux.HandleFunc("POST /api/folders", g.createFolder)
 	mux.HandleFunc("POST /api/dashboards/db", g.saveDashboard)
@@ -76,6 +76,10 @@ func (g *mockGrafana) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		g.t.Errorf("unexpected %s %s", r.Method, r.URL)
 	}
 	mux.ServeHTTP(w, r)
+}
+
+func datasourceOfType(plugin string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, `{"type":%q}`, plugin) }
 }
 
 func refuse(status int, message string) http.HandlerFunc {
@@ -203,7 +207,7 @@ func TestProvisionFindsItsFolderAmongMany(t *testing.T) {
 	folders := append(slices.Repeat([]grafanaFolder{{"other", "Other"}}, 1200), grafanaFolder{"ours", "Speed"})
 	g := startMockGrafana(t, map[string]http.HandlerFunc{"GET /api/datasources": refuse(http.StatusForbidden, "")}, folders...)
 	want := grafanaContent{Folders: folders, Dashboards: shippedDashboardsIn(t, "ours")}
-	g.expect(t, want, "mimir is not checked", "--folder=Speed", "--datasource=mimir", "--no-rules")
+	g.expect(t, want, "mimir is not checked", "--folder=Speed ", "--datasource=mimir", "--no-rules")
 }
 
 func TestProvisionExplainsFailures(t *testing.T) {
@@ -217,10 +221,13 @@ func TestProvisionExplainsFailures(t *testing.T) {
 		{"GET", refuse(http.StatusUnauthorized, "bad key "+grafanaToken), "bad key <token>; the token is wrong"},
 		{"GET", loginPage, "not that of Grafana's API"},
 		{"GET /api/datasources", refuse(http.StatusNotFound, "Data source not found"), "give its UID"},
+		{"GET /api/datasources", datasourceOfType("loki"), `its type is "loki"`},
+		{"GET", http.NotFound, "check the address, and its path\n"},
 		{"POST /api/folders", refuse(http.StatusForbidden, "Access denied"), "needs the Editor role"},
 		{"POST /api/dashboards", http.RedirectHandler("/grafana/api/folders", http.StatusFound).ServeHTTP, "redirects to"},
 		{"POST /api/dashboards", refuse(http.StatusBadRequest, "Cannot save provisioned dashboard"), "400 Bad Request: Cannot save"},
 		{"PUT", refuse(http.StatusInternalServerError, ""), "Grafana 11.5.2 or later"},
+		{"PUT", refuse(http.StatusConflict, "cannot change provenance"), "loaded from files"},
 	} {
 		out, err := startMockGrafana(t, map[string]http.HandlerFunc{c.route: c.answer}).provision(t, "--datasource=mimir")
 		if err == nil || !strings.Contains(out, c.want) {

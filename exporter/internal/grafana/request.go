@@ -83,6 +83,8 @@ func (r *refusal) Error() string {
 		text += "; the token is wrong or has expired"
 	case r.status == http.StatusForbidden:
 		text += "; the service account needs the Editor role, and the right to edit the folder"
+	case r.status == http.StatusNotFound && r.message == "":
+		text += "; that is not Grafana's answer: check the address, and its path"
 	case r.status/100 == 3:
 		text += "; give the address that Grafana redirects to"
 	}
@@ -92,4 +94,10 @@ func (r *refusal) Error() string {
 func hasStatus(err error, status int) bool {
 	r, ok := errors.AsType[*refusal](err)
 	return ok && r.status == status
+}
+
+// isUnknown reports whether Grafana itself, and no proxy, has found nothing.
+func isUnknown(err error) bool {
+	r, ok := errors.AsType[*refusal](err)
+	return ok && r.status == http.StatusNotFound && r.message != ""
 }

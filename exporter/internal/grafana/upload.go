@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/benchtail/benchtail/dashboards"
 )
@@ -58,8 +59,9 @@ func (u Upload) Run(ctx context.Context, files []dashboards.File) error {
 		what := fmt.Sprintf("upload %d alert rules as group %s", len(g.Rules), g.Title)
 		path := "api/v1/provisioning/folder/" + url.PathEscape(folderUID) + "/rule-groups/" + url.PathEscape(g.Title)
 		if err := u.change(ctx, what, request{method: http.MethodPut, path: path, body: g.in(folderUID)}); err != nil {
-			if hasStatus(err, http.StatusInternalServerError) {
-				return fmt.Errorf("%w; the rules need Grafana 11.5.2 or later", err)
+			// Grafana may give either cause as a bare 500.
+			if hasStatus(err, http.StatusInternalServerError) || hasStatus(err, http.StatusConflict) {
+				return fmt.Errorf("%w; the rules need Grafana 11.5.2 or later, and cannot replace those that it has loaded from files", err)
 			}
 			return err
 		}
@@ -91,14 +93,18 @@ func (u Upload) checkDatasource(ctx context.Context) error {
 	if u.DatasourceUID == "" {
 		return nil
 	}
-	err := u.call(ctx, request{method: http.MethodGet, path: "api/datasources/uid/" + url.PathEscape(u.DatasourceUID)})
+	var found struct{ Type string }
+	err := u.call(ctx, request{method: http.MethodGet, path: "api/datasources/uid/" + url.PathEscape(u.DatasourceUID), reply: &found})
 	switch {
 	case hasStatus(err, http.StatusForbidden):
 		// An account may query a data source without the right to see its settings.
 		fmt.Fprintf(u.Progress, "data source %s is not checked: the service account may not read it\n", u.DatasourceUID)
 		return nil
-	case hasStatus(err, http.StatusNotFound):
+	case isUnknown(err):
 		return fmt.Errorf("%w; give its UID, which ends the address of its settings page, not its name", err)
+	case err == nil && found.Type != "prometheus":
+		// The dashboards' picker would pass it over, and open on another in silence.
+		return fmt.Errorf("its type is %q; the dashboards need one of type Prometheus, which also serves benchtail, Mimir and VictoriaMetrics", found.Type)
 	}
 	return err
 }
@@ -139,7 +145,7 @@ func (u Upload) findFolder(ctx context.Context) (string, error) {
 			return "", err
 		}
 		for _, f := range folders {
-			if f.Title == u.Folder {
+			if f.Title == strings.TrimSpace(u.Folder) { // As Grafana trims it.
 				return f.UID, nil
 			}
 		}
