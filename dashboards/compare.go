@@ -106,10 +106,10 @@ func differencesTable(d difference, outcomes []outcome, unitName string) *table.
 	b := mergedTable(append(rowLabels, series.Verdict),
 		labelColumns(series.Workload, series.Verdict), unitColumns(base, "Base"), unitColumns(head, "Head"),
 		[]column{{changeField, "Change"}}, labelColumns(series.Group, series.Toolchain, series.Machine)).
-		WithTarget(instant(series.Verdict, verdicts)).
-		WithTarget(instant(baseSide, named(base.In(result.Unit(unitName)), d.base))).
-		WithTarget(instant(headSide, named(head.In(result.Unit(unitName)), d.value))).
-		WithTarget(instant(changeField, named(changeField, d.change()))).
+		WithTarget(instant(series.Verdict, inRows(rowLabels, verdicts))).
+		WithTarget(instant(baseSide, inRows(rowLabels, named(base.In(result.Unit(unitName)), d.base)))).
+		WithTarget(instant(headSide, inRows(rowLabels, named(head.In(result.Unit(unitName)), d.value)))).
+		WithTarget(instant(changeField, inRows(rowLabels, named(changeField, d.change())))).
 		SortBy(descending("Change")).
 		OverrideByName(series.Workload, openWorkload(set(series.Branch, baseBranch),
 			kept(series.Suite, series.Group, series.Measure, series.Phase, series.Toolchain, series.Machine))).

@@ -71,10 +71,10 @@ func (m movers) table() *table.PanelBuilder {
 		labelColumns(series.Workload), unitColumns(start, "Start"), unitColumns(end, "End"),
 		[]column{{change(result.Lower), "Change"}, {change(result.Higher), "Change"}, {change(result.UnknownDirection), "Change"}, {ratio, "Ratio"}},
 		labelColumns(series.Group, series.Toolchain, series.Machine)).
-		WithTarget(instant(string(start), named(start.In(result.Unit(m.unit)), m.start()+" and "+m.end()))).
-		WithTarget(instant(string(end), named(end.In(result.Unit(m.unit)), m.end()))).
-		WithTarget(instant(changeField, named(change(result.Direction(m.better)), m.ratio()+" - 1"))).
-		WithTarget(instant(ratio, named(ratio, m.ratio()))).
+		WithTarget(instant(string(start), inRows(rowLabels, named(start.In(result.Unit(m.unit)), m.start()+" and "+m.end())))).
+		WithTarget(instant(string(end), inRows(rowLabels, named(end.In(result.Unit(m.unit)), m.end())))).
+		WithTarget(instant(changeField, inRows(rowLabels, named(change(result.Direction(m.better)), m.ratio()+" - 1")))).
+		WithTarget(instant(ratio, inRows(rowLabels, named(ratio, m.ratio())))).
 		SortBy(descending("Change")).
 		OverrideByName(series.Workload, openWorkload(kept(series.Suite, series.Branch, series.Group, series.Measure, series.Toolchain, series.Machine))).
 		OverrideByName(change(result.Lower), signColors("green", "red")).

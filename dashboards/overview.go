@@ -128,8 +128,8 @@ func largestChangeTable(o Options) *table.PanelBuilder {
 		labelColumns(series.Group), []column{{changeField, "Change"}, {base, "After"}},
 		labelColumns(compareField, series.BaseCommit, series.Commit, series.Toolchain, series.Machine, series.Suite, series.Branch)),
 		series.BaseCommit, series.Commit).
-		WithTarget(instant(changeField, named(changeField, offerComparison(change+" and "+largest, series.GroupChange, groups, series.Group, series.RunID)))).
-		WithTarget(instant(base, named(base, when+" and "+largest))).
+		WithTarget(instant(changeField, inRows(group, named(changeField, offerComparison(change+" and "+largest, series.GroupChange, groups, series.Group, series.RunID))))).
+		WithTarget(instant(base, inRows(group, named(base, when+" and "+largest)))).
 		SortBy(descending("Change")).
 		OverrideByName(changeField, signColors("green", "red")).
 		OverrideByName(compareField, compareCell()).

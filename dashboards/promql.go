@@ -60,9 +60,9 @@ func newest(selector string) string { return "last_over_time(" + selector + "[$_
 // ranked gives the n largest series of expr, the largest first.
 func ranked(n, expr string) string { return fmt.Sprintf("sort_desc(topk(%s, %s))", n, expr) }
 
-// joinLabels sets a label to the values of two others.
-func joinLabels(expr, to, separator, first, second string) string {
-	return fmt.Sprintf("label_join(%s, %q, %q, %q, %q)", expr, to, separator, first, second)
+// joinLabels sets a label to the values of others.
+func joinLabels(expr, to, separator string, from ...string) string {
+	return fmt.Sprintf(`label_join(%s, %q, %q, "%s")`, expr, to, separator, strings.Join(from, `", "`))
 }
 
 // copyLabel sets a label to what regex captures of another, where it matches.

@@ -23,32 +23,34 @@ func (r repeater) matchers() string { return fmt.Sprintf("%s=`%s`", series.Workl
 // nextMatcher ends one matcher of a repeater's value, and begins that of a label.
 func nextMatcher(label string) string { return "`, " + label + "=`" }
 
-// addEachWorkload repeats by the n largest series of ranking.
+// addEachWorkload repeats by the n largest series of ranking, the largest first.
 func addEachWorkload(b *dashboard.DashboardBuilder, name, n, ranking string) repeater {
-	return addRepeater(b, name, n, pinWorkload(ranking))
+	b.WithVariable(all(resultVariable(name, ranked(n, titled(pinWorkload(ranking))), textAndValue)))
+	return repeater{name}
 }
 
-// addEachStack also pins what makes up the workload's total among tracks: its
-// top-level phases if it has any, and else the total itself.
-func addEachStack(b *dashboard.DashboardBuilder, name, n, ranking string, tracks selector) repeater {
+// addEachStack repeats by the workloads of tracks, and also pins what makes up
+// each: its top-level phases if it has any, and else its total. They go by name,
+// since a ranking would take the query past VictoriaMetrics' limit of length.
+func addEachStack(b *dashboard.DashboardBuilder, name string, tracks selector) repeater {
 	const parts = "parts"
 	pinning := func(label string) string {
 		found := by("group", newest(tracks.and(equal(label, result.TotalPhase)).inAnyUnit(series.Track)), series.Workload, series.Group)
 		return withLabel(found, parts, nextMatcher(label)+result.TotalPhase)
 	}
-	stacks := fmt.Sprintf("%s * ignoring (%s) group_left (%[2]s) (%s or ignoring (%[2]s) %[4]s)",
-		ranking, parts, pinning(series.ParentPhase), pinning(series.Phase))
-	return addRepeater(b, name, n, joinLabels(pinWorkload(stacks), valueLabel, "", valueLabel, parts))
+	stacks := fmt.Sprintf("%s or ignoring (%s) %s", pinning(series.ParentPhase), parts, pinning(series.Phase))
+	options := titled(joinLabels(pinWorkload(stacks), valueLabel, "", valueLabel, parts))
+	b.WithVariable(all(resultVariable(name, options, textAndValue)).Sort(dashboard.VariableSortNaturalAsc))
+	return repeater{name}
 }
 
 func pinWorkload(expr string) string {
 	return joinLabels(expr, valueLabel, nextMatcher(series.Group), series.Workload, series.Group)
 }
 
-// addRepeater titles each copy with its workload, and its group if it has one.
-func addRepeater(b *dashboard.DashboardBuilder, name, n, options string) repeater {
+// titled makes options that show their workload, and its group if it has one.
+func titled(expr string) string {
 	const separator = " – "
-	options = copyLabel(joinLabels(options, textLabel, separator, series.Workload, series.Group), textLabel, textLabel, "(.*)"+separator)
-	b.WithVariable(all(resultVariable(name, ranked(n, maxBy(options, textLabel, valueLabel)), textAndValue)))
-	return repeater{name}
+	expr = copyLabel(joinLabels(expr, textLabel, separator, series.Workload, series.Group), textLabel, textLabel, "(.*)"+separator)
+	return maxBy(expr, textLabel, valueLabel)
 }

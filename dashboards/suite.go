@@ -26,10 +26,9 @@ func suiteDashboard(o Options) *dashboard.DashboardBuilder {
 	limit := addChoice(b, "show", "How many workloads to show.", "48", "12", "24", "48")
 	movers := addMovers(b, tracks.and(isTotal()), runs, limit, found)
 
-	ranking := movers.size(series.Workload, series.Group)
 	phases := equal(series.ParentPhase, result.TotalPhase)
-	each := addEachWorkload(b, "charts", limit, ranking)
-	bars := addEachStack(b, "bars", limit, ranking, tracks.and(isMover()))
+	each := addEachWorkload(b, "charts", limit, movers.size(series.Workload, series.Group))
+	bars := addEachStack(b, "bars", tracks.and(isMover()))
 	open := drillDown("Open this workload. The point is of "+pointCommit, series.WorkloadDashboard,
 		fromLabels(series.Workload, series.Group), kept(series.Suite, series.Branch, series.Measure, series.Toolchain, series.Machine))
 

@@ -28,10 +28,17 @@ func newTable() *table.PanelBuilder {
 // Its columns are among those labels and the names of the queries' metrics.
 func mergedTable(labels []string, columns ...[]column) *table.PanelBuilder {
 	return newTable().
-		WithTransformation(labelsToFields(labels)).
+		WithTransformation(labelsToFields(append([]string{rowKey}, labels...))).
 		WithTransformation(merge()).
 		WithTransformation(organize(slices.Concat(columns...)))
 }
+
+// rowKey is a label that tells a table's rows apart, and is not shown.
+const rowKey = "row"
+
+// inRows is for the queries of a table whose rows differ in labels that some may
+// lack. Grafana merges only by those that all have, and would mix such rows.
+func inRows(labels []string, expr string) string { return joinLabels(expr, rowKey, "`", labels...) }
 
 func labelColumns(labels ...string) []column {
 	var columns []column

@@ -40,10 +40,10 @@ func measuresTable(values string) *table.PanelBuilder {
 	values = joinLabels(copyLabel(values, series.Unit, nameLabel, series.Track.In("(.+)")), title, separator, series.Measure, series.Unit)
 
 	b := newTable().
-		WithTarget(instant("values", maxBy(values, append(row, title)...))).
-		WithTransformation(pivot(title, row)).
+		WithTarget(instant("values", inRows(row, maxBy(values, append(row, title)...)))).
+		WithTransformation(pivot(title, append([]string{rowKey}, row...))).
 		WithTransformation(merge()).
-		WithTransformation(dropFields(timeField)).
+		WithTransformation(dropFields(timeField, rowKey)).
 		WithTransformation(moveToFront(row...)).
 		SortBy(ascending(heading(variantLabel))).
 		MinWidth(180).
@@ -69,8 +69,8 @@ func deltasTable(values, reference, threshold string) *table.PanelBuilder {
 	verdicts, colors := judged(d.outcomes(), row)
 	return mergedTable(append(row, series.Verdict),
 		labelColumns(series.Measure, variantLabel), []column{{changeField, "Change"}}, labelColumns(series.Verdict, series.Group)).
-		WithTarget(instant(series.Verdict, verdicts)).
-		WithTarget(instant(changeField, named(changeField, d.change()))).
+		WithTarget(instant(series.Verdict, inRows(row, verdicts))).
+		WithTarget(instant(changeField, inRows(row, named(changeField, d.change())))).
 		SortBy(descending("Change")).
 		OverrideByName(series.Verdict, colors).
 		OverrideByName(changeField, percent()).

@@ -134,6 +134,23 @@ func TestSuiteDashboardKeepsNamesakesApart(t *testing.T) {
 	expectFigures(t, "the axis", keyed(s["$bars/names"], "tag"), map[string]float64{"v1": 1})
 }
 
+// Grafana merges a table's series by the labels that all of them have.
+func TestTablesKeepRowsApartThatLackALabel(t *testing.T) {
+	t.Parallel()
+	namesakes := append(took("a", 1), measurement{group: "g", workload: "a", field: "time_s", value: 2})
+	d := serving(t, run{suite: "s", measurements: namesakes}, run{suite: "s", commit: 1, measurements: namesakes})
+	for uid, query := range map[string]string{
+		series.OverviewDashboard: topMovers + "end",
+		series.CompareDashboard:  "Workloads/head",
+		series.VariantsDashboard: "$workload: every measure of $phase/values",
+	} {
+		rows := keyed(d.show(t, uid, epoch, commitTime(2), nil)[query], "row")
+		if _, keyless := rows[""]; keyless || len(rows) != 2 {
+			t.Errorf("%s: the rows are %v, want two with keys of their own", uid, rows)
+		}
+	}
+}
+
 func TestDashboardsIndexRunsThatShareAStep(t *testing.T) {
 	t.Parallel()
 	d := serving(t, run{suite: "s", commit: 0, measurements: took("a", 1)}, run{suite: "s", commit: 1, measurements: took("a", 3)})
