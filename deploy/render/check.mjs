@@ -16,11 +16,17 @@ if (!out) {
 }
 const names = (await readdir(dashboards)).filter((name) => name.endsWith('.json'));
 if (names.length === 0) throw new Error(`no dashboards in ${dashboards}`);
+// Each dashboard is drawn as it opens, and these also with some variables picked.
+const views = [
+  ...names.map((name) => ({ name, picture: name.replace(/\.json$/, '') })),
+  { name: 'benchtail-suite.json', picture: 'benchtail-suite-releases', picks: { branch: 'releases' }, openRows: true },
+  { name: 'benchtail-compare.json', picture: 'benchtail-compare-releases', picks: { branch: 'releases', base_branch: 'releases', base: 'v1.0' } },
+];
 await mkdir(out, { recursive: true });
 const { script, style } = await bundle();
 
-// draw returns the problems of one dashboard.
-async function draw(browser, url, name) {
+// draw returns the problems of one view.
+async function draw(browser, url, { name, picture, ...choices }) {
   const page = await browser.newPage({ viewport: { width: 1400, height: 600 } });
   const problems = [];
   page.on('pageerror', (error) => problems.push(error.message));
@@ -31,12 +37,12 @@ async function draw(browser, url, name) {
   await page.addScriptTag({ content: script });
   try {
     const dashboard = JSON.parse(await readFile(join(dashboards, name), 'utf8'));
-    problems.push(...(await page.evaluate((d) => window.drawDashboard(d), dashboard)));
+    problems.push(...(await page.evaluate((args) => window.drawDashboard(...args), [dashboard, choices])));
     await page.waitForFunction(() => [...document.querySelectorAll('.chart')].every((chart) => chart.querySelector('canvas')));
   } catch (error) {
     problems.push(error.message);
   }
-  await page.screenshot({ path: join(out, name.replace(/json$/, 'png')), fullPage: true });
+  await page.screenshot({ path: join(out, `${picture}.png`), fullPage: true });
   await page.close();
   return problems;
 }
@@ -45,9 +51,9 @@ const executablePath = process.env.CHROMIUM ?? execSync('command -v chromium', {
 const browser = await chromium.launch({ executablePath });
 try {
   await withDemo(binary, async (url) => {
-    for (const name of names) {
-      const problems = await draw(browser, url, name);
-      console.log([`${problems.length ? 'FAIL' : 'ok  '} ${name}`, ...problems].join('\n     '));
+    for (const view of views) {
+      const problems = await draw(browser, url, view);
+      console.log([`${problems.length ? 'FAIL' : 'ok  '} ${view.picture}`, ...problems].join('\n     '));
       if (problems.length) process.exitCode = 1;
     }
   });

@@ -10,11 +10,15 @@ import { openingScope } from './variables.js';
 // In pixels. Grafana's grid has 24 columns.
 const columnWidth = 57, rowHeight = 38, titleHeight = 32, gap = 16;
 
-// drawDashboard draws a dashboard as it opens, and returns its problems.
-window.drawDashboard = async (dashboard) => {
-  const opening = await openingScope(dashboard);
+// drawDashboard draws a dashboard as it opens with those choices, and returns its problems.
+window.drawDashboard = async (dashboard, { picks = {}, openRows = false }) => {
+  const opening = await openingScope(dashboard, picks);
   const problems = [], sections = [];
-  for (const panel of dashboard.panels) {
+  for (const panel of dashboard.panels.flatMap((p) => [p, ...(openRows ? (p.panels ?? []) : [])])) {
+    if (panel.type === 'row') {
+      sections.push(<h3>{panel.collapsed && !openRows ? '▸' : '▾'} {panel.title}</h3>);
+      continue;
+    }
     const copies = panel.repeat ? opening.each(panel.repeat) : [opening];
     if (copies.length === 0) problems.push(`${panel.title}: nothing to repeat by`);
     const width = (panel.gridPos.w * columnWidth) / Math.min(copies.length, panel.maxPerRow ?? 4) - gap;

@@ -40,6 +40,11 @@ export async function panelFrames({ targets, transformations = [], fieldConfig: 
   rejectUnknown('field matcher', grafana.fieldMatchers, overrides.map((o) => o.matcher));
   rejectUnknown('field option', fieldConfigRegistry, overrides.flatMap((o) => o.properties));
 
+  // JSON has null for the lowest threshold, which Grafana reads as this.
+  for (const { id, value } of overrides.flatMap((o) => o.properties)) {
+    if (id === 'thresholds') value.steps[0].value = -Infinity;
+  }
+
   const answers = await Promise.all(targets.map((target) => queryFrames(target, scope)));
   const data = await lastValueFrom(grafana.transformDataFrame(transformations, answers.flat()));
   const custom = { drawStyle: 'line', lineWidth: 1, pointSize: 5, ...defaults.custom };

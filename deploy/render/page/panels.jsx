@@ -1,8 +1,9 @@
-// The chart is Grafana's. Its table and stat panels are not among the npm
-// packages, so plain HTML shows their text and colours.
+// The chart is Grafana's. Its table, stat and bar chart panels are not among the
+// npm packages, so plain HTML shows their text and colours.
 import { formattedValueToString, getFieldDisplayName } from '@grafana/data';
 import { TimeSeries } from '@grafana/ui';
 import 'uplot/dist/uPlot.min.css';
+import { bars } from './bars.jsx';
 
 const isNumber = (field) => field.type === 'number';
 const hasValues = (field) => isNumber(field) && field.values.some(Number.isFinite);
@@ -23,7 +24,8 @@ function table(panel, frames) {
   for (const { displayName, desc } of panel.options?.sortBy ?? []) {
     const key = frame.fields.find((field) => name(field) === displayName);
     if (!key) throw new Error(`no column ${displayName} to sort by`);
-    rows.sort((a, b) => (desc ? -1 : 1) * ((key.values[a] ?? -Infinity) - (key.values[b] ?? -Infinity)) || 0);
+    const compare = key.type === 'string' ? (a, b) => a.localeCompare(b) : (a, b) => (a ?? -Infinity) - (b ?? -Infinity) || 0;
+    rows.sort((a, b) => (desc ? -1 : 1) * compare(key.values[a], key.values[b]));
   }
   const cell = (field, row) => {
     const shown = field.display(field.values[row]);
@@ -47,7 +49,7 @@ function stat(_, frames) {
 
 // panelBody throws if there is nothing to show.
 export function panelBody(panel, frames, place) {
-  const view = { timeseries: chart, table, stat }[panel.type];
+  const view = { timeseries: chart, barchart: bars, table, stat }[panel.type];
   if (!view) throw new Error(`unknown type of panel: ${panel.type}`);
   // A table may be all text.
   const empty = view === table ? frames.length === 0 : !frames.some((frame) => frame.fields.some(hasValues));

@@ -21,8 +21,8 @@ class Scope {
   // each gives a scope for each copy of a panel that repeats by a variable.
   each(name) {
     const variable = this.variables[name];
-    const values = variable.value === all ? variable.options : [variable.value];
-    return values.map((value) => this.with(name, { ...variable, value, text: value }));
+    const options = variable.value === all ? variable.options : [variable];
+    return options.map(({ value, text }) => this.with(name, { ...variable, value, text }));
   }
 
   inTitle(title) {
@@ -31,7 +31,7 @@ class Scope {
 
   inQuery(query) {
     return this.#fill(query, ({ value, options, allValue, multi, includeAll }, format) => {
-      if (value === all) return allValue ?? `(${options.map(escapeRegex).join('|')})`;
+      if (value === all) return allValue ?? `(${options.map((o) => escapeRegex(o.value)).join('|')})`;
       if (format === 'date:seconds') return Math.floor(value / 1000);
       if (format && format !== 'raw') throw new Error(`unknown variable format ${format}`);
       return !format && (multi || includeAll) ? escapeRegex(value) : value;
@@ -47,8 +47,9 @@ class Scope {
   }
 }
 
-// openingScope gives each variable its saved value if that is on offer, else All, else the first.
-export async function openingScope(dashboard) {
+// openingScope gives each variable the option whose text is picked, else its saved
+// value if that is on offer, else All, else the first.
+export async function openingScope(dashboard, picks) {
   const range = rangeUtil.convertRawToRange(dashboard.time);
   const seconds = range.to.unix() - range.from.unix();
   let scope = new Scope(range, {
@@ -60,8 +61,10 @@ export async function openingScope(dashboard) {
   for (const variable of dashboard.templating.list.filter((v) => v.type !== 'datasource')) {
     const offered = await offers(variable, scope);
     const fallback = variable.includeAll ? { value: all, text: 'All' } : (offered[0] ?? { value: '' });
-    const choice = offered.find((o) => o.value === variable.current?.value) ?? fallback;
-    scope = scope.with(variable.name, { ...variable, ...choice, options: offered.map((o) => o.value) });
+    const pick = picks[variable.name];
+    const choice = pick ? offered.find((o) => o.text === pick) : (offered.find((o) => o.value === variable.current?.value) ?? fallback);
+    if (!choice) throw new Error(`$${variable.name} does not offer ${pick}`);
+    scope = scope.with(variable.name, { ...variable, ...choice, options: offered });
   }
   return scope;
 }
