@@ -32,6 +32,8 @@ type commands struct {
 	Runs      runsCmd      `cmd:"" help:"List the daemon's runs, and the files that it rejected."`
 	Retract   retractCmd   `cmd:"" help:"Take back a run, a commit, or some of their workloads or measures."`
 	Restore   restoreCmd   `cmd:"" help:"Undo a retraction."`
+	Reparse   reparseCmd   `cmd:"" help:"Parse and label the stored files again, with today's parsers and configuration."`
+	Backup    backupCmd    `cmd:"" help:"Copy the ledger of a running daemon to a file."`
 	Detect    detectCmd    `cmd:"" help:"Run the step detector alone, on series given as lines of JSON."`
 	Generate  generateCmd  `cmd:"" help:"Write the Grafana dashboards and the alert rules."`
 	Provision provisionCmd `cmd:"" help:"Upload the dashboards and the alert rules to a Grafana."`

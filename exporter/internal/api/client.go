@@ -97,14 +97,13 @@ func (c Client) call(ctx context.Context, method, path string, params url.Values
 
 const requestTimeout = 5 * time.Minute
 
-// do decodes the body of any JSON reply into reply, even where it returns an error.
-func (c Client) do(ctx context.Context, method, path string, query url.Values, contentType string, body []byte, reply any) error {
+// send returns the response to a request. A timeout of 0 is none.
+func (c Client) send(ctx context.Context, method, path string, query url.Values, contentType string, body []byte, timeout time.Duration) (*http.Response, error) {
 	target := c.Server.JoinPath(path)
-	where := target.Redacted()
 	target.RawQuery = query.Encode()
 	req, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if contentType != "" {
 		req.Header.Set("Content-Type", contentType)
@@ -112,12 +111,26 @@ func (c Client) do(ctx context.Context, method, path string, query url.Values, c
 	if c.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+c.Token)
 	}
-	resp, err := (&http.Client{Timeout: requestTimeout}).Do(req)
+	resp, err := (&http.Client{Timeout: timeout}).Do(req)
 	if err != nil {
-		return fmt.Errorf("no answer from %s (is benchtail running there? see --server): %w", c.Server.Redacted(), errors.Unwrap(err))
+		return nil, fmt.Errorf("no answer from %s (is benchtail running there? see --server): %w", c.Server.Redacted(), errors.Unwrap(err))
+	}
+	return resp, nil
+}
+
+// do decodes the body of any JSON reply into reply, even where it returns an error.
+func (c Client) do(ctx context.Context, method, path string, query url.Values, contentType string, body []byte, reply any) error {
+	resp, err := c.send(ctx, method, path, query, contentType, body, requestTimeout)
+	if err != nil {
+		return err
 	}
 	defer resp.Body.Close()
-	if body, err = io.ReadAll(resp.Body); err != nil {
+	return decode(resp, c.Server.JoinPath(path).Redacted(), reply)
+}
+
+func decode(resp *http.Response, where string, reply any) error {
+	body, err := io.ReadAll(resp.Body)
+	if err != nil {
 		return err
 	}
 	var failure Error

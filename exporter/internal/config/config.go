@@ -21,6 +21,7 @@ type Config struct {
 	Alerts       Alerts       `yaml:"alerts"`
 	Tail         Tail         `yaml:"tail"`
 	Sending      Sending      `yaml:"sending"`
+	Retention    Retention    `yaml:"retention"`
 	Limits       Limits       `yaml:"limits"`
 }
 
@@ -68,9 +69,10 @@ type Limits struct {
 // Default returns the settings of a daemon with no configuration file.
 func Default() Config {
 	return Config{
-		Alerts:  Alerts{MaxAge: 14 * 24 * time.Hour},
-		Tail:    Tail{RescanInterval: 30 * time.Second, IncompleteTimeout: 30 * time.Second},
-		Sending: Sending{QuietPeriod: 5 * time.Second},
+		Alerts:    Alerts{MaxAge: 14 * 24 * time.Hour},
+		Tail:      Tail{RescanInterval: 30 * time.Second, IncompleteTimeout: 30 * time.Second},
+		Sending:   Sending{QuietPeriod: 5 * time.Second},
+		Retention: Retention{PullRequests: Lifetime(30 * 24 * time.Hour)},
 		Limits: Limits{
 			FileMiB: 256, UnpackedMiB: 1024, ArchiveEntries: 200_000, ArchiveDepth: 4,
 			LabelBytes:    2048, // Far below the length at which a TSDB cuts a value silently.

@@ -99,6 +99,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		case <-ctx.Done():
 		}
 	})
+	stages.Go(func() { expire(ctx, l, o.Config.Retention, o.Log) })
 	if o.Webhook != nil {
 		stages.Go(func() { (&notify.Webhook{URL: o.Webhook, Ledger: l, Log: o.Log}).Run(ctx) })
 	}

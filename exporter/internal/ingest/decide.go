@@ -80,7 +80,7 @@ func relabel(p *placer, current *ledger.Drop) (decision, error) {
 		d.accepted.Drop = current.ID
 		return d, p.extend(current)
 	}
-	if p.forerunners, err = p.pair(p.earlier); err != nil {
+	if p.forerunners, err = p.pair(current.ID, p.earlier); err != nil {
 		return d, err
 	}
 	if err := p.tx.Undo(current); err != nil {

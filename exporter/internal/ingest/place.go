@@ -20,8 +20,10 @@ type placer struct {
 	v      *Version
 	now    time.Time
 	// earlier are the parts of the file's previous drop.
-	earlier             []ledger.Part
-	replaced, extending bool
+	earlier                        []ledger.Part
+	replaced, extending, reparsing bool
+	// expired is set once a run of the file has turned out to have expired.
+	expired bool
 	// forerunners has, for a run of the file, the part that held it under other labels.
 	forerunners map[*result.Run]ledger.Part
 }
@@ -55,7 +57,7 @@ func (p *placer) extend(shorter *ledger.Drop) error {
 		return err
 	}
 	if len(lost) > 0 {
-		if p.forerunners, err = p.pair(p.earlier); err != nil {
+		if p.forerunners, err = p.pair(shorter.ID, p.earlier); err != nil {
 			return err
 		}
 	}
@@ -129,6 +131,9 @@ func (p *placer) placeAll(mayReplace func(result.Labels) bool) error {
 			return err
 		}
 	}
+	if p.expired {
+		return p.tx.ExpireDrop(p.v.drop.ID)
+	}
 	return nil
 }
 
@@ -138,7 +143,11 @@ func (p *placer) replace(part ledger.Part, run *result.Run) error {
 	if err != nil {
 		return err
 	}
-	if fits || p.tx.Run(part.Run).Expired {
+	if p.tx.Run(part.Run).Expired {
+		p.expired = true
+		return nil
+	}
+	if fits {
 		return p.set(part, run)
 	}
 	p.forerunners[run] = part
@@ -160,14 +169,20 @@ func (p *placer) fits(part ledger.Part, run *result.Run) (bool, error) {
 
 // insert adds a file's run as a shard of a run in the ledger, or as a new one.
 func (p *placer) insert(run *result.Run) error {
-	if known, err := p.known(run); err != nil || known {
+	if known, err := p.known(run); err != nil {
 		return err
+	} else if known {
+		return p.tx.MarkEchoes(p.v.drop.ID)
 	}
 	forerunner, moves := p.forerunners[run]
 	if moves && p.tx.Run(forerunner.Run).Expired && p.tx.Run(forerunner.Run).Branch == run.Branch {
+		p.expired = true
 		return nil
 	}
 	at := cmp.Or(TimeOf(run.Labels), p.now)
+	if moves && p.reparsing {
+		at = time.UnixMilli(p.tx.Run(forerunner.Run).Time)
+	}
 	var folder string
 	if run.RunKey == "" {
 		folder = p.v.folder()
@@ -215,6 +230,7 @@ func (p *placer) known(run *result.Run) (bool, error) {
 		}
 		if theirs == identify(run.Labels, run.RunTime) {
 			if holds, err := p.tx.Holds(part, run.Samples); err != nil || holds {
+				p.expired = p.expired || p.tx.Run(part.Run).Expired
 				return holds, err
 			}
 		}

@@ -204,7 +204,7 @@ func (in *Ingester) parseLines(v *Version, now time.Time) {
 		// A first line with no result is a header, which later lines still need.
 		header, _, _ := bytes.Cut(v.whole, []byte("\n"))
 		data = v.whole[v.offset:]
-		if parse(v.whole[:min(len(header)+1, v.offset)]); v.err != nil && utf8.Valid(header) {
+		if parse(v.header()); v.err != nil && utf8.Valid(header) {
 			data = slices.Concat(header, []byte("\n"), data)
 		}
 	}
@@ -234,6 +234,14 @@ func (in *Ingester) parseLines(v *Version, now time.Time) {
 	}
 }
 
+// header returns as much of the first line as lies before v's drop.
+func (v *Version) header() []byte {
+	if end := bytes.IndexByte(v.whole[:v.offset], '\n'); end >= 0 {
+		return v.whole[:end+1]
+	}
+	return v.whole[:v.offset]
+}
+
 func (in *Ingester) parseVersion(v *Version, now time.Time) {
 	name, data := v.input.Name, v.whole[v.offset:]
 	in.parseLines(v, now)
@@ -245,6 +253,9 @@ func (in *Ingester) parseVersion(v *Version, now time.Time) {
 	v.drop = ledger.Drop{
 		Path: name, Format: v.parsed.Format, Content: ledger.NewContent(data), Sidecars: map[string]ledger.Content{},
 		Given: v.input.Given, Shard: v.labels().Shard, Warnings: v.parsed.Warnings,
+		Source: ledger.Source{
+			Name: name, DropPath: v.input.DropPath, Archives: v.input.archives, Upload: v.upload, Header: v.header(), BadLines: v.badLine != nil,
+		},
 	}
 	if v.upload != "" {
 		v.drop.Path = "upload:" + name

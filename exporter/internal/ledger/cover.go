@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/benchtail/benchtail/parsers/result"
@@ -32,11 +31,7 @@ func (tx *Tx) covers(p Part) ([]cover, error) {
 }
 
 func (tx *Tx) putCover(c cover) error {
-	renamed, err := json.Marshal(c.renamed)
-	if err != nil {
-		return err
-	}
-	return tx.exec(`INSERT OR REPLACE INTO covers VALUES (?, ?, ?, ?)`, c.run, c.part, c.retraction, string(renamed))
+	return tx.exec(`INSERT OR REPLACE INTO covers VALUES (?, ?, ?, ?)`, c.run, c.part, c.retraction, toJSON{c.renamed})
 }
 
 // withhold parts the results that a retraction takes from those that stand.
@@ -71,8 +66,8 @@ func (tx *Tx) CarryRetractions(from, to Part) error {
 	return nil
 }
 
-// followRenames keeps a part's results retracted as they move to other tracks.
-func (tx *Tx) followRenames(p Part, moves map[TrackID]TrackID) error {
+// followRenames keeps a part's results retracted as they get other keys.
+func (tx *Tx) followRenames(p Part, moves map[result.Key]result.Key) error {
 	covers, err := tx.covers(p)
 	if err != nil {
 		return err
@@ -80,8 +75,8 @@ func (tx *Tx) followRenames(p Part, moves map[TrackID]TrackID) error {
 	for _, c := range covers {
 		var keys []result.Key
 		for from, to := range moves {
-			if key := tx.track(to).Key; c.takes(tx.track(from).Key) && !c.takes(key) {
-				keys = append(keys, key)
+			if c.takes(from) && !c.takes(to) {
+				keys = append(keys, to)
 			}
 		}
 		if c.renamed = append(c.renamed, keys...); len(keys) > 0 {
@@ -91,6 +86,36 @@ func (tx *Tx) followRenames(p Part, moves map[TrackID]TrackID) error {
 		}
 	}
 	return nil
+}
+
+// FollowValues keeps a part's results retracted where samples, a new reading of
+// the same bytes, have them under other names. Only their values can tell.
+func (tx *Tx) FollowValues(p Part, samples []result.Sample) error {
+	if tx.Run(p.Run).Retracted == 0 {
+		return nil
+	}
+	h, err := tx.holding(p)
+	if err != nil {
+		return err
+	}
+	had, has := map[result.Key]bool{}, map[result.Key]bool{}
+	for i := range samples {
+		has[samples[i].Key] = true
+	}
+	gone := map[float64][]result.Key{}
+	for _, r := range h.all() {
+		key := tx.track(r.Track).Key
+		if had[key] = true; !has[key] {
+			gone[r.Value] = append(gone[r.Value], key)
+		}
+	}
+	moves := map[result.Key]result.Key{}
+	for i := range samples {
+		if s := &samples[i]; !had[s.Key] && len(gone[s.Value]) > 0 {
+			moves[gone[s.Value][0]], gone[s.Value] = s.Key, gone[s.Value][1:]
+		}
+	}
+	return tx.followRenames(p, moves)
 }
 
 // settle brings a run in line with the retractions that now cover it.

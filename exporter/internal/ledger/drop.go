@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"strings"
 	"sync"
 
@@ -56,6 +55,20 @@ type Drop struct {
 	Given    result.Labels
 	Shard    string
 	Warnings []string
+	Source   Source
+}
+
+// A Source is how a drop's file lay when it was parsed.
+type Source struct {
+	Name     string   `json:"name"`
+	DropPath string   `json:"drop_path"`
+	Archives []string `json:"archives,omitempty"`
+	// Upload is the id of the upload that it came in.
+	Upload string `json:"upload,omitempty"`
+	// Header is the file's first line, if the drop is a later stretch of it.
+	Header []byte `json:"header,omitempty"`
+	// BadLines reports that some of its lines were left out.
+	BadLines bool `json:"bad_lines,omitempty"`
 }
 
 // StandingDrop returns a drop, or nil if another has replaced it.
@@ -79,12 +92,8 @@ func (tx *Tx) FindDrop(identity Hash) (DropID, error) {
 
 // AddDrop stores d, and sets its ID.
 func (tx *Tx) AddDrop(d *Drop) error {
-	given, err := json.Marshal(d.Given)
-	if err != nil {
-		return err
-	}
-	id, err := tx.insert(`INSERT INTO drops VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)`, d.Path, d.Format, d.Content.Hash[:],
-		d.Content.Size, d.Identity[:], string(given), d.Shard, strings.Join(d.Warnings, "\n"), d.Previous, toMillis(tx.now))
+	id, err := tx.insert(`INSERT INTO drops VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, 0, 0)`, d.Path, d.Format, d.Content.Hash[:],
+		d.Content.Size, d.Identity[:], toJSON{d.Given}, d.Shard, strings.Join(d.Warnings, "\n"), d.Previous, toMillis(tx.now), toJSON{d.Source})
 	if err != nil {
 		return err
 	}
@@ -100,16 +109,35 @@ func (tx *Tx) MoveDrop(id DropID, path string) error {
 // ExtendDrop stores d, whose bytes begin with those of shorter, in its place.
 func (tx *Tx) ExtendDrop(shorter, d *Drop) error {
 	d.ID, d.Previous = shorter.ID, shorter.Previous
-	if err := tx.exec(`UPDATE drops SET path = ?, format = ?, content = ?, size = ?, identity = ?, shard = ?, warnings = ? WHERE id = ?`,
-		d.Path, d.Format, d.Content.Hash[:], d.Content.Size, d.Identity[:], d.Shard, strings.Join(d.Warnings, "\n"), d.ID); err != nil {
+	if err := tx.discardFiles(d.ID); err != nil {
 		return err
 	}
-	if err := tx.exec(`DELETE FROM contents WHERE hash = ?1
-		AND NOT EXISTS (SELECT 1 FROM drops WHERE content = ?1)
-		AND NOT EXISTS (SELECT 1 FROM sidecars WHERE content = ?1)`, shorter.Content.Hash[:]); err != nil {
+	if err := tx.exec(`UPDATE drops SET path = ?, content = ?, size = ?, source = ?, expired = 0 WHERE id = ?`,
+		d.Path, d.Content.Hash[:], d.Content.Size, toJSON{d.Source}, d.ID); err != nil {
+		return err
+	}
+	if err := tx.PutReading(d); err != nil {
 		return err
 	}
 	return tx.storeFiles(d)
+}
+
+// PutReading stores what parsing has made of a drop, besides its results.
+func (tx *Tx) PutReading(d *Drop) error {
+	return tx.exec(`UPDATE drops SET (format, identity, shard, warnings) = (?1, ?2, ?3, ?4)
+		WHERE id = ?5 AND (format, identity, shard, warnings) != (?1, ?2, ?3, ?4)`,
+		d.Format, d.Identity[:], d.Shard, strings.Join(d.Warnings, "\n"), d.ID)
+}
+
+// discardFiles deletes the bytes of a drop and its sidecars, but for those that others share.
+func (tx *Tx) discardFiles(id DropID) error {
+	if err := tx.exec(`DELETE FROM contents
+		WHERE hash IN (SELECT content FROM drops WHERE id = ?1 UNION SELECT content FROM sidecars WHERE drop_id = ?1)
+		AND NOT EXISTS (SELECT 1 FROM drops WHERE content = hash AND id != ?1 AND NOT expired)
+		AND NOT EXISTS (SELECT 1 FROM sidecars WHERE content = hash AND drop_id != ?1)`, id); err != nil {
+		return err
+	}
+	return tx.exec(`DELETE FROM sidecars WHERE drop_id = ?`, id)
 }
 
 func (tx *Tx) storeFiles(d *Drop) error {

@@ -29,10 +29,19 @@ func (s *storedResults) Scan(src any) (err error) {
 	return err
 }
 
-func (tx *Tx) journal(op string, p Part, drop DropID, results []Result) (err error) {
+func (tx *Tx) journal(op string, p Part, drop DropID, results []Result) error {
 	if len(results) == 0 {
 		return nil
 	}
+	if op == opAdd {
+		tx.added += len(results)
+	} else {
+		tx.withdrawn += len(results)
+	}
+	return tx.appendEntry(op, p, drop, results)
+}
+
+func (tx *Tx) appendEntry(op string, p Part, drop DropID, results []Result) (err error) {
 	tx.changes.head, err = tx.insert(`INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?)`,
 		op, p.Run, p.id, drop, toMillis(tx.now), encodeResults(results))
 	return err
@@ -40,6 +49,9 @@ func (tx *Tx) journal(op string, p Part, drop DropID, results []Result) (err err
 
 // Journaled reports whether this transaction has added or withdrawn any result.
 func (tx *Tx) Journaled() bool { return tx.changes.head != 0 }
+
+// Counts returns how many results this transaction has added, and how many withdrawn.
+func (tx *Tx) Counts() (added, withdrawn int) { return tx.added, tx.withdrawn }
 
 // readJournal returns the entries that meet an SQL condition, oldest first.
 func readJournal(ctx context.Context, db queryer, where string, args ...any) ([]entry, error) {

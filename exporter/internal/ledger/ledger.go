@@ -25,11 +25,12 @@ const (
 	lockName = "lock"
 
 	// A full tile must fit within a quarter of a page, or SQLite spills it.
-	// The page size can be set only before the journal mode is.
-	writerSetup = `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL`
+	// The page size, and vacuuming for expiry, can be set only before the journal mode is.
+	writerSetup = `PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL`
 	// FULL makes a commit survive a power cut, not just a crash.
-	connectionOptions = "_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)&_pragma=busy_timeout(10000)"
-	maxReaders        = 8
+	connectionOptions = "_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)&_pragma=busy_timeout(10000)" +
+		"&_pragma=journal_size_limit(8388608)" // A long backup lets the log grow; it then shrinks again.
+	maxReaders = 8
 )
 
 // A Ledger is an open data folder. It is safe for concurrent use.
@@ -59,7 +60,7 @@ func Open(ctx context.Context, dir string) (*Ledger, error) {
 	}
 	path := filepath.Join(dir, fileName)
 	if err := l.open(ctx, path); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), l.Close())
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, explainFull(err)), l.Close())
 	}
 	return l, nil
 }

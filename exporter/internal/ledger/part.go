@@ -168,15 +168,15 @@ func (tx *Tx) revert(p Part, drop DropID) error {
 	return tx.change(p, drop, from, withoutTracks(earlier, others), tx.arrival)
 }
 
-// owner returns the drop that speaks for a part: the last to set it that has not been undone.
-func (tx *Tx) owner(p Part) (DropID, error) {
+// Owner returns the drop that speaks for a part: the last to set it that has not been undone.
+func (tx *Tx) Owner(p Part) (DropID, error) {
 	return first(tx.ctx, tx.db, oneColumn[DropID], `SELECT id FROM drop_parts JOIN drops ON id = drop_id
 		WHERE part_id = ? ORDER BY replaced_by = id, id DESC LIMIT 1`, p.id)
 }
 
 // amend is a change that no file has brought.
 func (tx *Tx) amend(p Part, from holding, results []Result) error {
-	drop, err := tx.owner(p)
+	drop, err := tx.Owner(p)
 	if err != nil {
 		return err
 	}

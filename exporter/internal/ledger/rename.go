@@ -66,10 +66,10 @@ func (tx *Tx) renameInRun(run RunID, targets map[TrackID]TrackID) (moved int, er
 		if err != nil {
 			return 0, err
 		}
-		to, moves := slices.Clone(from.all()), map[TrackID]TrackID{}
+		to, moves := slices.Clone(from.all()), map[result.Key]result.Key{}
 		for i, r := range to {
 			if target := targets[r.Track]; target != 0 && !taken[target] {
-				to[i].Track, taken[target], moves[r.Track] = target, true, target
+				to[i].Track, taken[target], moves[tx.track(r.Track).Key] = target, true, tx.track(target).Key
 			}
 		}
 		if len(moves) == 0 {

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -68,11 +67,7 @@ func (tx *Tx) Retract(target, suite string, scope Scope, reason string) (Retract
 	if r.Runs, err = tx.runsInScope(runs, scope, target); err != nil {
 		return r, nil, err
 	}
-	text, err := json.Marshal(scope)
-	if err != nil {
-		return r, nil, err
-	}
-	id, err := tx.insert(`INSERT INTO retractions VALUES (NULL, ?, ?, ?)`, reason, string(text), toMillis(tx.now))
+	id, err := tx.insert(`INSERT INTO retractions VALUES (NULL, ?, ?, ?)`, reason, toJSON{scope}, toMillis(tx.now))
 	if err != nil {
 		return r, nil, err
 	}

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
 	"time"
 )
@@ -62,6 +63,13 @@ func (m fromMillis) Scan(src any) error {
 	}
 	*m.Time = time.UnixMilli(ms.Int64).UTC()
 	return nil
+}
+
+type toJSON struct{ value any }
+
+func (j toJSON) Value() (driver.Value, error) {
+	text, err := json.Marshal(j.value)
+	return string(text), err
 }
 
 type fromJSON struct{ target any }

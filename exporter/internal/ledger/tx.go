@@ -15,11 +15,15 @@ type Tx struct {
 	arrival    time.Time // of the results that it adds
 	catalog    *catalog
 	changes    changes
+
+	added, withdrawn int
 }
 
 // Update runs change in a transaction dated now. When it returns nil, the
 // change is on disk and visible to readers; otherwise none of it happened.
-func (l *Ledger) Update(ctx context.Context, now time.Time, change func(*Tx) error) error {
+// It fails with [ErrFull] for lack of room.
+func (l *Ledger) Update(ctx context.Context, now time.Time, change func(*Tx) error) (err error) {
+	defer func() { err = explainFull(err) }()
 	l.writing.Lock()
 	defer l.writing.Unlock()
 

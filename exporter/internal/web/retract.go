@@ -52,7 +52,7 @@ func (s *Server) correct(w http.ResponseWriter, r *http.Request, done string, ch
 		retractions, changes, err = change(tx)
 		return err
 	}); err != nil {
-		writeJSON(w, statusOf(err), api.Error{Error: err.Error()})
+		writeFailure(w, r, err)
 		return
 	}
 	for _, x := range retractions {

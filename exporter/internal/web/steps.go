@@ -52,7 +52,7 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
 	case errors.As(err, new(triage.NoMatchError)):
 		writeJSON(w, http.StatusNotFound, api.Error{Error: err.Error()})
 	case err != nil:
-		writeJSON(w, http.StatusServiceUnavailable, api.Error{Error: err.Error()})
+		writeJSON(w, statusOf(err), api.Error{Error: err.Error()})
 	default:
 		writeJSON(w, http.StatusOK, api.Steps{Steps: s.listSteps(func(step *ledger.Step) bool {
 			_, decided := slices.BinarySearch(ids, step.ID)

@@ -47,7 +47,7 @@ func (s *Server) uploads() http.HandlerFunc {
 		reports, err := s.Ingester.Upload(r.Context(), input, params.id, time.Now())
 		if err != nil {
 			s.Log.Error("Cannot store an upload", "err", err)
-			writeJSON(w, http.StatusServiceUnavailable, api.Error{Error: "the upload could not be stored: " + err.Error()})
+			writeJSON(w, statusOf(err), api.Error{Error: "the upload could not be stored: " + err.Error()})
 			return
 		}
 		status, reply := http.StatusOK, api.Upload{}

@@ -18,7 +18,10 @@ CREATE TABLE drops (
     warnings    TEXT    NOT NULL, -- a line each
     previous    INTEGER NOT NULL, -- the drop that the file held before, or 0
     replaced_by INTEGER NOT NULL DEFAULT 0,
-    arrived_at  INTEGER NOT NULL
+    arrived_at  INTEGER NOT NULL,
+    source      TEXT    NOT NULL, -- JSON: what else it takes to parse it again
+    echoes      INTEGER NOT NULL DEFAULT 0, -- some of its runs had come in other files
+    expired     INTEGER NOT NULL DEFAULT 0 -- its content is gone
 ) STRICT;
 CREATE INDEX drops_by_identity ON drops (identity);
 CREATE INDEX drops_by_content ON drops (content);
@@ -116,7 +119,8 @@ CREATE TABLE drop_parts (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX drops_by_part ON drop_parts (part_id);
 
--- Append-only. Replaying it gives every result that stands.
+-- Append-only, but for expiry, which leaves a run one empty withdrawal.
+-- Replaying it gives every result that stands.
 CREATE TABLE journal (
     seq     INTEGER PRIMARY KEY,
     op      TEXT    NOT NULL CHECK (op IN ('add', 'withdraw')),

@@ -1,0 +1,28 @@
+package daemon
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+)
+
+// expire deletes the runs that are past their retention, until ctx ends.
+func expire(ctx context.Context, l *ledger.Ledger, retention config.Retention, log *slog.Logger) {
+	keep := time.Duration(retention.PullRequests)
+	for keep > 0 && ctx.Err() == nil {
+		n, err := l.ExpirePullRequests(ctx, time.Now(), keep)
+		if n > 0 {
+			log.Info("Pull-request runs have expired", "runs", n, "retention.pull_requests", keep)
+		}
+		if err != nil && ctx.Err() == nil {
+			log.Error("Cannot expire runs; trying again later", "err", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(max(keep, time.Second), time.Hour)):
+		}
+	}
+}

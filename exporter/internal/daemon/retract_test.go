@@ -1,0 +1,57 @@
+package daemon
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/demo"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+func TestAStepGoesWithItsResultsAndReturnsWithItsAck(t *testing.T) {
+	drops := t.TempDir()
+	if err := demo.Write(filepath.Join(drops, demo.Suite), time.Now()); err != nil {
+		t.Fatal(err)
+	}
+	client, _ := start(t, drops, t.TempDir())
+	await(t, client, `bench_incident_open_steps{verdict="regression"} > 0`)
+	regression := func() api.Step {
+		steps, err := client.Steps(t.Context(), true)
+		if err != nil {
+			t.Fatal(err)
+		}
+		i := slices.IndexFunc(steps, func(s api.Step) bool { return s.Workload == "generics" && s.Phase == "total" })
+		if i < 0 {
+			return api.Step{}
+		}
+		return steps[i]
+	}
+	step := regression()
+	if _, err := client.Decide(t.Context(), api.Decision{Target: step.ID, State: series.StateAcknowledged, Note: "known"}); err != nil {
+		t.Fatal(err)
+	}
+	runs, err := client.Runs(t.Context(), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	since := slices.DeleteFunc(runs.Runs, func(r api.Run) bool { return r.Time.Before(step.Time) })
+	for _, run := range since {
+		if _, err := client.Retract(t.Context(), api.Retract{Target: run.ID, Workloads: []string{"generics"}, Reason: "why"}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if left := regression(); left.ID != "" {
+		t.Errorf("the step is still there: %+v", left)
+	}
+	for _, run := range since {
+		if _, err := client.Restore(t.Context(), api.Restore{Target: run.ID}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if back := regression(); back.ID != step.ID || back.State != series.StateAcknowledged || back.Note != "known" {
+		t.Errorf("got %+v, want %s acknowledged", back, step.ID)
+	}
+}

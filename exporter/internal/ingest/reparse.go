@@ -1,0 +1,169 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing/fstest"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// Reparsed says what a new reading has made of a stored drop.
+type Reparsed struct {
+	Drop ledger.DropID
+	Path string
+	// A result that changes counts as both.
+	Added, Withdrawn int
+	// Fault is why it cannot be read now. It then keeps its results.
+	Fault error
+}
+
+var errDryRun = errors.New("a dry run")
+
+// ReparseNext parses and labels the first stored drop after another again, in a
+// transaction of its own. Drop is 0 if there is none.
+func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite string, dryRun bool, now time.Time) (Reparsed, error) {
+	stored, err := in.ledger.NextDrop(ctx, after, suite)
+	if stored == nil {
+		return Reparsed{}, err
+	}
+	v := in.reread(stored, now)
+	r := Reparsed{Drop: stored.ID, Path: stored.Path, Fault: v.err}
+	if r.Fault != nil {
+		return r, nil //nolint:nilerr // The fault is the drop's, and is reported.
+	}
+	err = in.ledger.Update(ctx, now, func(tx *ledger.Tx) error {
+		if err := (&placer{tx: tx, reader: in.Reader, v: v, now: stored.ArrivedAt, reparsing: true}).reparse(); err != nil {
+			return err
+		}
+		if r.Added, r.Withdrawn = tx.Counts(); dryRun {
+			return errDryRun
+		}
+		return nil
+	})
+	switch {
+	case errors.As(err, new(*ledger.MeasureError)), errors.As(err, new(limitError)):
+		r.Fault = blame(v.input.Name, err)
+	case err != nil && !errors.Is(err, errDryRun):
+		return r, fmt.Errorf("store %s in the ledger: %w", stored.Path, err)
+	}
+	return r, nil
+}
+
+// reread parses a stored drop amid its sidecars, as it lay when it came.
+func (in *Ingester) reread(stored *ledger.StoredDrop, now time.Time) *Version {
+	files, source := fstest.MapFS{}, stored.Source
+	for name, data := range stored.Files {
+		files[name] = &fstest.MapFile{Data: data}
+	}
+	v := &Version{
+		input:  Input{FS: files, Name: source.Name, DropPath: source.DropPath, Given: stored.Given, archives: source.Archives},
+		upload: source.Upload, continues: source.BadLines,
+		whole: slices.Concat(source.Header, stored.Files[source.Name]), offset: len(source.Header),
+	}
+	v.files = in.snapshot(v.input)
+	in.parseVersion(v, now)
+	v.drop.ID = stored.ID
+	return v
+}
+
+// reparse gives the parts of a stored drop the results that it is now read to have.
+func (p *placer) reparse() error {
+	drop := &p.v.drop
+	reading, err := p.tx.Compare(drop)
+	if err != nil || !reading.Current {
+		return err // It has grown meanwhile, and so has just been read.
+	}
+	parts, err := p.tx.Parts(drop.ID)
+	if err != nil {
+		return err
+	}
+	if p.forerunners, err = p.pair(drop.ID, parts); err != nil {
+		return err
+	}
+	// With these, a file that was overwritten is still kept apart from the one before.
+	if p.earlier, err = p.tx.Parts(drop.Previous); err != nil {
+		return err
+	}
+	heirs := map[ledger.Part][]*result.Run{}
+	var newcomers []*result.Run
+	for i := range p.v.parsed.Runs {
+		run := &p.v.parsed.Runs[i]
+		if part, ok := p.forerunners[run]; ok {
+			heirs[part] = append(heirs[part], run)
+		} else if !reading.Same && !reading.Replaced {
+			newcomers = append(newcomers, run)
+		}
+	}
+	for _, part := range parts {
+		if err := p.reparsePart(part, heirs[part], reading.Same); err != nil {
+			return err
+		}
+	}
+	p.tx.Backdate(p.now)
+	for _, run := range newcomers {
+		if err := p.admit(run); err != nil {
+			return err
+		}
+	}
+	return p.tx.PutReading(drop)
+}
+
+// reparsePart keeps a part in its run, at its timestamp, if its labels allow.
+func (p *placer) reparsePart(part ledger.Part, heirs []*result.Run, same bool) error {
+	if owner, err := p.tx.Owner(part); err != nil || owner != p.v.drop.ID {
+		return err // A rewrite has replaced it.
+	}
+	old := p.tx.Run(part.Run)
+	p.tx.Backdate(old.ArrivedAt)
+	vacant, err := p.tx.Vacant(part)
+	if err != nil || vacant && same {
+		return err
+	}
+	var samples []result.Sample
+	for _, run := range heirs {
+		samples = append(samples, run.Samples...)
+	}
+	if err := p.tx.FollowValues(part, samples); err != nil {
+		return err
+	}
+	stays := slices.IndexFunc(heirs, func(run *result.Run) bool {
+		return identify(run.Labels, time.Time{}) == identify(old.Labels, time.Time{})
+	})
+	if stays >= 0 {
+		if overlaps, err := p.tx.Overlaps(part, heirs[stays].Samples); err != nil {
+			return err
+		} else if overlaps {
+			stays = -1
+		}
+	}
+	if stays >= 0 {
+		err = cmp.Or(p.set(part, heirs[stays]), p.tx.Redate(part, heirs[stays].RunTime))
+	} else {
+		err = p.tx.Set(part, p.v.drop.ID, nil)
+	}
+	for i, run := range heirs {
+		switch {
+		case err != nil || i == stays:
+		case len(heirs) == 1:
+			err = p.insert(run)
+		case !same:
+			err = p.admit(run)
+		}
+	}
+	return err
+}
+
+// admit inserts a run that the drop did not give before. That may be because
+// another file had given it, which is then still the one to say what it holds.
+func (p *placer) admit(run *result.Run) error {
+	if echoed, err := p.tx.Echoed(p.v.drop.ID, run.Labels); err != nil || echoed {
+		return err
+	}
+	return p.insert(run)
+}

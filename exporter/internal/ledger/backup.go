@@ -1,0 +1,60 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"path/filepath"
+)
+
+// Backup writes the ledger's file as it is at one moment, while changes go on.
+// It calls begin with the size first. It needs no room on the ledger's disk.
+func (l *Ledger) Backup(ctx context.Context, w io.Writer, begin func(size int64)) error {
+	tx, err := l.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer rollback(tx)
+	size, err := first(ctx, tx, oneColumn[int64], `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`)
+	if err != nil {
+		return err
+	}
+	rows, err := tx.QueryContext(ctx, `SELECT data FROM sqlite_dbpage ORDER BY pgno`)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	begin(size)
+	for rows.Next() {
+		var page []byte
+		if err := rows.Scan(&page); err != nil {
+			return err
+		}
+		if _, err := w.Write(page); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// CheckBackup reads all of a file that [Ledger.Backup] wrote, and returns how
+// many runs with results it has, or why it is not a sound ledger.
+func CheckBackup(ctx context.Context, path string) (runs int, err error) {
+	// Opened as immutable, it gets no files beside it.
+	db, err := sql.Open("sqlite", "file:"+url.PathEscape(filepath.ToSlash(path))+"?immutable=1")
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	verdict, err := first(ctx, db, oneColumn[string], `PRAGMA quick_check(1)`)
+	if err != nil {
+		return 0, err
+	}
+	if verdict != "ok" {
+		return 0, fmt.Errorf("it is damaged: %s", verdict)
+	}
+	return first(ctx, db, oneColumn[int], `SELECT count(*) FROM runs WHERE results > 0`)
+}

@@ -1,0 +1,102 @@
+package ledger
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// ExpirePullRequests deletes the results and stored files of the pull-request
+// runs that last got a result more than keep ago, and returns how many runs
+// those were. Their labels stay, and so does what tells a duplicate of their files.
+func (l *Ledger) ExpirePullRequests(ctx context.Context, now time.Time, keep time.Duration) (expired int, err error) {
+	due := func(run *Run) bool {
+		return !run.Expired && strings.HasPrefix(run.Branch, result.PullRequestPrefix) && now.Sub(run.ArrivedAt) > keep
+	}
+	for _, run := range l.Runs() {
+		if !due(run) {
+			continue
+		}
+		if err := ctx.Err(); err != nil {
+			return expired, err
+		}
+		if err := l.Update(ctx, now, func(tx *Tx) error {
+			if !due(tx.Run(run.ID)) {
+				return nil // A shard has just come.
+			}
+			return tx.expire(run.ID)
+		}); err != nil {
+			return expired, err
+		}
+		if l.Run(run.ID).Expired {
+			expired++
+		}
+	}
+	if expired > 0 {
+		// The file shrinks only at a checkpoint. A passive one waits for no reader.
+		_, err = l.writer.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`)
+	}
+	return expired, explainFull(err)
+}
+
+func (tx *Tx) expire(id RunID) error {
+	entries, err := readJournal(tx.ctx, tx.db, `run_id = ?`, id)
+	if err != nil {
+		return err
+	}
+	run := *tx.Run(id)
+	if err := tx.updateTiles(&run, replay(entries), nil); err != nil {
+		return err
+	}
+	run.Results, run.Retracted, run.Expired = 0, 0, true
+	if err := tx.putRun(run); err != nil {
+		return err
+	}
+
+	type link struct {
+		part int64
+		drop DropID
+	}
+	links, err := collect(tx.ctx, tx.db, func(l *link) []any { return []any{&l.part, &l.drop} },
+		`SELECT part_id, drop_id FROM parts JOIN drop_parts ON part_id = id WHERE run_id = ?`, id)
+	if err != nil || len(links) == 0 {
+		return err
+	}
+	// The new entry comes first, so that no number is ever given out twice.
+	if err := tx.appendEntry(opWithdraw, Part{id: links[0].part, Run: id}, links[0].drop, nil); err != nil {
+		return err
+	}
+	for _, statement := range []string{
+		`DELETE FROM journal WHERE run_id = ? AND seq < (SELECT max(seq) FROM journal)`,
+		`DELETE FROM covers WHERE run_id = ?`,
+		`DELETE FROM withheld WHERE part_id IN (SELECT id FROM parts WHERE run_id = ?)`,
+		`UPDATE drop_parts SET earlier = NULL WHERE part_id IN (SELECT id FROM parts WHERE run_id = ?)`,
+	} {
+		if err := tx.exec(statement, id); err != nil {
+			return err
+		}
+	}
+	for _, link := range links {
+		if err := tx.ExpireDrop(link.drop); err != nil {
+			return err
+		}
+	}
+	// It frees a page for each row that is read.
+	_, err = collect(tx.ctx, tx.db, func(*struct{}) []any { return nil }, `PRAGMA incremental_vacuum`)
+	return err
+}
+
+// ExpireDrop discards a drop's files, unless a run that has not expired came from them.
+func (tx *Tx) ExpireDrop(id DropID) error {
+	used, err := first(tx.ctx, tx.db, oneColumn[bool], `SELECT true FROM drop_parts JOIN parts ON parts.id = part_id JOIN runs ON runs.id = run_id
+		WHERE drop_id = ? AND NOT expired AND results + retracted > 0 LIMIT 1`, id)
+	if err != nil || used {
+		return err
+	}
+	if err := tx.discardFiles(id); err != nil {
+		return err
+	}
+	return tx.exec(`UPDATE drops SET expired = 1, warnings = '', source = '{}' WHERE id = ?`, id)
+}

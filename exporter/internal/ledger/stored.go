@@ -1,0 +1,107 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A StoredDrop is all that it takes to parse a drop again.
+type StoredDrop struct {
+	ID        DropID
+	Path      string
+	Source    Source
+	Given     result.Labels
+	ArrivedAt time.Time
+	// Files has its bytes, under Source.Name, and those of its sidecars.
+	Files map[string][]byte
+}
+
+// speaking is the condition on drops after ?1 that have a say in results of the
+// suite ?2, or of any. A rewrite may have replaced only some of a drop's runs.
+const speaking = `id > ?1 AND NOT expired AND replaced_by != id AND (replaced_by = 0 AND ?2 = '' OR EXISTS (
+	SELECT 1 FROM drop_parts own JOIN parts ON parts.id = own.part_id JOIN runs ON runs.id = run_id
+	WHERE own.drop_id = drops.id AND ?2 IN ('', suite) AND NOT EXISTS (
+		SELECT 1 FROM drop_parts later JOIN drops d ON d.id = later.drop_id
+		WHERE later.part_id = own.part_id AND d.id > drops.id AND d.replaced_by != d.id)))`
+
+// DropsAfter counts the drops that [Ledger.NextDrop] has yet to return.
+func (l *Ledger) DropsAfter(ctx context.Context, after DropID, suite string) (int, error) {
+	return first(ctx, l.readers, oneColumn[int], `SELECT count(*) FROM drops WHERE `+speaking, after, suite)
+}
+
+// NextDrop returns the first drop after another that has not been replaced, or
+// nil. A suite, if given, must have results from it.
+func (l *Ledger) NextDrop(ctx context.Context, after DropID, suite string) (*StoredDrop, error) {
+	// One transaction, since an append deletes the shorter content.
+	tx, err := l.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	defer rollback(tx)
+	d, err := first(ctx, tx, func(d *StoredDrop) []any {
+		return []any{&d.ID, &d.Path, fromJSON{&d.Source}, fromJSON{&d.Given}, fromMillis{&d.ArrivedAt}}
+	}, `SELECT id, path, source, given, arrived_at FROM drops WHERE `+speaking+` ORDER BY id LIMIT 1`, after, suite)
+	if d.ID == 0 {
+		return nil, err
+	}
+	type file struct {
+		name       string
+		compressed []byte
+	}
+	files, err := collect(ctx, tx, func(f *file) []any { return []any{&f.name, &f.compressed} }, `
+		SELECT path, data FROM sidecars JOIN contents ON hash = content WHERE drop_id = ?1
+		UNION ALL SELECT ?2, data FROM drops JOIN contents ON hash = content WHERE id = ?1`, d.ID, d.Source.Name)
+	if err != nil {
+		return nil, err
+	}
+	d.Files = map[string][]byte{}
+	for _, f := range files {
+		if d.Files[f.name], err = zstd.DecodeTo(nil, f.compressed); err != nil {
+			return nil, fmt.Errorf("the ledger is damaged: the stored %s: %w", f.name, err)
+		}
+	}
+	return &d, nil
+}
+
+// A Reading is the state of a drop that is about to be parsed again.
+type Reading struct {
+	// Current reports that it still has the bytes that were parsed.
+	Current bool
+	// Same reports that they still have the identity that they had.
+	Same     bool
+	Replaced bool
+}
+
+// Compare compares d, a new reading of a stored drop, with the last.
+func (tx *Tx) Compare(d *Drop) (Reading, error) {
+	return first(tx.ctx, tx.db, func(r *Reading) []any { return []any{&r.Current, &r.Same, &r.Replaced, &d.Previous} },
+		`SELECT content = ? AND NOT expired AND replaced_by != id, identity = ?, replaced_by != 0, previous FROM drops WHERE id = ?`,
+		d.Content.Hash[:], d.Identity[:], d.ID)
+}
+
+// MarkEchoes records that a drop has a run that another file has given.
+func (tx *Tx) MarkEchoes(id DropID) error {
+	return tx.exec(`UPDATE drops SET echoes = 1 WHERE id = ? AND NOT echoes`, id)
+}
+
+// Echoed reports whether a drop may have left a run to another file. It goes by
+// commit and run time alone, since the other labels may just be changing.
+func (tx *Tx) Echoed(id DropID, l result.Labels) (bool, error) {
+	return first(tx.ctx, tx.db, oneColumn[bool], `SELECT true FROM drops WHERE id = ?1 AND echoes AND EXISTS (
+		SELECT 1 FROM parts JOIN runs ON runs.id = run_id WHERE commit_hash = ?2 AND parts.run_time = ?3
+			AND parts.id NOT IN (SELECT part_id FROM drop_parts WHERE drop_id = ?1))`, id, l.Commit, toMillis(l.RunTime))
+}
+
+// Backdate has the results that are added from now on count as having arrived then.
+func (tx *Tx) Backdate(arrival time.Time) { tx.arrival = arrival }
+
+// Redate gives a part another run time.
+func (tx *Tx) Redate(p Part, runTime time.Time) error {
+	return tx.exec(`UPDATE parts SET run_time = ?1 WHERE id = ?2 AND run_time != ?1`, toMillis(runTime), p.id)
+}
