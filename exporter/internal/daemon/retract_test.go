@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -53,5 +54,39 @@ func TestAStepGoesWithItsResultsAndReturnsWithItsAck(t *testing.T) {
 	}
 	if back := regression(); back.ID != step.ID || back.State != series.StateAcknowledged || back.Note != "known" {
 		t.Errorf("got %+v, want %s acknowledged", back, step.ID)
+	}
+}
+
+func TestAnAlertEndsWithTheRetractionAndDoesNotFireAgain(t *testing.T) {
+	drops := t.TempDir()
+	if err := demo.Write(filepath.Join(drops, demo.Suite), time.Now()); err != nil {
+		t.Fatal(err)
+	}
+	client, _ := start(t, drops, t.TempDir())
+	const firing = `bench_incident_open_steps{verdict="regression"} > 0`
+	await(t, client, firing)
+	steps, stepsErr := client.Steps(t.Context(), false)
+	runs, err := client.Runs(t.Context(), 0)
+	if err := errors.Join(stepsErr, err); err != nil {
+		t.Fatal(err)
+	}
+	step := steps[slices.IndexFunc(steps, func(s api.Step) bool { return s.Alerting })]
+	since := slices.DeleteFunc(runs.Runs, func(r api.Run) bool { return r.Time.Before(step.Time) })
+	for _, change := range []func(api.Run) (api.Correction, error){
+		func(r api.Run) (api.Correction, error) {
+			return client.Retract(t.Context(), api.Retract{Target: r.Commit, Reason: "why"})
+		},
+		func(r api.Run) (api.Correction, error) {
+			return client.Restore(t.Context(), api.Restore{Target: r.Commit})
+		},
+	} {
+		for _, run := range since {
+			if _, err := change(run); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if reply, err := client.Query(t.Context(), firing, ""); err != nil || string(reply.Data.Result) != "[]" {
+			t.Errorf("got %s and error %v, want no alert", reply.Data.Result, err)
+		}
 	}
 }

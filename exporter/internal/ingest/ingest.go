@@ -165,7 +165,7 @@ func (v *Version) atWork(outcome Outcome, gaveResults bool) bool {
 func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Report, error) {
 	var d decision
 	err := in.ledger.Update(ctx, now, func(tx *ledger.Tx) (err error) {
-		if d, err = decide(&placer{tx: tx, reader: in.Reader, v: v, now: now, forerunners: map[*result.Run]ledger.Part{}}); err != nil {
+		if d, err = decide(&placer{tx: tx, reader: in.Reader, v: v, now: now, stopped: ctx.Err, forerunners: map[*result.Run]ledger.Part{}}); err != nil {
 			return err
 		}
 		if err := in.budget.spend(tx.NewTracks(), now); err != nil || v.upload != "" {

@@ -19,6 +19,8 @@ type placer struct {
 	reader *Reader
 	v      *Version
 	now    time.Time
+	// stopped is asked between runs: a file that is a long history must not hold up a shutdown.
+	stopped func() error
 	// earlier are the parts of the file's previous drop.
 	earlier                        []ledger.Part
 	replaced, extending, reparsing bool
@@ -120,7 +122,10 @@ func (p *placer) placeAll(mayReplace func(result.Labels) bool) error {
 	}
 	for i := range p.v.parsed.Runs {
 		run := &p.v.parsed.Runs[i]
-		var err error
+		err := p.stopped()
+		if err != nil {
+			return err
+		}
 		if id := identify(run.Labels, run.RunTime); len(unclaimed[id]) > 0 && mayReplace(run.Labels) {
 			err = p.replace(unclaimed[id][0], run)
 			unclaimed[id] = unclaimed[id][1:]

@@ -38,7 +38,7 @@ func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite 
 		return r, nil //nolint:nilerr // The fault is the drop's, and is reported.
 	}
 	err = in.ledger.Update(ctx, now, func(tx *ledger.Tx) error {
-		if err := (&placer{tx: tx, reader: in.Reader, v: v, now: stored.ArrivedAt, reparsing: true}).reparse(); err != nil {
+		if err := (&placer{tx: tx, reader: in.Reader, v: v, now: stored.ArrivedAt, stopped: ctx.Err, reparsing: true}).reparse(); err != nil {
 			return err
 		}
 		if r.Added, r.Withdrawn = tx.Counts(); dryRun {
@@ -101,13 +101,13 @@ func (p *placer) reparse() error {
 		}
 	}
 	for _, part := range parts {
-		if err := p.reparsePart(part, heirs[part], reading.Same); err != nil {
+		if err := cmp.Or(p.reparsePart(part, heirs[part], reading.Same), p.stopped()); err != nil {
 			return err
 		}
 	}
 	p.tx.Backdate(p.now)
 	for _, run := range newcomers {
-		if err := p.admit(run); err != nil {
+		if err := cmp.Or(p.admit(run), p.stopped()); err != nil {
 			return err
 		}
 	}

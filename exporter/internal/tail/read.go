@@ -48,8 +48,12 @@ func (t *Tailer) readDue(ctx context.Context, now time.Time) {
 
 	described := map[string]bool{} // folders whose sidecars have changed
 	for ready := range t.prepare(ctx, root.FS(), names) {
-		if t.commit(ctx, <-ready, now) == ingest.Companion {
-			described[path.Dir(names[0])] = true
+		select {
+		case p := <-ready:
+			if t.commit(ctx, p, now) == ingest.Companion {
+				described[path.Dir(names[0])] = true
+			}
+		case <-ctx.Done(): // A large file may take long to parse, and is read again at the next start.
 		}
 		names = names[1:]
 	}

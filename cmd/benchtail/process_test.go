@@ -1,0 +1,130 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// A process is the binary, serving.
+type process struct {
+	*testing.T
+	cmd   *exec.Cmd
+	url   string
+	log   string
+	ended chan struct{}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.After(time.Minute); !holds(); {
+		select {
+		case <-deadline:
+			t.Fatalf("waited in vain for %s", what)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
+func binary(args ...string) *exec.Cmd {
+	cmd := exec.Command("benchtail", args...)
+	// The race detector otherwise makes each process linger for a second.
+	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	return cmd
+}
+
+// startProcess returns once the daemon answers.
+func startProcess(t *testing.T, drops, data string, args ...string) *process {
+	t.Helper()
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	check(t, l.Close())
+	log, err := os.CreateTemp(t.TempDir(), "log")
+	check(t, err)
+	p := &process{T: t, url: "http://" + l.Addr().String(), log: log.Name(), ended: make(chan struct{})}
+	p.cmd = binary(append([]string{"serve", "--drops", drops, "--data", data, "--listen", l.Addr().String()}, args...)...)
+	p.cmd.Stderr = io.MultiWriter(log) // Through a pipe, which no limit on its files applies to.
+	check(t, p.cmd.Start())
+	go func() {
+		defer close(p.ended)
+		defer log.Close()
+		_ = p.cmd.Wait() // terminate looks at the status.
+	}()
+	t.Cleanup(func() {
+		_ = p.cmd.Process.Kill() // It may have ended.
+		<-p.ended
+	})
+	eventually(t, "the daemon", func() bool { status, _ := p.request(http.MethodGet, "/-/healthy", nil); return status == http.StatusOK })
+	return p
+}
+
+// request returns the status 0 where there is no answer.
+func (p *process) request(method, path string, body io.Reader) (status int, reply string) {
+	req, err := http.NewRequestWithContext(p.Context(), method, p.url+path, body)
+	if err != nil {
+		return 0, err.Error()
+	}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return 0, err.Error()
+	}
+	defer resp.Body.Close()
+	text, _ := io.ReadAll(resp.Body) // Callers look at what came.
+	return resp.StatusCode, string(text)
+}
+
+// run runs a command against the daemon.
+func (p *process) run(args ...string) (string, error) {
+	out, err := binary(append(args, "--server", p.url)...).CombinedOutput()
+	return string(out), err
+}
+
+func (p *process) runs() int {
+	_, reply := p.request(http.MethodGet, "/api/benchtail/v1/runs", nil)
+	return strings.Count(reply, `"run_id"`)
+}
+
+func (p *process) logged(text string) bool {
+	log, err := os.ReadFile(p.log)
+	return err == nil && bytes.Contains(log, []byte(text))
+}
+
+// terminate checks that SIGTERM ends the daemon soon, and with the status 0.
+func (p *process) terminate() {
+	p.Helper()
+	check(p.T, p.cmd.Process.Signal(syscall.SIGTERM))
+	select {
+	case <-p.ended:
+	case <-time.After(8 * time.Second):
+		p.Fatal("the daemon outlasts SIGTERM")
+	}
+	if log, _ := os.ReadFile(p.log); !p.cmd.ProcessState.Success() {
+		p.Fatalf("the daemon ended with %v:\n%s", p.cmd.ProcessState, log)
+	}
+}
+
+// history returns line protocol with a run for each of some commits.
+func history(from, to, workloads int) []byte {
+	var file bytes.Buffer
+	for commit := from; commit < to; commit++ {
+		for w := range workloads {
+			fmt.Fprintf(&file, "w%d,suite=s,commit=%07x time_seconds=%d %d000000000\n", w, commit, 1+w, 1_700_000_000+commit)
+		}
+	}
+	return file.Bytes()
+}
