@@ -9,6 +9,9 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
+// exactCount is Grafana's unit for whole numbers with grouped digits.
+const exactCount = "locale"
+
 // pipelineDashboard shows present values and totals, and no rates: benchtail's
 // own API keeps no past of its health.
 func pipelineDashboard(Options) *dashboard.DashboardBuilder {
@@ -23,6 +26,7 @@ func pipelineDashboard(Options) *dashboard.DashboardBuilder {
 			WithTarget(instant("tracks", "sum("+series.Tracks+")").LegendFormat("Tracks")).
 			WithTarget(instant(rejected, "sum("+series.RejectedFiles+")").LegendFormat("Rejected files")).
 			OverrideByQuery(rejected, colorIfAny("red")).
+			Unit(exactCount).
 			Title("Ledger").
 			Description("What the ledger holds, and the files in the drop folder that could not be read. To see why, run: benchtail runs").
 			NoValue(needsState).
@@ -38,30 +42,41 @@ func pipelineDashboard(Options) *dashboard.DashboardBuilder {
 		WithPanel(newStat().
 			WithTarget(instant("drops", by("sum", series.Drops, series.Outcome)).LegendFormat(placeholders(series.Outcome))).
 			OverrideByName(rejected, colorIfAny("red")).
+			Unit(exactCount).
 			Title("Drops since the start").
-			Description("Versions of files that were read since benchtail started, by what came of them.").
+			Description("Versions of files that were read since benchtail started, by what came of them. A companion only describes others, as a benchtail.json does.").
 			NoValue(needsState).
 			Span(24).Height(5)).
 		WithPanel(sinksTable().Title("Sinks").Span(24).Height(6))
 }
 
 func sinksTable() *table.PanelBuilder {
-	figures := []column{
-		{series.SinkPending, "Lag, in journal entries"},
-		{series.SinkSentSamples, "Samples sent"},
-		{series.SinkFailures, "Failed tries"},
-		{series.SinkRefusedResults, "Refused results"},
-		{series.SinkStaleResults, "Stale results"},
+	figures := []struct {
+		column
+		// color is that of a figure above 0.
+		color string
+	}{
+		{column{series.SinkPending, "Lag, in journal entries"}, "orange"},
+		{column{series.SinkUnverifiedRuns, "Runs to read back"}, "orange"},
+		{column{series.SinkSentSamples, "Samples sent"}, ""},
+		{column{series.SinkFailures, "Failed tries"}, "orange"},
+		{column{series.SinkRefusedSamples, "Refused samples"}, "red"},
+		{column{series.SinkMissingSamples, "Missing samples"}, "red"},
+		{column{series.SinkStaleSamples, "Stale samples"}, "orange"},
 	}
-	warn := func(color string) properties { return append(coloredText(), colorIfAny(color)...) }
-	b := mergedTable([]string{series.Sink}, labelColumns(series.Sink), figures).
-		OverrideByName(series.SinkPending, warn("orange")).
-		OverrideByName(series.SinkRefusedResults, warn("red")).
-		OverrideByName(series.SinkStaleResults, warn("orange")).
-		Description("What each server is still owed, has refused for good, or holds although the ledger has withdrawn it. benchtail's log has the reasons.").
-		NoValue("No sinks. To push history, start benchtail with --prometheus or --remote-write.")
+	var columns []column
+	for _, f := range figures {
+		columns = append(columns, f.column)
+	}
+	b := mergedTable([]string{series.Sink}, labelColumns(series.Sink), columns).
+		Unit(exactCount).
+		Description("What each server is still owed, has refused, has accepted and lost, or holds although the ledger has withdrawn it. For the reasons, run: benchtail doctor").
+		NoValue("No sinks. To push history, start benchtail with --prometheus, --victoriametrics, --influxdb or --remote-write.")
 	for _, f := range figures {
 		b.WithTarget(instant(f.field, by("sum", f.field, nameLabel, series.Sink)))
+		if f.color != "" {
+			b.OverrideByName(f.field, append(coloredText(), colorIfAny(f.color)...))
+		}
 	}
 	return b
 }

@@ -98,7 +98,7 @@ func rules(routing []string) []rule {
 		name: series.AlertSinkBehind, severity: warning,
 		expr: sinkBehind(), pending: sinkPatience,
 		summary:     "benchtail cannot deliver results to " + alertLabel(series.Sink),
-		description: "The server is away or refuses them; benchtail's log says which. They are safe in the ledger.",
+		description: `The server is away, refuses them or drops them. They are safe in the ledger: run "benchtail doctor".`,
 	}, {
 		name: series.AlertDown, severity: critical,
 		expr: daemonDown(), pending: "10m",
@@ -119,7 +119,8 @@ func lastKnown(selector string) string {
 // sinkBehind spares a sink that makes progress: a busy daemon always owes it something.
 func sinkBehind() string {
 	sending := maxBy(fmt.Sprintf("increase(%s[%s])", series.SinkSentSamples, sinkPatience), series.Sink) + " > 0"
-	return fmt.Sprintf("(%s unless %s)\nor %s", held(series.SinkPending, series.Sink), sending, held(series.SinkRefusedResults, series.Sink))
+	return fmt.Sprintf("(%s unless %s)\nor %s\nor %s", held(series.SinkPending, series.Sink), sending,
+		held(series.SinkRefusedSamples, series.Sink), held(series.SinkMissingSamples, series.Sink))
 }
 
 // daemonDown knows a daemon by its metrics, since the name of its job is the

@@ -205,7 +205,7 @@ func TestSlangResultsAreReadWholeAndOnce(t *testing.T) {
 		}
 		expectSpotValues(t, server, "results", "results")
 	}
-	for _, gauge := range []string{series.RejectedFiles, series.SinkRefusedResults, series.SinkStaleResults} {
+	for _, gauge := range []string{series.RejectedFiles, series.SinkRefusedSamples, series.SinkStaleSamples} {
 		d.expectMetric(t, gauge, 0)
 	}
 }
@@ -286,7 +286,7 @@ func TestSuccessorWithinTheQuietPeriodIsAllThatLeaves(t *testing.T) {
 	if diff := cmp.Diff(d.history(t, allResults), p.history(t, allResults), sameSamples); diff != "" {
 		t.Errorf("results (-benchtail +Prometheus):\n%s", diff)
 	}
-	d.expectMetric(t, series.SinkStaleResults, 0)
+	d.expectMetric(t, series.SinkStaleSamples, 0)
 }
 
 func TestSuccessorAfterTheQuietPeriodIsReportedAsStale(t *testing.T) {
@@ -304,36 +304,22 @@ func TestSuccessorAfterTheQuietPeriodIsReportedAsStale(t *testing.T) {
 	awaitOnly(t, d.endpoint, "results", folders)
 	d.awaitSent(t, runs)
 
-	// A result is stale if its value is, or its spread.
 	type place struct {
-		track string
-		time  int64
+		series string
+		time   int64
 	}
-	type figures struct{ value, spread float64 }
-	read := func(server endpoint) map[place]figures {
-		results := map[place]figures{}
-		for _, s := range server.history(t, `{__name__=~"bench_track_.+|bench_spread_ratio"}`) {
-			track := s.metric.Clone()
-			delete(track, "__name__")
-			at := place{track.String(), s.Time}
-			f := results[at]
-			if s.metric["__name__"] == series.Spread {
-				f.spread = s.Value
-			} else {
-				f.value = s.Value
-			}
-			results[at] = f
-		}
-		return results
+	const history = `{__name__=~"bench_(result|track)_.+|bench_spread_ratio|bench_run_.+"}`
+	standing, stale := map[place]float64{}, 0
+	for _, s := range d.history(t, history) {
+		standing[place{s.Series, s.Time}] = s.Value
 	}
-	standing, stale := read(d.endpoint), 0
-	for at, held := range read(p.endpoint) {
-		if f, ok := standing[at]; !ok || f != held {
+	for _, s := range p.history(t, history) {
+		if value, ok := standing[place{s.Series, s.Time}]; !ok || value != s.Value {
 			stale++
 		}
 	}
 	if stale == 0 {
 		t.Error("Prometheus holds nothing that was superseded")
 	}
-	d.expectMetric(t, series.SinkStaleResults, stale)
+	d.expectMetric(t, series.SinkStaleSamples, stale)
 }

@@ -96,7 +96,7 @@ const briefly = 100 * time.Millisecond
 func sendingTo(t *testing.T, p *prometheus, quiet time.Duration) []string {
 	t.Helper()
 	config := filepath.Join(t.TempDir(), "benchtail.yml")
-	writeFile(t, config, fmt.Appendf(nil, "sending: {quiet_period: %v}\nalerts: {max_age: 8760h}\n", quiet))
+	writeFile(t, config, fmt.Appendf(nil, "sending: {quiet_period: %v, verify_after: 2s}\nalerts: {max_age: 8760h}\n", quiet))
 	return []string{"--prometheus", p.url, "--config", config}
 }
 

@@ -110,7 +110,7 @@ func startPair(t *testing.T) *pair {
 		d.awaitSent(t, sent)
 	}
 	d.await(t, d.url+"/api/v1/query?"+url.Values{"query": {`bench_baseline_seconds{suite="last"}`}}.Encode(), `"metric"`)
-	d.expectMetric(t, series.SinkRefusedResults, 0)
+	d.expectMetric(t, series.SinkRefusedSamples, 0)
 
 	both := &pair{embedded: d.endpoint, prometheus: p.endpoint, victoria: vm, daemon: d, asked: map[string]answer{}}
 	eventually(t, "a scrape of the final state", func() error {

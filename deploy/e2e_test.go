@@ -158,7 +158,7 @@ func TestResultsWaitOutAnOutage(t *testing.T) {
 	p.start(t)
 	d.awaitSent(t, len(runs))
 	expectResults(t, runs, p.endpoint)
-	d.expectMetric(t, series.SinkRefusedResults, 0)
+	d.expectMetric(t, series.SinkRefusedSamples, 0)
 }
 
 func TestRefusedHistoryArrivesOnceAllowed(t *testing.T) {
@@ -179,7 +179,7 @@ func TestRefusedHistoryArrivesOnceAllowed(t *testing.T) {
 			d.drop(t, runs...)
 			d.start(t, sendingTo(t, p, briefly)...)
 			d.awaitSent(t, len(runs))
-			d.expectMetric(t, series.SinkRefusedResults, len(runs)*resultsPerRun)
+			d.expectMetric(t, series.SinkRefusedSamples, len(d.history(t, `{__name__=~"bench_(result|track|spread|run)_.+"}`)))
 			if advice := strings.Join(setting, "."); !strings.Contains(d.output(t), advice) {
 				t.Errorf("the log does not name %s", advice)
 			}
@@ -191,12 +191,13 @@ func TestRefusedHistoryArrivesOnceAllowed(t *testing.T) {
 				t.Errorf("the result behind the refused ones is %v, want 4096", got)
 			}
 
-			d.terminate(t)
 			p.terminate(t)
 			p.config.set(shipped, setting...)
 			p.start(t)
-			d.start(t, sendingTo(t, p, briefly)...)
-			d.awaitMetric(t, series.SinkRefusedResults, 0)
+			if out, err := exec.CommandContext(t.Context(), d.binary, "resync", "--server", d.url).CombinedOutput(); err != nil {
+				t.Fatalf("resync: %v\n%s", err, out)
+			}
+			d.expectMetric(t, series.SinkRefusedSamples, 0)
 			expectResults(t, runs, p.endpoint)
 		})
 	}

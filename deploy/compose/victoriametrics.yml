@@ -16,7 +16,7 @@ services:
       - --data=/data
       - --listen=0.0.0.0:9877
       - --external-url=http://127.0.0.1:9877
-      - --remote-write=http://victoriametrics:8428/api/v1/write
+      - --victoriametrics=http://victoriametrics:8428
 
   prometheus: !reset null
 

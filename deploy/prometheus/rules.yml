@@ -131,12 +131,13 @@ groups:
       - alert: BenchtailSinkBehind
         expr: |-
           (max by (sink) (last_over_time(benchtail_sink_pending_entries[1h])) > 0 unless max by (sink) (increase(benchtail_sink_sent_samples_total[20m])) > 0)
-          or max by (sink) (last_over_time(benchtail_sink_refused_results[1h])) > 0
+          or max by (sink) (last_over_time(benchtail_sink_refused_samples[1h])) > 0
+          or max by (sink) (last_over_time(benchtail_sink_missing_samples[1h])) > 0
         for: 20m
         labels:
           severity: warning
         annotations:
-          description: The server is away or refuses them; benchtail's log says which. They are safe in the ledger.
+          description: 'The server is away, refuses them or drops them. They are safe in the ledger: run "benchtail doctor".'
           summary: benchtail cannot deliver results to {{ $labels.sink }}
       - alert: BenchtailDown
         expr: |-

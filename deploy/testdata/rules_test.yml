@@ -177,7 +177,8 @@ tests:
     input_series:
       - {series: 'benchtail_sink_pending_entries{sink="stuck"}', values: 3x29 0}
       - {series: 'benchtail_sink_sent_samples_total{sink="stuck"}', values: 9x29 50}
-      - {series: 'benchtail_sink_refused_results{sink="refusing"}', values: 3x29 0}
+      - {series: 'benchtail_sink_refused_samples{sink="refusing"}', values: 3x29 0}
+      - {series: 'benchtail_sink_missing_samples{sink="dropping"}', values: 3x29 0}
       - {series: 'benchtail_sink_pending_entries{sink="waiting"}', values: 0x9 3x15 0x5}
       - {series: 'benchtail_sink_pending_entries{sink="busy"}', values: 3x30}
       - {series: 'benchtail_sink_sent_samples_total{sink="busy"}', values: 0x14 100x14 200}
@@ -189,7 +190,9 @@ tests:
           - exp_labels: {severity: warning, sink: stuck}
             exp_annotations:
               summary: benchtail cannot deliver results to stuck
-              description: &safe The server is away or refuses them; benchtail's log says which. They are safe in the ledger.
+              description: &safe 'The server is away, refuses them or drops them. They are safe in the ledger: run "benchtail doctor".'
+          - exp_labels: {severity: warning, sink: dropping}
+            exp_annotations: {summary: benchtail cannot deliver results to dropping, description: *safe}
           - exp_labels: {severity: warning, sink: refusing}
             exp_annotations: {summary: benchtail cannot deliver results to refusing, description: *safe}
       - {eval_time: 30m, alertname: BenchtailSinkBehind, exp_alerts: []}

@@ -39,7 +39,7 @@ func (cmd *backupCmd) Run(ctx context.Context, c console) error {
 		return fmt.Errorf("cannot write %s: %w", cmd.File, errors.Unwrap(err))
 	}
 	defer os.Remove(partial.Name())
-	size, err := api.Client{Server: cmd.Server.url, Token: token}.Backup(ctx, partial)
+	size, err := api.Client{Server: cmd.Server.Value, Token: token}.Backup(ctx, partial)
 	if err := errors.Join(err, partial.Sync(), partial.Close()); err != nil {
 		return fmt.Errorf("%s was not written: %w", cmd.File, err)
 	}

@@ -10,11 +10,12 @@ import (
 	"strings"
 
 	"github.com/benchtail/benchtail/dashboards"
+	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/grafana"
 )
 
 type provisionCmd struct {
-	GrafanaURL   httpURL           `required:"" env:"GRAFANA_URL" placeholder:"URL" help:"Grafana's address."`
+	GrafanaURL   config.URL        `required:"" env:"GRAFANA_URL" placeholder:"URL" help:"Grafana's address."`
 	TokenFile    string            `placeholder:"FILE" help:"A file with a service account's token (default: the variable GRAFANA_TOKEN)."`
 	Installation installationFlags `embed:""`
 	NoRules      bool              `help:"Upload no alert rules, as when Prometheus or vmalert evaluates them."`
@@ -43,7 +44,7 @@ func (cmd *provisionCmd) Run(ctx context.Context, c console) error {
 		return err
 	}
 	upload := grafana.Upload{
-		Server: cmd.GrafanaURL.url, Token: token,
+		Server: cmd.GrafanaURL.Value, Token: token,
 		Folder: cmp.Or(cmd.Installation.Folder, dashboards.DefaultFolder), DatasourceUID: cmd.Installation.Datasource,
 		NoRules: cmd.NoRules, DryRun: cmd.DryRun, Progress: c.out,
 	}

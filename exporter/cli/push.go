@@ -123,7 +123,7 @@ func (cmd *pushCmd) send(ctx context.Context, c console, bundles []*push.Bundle,
 		return err
 	}
 	sender := push.Sender{
-		Client:   api.Client{Server: cmd.Server.url, Token: token},
+		Client:   api.Client{Server: cmd.Server.Value, Token: token},
 		RetryFor: cmd.RetryFor,
 		OnRetry: func(err error, pause time.Duration) {
 			fmt.Fprintf(c.err, "Trying again in %v: %v\n", pause.Round(100*time.Millisecond), err)

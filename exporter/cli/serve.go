@@ -14,27 +14,41 @@ const defaultListen = "127.0.0.1:9877"
 
 // daemonFlags are those that serve and demo share.
 type daemonFlags struct {
-	Listen      string     `default:"${listen}" placeholder:"ADDR" help:"Where to serve HTTP (default: ${default})."`
-	Prometheus  httpURL    `placeholder:"URL" help:"Push history to the Prometheus with this base URL."`
-	RemoteWrite httpURL    `placeholder:"URL" help:"Push history to this remote-write endpoint."`
-	Webhook     httpURL    `env:"BENCHTAIL_WEBHOOK" placeholder:"URL" help:"Send alerts to this Slack-compatible webhook."`
-	ExternalURL httpURL    `placeholder:"URL" help:"The daemon's address in the links of alerts (default: that of --listen)."`
-	GrafanaURL  httpURL    `placeholder:"URL" help:"Grafana's address in the links of alerts (default: http://localhost:3000)."`
-	Token       tokenFlags `embed:""`
-	Config      string     `placeholder:"FILE" help:"A YAML file with further settings."`
-	LogLevel    slog.Level `default:"info" placeholder:"LEVEL" help:"One of debug, info, warn, error (default: ${default})."`
+	Listen          string     `default:"${listen}" placeholder:"ADDR" help:"Where to serve HTTP (default: ${default})."`
+	Prometheus      config.URL `placeholder:"URL" help:"Push history to the Prometheus with this base URL."`
+	VictoriaMetrics config.URL `name:"victoriametrics" placeholder:"URL" help:"Push history to the VictoriaMetrics with this base URL."`
+	RemoteWrite     config.URL `placeholder:"URL" help:"Push history to this remote-write endpoint."`
+	InfluxDB        config.URL `name:"influxdb" placeholder:"URL" help:"Push history to the InfluxDB with this base URL, followed by ?db=NAME (version 1) or ?org=ORG&bucket=NAME."`
+	Webhook         config.URL `env:"BENCHTAIL_WEBHOOK" placeholder:"URL" help:"Send alerts to this Slack-compatible webhook."`
+	ExternalURL     config.URL `placeholder:"URL" help:"The daemon's address in the links of alerts (default: that of --listen)."`
+	GrafanaURL      config.URL `placeholder:"URL" help:"Grafana's address in the links of alerts (default: http://localhost:3000)."`
+	Token           tokenFlags `embed:""`
+	UploadTokenFile string     `placeholder:"FILE" help:"A file with a bearer token that may only upload (default: the variable BENCHTAIL_UPLOAD_TOKEN)."`
+	WebConfig       string     `placeholder:"FILE" help:"A web configuration file as Prometheus takes it, for TLS and basic authentication."`
+	Config          string     `placeholder:"FILE" help:"A YAML file with further settings."`
+	LogLevel        slog.Level `default:"info" placeholder:"LEVEL" help:"One of debug, info, warn, error (default: ${default})."`
 }
 
 func (f *daemonFlags) options(c console, drops, data string) (daemon.Options, error) {
 	settings, err := config.Load(f.Config)
 	token, tokenErr := f.Token.read()
+	uploadToken, uploadTokenErr := readToken(f.UploadTokenFile, "BENCHTAIL_UPLOAD_TOKEN")
+	for _, s := range []config.Sink{
+		{Kind: config.Prometheus, URL: f.Prometheus}, {Kind: config.VictoriaMetrics, URL: f.VictoriaMetrics},
+		{Kind: config.RemoteWrite, URL: f.RemoteWrite}, {Kind: config.InfluxDB, URL: f.InfluxDB},
+	} {
+		if s.URL.Value != nil {
+			settings.Sinks = append(settings.Sinks, s)
+		}
+	}
 	return daemon.Options{
 		DropsDir: drops, DataDir: data, Listen: f.Listen,
-		Prometheus: f.Prometheus.url, RemoteWrite: f.RemoteWrite.url, Webhook: f.Webhook.url,
-		ExternalURL: f.ExternalURL.url, GrafanaURL: f.GrafanaURL.url,
-		Token: token, Config: settings, Version: version(),
+		Webhook:     f.Webhook.Value,
+		ExternalURL: f.ExternalURL.Value, GrafanaURL: f.GrafanaURL.Value,
+		Token: token, UploadToken: uploadToken, WebConfig: f.WebConfig,
+		Config: settings, Version: version(),
 		Log: slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: f.LogLevel})),
-	}, cmp.Or(err, tokenErr)
+	}, cmp.Or(err, tokenErr, uploadTokenErr)
 }
 
 type serveCmd struct {

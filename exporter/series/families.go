@@ -84,8 +84,12 @@ func Families() []Family {
 			{SinkPending, Health, []string{Sink}, "Journal entries past a sink's cursor."},
 			{SinkSentSamples, Health, []string{Sink}, "Samples that a sink has accepted since the daemon started."},
 			{SinkFailures, Health, []string{Sink}, "Failed writes to a sink that will be tried again."},
-			{SinkRefusedResults, Health, []string{Sink}, "Results that a sink refused for good."},
-			{SinkStaleResults, Health, []string{Sink}, "Results that a sink still holds although the ledger has withdrawn them."},
+			{SinkRefusedSamples, Health, []string{Sink}, "Samples that a sink refused for good, and that wait for a resync."},
+			{SinkMissingSamples, Health, []string{Sink}, "Samples that a sink accepted and a read-back did not find."},
+			{SinkStaleSamples, Health, []string{Sink}, "Samples that a sink holds and should not: withdrawn, corrected or doubled."},
+			{SinkUnverifiedRuns, Health, []string{Sink}, "Runs that no read-back has confirmed since they were sent."},
+			{SinkDiffers, Health, []string{Sink}, "1 until a sink is known to hold just what the ledger does."},
+			{SinkPaused, Health, []string{Sink}, "1 while a sink refuses the credentials."},
 		},
 	)
 }

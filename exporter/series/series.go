@@ -131,8 +131,12 @@ const (
 	SinkPending        = "benchtail_sink_pending_entries"
 	SinkSentSamples    = "benchtail_sink_sent_samples_total"
 	SinkFailures       = "benchtail_sink_failures_total"
-	SinkRefusedResults = "benchtail_sink_refused_results"
-	SinkStaleResults   = "benchtail_sink_stale_results"
+	SinkRefusedSamples = "benchtail_sink_refused_samples"
+	SinkMissingSamples = "benchtail_sink_missing_samples"
+	SinkStaleSamples   = "benchtail_sink_stale_samples"
+	SinkUnverifiedRuns = "benchtail_sink_unverified_runs"
+	SinkDiffers        = "benchtail_sink_differs"
+	SinkPaused         = "benchtail_sink_paused"
 )
 
 // The UIDs of the dashboards, by which alerts and other dashboards link to them.

@@ -38,12 +38,8 @@ func (c Client) Steps(ctx context.Context, all bool) ([]Step, error) {
 
 // Decide acknowledges or dismisses steps, and returns them.
 func (c Client) Decide(ctx context.Context, d Decision) ([]Step, error) {
-	body, err := json.Marshal(d)
-	if err != nil {
-		return nil, err
-	}
 	var reply Steps
-	err = c.do(ctx, http.MethodPost, DecisionsPath, nil, "application/json", body, &reply)
+	err := c.postJSON(ctx, DecisionsPath, d, &reply)
 	return reply.Steps, err
 }
 
@@ -93,6 +89,14 @@ func (c Client) call(ctx context.Context, method, path string, params url.Values
 		return c.do(ctx, method, path, params, "", nil, reply)
 	}
 	return c.do(ctx, method, path, nil, "application/x-www-form-urlencoded", []byte(params.Encode()), reply)
+}
+
+func (c Client) postJSON(ctx context.Context, path string, request, reply any) error {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return err
+	}
+	return c.do(ctx, http.MethodPost, path, nil, "application/json", body, reply)
 }
 
 const requestTimeout = 5 * time.Minute

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"time"
 )
@@ -78,12 +77,4 @@ func (c Client) Retractions(ctx context.Context) ([]Retraction, error) {
 	var reply Retractions
 	err := c.call(ctx, http.MethodGet, RetractionsPath, nil, &reply)
 	return reply.Retractions, err
-}
-
-func (c Client) postJSON(ctx context.Context, path string, request, reply any) error {
-	body, err := json.Marshal(request)
-	if err != nil {
-		return err
-	}
-	return c.do(ctx, http.MethodPost, path, nil, "application/json", body, reply)
 }

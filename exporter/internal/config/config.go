@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -20,6 +21,7 @@ type Config struct {
 	Repositories []Repository `yaml:"repositories"`
 	Alerts       Alerts       `yaml:"alerts"`
 	Tail         Tail         `yaml:"tail"`
+	Sinks        []Sink       `yaml:"sinks"`
 	Sending      Sending      `yaml:"sending"`
 	Retention    Retention    `yaml:"retention"`
 	Limits       Limits       `yaml:"limits"`
@@ -47,11 +49,6 @@ type Tail struct {
 	IncompleteTimeout time.Duration `yaml:"incomplete_timeout"`
 }
 
-// Sending configures what all sinks share.
-type Sending struct {
-	QuietPeriod time.Duration `yaml:"quiet_period"`
-}
-
 // Limits bound what one file or one query may cost.
 type Limits struct {
 	FileMiB          int64         `yaml:"file_mib"`
@@ -64,20 +61,26 @@ type Limits struct {
 	QuerySeries      int           `yaml:"query_series"`
 	QuerySamples     int           `yaml:"query_samples"`
 	QueryTimeout     time.Duration `yaml:"query_timeout"`
+	QueryConcurrency int           `yaml:"query_concurrency"`
+	RequestTimeout   time.Duration `yaml:"request_timeout"`
 }
 
 // Default returns the settings of a daemon with no configuration file.
 func Default() Config {
 	return Config{
-		Alerts:    Alerts{MaxAge: 14 * 24 * time.Hour},
-		Tail:      Tail{RescanInterval: 30 * time.Second, IncompleteTimeout: 30 * time.Second},
-		Sending:   Sending{QuietPeriod: 5 * time.Second},
+		Alerts: Alerts{MaxAge: 14 * 24 * time.Hour},
+		Tail:   Tail{RescanInterval: 30 * time.Second, IncompleteTimeout: 30 * time.Second},
+		Sending: Sending{
+			QuietPeriod: 5 * time.Second, VerifyAfter: 30 * time.Second, AuditInterval: 10 * time.Minute,
+			StateInterval: 30 * time.Second, BatchSamples: 2000,
+		},
 		Retention: Retention{PullRequests: Lifetime(30 * 24 * time.Hour)},
 		Limits: Limits{
 			FileMiB: 256, UnpackedMiB: 1024, ArchiveEntries: 200_000, ArchiveDepth: 4,
 			LabelBytes:    2048, // Far below the length at which a TSDB cuts a value silently.
 			SamplesPerRun: 200_000, NewTracksPerHour: 500_000,
-			QuerySeries: 1_000_000, QuerySamples: 50_000_000, QueryTimeout: 2 * time.Minute,
+			QuerySeries: 1_000_000, QuerySamples: 50_000_000, QueryTimeout: 2 * time.Minute, QueryConcurrency: 20,
+			RequestTimeout: 5 * time.Minute,
 		},
 	}
 }
@@ -97,6 +100,9 @@ func Load(path string) (Config, error) {
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&c); err != nil && !errors.Is(err, io.EOF) {
 		return c, fmt.Errorf("%s: %w", path, err)
+	}
+	for i := range c.Sinks {
+		c.Sinks[i].HTTP.setDirectory(filepath.Dir(path))
 	}
 	if err := c.validate(); err != nil {
 		return c, fmt.Errorf("%s: %w", path, err)
@@ -125,11 +131,20 @@ func (c *Config) validate() error {
 			return fmt.Errorf("repository %d: %w", i+1, err)
 		}
 	}
+	for i := range c.Sinks {
+		if err := c.Sinks[i].validate(); err != nil {
+			return fmt.Errorf("sink %d: %w", i+1, err)
+		}
+	}
 	return errors.Join(
 		positive("alerts.max_age", c.Alerts.MaxAge),
 		positive("tail.rescan_interval", c.Tail.RescanInterval),
 		positive("tail.incomplete_timeout", c.Tail.IncompleteTimeout),
 		positive("sending.quiet_period", c.Sending.QuietPeriod),
+		positive("sending.verify_after", c.Sending.VerifyAfter),
+		positive("sending.audit_interval", c.Sending.AuditInterval),
+		positive("sending.state_interval", c.Sending.StateInterval),
+		positive("sending.batch_samples", c.Sending.BatchSamples),
 		positive("limits.file_mib", c.Limits.FileMiB),
 		positive("limits.unpacked_mib", c.Limits.UnpackedMiB),
 		positive("limits.archive_entries", c.Limits.ArchiveEntries),
@@ -140,6 +155,8 @@ func (c *Config) validate() error {
 		positive("limits.query_series", c.Limits.QuerySeries),
 		positive("limits.query_samples", c.Limits.QuerySamples),
 		positive("limits.query_timeout", c.Limits.QueryTimeout),
+		positive("limits.query_concurrency", c.Limits.QueryConcurrency),
+		positive("limits.request_timeout", c.Limits.RequestTimeout),
 	)
 }
 

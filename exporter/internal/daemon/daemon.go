@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"net/url"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	toolkit "github.com/prometheus/exporter-toolkit/web"
 
+	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
@@ -25,22 +26,21 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/web"
 )
 
-const (
-	readHeaderTimeout = 10 * time.Second
-	defaultGrafanaURL = "http://localhost:3000"
-	shutdownTimeout   = 3 * time.Second
-)
+const defaultGrafanaURL = "http://localhost:3000"
 
 // Options are a daemon's settings.
 type Options struct {
 	DropsDir, DataDir, Listen string
-	// The sinks and the webhook are optional.
-	Prometheus, RemoteWrite, Webhook *url.URL
+	// Webhook is optional.
+	Webhook *url.URL
 	// The links in alerts lead to these. The first is Listen's if it is nil.
 	ExternalURL, GrafanaURL *url.URL
 
-	// Token, if set, must come with every change over HTTP.
-	Token   string
+	// The tokens are as in [web.Access].
+	Token, UploadToken string
+	// WebConfig is a file of exporter-toolkit, if there is one.
+	WebConfig string
+
 	Config  config.Config
 	Version string
 	Log     *slog.Logger
@@ -54,9 +54,8 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	targets, err := o.targets()
-	if err != nil {
-		return err
+	if err := toolkit.Validate(o.WebConfig); err != nil {
+		return fmt.Errorf("%s: %w", o.WebConfig, err)
 	}
 	l, err := ledger.Open(ctx, o.DataDir)
 	if err != nil {
@@ -76,6 +75,16 @@ func Run(ctx context.Context, o Options) (err error) {
 	tailer, err := tail.New(o.DropsDir, o.DataDir, o.Config.Tail, ingester, o.Log)
 	if err != nil {
 		return err
+	}
+	sinks, err := sink.New(o.Config.Sinks, o.Config.Sending, l, o.Log)
+	if err != nil {
+		return err
+	}
+	for _, s := range sinks {
+		if err := s.Enrol(ctx, time.Now()); err != nil {
+			return err
+		}
+		metrics.MustRegister(s)
 	}
 	listener, err := net.Listen("tcp", o.Listen)
 	if err != nil {
@@ -103,10 +112,13 @@ func Run(ctx context.Context, o Options) (err error) {
 	if o.Webhook != nil {
 		stages.Go(func() { (&notify.Webhook{URL: o.Webhook, Ledger: l, Log: o.Log}).Run(ctx) })
 	}
-	for _, target := range targets {
-		s := sink.New(target, l, o.Config.Sending.QuietPeriod, o.Log)
-		metrics.MustRegister(s)
+	gatherer, instance := prometheus.Gatherers{metrics, state}, listener.Addr().String()
+	if o.ExternalURL != nil {
+		instance = o.ExternalURL.Host + o.ExternalURL.Path
+	}
+	for _, s := range sinks {
 		stages.Go(func() { s.Run(ctx) })
+		stages.Go(func() { s.PushState(ctx, gatherer, instance) })
 	}
 	stages.Go(func() {
 		select {
@@ -118,8 +130,12 @@ func Run(ctx context.Context, o Options) (err error) {
 		}
 	})
 
-	routes := web.Server{Ledger: l, Engine: engine, Triage: judge, Ingester: ingester, Token: o.Token, Metrics: prometheus.Gatherers{metrics, state}, Log: o.Log, Ready: tailer.CaughtUp()}
-	return serve(ctx, listener, routes.Handler(), o.Log)
+	return o.serve(ctx, listener, &web.Server{
+		Ledger: l, Engine: engine, Triage: judge, Ingester: ingester, Sinks: sinks, Metrics: gatherer,
+		Doctor: func(ctx context.Context) []api.Finding { return o.examine(ctx, l, sinks) },
+		Access: web.Access{Token: o.Token, UploadToken: o.UploadToken, Loopback: onLoopback(listener)},
+		Limits: o.Config.Limits, Log: o.Log, Ready: tailer.CaughtUp(),
+	})
 }
 
 func link(u *url.URL, fallback string) string {
@@ -127,43 +143,4 @@ func link(u *url.URL, fallback string) string {
 		return fallback
 	}
 	return u.Redacted()
-}
-
-func (o *Options) targets() ([]sink.Target, error) {
-	var targets []sink.Target
-	for _, kind := range []struct {
-		url *url.URL
-		new func(*url.URL) (sink.Target, error)
-	}{{o.Prometheus, sink.Prometheus}, {o.RemoteWrite, sink.RemoteWrite}} {
-		if kind.url != nil {
-			target, err := kind.new(kind.url)
-			if err != nil {
-				return nil, err
-			}
-			targets = append(targets, target)
-		}
-	}
-	return targets, nil
-}
-
-func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
-	server := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: readHeaderTimeout,
-		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
-	defer cancel()
-	if server.Shutdown(grace) != nil {
-		return server.Close()
-	}
-	return nil
 }

@@ -348,7 +348,7 @@ func TestALateURLKeepsTheRun(t *testing.T) {
 	f.drop("r", line("w", 1, 0), ingest.Added)
 	f.write("benchtail.json", `{"commit": "a", "url": "u"}`)
 	f.read("r", ingest.Relabelled)
-	if head, _ := f.ledger.Head(); head != 1 || len(f.ledger.Runs()) != 1 || f.ledger.Run(1).URL != "u" {
+	if head, _ := f.ledger.Head(); head != 2 || len(f.ledger.Runs()) != 1 || f.ledger.Run(1).URL != "u" {
 		t.Errorf("got %d journal entries and the first of %d runs %+v", head, len(f.ledger.Runs()), f.ledger.Run(1))
 	}
 }

@@ -6,6 +6,14 @@ import (
 	"time"
 )
 
+// The outcomes of a delivery.
+const (
+	// tried is recorded before anything is sent: a crash may leave any part of it in the sink.
+	tried   = "tried"
+	taken   = "taken"
+	skipped = "skipped"
+)
+
 // A PendingRun has changed since a sink was last given it.
 type PendingRun struct {
 	Run       RunID
@@ -16,8 +24,17 @@ type PendingRun struct {
 
 // undelivered is the condition on journal entries past the cursor of sink ?1
 // that no delivery covers. Runs go out of order when one is still changing.
-const undelivered = `seq > coalesce((SELECT seq FROM cursors WHERE sink = ?1), 0)
-	AND NOT EXISTS (SELECT 1 FROM deliveries d WHERE d.sink = ?1 AND d.run_id = journal.run_id AND d.seq >= journal.seq)`
+const undelivered = `seq > coalesce((SELECT seq FROM sinks WHERE sink = ?1), 0) AND NOT EXISTS (
+	SELECT 1 FROM deliveries d WHERE d.sink = ?1 AND d.run_id = journal.run_id AND d.seq >= journal.seq AND outcome != 'tried')`
+
+// Enrol records the settings that decide what a sink is given, and reports
+// whether it has had other ones before.
+func (tx *Tx) Enrol(sink, settings string) (changed bool, err error) {
+	if changed, err = first(tx.ctx, tx.db, oneColumn[bool], `SELECT settings != ? FROM sinks WHERE sink = ?`, settings, sink); err != nil {
+		return false, err
+	}
+	return changed, tx.exec(`INSERT INTO sinks VALUES (?1, 0, ?2) ON CONFLICT DO UPDATE SET settings = ?2`, sink, settings)
+}
 
 // Pending returns the runs that a sink is owed, in order of their timestamps.
 func (l *Ledger) Pending(ctx context.Context, sink string) ([]PendingRun, error) {
@@ -29,72 +46,123 @@ func (l *Ledger) Pending(ctx context.Context, sink string) ([]PendingRun, error)
 		JOIN runs ON runs.id = run_id ORDER BY runs.time`, sink, l.lastSeq())
 }
 
-// Refused returns the runs whose last delivery a sink refused, in order of their timestamps.
-func (l *Ledger) Refused(ctx context.Context, sink string) ([]RunID, error) {
-	return collect(ctx, l.readers, oneColumn[RunID],
-		`SELECT run_id FROM deliveries JOIN runs ON runs.id = run_id WHERE sink = ? AND refused > 0 ORDER BY runs.time`, sink)
-}
-
 // lastSeq bounds reads of the journal to entries whose runs and tracks are in the catalog.
 func (l *Ledger) lastSeq() int64 {
 	head, _ := l.Head()
 	return head
 }
 
-// A Delivery is what a sink needs in order to hold a run as it now stands.
+// A Delivery is a run as it now stands, beside what a sink has been sent of it.
 type Delivery struct {
 	Run *Run
-	// Missing are the results of tracks that the sink has no sample for.
-	Missing []Result
-	// Stale counts the results that the sink was given and that no longer stand.
-	// Their corrections are not in Missing: a TSDB keeps one value a timestamp.
-	Stale int
+	// Seq is the run's last journal entry, and Pending whether the sink is owed it.
+	Seq     int64
+	Pending bool
 
-	sink string
-	seq  int64
+	Results []Result
+	// Facts are none for a run that has no results.
+	Facts []Fact
+	// Earlier are the states in which the run was sent, oldest first.
+	Earlier []Sending
+	Copy    Copy
+
+	sink    string
+	entries []entry
 }
 
-// Delivery compares a run with what a sink has been given of it.
+// A Sending is a state of a run that went to a sink.
+type Sending struct {
+	Seq     int64
+	Results []Result
+	// Taken is false if the sink may have only a part of it, or none.
+	Taken bool
+}
+
+// Delivery returns a run, and what a sink has been sent of it.
 func (l *Ledger) Delivery(ctx context.Context, sink string, run RunID) (*Delivery, error) {
-	seq := l.lastSeq()
-	entries, err := readJournal(ctx, l.readers, `run_id = ? AND seq <= ?`, run, seq)
-	if err != nil {
+	head := l.lastSeq()
+	d := &Delivery{Run: l.Run(run), Pending: true, sink: sink}
+	var err error
+	if d.entries, err = readJournal(ctx, l.readers, `run_id = ? AND seq <= ?`, run, head); err != nil {
 		return nil, err
 	}
-	accepted, err := collect(ctx, l.readers, oneColumn[int64],
-		`SELECT seq FROM deliveries WHERE sink = ? AND run_id = ? AND reason = '' ORDER BY seq`, sink, run)
-	if err != nil {
-		return nil, err
+	if len(d.entries) > 0 {
+		d.Seq = d.entries[len(d.entries)-1].seq
 	}
-	var held []Result
-	for _, upTo := range accepted {
-		n := slices.IndexFunc(entries, func(e entry) bool { return e.seq > upTo })
-		if n < 0 {
-			n = len(entries)
+	if d.Results = replay(d.entries); len(d.Results) > 0 {
+		warnings, err := l.Warnings(ctx, run)
+		if err != nil {
+			return nil, err
 		}
-		held = union(held, withoutTracks(replay(entries[:n]), held))
+		d.Facts = d.Run.Facts(warnings)
 	}
-	standing := replay(entries)
-	return &Delivery{
-		Run:     l.Run(run),
-		Missing: withoutTracks(standing, held),
-		Stale:   len(without(held, standing, sameSeries)),
-		sink:    sink,
-		seq:     seq,
-	}, nil
+	if d.Copy, err = l.copyOf(ctx, sink, run); err != nil {
+		return nil, err
+	}
+
+	type row struct {
+		seq     int64
+		outcome string
+	}
+	rows, err := collect(ctx, l.readers, func(r *row) []any { return []any{&r.seq, &r.outcome} },
+		`SELECT seq, outcome FROM deliveries WHERE sink = ? AND run_id = ? ORDER BY seq`, sink, run)
+	for _, r := range rows {
+		d.Pending = d.Pending && (r.seq < d.Seq || r.outcome == tried)
+		if r.outcome != skipped {
+			upTo := slices.DeleteFunc(slices.Clone(d.entries), func(e entry) bool { return e.seq > r.seq })
+			d.Earlier = append(d.Earlier, Sending{r.seq, replay(upTo), r.outcome == taken})
+		}
+	}
+	return d, err
 }
 
-// Delivered records that a sink has taken d or, with a reason, refused it for
-// good. It moves the sink's cursor as far as deliveries reach.
-func (tx *Tx) Delivered(d *Delivery, reason string) error {
-	var refused int
-	if reason != "" {
-		refused = len(d.Missing)
+// EverHeld returns every result that the run has had, withdrawn ones too.
+func (d *Delivery) EverHeld() (results []Result) {
+	for _, e := range d.entries {
+		if e.op == opAdd {
+			results = append(results, e.results...)
+		}
 	}
-	if err := tx.exec(`UPDATE deliveries SET stale = 0, refused = 0 WHERE sink = ? AND run_id = ?`, d.sink, d.Run.ID); err != nil {
+	return results
+}
+
+// Try records that d is about to be sent.
+func (tx *Tx) Try(d *Delivery) error {
+	return tx.exec(`INSERT OR IGNORE INTO deliveries VALUES (?, ?, ?, ?)`, d.sink, d.Run.ID, d.Seq, tried)
+}
+
+// Untry records that nothing of d has reached the sink.
+func (tx *Tx) Untry(d *Delivery) error {
+	return tx.exec(`DELETE FROM deliveries WHERE sink = ? AND run_id = ? AND seq = ? AND outcome = ?`, d.sink, d.Run.ID, d.Seq, tried)
+}
+
+// Delivered records that the sink has answered for all of d, and stores d.Copy.
+func (tx *Tx) Delivered(d *Delivery) error {
+	if err := tx.PutCopy(d); err != nil {
 		return err
 	}
-	if err := tx.exec(`INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?, ?, ?, ?)`, d.sink, d.Run.ID, d.seq, d.Stale, refused, reason); err != nil {
+	return tx.advance(d, taken)
+}
+
+// Skip records that d is none of the sink's concern.
+func (tx *Tx) Skip(d *Delivery) error {
+	if err := tx.exec(`DELETE FROM copies WHERE sink = ? AND run_id = ?`, d.sink, d.Run.ID); err != nil || !d.Pending {
+		return err
+	}
+	return tx.advance(d, skipped)
+}
+
+// Verified records that the sink holds just d, whatever it was sent before.
+func (tx *Tx) Verified(d *Delivery) error {
+	if err := tx.exec(`DELETE FROM deliveries WHERE sink = ? AND run_id = ?`, d.sink, d.Run.ID); err != nil {
+		return err
+	}
+	return tx.Delivered(d)
+}
+
+// advance records an outcome, and moves the sink's cursor as far as deliveries reach.
+func (tx *Tx) advance(d *Delivery, outcome string) error {
+	if err := tx.exec(`INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?, ?)`, d.sink, d.Run.ID, d.Seq, outcome); err != nil {
 		return err
 	}
 	next, err := first(tx.ctx, tx.db, oneColumn[int64], `SELECT seq FROM journal WHERE `+undelivered+` ORDER BY seq LIMIT 1`, d.sink)
@@ -104,18 +172,21 @@ func (tx *Tx) Delivered(d *Delivery, reason string) error {
 	if next == 0 {
 		next = tx.catalog.head + 1
 	}
-	return tx.exec(`INSERT OR REPLACE INTO cursors VALUES (?, ?)`, d.sink, next-1)
+	return tx.exec(`UPDATE sinks SET seq = ? WHERE sink = ?`, next-1, d.sink)
 }
 
-// A SinkStatus says how far a sink is from the ledger.
-type SinkStatus struct {
-	// Pending counts journal entries; Refused and Stale count results.
-	Pending, Refused, Stale int64
-}
-
-// SinkStatus returns the status of a sink.
-func (l *Ledger) SinkStatus(ctx context.Context, sink string) (SinkStatus, error) {
-	return first(ctx, l.readers, func(s *SinkStatus) []any { return []any{&s.Pending, &s.Refused, &s.Stale} }, `
-		SELECT (SELECT count(*) FROM journal WHERE `+undelivered+`), coalesce(sum(refused), 0), coalesce(sum(stale), 0)
-		FROM deliveries WHERE sink = ?1`, sink)
+// Rewind has a sink be sent everything again. Unless it has been wiped, what it
+// was sent before may still be there.
+func (tx *Tx) Rewind(sink string, wiped bool) error {
+	for _, statement := range []string{
+		`DELETE FROM deliveries WHERE sink = ?1 AND (?2 OR outcome = 'skipped')`,
+		`UPDATE deliveries SET outcome = 'tried' WHERE sink = ?1 AND NOT ?2`,
+		`DELETE FROM copies WHERE sink = ?1 AND ?2`,
+		`UPDATE copies SET refused = x'', reason = '', advice = '' WHERE sink = ?1 AND NOT ?2`,
+	} {
+		if err := tx.exec(statement, sink, wiped); err != nil {
+			return err
+		}
+	}
+	return tx.exec(`UPDATE sinks SET seq = 0 WHERE sink = ?`, sink)
 }

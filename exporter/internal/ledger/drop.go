@@ -124,6 +124,9 @@ func (tx *Tx) ExtendDrop(shorter, d *Drop) error {
 
 // PutReading stores what parsing has made of a drop, besides its results.
 func (tx *Tx) PutReading(d *Drop) error {
+	if err := tx.journalWarnings(d.ID, strings.Join(d.Warnings, "\n")); err != nil {
+		return err
+	}
 	return tx.exec(`UPDATE drops SET (format, identity, shard, warnings) = (?1, ?2, ?3, ?4)
 		WHERE id = ?5 AND (format, identity, shard, warnings) != (?1, ?2, ?3, ?4)`,
 		d.Format, d.Identity[:], d.Shard, strings.Join(d.Warnings, "\n"), d.ID)
@@ -156,6 +159,13 @@ func (tx *Tx) storeFiles(d *Drop) error {
 // MarkReplaced records that a drop no longer speaks for its results. Its bytes
 // are kept, and are no longer a duplicate if they come again.
 func (tx *Tx) MarkReplaced(id, by DropID) error {
+	warnings, err := first(tx.ctx, tx.db, oneColumn[string], `SELECT warnings FROM drops WHERE id = ? AND id != ?`, by, id)
+	if err != nil {
+		return err
+	}
+	if err := tx.journalWarnings(id, warnings); err != nil {
+		return err
+	}
 	return tx.exec(`UPDATE drops SET replaced_by = ? WHERE id = ?`, by, id)
 }
 

@@ -8,6 +8,8 @@ import (
 const (
 	opAdd      = "add"
 	opWithdraw = "withdraw"
+	// opDescribe has no results. It tells sinks that the facts about a run have changed.
+	opDescribe = "describe"
 )
 
 // An entry adds results to a run, or withdraws them. A correction is one of each.
@@ -48,7 +50,34 @@ func (tx *Tx) appendEntry(op string, p Part, drop DropID, results []Result) (err
 }
 
 // Journaled reports whether this transaction has added or withdrawn any result.
-func (tx *Tx) Journaled() bool { return tx.changes.head != 0 }
+func (tx *Tx) Journaled() bool { return tx.added+tx.withdrawn > 0 }
+
+// journalFacts notes that a run's facts have changed, if it has ever had results.
+func (tx *Tx) journalFacts(run RunID) error {
+	type origin struct {
+		part int64
+		drop DropID
+	}
+	last, err := first(tx.ctx, tx.db, func(o *origin) []any { return []any{&o.part, &o.drop} },
+		`SELECT part_id, drop_id FROM journal WHERE run_id = ? ORDER BY seq DESC LIMIT 1`, run)
+	if last.part == 0 {
+		return err
+	}
+	return tx.appendEntry(opDescribe, Part{id: last.part, Run: run}, last.drop, nil)
+}
+
+// journalWarnings notes that the runs of a drop are to have other warnings than its own.
+func (tx *Tx) journalWarnings(drop DropID, warnings string) error {
+	runs, err := collect(tx.ctx, tx.db, oneColumn[RunID], `
+		SELECT DISTINCT run_id FROM drops JOIN drop_parts ON drop_id = drops.id JOIN parts ON parts.id = part_id
+		WHERE drops.id = ? AND warnings != ?`, drop, warnings)
+	for _, run := range runs {
+		if err := tx.journalFacts(run); err != nil {
+			return err
+		}
+	}
+	return err
+}
 
 // Counts returns how many results this transaction has added, and how many withdrawn.
 func (tx *Tx) Counts() (added, withdrawn int) { return tx.added, tx.withdrawn }

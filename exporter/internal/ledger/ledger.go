@@ -85,6 +85,15 @@ func (l *Ledger) open(ctx context.Context, path string) (err error) {
 	return l.load(ctx, l.readers)
 }
 
+// Check looks for damage in the file.
+func (l *Ledger) Check(ctx context.Context) error {
+	verdict, err := first(ctx, l.readers, oneColumn[string], `PRAGMA quick_check(1)`)
+	if err == nil && verdict != "ok" {
+		return fmt.Errorf("the ledger is damaged: %s", verdict)
+	}
+	return err
+}
+
 // Close closes the ledger and frees its folder.
 func (l *Ledger) Close() error {
 	var errs []error

@@ -148,10 +148,10 @@ func TestTilesAndJournalFollowAModel(t *testing.T) {
 	journal := map[cell]figures{}
 	for _, run := range l.Runs() {
 		d, err := l.Delivery(t.Context(), "a new sink", run.ID)
-		if err != nil || len(d.Missing) != run.Results {
+		if err != nil || len(d.Results) != run.Results {
 			t.Fatalf("run %v counts %d results; delivery %v, error %v", run.ID, run.Results, d, err)
 		}
-		for _, r := range d.Missing {
+		for _, r := range d.Results {
 			journal[cell{run.ID, l.Track(r.Track).Workload}] = figures{r.Value, r.Spread, r.HasSpread}
 		}
 	}

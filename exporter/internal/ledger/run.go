@@ -121,6 +121,9 @@ func (tx *Tx) Describe(id RunID, l result.Labels) error {
 		return nil
 	}
 	tx.changes.runs[id] = &run
+	if err := tx.journalFacts(id); err != nil {
+		return err
+	}
 	return tx.exec(`UPDATE runs SET url = ?, subject = ?, shared = ? WHERE id = ?`, run.URL, run.Subject, run.SharedHardware, id)
 }
 

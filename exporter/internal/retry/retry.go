@@ -8,6 +8,18 @@ import (
 	"github.com/cenkalti/backoff/v5"
 )
 
+// After returns err such that [Forever] pauses for exactly d before the next try.
+func After(err error, d time.Duration) error {
+	return delayed{err, &backoff.RetryAfterError{Duration: d}}
+}
+
+type delayed struct {
+	error
+	delay error
+}
+
+func (d delayed) Unwrap() []error { return []error{d.error, d.delay} }
+
 // Forever repeats work until it succeeds or ctx ends, with pauses that grow to
 // about longest. It tells failed of each error and of the pause that follows.
 func Forever(ctx context.Context, longest time.Duration, work func() error, failed func(err error, pause time.Duration)) {

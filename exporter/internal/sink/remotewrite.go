@@ -2,105 +2,99 @@ package sink
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
-	"time"
+	"slices"
 
-	"github.com/prometheus/client_golang/exp/api/remote"
+	"github.com/klauspost/compress/snappy"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/prompb"
 
-	"github.com/benchtail/benchtail/exporter/internal/ledger"
-	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/exporter/internal/config"
 )
 
-const writeTimeout = 30 * time.Second
+// lossy is the tolerance for VictoriaMetrics, which keeps about 12 digits.
+const lossy = 1e-9
 
-// Prometheus returns the target for a Prometheus server with the given base URL.
-func Prometheus(base *url.URL) (Target, error) {
-	return remoteWriteTarget("prometheus", base.JoinPath("api/v1/write"))
+// A remoteWrite is any receiver of the remote-write protocol, version 1.
+type remoteWrite struct {
+	queryAPI
+	endpoint *url.URL
 }
 
-// RemoteWrite returns the target for the endpoint of any remote-write receiver.
-func RemoteWrite(endpoint *url.URL) (Target, error) {
-	return remoteWriteTarget("remote_write", endpoint)
+func newRemoteWrite(c *config.Sink, client client) target {
+	return target{
+		server:   &remoteWrite{queryAPI{client, c.QueryURL.Value}, c.URL.Value},
+		readable: c.QueryURL.Value != nil, tolerance: lossy,
+	}
 }
 
-type remoteWriter struct {
-	api *remote.API
-	// status is that of the last reply, which the API's errors give only as text.
-	status int
+var remoteWriteHeader = http.Header{
+	"Content-Type":                      {"application/x-protobuf"},
+	"Content-Encoding":                  {"snappy"},
+	"X-Prometheus-Remote-Write-Version": {"0.1.0"},
 }
 
-func remoteWriteTarget(name string, endpoint *url.URL) (Target, error) {
-	w := new(remoteWriter)
-	var err error
-	w.api, err = remote.NewAPI(endpoint.String(),
-		remote.WithAPIPath(""),
-		remote.WithAPIHTTPClient(&http.Client{
-			Transport: w,
-			Timeout:   writeTimeout,
-			// A redirected POST becomes a GET, and a login page would pass for success.
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		}),
-		// Zero tries would mean endless ones. The sink does the waiting.
-		remote.WithAPIBackoff(remote.BackoffConfig{Min: time.Millisecond, Max: time.Millisecond, MaxRetries: 1}),
-	)
-	address := url.URL{Scheme: endpoint.Scheme, Host: endpoint.Host, Path: endpoint.Path}
-	if endpoint.RawQuery != "" { // It may name a database, or hold a key.
-		address.Fragment = fmt.Sprintf("%x", sha256.Sum256([]byte(endpoint.RawQuery)))
+// These are how Prometheus, Mimir and Thanos refuse a timestamp.
+var (
+	tooOld = []string{"too old sample", "out of bounds", "timestamp-too-old"}
+	tooNew = []string{"too far in the future", "too-far-in-future"}
+)
+
+func (w *remoteWrite) write(ctx context.Context, at int64, samples []sample) error {
+	req := prompb.WriteRequest{Timeseries: make([]prompb.TimeSeries, len(samples))}
+	points, pairs := make([]prompb.Sample, len(samples)), make([]prompb.Label, 0, 12*len(samples))
+	for i, s := range samples {
+		first := len(pairs)
+		s.labels.Range(func(l labels.Label) { pairs = append(pairs, prompb.Label{Name: l.Name, Value: l.Value}) })
+		points[i] = prompb.Sample{Timestamp: at, Value: s.value}
+		req.Timeseries[i] = prompb.TimeSeries{Labels: pairs[first:], Samples: points[i : i+1]}
 	}
-	return Target{Name: name, address: address.String(), write: w.write}, err
+	body, err := req.Marshal()
+	if err != nil {
+		return err
+	}
+	_, err = w.do(ctx, http.MethodPost, w.endpoint, remoteWriteHeader, snappy.Encode(nil, body))
+	switch status := statusOf(err); {
+	case status != 0 && (says(err, tooOld...) || says(err, tooNew...)): // Prometheus 2 says so with a 500.
+		return &refusal{error: err, ofTime: true}
+	case slices.Contains(refusingStatuses, status):
+		return &refusal{error: err}
+	}
+	return err
 }
 
-// RoundTrip implements [http.RoundTripper].
-func (w *remoteWriter) RoundTrip(req *http.Request) (*http.Response, error) {
-	w.status = 0
-	resp, err := http.DefaultTransport.RoundTrip(req)
-	if err == nil {
-		w.status = resp.StatusCode
-	}
-	return resp, err
+// refusingStatuses are about the data. Any other fault may pass, or be mended.
+var refusingStatuses = []int{http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
+
+func (w *remoteWrite) probe(ctx context.Context) error {
+	_, err := w.do(ctx, http.MethodPost, w.endpoint, remoteWriteHeader, snappy.Encode(nil, nil))
+	return err
 }
 
-func (w *remoteWriter) write(ctx context.Context, run *ledger.Run, facts []ledger.Fact, results []trackResult) (int, error) {
-	var req prompb.WriteRequest
-	add := func(l labels.Labels, value float64) {
-		req.Timeseries = append(req.Timeseries, prompb.TimeSeries{
-			Labels:  prompb.FromLabels(l, nil),
-			Samples: []prompb.Sample{{Timestamp: run.Time, Value: value}},
-		})
-	}
-	for _, f := range facts {
-		add(f.Labels, f.Value)
-	}
-	for _, r := range results {
-		add(r.track.Series(series.Result.In(r.track.Unit), series.Commit, run.Commit), r.Value)
-		add(r.track.Series(series.Track.In(r.track.Unit)), r.Value)
-		if r.HasSpread {
-			add(r.track.Series(series.Spread), r.Spread)
-		}
-	}
-	if _, err := w.api.Write(ctx, remote.WriteV1MessageType, &req); err != nil {
-		return 0, classify(w.status, fmt.Sprintf("%.500s", strings.TrimSpace(err.Error())))
-	}
-	return len(req.Timeseries), nil
-}
+func (*remoteWrite) remove(context.Context, int64, []sample) error { return errors.ErrUnsupported }
 
-// classify tells a refusal of the data from a fault that someone may mend, such
-// as an outage, wrong credentials or a receiver that is switched off.
-func classify(status int, message string) error {
-	// Prometheus 2 says "too old" with a 500, which no retry mends.
-	tooOld := strings.Contains(message, "too old sample")
+func (*remoteWrite) explain(err error, history span) string {
 	switch {
-	case tooOld, status == http.StatusBadRequest && (strings.Contains(message, "out of bounds") || strings.Contains(message, "out of order")):
-		return &refusal{reason: message, advice: "set storage.tsdb.out_of_order_time_window in prometheus.yml to more than the age of the history"}
-	case status == http.StatusBadRequest && !strings.Contains(message, "HTTPS server"), status == http.StatusConflict:
-		return &refusal{reason: message}
+	case says(err, tooOld...) || says(err, "out of order", "out-of-order"):
+		return "raise the receiver's out_of_order_time_window above the history's " + history.String() + ", or set the sink's max_age"
+	case says(err, "series-per-user", "series-per-metric"):
+		return "raise the receiver's limit on series, or set omit_commits: true on the sink"
+	case statusOf(err) == http.StatusNotFound:
+		return "give the sink the receiver's whole URL, such as one that ends in /api/v1/push"
 	}
-	return errors.New(message)
+	return ""
+}
+
+func (*remoteWrite) whyMissing(history span) string {
+	return "raise the store's retention above the history's " + history.String() +
+		", or set the sink's max_age; if the store adds labels of its own, list them in the sink's ignore_labels"
+}
+
+func (w *remoteWrite) examine(ctx context.Context, e *exam) {
+	e.note(checkRetention, "remote write does not tell its retention or its out-of-order window", "see that both exceed "+e.history.String())
+	if w.base != nil {
+		w.examineState(ctx, e)
+	}
 }

@@ -2,186 +2,191 @@
 //
 // A sink follows the journal from a cursor, so an outage delays results and
 // loses none. It sends a run once the run has been quiet for a moment, so that
-// most corrections are made before anything leaves.
+// most corrections are made before anything leaves. TSDBs accept samples and
+// then drop them, so it later reads each run back, and mends what differs.
+//
+// The unit of all this is the run: no other of its suite has its timestamp.
 package sink
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/retry"
-	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// batchSize is the most results in one write. Each makes up to three samples.
-const batchSize = 1000
+// longestRetry is the longest pause after a server has failed.
+const longestRetry = 30 * time.Second
 
-// A Target is a server that takes results.
-type Target struct {
-	// Name is the value of the sink label.
-	Name string
-	// address tells servers apart, so that a new one is filled from the start.
-	// It holds no secret.
-	address string
-	// write sends some results of a run with its facts, and returns how many samples they made.
-	// It fails with a *refusal if sending them again cannot help.
-	write func(context.Context, *ledger.Run, []ledger.Fact, []trackResult) (int, error)
-}
-
-type trackResult struct {
-	ledger.Result
-	track *ledger.Track
-}
-
-// A refusal is a server's final no.
-type refusal struct {
-	reason string
-	// advice names the setting to change, where it is known.
-	advice string
-}
-
-func (r *refusal) Error() string { return r.reason }
-
-// A Sink keeps one Target up with the ledger.
+// A Sink keeps one server up with the ledger. It is safe for concurrent use.
 type Sink struct {
-	target Target
+	target
+	config  config.Sink
+	sending config.Sending
+	project projection
+	// key tells sinks apart in the ledger, so that a new server is filled from the start.
+	key    string
 	ledger *ledger.Ledger
-	quiet  time.Duration
 	log    *slog.Logger
-	counters
-	// lastRefusal keeps a year of refused history from being a year of log lines.
-	lastRefusal string
+	wake   chan struct{}
+
+	sent, failures atomic.Int64
+	// writeFault and readFault are the last errors, until their kind of request succeeds.
+	writeFault, readFault atomic.Pointer[error]
+
+	mu sync.Mutex // held for the work on one run
+	// queue has the runs that were ready to send when last looked for.
+	queue []ledger.RunID
+	// parcel is the run that a failure interrupted.
+	parcel *parcel
+	// readAt and auditAt are the earliest times for a read-back and for an audit.
+	readAt, auditAt time.Time
+	// logged keeps a year of refused history from being a year of log lines.
+	logged map[string]string
 }
 
-// New returns a Sink that sends a run once it has not changed for quiet.
-func New(target Target, l *ledger.Ledger, quiet time.Duration, log *slog.Logger) *Sink {
-	return &Sink{target: target, ledger: l, quiet: quiet, log: log.With("sink", target.Name)}
-}
-
-// Run sends until ctx ends. It begins with the runs that the server refused
-// before, since its settings may have changed.
-func (s *Sink) Run(ctx context.Context) {
-	s.persist(ctx, func() error { return s.resendRefused(ctx) })
-	for ctx.Err() == nil {
-		_, grown := s.ledger.Head()
-		var next time.Time
-		s.persist(ctx, func() (err error) {
-			next, err = s.Sync(ctx, time.Now())
-			return err
-		})
-		var due <-chan time.Time
-		if !next.IsZero() {
-			due, grown = time.After(time.Until(next)), nil
+// New returns a Sink for each of the settings.
+func New(settings []config.Sink, sending config.Sending, l *ledger.Ledger, log *slog.Logger) (sinks []*Sink, err error) {
+	for _, c := range settings {
+		c.Name = cmp.Or(c.Name, c.Kind)
+		s := &Sink{
+			config: c, sending: sending, key: keyOf(&c), ledger: l, log: log.With("sink", c.Name),
+			wake: make(chan struct{}, 1), logged: map[string]string{},
 		}
-		select {
-		case <-ctx.Done():
-		case <-grown:
-		case <-due:
+		if slices.ContainsFunc(sinks, func(other *Sink) bool { return other.Name() == c.Name || other.key == s.key }) {
+			return nil, fmt.Errorf("the sink %s has the name or the address of another", c.Name)
 		}
+		if s.target, err = newTarget(&s.config); err != nil {
+			return nil, fmt.Errorf("sink %s: %w", c.Name, err)
+		}
+		s.project = newProjection(&s.config, s.commitIsField, l)
+		sinks = append(sinks, s)
 	}
+	return sinks, nil
 }
 
-// persist repeats work until it succeeds or ctx ends.
-func (s *Sink) persist(ctx context.Context, work func() error) {
-	retry.Forever(ctx, 30*time.Second, work, func(err error, pause time.Duration) {
-		s.failures.Add(1)
-		s.log.Warn("Cannot send; the results wait in the ledger", "err", err, "retry_in", pause.Round(time.Millisecond))
+// Name returns the value of the sink label.
+func (s *Sink) Name() string { return s.config.Name }
+
+// Enrol makes the sink known to the ledger, and must precede all else. If its
+// settings now give it other runs or families than before, it is resynced.
+func (s *Sink) Enrol(ctx context.Context, now time.Time) error {
+	c := &s.config
+	settings := fmt.Sprintf("omit_commits=%t pull_requests=%t max_age=%v readable=%t deletes=%t",
+		c.OmitCommits, c.PullRequests, c.MaxAge, s.readable, c.AllowDeletes)
+	s.auditAt = now.Add(s.sending.AuditInterval)
+	return s.ledger.Update(ctx, now, func(tx *ledger.Tx) error {
+		if changed, err := tx.Enrol(s.key, settings); err != nil || !changed {
+			return err
+		}
+		return s.startOver(tx, false)
 	})
 }
 
-func (s *Sink) resendRefused(ctx context.Context) error {
-	runs, err := s.ledger.Refused(ctx, s.target.address)
-	for _, run := range runs {
-		if err := s.deliver(ctx, run); err != nil {
+// Run sends and reads back until ctx ends.
+func (s *Sink) Run(ctx context.Context) {
+	for ctx.Err() == nil {
+		_, grown := s.ledger.Head()
+		var next time.Time
+		retry.Forever(ctx, longestRetry, func() (err error) {
+			next, err = s.step(ctx, time.Now())
 			return err
+		}, s.noteFailure)
+		if s.writeFault.Swap(nil) != nil && ctx.Err() == nil {
+			s.log.Info("Sending again")
+		}
+		select {
+		case <-ctx.Done():
+		case <-s.wake:
+		case <-time.After(time.Until(next)):
+		case <-grown:
+			// An import would otherwise have the journal searched after each file.
+			s.pause(ctx, min(time.Until(next), s.sending.QuietPeriod))
 		}
 	}
-	return err
 }
 
-// Sync sends the runs that were quiet at now. It returns when the next one will
-// be, or the zero time if the sink is owed no more.
-func (s *Sink) Sync(ctx context.Context, now time.Time) (next time.Time, err error) {
-	pending, err := s.ledger.Pending(ctx, s.target.address)
-	if err != nil {
-		return next, err
+func (s *Sink) pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-s.wake:
+	case <-time.After(d):
 	}
-	for _, p := range pending {
-		due := p.ChangedAt.Add(s.quiet)
-		if p.HeldUntil.After(now) {
-			due = now.Add(s.quiet) // A hold may end early.
-		}
-		if due.After(now) {
-			if next.IsZero() || due.Before(next) {
-				next = due
-			}
-		} else if err := s.deliver(ctx, p.Run); err != nil {
+}
+
+func (s *Sink) noteFailure(err error, _ time.Duration) {
+	s.failures.Add(1)
+	if before := s.writeFault.Swap(&err); before == nil || statusOf(*before) != statusOf(err) {
+		s.log.Warn("Cannot send; the results wait in the ledger", "err", err, "advice", s.adviseOn(err))
+	}
+}
+
+// step sends one run or, if none is ready, reads one back. It returns when to
+// take the next step.
+func (s *Sink) step(ctx context.Context, now time.Time) (next time.Time, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next = now.Add(s.sending.AuditInterval)
+	if len(s.queue) == 0 {
+		if next, err = s.fillQueue(ctx, now, next); err != nil {
 			return next, err
 		}
 	}
-	return next, nil
-}
-
-func (s *Sink) deliver(ctx context.Context, run ledger.RunID) error {
-	d, err := s.ledger.Delivery(ctx, s.target.address, run)
-	if err != nil {
-		return err
-	}
-	// Each push of a pull request would be a new series for every track.
-	if strings.HasPrefix(d.Run.Branch, result.PullRequestPrefix) {
-		d.Missing, d.Stale = nil, 0
-	}
-	if d.Stale > 0 {
-		s.log.Warn("Results were withdrawn after they were sent; the server keeps the old values",
-			"run", run, "commit", d.Run.Commit, "results", d.Stale)
-	}
-
-	var reason string
-	err = s.send(ctx, d)
-	if refused, ok := errors.AsType[*refusal](err); ok {
-		s.logRefusal(d.Run, refused)
-		reason = refused.reason
-	} else if err != nil {
-		return err
-	}
-	return s.ledger.Update(ctx, time.Now(), func(tx *ledger.Tx) error { return tx.Delivered(d, reason) })
-}
-
-// send writes all that it can of a delivery: a refused batch holds up no other.
-func (s *Sink) send(ctx context.Context, d *ledger.Delivery) (refused error) {
-	warnings, err := s.ledger.Warnings(ctx, d.Run.ID)
-	if err != nil {
-		return err
-	}
-	tracks, facts := s.ledger.Tracks(), d.Run.Facts(warnings)
-	for chunk := range slices.Chunk(d.Missing, batchSize) {
-		batch := make([]trackResult, len(chunk))
-		for i, r := range chunk {
-			batch[i] = trackResult{r, tracks[r.Track-1]}
+	if len(s.queue) > 0 {
+		if err := s.deliver(ctx, s.queue[0], now); err != nil {
+			return next, err
 		}
-		samples, err := s.target.write(ctx, d.Run, facts, batch)
-		switch {
-		case err == nil:
-			s.sent.Add(int64(samples))
-		case errors.As(err, new(*refusal)):
-			refused = err
-		default:
-			return err
+		s.queue = s.queue[1:]
+		return now, nil
+	}
+	if !s.readable {
+		return next, nil
+	}
+	due, err := s.verifyNext(ctx, now)
+	return earlier(next, due), err
+}
+
+// fillQueue queues the runs that are quiet, and returns when the next one will be.
+func (s *Sink) fillQueue(ctx context.Context, now, next time.Time) (time.Time, error) {
+	pending, err := s.ledger.Pending(ctx, s.key)
+	for _, p := range pending {
+		due := p.ChangedAt.Add(s.sending.QuietPeriod)
+		if p.HeldUntil.After(now) {
+			due = now.Add(s.sending.QuietPeriod) // A hold may end early.
+		}
+		if due.After(now) {
+			next = earlier(next, due)
+		} else {
+			s.queue = append(s.queue, p.Run)
 		}
 	}
-	return refused
+	return next, err
 }
 
-func (s *Sink) logRefusal(run *ledger.Run, r *refusal) {
-	if r.reason == s.lastRefusal {
-		return
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
 	}
-	s.lastRefusal = r.reason
-	s.log.Error("The server refused a run; it stays in the ledger, and is sent again when benchtail next starts",
-		"run", run.ID, "run_time", time.UnixMilli(run.Time).UTC(), "reason", r.reason, "advice", r.advice)
+	return a
+}
+
+// logOnce logs a lasting fault, unless it is the one that message last went with.
+func (s *Sink) logOnce(message string, d *ledger.Delivery) {
+	c := &d.Copy
+	if s.logged[message] != c.Reason {
+		s.logged[message] = c.Reason
+		s.log.Error(message, "run", d.Run.ID, "run_time", time.UnixMilli(d.Run.Time).UTC(), "reason", c.Reason, "advice", c.Advice)
+	}
+}
+
+func (s *Sink) update(ctx context.Context, now time.Time, d *ledger.Delivery, change func(*ledger.Tx, *ledger.Delivery) error) error {
+	return s.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return change(tx, d) })
 }

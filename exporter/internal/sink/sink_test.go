@@ -1,156 +1,282 @@
 package sink
 
 import (
+	"errors"
 	"fmt"
-	"io"
-	"log/slog"
 	"net/http"
-	"net/http/httptest"
-	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/klauspost/compress/snappy"
-	"github.com/prometheus/prometheus/model/labels"
+	"github.com/cenkalti/backoff/v5"
+	httpconfig "github.com/prometheus/common/config"
 	"github.com/prometheus/prometheus/prompb"
 
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// These tests are about faults and timing. The tests in deploy use real servers.
-
-const quiet = time.Minute
-
-var day = ledgertest.Day
-
-// A receiver notes each result as "commit workload=value", or fails as told.
-type receiver struct {
-	mu      sync.Mutex
-	results []string
-	status  int
-	message string
-}
-
-func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.status != 0 {
-		w.Header().Set("Location", "/login")
-		http.Error(w, r.message, r.status)
-		return
-	}
-	var write prompb.WriteRequest
-	body, _ := io.ReadAll(req.Body)
-	if plain, err := snappy.Decode(nil, body); err != nil || write.Unmarshal(plain) != nil {
-		http.Error(w, "unreadable", http.StatusTeapot)
-	}
-	for _, s := range write.Timeseries {
-		if l := s.ToLabels(new(labels.ScratchBuilder), nil); l.Get("__name__") == "bench_result_seconds" {
-			r.results = append(r.results, fmt.Sprintf("%s %s=%v", l.Get("commit"), l.Get("workload"), s.Samples[0].Value))
-		}
-	}
-}
-
-func (r *receiver) fail(status int, message string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.status, r.message = status, message
-}
-
-type rig struct {
-	*testing.T
-	*Sink
-	receiver
-}
-
-func newRig(t *testing.T) *rig {
-	r := &rig{T: t}
-	server := httptest.NewServer(&r.receiver)
-	t.Cleanup(server.Close)
-	target, err := Prometheus(&url.URL{Scheme: "http", Host: server.Listener.Addr().String(), User: url.UserPassword("me", "secret")})
-	if err != nil {
-		t.Fatal(err)
-	}
-	r.Sink = New(target, ledgertest.Open(t, t.TempDir()), quiet, slog.New(slog.DiscardHandler))
-	return r
-}
-
-// expect syncs, and checks what has arrived since it last did.
-func (r *rig) expect(now time.Time, status ledger.SinkStatus, want ...string) {
-	r.Helper()
-	if _, err := r.Sync(r.Context(), now); err != nil {
-		r.Fatal(err)
-	}
-	got, err := r.ledger.SinkStatus(r.Context(), r.target.address)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err != nil || got != status || !slices.Equal(r.results, want) {
-		r.Fatalf("got %q, %+v and error %v; want %q and %+v", r.results, got, err, want, status)
-	}
-	r.results = nil
-}
-
 func TestEarlyCorrectionsNeverLeaveAndLateOnesAreCounted(t *testing.T) {
-	r := newRig(t)
-	busy := ledgertest.AddRun(t, r.ledger, ledgertest.Labels("a"), day(0), ledgertest.Time("w", 1))
-	ledgertest.AddRun(t, r.ledger, ledgertest.Labels("b"), day(1), ledgertest.Time("w", 5))
-	ledgertest.Rewrite(t, r.ledger, busy, day(2), ledgertest.Time("w", 2))
-	r.expect(day(2), ledger.SinkStatus{Pending: 3}, "b w=5")
-	r.expect(day(2).Add(quiet), ledger.SinkStatus{}, "a w=2")
+	r := newRig(t, nil)
+	busy := r.add("a", 0, 1)
+	r.add("b", 1, 5)
+	ledgertest.Rewrite(t, r.ledger, busy, at(2), ledgertest.Time("w", 2))
+	r.expect(at(2), "behind: 1 run to send", "b w=5")
+	r.expect(at(2).Add(quiet), "sent", "a w=2")
 
-	ledgertest.Rewrite(t, r.ledger, busy, day(3), ledgertest.Time("w", 3), ledgertest.Time("more", 4))
-	r.expect(day(4), ledger.SinkStatus{Stale: 1}, "a more=4")
-	ledgertest.Rewrite(t, r.ledger, busy, day(5), ledgertest.Time("w", 2), ledgertest.Time("more", 4))
-	r.expect(day(6), ledger.SinkStatus{})
+	ledgertest.Rewrite(t, r.ledger, busy, at(3), ledgertest.Time("w", 3), ledgertest.Time("more", 4))
+	r.expect(at(4), "differs: 2 samples stale", "a more=4")
+	ledgertest.Rewrite(t, r.ledger, busy, at(5), ledgertest.Time("w", 2), ledgertest.Time("more", 4))
+	r.expect(at(6), "sent")
+	if want := 2*3 + 2*2; len(r.stored) != want {
+		t.Errorf("%d samples were sent, want each of %d once", len(r.stored), want)
+	}
 }
 
 func TestAHeldRunWaitsForItsHarness(t *testing.T) {
-	r := newRig(t)
-	ledgertest.AddRun(t, r.ledger, ledgertest.Labels("a"), day(0), ledgertest.Time("w", 1))
-	if err := r.ledger.Update(t.Context(), day(0), func(tx *ledger.Tx) error { return tx.Hold(1, day(2)) }); err != nil {
-		t.Fatal(err)
-	}
-	r.expect(day(1), ledger.SinkStatus{Pending: 1})
-	r.expect(day(2), ledger.SinkStatus{}, "a w=1")
+	r := newRig(t, nil)
+	r.add("a", 0, 1)
+	r.must(r.ledger.Update(t.Context(), at(0), func(tx *ledger.Tx) error { return tx.Hold(1, at(2)) }))
+	r.expect(at(1), "behind: 1 run to send")
+	r.expect(at(2), "sent", "a w=1")
 }
 
 func TestFaultsThatCanBeMendedDiscardNothing(t *testing.T) {
-	r := newRig(t)
-	ledgertest.AddRun(t, r.ledger, ledgertest.Labels("a"), day(0), ledgertest.Time("w", 1))
-	for _, status := range []int{302, 401, 403, 404, 429, 500, 503} {
-		r.fail(status, "not now")
-		if _, err := r.Sync(t.Context(), day(1)); err == nil || strings.Contains(err.Error(), "secret") {
-			t.Errorf("status %d: got error %v", status, err)
+	r := newRig(t, nil)
+	part := r.add("a", 0, 1)
+	// The 400 is that of a wrong path: it answers an empty write too.
+	for _, status := range []int{302, 400, 401, 403, 404, 429, 503} {
+		r.fail(status, "not now, me:hunter2")
+		err := r.work(at(1))
+		if err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Fatalf("status %d: got error %v", status, err)
+		}
+		r.noteFailure(err, 0)
+		if got, _ := r.Status(t.Context()); got.State == api.SinkPaused != (status == 401 || status == 403) {
+			t.Errorf("status %d: the state is %s", status, got.State)
 		}
 	}
 	r.fail(0, "")
-	r.expect(day(1), ledger.SinkStatus{}, "a w=1")
+	r.writeFault.Store(nil)
+	ledgertest.Rewrite(t, r.ledger, part, at(1), ledgertest.Time("w", 2))
+	r.expect(at(2), "sent", "a w=2")
 }
 
-func TestARefusedRunBlocksNothingAndIsSentAgain(t *testing.T) {
-	for status, message := range map[int]string{400: "out of bounds", 500: "too old sample"} {
-		r := newRig(t)
-		ledgertest.AddRun(t, r.ledger, ledgertest.Labels("a"), day(0), ledgertest.Time("w", 1))
-		r.fail(status, message)
-		r.expect(day(1), ledger.SinkStatus{Refused: 1})
-		r.fail(0, "")
-		ledgertest.AddRun(t, r.ledger, ledgertest.Labels("b"), day(1), ledgertest.Time("w", 2))
-		r.expect(day(2), ledger.SinkStatus{Refused: 1}, "b w=2")
-		if err := r.resendRefused(t.Context()); err != nil {
-			t.Fatal(err)
-		}
-		r.expect(day(2), ledger.SinkStatus{}, "a w=1")
+func TestACorrectionAfterALostReplyIsSentAndDoubted(t *testing.T) {
+	r := newRig(t, nil)
+	part := r.add("a", 0, 1)
+	if r.fail(http.StatusGatewayTimeout, ""); r.work(at(1)) == nil {
+		t.Fatal("the write did not fail")
+	}
+	r.fail(0, "")
+	r.start(r.ledger, nil)
+	ledgertest.Rewrite(t, r.ledger, part, at(1), ledgertest.Time("w", 2))
+	r.expect(at(2), "differs: 2 samples stale", "a w=2")
+}
+
+func TestRetryAfterSetsThePause(t *testing.T) {
+	r := newRig(t, nil)
+	r.add("a", 0, 1)
+	r.intercept = func(w http.ResponseWriter, _ []prompb.TimeSeries) bool {
+		w.Header().Set("Retry-After", "90")
+		w.WriteHeader(http.StatusTooManyRequests)
+		return true
+	}
+	if after, ok := errors.AsType[*backoff.RetryAfterError](r.work(at(1))); !ok || after.Duration != 90*time.Second {
+		t.Errorf("got %v, want a pause of 90s", after)
 	}
 }
 
-func TestPullRequestsStayInTheLedger(t *testing.T) {
-	r := newRig(t)
-	pr := ledgertest.Labels("a")
+func TestARunThatIsTooOldBlocksNothingAndWaitsForResync(t *testing.T) {
+	for status, message := range map[int]string{400: "out of bounds", 500: "too old sample"} {
+		r := newRig(t, readable)
+		r.add("a", 0, 1)
+		r.fail(status, message)
+		r.expect(at(1), "differs: 4 samples refused")
+		if r.writes != 1 {
+			t.Errorf("it took %d writes", r.writes)
+		}
+		r.fail(0, "")
+		r.add("b", 1, 2)
+		r.expect(at(2), "differs: 4 samples refused", "b w=2")
+		r.expect(at(3), "differs: 4 samples refused")
+		if got, _ := r.Status(t.Context()); !strings.Contains(got.Reason, message) || !strings.Contains(got.Advice, "out_of_order_time_window") || got.VerifiedCursor != 0 {
+			t.Errorf("the status is %+v", got)
+		}
+		r.must(r.Resync(t.Context(), false, at(3)))
+		r.expect(at(3), "differs: 4 samples missing", "a w=1")
+		r.expect(at(4), "equal")
+	}
+}
+
+func TestARefusedSampleIsSingledOut(t *testing.T) {
+	r := newRig(t, readable)
+	var (
+		samples []result.Sample
+		want    []string
+	)
+	for i := range 250 {
+		samples = append(samples, ledgertest.Time(fmt.Sprint("w", i), 1))
+		if i != 7 && i != 211 {
+			want = append(want, fmt.Sprintf("a w%d=1", i))
+		}
+	}
+	ledgertest.AddRun(t, r.ledger, ledgertest.Labels("a"), at(0), samples...)
+	r.intercept = func(w http.ResponseWriter, batch []prompb.TimeSeries) bool {
+		bad := slices.ContainsFunc(batch, func(s prompb.TimeSeries) bool {
+			return slices.ContainsFunc(s.Labels, func(l prompb.Label) bool { return l.Value == "w7" || l.Value == "w211" })
+		})
+		if bad {
+			http.Error(w, "bad label", http.StatusBadRequest)
+		}
+		return bad
+	}
+	r.expect(at(1), "differs: 4 samples refused", want...)
+	r.expect(at(2), "differs: 4 samples refused")
+	if r.largest != r.sending.BatchSamples {
+		t.Errorf("the largest batch had %d samples", r.largest)
+	}
+}
+
+func TestWhatIsDroppedIsSentAgainAndReported(t *testing.T) {
+	r := newRig(t, readable)
+	r.add("a", 0, 1)
+	r.fail(http.StatusNoContent, "")
+	r.expect(at(1), "unverified")
+	r.expect(at(2), "differs: 4 samples missing")
+	r.expect(at(3), "differs: 4 samples missing")
+	if got, _ := r.Status(t.Context()); !strings.Contains(got.Advice, "retention") || got.SentCursor != 1 || got.VerifiedCursor != 0 || got.BusyRuns != 0 {
+		t.Errorf("the status is %+v", got)
+	}
+	r.fail(0, "")
+	r.start(r.ledger, readable)
+	r.expect(at(4), "differs: 4 samples missing", "a w=1")
+	r.expect(at(6), "equal")
+	if got, _ := r.Status(t.Context()); got.VerifiedCursor != got.Journal {
+		t.Errorf("the status is %+v", got)
+	}
+}
+
+func TestAnAuditNoticesAWipedServer(t *testing.T) {
+	r := newRig(t, readable)
+	r.add("a", 0, 1)
+	r.add("b", 1, 2)
+	r.expect(at(2), "unverified", "a w=1", "b w=2")
+	r.expect(at(3), "equal")
+	r.set(func() { r.stored = nil })
+	r.expect(at(100), "differs: 8 samples missing", "a w=1", "b w=2")
+	r.expect(at(101), "equal")
+}
+
+func TestCheckWritesNothing(t *testing.T) {
+	r := newRig(t, readable)
+	r.add("a", 0, 1)
+	r.expect(at(1), "unverified", "a w=1")
+	r.expect(at(2), "equal")
+	r.set(func() { r.stored = append(r.stored[1:], r.stored[1]) })
+	got, err := r.Check(t.Context(), 0)
+	want := api.Checked{Done: 1, Runs: 1, Samples: 4, DifferingRuns: 1, Difference: api.Difference{MissingSamples: 1, StaleSamples: 1}}
+	if err != nil || got != want {
+		t.Errorf("got %+v and error %v, want %+v", got, err, want)
+	}
+	r.expect(at(3), "differs: 1 sample missing, 1 sample stale")
+}
+
+func TestSendingGoesOnWhereReadingFails(t *testing.T) {
+	r := newRig(t, readable)
+	r.unreadable = true
+	r.add("a", 0, 1)
+	r.expect(at(1), "unverified", "a w=1")
+	r.expect(at(2), "failing")
+	r.add("b", 2, 2)
+	r.expect(at(3), "failing", "b w=2")
+	r.set(func() { r.unreadable = false })
+	r.expect(at(4), "equal")
+}
+
+func TestNewFactsAboutARunAreOwed(t *testing.T) {
+	r := newRig(t, readable)
+	part := r.add("a", 0, 1)
+	r.expect(at(1), "unverified", "a w=1")
+	r.must(r.ledger.Update(t.Context(), at(2), func(tx *ledger.Tx) error { return tx.Describe(part.Run, result.Labels{SharedHardware: true}) }))
+	r.expect(at(2), "behind: 1 run to send")
+	r.expect(at(3), "unverified")
+	r.expect(at(4), "equal")
+}
+
+func TestSettingsChooseWhatIsSent(t *testing.T) {
+	r := newRig(t, func(c *config.Sink) { c.MaxAge = 5 * day })
+	pr := ledgertest.Labels("pr")
 	pr.Branch = "pr/1"
-	ledgertest.AddRun(t, r.ledger, pr, day(0), ledgertest.Time("w", 1))
-	r.expect(day(1), ledger.SinkStatus{})
+	r.add("old", 0, 1)
+	ledgertest.AddRun(t, r.ledger, pr, at(8), ledgertest.Time("w", 2))
+	r.expect(at(9), "sent")
+	r.start(r.ledger, func(c *config.Sink) { c.PullRequests = true })
+	r.expect(at(9), "sent", "old w=1", "pr w=2")
+
+	r.stored = nil
+	r.start(r.ledger, func(c *config.Sink) {
+		readable(c)
+		c.OmitCommits, c.ExtraLabels = true, map[string]string{"site": "lab"}
+	})
+	r.expect(at(9), "unverified")
+	r.expect(at(10), "equal")
+	var got []string
+	for _, s := range r.stored {
+		got = append(got, fmt.Sprint(s.Metric[nameLabel], " ", s.Metric["site"]))
+	}
+	if want := []string{"bench_track_seconds lab", "bench_run_info lab", "bench_run_timestamp_seconds lab"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestSecretsAreReadAnewAndHidden(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "token")
+	r := newRig(t, func(c *config.Sink) {
+		c.URL.Value.User, c.URL.Value.RawQuery = nil, "key=in-the-url"
+		c.HTTP.Authorization = &httpconfig.Authorization{Type: "Bearer", CredentialsFile: file}
+		c.HTTP.Headers = map[string]httpconfig.Header{"X-Scope-OrgID": {Values: []string{"team"}}}
+	})
+	r.add("a", 0, 1)
+	r.must(os.WriteFile(file, []byte("first-token\n"), 0o600))
+	r.fail(http.StatusUnauthorized, "first-token and in-the-url are wrong")
+	if err := r.work(at(1)); err == nil || err.Error() != "401 Unauthorized: <secret> and <secret> are wrong" {
+		t.Errorf("got the error %v", err)
+	}
+	r.must(os.WriteFile(file, []byte("second-token\n"), 0o600))
+	r.fail(0, "")
+	r.expect(at(1), "sent", "a w=1")
+	if h := r.last.Header; h.Get("Authorization") != "Bearer second-token" || h.Get("X-Scope-OrgID") != "team" {
+		t.Errorf("the headers are %v", h)
+	}
+}
+
+func TestAddresses(t *testing.T) {
+	for _, tc := range []struct{ kind, url, queryURL, want string }{
+		{config.VictoriaMetrics, "http://vm", "", "http://vm/api/v1/write http://vm http://vm"},
+		{config.VictoriaMetrics, "http://in/insert/1:2", "http://out/select/1:2/prometheus/",
+			"http://in/insert/1:2/prometheus/api/v1/write http://out/select/1:2/prometheus http://out/delete/1:2/prometheus"},
+		{config.InfluxDB, "http://db", "", "http://db/write?db=benchtail&precision=ms http://db/query?db=benchtail&epoch=ms"},
+		{config.InfluxDB, "http://db?org=o&bucket=b", "", "http://db/api/v2/write?bucket=b&org=o&precision=ms http://db/query?bucket=b&db=b&epoch=ms&org=o"},
+	} {
+		c := config.Sink{Kind: tc.kind}
+		_, _ = c.URL.UnmarshalText([]byte(tc.url)), c.QueryURL.UnmarshalText([]byte(tc.queryURL))
+		target, err := newTarget(&c)
+		var got string
+		switch s := target.server.(type) {
+		case *victoriaMetrics:
+			got = fmt.Sprint(s.endpoint, s.base, clusterURL(s.base, "delete"))
+		case *influxDB:
+			got = fmt.Sprint(s.writeURL, s.queryURL)
+		}
+		if err != nil || got != tc.want {
+			t.Errorf("%s: got %s and error %v, want %s", tc.url, got, err, tc.want)
+		}
+	}
 }

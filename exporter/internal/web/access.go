@@ -5,40 +5,74 @@ import (
 	"crypto/subtle"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 )
 
-// guardChanges lets anyone read. A change needs the token or, where the daemon
-// has none, must come from this machine.
-func (s *Server) guardChanges(next http.Handler) http.Handler {
-	crossSite := http.NewCrossOriginProtection()
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case r.Method == http.MethodGet, r.Method == http.MethodHead:
-			next.ServeHTTP(w, r)
-		case crossSite.Check(r) != nil:
-			writeJSON(w, http.StatusForbidden, api.Error{Error: "a page of another site may change nothing"})
-		case s.Token == "" && !fromLoopback(r):
-			writeJSON(w, http.StatusForbidden, api.Error{Error: "the daemon has no token, and so takes changes only from its own machine: start it with --token-file"})
-		case s.Token != "" && !hasToken(r, s.Token):
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeJSON(w, http.StatusUnauthorized, api.Error{Error: "the token is missing or wrong: set BENCHTAIL_TOKEN, or use --token-file"})
-		default:
-			next.ServeHTTP(w, r)
-		}
-	})
+// Access says who may change the ledger.
+type Access struct {
+	// Token allows everything, and UploadToken only uploads. Either may be empty.
+	Token, UploadToken string
+	// Loopback is whether only this machine can reach the daemon.
+	Loopback bool
 }
 
-func fromLoopback(r *http.Request) bool {
-	peer, err := netip.ParseAddrPort(r.RemoteAddr)
-	return err == nil && peer.Addr().IsLoopback()
-}
-
-func hasToken(r *http.Request, token string) bool {
+// HasToken reports whether a request has a token that is good for it.
+func (a Access) HasToken(r *http.Request) bool {
 	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	isUpload := r.Method == http.MethodPost && r.URL.Path == api.DropsPath
+	return strings.EqualFold(scheme, "Bearer") && (isToken(given, a.Token) || isUpload && isToken(given, a.UploadToken))
+}
+
+func isToken(given, token string) bool {
 	// Hashes are compared, so that not even the length shows in the time taken.
 	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token))
-	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	return token != "" && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+}
+
+var crossSite = http.NewCrossOriginProtection()
+
+// refuseChange returns why a request may change nothing, or a status of 0.
+func (a Access) refuseChange(r *http.Request) (status int, reason string) {
+	_, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	switch {
+	case crossSite.Check(r) != nil:
+		return http.StatusForbidden, "a page of another site may change nothing"
+	case a.HasToken(r):
+		return 0, ""
+	case isToken(given, a.UploadToken):
+		return http.StatusForbidden, "this token may only upload"
+	case a.Token == "" && a.Loopback && madeLocally(r):
+		return 0, ""
+	case a.Token == "" && (a.UploadToken == "" || r.URL.Path != api.DropsPath):
+		return http.StatusForbidden, "the daemon has no token, and so takes changes only if it listens on loopback and is called by that address: start it with --token-file"
+	}
+	return http.StatusUnauthorized, "the token is missing or wrong: set BENCHTAIL_TOKEN, or use --token-file"
+}
+
+// madeLocally tells a call on this machine from one that a proxy has passed on,
+// and from a page of a site whose name has been pointed at loopback.
+func madeLocally(r *http.Request) bool {
+	host := (&url.URL{Host: r.Host}).Hostname()
+	addr, err := netip.ParseAddr(host)
+	proxied := r.Header.Get("Forwarded") != "" || r.Header.Get("X-Forwarded-For") != ""
+	return !proxied && (host == "localhost" || err == nil && addr.IsLoopback())
+}
+
+// guardChanges lets anyone read.
+func (a Access) guardChanges(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet && r.Method != http.MethodHead {
+			if status, reason := a.refuseChange(r); status != 0 {
+				if status == http.StatusUnauthorized {
+					w.Header().Set("WWW-Authenticate", "Bearer")
+				}
+				writeJSON(w, status, api.Error{Error: reason})
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
 }

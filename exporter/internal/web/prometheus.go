@@ -26,6 +26,7 @@ func (s *Server) routePrometheusAPI(mux *http.ServeMux) {
 	type rules struct {
 		Groups []struct{} `json:"groups"`
 	}
+	limited := s.queryGate()
 	for route, handle := range map[string]endpoint{
 		"query":               s.query(parseInstantQuery),
 		"query_range":         s.query(parseRangeQuery),
@@ -37,8 +38,8 @@ func (s *Server) routePrometheusAPI(mux *http.ServeMux) {
 		"rules":               constant(rules{[]struct{}{}}),
 		"query_exemplars":     constant([]struct{}{}),
 	} {
-		mux.Handle("GET /api/v1/"+route, handle)
-		mux.Handle("POST /api/v1/"+route, handle)
+		mux.Handle("GET /api/v1/"+route, limited(handle))
+		mux.Handle("POST /api/v1/"+route, limited(handle))
 	}
 }
 

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"html/template"
@@ -19,10 +18,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-const (
-	maxCommitsListed = 50
-	maxDecisionBytes = 16 << 10
-)
+const maxCommitsListed = 50
 
 func (s *Server) steps(w http.ResponseWriter, r *http.Request) {
 	all, err := strconv.ParseBool(cmp.Or(r.FormValue("all"), "false"))
@@ -37,14 +33,11 @@ func (s *Server) steps(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
 	var d api.Decision
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxDecisionBytes))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&d)
-	if err == nil && d.State != series.StateAcknowledged && d.State != series.StateDismissed {
-		err = fmt.Errorf("the state is %q, and must be %s or %s", d.State, series.StateAcknowledged, series.StateDismissed)
+	if !readJSON(w, r, &d) {
+		return
 	}
-	if err != nil {
-		writeJSON(w, http.StatusBadRequest, api.Error{Error: err.Error()})
+	if d.State != series.StateAcknowledged && d.State != series.StateDismissed {
+		writeJSON(w, http.StatusBadRequest, api.Error{Error: fmt.Sprintf("the state is %q, and must be %s or %s", d.State, series.StateAcknowledged, series.StateDismissed)})
 		return
 	}
 	ids, err := s.Triage.Decide(r.Context(), d.Target, d.Suite, ledger.Decision{State: d.State, Note: d.Note, At: time.Now()})

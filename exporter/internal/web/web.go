@@ -2,6 +2,7 @@
 package web
 
 import (
+	"context"
 	_ "embed"
 	"fmt"
 	"log/slog"
@@ -11,9 +12,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/query"
+	"github.com/benchtail/benchtail/exporter/internal/sink"
 	"github.com/benchtail/benchtail/exporter/internal/triage"
 )
 
@@ -27,9 +30,11 @@ type Server struct {
 	Triage   *triage.Triage
 	Ingester *ingest.Ingester
 	Metrics  prometheus.Gatherer
-	// Token, if set, must come with every change.
-	Token string
-	Log   *slog.Logger
+	Sinks    []*sink.Sink
+	Doctor   func(context.Context) []api.Finding
+	Access   Access
+	Limits   config.Limits
+	Log      *slog.Logger
 	// Ready is closed once the files that were there at the start have been read.
 	Ready <-chan struct{}
 }
@@ -41,10 +46,11 @@ func (s *Server) Handler() http.Handler {
 	own.HandleFunc("GET "+api.StepsPath, s.steps)
 	own.HandleFunc("POST "+api.DecisionsPath, s.decide)
 	own.Handle("POST "+api.DropsPath, s.uploads())
+	s.routeSinks(own)
 	s.routeCare(own)
 
 	mux := http.NewServeMux()
-	mux.Handle(api.Prefix, s.guardChanges(own))
+	mux.Handle(api.Prefix, s.Access.guardChanges(own))
 	s.routePrometheusAPI(mux)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{
 		// A scrape that its client has given up on still runs to its end.

@@ -17,7 +17,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/web"
 )
 
-func handler(t *testing.T, token string) http.Handler {
+func handler(t *testing.T, access web.Access) http.Handler {
 	c, log := config.Default(), slog.New(slog.DiscardHandler)
 	c.Limits.FileMiB = 1
 	reader, err := ingest.NewReader(c, "")
@@ -28,13 +28,13 @@ func handler(t *testing.T, token string) http.Handler {
 	ledgertest.AddRun(t, l, ledgertest.Labels("c"), time.UnixMilli(1_700_000_000_250), ledgertest.Time(`x\y`, 2.5e-9), ledgertest.Time("z", 1))
 	s := web.Server{
 		Ledger: l, Engine: query.New(l, c.Limits), Ingester: ingest.New(reader, l, log, prometheus.NewRegistry()),
-		Metrics: prometheus.NewRegistry(), Log: log, Token: token,
+		Metrics: prometheus.NewRegistry(), Log: log, Access: access, Limits: c.Limits,
 	}
 	return s.Handler()
 }
 
 func TestPrometheusAPIByGetAndPost(t *testing.T) {
-	h := handler(t, "")
+	h := handler(t, web.Access{})
 	for _, tc := range []struct {
 		route, form string
 		status      int
@@ -76,39 +76,77 @@ func TestPrometheusAPIByGetAndPost(t *testing.T) {
 	}
 }
 
-// The requests are handed to the handler; none goes over a network.
+// The requests of these tests are handed to the handler; none goes over a network.
+const own = "http://localhost:9877/api/benchtail/v1/"
+
 func TestUploads(t *testing.T) {
-	const local, remote, good = "127.0.0.1:5", "192.0.2.1:5", "w time_ms=1\n"
+	const good = "w time_ms=1\n"
 	for _, tc := range []struct {
-		token, peer, header, params, body string
-		status                            int
-		want                              string
+		params, body string
+		status       int
+		want         string
 	}{
-		{"", local, "", "commit=a", good, 200, `"outcome":"added","results":1`},
-		{"", "[::1]:5", "Content-Type: application/x-www-form-urlencoded", "", good, 200, `"results":1`},
-		{"", remote, "", "", good, 403, "--token-file"},
-		{"", local, "Sec-Fetch-Site: cross-site", "", good, 403, "another site"},
-		{"k", remote, "Authorization: Bearer k", "", good, 200, "added"},
-		{"k", remote, "Authorization: bearer k", "", good, 200, "added"},
-		{"k", remote, "Authorization: Bearer wrong", "", good, 401, "token"},
-		{"k", local, "", "", good, 401, "token"},
-		{"", local, "", "comit=a", good, 400, `\"comit\" is none of`},
-		{"", local, "", "time=2025-01-02T03:00:00+01:00", good, 200, "added"},
-		{"", local, "", "commit=a;b", good, 400, "semicolon"},
-		{"", local, "", "name=../r.lp", good + "w time_ms=x\n", 422, `"error":"r.lp:2:`},
-		{"", local, "", "", "", 422, "empty"},
-		{"", local, "", "name=benchtail.json", "{}", 422, "no results"},
-		{"", local, "", "", strings.Repeat("\n", 1<<20+1), 413, "limits.file_mib"},
+		{"commit=a", good, 200, `"outcome":"added","results":1`},
+		{"comit=a", good, 400, `\"comit\" is none of`},
+		{"time=2025-01-02T03:00:00+01:00", good, 200, "added"},
+		{"commit=a;b", good, 400, "semicolon"},
+		{"name=../r.lp", good + "w time_ms=x\n", 422, `"error":"r.lp:2:`},
+		{"", "", 422, "empty"},
+		{"name=benchtail.json", "{}", 422, "no results"},
+		{"", strings.Repeat("\n", 1<<20+1), 413, "limits.file_mib"},
 	} {
-		req := httptest.NewRequest(http.MethodPost, "/api/benchtail/v1/drops?"+tc.params, strings.NewReader(tc.body))
-		req.RemoteAddr = tc.peer
-		if name, value, ok := strings.Cut(tc.header, ": "); ok {
-			req.Header.Set(name, value)
-		}
+		req := httptest.NewRequest(http.MethodPost, own+"drops?"+tc.params, strings.NewReader(tc.body))
+		req.Header.Set("Content-Type", "application/x-www-form-urlencoded") // As curl has it.
 		reply := httptest.NewRecorder()
-		handler(t, tc.token).ServeHTTP(reply, req)
+		handler(t, web.Access{Loopback: true}).ServeHTTP(reply, req)
 		if reply.Code != tc.status || !strings.Contains(reply.Body.String(), tc.want) {
-			t.Errorf("%q from %s with %q: got %d %s, want %d %s", tc.params, tc.peer, tc.header, reply.Code, reply.Body, tc.status, tc.want)
+			t.Errorf("%q: got %d %s, want %d %s", tc.params, reply.Code, reply.Body, tc.status, tc.want)
+		}
+	}
+}
+
+func TestWhoMayChangeWhat(t *testing.T) {
+	var (
+		local   = web.Access{Loopback: true}
+		open    = web.Access{}
+		tokens  = web.Access{Token: "all", UploadToken: "up", Loopback: true}
+		uploads = web.Access{UploadToken: "up"}
+	)
+	for _, tc := range []struct {
+		access         web.Access
+		header         string
+		upload, resync int
+	}{
+		{local, "", 200, 200},
+		{local, "Host: [::1]:9877", 200, 200},
+		{local, "Host: rebound.example", 403, 403},
+		{local, "X-Forwarded-For: 192.0.2.1", 403, 403},
+		{local, "Sec-Fetch-Site: cross-site", 403, 403},
+		{local, "Origin: http://other.example", 403, 403},
+		{open, "", 403, 403},
+		{open, "Authorization: Bearer ", 403, 403},
+		{tokens, "", 401, 401},
+		{tokens, "Authorization: Bearer wrong", 401, 401},
+		{tokens, "Authorization: bearer all", 200, 200},
+		{tokens, "Authorization: Bearer up", 200, 403},
+		{uploads, "", 401, 403},
+		{uploads, "Authorization: Bearer up", 200, 403},
+	} {
+		h := handler(t, tc.access)
+		for _, call := range []struct {
+			route, body string
+			want        int
+		}{{"drops", "w time_ms=1\n", tc.upload}, {"resync", "{}", tc.resync}} {
+			req := httptest.NewRequest(http.MethodPost, own+call.route, strings.NewReader(call.body))
+			if name, value, _ := strings.Cut(tc.header, ": "); name == "Host" {
+				req.Host = value
+			} else if name != "" {
+				req.Header.Set(name, value)
+			}
+			reply := httptest.NewRecorder()
+			if h.ServeHTTP(reply, req); reply.Code != call.want {
+				t.Errorf("%+v, %s with %q: got %d %s, want %d", tc.access, call.route, tc.header, reply.Code, reply.Body, call.want)
+			}
 		}
 	}
 }

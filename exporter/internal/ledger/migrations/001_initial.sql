@@ -123,7 +123,7 @@ CREATE INDEX drops_by_part ON drop_parts (part_id);
 -- Replaying it gives every result that stands.
 CREATE TABLE journal (
     seq     INTEGER PRIMARY KEY,
-    op      TEXT    NOT NULL CHECK (op IN ('add', 'withdraw')),
+    op      TEXT    NOT NULL CHECK (op IN ('add', 'withdraw', 'describe')),
     run_id  INTEGER NOT NULL REFERENCES runs,
     part_id INTEGER NOT NULL REFERENCES parts,
     drop_id INTEGER NOT NULL REFERENCES drops,
@@ -164,22 +164,41 @@ CREATE TABLE tiles (
     PRIMARY KEY (bucket, time, run_id)
 ) STRICT, WITHOUT ROWID;
 
--- A sink has been given all journal entries up to seq.
-CREATE TABLE cursors (
-    sink TEXT PRIMARY KEY,
-    seq  INTEGER NOT NULL
+CREATE TABLE sinks (
+    sink     TEXT PRIMARY KEY,
+    seq      INTEGER NOT NULL, -- its cursor: it has been given all journal entries up to this
+    settings TEXT    NOT NULL  -- those that decide what it is given
 ) STRICT, WITHOUT ROWID;
 
--- A sink was given a run as it stood at seq.
+-- A run was sent to a sink as it stood at seq.
 CREATE TABLE deliveries (
     sink    TEXT    NOT NULL,
     run_id  INTEGER NOT NULL REFERENCES runs,
     seq     INTEGER NOT NULL,
-    stale   INTEGER NOT NULL, -- only the run's last delivery keeps these counts
-    refused INTEGER NOT NULL,
-    reason  TEXT    NOT NULL, -- why the sink refused it, or empty
+    outcome TEXT    NOT NULL CHECK (outcome IN ('tried', 'taken', 'skipped')),
     PRIMARY KEY (sink, run_id, seq)
 ) STRICT, WITHOUT ROWID;
+
+-- What is known of a sink's copy of a run: see copy.go.
+CREATE TABLE copies (
+    sink          TEXT    NOT NULL,
+    run_id        INTEGER NOT NULL REFERENCES runs,
+    unverified    INTEGER NOT NULL DEFAULT 0,
+    verified_seq  INTEGER NOT NULL DEFAULT 0,
+    settled_at    INTEGER NOT NULL DEFAULT 0,
+    checked_at    INTEGER NOT NULL DEFAULT 0,
+    due_at        INTEGER NOT NULL DEFAULT 0,
+    tries         INTEGER NOT NULL DEFAULT 0,
+    correcting    INTEGER NOT NULL DEFAULT 0,
+    missing       INTEGER NOT NULL DEFAULT 0,
+    stale         INTEGER NOT NULL DEFAULT 0,
+    reason        TEXT    NOT NULL DEFAULT '',
+    advice        TEXT    NOT NULL DEFAULT '',
+    facts         BLOB    NOT NULL DEFAULT x'',
+    refused       BLOB    NOT NULL DEFAULT x'',
+    PRIMARY KEY (sink, run_id)
+) STRICT;
+CREATE INDEX copies_by_due_time ON copies (sink, due_at) WHERE due_at != 0;
 
 -- Every id that has been given out, though its steps may have moved to another.
 CREATE TABLE incidents (id INTEGER PRIMARY KEY) STRICT;

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+)
+
+type doctorCmd struct {
+	careFlags
+}
+
+func (*doctorCmd) Help() string {
+	return "It exits with 1 if it finds a fault.\n\nExample:\n\n\tbenchtail doctor --server http://bench.example.com:9877"
+}
+
+func (cmd *doctorCmd) Run(ctx context.Context, c console) error {
+	client, err := cmd.client()
+	if err != nil {
+		return err
+	}
+	findings, err := client.Doctor(ctx)
+	if err != nil {
+		return err
+	}
+	if cmd.Client.Output == "json" {
+		err = printLines(c.out, findings...)
+	} else {
+		printFindings(c.out, findings)
+	}
+	if err == nil && slices.ContainsFunc(findings, func(f api.Finding) bool { return f.Verdict == api.FindingFault }) {
+		return errReported
+	}
+	return err
+}
+
+func printFindings(w io.Writer, findings []api.Finding) {
+	for i, f := range findings {
+		if i == 0 || f.Subject != findings[i-1].Subject {
+			fmt.Fprintln(w, f.Subject)
+		}
+		fmt.Fprintf(w, "  %-5s  %s: %s\n", f.Verdict, f.Check, printable(f.Detail))
+		if f.Advice != "" {
+			fmt.Fprintf(w, "         To do: %s\n", printable(f.Advice))
+		}
+	}
+}

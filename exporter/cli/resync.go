@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/display"
+)
+
+type resyncCmd struct {
+	Sink   string     `placeholder:"NAME" help:"Only this sink."`
+	Check  bool       `xor:"mode" help:"Only compare: write nothing to the sink."`
+	Wiped  bool       `xor:"mode" help:"The sink is empty: send everything without looking first."`
+	Token  tokenFlags `embed:""`
+	Server serverFlag `embed:""`
+}
+
+func (*resyncCmd) Help() string {
+	return "It exits with 1 if a sink differs in the end. If it is interrupted, the daemon goes on.\n\nExample:\n\n\tbenchtail resync --sink prometheus"
+}
+
+const (
+	pollInterval     = 250 * time.Millisecond
+	progressInterval = 2 * time.Second
+	// failurePatience is how long resync waits for a sink that fails.
+	failurePatience = 45 * time.Second
+)
+
+func (cmd *resyncCmd) Run(ctx context.Context, c console) error {
+	token, err := cmd.Token.read()
+	if err != nil {
+		return err
+	}
+	client := api.Client{Server: cmd.Server.Server.Value, Token: token}
+	if cmd.Check {
+		return cmd.check(ctx, c, client)
+	}
+	sinks, err := client.Resync(ctx, api.Resync{Sink: cmd.Sink, Wiped: cmd.Wiped})
+	if err != nil {
+		return err
+	} else if len(sinks) == 0 {
+		return errors.New("the daemon has no sinks")
+	}
+	if sinks, err = cmd.await(ctx, c, client); err != nil {
+		return err
+	}
+	for _, s := range sinks {
+		if printSink(c.out, s); !s.InSync() {
+			err = errReported
+		}
+	}
+	return err
+}
+
+func (cmd *resyncCmd) sinks(ctx context.Context, client api.Client) ([]api.Sink, error) {
+	sinks, err := client.Sinks(ctx)
+	return slices.DeleteFunc(sinks, func(s api.Sink) bool { return cmd.Sink != "" && s.Name != cmd.Sink }), err
+}
+
+// await shows progress until each sink has done what it can, or has failed for a while.
+func (cmd *resyncCmd) await(ctx context.Context, c console, client api.Client) ([]api.Sink, error) {
+	var (
+		worked, shown = map[string]time.Time{}, map[string]string{}
+		showAt        time.Time
+	)
+	for {
+		sinks, err := cmd.sinks(ctx, client)
+		if err != nil {
+			return nil, err
+		}
+		now, busy := time.Now(), false
+		for _, s := range sinks {
+			if s.State != api.SinkFailing && s.State != api.SinkPaused || worked[s.Name].IsZero() {
+				worked[s.Name] = now
+			}
+			if s.BusyRuns == 0 || now.Sub(worked[s.Name]) > failurePatience {
+				continue
+			}
+			busy = true
+			line := fmt.Sprintf("%s: %s to send or read back", s.Name, display.Count(s.BusyRuns, "run"))
+			if worked[s.Name] != now {
+				line += "; " + printable(s.Reason)
+			}
+			if line != shown[s.Name] && !now.Before(showAt) {
+				shown[s.Name] = line
+				fmt.Fprintln(c.err, line)
+			}
+		}
+		if !busy {
+			return sinks, nil
+		}
+		if !now.Before(showAt) {
+			showAt = now.Add(progressInterval)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+func (cmd *resyncCmd) check(ctx context.Context, c console, client api.Client) error {
+	sinks, err := cmd.sinks(ctx, client)
+	if err == nil && len(sinks) == 0 {
+		err = errors.New(`the daemon has no such sink: "benchtail sinks" lists them`)
+	}
+	for _, s := range sinks {
+		total, checkErr := checkSink(ctx, c, client, s.Name)
+		switch {
+		case checkErr != nil:
+			fmt.Fprintln(c.err, "benchtail:", printable(checkErr.Error()))
+			err = errReported
+		case total.DifferingRuns > 0:
+			fmt.Fprintf(c.out, "%s: differs in %s: of %s, %d missing and %d stale\n", s.Name,
+				display.Count(total.DifferingRuns, "run"), display.Count(total.Samples, "sample"), total.MissingSamples, total.StaleSamples)
+			err = errReported
+		default:
+			fmt.Fprintf(c.out, "%s: equal (%s)\n", s.Name, display.Count(total.Samples, "sample"))
+		}
+	}
+	return err
+}
+
+func checkSink(ctx context.Context, c console, client api.Client, name string) (total api.Checked, err error) {
+	for {
+		part, err := client.Check(ctx, api.Check{Sink: name, Done: total.Done})
+		if err != nil {
+			return total, err
+		}
+		total.Done = part.Done
+		total.Samples += part.Samples
+		total.DifferingRuns += part.DifferingRuns
+		total.MissingSamples += part.MissingSamples
+		total.StaleSamples += part.StaleSamples
+		if part.Done >= part.Runs {
+			return total, nil
+		}
+		fmt.Fprintf(c.err, "%s: compared %d of %d runs\n", name, part.Done, part.Runs)
+	}
+}

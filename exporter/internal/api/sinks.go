@@ -1,0 +1,171 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// The routes about sinks.
+const (
+	SinksPath  = Prefix + "sinks"
+	ResyncPath = Prefix + "resync"
+	CheckPath  = Prefix + "check"
+	DoctorPath = Prefix + "doctor"
+)
+
+// The states of a [Sink].
+const (
+	// SinkEqual has been read back, and holds just what the ledger does.
+	SinkEqual = "equal"
+	// SinkSent has accepted all, and cannot be read back.
+	SinkSent       = "sent"
+	SinkBehind     = "behind"
+	SinkUnverified = "unverified"
+	SinkDiffers    = "differs"
+	SinkFailing    = "failing"
+	// SinkPaused refuses the credentials.
+	SinkPaused = "paused"
+)
+
+// Sinks is the reply at [SinksPath] and [ResyncPath].
+type Sinks struct {
+	Sinks []Sink `json:"sinks"`
+}
+
+// A Sink says how far a TSDB is from the ledger.
+type Sink struct {
+	Name  string `json:"name"`
+	Kind  string `json:"kind"`
+	State string `json:"state"`
+	// Reason says what is wrong, and Advice what to change.
+	Reason string `json:"reason,omitempty"`
+	Advice string `json:"advice,omitempty"`
+	// Readable and Deletes say whether it is read back, and corrected.
+	Readable bool `json:"readable"`
+	Deletes  bool `json:"deletes"`
+
+	// The cursors are out of Journal entries.
+	Journal        int64 `json:"journal"`
+	SentCursor     int64 `json:"sent_cursor"`
+	VerifiedCursor int64 `json:"verified_cursor"`
+
+	PendingRuns    int `json:"pending_runs"`
+	UnverifiedRuns int `json:"unverified_runs"`
+	// BusyRuns are still being sent or checked, and have not been given up on.
+	BusyRuns int `json:"busy_runs"`
+	Difference
+	RefusedSamples int `json:"refused_samples"`
+}
+
+// InSync reports whether the sink holds what the ledger does, as far as can be known.
+func (s Sink) InSync() bool { return s.State == SinkEqual || s.State == SinkSent }
+
+// Summary says in a line how the sink stands.
+func (s Sink) Summary() string {
+	var counts []string
+	for _, c := range []struct {
+		n          int
+		noun, what string
+	}{
+		{s.PendingRuns, "run", "to send"}, {s.UnverifiedRuns, "run", "to confirm"},
+		{s.RefusedSamples, "sample", "refused"}, {s.MissingSamples, "sample", "missing"}, {s.StaleSamples, "sample", "stale"},
+	} {
+		if c.n == 1 {
+			counts = append(counts, fmt.Sprintf("1 %s %s", c.noun, c.what))
+		} else if c.n > 1 {
+			counts = append(counts, fmt.Sprintf("%d %ss %s", c.n, c.noun, c.what))
+		}
+	}
+	switch summary := strings.Join(counts, ", "); {
+	case s.State == SinkEqual:
+		return "read back, and equal to the ledger"
+	case s.State == SinkSent:
+		return "all is sent; it cannot be read back"
+	case s.Reason == "" || summary == "":
+		return summary + s.Reason
+	default:
+		return summary + ": " + s.Reason
+	}
+}
+
+// A Difference counts the samples that a sink lacks, and those that it should not have.
+type Difference struct {
+	MissingSamples int `json:"missing_samples"`
+	StaleSamples   int `json:"stale_samples"`
+}
+
+// A Resync is the request at [ResyncPath].
+type Resync struct {
+	// Sink is a name, or empty for all.
+	Sink string `json:"sink,omitempty"`
+	// Wiped says that it holds nothing of what it was sent.
+	Wiped bool `json:"wiped,omitempty"`
+}
+
+// A Check is the request at [CheckPath]. It asks for some runs to be compared.
+type Check struct {
+	Sink string `json:"sink"`
+	// Done is 0, or that of the reply before.
+	Done int `json:"done"`
+}
+
+// Checked is the reply to a [Check].
+type Checked struct {
+	// Done is out of Runs. The other counts are of this request's runs alone.
+	Done          int `json:"done"`
+	Runs          int `json:"runs"`
+	Samples       int `json:"samples"`
+	DifferingRuns int `json:"differing_runs"`
+	Difference
+}
+
+// The verdicts of a [Finding].
+const (
+	FindingOK = "ok"
+	// FindingNote is no fault by itself, or could not be looked into.
+	FindingNote  = "note"
+	FindingFault = "fault"
+)
+
+// Findings is the reply at [DoctorPath].
+type Findings struct {
+	Findings []Finding `json:"findings"`
+}
+
+// A Finding is the outcome of one of the doctor's checks.
+type Finding struct {
+	Subject string `json:"subject"`
+	Check   string `json:"check"`
+	Verdict string `json:"verdict"`
+	Detail  string `json:"detail"`
+	Advice  string `json:"advice,omitempty"`
+}
+
+// Sinks returns the state of each sink.
+func (c Client) Sinks(ctx context.Context) ([]Sink, error) {
+	var reply Sinks
+	err := c.call(ctx, http.MethodGet, SinksPath, nil, &reply)
+	return reply.Sinks, err
+}
+
+// Resync has sinks filled from the ledger, and returns those that it is about.
+func (c Client) Resync(ctx context.Context, r Resync) ([]Sink, error) {
+	var reply Sinks
+	err := c.postJSON(ctx, ResyncPath, r, &reply)
+	return reply.Sinks, err
+}
+
+// Check compares the next few runs with a sink's copies.
+func (c Client) Check(ctx context.Context, check Check) (reply Checked, err error) {
+	err = c.postJSON(ctx, CheckPath, check, &reply)
+	return reply, err
+}
+
+// Doctor has the daemon check its folders, its ledger and its sinks.
+func (c Client) Doctor(ctx context.Context) ([]Finding, error) {
+	var reply Findings
+	err := c.postJSON(ctx, DoctorPath, struct{}{}, &reply)
+	return reply.Findings, err
+}

@@ -1,0 +1,59 @@
+package sink
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+)
+
+const (
+	day  = 24 * time.Hour
+	year = 365 * day
+
+	dedupAdvice = "start VictoriaMetrics with -dedup.minScrapeInterval=1ms"
+)
+
+// A span is how far back the history goes that a sink should hold.
+type span time.Duration
+
+func (s span) String() string { return fmt.Sprintf("%d days", (time.Duration(s)+day-1)/day) }
+
+// setting returns a retention that leaves the history room to grow old.
+func (s span) setting() string { return fmt.Sprintf("%dy", max(10, time.Duration(s)/year+2)) }
+
+func (s *Sink) history(now time.Time) (oldest span) {
+	for _, run := range s.ledger.Runs() {
+		if run.Results > 0 && s.project.covers(run, now) {
+			oldest = max(oldest, span(now.Sub(time.UnixMilli(run.Time))))
+		}
+	}
+	return oldest
+}
+
+// adviseOn returns what would mend a failed request, if that is known.
+func (s *Sink) adviseOn(err error) string {
+	switch status := statusOf(err); {
+	case unauthorized(err):
+		return "set the sink's basic_auth or authorization; a file with a secret is read anew for each try"
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return "set the sink's tls_config.ca_file"
+	case status/100 == 3:
+		return "give the sink the address that the server redirects to"
+	}
+	return s.explain(err, s.history(time.Now()))
+}
+
+func (s *Sink) adviseOnStale() string {
+	switch {
+	case s.config.Kind == config.RemoteWrite:
+		return `remote write cannot delete: wipe the series in the server, then run "benchtail resync --wiped"`
+	case !s.config.AllowDeletes:
+		return "set allow_deletes: true on the sink"
+	case s.config.Kind == config.Prometheus:
+		return "wait: Prometheus can delete pushed history only after its next compaction, within about three hours"
+	}
+	return ""
+}

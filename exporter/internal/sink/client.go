@@ -1,0 +1,170 @@
+package sink
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	httpconfig "github.com/prometheus/common/config"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/retry"
+)
+
+const (
+	requestTimeout    = 30 * time.Second
+	longestRetryAfter = time.Hour
+	maxReplyBytes     = 1 << 30
+	maxReasonBytes    = 400
+)
+
+// A client makes a sink's requests. Its errors hold no secret.
+type client struct {
+	http   *http.Client
+	config *config.Sink
+}
+
+func newClient(c *config.Sink) (client, error) {
+	h, err := httpconfig.NewClientFromConfig(c.HTTP.Settings(), c.Name, httpconfig.WithUserAgent("benchtail"))
+	if err == nil {
+		h.Timeout = requestTimeout
+	}
+	return client{h, c}, err
+}
+
+// A statusError is a reply that is no success.
+type statusError struct {
+	status  int
+	message string
+}
+
+func (e *statusError) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("%d %s: %s", e.status, http.StatusText(e.status), e.message), ": ")
+}
+
+// statusOf returns the status of the reply behind err, or 0.
+func statusOf(err error) int {
+	if e, ok := errors.AsType[*statusError](err); ok {
+		return e.status
+	}
+	return 0
+}
+
+func says(err error, phrases ...string) bool {
+	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
+}
+
+func unauthorized(err error) bool {
+	return statusOf(err) == http.StatusUnauthorized || statusOf(err) == http.StatusForbidden
+}
+
+// neverArrived reports whether a failed write has certainly stored nothing.
+func neverArrived(err error) bool {
+	network, ok := errors.AsType[*net.OpError](err)
+	status := statusOf(err)
+	return ok && network.Op == "dial" || status != 0 && status < http.StatusInternalServerError || status == http.StatusServiceUnavailable
+}
+
+// do returns the body of a successful reply.
+func (c client) do(ctx context.Context, method string, u *url.URL, header http.Header, body []byte) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, method, u.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, errors.Unwrap(err) // The wrapper repeats the URL.
+	}
+	if header != nil {
+		req.Header = header.Clone()
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, fmt.Errorf("no answer from %s: %w", u.Host, errors.Unwrap(err))
+	}
+	defer resp.Body.Close()
+	reply, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes))
+	if resp.StatusCode/100 == 2 {
+		return reply, err
+	}
+	message := strings.Join(strings.Fields(c.redact(string(reply), resp.Request)), " ")
+	err = &statusError{resp.StatusCode, fmt.Sprintf("%.*s", maxReasonBytes, strings.ToValidUTF8(message, "?"))}
+	if pause := retryAfter(resp.Header.Get("Retry-After")); pause > 0 {
+		err = retry.After(err, min(pause, longestRetryAfter))
+	}
+	return nil, err
+}
+
+func retryAfter(header string) time.Duration {
+	if at, err := http.ParseTime(header); err == nil {
+		return time.Until(at)
+	}
+	seconds, _ := strconv.ParseInt(header, 10, 32) // Anything else is no pause.
+	return time.Duration(seconds) * time.Second
+}
+
+// redact hides the secrets of a request in a reply that repeats them.
+func (c client) redact(reply string, req *http.Request) string {
+	_, password, _ := req.BasicAuth()
+	_, credentials, _ := strings.Cut(req.Header.Get("Authorization"), " ")
+	secrets := []string{credentials, password}
+	for name, header := range c.config.HTTP.Headers {
+		if len(header.Secrets)+len(header.Files) > 0 {
+			secrets = append(secrets, req.Header.Values(name)...)
+		}
+	}
+	for _, u := range []*url.URL{c.config.URL.Value, c.config.QueryURL.Value} {
+		if u == nil {
+			continue
+		}
+		for name, values := range u.Query() {
+			if !slices.Contains(storeParams, name) {
+				secrets = append(secrets, values[0], url.QueryEscape(values[0]))
+			}
+		}
+	}
+	for _, secret := range secrets {
+		if secret != "" {
+			reply = strings.ReplaceAll(reply, secret, "<secret>")
+		}
+	}
+	return reply
+}
+
+// get decodes the JSON at u into reply.
+func (c client) get(ctx context.Context, u *url.URL, reply any) error {
+	body, err := c.do(ctx, http.MethodGet, u, nil, nil)
+	return decode(body, err, reply)
+}
+
+// post sends a form and, if there is a reply to decode into, decodes its JSON.
+func (c client) post(ctx context.Context, u *url.URL, form url.Values, reply any) error {
+	body, err := c.do(ctx, http.MethodPost, u, http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}, []byte(form.Encode()))
+	return decode(body, err, reply)
+}
+
+func decode(body []byte, err error, reply any) error {
+	if err != nil || reply == nil {
+		return err
+	}
+	if err := json.Unmarshal(body, reply); err != nil {
+		return fmt.Errorf("the reply is not that of the expected API: %w", err)
+	}
+	return nil
+}
+
+// withParams returns u with more parameters.
+func withParams(u *url.URL, params url.Values) *url.URL {
+	with, query := *u, u.Query()
+	for name, values := range params {
+		query[name] = values
+	}
+	with.RawQuery = query.Encode()
+	return &with
+}

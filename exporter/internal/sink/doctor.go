@@ -1,0 +1,103 @@
+package sink
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+)
+
+// The names of the checks.
+const (
+	checkWrites    = "writes"
+	checkReads     = "read-back"
+	checkWindow    = "out-of-order window"
+	checkRetention = "retention"
+	checkDedup     = "deduplication"
+	checkDeletes   = "deletes"
+	checkState     = "state gauges"
+	checkRules     = "alert rules"
+	checkContents  = "contents"
+)
+
+// An exam gathers the findings about a sink.
+type exam struct {
+	subject string
+	history span
+	// suite is that of the newest run, by which this daemon's state is known.
+	suite       string
+	stateAdvice string
+	findings    []api.Finding
+}
+
+func (e *exam) add(check, verdict, detail, advice string) {
+	e.findings = append(e.findings, api.Finding{Subject: e.subject, Check: check, Verdict: verdict, Detail: detail, Advice: advice})
+}
+
+func (e *exam) ok(check, detail string)            { e.add(check, api.FindingOK, detail, "") }
+func (e *exam) note(check, detail, advice string)  { e.add(check, api.FindingNote, detail, advice) }
+func (e *exam) fault(check, detail, advice string) { e.add(check, api.FindingFault, detail, advice) }
+
+// covers checks that a setting reaches back as far as the history does.
+func (e *exam) covers(check string, setting model.Duration, advice string) {
+	switch detail := fmt.Sprintf("it is %v, and the oldest run is %v old", setting, e.history); {
+	case span(setting) < e.history:
+		e.fault(check, detail, advice)
+	case span(setting) < e.history+span(year/2) && check == checkRetention:
+		e.note(check, detail+": history will soon be deleted", advice)
+	default:
+		e.ok(check, detail)
+	}
+}
+
+// Examine checks the sink's server and its settings. It stores nothing there.
+func (s *Sink) Examine(ctx context.Context, now time.Time) []api.Finding {
+	e := &exam{subject: "sink " + s.Name(), history: s.history(now), stateAdvice: "have benchtail's /metrics scraped into it"}
+	sample := &ledger.Run{Time: now.UnixMilli()}
+	sample.Suite = "none"
+	for _, run := range s.ledger.Runs() {
+		if run.Results > 0 {
+			sample, e.suite = run, run.Suite
+		}
+	}
+
+	err := s.probe(ctx)
+	if err != nil {
+		e.fault(checkWrites, err.Error(), cmp.Or(s.adviseOn(err), "check the sink's URL, and that the server runs"))
+	} else {
+		e.ok(checkWrites, "the server answers, and accepts the credentials")
+	}
+	if err != nil && (statusOf(err) == 0 || unauthorized(err)) {
+		return e.findings
+	}
+	if !s.readable {
+		e.note(checkReads, "there is none, so samples that the server accepts and drops go unnoticed", "set the sink's query_url")
+	} else if _, err := s.read(ctx, sample); err != nil {
+		e.fault(checkReads, err.Error(), cmp.Or(s.adviseOn(err), "check the sink's query_url"))
+	} else {
+		e.ok(checkReads, "the server can be queried")
+	}
+	s.examine(ctx, e)
+	s.examineContents(ctx, e)
+	return e.findings
+}
+
+func (s *Sink) examineContents(ctx context.Context, e *exam) {
+	switch status, err := s.Status(ctx); {
+	case err != nil:
+		e.fault(checkContents, err.Error(), "")
+	case status.InSync():
+		e.ok(checkContents, status.Summary())
+	case status.RefusedSamples+status.MissingSamples > 0:
+		e.fault(checkContents, status.Summary(), cmp.Or(status.Advice, "mend the above")+`; then run "benchtail resync"`)
+	case status.StaleSamples > 0:
+		e.fault(checkContents, status.Summary(), status.Advice)
+	default:
+		e.note(checkContents, status.Summary(), status.Advice)
+	}
+}

@@ -1,0 +1,236 @@
+package sink
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/influxdata/line-protocol/v2/lineprotocol"
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+const valueField = "value"
+
+// fieldLabels have a new value in each run. As tags they would pass InfluxDB's
+// limit on series within a year.
+var fieldLabels = []string{series.Commit, series.RunID, series.Tag, series.URL}
+
+// An influxDB is written by the API of version 1 or 2, and read by InfluxQL, which both have.
+type influxDB struct {
+	client
+	writeURL, queryURL *url.URL
+	database           string
+	// from names the measurements of history.
+	from string
+}
+
+func newInfluxDB(c *config.Sink, client client) (target, error) {
+	params := c.URL.Value.Query()
+	db := &influxDB{client: client, database: cmp.Or(params.Get("bucket"), params.Get("db"), "benchtail"), from: "/^bench_/"}
+	switch {
+	case params.Has("bucket"):
+		db.writeURL = withParams(c.URL.Value.JoinPath("api/v2/write"), url.Values{"precision": {"ms"}})
+	case params.Has("org") || params.Has("orgID"):
+		return target{}, errors.New("the URL names an org and no bucket")
+	default:
+		db.writeURL = withParams(c.URL.Value.JoinPath("write"), url.Values{"precision": {"ms"}, "db": {db.database}})
+	}
+	if params.Has("rp") {
+		db.from = identifier(params.Get("rp")) + "." + db.from
+	}
+	db.queryURL = withParams(cmp.Or(c.QueryURL.Value, c.URL.Value).JoinPath("query"), url.Values{"db": {db.database}, "epoch": {"ms"}})
+	return target{server: db, readable: true, overwrites: true, commitIsField: true}, nil
+}
+
+func (db *influxDB) write(ctx context.Context, at int64, samples []sample) error {
+	var enc lineprotocol.Encoder
+	enc.SetPrecision(lineprotocol.Millisecond)
+	for _, s := range samples {
+		enc.StartLine(s.labels.Get(nameLabel))
+		s.labels.Range(func(l labels.Label) {
+			if l.Name != nameLabel && !slices.Contains(fieldLabels, l.Name) {
+				enc.AddTag(l.Name, l.Value)
+			}
+		})
+		enc.AddField(valueField, lineprotocol.MustNewValue(s.value)) // The ledger holds only finite values.
+		for _, name := range fieldLabels {
+			if text, ok := lineprotocol.StringValue(s.labels.Get(name)); ok && s.labels.Has(name) {
+				enc.AddField(name, text)
+			}
+		}
+		enc.EndLine(time.UnixMilli(at))
+		if enc.Err() != nil {
+			return &refusal{error: fmt.Errorf("line protocol cannot express %.300s: %w", s.labels, errors.Unwrap(enc.Err())), local: true}
+		}
+	}
+	_, err := db.do(ctx, http.MethodPost, db.writeURL, http.Header{"Content-Type": {"text/plain; charset=utf-8"}}, enc.Bytes())
+	if slices.Contains(refusingStatuses, statusOf(err)) && !says(err, "HTTPS server") {
+		return &refusal{error: err, ofTime: says(err, "retention policy")}
+	}
+	return err
+}
+
+func (db *influxDB) probe(ctx context.Context) error {
+	if err := db.write(ctx, 0, nil); !errors.As(err, new(*refusal)) { // Version 2 wants a point.
+		return err
+	}
+	return nil
+}
+
+// An influxTable is the rows of one series.
+type influxTable struct {
+	Name    string
+	Tags    map[string]string
+	Columns []string
+	Values  [][]any
+}
+
+// text returns a cell, or "" if it holds no string.
+func (t influxTable) text(row []any, column string) string {
+	if i := slices.Index(t.Columns, column); i >= 0 && i < len(row) {
+		text, _ := row[i].(string)
+		return text
+	}
+	return ""
+}
+
+func (db *influxDB) query(ctx context.Context, statements ...string) (tables []influxTable, err error) {
+	var reply struct {
+		Error   string
+		Results []struct {
+			Series  []influxTable
+			Partial bool
+			Error   string
+		}
+	}
+	if err := db.post(ctx, db.queryURL, url.Values{"q": {strings.Join(statements, ";")}}, &reply); err != nil {
+		return nil, err
+	}
+	for _, r := range reply.Results {
+		if r.Partial {
+			r.Error = "the answer was cut off at max-row-limit"
+		}
+		tables, reply.Error = append(tables, r.Series...), cmp.Or(reply.Error, r.Error)
+	}
+	if reply.Error != "" || reply.Results == nil {
+		return nil, fmt.Errorf("InfluxQL: %.*s", maxReasonBytes, cmp.Or(reply.Error, "the reply has no results"))
+	}
+	return tables, nil
+}
+
+func identifier(name string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`
+}
+
+var literalEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`)
+
+// where returns the condition on a time, and on the values that l has for some tags.
+func where(at int64, l labels.Labels, tags []string) string {
+	condition := fmt.Sprintf(" WHERE time = %dms", at)
+	for _, tag := range tags {
+		condition += fmt.Sprintf(" AND %s = '%s'", identifier(tag), literalEscaper.Replace(l.Get(tag)))
+	}
+	return condition
+}
+
+func (db *influxDB) read(ctx context.Context, run *ledger.Run) (samples []sample, err error) {
+	runner := labels.FromStrings(series.Suite, run.Suite, series.Branch, run.Branch)
+	tables, err := db.query(ctx, "SELECT * FROM "+db.from+where(run.Time, runner, []string{series.Suite, series.Branch})+" GROUP BY *")
+	for _, t := range tables {
+		column := slices.Index(t.Columns, valueField)
+		for _, row := range t.Values {
+			if column < 0 || column >= len(row) {
+				continue
+			}
+			b := labels.NewBuilder(labels.FromMap(t.Tags)).Set(nameLabel, t.Name) // A builder leaves out empty values.
+			for _, name := range fieldLabels {
+				if text := t.text(row, name); text != "" {
+					b.Set(name, text)
+				}
+			}
+			if value, ok := row[column].(float64); ok {
+				samples = append(samples, sample{b.Labels(), value})
+			}
+		}
+	}
+	return samples, err
+}
+
+func (db *influxDB) remove(ctx context.Context, at int64, samples []sample) error {
+	tables, err := db.query(ctx, "SHOW TAG KEYS FROM "+db.from)
+	if err != nil {
+		return err
+	}
+	tags := map[string][]string{} // by measurement
+	for _, t := range tables {
+		for _, row := range t.Values {
+			tags[t.Name] = append(tags[t.Name], t.text(row, "tagKey"))
+		}
+	}
+	for batch := range slices.Chunk(samples, deleteBatch) {
+		var statements []string
+		for _, s := range batch {
+			name := s.labels.Get(nameLabel)
+			if len(tags[name]) == 0 {
+				return fmt.Errorf("the server lists no tags of %s", name) // The statement would take every series.
+			}
+			statements = append(statements, "DELETE FROM "+identifier(name)+where(at, s.labels, tags[name]))
+		}
+		if _, err := db.query(ctx, statements...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (db *influxDB) explain(err error, history span) string {
+	switch {
+	case says(err, "database not found"):
+		return "run in InfluxDB: CREATE DATABASE " + identifier(db.database)
+	case says(err, "bucket") && statusOf(err) == http.StatusNotFound:
+		return "create the bucket " + db.database + ", with no limit on retention"
+	case says(err, "retention policy"):
+		return db.whyMissing(history)
+	case says(err, "max-series-per-database"), says(err, "max-values-per-tag"):
+		return "raise that limit in the [data] section of influxdb.conf"
+	case says(err, "line protocol cannot express"):
+		return "give it another name with a rename rule"
+	}
+	return ""
+}
+
+func (db *influxDB) whyMissing(span) string {
+	return "lift the limit on the retention of " + identifier(db.database) + ": in InfluxDB 1, ALTER RETENTION POLICY with DURATION INF"
+}
+
+func (db *influxDB) examine(ctx context.Context, e *exam) {
+	tables, err := db.query(ctx, "SHOW RETENTION POLICIES ON "+identifier(db.database))
+	if err != nil {
+		e.note(checkRetention, err.Error(), db.explain(err, e.history))
+	}
+	for _, t := range tables {
+		for _, row := range t.Values {
+			name, chosen := t.text(row, "name"), db.writeURL.Query().Get("rp")
+			duration, err := time.ParseDuration(t.text(row, "duration"))
+			switch {
+			case err != nil, name != chosen && (chosen != "" || !slices.Contains(row, any(true))):
+			case duration == 0:
+				e.ok(checkRetention, "it has no limit")
+			default:
+				e.covers(checkRetention, model.Duration(duration),
+					fmt.Sprintf("run in InfluxDB: ALTER RETENTION POLICY %s ON %s DURATION INF", identifier(name), identifier(db.database)))
+			}
+		}
+	}
+}

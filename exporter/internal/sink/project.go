@@ -1,0 +1,124 @@
+package sink
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A projection says which samples a sink should hold of a run.
+type projection struct {
+	config *config.Sink
+	ledger *ledger.Ledger
+	// extra are the names and values of the sink's own labels, in turn.
+	extra         []string
+	commitIsField bool
+}
+
+func newProjection(c *config.Sink, commitIsField bool, l *ledger.Ledger) projection {
+	p := projection{config: c, ledger: l, commitIsField: commitIsField}
+	for name, value := range c.ExtraLabels {
+		p.extra = append(p.extra, name, value)
+	}
+	return p
+}
+
+// covers reports whether a run is the sink's concern.
+func (p *projection) covers(run *ledger.Run, now time.Time) bool {
+	// Each push of a pull request would be a new series for every track.
+	if strings.HasPrefix(run.Branch, result.PullRequestPrefix) && !p.config.PullRequests {
+		return false
+	}
+	// What has grown old is left to the server's own retention.
+	return !run.Expired && (p.config.MaxAge == 0 || now.Sub(time.UnixMilli(run.Time)) <= p.config.MaxAge)
+}
+
+// all returns the samples of a run as it stands.
+func (p *projection) all(d *ledger.Delivery) []sample {
+	return append(p.results(d.Run, d.Results), p.facts(d.Facts)...)
+}
+
+// results keeps each family together: a server tends to refuse one as a whole.
+func (p *projection) results(run *ledger.Run, results []ledger.Result) []sample {
+	tracks, samples := p.ledger.Tracks(), make([]sample, 0, 2*len(results))
+	family := func(prefix series.Prefix, more []string) {
+		for _, r := range results {
+			t := tracks[r.Track-1]
+			samples = append(samples, sample{t.Series(prefix.In(t.Unit), more...), r.Value})
+		}
+	}
+	if !p.config.OmitCommits {
+		family(series.Result, append([]string{series.Commit, run.Commit}, p.extra...))
+	} else if p.commitIsField {
+		family(series.Result, p.extra)
+	}
+	if !p.commitIsField {
+		family(series.Track, p.extra)
+	}
+	for _, r := range results {
+		if r.HasSpread {
+			samples = append(samples, sample{tracks[r.Track-1].Series(series.Spread, p.extra...), r.Spread})
+		}
+	}
+	return samples
+}
+
+func (p *projection) facts(facts []ledger.Fact) (samples []sample) {
+	for _, f := range facts {
+		b := labels.NewBuilder(f.Labels)
+		for name, value := range p.config.ExtraLabels {
+			b.Set(name, value)
+		}
+		samples = append(samples, sample{b.Labels(), f.Value})
+	}
+	return samples
+}
+
+// owner returns a test for whether this daemon may have written a sample at a run's timestamp.
+func (p *projection) owner(d *ledger.Delivery) func(sample) bool {
+	written := seriesOf(p.results(d.Run, d.EverHeld()))
+	return func(s sample) bool {
+		if written[s.series()] {
+			return true
+		}
+		// The ledger keeps no past of a run's facts, but they all name the run.
+		if s.labels.Get(series.RunID) != d.Run.ID.String() {
+			return false
+		}
+		rest := labels.NewBuilder(s.labels).Del(labelsOf(s.labels.Get(nameLabel))...).Del(nameLabel).Labels()
+		return labels.Equal(rest, labels.FromMap(p.config.ExtraLabels))
+	}
+}
+
+// labelsOf returns the labels that a family's series may have.
+func labelsOf(family string) []string {
+	if i := slices.IndexFunc(families, func(f series.Family) bool { return f.Name == family }); i >= 0 {
+		return families[i].Labels
+	}
+	return nil
+}
+
+var families = series.Families()
+
+func seriesOf(samples []sample) ledger.SeriesSet {
+	set := make(ledger.SeriesSet, len(samples))
+	for _, s := range samples {
+		set[s.series()] = true
+	}
+	return set
+}
+
+func valuesOf(samples []sample) map[uint64]float64 {
+	values := make(map[uint64]float64, len(samples))
+	for _, s := range samples {
+		values[s.series()] = s.value
+	}
+	return values
+}

@@ -1,0 +1,112 @@
+package sink
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"strings"
+
+	"github.com/prometheus/common/model"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+)
+
+const adminAdvice = "start Prometheus with --web.enable-admin-api"
+
+type prometheusServer struct{ remoteWrite }
+
+func newPrometheus(c *config.Sink, client client) target {
+	api := queryAPI{client, cmp.Or(c.QueryURL.Value, c.URL.Value)}
+	return target{server: &prometheusServer{remoteWrite{api, c.URL.Value.JoinPath("api/v1/write")}}, readable: true}
+}
+
+// remove has no effect on samples that are still in the out-of-order head.
+func (p *prometheusServer) remove(ctx context.Context, at int64, samples []sample) error {
+	instant := url.Values{"start": {timestamp(at)}, "end": {timestamp(at)}}
+	return p.deleteSeries(ctx, p.base.JoinPath("api/v1/admin/tsdb/delete_series"), samples, instant, instant)
+}
+
+func windowAdvice(history span) string {
+	return "set storage.tsdb.out_of_order_time_window: " + history.setting() + " in prometheus.yml"
+}
+
+func retentionAdvice(history span) string {
+	return "start Prometheus with --storage.tsdb.retention.time=" + history.setting()
+}
+
+func (*prometheusServer) explain(err error, history span) string {
+	switch {
+	case says(err, "remote write receiver"):
+		return "start Prometheus with --web.enable-remote-write-receiver"
+	case says(err, "admin APIs disabled"):
+		return adminAdvice
+	case says(err, tooOld...) || says(err, "out of order"):
+		return windowAdvice(history) + " and " + retentionAdvice(history)
+	}
+	return ""
+}
+
+func (*prometheusServer) whyMissing(history span) string {
+	return retentionAdvice(history) + "; a sample that was deleted and restored shows after the next compaction"
+}
+
+func (p *prometheusServer) examine(ctx context.Context, e *exam) {
+	p.examineWindow(ctx, e)
+	p.examineRetention(ctx, e)
+	var flags apiReply[map[string]string]
+	switch err := flags.check(p.get(ctx, p.base.JoinPath("api/v1/status/flags"), &flags)); {
+	case !p.config.AllowDeletes:
+	case err != nil:
+		e.note(checkDeletes, err.Error(), adminAdvice)
+	case flags.Data["web.enable-admin-api"] != "true":
+		e.fault(checkDeletes, "the admin API is off", adminAdvice)
+	default:
+		e.ok(checkDeletes, "the admin API is on")
+	}
+	e.stateAdvice = "add a scrape job for benchtail's /metrics to prometheus.yml"
+	p.examineState(ctx, e)
+	p.examineRules(ctx, e, `add prometheus/rules.yml of "benchtail generate" to rule_files`)
+}
+
+func (p *prometheusServer) examineWindow(ctx context.Context, e *exam) {
+	var (
+		reply apiReply[struct{ YAML string }]
+		file  struct {
+			Storage struct {
+				TSDB struct {
+					// Prometheus 2 prints the window in milliseconds, under another key.
+					Millis int64          `yaml:"outofordertimewindow"`
+					Window model.Duration `yaml:"out_of_order_time_window"`
+				}
+			}
+		}
+	)
+	err := reply.check(p.get(ctx, p.base.JoinPath("api/v1/status/config"), &reply))
+	if err = cmp.Or(err, yaml.Unmarshal([]byte(reply.Data.YAML), &file)); err != nil {
+		e.note(checkWindow, err.Error(), windowAdvice(e.history))
+		return
+	}
+	tsdb := file.Storage.TSDB
+	window := max(tsdb.Window, model.Duration(tsdb.Millis*1e6))
+	if window == 0 {
+		e.fault(checkWindow, "there is none, so results of commits more than an hour old are refused", windowAdvice(e.history))
+		return
+	}
+	e.covers(checkWindow, window, windowAdvice(e.history))
+}
+
+func (p *prometheusServer) examineRetention(ctx context.Context, e *exam) {
+	var reply apiReply[struct{ StorageRetention string }]
+	if err := reply.check(p.get(ctx, p.base.JoinPath("api/v1/status/runtimeinfo"), &reply)); err != nil {
+		e.note(checkRetention, err.Error(), retentionAdvice(e.history))
+		return
+	}
+	byTime, _, _ := strings.Cut(reply.Data.StorageRetention, " or ")
+	if retention, err := model.ParseDuration(byTime); err == nil {
+		e.covers(checkRetention, retention, retentionAdvice(e.history))
+	}
+	if strings.HasSuffix(reply.Data.StorageRetention, "B") {
+		e.note(checkRetention, "it is "+reply.Data.StorageRetention+": past that size, the oldest history goes first", "")
+	}
+}

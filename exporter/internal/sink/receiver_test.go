@@ -1,0 +1,176 @@
+package sink
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/klauspost/compress/snappy"
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/prompb"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
+)
+
+// These tests are about faults and timing. The tests in deploy use real servers.
+
+// A receiver stores what it is sent, or fails as told.
+type receiver struct {
+	mu     sync.Mutex
+	stored model.Matrix
+	// fresh has each result since it was last emptied, as "commit workload=value".
+	fresh   []string
+	writes  int
+	largest int
+	last    *http.Request
+	// intercept may answer a write itself, which then stores nothing.
+	intercept  func(http.ResponseWriter, []prompb.TimeSeries) bool
+	unreadable bool
+}
+
+func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.last = req; strings.HasSuffix(req.URL.Path, "/query") {
+		r.query(w, req)
+		return
+	}
+	var write prompb.WriteRequest
+	body, _ := io.ReadAll(req.Body)
+	if plain, err := snappy.Decode(nil, body); err != nil || write.Unmarshal(plain) != nil {
+		http.Error(w, "unreadable", http.StatusTeapot)
+	}
+	r.writes, r.largest = r.writes+1, max(r.largest, len(write.Timeseries))
+	if r.intercept != nil && r.intercept(w, write.Timeseries) {
+		return
+	}
+	for _, s := range write.Timeseries {
+		m := model.Metric{}
+		s.ToLabels(new(labels.ScratchBuilder), nil).Range(func(l labels.Label) { m[model.LabelName(l.Name)] = model.LabelValue(l.Value) })
+		point := model.SamplePair{Timestamp: model.Time(s.Samples[0].Timestamp), Value: model.SampleValue(s.Samples[0].Value)}
+		r.stored = append(r.stored, &model.SampleStream{Metric: m, Values: []model.SamplePair{point}})
+		if m[nameLabel] == "bench_result_seconds" {
+			r.fresh = append(r.fresh, fmt.Sprintf("%s %s=%v", m["commit"], m["workload"], point.Value))
+		}
+	}
+}
+
+// query answers with all series that have a commit, or with all that have none.
+func (r *receiver) query(w http.ResponseWriter, req *http.Request) {
+	if r.unreadable {
+		http.NotFound(w, req)
+		return
+	}
+	var reply apiReply[queryData[*model.SampleStream]]
+	reply.Status, reply.Data.Result = "success", slices.DeleteFunc(slices.Clone(r.stored), func(s *model.SampleStream) bool {
+		return s.Metric["commit"] == "" == strings.Contains(req.FormValue("query"), "commit=")
+	})
+	_ = json.NewEncoder(w).Encode(reply)
+}
+
+func (r *receiver) set(change func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change()
+}
+
+// fail has every write answered so. A status of 0 ends that.
+func (r *receiver) fail(status int, message string) {
+	r.set(func() {
+		r.intercept = func(w http.ResponseWriter, _ []prompb.TimeSeries) bool {
+			if status != 0 {
+				w.Header().Set("Location", "/login")
+				http.Error(w, message, status)
+			}
+			return status != 0
+		}
+	})
+}
+
+const quiet, verifyAfter = time.Minute, time.Hour
+
+var at = ledgertest.Day
+
+type rig struct {
+	*testing.T
+	*Sink
+	receiver
+	url string
+}
+
+// newRig returns a remote-write sink, which settings may change.
+func newRig(t *testing.T, settings func(*config.Sink)) *rig {
+	r := &rig{T: t}
+	server := httptest.NewServer(&r.receiver)
+	t.Cleanup(server.Close)
+	r.url = strings.Replace(server.URL, "//", "//me:hunter2@", 1)
+	r.start(ledgertest.Open(t, t.TempDir()), settings)
+	return r
+}
+
+func readable(c *config.Sink) { c.QueryURL = c.URL }
+
+func (r *rig) start(l *ledger.Ledger, settings func(*config.Sink)) {
+	r.Helper()
+	c := config.Sink{Kind: config.RemoteWrite}
+	r.must(c.URL.UnmarshalText([]byte(r.url)))
+	if settings != nil {
+		settings(&c)
+	}
+	sending := config.Sending{QuietPeriod: quiet, VerifyAfter: verifyAfter, AuditInterval: 100 * day, BatchSamples: 100}
+	sinks, err := New([]config.Sink{c}, sending, l, slog.New(slog.DiscardHandler))
+	r.must(err)
+	r.Sink = sinks[0]
+	r.must(r.Enrol(r.Context(), at(0)))
+}
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+// work does all that is due at a time.
+func (r *rig) work(now time.Time) error {
+	for {
+		if next, err := r.step(r.Context(), now); err != nil || next.After(now) {
+			return err
+		}
+	}
+}
+
+// expect works, and checks the state with its counts, and what has arrived since it last did.
+func (r *rig) expect(now time.Time, state string, want ...string) {
+	r.Helper()
+	r.must(r.work(now))
+	status, err := r.Status(r.Context())
+	r.must(err)
+	got := status.State
+	if counts := (api.Sink{PendingRuns: status.PendingRuns, Difference: status.Difference, RefusedSamples: status.RefusedSamples}).Summary(); counts != "" {
+		got += ": " + counts
+	}
+	r.set(func() {
+		r.Helper()
+		if got != state || !slices.Equal(r.fresh, want) {
+			r.Fatalf("got %q and %q, want %q and %q", got, r.fresh, state, want)
+		}
+		r.fresh = nil
+	})
+}
+
+func (r *rig) add(commit string, day int, seconds float64) ledger.Part {
+	return ledgertest.AddRun(r.T, r.ledger, ledgertest.Labels(commit), at(day), ledgertest.Time("w", seconds))
+}

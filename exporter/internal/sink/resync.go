@@ -1,0 +1,85 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+)
+
+// Resync has the sink filled from the ledger, refused samples included. Where
+// it can be read, it is sent only what it lacks.
+func (s *Sink) Resync(ctx context.Context, wiped bool, now time.Time) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return s.startOver(tx, wiped) }); err != nil {
+		return err
+	}
+	s.queue, s.parcel, s.readAt = nil, nil, time.Time{}
+	s.readFault.Store(nil)
+	clear(s.logged)
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+func (s *Sink) startOver(tx *ledger.Tx, wiped bool) error {
+	if s.readable && !wiped {
+		return tx.DoubtAll(s.key, true)
+	}
+	return tx.Rewind(s.key, wiped)
+}
+
+// ErrWriteOnly is the cause when a sink cannot be read back.
+var ErrWriteOnly = errors.New("it cannot be read back: give it a query_url")
+
+// checkTime is about how long one call of Check takes.
+const checkTime = time.Second
+
+// Check compares the runs after the first few with the sink's copies, for a
+// moment. It writes nothing to the sink.
+func (s *Sink) Check(ctx context.Context, done int) (api.Checked, error) {
+	if !s.readable {
+		return api.Checked{}, fmt.Errorf("sink %s: %w", s.Name(), ErrWriteOnly)
+	}
+	runs := s.ledger.Runs()
+	total := api.Checked{Done: max(done, 0), Runs: len(runs)}
+	for began := time.Now(); total.Done < len(runs) && time.Since(began) < checkTime; total.Done++ {
+		if run := runs[total.Done]; s.project.covers(run, began) {
+			diff, err := s.check(ctx, run.ID, time.Now())
+			if err != nil {
+				return total, fmt.Errorf("sink %s: %w", s.Name(), err)
+			}
+			total.Samples += diff.wanted
+			total.MissingSamples += len(diff.missing) + len(diff.refused)
+			total.StaleSamples += len(diff.stale)
+			if len(diff.missing)+len(diff.refused)+len(diff.stale) > 0 {
+				total.DifferingRuns++
+			}
+		}
+	}
+	return total, nil
+}
+
+func (s *Sink) check(ctx context.Context, run ledger.RunID, now time.Time) (difference, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	d, err := s.ledger.Delivery(ctx, s.key, run)
+	if err != nil {
+		return difference{}, err
+	}
+	diff, err := s.compare(ctx, d)
+	if err != nil || d.Pending || !d.Copy.DueAt.IsZero() {
+		return diff, err
+	}
+	// A sink that has been seen to differ is no longer called equal.
+	if s.record(d, diff, now); d.Copy.Missing > 0 {
+		d.Copy.Advice = `run "benchtail resync"`
+	}
+	return diff, s.update(ctx, now, d, (*ledger.Tx).PutCopy)
+}

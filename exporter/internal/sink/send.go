@@ -1,0 +1,199 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+)
+
+// deliver sends what a sink lacks of a run, going by what it was sent before.
+func (s *Sink) deliver(ctx context.Context, run ledger.RunID, now time.Time) error {
+	began := time.Now()
+	d, err := s.ledger.Delivery(ctx, s.key, run)
+	switch {
+	case err != nil:
+		return err
+	case !s.project.covers(d.Run, now):
+		return s.update(ctx, now, d, (*ledger.Tx).Skip)
+	case !d.Pending:
+		return nil
+	}
+	if s.parcel == nil || s.parcel.seq != d.Seq {
+		s.parcel = s.pack(d)
+	}
+	p := s.parcel
+	if err := s.dispatch(ctx, d, p, now); err != nil {
+		return err
+	}
+
+	c := &d.Copy
+	c.Stale, c.Reason, c.Advice = p.stale, "", ""
+	c.Facts = union(c.Facts, seriesOf(s.project.facts(d.Facts)))
+	if len(c.Refused) > 0 {
+		wanted := seriesOf(s.project.all(d))
+		maps.DeleteFunc(c.Refused, func(series uint64, _ bool) bool { return !wanted[series] })
+	}
+	if len(c.Refused) > 0 {
+		c.Reason, c.Advice = p.reason, p.advice
+	}
+	if c.Stale > 0 {
+		c.Reason, c.Advice = staleReason, s.adviseOnStale()
+	}
+	s.setAside(d, p, now)
+	if s.readable {
+		c.Unverified, c.Tries, c.Missing = true, 0, 0
+		c.SettledAt = now.Add(time.Since(began) + s.sending.VerifyAfter)
+		c.DueAt = c.SettledAt
+	} else if c.Stale > 0 {
+		s.logOnce("The server differs from the ledger", d)
+	}
+	if err := s.update(ctx, now, d, (*ledger.Tx).Delivered); err != nil {
+		return err
+	}
+	s.parcel = nil
+	return nil
+}
+
+// dispatch sends a parcel, once the ledger has a note that it may be in the sink.
+func (s *Sink) dispatch(ctx context.Context, d *ledger.Delivery, p *parcel, now time.Time) error {
+	if len(p.samples) == 0 {
+		return nil
+	}
+	triedBefore := slices.ContainsFunc(d.Earlier, func(e ledger.Sending) bool { return e.Seq == d.Seq })
+	if err := s.update(ctx, now, d, (*ledger.Tx).Try); err != nil {
+		return err
+	}
+	err := s.send(ctx, d.Run.Time, p)
+	if err != nil && !triedBefore && !p.arrived && neverArrived(err) {
+		// So a correction during an outage leaves no doubt behind.
+		return errors.Join(err, s.update(ctx, now, d, (*ledger.Tx).Untry))
+	}
+	return err
+}
+
+// A parcel is the samples of one run on their way to the server.
+type parcel struct {
+	seq int64
+	// samples are those still to go, and arrived is whether any has.
+	samples []sample
+	arrived bool
+	refused []sample
+	refusal *refusal
+	// stale counts the samples that were sent before and no longer stand.
+	stale int
+	// reason and advice are those of an earlier refusal.
+	reason, advice string
+}
+
+func (s *Sink) pack(d *ledger.Delivery) *parcel {
+	p := &parcel{seq: d.Seq, samples: s.project.all(d), reason: d.Copy.Reason, advice: d.Copy.Advice}
+	if len(d.Earlier) == 0 {
+		return p
+	}
+	wanted, held, stale := valuesOf(p.samples), ledger.SeriesSet{}, ledger.SeriesSet{}
+	for _, e := range d.Earlier {
+		for _, old := range s.project.results(d.Run, e.Results) {
+			series := old.series()
+			if held[series] || d.Copy.Refused[series] {
+				continue
+			}
+			if value, ok := wanted[series]; !ok || value != old.value && !s.overwrites {
+				stale[series] = true
+			}
+			held[series] = e.Taken
+		}
+	}
+	for series := range d.Copy.Facts {
+		if _, ok := wanted[series]; !ok && !d.Copy.Refused[series] {
+			stale[series] = true
+		}
+		held[series] = slices.ContainsFunc(d.Earlier, func(e ledger.Sending) bool { return e.Taken })
+	}
+	// A TSDB keeps the first value of a timestamp, or both: a correction has to wait for a delete.
+	p.stale = len(stale)
+	p.samples = slices.DeleteFunc(p.samples, func(x sample) bool {
+		return held[x.series()] && !s.overwrites || d.Copy.Refused[x.series()]
+	})
+	return p
+}
+
+// setAside notes the samples of a parcel that the server refused.
+func (s *Sink) setAside(d *ledger.Delivery, p *parcel, now time.Time) {
+	if p.refusal == nil {
+		return
+	}
+	c := &d.Copy
+	c.Refused = union(c.Refused, seriesOf(p.refused))
+	c.Reason, c.Advice = p.refusal.Error(), s.explain(p.refusal, s.history(now))
+	s.logOnce(`The server refused samples; they stay in the ledger until "benchtail resync"`, d)
+}
+
+func union(a, b ledger.SeriesSet) ledger.SeriesSet {
+	maps.Copy(a, b)
+	return a
+}
+
+// A refusal is a server's final no to some sample of a batch.
+type refusal struct {
+	error
+	// ofTime is whether it is about the timestamp, and so about every sample.
+	ofTime bool
+	// local is whether the batch could not even be encoded.
+	local bool
+}
+
+func (r *refusal) Unwrap() error { return r.error }
+
+// searchRequests bounds the search for the refused samples of one batch. It is
+// enough to single out a dozen. Past it, refused parts are set aside whole.
+const searchRequests = 256
+
+// send writes a parcel in batches. After an error it can be called again.
+func (s *Sink) send(ctx context.Context, at int64, p *parcel) error {
+	for len(p.samples) > 0 {
+		batch := p.samples[:min(len(p.samples), s.sending.BatchSamples)]
+		if p.refusal != nil && p.refusal.ofTime {
+			p.refused = append(p.refused, batch...)
+		} else if err := s.sendBatch(ctx, at, p, batch); err != nil {
+			return err
+		}
+		p.samples = p.samples[len(batch):]
+	}
+	return nil
+}
+
+// sendBatch halves a batch that is refused, since servers discard the good samples with the bad.
+func (s *Sink) sendBatch(ctx context.Context, at int64, p *parcel, batch []sample) error {
+	requests := 0
+	for parts := [][]sample{batch}; len(parts) > 0; {
+		part := parts[len(parts)-1]
+		parts = parts[:len(parts)-1]
+		err := s.write(ctx, at, part)
+		refused, isRefusal := errors.AsType[*refusal](err)
+		if isRefusal && requests == 0 && !refused.ofTime && !refused.local {
+			// A server that refuses even no samples is at fault itself.
+			if err := s.probe(ctx); err != nil {
+				return err
+			}
+		}
+		if !isRefusal || !refused.local {
+			requests++
+		}
+		switch {
+		case err == nil:
+			p.arrived = true
+			s.sent.Add(int64(len(part)))
+		case !isRefusal:
+			return err
+		case len(part) == 1 || refused.ofTime || requests >= searchRequests:
+			p.arrived, p.refusal, p.refused = true, refused, append(p.refused, part...)
+		default:
+			p.arrived, parts = true, append(parts, part[len(part)/2:], part[:len(part)/2])
+		}
+	}
+	return nil
+}

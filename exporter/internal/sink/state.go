@@ -1,0 +1,137 @@
+package sink
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/VictoriaMetrics/metrics"
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/model/value"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+)
+
+// PushState stands in for a scrape until ctx ends, if the sink is set to.
+func (s *Sink) PushState(ctx context.Context, g prometheus.Gatherer, instance string) {
+	server, ok := s.server.(*victoriaMetrics)
+	if !ok || !s.config.PushState {
+		return
+	}
+	target := map[string]string{model.JobLabel: "benchtail", model.InstanceLabel: instance}
+	maps.Copy(target, s.config.ExtraLabels)
+	p := statePusher{server: server, batch: s.sending.BatchSamples, shown: map[uint64]labels.Labels{}}
+	for failing := false; ctx.Err() == nil; {
+		gauges, err := gatherState(g, target)
+		if err == nil {
+			err = p.push(ctx, gauges, time.Now().UnixMilli())
+		}
+		if err != nil && !failing && ctx.Err() == nil {
+			s.log.Warn("Cannot push the state gauges", "err", err, "advice", s.adviseOn(err))
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+		case <-time.After(s.sending.StateInterval):
+		}
+	}
+}
+
+// gatherState returns benchtail's own series, with the labels of a scrape target.
+func gatherState(g prometheus.Gatherer, target map[string]string) (samples []sample, err error) {
+	gathered, err := g.Gather()
+	for _, f := range gathered {
+		if !strings.HasPrefix(f.GetName(), "bench") {
+			continue
+		}
+		for _, m := range f.GetMetric() {
+			var pairs []string
+			for name, value := range target {
+				pairs = append(pairs, name, value)
+			}
+			for _, l := range m.GetLabel() {
+				if target[l.GetName()] == "" {
+					pairs = append(pairs, l.GetName(), l.GetValue())
+				}
+			}
+			add := func(suffix string, value float64) {
+				samples = append(samples, sample{ledger.Series(f.GetName()+suffix, pairs...), value})
+			}
+			switch f.GetType() {
+			case dto.MetricType_HISTOGRAM:
+				add("_sum", m.GetHistogram().GetSampleSum())
+				add("_count", float64(m.GetHistogram().GetSampleCount()))
+			case dto.MetricType_COUNTER:
+				add("", m.GetCounter().GetValue())
+			default:
+				add("", m.GetGauge().GetValue())
+			}
+		}
+	}
+	return samples, err
+}
+
+type statePusher struct {
+	server *victoriaMetrics
+	batch  int
+	// shown are the series that have been pushed and not ended.
+	shown map[uint64]labels.Labels
+}
+
+func (p *statePusher) push(ctx context.Context, gauges []sample, at int64) error {
+	endpoint := withParams(p.server.writeBase.JoinPath("api/v1/import/prometheus"), url.Values{"timestamp": {strconv.FormatInt(at, 10)}})
+	for batch := range slices.Chunk(gauges, p.batch) {
+		var text bytes.Buffer
+		for _, s := range batch {
+			metrics.WriteGaugeFloat64(&text, metricName(s.labels), s.value)
+			p.shown[s.series()] = s.labels
+		}
+		if _, err := p.server.do(ctx, http.MethodPost, endpoint, http.Header{"Content-Type": {"text/plain"}}, text.Bytes()); err != nil {
+			return err
+		}
+	}
+	return p.endVanished(ctx, seriesOf(gauges), at)
+}
+
+// endVanished marks series as stale, as a scrape would. They would otherwise
+// keep their last value for minutes. The text format has no such mark.
+func (p *statePusher) endVanished(ctx context.Context, current ledger.SeriesSet, at int64) error {
+	var marks []sample
+	for series, l := range p.shown {
+		if !current[series] {
+			marks = append(marks, sample{l, math.Float64frombits(value.StaleNaN)})
+		}
+	}
+	for batch := range slices.Chunk(marks, p.batch) {
+		if err := p.server.write(ctx, at, batch); err != nil {
+			return err
+		}
+		for _, s := range batch {
+			delete(p.shown, s.series())
+		}
+	}
+	return nil
+}
+
+// labelEscaper does all that the text format asks for: the library escapes nothing.
+var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+func metricName(l labels.Labels) string {
+	var pairs []string
+	l.Range(func(l labels.Label) {
+		if l.Name != nameLabel {
+			pairs = append(pairs, l.Name+`="`+labelEscaper.Replace(l.Value)+`"`)
+		}
+	})
+	return l.Get(nameLabel) + "{" + strings.Join(pairs, ",") + "}"
+}

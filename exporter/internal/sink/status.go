@@ -1,0 +1,84 @@
+package sink
+
+import (
+	"context"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// Status says how far the sink is from the ledger.
+func (s *Sink) Status(ctx context.Context) (api.Sink, error) {
+	status, _, err := s.status(ctx)
+	return status, err
+}
+
+func (s *Sink) status(ctx context.Context) (status api.Sink, pendingEntries int, err error) {
+	stored, err := s.ledger.SinkStatus(ctx, s.key, patience)
+	head, _ := s.ledger.Head()
+	status = api.Sink{
+		Name: s.Name(), Kind: s.config.Kind, Reason: stored.Reason, Advice: stored.Advice,
+		Readable: s.readable, Deletes: s.config.AllowDeletes, Journal: head, SentCursor: stored.Sent,
+		PendingRuns: stored.PendingRuns, BusyRuns: stored.PendingRuns,
+		Difference:     api.Difference{MissingSamples: stored.Missing, StaleSamples: stored.Stale},
+		RefusedSamples: stored.Refused,
+	}
+	if s.readable {
+		status.VerifiedCursor, status.UnverifiedRuns = stored.Verified, stored.UnverifiedRuns
+		status.BusyRuns += stored.CheckingRuns
+	}
+	writeFault, readFault := s.writeFault.Load(), s.readFault.Load()
+	switch {
+	case writeFault != nil:
+		status.State, status.Reason, status.Advice = api.SinkFailing, (*writeFault).Error(), s.adviseOn(*writeFault)
+		if unauthorized(*writeFault) {
+			status.State = api.SinkPaused
+		}
+	case readFault != nil:
+		status.State, status.Reason, status.Advice = api.SinkFailing, "it cannot be read back: "+(*readFault).Error(), s.adviseOn(*readFault)
+	case stored.Missing+stored.Stale+stored.Refused > 0:
+		status.State = api.SinkDiffers
+	case status.PendingRuns > 0:
+		status.State = api.SinkBehind
+	case status.UnverifiedRuns > 0:
+		status.State = api.SinkUnverified
+	case s.readable:
+		status.State = api.SinkEqual
+	default:
+		status.State = api.SinkSent
+	}
+	return status, stored.PendingEntries, err
+}
+
+// Describe implements [prometheus.Collector].
+func (s *Sink) Describe(ch chan<- *prometheus.Desc) { prometheus.DescribeByCollect(s, ch) }
+
+// Collect implements [prometheus.Collector].
+func (s *Sink) Collect(ch chan<- prometheus.Metric) {
+	report := func(name string, kind prometheus.ValueType, value float64) {
+		desc := prometheus.NewDesc(name, series.Help(name), nil, prometheus.Labels{series.Sink: s.Name()})
+		ch <- prometheus.MustNewConstMetric(desc, kind, value)
+	}
+	report(series.SinkSentSamples, prometheus.CounterValue, float64(s.sent.Load()))
+	report(series.SinkFailures, prometheus.CounterValue, float64(s.failures.Load()))
+
+	status, pendingEntries, err := s.status(context.Background())
+	if err != nil {
+		ch <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
+		return
+	}
+	oneIf := map[bool]int{true: 1}
+	for name, value := range map[string]int{
+		series.SinkPending:        pendingEntries,
+		series.SinkUnverifiedRuns: status.UnverifiedRuns,
+		series.SinkMissingSamples: status.MissingSamples,
+		series.SinkStaleSamples:   status.StaleSamples,
+		series.SinkRefusedSamples: status.RefusedSamples,
+		series.SinkDiffers:        oneIf[!status.InSync()],
+		series.SinkPaused:         oneIf[status.State == api.SinkPaused],
+	} {
+		report(name, prometheus.GaugeValue, float64(value))
+	}
+}

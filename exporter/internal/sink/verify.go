@@ -1,0 +1,250 @@
+package sink
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+const (
+	// patience is how often a run is found amiss before that counts as lasting.
+	patience = 1
+	// The pauses between read-backs of a run that is amiss grow up to these. A
+	// correction on Prometheus waits for a compaction, which can come at any time.
+	longestCorrectionPause = 10 * time.Minute
+	longestRepairPause     = 24 * time.Hour
+
+	staleReason   = "it holds samples that the ledger has withdrawn or corrected"
+	doubledReason = "it holds samples twice"
+	missingReason = "it accepted samples that a read-back does not find"
+)
+
+// verifyNext reads back a run that is due or, now and then, the one that has
+// gone longest without. It returns when to do so again.
+func (s *Sink) verifyNext(ctx context.Context, now time.Time) (time.Time, error) {
+	if s.readAt.After(now) {
+		return s.readAt, nil
+	}
+	due, err := s.ledger.NextDue(ctx, s.key)
+	switch {
+	case err != nil:
+		return now, err
+	case due.Run != 0 && !due.At.After(now):
+		_, err := s.verify(ctx, due.Run, now)
+		return now, err
+	case !s.auditAt.After(now):
+		s.auditAt = now.Add(s.sending.AuditInterval)
+		return now, s.audit(ctx, now)
+	case due.Run != 0:
+		return earlier(due.At, s.auditAt), nil
+	}
+	return s.auditAt, nil
+}
+
+// audit notices a server that has been wiped, or whose retention has caught up.
+func (s *Sink) audit(ctx context.Context, now time.Time) error {
+	run, err := s.ledger.LongestUnchecked(ctx, s.key)
+	if run == 0 {
+		return err
+	}
+	if lost, err := s.verify(ctx, run, now); err != nil || !lost {
+		return err
+	}
+	s.log.Warn("The server has lost samples that it once held; reading all runs back", "run", run)
+	return s.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return tx.DoubtAll(s.key, false) })
+}
+
+// verify reads a run back and mends what differs. It reports whether samples were missing.
+func (s *Sink) verify(ctx context.Context, run ledger.RunID, now time.Time) (lost bool, err error) {
+	d, err := s.ledger.Delivery(ctx, s.key, run)
+	switch {
+	case err != nil:
+		return false, err
+	case !s.project.covers(d.Run, now):
+		return false, s.update(ctx, now, d, (*ledger.Tx).Skip)
+	case d.Pending: // It is read back once it has been sent.
+		d.Copy.DueAt = now.Add(s.sending.VerifyAfter)
+		return false, s.update(ctx, now, d, (*ledger.Tx).PutCopy)
+	}
+	diff, err := s.compare(ctx, d)
+	if err != nil {
+		return false, s.postpone(ctx, d, now, err)
+	}
+	s.readFault.Store(nil)
+	if s.record(d, diff, now); !d.Copy.Unverified {
+		return false, s.update(ctx, now, d, (*ledger.Tx).Verified)
+	}
+	return len(diff.missing) > 0, s.mend(ctx, d, diff, now)
+}
+
+// postpone follows a failed read-back, which must not keep results from being sent.
+func (s *Sink) postpone(ctx context.Context, d *ledger.Delivery, now time.Time, fault error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if s.readFault.Swap(&fault) == nil {
+		s.log.Warn("Cannot read back; sending goes on", "err", fault)
+	}
+	s.readAt = now.Add(min(s.sending.VerifyAfter, longestRetry))
+	d.Copy.DueAt = s.readAt // Behind the others, should the fault be this run's.
+	return s.update(ctx, now, d, (*ledger.Tx).PutCopy)
+}
+
+// A difference is how a sink's copy of a run stands to the ledger.
+type difference struct {
+	wanted int
+	// missing are the samples to write, and stale the series to delete.
+	missing, stale []sample
+	// refused are missing too, but have been set aside.
+	refused []sample
+	doubled bool
+}
+
+func (s *Sink) compare(ctx context.Context, d *ledger.Delivery) (difference, error) {
+	found, err := s.read(ctx, d.Run)
+	if err != nil {
+		return difference{}, err
+	}
+	wanted := s.project.all(d)
+	var (
+		diff         = difference{wanted: len(wanted)}
+		values       = valuesOf(wanted)
+		held, listed = ledger.SeriesSet{}, ledger.SeriesSet{}
+		owns         func(sample) bool
+	)
+	for _, x := range found {
+		if len(s.config.IgnoreLabels) > 0 {
+			x.labels = labels.NewBuilder(x.labels).Del(s.config.IgnoreLabels...).Labels()
+		}
+		series := x.series()
+		want, isWanted := values[series]
+		right := isWanted && math.Abs(x.value-want) <= s.tolerance*math.Abs(want)
+		if !isWanted && owns == nil {
+			owns = s.project.owner(d)
+		}
+		switch {
+		case right && !held[series]:
+		case isWanted && s.overwrites, !isWanted && !owns(x):
+			continue
+		case !listed[series]:
+			diff.stale, diff.doubled, listed[series] = append(diff.stale, x), diff.doubled || right, true
+		}
+		held[series] = true
+	}
+	for _, x := range wanted {
+		if series := x.series(); !held[series] && d.Copy.Refused[series] {
+			diff.refused = append(diff.refused, x)
+		} else if !held[series] {
+			diff.missing = append(diff.missing, x)
+		}
+	}
+	return diff, nil
+}
+
+// record puts what a read-back has found into d.Copy.
+func (s *Sink) record(d *ledger.Delivery, diff difference, now time.Time) {
+	c := &d.Copy
+	c.CheckedAt, c.Missing, c.Stale, c.Refused = now, len(diff.missing), len(diff.stale), seriesOf(diff.refused)
+	switch c.Unverified = c.Missing+c.Stale > 0; {
+	case diff.doubled:
+		c.Reason, c.Advice = doubledReason, dedupAdvice
+	case c.Stale > 0:
+		c.Reason, c.Advice = staleReason, s.adviseOnStale()
+	case c.Missing > 0 && c.Tries >= patience && !c.Correcting:
+		c.Reason, c.Advice = missingReason, s.whyMissing(s.history(now))
+	case c.Missing > 0:
+		c.Reason, c.Advice = missingReason, ""
+	case len(c.Refused) == 0:
+		c.Reason, c.Advice = "", ""
+	}
+	if c.Unverified {
+		c.VerifiedSeq = min(c.VerifiedSeq, d.Seq-1)
+		return
+	}
+	c.DueAt, c.Tries, c.Correcting, c.Facts = time.Time{}, 0, false, seriesOf(s.project.facts(d.Facts))
+	if len(c.Refused) == 0 {
+		c.VerifiedSeq = d.Seq
+	}
+}
+
+// mend deletes what is stale, sees that it is gone, and writes what is missing.
+// The next read-back is in the ledger before any of that, and so outlasts a crash.
+func (s *Sink) mend(ctx context.Context, d *ledger.Delivery, diff difference, now time.Time) error {
+	c, began := &d.Copy, time.Now()
+	deleting := len(diff.stale) > 0 && s.config.AllowDeletes
+	c.Correcting = c.Correcting || deleting
+	if c.Tries >= patience && !deleting {
+		s.logOnce("The server differs from the ledger", d)
+	}
+	c.Tries++
+	schedule := func() error {
+		c.SettledAt = now.Add(time.Since(began) + s.sending.VerifyAfter)
+		c.DueAt = now.Add(time.Since(began) + s.pauseAfter(c))
+		return s.update(ctx, now, d, (*ledger.Tx).PutCopy)
+	}
+	if err := schedule(); err != nil {
+		return err
+	}
+	if deleting {
+		if after, err := s.correct(ctx, d, diff.stale, now); err != nil {
+			c.Reason, c.Advice = "it failed to delete: "+err.Error(), s.adviseOn(err)
+			s.logOnce("Cannot correct the server; trying again later", d)
+		} else {
+			diff, c.Missing, c.Stale = after, len(after.missing), len(after.stale)
+		}
+	}
+	p := &parcel{samples: diff.missing}
+	if err := s.send(ctx, d.Run.Time, p); err != nil {
+		c.Tries-- // The server's failure says nothing about the samples.
+		return cmp.Or(schedule(), err)
+	}
+	// Prometheus refuses a new value for as long as the deleted one is in its head.
+	if p.refusal != nil && (!c.Correcting || p.refusal.ofTime) {
+		s.setAside(d, p, now)
+		c.Missing -= len(p.refused)
+	}
+	return schedule()
+}
+
+func (s *Sink) pauseAfter(c *ledger.Copy) time.Duration {
+	growth, longest := 4.0, longestRepairPause
+	if c.Correcting {
+		growth, longest = 1.5, longestCorrectionPause
+	}
+	pause := min(float64(s.sending.VerifyAfter)*math.Pow(growth, float64(c.Tries-1)), float64(longest))
+	return max(time.Duration(pause), s.sending.VerifyAfter)
+}
+
+// correct deletes samples, and returns how the copy then stands.
+func (s *Sink) correct(ctx context.Context, d *ledger.Delivery, stale []sample, now time.Time) (difference, error) {
+	sameCommit := !slices.ContainsFunc(stale, func(x sample) bool {
+		name := x.labels.Get(nameLabel)
+		return name == series.Spread || strings.HasPrefix(name, string(series.Track))
+	})
+	// The samples of other runs that go along come back through their read-backs.
+	doubtKin := func(from time.Time) error {
+		if !s.removesWholeSeries {
+			return nil
+		}
+		return s.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return tx.DoubtKin(d, sameCommit, from) })
+	}
+	// A delete whose reply is lost may still be at work.
+	if err := doubtKin(now.Add(requestTimeout + s.sending.VerifyAfter)); err != nil {
+		return difference{}, err
+	}
+	if err := s.remove(ctx, d.Run.Time, stale); err != nil {
+		return difference{}, err
+	}
+	if err := doubtKin(now); err != nil {
+		return difference{}, err
+	}
+	return s.compare(ctx, d)
+}

@@ -1,0 +1,117 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+)
+
+// A victoriaMetrics is a single server, or a cluster reached through vminsert and vmselect.
+type victoriaMetrics struct {
+	remoteWrite
+	// writeBase is what the paths of writes follow.
+	writeBase *url.URL
+}
+
+// clusterPath ends the URL of a tenant: /insert/0/prometheus, or /select/0.
+var clusterPath = regexp.MustCompile(`/(?:insert|select)/(\d+(?::\d+)?)(?:/prometheus)?/?$`)
+
+// clusterURL returns the URL of a tenant's other service, or u if that is no cluster's.
+func clusterURL(u *url.URL, service string) *url.URL {
+	other := *u
+	other.Path = clusterPath.ReplaceAllString(u.Path, "/"+service+"/${1}/prometheus")
+	return &other
+}
+
+func newVictoriaMetrics(c *config.Sink, client client) (target, error) {
+	v := &victoriaMetrics{writeBase: clusterURL(c.URL.Value, "insert")}
+	v.client, v.endpoint = client, v.writeBase.JoinPath("api/v1/write")
+	switch {
+	case c.QueryURL.Value != nil:
+		v.base = clusterURL(c.QueryURL.Value, "select")
+	case !clusterPath.MatchString(c.URL.Value.Path):
+		v.base = c.URL.Value
+	case c.AllowDeletes:
+		return target{}, errors.New("allow_deletes needs vmselect's address as query_url")
+	}
+	return target{server: v, readable: v.base != nil, removesWholeSeries: true, tolerance: lossy}, nil
+}
+
+func (v *victoriaMetrics) remove(ctx context.Context, _ int64, samples []sample) error {
+	always := url.Values{"start": {"1"}, "end": {timestamp(time.Now().Add(2 * day).UnixMilli())}}
+	return v.deleteSeries(ctx, clusterURL(v.base, "delete").JoinPath("api/v1/admin/tsdb/delete_series"), samples, always, nil)
+}
+
+func (*victoriaMetrics) explain(err error, _ span) string {
+	switch {
+	case says(err, "deleteAuthKey"):
+		return "add ?authKey= with the server's -deleteAuthKey to the sink's url"
+	case says(err, "unsupported path"):
+		return "give the sink the server's base URL or, for a cluster, one such as http://vminsert:8480/insert/0"
+	}
+	return ""
+}
+
+func (*victoriaMetrics) whyMissing(history span) string {
+	return "start VictoriaMetrics with -retentionPeriod=" + history.setting()
+}
+
+// flagMetric is how VictoriaMetrics lists its settings, defaults included.
+var flagMetric = regexp.MustCompile(`(?m)^flag\{name="([^"]+)", value="([^"]*)"`)
+
+func (v *victoriaMetrics) examine(ctx context.Context, e *exam) {
+	if v.base == nil {
+		return
+	}
+	root := *v.base
+	root.Path = clusterPath.ReplaceAllString(root.Path, "")
+	page, _ := v.do(ctx, http.MethodGet, root.JoinPath("metrics"), nil, nil) // A proxy may hide it.
+	flags := map[string]string{}
+	for _, m := range flagMetric.FindAllSubmatch(page, -1) {
+		flags[string(m[1])] = string(m[2])
+	}
+
+	if retention, ok := retentionPeriod(flags["retentionPeriod"]); ok {
+		e.covers(checkRetention, retention, v.whyMissing(e.history))
+	} else {
+		e.note(checkRetention, "the server does not tell it (in a cluster it is vmstorage's)", v.whyMissing(e.history))
+	}
+	switch interval, err := time.ParseDuration(flags["dedup.minScrapeInterval"]); {
+	case err != nil:
+		e.note(checkDedup, "the server does not tell it", dedupAdvice)
+	case interval == 0:
+		e.fault(checkDedup, "it is off, so a sample that is sent again after a lost reply counts twice", dedupAdvice)
+	case interval > time.Millisecond:
+		e.fault(checkDedup, "it keeps one sample in "+interval.String()+", and reruns of a commit are 1ms apart", dedupAdvice)
+	default:
+		e.ok(checkDedup, interval.String())
+	}
+	if v.config.AllowDeletes {
+		if flags["deleteAuthKey"] != "" && flags["deleteAuthKey"] != "secret" && !v.base.Query().Has("authKey") {
+			e.fault(checkDeletes, "the server wants a key", v.explain(errors.New("deleteAuthKey"), 0))
+		} else {
+			e.ok(checkDeletes, "they are allowed")
+		}
+	}
+	e.stateAdvice = "have it scrape benchtail's /metrics, or set push_state: true on the sink"
+	v.examineState(ctx, e)
+	v.examineRules(ctx, e, `run vmalert on prometheus/rules.yml of "benchtail generate"; with -vmalert.proxyURL, VictoriaMetrics lists its rules`)
+}
+
+// retentionPeriod reads the flag, in which a bare number counts months.
+func retentionPeriod(flag string) (model.Duration, bool) {
+	if months, err := strconv.ParseFloat(strings.TrimSuffix(flag, "M"), 64); err == nil {
+		return model.Duration(months * float64(31*day)), true
+	}
+	d, err := model.ParseDuration(flag)
+	return d, err == nil
+}

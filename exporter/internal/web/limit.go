@@ -1,0 +1,48 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+)
+
+const (
+	maxFormBytes = 4 << 20 // A dashboard's query may list thousands of workloads.
+	maxJSONBytes = 256 << 10
+)
+
+// queryGate returns what puts a query under the limits on size, time and concurrency.
+// The wait for a turn counts towards the time.
+func (s *Server) queryGate() func(endpoint) http.Handler {
+	turns := make(chan struct{}, s.Limits.QueryConcurrency)
+	return func(handle endpoint) http.Handler {
+		return http.MaxBytesHandler(endpoint(func(w http.ResponseWriter, r *http.Request) error {
+			ctx, cancel := context.WithTimeout(r.Context(), s.Limits.QueryTimeout)
+			defer cancel()
+			select {
+			case turns <- struct{}{}:
+				defer func() { <-turns }()
+			case <-ctx.Done():
+				return fmt.Errorf("waiting for one of %d turns (limits.query_concurrency): %w", cap(turns), ctx.Err())
+			}
+			// A client that does not read its answer must not keep its turn.
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * s.Limits.QueryTimeout)) // Not every writer has one.
+			return handle(w, r.WithContext(ctx))
+		}), maxFormBytes)
+	}
+}
+
+// readJSON decodes the body of a request or, if it cannot, answers it.
+func readJSON(w http.ResponseWriter, r *http.Request, into any) (ok bool) {
+	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxJSONBytes))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if err != nil {
+		writeJSON(w, http.StatusBadRequest, api.Error{Error: err.Error()})
+	}
+	return err == nil
+}
