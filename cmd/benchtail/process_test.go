@@ -36,7 +36,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 		select {
 		case <-deadline:
 			t.Fatalf("waited in vain for %s", what)
-		case <-time.After(10 * time.Millisecond):
+		case <-time.After(20 * time.Millisecond):
 		}
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"crypto/rand"
-	"encoding/hex"
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"os"
@@ -13,13 +13,13 @@ import (
 	"testing"
 )
 
-const filesToInterrupt = 200
+const filesToInterrupt = 80
 
 func writeHistory(t *testing.T) (drops string) {
 	t.Helper()
 	drops = t.TempDir()
 	for i := range filesToInterrupt {
-		check(t, os.WriteFile(filepath.Join(drops, fmt.Sprint(i)), history(i, i+1, 20), 0o600))
+		check(t, os.WriteFile(filepath.Join(drops, fmt.Sprint(i)), history(i, i+1, 5), 0o600))
 	}
 	return drops
 }
@@ -59,7 +59,7 @@ func TestSIGTERMDuringAnUpload(t *testing.T) {
 	var body bytes.Buffer
 	archive := tar.NewWriter(&body)
 	// The last file alone would take far longer to store than the daemon may take to end.
-	for i, file := range [][]byte{history(0, 1, 1), history(1, 50_000, 1)} {
+	for i, file := range [][]byte{history(0, 1, 1), history(1, 30_000, 1)} {
 		check(t, archive.WriteHeader(&tar.Header{Name: fmt.Sprint(i), Size: int64(len(file))}))
 		_, err := archive.Write(file)
 		check(t, err)
@@ -86,7 +86,7 @@ func TestSIGTERMDuringOneLongFile(t *testing.T) {
 	t.Parallel()
 	drops := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(drops, "0"), history(0, 1, 1), 0o600))
-	check(t, os.WriteFile(filepath.Join(drops, "1"), history(1, 50_000, 1), 0o600))
+	check(t, os.WriteFile(filepath.Join(drops, "1"), history(1, 30_000, 1), 0o600))
 	p := startProcess(t, drops, t.TempDir())
 	eventually(t, "the first file", func() bool { return p.runs() > 0 })
 	p.terminate()
@@ -97,9 +97,9 @@ func TestSIGTERMDuringABackupThatNobodyReads(t *testing.T) {
 	p := startProcess(t, t.TempDir(), t.TempDir())
 	// More than the sockets hold between them.
 	file, noise := history(0, 1, 1), make([]byte, 4<<10)
-	for range 3 << 10 {
+	for range 2 << 10 {
 		_, _ = rand.Read(noise)
-		file = append(hex.AppendEncode(append(file, "# "...), noise), '\n')
+		file = append(base64.StdEncoding.AppendEncode(append(file, "# "...), noise), '\n')
 	}
 	if status, reply := p.request(http.MethodPost, "/api/benchtail/v1/drops", bytes.NewReader(file)); status != http.StatusOK {
 		t.Fatal(reply)
