@@ -22,7 +22,7 @@ services:
       - --external-url=http://127.0.0.1:9877
       - --prometheus=http://prometheus:9090
     environment:
-      # The host is not the container's loopback, so its uploads and triage need a token.
+      # It listens beyond loopback, so uploads and triage need a token.
       BENCHTAIL_TOKEN: ${BENCHTAIL_TOKEN:-}
     ports: ["127.0.0.1:9877:9877"]
     volumes:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -45,7 +46,10 @@ func (cmd *retractCmd) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	return printCorrection(c.out, cmd.Client.Output, reply, "TAKEN", "Retracted %s as %s. To undo it: benchtail restore %[2]s\n")
+	return cmp.Or(
+		printCorrection(c.out, cmd.Client.Output, reply, "TAKEN", "Retracted %s as %s. To undo it: benchtail restore %[2]s\n"),
+		warnOfSinks(ctx, c.err, client),
+	)
 }
 
 type restoreCmd struct {
@@ -65,7 +69,10 @@ func (cmd *restoreCmd) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	return printCorrection(c.out, cmd.Client.Output, reply, "RESTORED", "Restored %s by lifting %s.\n")
+	return cmp.Or(
+		printCorrection(c.out, cmd.Client.Output, reply, "RESTORED", "Restored %s by lifting %s.\n"),
+		warnOfSinks(ctx, c.err, client),
+	)
 }
 
 // printCorrection ends with summary, which takes a count and the ids of the retractions.

@@ -36,3 +36,18 @@ func printSink(w io.Writer, s api.Sink) {
 		fmt.Fprintf(w, "  To do: %s\n", printable(s.Advice))
 	}
 }
+
+// warnOfSinks follows a correction, which sinks get later or never.
+func warnOfSinks(ctx context.Context, w io.Writer, client api.Client) error {
+	sinks, err := client.Sinks(ctx)
+	for _, s := range sinks {
+		switch {
+		case s.InSync():
+		case s.Deletes:
+			fmt.Fprintf(w, "The sink %s differs from the ledger until it has been corrected: see \"benchtail sinks\".\n", s.Name)
+		default:
+			fmt.Fprintf(w, "The sink %s differs from the ledger. It may not delete (allow_deletes), so it keeps what it has been sent.\n", s.Name)
+		}
+	}
+	return err
+}

@@ -18,15 +18,19 @@ import (
 )
 
 // start runs a daemon, and returns once it has read its drop folder.
-func start(tb testing.TB, drops, data string) (client api.Client, stop func()) {
+func start(tb testing.TB, drops, data string, options ...func(*Options)) (client api.Client, stop func()) {
 	tb.Helper()
 	ctx, cancel := context.WithCancel(context.Background())
 	ready, ended := make(chan net.Addr, 1), make(chan error, 1)
 	go func() {
-		ended <- Run(ctx, Options{
+		o := Options{
 			DropsDir: drops, DataDir: data, Listen: "127.0.0.1:0", Config: config.Default(),
 			Log: slog.New(slog.NewTextHandler(tb.Output(), nil)), OnReady: func(addr net.Addr) { ready <- addr },
-		})
+		}
+		for _, change := range options {
+			change(&o)
+		}
+		ended <- Run(ctx, o)
 	}()
 	select {
 	case addr := <-ready:

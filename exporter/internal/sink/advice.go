@@ -35,15 +35,17 @@ func (s *Sink) history(now time.Time) (oldest span) {
 
 // adviseOn returns what would mend a failed request, if that is known.
 func (s *Sink) adviseOn(err error) string {
-	switch status := statusOf(err); {
+	switch advice := s.explain(err, s.history(time.Now())); {
+	case advice != "":
+		return advice
 	case unauthorized(err):
 		return "set the sink's basic_auth or authorization; a file with a secret is read anew for each try"
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return "set the sink's tls_config.ca_file"
-	case status/100 == 3:
+	case statusOf(err)/100 == 3:
 		return "give the sink the address that the server redirects to"
 	}
-	return s.explain(err, s.history(time.Now()))
+	return ""
 }
 
 func (s *Sink) adviseOnStale() string {

@@ -51,10 +51,12 @@ func (v *victoriaMetrics) remove(ctx context.Context, _ int64, samples []sample)
 	return v.deleteSeries(ctx, clusterURL(v.base, "delete").JoinPath("api/v1/admin/tsdb/delete_series"), samples, always, nil)
 }
 
+const deleteKeyAdvice = "add ?authKey= with the server's -deleteAuthKey to the sink's query_url, or to its url"
+
 func (*victoriaMetrics) explain(err error, _ span) string {
 	switch {
 	case says(err, "deleteAuthKey"):
-		return "add ?authKey= with the server's -deleteAuthKey to the sink's url"
+		return deleteKeyAdvice
 	case says(err, "unsupported path"):
 		return "give the sink the server's base URL or, for a cluster, one such as http://vminsert:8480/insert/0"
 	}
@@ -66,7 +68,7 @@ func (*victoriaMetrics) whyMissing(history span) string {
 }
 
 // flagMetric is how VictoriaMetrics lists its settings, defaults included.
-var flagMetric = regexp.MustCompile(`(?m)^flag\{name="([^"]+)", value="([^"]*)"`)
+var flagMetric = regexp.MustCompile(`(?m)^flag\{name="([^"]+)", value="([^"]*)", is_set="(\w+)"`)
 
 func (v *victoriaMetrics) examine(ctx context.Context, e *exam) {
 	if v.base == nil {
@@ -75,9 +77,9 @@ func (v *victoriaMetrics) examine(ctx context.Context, e *exam) {
 	root := *v.base
 	root.Path = clusterPath.ReplaceAllString(root.Path, "")
 	page, _ := v.do(ctx, http.MethodGet, root.JoinPath("metrics"), nil, nil) // A proxy may hide it.
-	flags := map[string]string{}
+	flags, set := map[string]string{}, map[string]bool{}
 	for _, m := range flagMetric.FindAllSubmatch(page, -1) {
-		flags[string(m[1])] = string(m[2])
+		flags[string(m[1])], set[string(m[1])] = string(m[2]), string(m[3]) == "true"
 	}
 
 	if retention, ok := retentionPeriod(flags["retentionPeriod"]); ok {
@@ -95,12 +97,14 @@ func (v *victoriaMetrics) examine(ctx context.Context, e *exam) {
 	default:
 		e.ok(checkDedup, interval.String())
 	}
-	if v.config.AllowDeletes {
-		if flags["deleteAuthKey"] != "" && flags["deleteAuthKey"] != "secret" && !v.base.Query().Has("authKey") {
-			e.fault(checkDeletes, "the server wants a key", v.explain(errors.New("deleteAuthKey"), 0))
-		} else {
-			e.ok(checkDeletes, "they are allowed")
-		}
+	switch {
+	case !v.config.AllowDeletes:
+	case len(flags) == 0:
+		e.note(checkDeletes, "the server does not tell whether they need a key", deleteKeyAdvice)
+	case set["deleteAuthKey"] && !v.base.Query().Has("authKey"):
+		e.fault(checkDeletes, "the server wants a key", deleteKeyAdvice)
+	default:
+		e.ok(checkDeletes, "nothing stands in their way")
 	}
 	e.stateAdvice = "have it scrape benchtail's /metrics, or set push_state: true on the sink"
 	v.examineState(ctx, e)

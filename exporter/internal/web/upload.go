@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"path"
 	"runtime"
 	"strings"
@@ -99,6 +100,9 @@ func readBody(w http.ResponseWriter, r *http.Request, maxMiB int64) (body []byte
 	}
 	if r.ContentLength > maxMiB<<20 || errors.As(err, new(*http.MaxBytesError)) {
 		return nil, http.StatusRequestEntityTooLarge, fmt.Errorf("the upload is larger than %d MiB (limits.file_mib)", maxMiB)
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, http.StatusRequestTimeout, errors.New("the upload took too long to arrive (limits.request_timeout)")
 	}
 	return body, http.StatusBadRequest, err
 }

@@ -1,0 +1,36 @@
+package web
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+)
+
+func TestQueriesTakeTurnsAndAreBoundedInSize(t *testing.T) {
+	s := Server{Limits: config.Limits{QueryConcurrency: 1, QueryTimeout: 50 * time.Millisecond}}
+	limited := s.queryGate()
+	ask := func(form string, handle endpoint) string {
+		req, reply := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(form)), httptest.NewRecorder()
+		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		limited(handle).ServeHTTP(reply, req)
+		return reply.Body.String()
+	}
+	var meanwhile string
+	ask("", func(http.ResponseWriter, *http.Request) error {
+		meanwhile = ask("", constant(1))
+		return nil
+	})
+	if !strings.Contains(meanwhile, "limits.query_concurrency") || !strings.Contains(meanwhile, `"timeout"`) {
+		t.Errorf("beside another query: got %s", meanwhile)
+	}
+	if got := ask("", constant(1)); !strings.Contains(got, "success") {
+		t.Errorf("after it: got %s", got)
+	}
+	if got := ask("query="+strings.Repeat("1", maxFormBytes), constant(1)); !strings.Contains(got, "too large") {
+		t.Errorf("a long query: got %s", got)
+	}
+}
