@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: test lint generate tools servers render
+.PHONY: test faults lint generate tools servers render
 
 # The tests in deploy also check that the generated files are current. They
 # run programs that Go's test cache knows nothing of, hence -count=1. They
@@ -11,6 +11,13 @@ test: servers lint
 	go vet ./...
 	go build ./...
 	BENCHTAIL_REQUIRE_SERVERS=true go test -race -count=1 -parallel=4 ./...
+
+# The long form of the fault test, of which test runs a short one.
+KILLS ?= 100
+SEED ?= 1
+faults: servers
+	BENCHTAIL_REQUIRE_SERVERS=true BENCHTAIL_KILLS=$(KILLS) BENCHTAIL_SEED=$(SEED) \
+		go test -count=1 -timeout=0 -v -run '^TestNoSampleIsLostOrDoubledByFaults$$' ./deploy
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...

@@ -1,0 +1,146 @@
+package deploy_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/common/model"
+)
+
+// soon is a delay before a read-back for servers that nobody kills.
+const soon = time.Second
+
+// lookAlikes returns what other writers might hold beside a run's results: the
+// same labels and one more, and a workload that "a|b" matches as a pattern.
+func lookAlikes(r run) (samples []sample) {
+	for _, s := range historyOf(r) {
+		if s.metric["workload"] == "a|b" {
+			samples = append(samples, s.relabelled(model.LabelSet{"origin": "elsewhere"}), s.relabelled(model.LabelSet{"workload": "b"}))
+		}
+	}
+	return samples
+}
+
+func withoutWorkload(r run, workload string) run {
+	r.measurements = slices.DeleteFunc(slices.Clone(r.measurements), func(m measurement) bool { return m.workload == workload })
+	return r
+}
+
+func awkwardHistory(commits int) (runs []run) {
+	for n := range commits {
+		runs = append(runs, awkwardRun("engine", n, n))
+	}
+	return runs
+}
+
+// awaitCorrected audits the servers until all are equal. A correction may take
+// Prometheus several compactions, and must outlast one more.
+func (d *daemon) awaitCorrected(t *testing.T, want []sample, servers []*tsdb) {
+	t.Helper()
+	prom, compacted := servers[0], time.Time{}
+	eventually(t, "the correction", func() (err error) {
+		for _, db := range servers {
+			status := d.audit(t, db, want)
+			if status.State == "equal" {
+				continue
+			}
+			err = fmt.Errorf("%+v", status)
+			if db == prom && time.Since(compacted) > 3*soon {
+				prom.compact(t)
+				compacted = time.Now()
+			}
+		}
+		return err
+	})
+	prom.compact(t)
+	d.awaitState(t, "equal", want, servers...)
+}
+
+func TestCorrectionsReachEveryServer(t *testing.T) {
+	t.Parallel()
+	servers, runs := startAllKinds(t), awkwardHistory(5)
+	foreign := slices.Concat(lookAlikes(runs[1]), lookAlikes(runs[2]), lookAlikes(runs[3]))
+	var sinks []sinkSettings
+	for _, db := range servers {
+		db.write(t, db.share(foreign)...)
+		sink := db.reachedAt(db.url)
+		sink.AllowDeletes = true
+		sinks = append(sinks, sink)
+	}
+	d, flags := plainBuild.newDaemon(t), withSinks(t, soon, sinks...)
+	expect := func(runs ...run) []sample { return append(d.awaitLedger(t, runs...), foreign...) }
+	d.drop(t, runs...)
+	d.start(t, flags...)
+	d.awaitState(t, "equal", expect(runs...), servers...)
+
+	t.Log("Retracting a commit, and a workload of a run")
+	d.expectExit(t, 0, "retract", runs[1].hash, "--reason", "The probe measured the wrong thing")
+	d.expectExit(t, 0, "retract", d.runOf(t, runs[2]), "--workload", "a|b", "--reason", "So did this one")
+	want := expect(runs[0], withoutWorkload(runs[2], "a|b"), runs[3], runs[4])
+	d.awaitState(t, "equal", want, servers[1:]...)
+	// Prometheus has agreed to delete, and has not.
+	d.awaitState(t, "differs", want, servers[0])
+	d.kill()
+	d.start(t, flags...)
+	d.awaitCorrected(t, want, servers)
+
+	t.Log("Restoring both")
+	d.expectExit(t, 0, "restore", runs[1].hash)
+	d.expectExit(t, 0, "restore", d.runOf(t, runs[2]))
+	d.awaitCorrected(t, expect(runs...), servers)
+
+	t.Log("Rewriting a file with other values and one workload fewer")
+	rewritten := awkwardRun("engine", 3, 99)
+	rewritten.hash = runs[3].hash
+	runs[3] = withoutWorkload(rewritten, `x\y`)
+	d.drop(t, runs[3])
+	want = expect(runs...)
+	d.kill()
+	d.start(t, flags...)
+	d.awaitCorrected(t, want, servers)
+	d.expectExit(t, 0, "resync", "--check")
+}
+
+func (d *daemon) runOf(t *testing.T, r run) (id string) {
+	t.Helper()
+	listed := d.runs(t)
+	i := slices.IndexFunc(listed, func(l listedRun) bool { return l.Commit == r.hash })
+	if i < 0 {
+		t.Fatalf("no run has the commit %s", r.hash)
+	}
+	return listed[i].ID
+}
+
+func TestSinkThatMayNotDeleteSaysItDiffers(t *testing.T) {
+	t.Parallel()
+	servers, runs := startAllKinds(t), awkwardHistory(3)
+	var sinks []sinkSettings
+	for _, db := range servers {
+		sinks = append(sinks, db.reachedAt(db.url))
+	}
+	d := plainBuild.newDaemon(t)
+	d.drop(t, runs...)
+	d.start(t, withSinks(t, soon, sinks...)...)
+	whole := d.awaitLedger(t, runs...)
+	d.awaitState(t, "equal", whole, servers...)
+
+	d.expectExit(t, 0, "retract", runs[1].hash, "--reason", "The machine was busy")
+	left := d.awaitLedger(t, runs[0], runs[2])
+	d.awaitState(t, "differs", left, servers...)
+	d.expectExit(t, 1, "resync", "--check")
+	for _, db := range servers {
+		status, stale := d.audit(t, db, left), len(db.share(historyOf(runs[1])))
+		if status.Stale != stale || !strings.Contains(status.Advice, "allow_deletes") {
+			t.Errorf("got %+v, want %d stale samples and the advice to set allow_deletes", status, stale)
+		}
+		if err := mismatch(db.share(whole), db.holdings(t)); err != nil {
+			t.Errorf("%s was changed: %v", db.name, err)
+		}
+	}
+
+	d.expectExit(t, 0, "restore", runs[1].hash)
+	d.awaitState(t, "equal", d.awaitLedger(t, runs...), servers...)
+}

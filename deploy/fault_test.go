@@ -1,0 +1,267 @@
+package deploy_test
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+)
+
+const (
+	// victoriaFlush is longer than VictoriaMetrics keeps a sample in memory alone.
+	victoriaFlush = 15 * time.Second
+	// killsPerRound is how often the daemon dies between two comparisons.
+	killsPerRound = 25
+	runsPerBurst  = 4
+	// commitsPerSuite keeps a long test's history within a month.
+	commitsPerSuite = 10
+)
+
+func numberFromEnv(t *testing.T, name, otherwise string) int {
+	t.Helper()
+	n, err := strconv.Atoi(cmp.Or(os.Getenv(name), otherwise))
+	if err != nil || n < 1 {
+		t.Fatalf("%s must be a positive number", name)
+	}
+	return n
+}
+
+// An ordeal is a daemon that sends to three servers, each behind a faulty proxy.
+// Its seed fixes what is done to them, though not how far they have got by then.
+type ordeal struct {
+	*daemon
+	random  *rand.Rand
+	flags   []string
+	servers []*tsdb
+	proxies []*faultProxy
+
+	runs []run
+	// unacknowledged are uploads to try again. No other is ever repeated.
+	unacknowledged []run
+	// dropped has the files in the drop folder, by commit.
+	dropped map[string]string
+	tally   map[string]int
+}
+
+func TestNoSampleIsLostOrDoubledByFaults(t *testing.T) {
+	t.Parallel()
+	kills, seed := numberFromEnv(t, "BENCHTAIL_KILLS", "9"), uint64(numberFromEnv(t, "BENCHTAIL_SEED", "1"))
+	o := &ordeal{random: rand.New(rand.NewPCG(seed, 1)), servers: startAllKinds(t), dropped: map[string]string{}, tally: map[string]int{}}
+	var sinks []sinkSettings
+	for _, db := range o.servers {
+		p := startFaultProxy(t, db.url, o.random.Uint64())
+		o.proxies, sinks = append(o.proxies, p), append(sinks, db.reachedAt(p.url))
+	}
+	o.daemon, o.flags = plainBuild.newDaemon(t), withSinks(t, victoriaFlush, sinks...)
+	o.start(t, o.flags...)
+
+	deaths := deck(o.random, o.killDuringDrops, o.killDuringUploads, o.killDuringSend)
+	mishaps := o.mishaps()
+	for done := 0; done < kills; {
+		for _, p := range o.proxies {
+			p.setWeather(true, 0)
+		}
+		for range min(killsPerRound, kills-done) {
+			// These reach the servers a moment before the mishap.
+			o.deliverSome(t)
+			mend := mishaps()(t)
+			deaths()(t)
+			o.start(t, o.flags...)
+			mend()
+			done++
+		}
+		o.settle(t)
+	}
+
+	t.Logf("seed %d, %d kills, %d runs, %d samples: %v", seed, kills, len(o.runs), len(historyOf(o.runs...)), o.tally)
+	for i, p := range o.proxies {
+		counts := p.counts()
+		t.Logf("requests to %s: %v", o.servers[i].name, counts)
+		for _, f := range randomFaults {
+			o.tally[string(f)] += counts[f]
+		}
+	}
+	for _, f := range randomFaults {
+		if o.tally[string(f)] == 0 {
+			t.Errorf("no request met the fault %q", f)
+		}
+	}
+}
+
+// deck deals all cards in a random order, again and again.
+func deck[T any](random *rand.Rand, cards ...T) func() T {
+	var order []int
+	return func() T {
+		if len(order) == 0 {
+			order = random.Perm(len(cards))
+		}
+		card := cards[order[0]]
+		order = order[1:]
+		return card
+	}
+}
+
+// A mishap takes a server away, and returns a way to bring it back.
+type mishap func(*testing.T) (mend func())
+
+func (o *ordeal) mishaps() func() mishap {
+	var all []mishap
+	for _, db := range o.servers {
+		all = append(all,
+			func(*testing.T) func() { return func() {} },
+			func(t *testing.T) func() {
+				o.tally["kills of "+db.name]++
+				db.kill()
+				return func() { db.start(t) }
+			},
+			func(t *testing.T) func() {
+				o.tally["restarts of "+db.name]++
+				db.terminate(t)
+				return func() { db.start(t) }
+			})
+	}
+	return deck(o.random, all...)
+}
+
+func (o *ordeal) burst() []run {
+	for range runsPerBurst {
+		n := len(o.runs)
+		o.runs = append(o.runs, awkwardRun(fmt.Sprint("suite ", n/commitsPerSuite), n%commitsPerSuite, n))
+	}
+	return o.runs[len(o.runs)-runsPerBurst:]
+}
+
+// jitter spreads the kills over the stages of the work in hand.
+func (o *ordeal) jitter(most time.Duration) {
+	time.Sleep(time.Duration(o.random.Int64N(int64(most))))
+}
+
+// deliverSome uploads runs, and gives a sink a moment to send them.
+func (o *ordeal) deliverSome(t *testing.T) {
+	t.Helper()
+	o.uploadAll(t, o.burst())
+	db := o.servers[o.random.IntN(len(o.servers))]
+	for deadline := time.Now().Add(2 * time.Second); o.sink(t, db.kind).Pending > 0 && time.Now().Before(deadline); {
+		o.jitter(100 * time.Millisecond)
+	}
+}
+
+func (o *ordeal) killDuringDrops(t *testing.T) {
+	t.Helper()
+	o.tally["kills during drops"]++
+	for _, r := range o.burst() {
+		path := filepath.Join(o.drops, r.suite, r.hash+".lp")
+		writeFile(t, path, r.encode(t))
+		o.dropped[r.hash] = path
+		o.jitter(150 * time.Millisecond)
+	}
+	listed := o.daemon.runs(t)
+	o.kill()
+	// To list a run is to acknowledge it: its file cannot mend a loss.
+	for _, r := range listed {
+		if path, ok := o.dropped[r.Commit]; ok {
+			if err := os.Remove(path); err != nil {
+				t.Fatal(err)
+			}
+			delete(o.dropped, r.Commit)
+		}
+	}
+}
+
+func (o *ordeal) killDuringUploads(t *testing.T) {
+	t.Helper()
+	o.tally["kills during uploads"]++
+	runs := o.burst()
+	var (
+		uploads  sync.WaitGroup
+		errs     = make([]error, len(runs))
+		finished = make(chan struct{}, len(runs))
+	)
+	for i, r := range runs {
+		body := r.encode(t)
+		uploads.Go(func() {
+			errs[i] = o.upload(r.suite, body)
+			finished <- struct{}{}
+		})
+	}
+	for range 1 + o.random.IntN(len(runs)-1) {
+		<-finished
+	}
+	o.kill()
+	uploads.Wait()
+	for i, err := range errs {
+		if err != nil {
+			o.tally["uploads cut off"]++
+			o.unacknowledged = append(o.unacknowledged, runs[i])
+		}
+	}
+}
+
+func (o *ordeal) killDuringSend(t *testing.T) {
+	t.Helper()
+	o.tally["kills during sends"]++
+	i := o.random.IntN(len(o.servers))
+	if o.servers[i].hasExited() {
+		i = (i + 1) % len(o.servers)
+	}
+	taken := o.proxies[i].holdNextWrite()
+	o.uploadAll(t, o.burst())
+	select {
+	case <-taken:
+	case <-time.After(patience):
+		t.Fatalf("nothing was sent to %s: %+v", o.servers[i].name, o.sink(t, o.servers[i].kind))
+	}
+	o.kill()
+}
+
+func (p *process) hasExited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+func (o *ordeal) upload(suite string, body []byte) error {
+	resp, err := (&http.Client{Timeout: patience}).Post(o.url+"/api/benchtail/v1/drops?"+url.Values{"suite": {suite}}.Encode(), "", bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return fmt.Errorf("the upload was answered with %s", resp.Status)
+	}
+	return nil
+}
+
+// uploadAll sends runs, and those that got no answer before.
+func (o *ordeal) uploadAll(t *testing.T, runs []run) {
+	t.Helper()
+	for _, r := range append(o.unacknowledged, runs...) {
+		if err := o.upload(r.suite, r.encode(t)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	o.unacknowledged = nil
+}
+
+// settle leaves the daemon to bring each server level by itself.
+func (o *ordeal) settle(t *testing.T) {
+	t.Helper()
+	for _, p := range o.proxies {
+		p.setWeather(false, 2)
+	}
+	o.uploadAll(t, nil)
+	began := time.Now()
+	o.awaitState(t, "equal", o.awaitLedger(t, o.runs...), o.servers...)
+	t.Logf("all servers held the %d runs after %v", len(o.runs), time.Since(began).Round(time.Second))
+}

@@ -1,0 +1,119 @@
+package deploy_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// sinkSettings is an entry of "sinks" in the configuration.
+type sinkSettings struct {
+	Kind         string `yaml:"kind"`
+	URL          string `yaml:"url"`
+	AllowDeletes bool   `yaml:"allow_deletes,omitempty"`
+	PushState    bool   `yaml:"push_state,omitempty"`
+}
+
+// reachedAt returns the settings for a server that is reached at a base URL.
+func (db *tsdb) reachedAt(base string) sinkSettings {
+	if db.kind == kindInflux {
+		base += "?db=" + influxDatabase
+	}
+	return sinkSettings{Kind: db.kind, URL: base}
+}
+
+// withSinks returns the flags of a daemon for which all of a test's history is recent.
+func withSinks(t *testing.T, verifyAfter time.Duration, sinks ...sinkSettings) []string {
+	t.Helper()
+	data, err := yaml.Marshal(map[string]any{
+		"sinks":   sinks,
+		"sending": map[string]time.Duration{"quiet_period": briefly, "verify_after": verifyAfter, "state_interval": time.Second},
+		"alerts":  map[string]time.Duration{"max_age": 365 * day},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	config := filepath.Join(t.TempDir(), "benchtail.yml")
+	writeFile(t, config, data)
+	return []string{"--config", config}
+}
+
+// A sinkStatus is a sink as the daemon's own API gives it.
+type sinkStatus struct {
+	Name, State, Reason, Advice string
+	Pending                     int `json:"pending_runs"`
+	Unverified                  int `json:"unverified_runs"`
+	Missing                     int `json:"missing_samples"`
+	Stale                       int `json:"stale_samples"`
+	Refused                     int `json:"refused_samples"`
+}
+
+func (d *daemon) sink(t *testing.T, name string) sinkStatus {
+	t.Helper()
+	var reply struct{ Sinks []sinkStatus }
+	d.get(t, "/api/benchtail/v1/sinks", &reply)
+	i := slices.IndexFunc(reply.Sinks, func(s sinkStatus) bool { return s.Name == name })
+	if i < 0 {
+		t.Fatalf("there is no sink %s in %+v", name, reply.Sinks)
+	}
+	return reply.Sinks[i]
+}
+
+// audit returns what the daemon says of a server. It fails the test if the daemon
+// or its gauge calls the server equal while that holds anything but want.
+func (d *daemon) audit(t *testing.T, db *tsdb, want []sample) sinkStatus {
+	t.Helper()
+	gauge := d.query(t, fmt.Sprintf("benchtail_sink_differs{sink=%q}", db.kind), time.Now())
+	if len(gauge) != 1 {
+		t.Fatalf("benchtail_sink_differs of %s is %v", db.kind, gauge)
+	}
+	status := d.sink(t, db.kind)
+	if status.State == "equal" || gauge[0].Value == 0 {
+		if err := mismatch(db.share(want), db.holdings(t)); err != nil {
+			t.Fatalf("benchtail calls %s equal (%+v), but %v", db.kind, status, err)
+		}
+	}
+	return status
+}
+
+// awaitState audits servers until each is in a state.
+func (d *daemon) awaitState(t *testing.T, state string, want []sample, servers ...*tsdb) {
+	t.Helper()
+	eventually(t, "the state "+state, func() (err error) {
+		for _, db := range servers {
+			if status := d.audit(t, db, want); status.State != state {
+				err = errors.Join(err, fmt.Errorf("%+v", status))
+			}
+		}
+		return err
+	})
+}
+
+// command runs a subcommand against the daemon.
+func (d *daemon) command(t *testing.T, args ...string) (output string, status int) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, d.binary, append(args, "--server", d.url)...)
+	out, err := cmd.CombinedOutput()
+	if err != nil && (cmd.ProcessState == nil || !cmd.ProcessState.Exited()) {
+		t.Fatalf("%s: %v\n%s", cmd, err, out)
+	}
+	return string(out), cmd.ProcessState.ExitCode()
+}
+
+func (d *daemon) expectExit(t *testing.T, want int, args ...string) (output string) {
+	t.Helper()
+	output, status := d.command(t, args...)
+	if status != want {
+		t.Fatalf("%q ended with status %d, want %d:\n%s", args, status, want, output)
+	}
+	return output
+}
