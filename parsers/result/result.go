@@ -17,6 +17,9 @@ type File struct {
 	// Root is the folder of the harness's whole output, where it spreads one run
 	// over several folders. It is empty if the file's own folder is that.
 	Root string
+	// RepeatedBy names the files that, if they exist, may only repeat this one.
+	// Read alone, before it was there, they would have given results.
+	RepeatedBy []string
 	// Grows reports that files of this kind are written a line at a time, so
 	// that each complete line can be counted as it comes.
 	Grows bool

@@ -95,6 +95,9 @@ func (in *Ingester) commit(ctx context.Context, v *Version, now time.Time) (repo
 	case v.members != nil:
 		reports, err = in.commitMembers(ctx, v, now)
 	case v.err == nil:
+		if err := in.takeBackSummaries(ctx, v, now); err != nil {
+			return nil, err
+		}
 		var report Report
 		if report, err = in.accept(ctx, v, now); v.err == nil {
 			return []Report{report}, err

@@ -427,3 +427,18 @@ func TestRejectionsNameTheCauseAndLoseNothing(t *testing.T) {
 		t.Errorf("got %v and error %v after the file was mended", got, err)
 	}
 }
+
+func TestASummaryThatCameFirstIsTakenBack(t *testing.T) {
+	f := newFolder(t)
+	f.label("a")
+	f.drop("v/summary.csv", "run,gpu_frame_ms\n1,3000\n", ingest.Added)
+	f.holds("a: gpu_frame=3")
+	f.drop("v/run01/gpu-trace/BASE/FRAME.xls", "GPU frame time\t2000\n", ingest.Added)
+	f.holds("a: gpu_frame=2")
+	f.read("v/summary.csv", ingest.Unchanged)
+
+	const report = `{"Title":"A-1","HostEnvironmentInfo":{},"Benchmarks":[{"Method":"M","Statistics":{"Median":%d}}]}`
+	f.drop("n/A-report-brief.json", fmt.Sprintf(report, 4_000_000_000), ingest.Added)
+	f.drop("n/A-report-full.json", fmt.Sprintf(report, 5_000_000_000), ingest.Added)
+	f.holds("a: gpu_frame=2", "a: M=5")
+}

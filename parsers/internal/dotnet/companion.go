@@ -57,6 +57,18 @@ func isCompanion(src *source.File) bool {
 	})
 }
 
+// lesserReports returns the names of the JSON reports that a fuller one repeats.
+func lesserReports(name string) (names []string) {
+	for i, ending := range jsonEndings {
+		if class, ok := strings.CutSuffix(name, ending); ok {
+			for _, lesser := range jsonEndings[i+1:] {
+				names = append(names, class+lesser)
+			}
+		}
+	}
+	return names
+}
+
 func titleOf(src *source.File) []byte {
 	if m := title.FindSubmatch(head(src)); m != nil {
 		return m[1]

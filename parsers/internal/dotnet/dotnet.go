@@ -72,6 +72,7 @@ func read(src *source.File, out *tally.File) error {
 	if !src.JSON().Any(isReport) && isOtherReport(src) {
 		return errors.New("of BenchmarkDotNet's reports only the JSON is read, and there is none beside this one: run with --exporters json")
 	}
+	out.RepeatedBy = lesserReports(src.Name)
 	return src.JSON().Each(isReport, func(doc *jsondoc.Document) error {
 		var r report
 		if err := doc.Decode(&r); err != nil {

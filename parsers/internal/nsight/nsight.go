@@ -81,6 +81,7 @@ func read(src *source.File, out *tally.File) error {
 	if isSummary(src) {
 		return readSummary(src, out)
 	}
+	out.RepeatedBy = summariesAbove(src.Name)
 	rows, err := readSeries(src, out)
 	if err != nil {
 		return err

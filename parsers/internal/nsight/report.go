@@ -52,6 +52,15 @@ func isRepeat(src *source.File) bool {
 	}) != nil
 }
 
+// summariesAbove returns where the summaries of an export may lie.
+func summariesAbove(export string) (names []string) {
+	for dir, depth := export, 0; dir != path.Dir(dir) && depth <= exportDepth; depth++ {
+		dir = path.Dir(dir)
+		names = append(names, path.Join(dir, "summary.csv"), path.Join(dir, "stats.json"))
+	}
+	return names
+}
+
 // isNote reports whether src is prose above exports, or the list of calls that a
 // summary's figure was added up from.
 func isNote(src *source.File) bool {

@@ -25,9 +25,10 @@ type File struct {
 	// Line is the line being read, in formats that have lines. Warnings and
 	// faults are placed there.
 	Line int
-	// Root, CutShort and Unterminated become those of the [result.File]. Formats
-	// that grow a line at a time need not set Unterminated.
+	// These become those of the [result.File]. Formats that
+	// grow a line at a time need not set Unterminated.
 	Root         string
+	RepeatedBy   []string
 	CutShort     bool
 	Unterminated bool
 
@@ -139,7 +140,7 @@ func (f *File) Run(labels result.Labels) *Run {
 // Finish returns the runs that have samples, or the first fault.
 func (f *File) Finish(format string) (*result.File, error) {
 	f.Line = 0
-	file := &result.File{Format: format}
+	file := &result.File{Format: format, RepeatedBy: f.RepeatedBy}
 	for _, r := range f.runs {
 		if samples := r.samples(); len(samples) > 0 {
 			file.Runs = append(file.Runs, result.Run{Labels: r.Labels, Samples: samples})
