@@ -49,6 +49,8 @@ type Sink struct {
 	parcel *parcel
 	// readAt and auditAt are the earliest times for a read-back and for an audit.
 	readAt, auditAt time.Time
+	// readPause grows while read-backs fail.
+	readPause time.Duration
 	// logged keeps a year of refused history from being a year of log lines.
 	logged map[string]string
 }

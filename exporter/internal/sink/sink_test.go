@@ -163,6 +163,29 @@ func TestWhatIsDroppedIsSentAgainAndReported(t *testing.T) {
 	}
 }
 
+func TestARunThatIsLostSeveralTimesIsMendedPromptly(t *testing.T) {
+	r := newRig(t, readable)
+	r.add("a", 0, 1)
+	now := at(1)
+	r.expect(now, "unverified", "a w=1")
+	for range 3 {
+		r.set(func() { r.stored = nil })
+		now = now.Add(verifyAfter + time.Minute)
+		r.expect(now, "differs: 4 samples missing", "a w=1")
+	}
+	r.expect(now.Add(verifyAfter+time.Minute), "equal")
+}
+
+func TestOneFailedReadBackDelaysTheOthersBriefly(t *testing.T) {
+	r := newRig(t, readable)
+	r.unreadable = true
+	r.add("a", 0, 1)
+	r.expect(at(1), "unverified", "a w=1")
+	r.expect(at(2), "failing")
+	r.set(func() { r.unreadable = false })
+	r.expect(at(2).Add(2*time.Second), "equal")
+}
+
 func TestAnAuditNoticesAWipedServer(t *testing.T) {
 	r := newRig(t, readable)
 	r.add("a", 0, 1)

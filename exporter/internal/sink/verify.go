@@ -17,10 +17,14 @@ import (
 const (
 	// patience is how often a run is found amiss before that counts as lasting.
 	patience = 1
+	// promptTries are read back with no extra pause: a server that crashes twice loses a run twice.
+	promptTries = 4
 	// The pauses between read-backs of a run that is amiss grow up to these. A
 	// correction on Prometheus waits for a compaction, which can come at any time.
 	longestCorrectionPause = 10 * time.Minute
 	longestRepairPause     = 24 * time.Hour
+	// shortestReadPause follows the first of a row of failed read-backs.
+	shortestReadPause = time.Second
 
 	staleReason   = "it holds samples that the ledger has withdrawn or corrected"
 	doubledReason = "it holds samples twice"
@@ -79,6 +83,7 @@ func (s *Sink) verify(ctx context.Context, run ledger.RunID, now time.Time) (los
 		return false, s.postpone(ctx, d, now, err)
 	}
 	s.readFault.Store(nil)
+	s.readPause = 0
 	if s.record(d, diff, now); !d.Copy.Unverified {
 		return false, s.update(ctx, now, d, (*ledger.Tx).Verified)
 	}
@@ -93,7 +98,8 @@ func (s *Sink) postpone(ctx context.Context, d *ledger.Delivery, now time.Time, 
 	if s.readFault.Swap(&fault) == nil {
 		s.log.Warn("Cannot read back; sending goes on", "err", fault)
 	}
-	s.readAt = now.Add(min(s.sending.VerifyAfter, longestRetry))
+	s.readPause = min(max(2*s.readPause, shortestReadPause), s.sending.VerifyAfter, longestRetry)
+	s.readAt = now.Add(s.readPause)
 	d.Copy.DueAt = s.readAt // Behind the others, should the fault be this run's.
 	return s.update(ctx, now, d, (*ledger.Tx).PutCopy)
 }
@@ -184,7 +190,6 @@ func (s *Sink) mend(ctx context.Context, d *ledger.Delivery, diff difference, no
 	if c.Tries >= patience && !deleting {
 		s.logOnce("The server differs from the ledger", d)
 	}
-	c.Tries++
 	schedule := func() error {
 		c.SettledAt = now.Add(time.Since(began) + s.sending.VerifyAfter)
 		c.DueAt = now.Add(time.Since(began) + s.pauseAfter(c))
@@ -203,9 +208,9 @@ func (s *Sink) mend(ctx context.Context, d *ledger.Delivery, diff difference, no
 	}
 	p := &parcel{samples: diff.missing}
 	if err := s.send(ctx, d.Run.Time, p); err != nil {
-		c.Tries-- // The server's failure says nothing about the samples.
 		return cmp.Or(schedule(), err)
 	}
+	c.Tries++ // Only now: a write that failed, or that a crash cut off, says nothing about the samples.
 	// Prometheus refuses a new value for as long as the deleted one is in its head.
 	if p.refusal != nil && (!c.Correcting || p.refusal.ofTime) {
 		s.setAside(d, p, now)
@@ -219,7 +224,7 @@ func (s *Sink) pauseAfter(c *ledger.Copy) time.Duration {
 	if c.Correcting {
 		growth, longest = 1.5, longestCorrectionPause
 	}
-	pause := min(float64(s.sending.VerifyAfter)*math.Pow(growth, float64(c.Tries-1)), float64(longest))
+	pause := min(float64(s.sending.VerifyAfter)*math.Pow(growth, float64(c.Tries-promptTries)), float64(longest))
 	return max(time.Duration(pause), s.sending.VerifyAfter)
 }
 
