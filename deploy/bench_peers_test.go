@@ -1,0 +1,115 @@
+package deploy_test
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// time asks a question, and reads the reply without decoding it.
+func (e endpoint) time(q question) (time.Duration, error) {
+	form := maps.Clone(q.form)
+	form.Set("nocache", "1") // VictoriaMetrics would answer a repeat from its cache.
+	began := time.Now()
+	resp, err := http.Get(e.url + "/api/v1/" + q.route + "?" + form.Encode())
+	if err != nil {
+		return 0, err
+	}
+	defer resp.Body.Close()
+	if _, err = io.Copy(io.Discard, resp.Body); err == nil && resp.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s answered %s to %.200v", e.name, resp.Status, q)
+	}
+	return time.Since(began), err
+}
+
+// best returns the least time of a few tries, or of one that is slow.
+func (e endpoint) best(t *testing.T, q question) time.Duration {
+	var times []time.Duration
+	for total := time.Duration(0); len(times) < 5 && total < 500*time.Millisecond; {
+		took, err := e.time(q)
+		if err != nil {
+			t.Error(err)
+		}
+		times, total = append(times, took), total+took
+	}
+	return slices.Min(times)
+}
+
+func (d *daemon) measureBesidePeers(t *testing.T, own cost, results, rest requests) {
+	var (
+		peers   []*tsdb
+		fastest = time.Duration(math.MaxInt64)
+		scrape  = fmt.Sprintf("scrape_configs: [{job_name: benchtail, scrape_interval: 1m, scrape_timeout: 1m, static_configs: [{targets: [%q]}]}]\n", d.addr)
+	)
+	for _, kind := range []string{kindPrometheus, kindVictoria} {
+		db := readyTSDB(t, kind)
+		if db.config += scrape; kind == kindVictoria {
+			path := t.TempDir() + "/scrape.yml"
+			writeFile(t, path, []byte(scrape))
+			db.flags = append(db.flags, "-promscrape.config="+path)
+		}
+		db.startInUse(t)
+		took := results.send(t, db, cores)
+		figure("ingest by "+kind, "%.1f s, peak %.0f MB", took.Seconds(), db.peakMB(t))
+		rest.send(t, db, cores) // The dashboards need these too.
+		peers, fastest = append(peers, db), min(fastest, took)
+	}
+	figure("import", "%.2f times the faster peer's ingest", own.took.Seconds()/fastest.Seconds())
+
+	d.start(t)
+	for _, db := range peers {
+		until(t, "a scrape", time.Second, func() bool { return len(db.query(t, series.MeasureInfo, time.Now().Add(-victoriaLatency))) > 0 })
+	}
+	p := &pair{embedded: d.endpoint, prometheus: peers[0].endpoint, victoria: peers[1].endpoint, asked: map[string]answer{}}
+	for _, span := range []time.Duration{30 * day, 365 * day} {
+		p.measureDashboards(t, span)
+	}
+	peak := max(own.peakMB, d.peakMB(t))
+	figure("peak memory", "%.0f MB: %.2f of VictoriaMetrics's %.0f MB, %.2f of Prometheus's %.0f MB",
+		peak, peak/peers[1].peakMB(t), peers[1].peakMB(t), peak/peers[0].peakMB(t), peers[0].peakMB(t))
+}
+
+// A timing is that of one query of a dashboard on each server.
+type timing struct {
+	board, query                   string
+	embedded, prometheus, victoria time.Duration
+}
+
+// measureDashboards times each query once, though a panel may repeat it. Pipeline has no history to ask for.
+func (p *pair) measureDashboards(t *testing.T, span time.Duration) {
+	var timings []timing
+	for _, uid := range []string{series.OverviewDashboard, series.SuiteDashboard, series.WorkloadDashboard, series.CompareDashboard, series.VariantsDashboard} {
+		now := time.Now().Add(-victoriaLatency)
+		v := viewer{from: now.Add(-span), to: now, ask: func(query string, q question) answer {
+			if slices.ContainsFunc(timings, func(x timing) bool { return x.query == query }) {
+				return p.embedded.ask(t, http.MethodGet, q)
+			}
+			timings = append(timings, timing{uid, query, p.embedded.best(t, q), p.prometheus.best(t, q), p.victoria.best(t, q)})
+			return p.onAll(t, q)
+		}}
+		v.show(t, readBoard(t, uid), nil)
+	}
+
+	geomean := func(of func(timing) time.Duration) float64 {
+		var logs float64
+		for _, x := range timings {
+			logs += math.Log(of(x).Seconds() / x.embedded.Seconds())
+		}
+		return math.Exp(logs / float64(len(timings)))
+	}
+	slower := slices.DeleteFunc(slices.Clone(timings), func(x timing) bool { return x.embedded <= x.victoria })
+	figure(fmt.Sprintf("queries over %d days", span/day), "%.1f times as fast as Prometheus and %.1f times VictoriaMetrics (geometric means); %d of %d are slower than VictoriaMetrics",
+		geomean(func(x timing) time.Duration { return x.prometheus }), geomean(func(x timing) time.Duration { return x.victoria }), len(slower), len(timings))
+	for _, x := range slower {
+		fmt.Printf("  %7.1f ms against %7.1f ms, Prometheus %7.1f ms: %s %.150s\n", x.embedded.Seconds()*1e3, x.victoria.Seconds()*1e3,
+			x.prometheus.Seconds()*1e3, x.board, strings.Join(strings.Fields(x.query), " "))
+	}
+}
