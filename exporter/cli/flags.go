@@ -9,12 +9,14 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/config"
 )
 
+const tokenVariable = "BENCHTAIL_TOKEN"
+
 // tokenFlags keep the token off the command line, where other users could see it.
 type tokenFlags struct {
 	TokenFile string `placeholder:"FILE" help:"A file with the bearer token for changes (default: the variable BENCHTAIL_TOKEN)."`
 }
 
-func (f *tokenFlags) read() (string, error) { return readToken(f.TokenFile, "BENCHTAIL_TOKEN") }
+func (f *tokenFlags) read() (string, error) { return readToken(f.TokenFile, tokenVariable) }
 
 // readToken returns what a file holds or, with none, a variable.
 func readToken(file, variable string) (string, error) {
@@ -39,4 +41,6 @@ type clientFlags struct {
 	Output string `short:"o" enum:"table,json" default:"table" help:"One of ${enum}."`
 }
 
-func (f *clientFlags) client() api.Client { return api.Client{Server: f.Server.Value} }
+func (f *clientFlags) client() api.Client {
+	return api.Client{Server: f.Server.Value, Token: strings.TrimSpace(os.Getenv(tokenVariable))}
+}

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -19,7 +20,7 @@ import (
 // A Client talks to the daemon at Server.
 type Client struct {
 	Server *url.URL
-	// Token is sent with changes, if there is one.
+	// Token is optional.
 	Token string
 }
 
@@ -112,7 +113,8 @@ func (c Client) send(ctx context.Context, method, path string, query url.Values,
 	if contentType != "" {
 		req.Header.Set("Content-Type", contentType)
 	}
-	if c.Token != "" {
+	// A password in the URL is for reading, which a token for uploads may not do.
+	if c.Token != "" && (c.Server.User == nil || method != http.MethodGet && strings.HasPrefix(path, Prefix)) {
 		req.Header.Set("Authorization", "Bearer "+c.Token)
 	}
 	resp, err := (&http.Client{Timeout: timeout}).Do(req)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -85,6 +86,9 @@ func Default() Config {
 	}
 }
 
+// quotedValue is where the decoder repeats a value, which may be a misplaced secret.
+var quotedValue = regexp.MustCompile("(?s)(!!\\w+) `.{0,10}`|(unknown anchor) '.*'")
+
 // Load returns the defaults, overridden by the file at path if there is a path.
 func Load(path string) (Config, error) {
 	c := Default()
@@ -99,7 +103,7 @@ func Load(path string) (Config, error) {
 	decoder := yaml.NewDecoder(f)
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&c); err != nil && !errors.Is(err, io.EOF) {
-		return c, fmt.Errorf("%s: %w", path, err)
+		return c, fmt.Errorf("%s: %s", path, quotedValue.ReplaceAllString(err.Error(), "$1$2"))
 	}
 	for i := range c.Sinks {
 		c.Sinks[i].HTTP.setDirectory(filepath.Dir(path))

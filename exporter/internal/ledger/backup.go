@@ -3,12 +3,26 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
 	"path/filepath"
 )
+
+// A backup has backupMark as the application id in its SQLite header.
+const applicationIDOffset, backupMark = 68, 0x6261636b
+
+// noteRestore has each sink resynced if db is a backup that has just been put to
+// use: they have had all that came after it.
+func noteRestore(ctx context.Context, db *sql.DB) error {
+	if id, err := first(ctx, db, oneColumn[int64], `PRAGMA application_id`); id != backupMark {
+		return err
+	}
+	_, err := db.ExecContext(ctx, `UPDATE sinks SET settings = ''; PRAGMA application_id = 0`)
+	return err
+}
 
 // Backup writes the ledger's file as it is at one moment, while changes go on.
 // It calls begin with the size first. It needs no room on the ledger's disk.
@@ -28,10 +42,13 @@ func (l *Ledger) Backup(ctx context.Context, w io.Writer, begin func(size int64)
 	}
 	defer rows.Close()
 	begin(size)
-	for rows.Next() {
+	for first := true; rows.Next(); first = false {
 		var page []byte
 		if err := rows.Scan(&page); err != nil {
 			return err
+		}
+		if first {
+			binary.BigEndian.PutUint32(page[applicationIDOffset:], backupMark)
 		}
 		if _, err := w.Write(page); err != nil {
 			return err

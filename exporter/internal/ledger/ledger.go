@@ -77,6 +77,9 @@ func (l *Ledger) open(ctx context.Context, path string) (err error) {
 	if err := migrate(ctx, l.writer, migrations); err != nil {
 		return err
 	}
+	if err := noteRestore(ctx, l.writer); err != nil {
+		return err
+	}
 	if l.readers, err = sql.Open("sqlite", source+"&_pragma=query_only(ON)"); err != nil {
 		return err
 	}

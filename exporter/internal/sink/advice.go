@@ -13,7 +13,8 @@ const (
 	day  = 24 * time.Hour
 	year = 365 * day
 
-	dedupAdvice = "start VictoriaMetrics with -dedup.minScrapeInterval=1ms"
+	dedupAdvice  = "start VictoriaMetrics with -dedup.minScrapeInterval=1ms"
+	resyncAdvice = `run "benchtail resync"`
 )
 
 // A span is how far back the history goes that a sink should hold.

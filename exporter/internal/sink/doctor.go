@@ -58,11 +58,12 @@ func (e *exam) covers(check string, setting model.Duration, advice string) {
 // Examine checks the sink's server and its settings. It stores nothing there.
 func (s *Sink) Examine(ctx context.Context, now time.Time) []api.Finding {
 	e := &exam{subject: "sink " + s.Name(), history: s.history(now), stateAdvice: "have benchtail's /metrics scraped into it"}
-	sample := &ledger.Run{Time: now.UnixMilli()}
-	sample.Suite = "none"
+	var oldest, newest *ledger.Run
 	for _, run := range s.ledger.Runs() {
-		if run.Results > 0 {
-			sample, e.suite = run, run.Suite
+		if run.Results > 0 && s.project.covers(run, now) {
+			if newest, e.suite = run, run.Suite; oldest == nil || run.Time < oldest.Time {
+				oldest = run
+			}
 		}
 	}
 
@@ -77,7 +78,7 @@ func (s *Sink) Examine(ctx context.Context, now time.Time) []api.Finding {
 	}
 	if !s.readable {
 		e.note(checkReads, "there is none, so samples that the server accepts and drops go unnoticed", "set the sink's query_url")
-	} else if _, err := s.read(ctx, sample); err != nil {
+	} else if err := s.spotCheck(ctx, now, oldest, newest); err != nil {
 		e.fault(checkReads, err.Error(), cmp.Or(s.adviseOn(err), "check the sink's query_url"))
 	} else {
 		e.ok(checkReads, "the server can be queried")
@@ -87,6 +88,19 @@ func (s *Sink) Examine(ctx context.Context, now time.Time) []api.Finding {
 	return e.findings
 }
 
+// spotCheck compares two runs, so that a server that has been wiped is not called equal.
+func (s *Sink) spotCheck(ctx context.Context, now time.Time, oldest, newest *ledger.Run) error {
+	if oldest == nil {
+		_, err := s.read(ctx, &ledger.Run{Time: now.UnixMilli()})
+		return err
+	}
+	if _, err := s.check(ctx, oldest.ID, now); err != nil {
+		return err
+	}
+	_, err := s.check(ctx, newest.ID, now)
+	return err
+}
+
 func (s *Sink) examineContents(ctx context.Context, e *exam) {
 	switch status, err := s.Status(ctx); {
 	case err != nil:
@@ -94,7 +108,11 @@ func (s *Sink) examineContents(ctx context.Context, e *exam) {
 	case status.InSync():
 		e.ok(checkContents, status.Summary())
 	case status.RefusedSamples+status.MissingSamples > 0:
-		e.fault(checkContents, status.Summary(), cmp.Or(status.Advice, "mend the above")+`; then run "benchtail resync"`)
+		advice := resyncAdvice
+		if status.Advice != "" && status.Advice != resyncAdvice {
+			advice = status.Advice + "; then " + resyncAdvice
+		}
+		e.fault(checkContents, status.Summary(), advice)
 	case status.StaleSamples > 0:
 		e.fault(checkContents, status.Summary(), status.Advice)
 	default:

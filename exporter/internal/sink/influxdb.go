@@ -20,7 +20,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-const valueField = "value"
+const valueField, historyMeasurements = "value", "/^bench_/"
 
 // fieldLabels have a new value in each run. As tags they would pass InfluxDB's
 // limit on series within a year.
@@ -37,7 +37,7 @@ type influxDB struct {
 
 func newInfluxDB(c *config.Sink, client client) (target, error) {
 	params := c.URL.Value.Query()
-	db := &influxDB{client: client, database: cmp.Or(params.Get("bucket"), params.Get("db"), "benchtail"), from: "/^bench_/"}
+	db := &influxDB{client: client, database: cmp.Or(params.Get("bucket"), params.Get("db"), "benchtail"), from: historyMeasurements}
 	switch {
 	case params.Has("bucket"):
 		db.writeURL = withParams(c.URL.Value.JoinPath("api/v2/write"), url.Values{"precision": {"ms"}})
@@ -76,7 +76,7 @@ func (db *influxDB) write(ctx context.Context, at int64, samples []sample) error
 	}
 	_, err := db.do(ctx, http.MethodPost, db.writeURL, http.Header{"Content-Type": {"text/plain; charset=utf-8"}}, enc.Bytes())
 	if slices.Contains(refusingStatuses, statusOf(err)) && !says(err, "HTTPS server") {
-		return &refusal{error: err, ofTime: says(err, "retention policy")}
+		return &refusal{error: err, ofTime: says(err, "beyond retention policy")}
 	}
 	return err
 }
@@ -168,6 +168,9 @@ func (db *influxDB) read(ctx context.Context, run *ledger.Run) (samples []sample
 }
 
 func (db *influxDB) remove(ctx context.Context, at int64, samples []sample) error {
+	if err := db.spareOtherPolicies(ctx, at, samples[0].labels); err != nil {
+		return err
+	}
 	tables, err := db.query(ctx, "SHOW TAG KEYS FROM "+db.from)
 	if err != nil {
 		return err
@@ -194,12 +197,50 @@ func (db *influxDB) remove(ctx context.Context, at int64, samples []sample) erro
 	return nil
 }
 
+// A policy is a retention policy. One of a database's is written to.
+type policy struct {
+	name, duration string
+	written        bool
+}
+
+func (db *influxDB) policies(ctx context.Context) (policies []policy, err error) {
+	tables, err := db.query(ctx, "SHOW RETENTION POLICIES ON "+identifier(db.database))
+	chosen := db.writeURL.Query().Get("rp")
+	for _, t := range tables {
+		for _, row := range t.Values {
+			name, isDefault := t.text(row, "name"), slices.Contains(row, any(true))
+			policies = append(policies, policy{name, t.text(row, "duration"), name == chosen || chosen == "" && isDefault})
+		}
+	}
+	return policies, err
+}
+
+// spareOtherPolicies fails if a delete would take someone's copy of a run along: InfluxQL cannot confine one to a policy.
+func (db *influxDB) spareOtherPolicies(ctx context.Context, at int64, run labels.Labels) error {
+	policies, err := db.policies(ctx)
+	for _, p := range policies {
+		if p.written {
+			continue
+		}
+		if copies, err := db.query(ctx, "SELECT * FROM "+identifier(p.name)+"."+historyMeasurements+where(at, run, []string{series.Suite})+" LIMIT 1"); err != nil {
+			return err
+		} else if len(copies) > 0 {
+			return fmt.Errorf("the run is also in %s, from which a delete would take it too", identifier(p.name))
+		}
+	}
+	return err
+}
+
 func (db *influxDB) explain(err error, history span) string {
 	switch {
 	case says(err, "database not found"):
 		return "run in InfluxDB: CREATE DATABASE " + identifier(db.database)
 	case says(err, "bucket") && statusOf(err) == http.StatusNotFound:
 		return "create the bucket " + db.database + ", with no limit on retention"
+	case says(err, "retention policy not found"):
+		return "create that policy, or correct rp in the sink's URL"
+	case says(err, "would take it too"):
+		return "keep copies of the history in another database"
 	case says(err, "retention policy"):
 		return db.whyMissing(history)
 	case says(err, "max-series-per-database"), says(err, "max-values-per-tag"):
@@ -215,22 +256,18 @@ func (db *influxDB) whyMissing(span) string {
 }
 
 func (db *influxDB) examine(ctx context.Context, e *exam) {
-	tables, err := db.query(ctx, "SHOW RETENTION POLICIES ON "+identifier(db.database))
+	policies, err := db.policies(ctx)
 	if err != nil {
 		e.note(checkRetention, err.Error(), db.explain(err, e.history))
 	}
-	for _, t := range tables {
-		for _, row := range t.Values {
-			name, chosen := t.text(row, "name"), db.writeURL.Query().Get("rp")
-			duration, err := time.ParseDuration(t.text(row, "duration"))
-			switch {
-			case err != nil, name != chosen && (chosen != "" || !slices.Contains(row, any(true))):
-			case duration == 0:
-				e.ok(checkRetention, "it has no limit")
-			default:
-				e.covers(checkRetention, model.Duration(duration),
-					fmt.Sprintf("run in InfluxDB: ALTER RETENTION POLICY %s ON %s DURATION INF", identifier(name), identifier(db.database)))
-			}
+	for _, p := range policies {
+		switch duration, err := time.ParseDuration(p.duration); {
+		case err != nil || !p.written:
+		case duration == 0:
+			e.ok(checkRetention, "it has no limit")
+		default:
+			e.covers(checkRetention, model.Duration(duration),
+				fmt.Sprintf("run in InfluxDB: ALTER RETENTION POLICY %s ON %s DURATION INF", identifier(p.name), identifier(db.database)))
 		}
 	}
 }

@@ -30,7 +30,7 @@ func newProjection(c *config.Sink, commitIsField bool, l *ledger.Ledger) project
 	return p
 }
 
-// covers reports whether a run is the sink's concern.
+// covers reports whether the sink should be sent a run.
 func (p *projection) covers(run *ledger.Run, now time.Time) bool {
 	// Each push of a pull request would be a new series for every track.
 	if strings.HasPrefix(run.Branch, result.PullRequestPrefix) && !p.config.PullRequests {
@@ -38,6 +38,12 @@ func (p *projection) covers(run *ledger.Run, now time.Time) bool {
 	}
 	// What has grown old is left to the server's own retention.
 	return !run.Expired && (p.config.MaxAge == 0 || now.Sub(time.UnixMilli(run.Time)) <= p.config.MaxAge)
+}
+
+// concerns is also true of a run that the sink has had, and that must not go stale there.
+// The ledger no longer knows what an expired one held.
+func (p *projection) concerns(d *ledger.Delivery, now time.Time) bool {
+	return p.covers(d.Run, now) || len(d.Earlier) > 0 && !d.Run.Expired
 }
 
 // all returns the samples of a run as it stands.
@@ -54,10 +60,8 @@ func (p *projection) results(run *ledger.Run, results []ledger.Result) []sample 
 			samples = append(samples, sample{t.Series(prefix.In(t.Unit), more...), r.Value})
 		}
 	}
-	if !p.config.OmitCommits {
+	if !p.config.OmitCommits || p.commitIsField {
 		family(series.Result, append([]string{series.Commit, run.Commit}, p.extra...))
-	} else if p.commitIsField {
-		family(series.Result, p.extra)
 	}
 	if !p.commitIsField {
 		family(series.Track, p.extra)
@@ -88,8 +92,9 @@ func (p *projection) owner(d *ledger.Delivery) func(sample) bool {
 		if written[s.series()] {
 			return true
 		}
-		// The ledger keeps no past of a run's facts, but they all name the run.
-		if s.labels.Get(series.RunID) != d.Run.ID.String() {
+		// The ledger keeps no past of a run's facts, and after a restore even its id may differ.
+		r, l := d.Run, s.labels
+		if !l.Has(series.RunID) || l.Get(series.Commit) != r.Commit || l.Get(series.Toolchain) != r.Toolchain || l.Get(series.Machine) != r.Machine {
 			return false
 		}
 		rest := labels.NewBuilder(s.labels).Del(labelsOf(s.labels.Get(nameLabel))...).Del(nameLabel).Labels()

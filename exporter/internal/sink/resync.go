@@ -50,17 +50,15 @@ func (s *Sink) Check(ctx context.Context, done int) (api.Checked, error) {
 	runs := s.ledger.Runs()
 	total := api.Checked{Done: max(done, 0), Runs: len(runs)}
 	for began := time.Now(); total.Done < len(runs) && time.Since(began) < checkTime; total.Done++ {
-		if run := runs[total.Done]; s.project.covers(run, began) {
-			diff, err := s.check(ctx, run.ID, time.Now())
-			if err != nil {
-				return total, fmt.Errorf("sink %s: %w", s.Name(), err)
-			}
-			total.Samples += diff.wanted
-			total.MissingSamples += len(diff.missing) + len(diff.refused)
-			total.StaleSamples += len(diff.stale)
-			if len(diff.missing)+len(diff.refused)+len(diff.stale) > 0 {
-				total.DifferingRuns++
-			}
+		diff, err := s.check(ctx, runs[total.Done].ID, time.Now())
+		if err != nil {
+			return total, fmt.Errorf("sink %s: %w", s.Name(), err)
+		}
+		total.Samples += diff.wanted
+		total.MissingSamples += len(diff.missing) + len(diff.refused)
+		total.StaleSamples += len(diff.stale)
+		if len(diff.missing)+len(diff.refused)+len(diff.stale) > 0 {
+			total.DifferingRuns++
 		}
 	}
 	return total, nil
@@ -70,16 +68,16 @@ func (s *Sink) check(ctx context.Context, run ledger.RunID, now time.Time) (diff
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	d, err := s.ledger.Delivery(ctx, s.key, run)
-	if err != nil {
+	if err != nil || !s.project.concerns(d, now) {
 		return difference{}, err
 	}
-	diff, err := s.compare(ctx, d)
+	diff, err := s.compare(ctx, d, now)
 	if err != nil || d.Pending || !d.Copy.DueAt.IsZero() {
 		return diff, err
 	}
 	// A sink that has been seen to differ is no longer called equal.
 	if s.record(d, diff, now); d.Copy.Missing > 0 {
-		d.Copy.Advice = `run "benchtail resync"`
+		d.Copy.Advice = resyncAdvice
 	}
 	return diff, s.update(ctx, now, d, (*ledger.Tx).PutCopy)
 }

@@ -17,13 +17,15 @@ func (s *Sink) deliver(ctx context.Context, run ledger.RunID, now time.Time) err
 	switch {
 	case err != nil:
 		return err
-	case !s.project.covers(d.Run, now):
+	case !s.project.concerns(d, now):
 		return s.update(ctx, now, d, (*ledger.Tx).Skip)
 	case !d.Pending:
 		return nil
 	}
 	if s.parcel == nil || s.parcel.seq != d.Seq {
-		s.parcel = s.pack(d)
+		if s.parcel = s.pack(d); !s.project.covers(d.Run, now) {
+			s.parcel.samples = nil
+		}
 	}
 	p := s.parcel
 	if err := s.dispatch(ctx, d, p, now); err != nil {

@@ -84,7 +84,7 @@ func (s *Sink) Enrol(ctx context.Context, now time.Time) error {
 	c := &s.config
 	settings := fmt.Sprintf("omit_commits=%t pull_requests=%t max_age=%v readable=%t deletes=%t",
 		c.OmitCommits, c.PullRequests, c.MaxAge, s.readable, c.AllowDeletes)
-	s.auditAt = now.Add(s.sending.AuditInterval)
+	s.auditAt = now.Add(min(s.sending.VerifyAfter, s.sending.AuditInterval))
 	return s.ledger.Update(ctx, now, func(tx *ledger.Tx) error {
 		if changed, err := tx.Enrol(s.key, settings); err != nil || !changed {
 			return err
@@ -99,7 +99,10 @@ func (s *Sink) Run(ctx context.Context) {
 		_, grown := s.ledger.Head()
 		var next time.Time
 		retry.Forever(ctx, longestRetry, func() (err error) {
-			next, err = s.step(ctx, time.Now())
+			// A step that had nothing to write says nothing about an earlier failure.
+			if next, err = s.step(ctx, time.Now()); err == nil && s.writeFault.Load() != nil {
+				err = s.probe(ctx)
+			}
 			return err
 		}, s.noteFailure)
 		if s.writeFault.Swap(nil) != nil && ctx.Err() == nil {

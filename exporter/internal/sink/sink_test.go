@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
@@ -193,8 +194,49 @@ func TestAnAuditNoticesAWipedServer(t *testing.T) {
 	r.expect(at(2), "unverified", "a w=1", "b w=2")
 	r.expect(at(3), "equal")
 	r.set(func() { r.stored = nil })
-	r.expect(at(100), "differs: 8 samples missing", "a w=1", "b w=2")
-	r.expect(at(101), "equal")
+	r.expect(at(102), "differs: 8 samples missing", "a w=1", "b w=2")
+	r.expect(at(103), "equal")
+}
+
+func TestARestoredBackupIsReadBack(t *testing.T) {
+	r := newRig(t, readable)
+	r.add("a", 0, 1)
+	r.add("b", 1, 2)
+	r.expect(at(2), "unverified", "a w=1", "b w=2")
+	r.expect(at(3), "equal")
+	var backup bytes.Buffer
+	r.must(r.ledger.Backup(t.Context(), &backup, func(int64) {}))
+	dir := t.TempDir()
+	r.must(os.WriteFile(filepath.Join(dir, "ledger.db"), backup.Bytes(), 0o600))
+
+	r.set(func() { r.stored = r.stored[:4] })
+	r.start(ledgertest.Open(t, dir), readable)
+	r.expect(at(4), "differs: 4 samples missing", "b w=2")
+	r.expect(at(5), "equal")
+}
+
+func TestARunPastMaxAgeIsNotMissedButCanGoStale(t *testing.T) {
+	r := newRig(t, func(c *config.Sink) { c.QueryURL, c.MaxAge = c.URL, 5*day })
+	part := r.add("a", 0, 5_000_000_001)
+	r.expect(at(1), "unverified", "a w=5000000001")
+	r.expect(at(2), "equal")
+	ledgertest.Rewrite(t, r.ledger, part, at(10), ledgertest.Time("w", 5_000_000_002))
+	r.expect(at(11), "differs: 2 samples stale")
+	r.expect(at(12), "differs: 2 samples stale")
+	r.set(func() { r.stored = nil })
+	r.expect(at(20), "equal")
+}
+
+func TestDoctorNoticesAWipedServer(t *testing.T) {
+	r := newRig(t, readable)
+	r.add("a", 0, 1)
+	r.expect(at(1), "unverified", "a w=1")
+	r.expect(at(2), "equal")
+	r.set(func() { r.stored = nil })
+	findings := r.Examine(t.Context(), at(2))
+	if got := findings[len(findings)-1]; got.Check != checkContents || got.Verdict != api.FindingFault || got.Advice != resyncAdvice {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestCheckWritesNothing(t *testing.T) {

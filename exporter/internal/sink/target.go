@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"math"
 	"net/url"
 	"slices"
 
@@ -55,6 +56,15 @@ type target struct {
 	tolerance float64
 }
 
+// same reports whether a value that was read back is the one that is wanted.
+func (t *target) same(got, want float64) bool {
+	slack := t.tolerance * math.Abs(want)
+	if want == math.Trunc(want) && math.Abs(want) < 1e12 {
+		slack = min(slack, 0.25) // An exact count may be corrected by one.
+	}
+	return math.Abs(got-want) <= slack
+}
+
 func newTarget(c *config.Sink) (target, error) {
 	client, err := newClient(c)
 	if err != nil {
@@ -87,9 +97,11 @@ func keyOf(c *config.Sink) string {
 			fmt.Fprintf(hash, "%s:%q ", name, tenant)
 		}
 	}
-	if c.HTTP.BasicAuth != nil { // A hosted service tells its tenants by this.
-		fmt.Fprintf(hash, "user %q", c.HTTP.BasicAuth.Username)
+	user := c.URL.Value.User.Username() // A hosted service tells its tenants by this.
+	if c.HTTP.BasicAuth != nil {
+		user = c.HTTP.BasicAuth.Username
 	}
+	fmt.Fprintf(hash, "user %q", user)
 	address := url.URL{Scheme: c.URL.Value.Scheme, Host: c.URL.Value.Host, Path: c.URL.Value.JoinPath("/").Path}
 	return fmt.Sprintf("%s %s %.8x", c.Kind, &address, hash.Sum(nil))
 }

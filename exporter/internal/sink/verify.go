@@ -72,13 +72,13 @@ func (s *Sink) verify(ctx context.Context, run ledger.RunID, now time.Time) (los
 	switch {
 	case err != nil:
 		return false, err
-	case !s.project.covers(d.Run, now):
+	case !s.project.concerns(d, now):
 		return false, s.update(ctx, now, d, (*ledger.Tx).Skip)
 	case d.Pending: // It is read back once it has been sent.
 		d.Copy.DueAt = now.Add(s.sending.VerifyAfter)
 		return false, s.update(ctx, now, d, (*ledger.Tx).PutCopy)
 	}
-	diff, err := s.compare(ctx, d)
+	diff, err := s.compare(ctx, d, now)
 	if err != nil {
 		return false, s.postpone(ctx, d, now, err)
 	}
@@ -114,7 +114,7 @@ type difference struct {
 	doubled bool
 }
 
-func (s *Sink) compare(ctx context.Context, d *ledger.Delivery) (difference, error) {
+func (s *Sink) compare(ctx context.Context, d *ledger.Delivery, now time.Time) (difference, error) {
 	found, err := s.read(ctx, d.Run)
 	if err != nil {
 		return difference{}, err
@@ -124,6 +124,7 @@ func (s *Sink) compare(ctx context.Context, d *ledger.Delivery) (difference, err
 		diff         = difference{wanted: len(wanted)}
 		values       = valuesOf(wanted)
 		held, listed = ledger.SeriesSet{}, ledger.SeriesSet{}
+		covered      = s.project.covers(d.Run, now)
 		owns         func(sample) bool
 	)
 	for _, x := range found {
@@ -132,18 +133,21 @@ func (s *Sink) compare(ctx context.Context, d *ledger.Delivery) (difference, err
 		}
 		series := x.series()
 		want, isWanted := values[series]
-		right := isWanted && math.Abs(x.value-want) <= s.tolerance*math.Abs(want)
+		right := isWanted && s.same(x.value, want)
 		if !isWanted && owns == nil {
 			owns = s.project.owner(d)
 		}
 		switch {
 		case right && !held[series]:
-		case isWanted && s.overwrites, !isWanted && !owns(x):
+		case isWanted && s.overwrites && covered, !isWanted && !owns(x):
 			continue
 		case !listed[series]:
 			diff.stale, diff.doubled, listed[series] = append(diff.stale, x), diff.doubled || right, true
 		}
 		held[series] = true
+	}
+	if !covered {
+		return diff, nil
 	}
 	for _, x := range wanted {
 		if series := x.series(); !held[series] && d.Copy.Refused[series] {
@@ -251,5 +255,5 @@ func (s *Sink) correct(ctx context.Context, d *ledger.Delivery, stale []sample, 
 	if err := doubtKin(now); err != nil {
 		return difference{}, err
 	}
-	return s.compare(ctx, d)
+	return s.compare(ctx, d, now)
 }

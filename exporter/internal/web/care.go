@@ -1,15 +1,12 @@
 package web
 
 import (
-	"encoding/json"
 	"errors"
 	"net/http"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
-
-const maxCareBytes = 1 << 20
 
 // routeCare adds the routes that look after the ledger.
 func (s *Server) routeCare(mux *http.ServeMux) {
@@ -18,17 +15,6 @@ func (s *Server) routeCare(mux *http.ServeMux) {
 	mux.HandleFunc("POST "+api.RestorationsPath, s.restore)
 	mux.HandleFunc("POST "+api.ReparsePath, s.reparse)
 	mux.HandleFunc("POST "+api.BackupPath, s.backup)
-}
-
-// readRequest decodes a JSON body. Where it cannot, it answers, and returns false.
-func readRequest(w http.ResponseWriter, r *http.Request, request any) bool {
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxCareBytes))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(request)
-	if err != nil {
-		writeJSON(w, http.StatusBadRequest, api.Error{Error: "the body is not the JSON that this route takes: " + err.Error()})
-	}
-	return err == nil
 }
 
 // statusOf returns the status for a change that the ledger has not made.

@@ -12,7 +12,7 @@ import (
 
 const (
 	maxFormBytes = 4 << 20 // A dashboard's query may list thousands of workloads.
-	maxJSONBytes = 256 << 10
+	maxJSONBytes = 1 << 20
 )
 
 // queryGate returns what puts a query under the limits on size, time and concurrency.
@@ -42,7 +42,7 @@ func readJSON(w http.ResponseWriter, r *http.Request, into any) (ok bool) {
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
 	if err != nil {
-		writeJSON(w, http.StatusBadRequest, api.Error{Error: err.Error()})
+		writeJSON(w, http.StatusBadRequest, api.Error{Error: "the body is not the JSON that this route takes: " + err.Error()})
 	}
 	return err == nil
 }

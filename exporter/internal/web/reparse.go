@@ -14,7 +14,7 @@ const reparsePageTime = time.Second
 
 func (s *Server) reparse(w http.ResponseWriter, r *http.Request) {
 	var q api.Reparse
-	if !readRequest(w, r, &q) {
+	if !readJSON(w, r, &q) {
 		return
 	}
 	if q.Suite != "" && !slices.ContainsFunc(s.Ledger.Runs(), func(run *ledger.Run) bool { return run.Suite == q.Suite }) {

@@ -20,7 +20,7 @@ func (s *Server) retractions(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) retract(w http.ResponseWriter, r *http.Request) {
 	var q api.Retract
-	if !readRequest(w, r, &q) {
+	if !readJSON(w, r, &q) {
 		return
 	}
 	if q.Reason = strings.TrimSpace(q.Reason); q.Reason == "" {
@@ -35,7 +35,7 @@ func (s *Server) retract(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) restore(w http.ResponseWriter, r *http.Request) {
 	var q api.Restore
-	if readRequest(w, r, &q) {
+	if readJSON(w, r, &q) {
 		s.correct(w, r, "Restored results", func(tx *ledger.Tx) ([]ledger.Retraction, []ledger.Change, error) {
 			return tx.Restore(q.Target, q.Suite)
 		})

@@ -1,0 +1,29 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestFaultsNameTheirPlaceAndNoSecret(t *testing.T) {
+	const sink = "sinks:\n- kind: prometheus\n  url: http://localhost\n"
+	for text, want := range map[string]string{
+		"tail: {}\nlimit: {}\n":                     "line 2: field limit not found",
+		sink + "  allow_delete: true\n":             "line 4: field allow_delete not found",
+		sink + "  authorization: hunter2\n":         "line 4: cannot unmarshal !!str into",
+		sink + "  basic_auth: {password: *hunter2}": "unknown anchor",
+		"sinks: [{url: 'me:hunter2@host'}]":         "expected a URL",
+		sink + "  extra_labels: {suite: a}\n":       `sink 1: extra_labels: "suite"`,
+		sink + "  push_state: true\n":               "sink 1: push_state needs the kind victoriametrics",
+	} {
+		path := filepath.Join(t.TempDir(), "benchtail.yml")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
