@@ -139,18 +139,13 @@ func (o *ordeal) burst() []run {
 	return o.runs[len(o.runs)-runsPerBurst:]
 }
 
-// jitter spreads the kills over the stages of the work in hand.
-func (o *ordeal) jitter(most time.Duration) {
-	time.Sleep(time.Duration(o.random.Int64N(int64(most))))
-}
-
 // deliverSome uploads runs, and gives a sink a moment to send them.
 func (o *ordeal) deliverSome(t *testing.T) {
 	t.Helper()
 	o.uploadAll(t, o.burst())
 	db := o.servers[o.random.IntN(len(o.servers))]
 	for deadline := time.Now().Add(2 * time.Second); o.sink(t, db.kind).Pending > 0 && time.Now().Before(deadline); {
-		o.jitter(100 * time.Millisecond)
+		time.Sleep(50 * time.Millisecond)
 	}
 }
 
@@ -161,7 +156,8 @@ func (o *ordeal) killDuringDrops(t *testing.T) {
 		path := filepath.Join(o.drops, r.suite, r.hash+".lp")
 		writeFile(t, path, r.encode(t))
 		o.dropped[r.hash] = path
-		o.jitter(150 * time.Millisecond)
+		// The kill finds each file at another stage.
+		time.Sleep(time.Duration(o.random.IntN(150)) * time.Millisecond)
 	}
 	listed := o.daemon.runs(t)
 	o.kill()
