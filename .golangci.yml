@@ -31,7 +31,7 @@ linters:
 
     # Imports run one way:
     #
-    #   cli → daemon → tail, web, notify, push → ingest, triage, query, sink → ledger
+    #   cli → daemon → tail, web, notify, push → ingest, triage, query, sink, gather → ledger
     #
     # Below them are the leaves: config, labeling, compare, api, demo, ci, gitlog, display, grafana and retry.
     # Packages of one layer do not import each other. Tests do not import a
@@ -61,17 +61,22 @@ linters:
           files: ["**/exporter/internal/**", "!**/exporter/internal/{daemon,tail,web,notify,push}/**"]
           deny: *edges
         stages:
-          files: ["**/exporter/internal/{ingest,triage,query,sink,ledger}/**", "!$test"]
+          files: ["**/exporter/internal/{ingest,triage,query,sink,gather,ledger}/**", "!$test"]
           deny:
             - {pkg: github.com/benchtail/benchtail/exporter/internal/ingest, desc: *one-way}
             - &triage {pkg: github.com/benchtail/benchtail/exporter/internal/triage, desc: *one-way}
             - &query {pkg: github.com/benchtail/benchtail/exporter/internal/query, desc: *one-way}
             - &sink {pkg: github.com/benchtail/benchtail/exporter/internal/sink, desc: *one-way}
+            - &gather {pkg: github.com/benchtail/benchtail/exporter/internal/gather, desc: *one-way}
         below-stages:
           files: ["**/exporter/internal/{ledger,config,labeling,compare,api,demo,ci,gitlog,display,grafana,retry}/**"]
-          deny: [*triage, *query, *sink]
+          deny: [*triage, *query, *sink, *gather]
         leaves:
           files: ["**/exporter/internal/{config,labeling,compare,api,demo,ci,gitlog,display,grafana,retry}/**", "!$test"]
+          list-mode: lax
+          allow: # The report is a wire type, and is worded as everything else is.
+            - github.com/benchtail/benchtail/exporter/internal/compare
+            - github.com/benchtail/benchtail/exporter/internal/display
           deny:
             - {pkg: github.com/benchtail/benchtail/exporter/internal, desc: *one-way}
         pure:

@@ -59,6 +59,9 @@ type Labels struct {
 	SharedHardware bool `json:"shared_hardware,omitempty"`
 	// CommitTime places the run on the time axis.
 	CommitTime time.Time `json:"time,omitzero"`
+	// MergeBase is the commit of the target branch that a pull request was built on.
+	MergeBase     string    `json:"merge_base,omitempty"`
+	MergeBaseTime time.Time `json:"merge_base_time,omitzero"`
 	// RunTime is when the harness says that it ran.
 	RunTime time.Time `json:"run_time,omitzero"`
 }

@@ -37,6 +37,8 @@ var fields = []field{
 	{name: "shard", tidy: strings.TrimSpace, get: func(l *result.Labels) string { return l.Shard }, set: setShard},
 	{name: "shared_hardware", tidy: strings.TrimSpace, get: getShared, set: setShared},
 	timeField("time", func(l *result.Labels) *time.Time { return &l.CommitTime }),
+	textField("merge_base", tidyCommit, func(l *result.Labels) *string { return &l.MergeBase }),
+	timeField("merge_base_time", func(l *result.Labels) *time.Time { return &l.MergeBaseTime }),
 	timeField(runTimeField, func(l *result.Labels) *time.Time { return &l.RunTime }),
 }
 

@@ -53,9 +53,10 @@ func (ch *changes) loadRuns(ctx context.Context, db queryer) error {
 		return []any{
 			&r.ID, &r.Suite, &r.Branch, &r.Commit, &r.Toolchain, &r.Machine, &r.RunKey, &r.Folder, &r.Tag, &r.URL, &r.Subject, &r.SharedHardware,
 			fromMillis{&r.CommitTime}, fromMillis{&r.RunTime}, &r.Time, fromMillis{&r.ArrivedAt}, &r.Results, &r.Retracted, &r.Expired,
+			&r.MergeBase, fromMillis{&r.MergeBaseTime},
 		}
 	}, `SELECT id, suite, branch, commit_hash, toolchain, machine, run_key, folder, tag, url, subject, shared,
-			commit_time, run_time, time, arrived_at, results, retracted, expired FROM runs`)
+			commit_time, run_time, time, arrived_at, results, retracted, expired, merge_base, merge_base_time FROM runs`)
 	for i := range runs {
 		ch.runs[runs[i].ID] = &runs[i]
 	}
@@ -100,9 +101,9 @@ func (tx *Tx) AddRun(l result.Labels, folder string, at time.Time) (*Run, error)
 	if err != nil {
 		return nil, err
 	}
-	id, err := tx.insert(`INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0)`,
+	id, err := tx.insert(`INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0, ?, ?)`,
 		l.Suite, l.Branch, l.Commit, l.Toolchain, l.Machine, l.RunKey, folder, l.Tag, l.URL, l.Subject, l.SharedHardware,
-		toMillis(l.CommitTime), toMillis(l.RunTime), ms, toMillis(tx.arrival))
+		toMillis(l.CommitTime), toMillis(l.RunTime), ms, toMillis(tx.arrival), l.MergeBase, toMillis(l.MergeBaseTime))
 	if err != nil {
 		return nil, err
 	}
@@ -117,6 +118,9 @@ func (tx *Tx) Describe(id RunID, l result.Labels) error {
 	run := *tx.Run(id)
 	run.URL, run.Subject = cmp.Or(run.URL, l.URL), cmp.Or(run.Subject, l.Subject)
 	run.SharedHardware = run.SharedHardware || l.SharedHardware
+	if run.MergeBase == "" {
+		run.MergeBase, run.MergeBaseTime = l.MergeBase, l.MergeBaseTime
+	}
 	if run == *tx.Run(id) {
 		return nil
 	}
@@ -124,7 +128,8 @@ func (tx *Tx) Describe(id RunID, l result.Labels) error {
 	if err := tx.journalFacts(id); err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE runs SET url = ?, subject = ?, shared = ? WHERE id = ?`, run.URL, run.Subject, run.SharedHardware, id)
+	return tx.exec(`UPDATE runs SET url = ?, subject = ?, shared = ?, merge_base = ?, merge_base_time = ? WHERE id = ?`,
+		run.URL, run.Subject, run.SharedHardware, run.MergeBase, toMillis(run.MergeBaseTime), id)
 }
 
 // Hold keeps the runs of a drop from sinks until a time. The zero time frees them.

@@ -46,6 +46,7 @@ func (s *Server) Handler() http.Handler {
 	own.HandleFunc("GET "+api.StepsPath, s.steps)
 	own.HandleFunc("POST "+api.DecisionsPath, s.decide)
 	own.Handle("POST "+api.DropsPath, s.uploads())
+	s.routeCompare(own)
 	s.routeSinks(own)
 	s.routeCare(own)
 

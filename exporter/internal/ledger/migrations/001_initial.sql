@@ -98,6 +98,8 @@ CREATE TABLE runs (
     results     INTEGER NOT NULL, -- 0 once all are withdrawn
     retracted   INTEGER NOT NULL DEFAULT 0, -- how many more are withheld
     expired     INTEGER NOT NULL DEFAULT 0,
+    merge_base      TEXT    NOT NULL, -- of a pull request
+    merge_base_time INTEGER NOT NULL,
     UNIQUE (suite, time)
 ) STRICT;
 CREATE INDEX runs_by_commit ON runs (suite, commit_hash, time);

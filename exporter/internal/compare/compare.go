@@ -1,0 +1,173 @@
+// Package compare judges heads against a base, and words the outcome.
+// docs/compare.md gives the method.
+package compare
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"path"
+	"slices"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// Sides compares each side after the first with it, and with each other.
+// It fails only if ctx ends.
+func Sides(ctx context.Context, sides ...Side) (*Report, error) {
+	r := &Report{Warnings: warnOfSides(sides)}
+	for _, side := range sides {
+		r.Sides = append(r.Sides, side.Source)
+	}
+	lines := align(sides)
+	for base := range sides {
+		for head := base + 1; head < len(sides); head++ {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			c, inflation := compareTwo(lines, base, head, falseAlarms/float64(len(sides)-1))
+			r.Comparisons = append(r.Comparisons, c)
+			if base == 0 {
+				r.warnOfRows(c, inflation)
+			}
+		}
+	}
+	for _, l := range lines {
+		if len(sides) > 2 && l.parent == "" {
+			r.Variants = append(r.Variants, l.variant())
+		}
+	}
+	slices.SortStableFunc(r.Variants, func(a, b Variant) int { return timeFirst(a.Measure, b.Measure) })
+	return r, nil
+}
+
+func (l *line) variant() Variant {
+	v := Variant{Subject: l.Subject, Values: make([]*float64, len(l.series))}
+	for i, s := range l.series {
+		if s != nil {
+			v.Values[i] = &s.figure().Value
+		}
+	}
+	return v
+}
+
+// compareTwo also returns the most that the noise of repetitions had to be raised by.
+func compareTwo(lines []*line, base, head int, alpha float64) (Comparison, float64) {
+	var (
+		rows  = make([]Row, len(lines))
+		tests []*test
+		trees = map[result.Track][]phase{}
+	)
+	for i, l := range lines {
+		row := &rows[i]
+		*row = Row{Subject: l.Subject, Base: l.series[base].figure(), Head: l.series[head].figure()}
+		if l.parent != "" {
+			trees[l.tree()] = append(trees[l.tree()], phase{l.parent, row})
+		}
+		switch {
+		case row.Base == nil && row.Head == nil:
+		case row.Base == nil:
+			row.Verdict = New
+		case row.Head == nil:
+			row.Verdict = Missing
+		default:
+			// What is left over has no noise of its own to judge it by.
+			if row.Delta = relative(row.Base.Value, row.Head.Value); l.parent == "" || path.Base(l.Phase) != result.SelfPhase {
+				tests = append(tests, newTest(row, l.series[base], l.series[head]))
+			}
+		}
+	}
+	inflation := judge(tests, alpha)
+
+	c := Comparison{Base: base, Head: head, Rows: []Row{}}
+	for i, l := range lines {
+		if row := rows[i]; l.parent == "" && row.Verdict != "" {
+			if row.moved() || row.Verdict == Unjudged {
+				row.Phases = explain(&row, trees[l.tree()])
+			}
+			c.Rows = append(c.Rows, row)
+			if !row.moved() {
+				c.Rows = append(c.Rows, movedBelow(row.Phase, trees[l.tree()])...)
+			}
+		}
+	}
+	c.Geomeans = geomeans(c.Rows)
+	slices.SortStableFunc(c.Rows, worstFirst)
+	for _, row := range c.Rows {
+		*c.Counts.of(row.Verdict)++
+	}
+	return c, inflation
+}
+
+func relative(base, head float64) *float64 {
+	if base == head {
+		return new(0.0)
+	}
+	if delta := (head - base) / math.Abs(base); finite(delta) {
+		return &delta
+	}
+	return nil
+}
+
+func (r *Row) moved() bool { return r.Verdict == Slower || r.Verdict == Faster || r.Verdict == Changed }
+
+var verdicts = []Verdict{Slower, Changed, Faster, Missing, Unjudged, New, Unchanged}
+
+func (c *Counts) of(v Verdict) *int {
+	return []*int{&c.Slower, &c.Changed, &c.Faster, &c.Missing, &c.Unjudged, &c.New, &c.Unchanged}[slices.Index(verdicts, v)]
+}
+
+func worstFirst(a, b Row) int {
+	if a.Verdict != b.Verdict {
+		return cmp.Compare(slices.Index(verdicts, a.Verdict), slices.Index(verdicts, b.Verdict))
+	}
+	// A measure with a direction matters more than a counter that has none.
+	if (a.Better == "") != (b.Better == "") {
+		return cmp.Compare(b.Better, a.Better)
+	}
+	return cmp.Compare(b.size(), a.size())
+}
+
+// size counts a halving as much as a doubling.
+func (r *Row) size() float64 {
+	switch {
+	case r.Base == nil || r.Head == nil:
+		return 0
+	case r.Delta == nil || *r.Delta <= -1:
+		return math.Inf(1)
+	}
+	return math.Abs(math.Log1p(*r.Delta))
+}
+
+func timeFirst(a, b string) int {
+	switch {
+	case (a == result.Time) == (b == result.Time):
+		return 0
+	case a == result.Time:
+		return -1
+	}
+	return 1
+}
+
+func geomeans(rows []Row) []Geomean {
+	var means []Geomean
+	for _, row := range rows {
+		if row.Phase != result.TotalPhase || row.Base == nil || row.Head == nil || row.Base.Value <= 0 || row.Head.Value <= 0 {
+			continue
+		}
+		i := slices.IndexFunc(means, func(g Geomean) bool { return g.Measure == row.Measure && g.Unit == row.Unit })
+		if i < 0 {
+			i, means = len(means), append(means, Geomean{Measure: row.Measure, Unit: row.Unit})
+		}
+		means[i].Workloads++
+		means[i].Base += math.Log(row.Base.Value)
+		means[i].Head += math.Log(row.Head.Value)
+	}
+	for i := range means {
+		g, n := &means[i], float64(means[i].Workloads)
+		g.Base, g.Head, g.Delta = math.Exp(g.Base/n), math.Exp(g.Head/n), math.Expm1((g.Head-g.Base)/n)
+	}
+	slices.SortStableFunc(means, func(a, b Geomean) int { return timeFirst(a.Measure, b.Measure) })
+	// That of one workload would only repeat its row.
+	return slices.DeleteFunc(means, func(g Geomean) bool { return g.Workloads < 2 || !finite(g.Base+g.Head+g.Delta) })
+}

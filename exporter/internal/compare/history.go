@@ -1,0 +1,73 @@
+package compare
+
+import (
+	"math"
+
+	"github.com/benchtail/benchtail/exporter/steps"
+)
+
+const (
+	// HistoryRuns is the most earlier runs that are of use.
+	HistoryRuns = 60
+	// spikeSigmas is how far out a run must be not to count towards the noise.
+	spikeSigmas = 6
+)
+
+// A past is what a track's history says, on the scale of a test.
+type past struct {
+	// scatter is around the levels between its steps.
+	scatter
+	last      level
+	residuals []residual
+}
+
+// A residual is how far a run lies from the others of its level.
+type residual struct {
+	run int64
+	// size is scaled to have the variance of one run.
+	size float64
+	// others is the scatter of the history without it.
+	others scatter
+}
+
+func newPast(history []Point, scale func(float64) float64) past {
+	if len(history) == 0 {
+		return past{}
+	}
+	points, x := make([]steps.Point, len(history)), make([]float64, len(history))
+	for i, p := range history {
+		points[i].Value, x[i] = p.Value, scale(p.Value)
+	}
+	var (
+		p             past
+		from, lastOne int
+	)
+	for _, step := range append(steps.Detect(points), steps.Step{Index: len(x)}) {
+		if from < step.Index {
+			p.last, lastOne = levelOf(x[from:step.Index]), len(p.residuals)
+			p.scatter = p.plus(p.last.scatter)
+			for i := from; i < step.Index && p.last.n > 1; i++ {
+				p.residuals = append(p.residuals, residual{run: history[i].Run, size: (x[i] - p.last.mean) * math.Sqrt(p.last.n/(p.last.n-1))})
+			}
+		}
+		from = step.Index + max(step.Span-1, 0)
+	}
+
+	worst := 0
+	for i := range p.residuals {
+		r := &p.residuals[i]
+		if r.others = p.plus(scatter{-r.size * r.size, -1}); math.Abs(r.size) > math.Abs(p.residuals[worst].size) {
+			worst = i
+		}
+	}
+	// One bad commit, soon reverted, must not blind its track for months.
+	if p.freedom > 2*leastRunFreedom {
+		if r := p.residuals[worst]; r.size*r.size > spikeSigmas*spikeSigmas*r.others.variance() {
+			if p.scatter = r.others; worst >= lastOne {
+				p.last.mean -= r.size / math.Sqrt(p.last.n*(p.last.n-1))
+				p.last.n--
+			}
+		}
+	}
+	return p
+}

@@ -1,0 +1,205 @@
+package compare
+
+import (
+	"math"
+	"slices"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+const (
+	// falseAlarms is the chance that noise changes any row of a report, either way.
+	falseAlarms = 0.05
+	// leastChange is the smallest that counts, however exact the track.
+	leastChange = 0.001
+	// blind is the threshold from which finding no change says nothing.
+	blind = 0.25
+	// nearMiss is how many times its allowance a p may be and still leave a doubt.
+	nearMiss = 10
+	// ownSigmas is how far a head must be from the base itself, whatever the history says.
+	ownSigmas = 1.645
+	// rankSamples is how many a side it takes for the rank test to reach 5%.
+	rankSamples = 4
+	// Among leastCrowd rows, a scatter of leastInflation times their noise is no accident.
+	leastCrowd     = 100
+	leastInflation = 1.25
+)
+
+const (
+	reasonOneSample = "one sample a side and no history"
+	reasonFew       = "too few samples for this much noise"
+	reasonNear      = "it stands out, but not enough among so many"
+	reasonSpike     = "single runs have had spikes as large"
+	reasonOverlap   = "the samples of the two sides overlap"
+)
+
+// A court is what the tests of one comparison have in common.
+type court struct {
+	// alpha is the p that one test must reach.
+	alpha    float64
+	up, down bar
+	critical criticals
+}
+
+// judge gives each row its verdict, with a chance of alpha that noise changes any.
+// It returns the most that the noise of repetitions had to be raised by.
+func judge(tests []*test, alpha float64) (inflation float64) {
+	type kind struct {
+		measure     string
+		betweenRuns bool
+	}
+	var (
+		peers  = map[kind][]*test{}
+		spiked []*test
+		noisy  float64
+	)
+	for _, t := range tests {
+		if t.Basis == "" || t.exact() {
+			continue
+		}
+		noisy++
+		if t.variance, t.freedom = t.prior.moderate(t.own); t.logs {
+			k := kind{t.Measure, t.betweenRuns()}
+			peers[k] = append(peers[k], t)
+		}
+		if t.Basis == ByHistory {
+			spiked = append(spiked, t)
+		}
+	}
+	c := court{alpha: alpha / max(noisy, 1), critical: criticals{}}
+	for k, tests := range peers {
+		if moderate(tests); !k.betweenRuns {
+			inflation = max(inflation, c.inflate(tests))
+		}
+	}
+	c.up, c.down = fitBar(spiked, 1, alpha/4, c.critical), fitBar(spiked, -1, alpha/4, c.critical)
+	for _, t := range tests {
+		t.Verdict, t.Reason = c.decide(t)
+	}
+	return inflation
+}
+
+func moderate(peers []*test) {
+	scatters := make([]scatter, len(peers))
+	for i, t := range peers {
+		scatters[i] = t.own
+	}
+	p := fitPrior(scatters)
+	for _, t := range peers {
+		t.prior = p
+		t.variance, t.freedom = p.moderate(t.own)
+	}
+}
+
+// inflate raises the noise of tests if most of them stray further than their
+// repetitions allow, and do so both ways: that is the noise between runs, which
+// repetitions cannot show. A change that goes one way raises nothing.
+func (c *court) inflate(tests []*test) float64 {
+	var z []float64
+	for _, t := range tests {
+		if difference, stdErr := t.direct(); stdErr > 0 {
+			z = append(z, difference/stdErr/c.critical.at(0.5, t.freedom))
+		}
+	}
+	if len(z) < leastCrowd {
+		return 0
+	}
+	slices.Sort(z)
+	low, high := quantile(z, 0.25), quantile(z, 0.75)
+	if min(-low, high) < leastInflation {
+		return 0
+	}
+	factor := (high - low) / 2
+	for _, t := range tests {
+		t.variance *= factor * factor
+	}
+	return factor
+}
+
+func (c *court) decide(t *test) (Verdict, string) {
+	change := t.Head.Value - t.Base.Value
+	least := max(t.baseSeries.MinChange, t.headSeries.MinChange, leastChange)
+	small := change == 0 || math.Abs(change) < least*math.Abs(t.Base.Value) ||
+		math.Abs(change) < max(t.baseSeries.MinAbsoluteChange, t.headSeries.MinAbsoluteChange)
+	if t.Basis == "" {
+		return Unjudged, reasonOneSample
+	}
+	direction := math.Copysign(1, change)
+	difference, stdErr := t.contrast()
+	if !finite(difference + stdErr) {
+		return Unjudged, reasonFew
+	}
+	if stdErr == 0 {
+		if t.Threshold = least; small {
+			return Unchanged, ""
+		}
+		return t.movement(direction), ""
+	}
+
+	p := twoSided(difference/stdErr, t.freedom)
+	reach, spike := c.critical.at(c.alpha, t.freedom)*stdErr, c.spikeReach(t, direction)
+	if t.P, t.Threshold = &p, max(reach, spike); t.logs {
+		t.Threshold = math.Expm1(min(t.Threshold, 10))
+	}
+	t.Threshold = max(t.Threshold, least)
+	own, ownErr := t.direct()
+	switch {
+	case small || p > min(nearMiss*c.alpha, falseAlarms) || direction*difference <= 0 ||
+		t.Basis == ByHistory && direction*own < ownSigmas*ownErr:
+		if t.Threshold > max(blind, least) {
+			return Unjudged, reasonFew
+		}
+		return Unchanged, ""
+	case p > c.alpha:
+		return Unjudged, reasonNear
+	case spike > 0 && t.gap(t.head.mean-difference, direction) < spike:
+		return Unjudged, reasonSpike
+	case t.overlaps(direction):
+		return Unjudged, reasonOverlap
+	}
+	return t.movement(direction), ""
+}
+
+// spikeReach returns how far each of the head's runs must be from the base to be no spike.
+func (c *court) spikeReach(t *test, direction float64) float64 {
+	if t.Basis != ByHistory {
+		return 0
+	}
+	with, against := c.up, c.down
+	if direction < 0 {
+		with, against = against, with
+	}
+	sigmas := with.once
+	if t.head.n > 1 {
+		sigmas = with.again
+	}
+	// A base that stands alone may be the spike.
+	difference, stdErr := t.contrast()
+	if own, _ := t.direct(); own == difference && t.base.n == 1 {
+		sigmas = max(sigmas, against.once)
+	}
+	return sigmas * max(stdErr, math.Sqrt(t.variance))
+}
+
+// overlaps reports whether the samples themselves speak against a change.
+func (t *test) overlaps(direction float64) bool {
+	if t.Basis == ByRepetitions && t.Base.Runs+t.Head.Runs > 2 {
+		// Pooled repetitions hide that reruns disagree.
+		for _, run := range t.baseSeries.Runs {
+			if t.gap(t.scale(run.Value), direction) <= 0 {
+				return true
+			}
+		}
+	}
+	return min(t.Base.Samples, t.Head.Samples) >= rankSamples && rankTest(t.baseSeries, t.headSeries) > falseAlarms
+}
+
+func (t *test) movement(direction float64) Verdict {
+	switch {
+	case t.Better == result.UnknownDirection:
+		return Changed
+	case (direction < 0) == (t.Better == result.Lower):
+		return Faster
+	}
+	return Slower
+}

@@ -1,0 +1,103 @@
+package compare
+
+import (
+	"slices"
+
+	"golang.org/x/perf/benchmath"
+
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A Side is the results of a base or a head.
+type Side struct {
+	Source
+	Series []Series `json:"series"`
+}
+
+// A Source says what a side is made of.
+type Source struct {
+	// Name is the side as it was given.
+	Name string `json:"name"`
+	// Note says which commit a name was taken to mean, where there was a choice.
+	Note       string   `json:"note,omitempty"`
+	Commits    []string `json:"commits,omitempty"`
+	RunIDs     []string `json:"run_ids,omitempty"`
+	Toolchains []string `json:"toolchains,omitempty"`
+	Machines   []string `json:"machines,omitempty"`
+	// SharedHardware reports that some of it ran beside other jobs.
+	SharedHardware bool `json:"shared_hardware,omitempty"`
+	// Incomplete says what it lacks, such as shards.
+	Incomplete string `json:"incomplete,omitempty"`
+	// Warnings are the harness's. The report's own include them.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// A Series is a track's results on one side.
+type Series struct {
+	result.Track
+	Unit   result.Unit
+	Better result.Direction
+	// A change must reach MinChange, a fraction, and MinAbsoluteChange to count.
+	MinChange, MinAbsoluteChange float64 `json:",omitempty"`
+	// Ignore leaves it out of the report, whichever side says so.
+	Ignore bool `json:",omitempty"`
+	// Runs are the reruns of one commit. There is at least one.
+	Runs []Run
+	// History has the runs of earlier commits, oldest first.
+	History []Point `json:",omitempty"`
+}
+
+// A Run is a track's result in one run.
+type Run struct {
+	Value float64
+	// Spread is the relative standard deviation within the run, or 0 if unknown.
+	Spread      float64   `json:",omitempty"`
+	Repetitions []float64 `json:",omitempty"`
+}
+
+// A Point is a track's value in an earlier run. Run is equal for the points of one.
+type Point struct {
+	Run   int64
+	Value float64
+}
+
+// samples returns the repetitions of all runs together.
+func (s *Series) samples() []float64 {
+	var all []float64
+	for _, run := range s.Runs {
+		if all = append(all, run.Repetitions...); len(run.Repetitions) == 0 {
+			all = append(all, run.Value)
+		}
+	}
+	return all
+}
+
+func (s *Series) values() []float64 {
+	values := make([]float64, len(s.Runs))
+	for i, run := range s.Runs {
+		values[i] = run.Value
+	}
+	return values
+}
+
+// figure is nil for a nil series.
+func (s *Series) figure() *Figure {
+	if s == nil {
+		return nil
+	}
+	samples := s.samples()
+	f := &Figure{Value: s.Runs[0].Value, Samples: len(samples), Runs: len(s.Runs)}
+	if len(s.Runs) > 1 {
+		slices.Sort(samples)
+		f.Value = quantile(samples, 0.5)
+	}
+	return f
+}
+
+// rankTest returns the p of benchstat's test on the samples of two series.
+func rankTest(base, head *Series) float64 {
+	sample := func(s *Series) *benchmath.Sample {
+		return benchmath.NewSample(s.samples(), &benchmath.DefaultThresholds)
+	}
+	return benchmath.AssumeNothing.Compare(sample(base), sample(head)).P
+}

@@ -1,0 +1,60 @@
+package compare
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// leastRuns is how many earlier runs it takes to tell what a run's worst is like.
+	leastRuns = 4
+	// heavyTails is how far past normal noise a usual run's worst must be to count.
+	heavyTails = 1.08
+)
+
+// A bar is how many sigmas a track may stray one way, in a suite whose runs are
+// known to have spikes: in one run, and in each of several. It is 0 without spikes.
+type bar struct{ once, again float64 }
+
+// fitBar goes by each earlier run's worst track. Only the middle of those counts,
+// since some were real. Alpha is the chance of passing the bar that is allowed.
+func fitBar(tests []*test, direction, alpha float64, critical criticals) bar {
+	var (
+		byRun    = map[int64][]float64{}
+		freedoms []float64
+	)
+	for _, t := range tests {
+		for _, r := range t.past.residuals {
+			if variance, _ := t.prior.moderate(r.others); r.others.variance() > 0 && r.others.freedom >= leastRunFreedom-1 {
+				byRun[r.run] = append(byRun[r.run], direction*r.size/math.Sqrt(variance))
+			}
+		}
+		if t.past.variance() > 0 {
+			freedoms = append(freedoms, t.freedom)
+		}
+	}
+	var worst, rare, sizes []float64
+	for _, z := range byRun {
+		if n := float64(len(z)); n >= leastPeers {
+			slices.Sort(z)
+			worst, sizes = append(worst, max(z[len(z)-1], 1)), append(sizes, n)
+			rare = append(rare, quantile(z, 1-math.Sqrt(alpha/n)))
+		}
+	}
+	if len(worst) < leastRuns {
+		return bar{}
+	}
+	for _, list := range [][]float64{worst, rare, sizes, freedoms} {
+		slices.Sort(list)
+	}
+	usual := quantile(worst, 0.5)
+	if usual < heavyTails*critical.at(2*math.Ln2/quantile(sizes, 0.5), quantile(freedoms, 0.5)) {
+		return bar{}
+	}
+	// The logarithm of a maximum has Gumbel's distribution.
+	gumbel := func(q float64) float64 { return -math.Log(-math.Log(q)) }
+	scale := math.Log(quantile(worst, 0.85)/quantile(worst, 0.15)) / (gumbel(0.85) - gumbel(0.15))
+	// A run that holds a part of the tracks has had only a part of the chances.
+	alpha *= min(quantile(sizes, 0.5)/float64(len(freedoms)), 1)
+	return bar{usual * math.Exp(scale*(gumbel(1-alpha)-gumbel(0.5))), quantile(rare, 0.5)}
+}

@@ -1,0 +1,85 @@
+package compare
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// Name is the subject without its measure.
+func (s Subject) Name() string {
+	name := display.Track(result.Track{Key: result.Key{Group: s.Group, Workload: s.Workload, Phase: s.Phase, Measure: result.Time}})
+	if where := nonEmpty(s.Suite, s.Toolchain, s.Machine); len(where) > 0 {
+		name += " (" + list(where) + ")"
+	}
+	return name
+}
+
+// Change is the delta as a signed percentage, or nothing where there is none.
+func (r Row) Change() string {
+	if r.Delta == nil {
+		return ""
+	}
+	return percent(*r.Delta)
+}
+
+// Change is the delta as a signed percentage.
+func (g Geomean) Change() string { return percent(g.Delta) }
+
+func percent(fraction float64) string {
+	if fraction >= 1e4 {
+		return fmt.Sprintf("%+.3g%%", 100*fraction)
+	}
+	return fmt.Sprintf("%+.2f%%", 100*fraction)
+}
+
+// String leaves out the verdicts that no row has, but for slower.
+func (c Counts) String() string {
+	var parts []string
+	for _, v := range verdicts {
+		switch n := *c.of(v); {
+		case n > 0 && v == Unjudged:
+			parts = append(parts, fmt.Sprint(n, " that cannot be judged"))
+		case n > 0 || v == Slower && c.judged() > 0:
+			parts = append(parts, fmt.Sprint(n, " ", v))
+		}
+	}
+	if len(parts) == 0 {
+		return "no results"
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Description says what the side's name stands for, or nothing if that is not known.
+func (s Source) Description() string {
+	var commits []string
+	for _, commit := range s.Commits {
+		commits = append(commits, display.Commit(commit))
+	}
+	text := strings.Join(nonEmpty(some("commit", commits), some("run", s.RunIDs)), ", ")
+	return strings.Join(nonEmpty(text, s.Note), ": ")
+}
+
+func some(noun string, names []string) string {
+	const most = 4
+	switch {
+	case len(names) == 0:
+		return ""
+	case len(names) == 1:
+		return noun + " " + names[0]
+	case len(names) > most:
+		return display.Count(len(names), noun)
+	}
+	return noun + "s " + strings.Join(names, " ")
+}
+
+func nonEmpty(texts ...string) (kept []string) {
+	for _, text := range texts {
+		if text != "" {
+			kept = append(kept, text)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,108 @@
+package gather
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/gitlog"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+)
+
+// lookBack is how many commits a base may go back for whole results from the head's machine.
+const lookBack = 10
+
+// A choice is the revision that a side stands for in one suite, and why.
+type choice struct {
+	revision revision
+	note     string
+}
+
+func (q *search) revisionsOf(s *selection, suite string) ([]revision, *gitlog.Log) {
+	runs := filter(s.runs, func(r *ledger.Run) bool { return r.Suite == suite })
+	if len(runs) == 0 {
+		return nil, nil
+	}
+	if s.pinned() {
+		return []revision{runs}, nil
+	}
+	log := q.Log(suite, runs[0].Branch)
+	return revisions(runs, log), log
+}
+
+// chooseHead takes the newest revision. Toolchains and machines are best compared
+// on one commit, so for those it is the newest that all sides have, if any.
+func (q *search) chooseHead(suite string, s *selection, all []*selection) choice {
+	candidates, _ := q.revisionsOf(s, suite)
+	newest := choice{revision: candidates[len(candidates)-1]}
+	if len(candidates) == 1 {
+		return newest
+	}
+	if len(all) > 1 && !slices.ContainsFunc(all, func(other *selection) bool { return other.runs[0].Branch != s.runs[0].Branch || other.pinned() }) {
+		for _, candidate := range slices.Backward(candidates) {
+			if !slices.ContainsFunc(all, func(other *selection) bool {
+				return !slices.ContainsFunc(other.runs, func(r *ledger.Run) bool { return r.Suite == suite && r.Commit != "" && r.Commit == candidate[0].Commit })
+			}) {
+				return choice{candidate, "the newest that all sides have"}
+			}
+		}
+	}
+	newest.note = "the newest with results"
+	return newest
+}
+
+// chooseBase takes, for a pull request, the revision that it was made on.
+func (q *search) chooseBase(ctx context.Context, suite string, all []*selection, head revision) (choice, error) {
+	base := all[0]
+	if head == nil || !isPullRequest(head[0]) || base.pinned() || isPullRequest(base.runs[0]) {
+		return q.chooseHead(suite, base, all), nil
+	}
+	candidates, log := q.revisionsOf(base, suite)
+	run := head[len(head)-1]
+	mergeBase, ms := run.MergeBase, run.Time
+	if !run.MergeBaseTime.IsZero() {
+		// Runs of one commit are moved a millisecond apart, and git has only seconds.
+		ms = run.MergeBaseTime.UnixMilli() + 999
+	}
+	if clone := gitlog.Clone(q.Config.RepositoryOf(suite).Path); mergeBase == "" && log != nil {
+		mergeBase = clone.MergeBase(ctx, log.Commits[len(log.Commits)-1].Hash, run.Commit)
+	}
+
+	at := slices.IndexFunc(candidates, func(r revision) bool { return r.has(mergeBase) })
+	exact := at >= 0
+	if !exact {
+		limit := placeOf(log, mergeBase, ms)
+		for at+1 < len(candidates) && candidates[at+1].place(log).compare(limit) <= 0 {
+			at++
+		}
+	}
+	if at < 0 {
+		return choice{}, Error{fmt.Errorf("%s has no results from as early as %s in the suite %q: name a commit as the base", base.text, run.Branch, suite), true}
+	}
+	chosen := at
+	for i := at; i >= max(at-lookBack, 0); i-- {
+		if q.lacks(candidates[i]) == "" && candidates[i].sharesMachine(head) {
+			chosen = i
+			break
+		}
+	}
+
+	nearest := "the nearest earlier commit with results"
+	if chosen < at {
+		nearest = "the nearest earlier commit with whole results from the same machine"
+	}
+	switch {
+	case exact && chosen == at:
+		return choice{candidates[at], "the merge base of " + run.Branch}, nil
+	case mergeBase == "":
+		return choice{candidates[chosen], fmt.Sprintf("%s, since the merge base of %s is not known", nearest, run.Branch)}, nil
+	}
+	return choice{candidates[chosen], fmt.Sprintf("%s, since %s, the merge base of %s, has none", nearest, display.Commit(mergeBase), run.Branch)}, nil
+}
+
+func (r revision) sharesMachine(other revision) bool {
+	return slices.ContainsFunc(r, func(a *ledger.Run) bool {
+		return slices.ContainsFunc(other, func(b *ledger.Run) bool { return a.Machine == b.Machine })
+	})
+}

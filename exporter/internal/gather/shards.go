@@ -1,0 +1,53 @@
+package gather
+
+import (
+	"fmt"
+
+	"github.com/benchtail/benchtail/exporter/internal/labeling"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// shards counts those of one commit. A shard may have come in any attempt, and
+// on any machine: hosted ones land where they will.
+type shards []*division
+
+// A division is one way in which a commit's work was split.
+type division struct {
+	suite, toolchain string
+	count            int
+	arrived          map[int]bool
+}
+
+func (s *shards) add(l result.Labels, shard string) {
+	index, count, err := labeling.ParseShard(shard)
+	if err != nil {
+		return
+	}
+	for _, d := range *s {
+		if d.suite == l.Suite && d.toolchain == l.Toolchain && d.count == count {
+			d.arrived[index] = true
+			return
+		}
+	}
+	*s = append(*s, &division{l.Suite, l.Toolchain, count, map[int]bool{index: true}})
+}
+
+// lack says what has yet to arrive, or nothing.
+func (s shards) lack() string {
+	for _, d := range s {
+		if len(d.arrived) < d.count {
+			return fmt.Sprintf("it has %d of %d shards", len(d.arrived), d.count)
+		}
+	}
+	return ""
+}
+
+func (q *search) lacks(r revision) string {
+	var s shards
+	for _, run := range r {
+		for _, shard := range q.notes[run.ID].Shards {
+			s.add(run.Labels, shard)
+		}
+	}
+	return s.lack()
+}
