@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: test faults lint generate tools servers render
+.PHONY: test faults bench dist lint generate tools servers render
 
 # The tests in deploy also check that the generated files are current. They
 # run programs that Go's test cache knows nothing of, hence -count=1. They
@@ -18,6 +18,16 @@ SEED ?= 1
 faults: servers
 	BENCHTAIL_REQUIRE_SERVERS=true BENCHTAIL_KILLS=$(KILLS) BENCHTAIL_SEED=$(SEED) \
 		go test -count=1 -timeout=0 -v -run '^TestNoSampleIsLostOrDoubledByFaults$$' ./deploy
+
+# See docs/performance.md. It needs Linux, 5 GB of temporary space and a quiet machine.
+# PARTS is a pattern of peers, sending, alone, idle and tenfold.
+PARTS ?= .
+bench: servers
+	go test -run '^$$' -bench 'Benchfmt|Parse/gobench' -count=3 ./parsers
+	BENCHTAIL_REQUIRE_SERVERS=true BENCHTAIL_BENCH=true go test -count=1 -timeout=0 -v -run '^TestBench$$/$(PARTS)' ./deploy
+
+dist:
+	bash .ci/dist dist
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...

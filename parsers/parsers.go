@@ -36,6 +36,7 @@ import (
 // formats are asked in this order. Those with markers come before those that a
 // log line can fit, and gab's script before the JSON that its entries resemble.
 var formats = []source.Format{
+	gobench.Headed,
 	codspeed.Format,
 	cargo.Libtest, cargo.Criterion, criterion.Format, cargo.Divan,
 	slang.Format,

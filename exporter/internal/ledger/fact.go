@@ -21,25 +21,34 @@ const (
 
 // A Fact is a sample about a run as a whole, at the run's time.
 type Fact struct {
-	Family string
 	Labels labels.Labels
 	Value  float64
 }
 
 // Facts returns the samples that describe the run, given its drops' warnings in order.
 func (r *Run) Facts(warnings []string) []Fact {
-	fact := func(family string, value float64, warning string) Fact {
-		return Fact{family, Series(family,
+	return slices.Concat(r.FactsOf(series.RunInfo, nil), r.FactsOf(series.RunTimestamp, nil), r.FactsOf(series.RunWarning, warnings))
+}
+
+// FactsOf returns those of [Run.Facts] that are of one family.
+func (r *Run) FactsOf(family string, warnings []string) (facts []Fact) {
+	fact := func(value float64, warning string) Fact {
+		return Fact{Series(family,
 			series.Branch, r.Branch, series.Commit, r.Commit, series.Machine, r.Machine, series.RunID, r.ID.String(),
 			series.Suite, r.Suite, series.Tag, r.Tag, series.Toolchain, r.Toolchain, series.URL, r.URL, series.Warning, warning,
 		), value}
 	}
-	facts := []Fact{fact(series.RunInfo, 1, ""), fact(series.RunTimestamp, float64(r.Time)/1000, "")}
+	switch family {
+	case series.RunInfo:
+		return []Fact{fact(1, "")}
+	case series.RunTimestamp:
+		return []Fact{fact(float64(r.Time)/1000, "")}
+	}
 	if r.SharedHardware {
-		facts = append(facts, fact(series.RunWarning, 1, sharedHardwareWarning))
+		facts = append(facts, fact(1, sharedHardwareWarning))
 	}
 	for _, w := range warnings[:min(len(warnings), maxWarnings)] {
-		facts = append(facts, fact(series.RunWarning, 1, fmt.Sprintf("%.*s", maxWarningLength, strings.ToValidUTF8(w, "?"))))
+		facts = append(facts, fact(1, fmt.Sprintf("%.*s", maxWarningLength, strings.ToValidUTF8(w, "?"))))
 	}
 	// Two warnings may differ only in what was cut off.
 	return slices.CompactFunc(facts, func(a, b Fact) bool { return labels.Equal(a.Labels, b.Labels) })

@@ -23,10 +23,8 @@ func TestWarningsMakeFewShortAndDistinctSeries(t *testing.T) {
 
 	var got []string
 	run := ledger.Run{Labels: result.Labels{SharedHardware: true}}
-	for _, f := range run.Facts(warnings) {
-		if f.Family == series.RunWarning {
-			got = append(got, f.Labels.Get(series.Warning))
-		}
+	for _, f := range run.FactsOf(series.RunWarning, warnings) {
+		got = append(got, f.Labels.Get(series.Warning))
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

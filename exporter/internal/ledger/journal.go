@@ -101,16 +101,20 @@ func replay(entries []entry) []Result {
 	return sortResults(standing)
 }
 
-// TouchedTracks returns, in order of id, the tracks that gained or lost a
+// Touched returns, in order of id, the tracks and the runs that gained or lost a
 // result in the journal entries after one seq and up to another.
-func (l *Ledger) TouchedTracks(ctx context.Context, after, upTo int64) ([]*Track, error) {
+func (l *Ledger) Touched(ctx context.Context, after, upTo int64) ([]*Track, []RunID, error) {
 	const entriesAtOnce = 16 // The whole journal may be larger than memory.
+	runs, err := collect(ctx, l.readers, oneColumn[RunID], `SELECT DISTINCT run_id FROM journal NOT INDEXED WHERE seq > ? AND seq <= ? ORDER BY 1`, after, upTo)
+	if err != nil {
+		return nil, nil, fmt.Errorf("read the journal: %w", err)
+	}
 	tracks := l.Tracks()
 	touched := make([]bool, len(tracks))
 	for ; after < upTo; after += entriesAtOnce {
 		entries, err := readJournal(ctx, l.readers, `seq > ? AND seq <= ?`, after, min(after+entriesAtOnce, upTo))
 		if err != nil {
-			return nil, fmt.Errorf("read the journal: %w", err)
+			return nil, nil, fmt.Errorf("read the journal: %w", err)
 		}
 		for _, e := range entries {
 			for _, r := range e.results {
@@ -124,5 +128,5 @@ func (l *Ledger) TouchedTracks(ctx context.Context, after, upTo int64) ([]*Track
 			list = append(list, t)
 		}
 	}
-	return list, nil
+	return list, runs, nil
 }

@@ -1,9 +1,7 @@
 package query
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -76,29 +74,32 @@ func sumChanges(ctx context.Context, l *ledger.Ledger) (map[groupKey][]change, e
 	totals := slices.DeleteFunc(slices.Clone(l.Tracks()), func(t *ledger.Track) bool {
 		return t.Measure != result.Time || t.Phase != result.TotalPhase
 	})
-	byRun := map[groupKey]map[ledger.RunID]change{}
+	// A group's tracks mostly have the same runs, so each is looked for where the last was found.
+	groups := map[groupKey][]change{}
 	err := l.History(ctx, totals, ledger.Always(), func(t *ledger.Track, points []ledger.Point) error {
 		g := groupKey{t.Suite, t.Group, t.Toolchain, t.Machine, t.Branch}
-		if byRun[g] == nil {
-			byRun[g] = map[ledger.RunID]change{}
-		}
-		changes, runs := byRun[g], l.Runs()
+		changes, runs, at := groups[g], l.Runs(), 0
 		for i, p := range points[1:] {
-			base, c := points[i], changes[p.Run]
+			for at < len(changes) && changes[at].run.Time < p.Time {
+				at++
+			}
+			if at == len(changes) || changes[at].run.ID != p.Run {
+				changes = slices.Insert(changes, at, change{})
+			}
 			// A workload that skipped a run has an earlier base than its group.
+			base, c := points[i], &changes[at]
 			if c.base == nil || c.base.Time < base.Time {
-				c = change{base: runs[base.Run-1], run: runs[p.Run-1]}
+				*c = change{base: runs[base.Run-1], run: runs[p.Run-1]}
 			}
 			if c.base.ID == base.Run {
 				c.before, c.after = c.before+base.Value, c.after+p.Value
-				changes[p.Run] = c
 			}
 		}
+		groups[g] = changes
 		return nil
 	})
-	groups := map[groupKey][]change{}
-	for g, changes := range byRun {
-		groups[g] = slices.SortedFunc(maps.Values(changes), func(a, b change) int { return cmp.Compare(b.run.Time, a.run.Time) })
+	for _, changes := range groups {
+		slices.Reverse(changes)
 	}
 	return groups, err
 }

@@ -76,6 +76,8 @@ type depth int
 
 const (
 	allSamples depth = iota
+	// lastSample needs only the last sample of each series.
+	lastSample
 	// eachTrack needs only one series, with its newest sample, for each track.
 	eachTrack
 	// eachCommit needs only one series for each commit.

@@ -24,7 +24,7 @@ func (e *Engine) readTracks(ctx context.Context, s *selection) error {
 
 func (e *Engine) readSpreads(ctx context.Context, s *selection) error {
 	read := e.ledger.History
-	if s.depth != allSamples && len(s.matchers) == 0 {
+	if s.depth > lastSample && len(s.matchers) == 0 {
 		read = e.ledger.Newest // Enough to list names by, and not the whole ledger.
 	}
 	return read(ctx, e.tracks(s), s.span, func(t *ledger.Track, points []ledger.Point) error {
@@ -117,17 +117,25 @@ func (e *Engine) readRuns(ctx context.Context, s *selection) (err error) {
 		}
 	}
 	for _, run := range e.ledger.Runs() {
-		if run.Results == 0 || !s.span.Holds(run.Time) {
+		if run.Results == 0 || !s.span.Holds(run.Time) || !s.admitsRun(run) {
 			continue
 		}
-		for _, fact := range run.Facts(notes[run.ID].Warnings) {
-			if fact.Family != s.family.Name {
-				continue
-			}
+		for _, fact := range run.FactsOf(s.family.Name, notes[run.ID].Warnings) {
 			if err := s.emit(fact.Labels, []ledger.Point{{Run: run.ID, Time: run.Time, Value: fact.Value}}); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// admitsRun looks at the labels that narrow most, before any series is made.
+func (s *selection) admitsRun(run *ledger.Run) bool {
+	for _, m := range s.matchers {
+		if m.Name == series.Commit && !m.Matches(run.Commit) || m.Name == series.Tag && !m.Matches(run.Tag) ||
+			m.Name == series.Suite && !m.Matches(run.Suite) || m.Name == series.Branch && !m.Matches(run.Branch) {
+			return false
+		}
+	}
+	return true
 }

@@ -25,6 +25,16 @@ type querier struct {
 	selected int
 	// missed are the selectors that gave the query no sample.
 	missed []miss
+	// found has the series of each selector, since dashboards repeat them within a query.
+	found map[selectorKey][]*sampled
+}
+
+type selectorKey struct {
+	matchers string
+	span     ledger.Span
+	depth    depth
+	rangeMS  int64
+	sorted   bool
 }
 
 // Querier implements [storage.Queryable]. Each Select has its own time range.
@@ -51,6 +61,13 @@ func (q *querier) Select(ctx context.Context, sorted bool, hints *storage.Select
 		seen bool
 	)
 	s := &selection{matchers: matchers, span: ledger.Span{From: hints.Start, To: hints.End}}
+	if hints.Func == "last_over_time" && hints.End-hints.Start < hints.Range { // There is one window.
+		s.depth = lastSample
+	}
+	key := selectorKey{fmt.Sprint(matchers), s.span, s.depth, hints.Range, sorted}
+	if found, ok := q.found[key]; ok {
+		return &seriesSet{series: found}
+	}
 	s.visit = func(l labels.Labels, points []ledger.Point) error {
 		if q.selected++; q.selected > q.engine.maxSeries {
 			return q.engine.tooManySeries()
@@ -72,6 +89,7 @@ func (q *querier) Select(ctx context.Context, sorted bool, hints *storage.Select
 	if sorted {
 		slices.SortFunc(set.series, func(a, b *sampled) int { return labels.Compare(a.labels, b.labels) })
 	}
+	q.found[key] = set.series
 	return &set
 }
 

@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/prometheus/prometheus/model/labels"
 
@@ -52,6 +53,8 @@ type target struct {
 	removesWholeSeries bool
 	// commitIsField is whether a commit starts no new series, so that one family does for two.
 	commitIsField bool
+	// settles is how long it may take to show a sample, and to have it on disk.
+	settles time.Duration
 	// tolerance is the relative error of a value that is read back.
 	tolerance float64
 }

@@ -169,7 +169,7 @@ func (s *Sink) record(d *ledger.Delivery, diff difference, now time.Time) {
 	case c.Stale > 0:
 		c.Reason, c.Advice = staleReason, s.adviseOnStale()
 	case c.Missing > 0 && c.Tries >= patience && !c.Correcting:
-		c.Reason, c.Advice = missingReason, s.whyMissing(s.history(now))
+		c.Reason, c.Advice = missingReason, s.adviseOnMissing(now)
 	case c.Missing > 0:
 		c.Reason, c.Advice = missingReason, ""
 	case len(c.Refused) == 0:

@@ -43,7 +43,7 @@ func newVictoriaMetrics(c *config.Sink, client client) (target, error) {
 	case c.AllowDeletes:
 		return target{}, errors.New("allow_deletes needs vmselect's address as query_url")
 	}
-	return target{server: v, readable: v.base != nil, removesWholeSeries: true, tolerance: lossy}, nil
+	return target{server: v, readable: v.base != nil, removesWholeSeries: true, settles: 15 * time.Second, tolerance: lossy}, nil
 }
 
 func (v *victoriaMetrics) remove(ctx context.Context, _ int64, samples []sample) error {

@@ -79,6 +79,24 @@ func (t *Tailer) scan(dir string, now time.Time) {
 	}
 }
 
+func (t *Tailer) rescan(now time.Time) {
+	t.scan(".", now)
+	for _, f := range t.waiting {
+		// The event of a file that has only just changed may be on its way.
+		t.eventsMissed = t.eventsMissed || f.changed.Equal(now) && now.Sub(time.Unix(0, max(f.stamp.Changed, f.stamp.Modified))) > time.Second
+	}
+}
+
+// filesPerInterval keeps the rescans of a large folder from costing more than a trifle, while events do their work.
+const filesPerInterval = 25_000
+
+func (t *Tailer) rescanPause() time.Duration {
+	if t.watcher == nil || t.eventsMissed {
+		return t.config.RescanInterval
+	}
+	return t.config.RescanInterval * time.Duration(max(1, len(t.files)/filesPerInterval))
+}
+
 func skip(entry fs.DirEntry) error {
 	if entry.IsDir() {
 		return fs.SkipDir

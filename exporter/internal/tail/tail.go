@@ -34,6 +34,8 @@ type Tailer struct {
 	vanished bool
 	// rescanSoon is set when events can no longer be relied on.
 	rescanSoon bool
+	// eventsMissed is set once a rescan has found what no event told of, as on a network share.
+	eventsMissed bool
 	// complaints holds the last fault logged for a path, so as not to repeat it.
 	complaints map[string]string
 }
@@ -77,8 +79,6 @@ func (t *Tailer) Run(ctx context.Context) {
 		defer watcher.Close()
 		t.watcher, events, faults = watcher, watcher.Events, watcher.Errors
 	}
-	rescan := time.NewTicker(t.config.RescanInterval)
-	defer rescan.Stop()
 
 	t.scan(".", time.Now())
 	for _, f := range t.files {
@@ -87,7 +87,7 @@ func (t *Tailer) Run(ctx context.Context) {
 			f.changed = written
 		}
 	}
-	first := time.After(settleTime)
+	first, rescan := time.After(settleTime), time.After(t.rescanPause())
 	var next <-chan time.Time // nil while there is nothing to do
 	for {
 		select {
@@ -100,8 +100,9 @@ func (t *Tailer) Run(ctx context.Context) {
 		case err := <-faults:
 			t.log.Debug("Events were lost; scanning the drop folder", "err", err)
 			t.rescanSoon = true
-		case <-rescan.C:
-			t.scan(".", time.Now())
+		case <-rescan:
+			t.rescan(time.Now())
+			rescan = time.After(t.rescanPause())
 		case now := <-first:
 			t.readDue(ctx, now)
 			close(t.caughtUp)

@@ -25,7 +25,10 @@ type position struct {
 // newHistory takes over points.
 func newHistory(o *order, points []ledger.Point) history {
 	points = slices.DeleteFunc(points, func(p ledger.Point) bool { return o.rank(p.Run) == leftOut })
-	slices.SortStableFunc(points, func(a, b ledger.Point) int { return cmp.Compare(o.rank(a.Run), o.rank(b.Run)) })
+	byRank := func(a, b ledger.Point) int { return cmp.Compare(o.rank(a.Run), o.rank(b.Run)) }
+	if !slices.IsSortedFunc(points, byRank) {
+		slices.SortStableFunc(points, byRank)
+	}
 	h := history{points: make([]steps.Point, 0, len(points)), at: make([]position, 0, len(points))}
 	for len(points) > 0 {
 		first, n := points[0], 1

@@ -24,9 +24,9 @@ const (
 	sharpSigmas = 8
 )
 
-// judge finds a track's steps and its standing. It also returns all that the detector found.
-func (r *round) judge(track *ledger.Track, h history, judging config.Judging) ([]steps.Step, []*finding) {
-	all := steps.Detect(h.points)
+// judge finds a track's steps and its standing.
+func (r *round) judge(d detection) []*finding {
+	track, h, all, judging := d.track, d.history, d.steps, r.judgingOf(d.track)
 	detected := slices.DeleteFunc(slices.Clone(all), func(s steps.Step) bool { return !matters(s, judging) })
 	known := slices.DeleteFunc(slices.Clone(r.known[track.ID]), func(s ledger.Step) bool { return s.Verdict == series.VerdictEnvironment })
 	detected, matches := r.identify(h, detected, known, judging)
@@ -53,8 +53,8 @@ func (r *round) judge(track *ledger.Track, h history, judging config.Judging) ([
 		findings = append(findings, f)
 	}
 	r.found = append(r.found, findings...)
-	r.standings[track.ID] = standing(h, all, detected, findings)
-	return all, findings
+	r.standings[track.ID] = standing(d, detected, findings)
+	return findings
 }
 
 func (r *round) newFinding(track *ledger.Track, known *ledger.Step, s steps.Step, base, run ledger.RunID) *finding {
@@ -126,9 +126,10 @@ func (r *round) weigh(f *finding, s steps.Step, h history, suite string) {
 
 // standing takes the newest level as the baseline, unless it is in doubt or a
 // regression that nobody has accepted. A dismissed step parts no levels.
-func standing(h history, all, detected []steps.Step, findings []*finding) ledger.Standing {
+func standing(d detection, detected []steps.Step, findings []*finding) ledger.Standing {
+	h := d.history
 	from, to := 0, len(h.points)
-	for _, s := range slices.Backward(all) {
+	for _, s := range slices.Backward(d.steps) {
 		var f finding
 		if i := slices.Index(detected, s); i >= 0 {
 			f = *findings[i]
@@ -143,7 +144,7 @@ func standing(h history, all, detected []steps.Step, findings []*finding) ledger
 	from = min(from, to-1)
 	last := len(h.points) - 1
 	s := ledger.Standing{Baseline: steps.Level(h.points[from:to]), Since: h.at[from].time, Newest: h.points[last].Value, LastRun: h.at[last].run}
-	s.Noise = steps.Noise(h.points)
+	s.Noise = d.noise
 	if len(h.at) >= ledger.Streak {
 		s.StreakRun = h.at[len(h.at)-ledger.Streak].run
 	}

@@ -3,6 +3,7 @@ package triage
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -57,13 +58,8 @@ func (t *Triage) newRound(o *order, now time.Time, decisions map[ledger.StepID]l
 
 func (r *round) judgeAll(ctx context.Context, tracks []*ledger.Track) error {
 	succession := newSuccession(tracks)
-	if err := r.ledger.History(ctx, tracks, ledger.Always(), func(track *ledger.Track, points []ledger.Point) error {
-		h, judging := newHistory(r.order, points), r.judgingOf(track)
-		if len(h.points) > 0 && !judging.Ignore {
-			detected, findings := r.judge(track, h, judging)
-			succession.note(track, h, detected, findings)
-		}
-		return ctx.Err()
+	if err := r.eachHistory(ctx, r.order, tracks, ledger.Always(), func(d detection) {
+		succession.note(d.track, d.history, d.steps, r.judge(d))
 	}); err != nil {
 		return err
 	}
@@ -91,7 +87,7 @@ func (r *round) retireTheRest(tracks []*ledger.Track) {
 	}
 }
 
-func (r *round) store(tx *ledger.Tx, tracks []*ledger.Track) error {
+func (r *round) store(tx *ledger.Tx, tracks []*ledger.Track, rest map[ledger.TrackID]ledger.Standing) error {
 	stored := r.ledger.Steps()
 	// New steps are numbered in order of time.
 	slices.SortStableFunc(r.found, func(a, b *finding) int { return cmp.Compare(r.order.runs[a.Run-1].Time, r.order.runs[b.Run-1].Time) })
@@ -107,6 +103,11 @@ func (r *round) store(tx *ledger.Tx, tracks []*ledger.Track) error {
 	}
 	for _, track := range tracks {
 		if err := tx.PutStanding(track.ID, r.standings[track.ID]); err != nil {
+			return err
+		}
+	}
+	for _, track := range slices.Sorted(maps.Keys(rest)) {
+		if err := tx.PutStanding(track, rest[track]); err != nil {
 			return err
 		}
 	}

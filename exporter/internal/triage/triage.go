@@ -44,6 +44,8 @@ type Triage struct {
 
 	mu   sync.Mutex // held while judging
 	logs gitLogs
+	// screenings decides whose turn it is to be judged.
+	screenings int64
 	// order is nil until all tracks have been judged once.
 	order atomic.Pointer[order]
 }
@@ -116,16 +118,16 @@ func (t *Triage) Sync(ctx context.Context, now time.Time) error {
 func (t *Triage) sync(ctx context.Context, now time.Time, decisions map[ledger.StepID]ledger.Decision) error {
 	head, _ := t.ledger.Head()
 	order := newOrder(t.ledger.Runs(), t.logs.reader(ctx, &t.Config))
-	tracks, err := t.tracksToJudge(ctx, head, order, decisions)
+	tracks, rest, err := t.tracksToJudge(ctx, head, order, decisions)
 	if err != nil {
 		return err
 	}
-	if len(tracks) > 0 {
+	if len(tracks)+len(rest) > 0 {
 		r := t.newRound(order, now, decisions)
 		if err := r.judgeAll(ctx, tracks); err != nil {
 			return err
 		}
-		if err := t.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return r.store(tx, tracks) }); err != nil {
+		if err := t.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return r.store(tx, tracks, rest) }); err != nil {
 			return err
 		}
 	}
@@ -134,30 +136,38 @@ func (t *Triage) sync(ctx context.Context, now time.Time, decisions map[ledger.S
 	return t.updateAlerts(ctx, order, now)
 }
 
-func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, decisions map[ledger.StepID]ledger.Decision) ([]*ledger.Track, error) {
-	old := t.order.Load()
-	// A track's kin in other environments are needed to see one take over.
-	wanted, reordered := map[kin]bool{}, map[line]bool{}
-	if old != nil {
-		touched, err := t.ledger.TouchedTracks(ctx, old.head, head)
-		if err != nil {
-			return nil, err
-		}
-		for id := range decisions {
-			touched = append(touched, t.ledger.Track(t.ledger.Steps()[id-1].Track))
-		}
-		for _, track := range touched {
-			wanted[kinOf(track)] = true
-		}
-		reordered = order.changedSince(old)
-		if len(wanted)+len(reordered) == 0 {
-			return nil, nil
-		}
+// tracksToJudge also returns the new standings of changed tracks that need no judging.
+func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, decisions map[ledger.StepID]ledger.Decision) ([]*ledger.Track, map[ledger.TrackID]ledger.Standing, error) {
+	// The pushes of a pull request are drafts of one change, not a history.
+	all := func(wanted func(*ledger.Track) bool) []*ledger.Track {
+		return slices.DeleteFunc(slices.Clone(t.ledger.Tracks()), func(track *ledger.Track) bool { return isPullRequest(track.Branch) || !wanted(track) })
 	}
-	return slices.DeleteFunc(slices.Clone(t.ledger.Tracks()), func(track *ledger.Track) bool {
-		// The pushes of a pull request are drafts of one change, not a history.
-		return isPullRequest(track.Branch) || old != nil && !wanted[kinOf(track)] && !reordered[line{track.Suite, track.Branch}]
-	}), nil
+	old := t.order.Load()
+	if old == nil {
+		return all(func(*ledger.Track) bool { return true }), nil, nil
+	}
+	touched, runs, err := t.ledger.Touched(ctx, old.head, head)
+	if err != nil {
+		return nil, nil, err
+	}
+	for id := range decisions {
+		touched = append(touched, t.ledger.Track(t.ledger.Steps()[id-1].Track))
+	}
+	// A track's kin in other environments are needed to see one take over.
+	wanted, reordered := make(map[kin]bool, len(touched)), order.changedSince(old)
+	for _, track := range touched {
+		wanted[kinOf(track)] = true
+	}
+	if len(wanted)+len(reordered) == 0 {
+		return nil, nil, nil
+	}
+	tracks := all(func(track *ledger.Track) bool {
+		return wanted[kinOf(track)] || reordered[line{track.Suite, track.Branch}]
+	})
+	if len(decisions)+len(reordered) > 0 {
+		return tracks, nil, nil
+	}
+	return t.screen(ctx, order, tracks, runs)
 }
 
 func isPullRequest(branch string) bool { return strings.HasPrefix(branch, result.PullRequestPrefix) }

@@ -18,8 +18,14 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// Format is what go test -bench prints, with or without -json.
-var Format = source.Format{Name: "gobench", Lines: true, Match: match, Read: read}
+var (
+	// Format is what go test -bench prints, with or without -json.
+	Format = source.Format{Name: "gobench", Lines: true, Match: match, Read: read}
+	// Headed is the usual case of Format, in which the first line leaves no doubt.
+	Headed = source.Format{Name: Format.Name, Lines: true, Read: read, Match: func(src *source.File) source.Match {
+		return source.If(bytes.HasPrefix(src.Text, []byte("goos: ")))
+	}}
+)
 
 type reader struct {
 	out      *tally.File

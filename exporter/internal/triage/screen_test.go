@@ -1,0 +1,47 @@
+package triage
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
+)
+
+func TestALongHistoryIsJudgedWholeOnlyWhereItsEndCallsForIt(t *testing.T) {
+	s := newSuite(t)
+	levels := slices.Repeat([]float64{1}, 12)
+	s.add(0, 100, levels...)
+	levels[0] = 1.5
+	s.add(100, 600, levels...)
+	s.sync()
+	old := "s1 i1 w0 c99..c100 regression open"
+	s.expect(old)
+
+	judged := func(changed ledger.RunID) int {
+		tracks, _, err := s.triage.screen(t.Context(), s.triage.order.Load(), s.ledger.Tracks(), []ledger.RunID{changed})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return len(tracks)
+	}
+	if atEnd, early := judged(600), judged(300); atEnd != len(levels)/4 || early != len(levels) {
+		t.Errorf("a change at the end has %d tracks judged, and an early one %d", atEnd, early)
+	}
+
+	// It is as prompt as a short one, with new steps and with the end of old ones.
+	levels[0], levels[1] = 1, 1.2
+	s.run(600, 603, levels...)
+	s.expect("s1 i1 w0 c99..c100 regression recovered", "s2 i2 w0 c599..c600 improvement open", "s3 i2 w1 c599..c600 regression open")
+	for _, track := range s.ledger.Tracks() {
+		if standing, _ := s.ledger.Standing(track.ID); standing.LastRun != 603 {
+			t.Errorf("%s stands at %v", track.Workload, standing.LastRun)
+		}
+	}
+
+	for day := 600; day < 603; day++ {
+		ledgertest.Rewrite(t, s.ledger, s.parts[day], s.now)
+	}
+	s.sync()
+	s.expect(old, "s2 i2 w0 c599..c600 improvement retired", "s3 i2 w1 c599..c600 regression retired")
+}
