@@ -1,0 +1,131 @@
+package daemon
+
+import (
+	"bytes"
+	"compress/gzip"
+	"flag"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// testdata/ledgers has a ledger of each released schema, by its version. None is ever written again.
+const storedLedgers = "../../../testdata/ledgers"
+
+var storeLedger = flag.String("store-ledger", "", "write a ledger of the present schema under this `version`")
+
+const storedRuns, storedStepAt, storedNote = 20, 10, "The price of a check"
+
+var storedStart = time.Date(2025, time.March, 1, 0, 0, 0, 0, time.UTC)
+
+func storedValue(run int) float64 { return float64(1000 + run%3 + 500*(run/storedStepAt)) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// writeStoredLedger uses files, an upload, a sidecar, repetitions, a decision, a retraction and a sink.
+func writeStoredLedger(t *testing.T, version string) {
+	drops, data := t.TempDir(), t.TempDir()
+	file := func(run int) []byte {
+		const line = "BenchmarkA 1 %v B/op\n"
+		return fmt.Appendf(nil, "commit: c%d\ncommit_time: %s\n"+strings.Repeat(line, 3),
+			run, storedStart.AddDate(0, 0, run).Format(time.RFC3339), storedValue(run)-1, storedValue(run), storedValue(run)+1)
+	}
+	must(t, os.WriteFile(filepath.Join(drops, "benchtail.json"), []byte(`{"suite": "s", "machine": "m"}`), 0o600))
+	for run := range storedRuns - 1 {
+		must(t, os.WriteFile(filepath.Join(drops, fmt.Sprintf("%02d.txt", run)), file(run), 0o600))
+	}
+	client, stop := start(t, drops, data, func(o *Options) {
+		o.Config.Sinks, o.Config.Sending.QuietPeriod = []config.Sink{{Kind: config.RemoteWrite, URL: acceptingServer(t)}}, time.Millisecond
+	})
+	_, err := client.Upload(t.Context(), url.Values{"suite": {"s"}, "machine": {"m"}}, file(storedRuns-1))
+	must(t, err)
+	await(t, client, series.StepInfo+`{state="open"}`)
+	await(t, client, series.SinkDiffers+" == 0")
+	_, err = client.Decide(t.Context(), api.Decision{Target: "s1", State: series.StateAcknowledged, Note: storedNote})
+	must(t, err)
+	_, err = client.Retract(t.Context(), api.Retract{Target: "r3", Reason: storedNote})
+	must(t, err)
+	stop()
+
+	plain, err := os.ReadFile(filepath.Join(data, "ledger.db"))
+	must(t, err)
+	out, err := os.OpenFile(filepath.Join(storedLedgers, version+".db.gz"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	must(t, err)
+	defer out.Close()
+	packer := gzip.NewWriter(out)
+	_, err = packer.Write(plain)
+	must(t, err)
+	must(t, packer.Close())
+}
+
+func TestEveryStoredLedgerOpensWhole(t *testing.T) {
+	if *storeLedger != "" {
+		writeStoredLedger(t, *storeLedger)
+	}
+	migrations, _ := filepath.Glob("../ledger/migrations/*.sql")
+	if len(migrations) == 0 {
+		t.Fatal("there are no migrations")
+	}
+	for version := 1; version <= len(migrations); version++ {
+		packed, err := os.ReadFile(filepath.Join(storedLedgers, fmt.Sprint(version, ".db.gz")))
+		if err != nil {
+			t.Fatalf("%v: write it with go test ./exporter/internal/daemon -run Stored -store-ledger %d", err, version)
+		}
+		unpacker, err := gzip.NewReader(bytes.NewReader(packed))
+		must(t, err)
+		plain, err := io.ReadAll(unpacker)
+		must(t, err)
+		data := t.TempDir()
+		must(t, os.WriteFile(filepath.Join(data, "ledger.db"), plain, 0o600))
+		t.Run(fmt.Sprint(version), func(t *testing.T) { checkStoredLedger(t, data) })
+	}
+}
+
+func checkStoredLedger(t *testing.T, data string) {
+	client, _ := start(t, t.TempDir(), data, func(o *Options) {
+		o.Config.Sinks = []config.Sink{{Kind: config.RemoteWrite, URL: acceptingServer(t)}}
+	})
+	restored, err := client.Restore(t.Context(), api.Restore{Target: "x1"})
+	if err != nil || restored.Retractions[0].Reason != storedNote {
+		t.Errorf("restoring gave %+v and the error %v", restored, err)
+	}
+	steps, err := client.Steps(t.Context(), true)
+	if err != nil || len(steps) != 1 || steps[0].ID != "s1" || steps[0].State != series.StateAcknowledged || steps[0].Note != storedNote {
+		t.Errorf("got the steps %+v and the error %v", steps, err)
+	}
+	for run := range storedRuns {
+		at := model.TimeFromUnix(storedStart.AddDate(0, 0, run).Unix())
+		await(t, client, fmt.Sprintf(`last_over_time(bench_result_bytes{suite="s", machine="m", commit="c%d"}[1ms] @ %v) == %v`+
+			` and on () last_over_time(bench_spread_ratio[1ms] @ %[2]v) > 0`, run, at, storedValue(run)))
+	}
+	again, err := client.Reparse(t.Context(), api.Reparse{DryRun: true})
+	if err != nil || again.Read != storedRuns || len(again.Drops) > 0 {
+		t.Errorf("reading the stored files again gave %+v and the error %v", again, err)
+	}
+	await(t, client, series.SinkPending)
+}
+
+func acceptingServer(t *testing.T) (u config.URL) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	t.Cleanup(server.Close)
+	must(t, u.UnmarshalText([]byte(server.URL)))
+	return u
+}
