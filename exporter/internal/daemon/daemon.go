@@ -134,7 +134,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		Ledger: l, Engine: engine, Triage: judge, Ingester: ingester, Sinks: sinks, Metrics: gatherer,
 		Doctor: func(ctx context.Context) []api.Finding { return o.examine(ctx, l, sinks) },
 		Access: web.Access{Token: o.Token, UploadToken: o.UploadToken, Loopback: onLoopback(listener)},
-		Limits: o.Config.Limits, Log: o.Log, Ready: tailer.CaughtUp(),
+		Limits: o.Config.Limits, Log: o.Log, Ready: tailer.CaughtUp(), GrafanaURL: link(o.GrafanaURL, ""),
 	})
 }
 

@@ -2,17 +2,14 @@ package web
 
 import (
 	"cmp"
-	_ "embed"
 	"errors"
 	"fmt"
-	"html/template"
 	"net/http"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
-	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/triage"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -84,40 +81,4 @@ func (s *Server) wireStep(step *ledger.Step) api.Step {
 		wire.Commits = append(wire.Commits, api.Commit{Commit: c.Hash, Subject: c.Subject})
 	}
 	return wire
-}
-
-//go:embed incident.html
-var incidentHTML string
-
-var incidentTemplate = template.Must(template.New("incident").Funcs(template.FuncMap{
-	"commit": display.Commit, "quantity": display.Quantity, "change": display.Change,
-}).Parse(incidentHTML))
-
-// incidentPage is where an alert's triage link leads.
-func (s *Server) incidentPage(w http.ResponseWriter, r *http.Request) {
-	incidents := s.Ledger.Incidents()
-	i := slices.IndexFunc(incidents, func(in ledger.Incident) bool { return in.ID.String() == r.PathValue("id") })
-	if i < 0 {
-		http.Error(w, "There is no such incident.", http.StatusNotFound)
-		return
-	}
-	type row struct {
-		api.Step
-		Name, DashboardURL string
-	}
-	in := incidents[i]
-	page := struct {
-		Typical    api.Step
-		CompareURL string
-		Rows       []row
-	}{Typical: s.wireStep(in.Typical), CompareURL: s.Triage.CompareURL(in.Typical)}
-	for _, step := range in.Steps {
-		if track := s.Ledger.Track(step.Track); step.State != ledger.StateRetired {
-			page.Rows = append(page.Rows, row{s.wireStep(step), display.Track(track.Track), s.Triage.DashboardURL(track)})
-		}
-	}
-	slices.SortStableFunc(page.Rows, func(a, b row) int { return cmp.Compare(b.After/b.Before, a.After/a.Before) })
-	if err := incidentTemplate.Execute(w, page); err != nil {
-		s.Log.Debug("Cannot write a page", "err", err)
-	}
 }

@@ -3,7 +3,6 @@ package web
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -18,10 +17,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/query"
 	"github.com/benchtail/benchtail/exporter/internal/sink"
 	"github.com/benchtail/benchtail/exporter/internal/triage"
+	"github.com/benchtail/benchtail/exporter/internal/web/page"
 )
-
-//go:embed index.html
-var indexPage []byte
 
 // A Server is what the routes answer from.
 type Server struct {
@@ -35,6 +32,8 @@ type Server struct {
 	Access   Access
 	Limits   config.Limits
 	Log      *slog.Logger
+	// GrafanaURL is empty unless one has been given.
+	GrafanaURL string
 	// Ready is closed once the files that were there at the start have been read.
 	Ready <-chan struct{}
 }
@@ -60,8 +59,11 @@ func (s *Server) Handler() http.Handler {
 	}))
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "benchtail is healthy.") })
 	mux.HandleFunc("GET /-/ready", s.ready)
-	mux.HandleFunc("GET /incidents/{id}", s.incidentPage)
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(indexPage) })
+	(&page.Site{
+		Ledger: s.Ledger, Triage: s.Triage, Guard: newFormGuard(s.Access).refuse, Log: s.Log, Ready: s.Ready,
+		Sinks:      func(ctx context.Context) ([]api.Sink, error) { return statusOfSinks(ctx, s.Sinks) },
+		GrafanaURL: s.GrafanaURL,
+	}).Route(mux)
 	return mux
 }
 

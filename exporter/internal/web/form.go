@@ -1,0 +1,65 @@
+package web
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	passCookie = "benchtail_pass"
+	passLife   = 12 * time.Hour
+)
+
+// A formGuard holds the page's forms to the rules of the API. A form cannot set
+// a header, and the password may need that one, so the token comes in a field.
+// The browser then gets a pass, which opens only the forms and tells nothing of the token.
+type formGuard struct {
+	Access
+	key []byte
+}
+
+func newFormGuard(a Access) formGuard { return formGuard{a, []byte(rand.Text())} }
+
+// refuse is the page's Guard.
+func (g formGuard) refuse(w http.ResponseWriter, r *http.Request) (reason string, wantsToken bool) {
+	status, reason := g.refuseChange(r)
+	if status != http.StatusUnauthorized {
+		return reason, false
+	}
+	switch given := strings.TrimSpace(r.PostFormValue("token")); {
+	case isToken(given, g.Token):
+		// With no Path it holds beside the form's target, under whatever prefix that has.
+		http.SetCookie(w, &http.Cookie{
+			Name: passCookie, Value: g.pass(time.Now().Add(passLife).Unix()), MaxAge: int(passLife.Seconds()),
+			HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https:"),
+		})
+		return "", false
+	case g.hasPass(r, time.Now()):
+		return "", false
+	case isToken(given, g.UploadToken):
+		return "this token may only upload", true
+	}
+	return "the token is missing or wrong", true
+}
+
+func (g formGuard) pass(until int64) string {
+	mac := hmac.New(sha256.New, g.key)
+	fmt.Fprint(mac, until)
+	return fmt.Sprintf("%d.%x", until, mac.Sum(nil))
+}
+
+func (g formGuard) hasPass(r *http.Request, now time.Time) bool {
+	for _, cookie := range r.CookiesNamed(passCookie) {
+		date, _, _ := strings.Cut(cookie.Value, ".")
+		if until, err := strconv.ParseInt(date, 10, 64); err == nil && now.Unix() < until && isToken(cookie.Value, g.pass(until)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,99 @@
+package page
+
+import (
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A tick is a label on an axis, at a percentage from the chart's left or top.
+type tick struct {
+	At   float64
+	Text string
+}
+
+// An axis is the range of values from the bottom of a chart to its top.
+type axis struct{ low, high, step float64 }
+
+// leastRange, relative to the values, keeps the noise of a flat line from
+// filling a chart, and labels of four digits apart.
+const leastRange = 0.04
+
+// newAxis returns round figures about low and high, in about n steps.
+func newAxis(low, high float64, unit result.Unit, n int) axis {
+	if low == 0 && high == 0 {
+		return axis{0, 1, 1}
+	}
+	largest := max(math.Abs(low), math.Abs(high))
+	if lack := leastRange*largest - (high - low); lack > 0 {
+		low, high = low-lack/2, high+lack/2
+	}
+	scale := 1.0 // Bytes are to be round in KiB or MiB.
+	for unit == result.Bytes && largest >= 1024*scale && scale < 1<<30 {
+		scale *= 1024
+	}
+	rough := (high - low) / float64(n) / scale
+	step := math.Pow(10, math.Floor(math.Log10(rough)))
+	for _, factor := range []float64{1, 2, 5, 10} {
+		if step*factor >= rough {
+			step *= factor * scale
+			break
+		}
+	}
+	return axis{math.Floor(low/step) * step, math.Ceil(high/step) * step, step}
+}
+
+// y returns a value's percentage from the top.
+func (a axis) y(value float64) float64 { return round(100 * (a.high - value) / (a.high - a.low)) }
+
+func (a axis) ticks(unit result.Unit) (ticks []tick) {
+	const most = 12 // Values near the limits of a float give no sensible steps.
+	for i := 0.0; i < most && a.low+i*a.step <= a.high+a.step/2; i++ {
+		value := math.Round(a.low/a.step+i) * a.step
+		ticks = append(ticks, tick{a.y(value), tickText(value, unit)})
+	}
+	return ticks
+}
+
+func tickText(value float64, unit result.Unit) string {
+	if value == 0 {
+		return "0"
+	}
+	if unit == result.Items || unit == result.UnknownUnit {
+		for i, suffix := range []string{" T", " G", " M"} {
+			if scale := math.Pow10(12 - 3*i); math.Abs(value) >= scale {
+				return strconv.FormatFloat(value/scale, 'g', 4, 64) + suffix
+			}
+		}
+	}
+	return display.Quantity(value*(1+1e-12), unit) // Lest 1 ms come out as 1000 µs.
+}
+
+// dateTicks labels up to n evenly spaced runs.
+func dateTicks(runs []*ledger.Run, n int) (ticks []tick) {
+	layout := "Jan 2"
+	switch span := time.Duration(runs[len(runs)-1].Time-runs[0].Time) * time.Millisecond; {
+	case span > 300*24*time.Hour:
+		layout = "Jan 2006"
+	case span < 3*24*time.Hour:
+		layout = "Jan 2 15:04"
+	}
+	n = min(n, len(runs))
+	for k := range n {
+		i := k * (len(runs) - 1) / max(n-1, 1)
+		text := time.UnixMilli(runs[i].Time).UTC().Format(layout)
+		if k == 0 || text != ticks[len(ticks)-1].Text {
+			ticks = append(ticks, tick{middle(i, len(runs)), text})
+		}
+	}
+	return ticks
+}
+
+// middle returns the percentage from the left of the ith of n columns.
+func middle(i, n int) float64 { return round(100 * (float64(i) + 0.5) / float64(n)) }
+
+func round(x float64) float64 { return math.Round(100*x) / 100 }

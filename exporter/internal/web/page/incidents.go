@@ -1,0 +1,110 @@
+package page
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+const incidentsPerPage = 50
+
+// An incident is one of the ledger's as it is shown.
+type incident struct {
+	ledger.Incident
+	// Lead is the step that stands for it, and Headline says what its like did.
+	Lead         step
+	Headline     string
+	Base, Commit string
+	Chart        *chart
+	// steps are those that are not retired, the most telling first.
+	steps []step
+}
+
+// A step is one of the ledger's as it is shown.
+type step struct {
+	*ledger.Step
+	Of    *ledger.Track
+	Delta delta
+}
+
+func undecided(state string) bool { return state == series.StateOpen || state == series.StateSuspected }
+
+// waits reports whether someone should look at it. An improvement can be left as it is.
+func (in incident) waits() bool {
+	return undecided(in.State) && in.Lead.Verdict != series.VerdictImprovement
+}
+
+func (s *Site) describe(stored ledger.Incident) incident {
+	in := incident{Incident: stored}
+	in.Base, in.Commit = s.Ledger.Commits(stored.Typical)
+	for _, st := range stored.Steps {
+		if st.State != ledger.StateRetired {
+			in.steps = append(in.steps, step{st, s.Ledger.Track(st.Track), stepDelta(st)})
+		}
+	}
+	if len(in.steps) == 0 {
+		return in
+	}
+	// States have no say, so that a decision moves no step to another page.
+	// Totals come first: a small phase may double and cost nothing.
+	slices.SortStableFunc(in.steps, func(a, b step) int {
+		return cmp.Or(
+			trueFirst(a.Delta.Tone == worse, b.Delta.Tone == worse), trueFirst(a.Delta.Tone != better, b.Delta.Tone != better),
+			trueFirst(a.Of.Phase == result.TotalPhase, b.Of.Phase == result.TotalPhase), trueFirst(a.Of.Measure == result.Time, b.Of.Measure == result.Time),
+			cmp.Compare(size(b.Before, b.After), size(a.Before, a.After)),
+		)
+	})
+	in.Lead = in.steps[slices.IndexFunc(in.steps, func(st step) bool { return st.State == in.State || undecided(st.State) })]
+	workloads := map[string]bool{}
+	for _, st := range in.steps {
+		if st.Verdict == in.Lead.Verdict {
+			workloads[workloadName(st.Of.Key)] = true
+		}
+	}
+	what := "changed"
+	switch tone := in.Lead.Delta.Tone; {
+	case in.Lead.Verdict == series.VerdictEnvironment:
+		what = "changed with the toolchain or machine"
+	case tone != "" && in.Lead.Drift:
+		what = "slowly got " + tone
+	case tone != "":
+		what = "got " + tone
+	}
+	in.Headline = display.Count(len(workloads), "workload") + " " + what
+	return in
+}
+
+// listIncidents returns those that have steps: the ones that wait, then the rest, each newest first.
+func (s *Site) listIncidents() (list []incident) {
+	for _, stored := range s.Ledger.Incidents() {
+		if stored.State != ledger.StateRetired {
+			list = append(list, s.describe(stored))
+		}
+	}
+	slices.SortStableFunc(list, func(a, b incident) int {
+		return cmp.Or(trueFirst(a.waits(), b.waits()), cmp.Compare(b.Run.Time, a.Run.Time))
+	})
+	return list
+}
+
+func (s *Site) incidents(r *http.Request) (view, error) {
+	body := struct {
+		Search search
+		State  choice
+		Rows   []incident
+		Pager  pager
+	}{Search: searchOf(r), State: choose(r, "state", "State", "any", "any",
+		series.StateOpen, series.StateSuspected, series.StateAcknowledged, series.StateDismissed, series.StateRecovered)}
+	body.Rows, body.Pager = paginate(r, where(s.listIncidents(), func(in incident) bool {
+		return (body.State.Value == "any" || body.State.Value == in.State) && slices.ContainsFunc(in.steps, func(st step) bool {
+			return body.Search.finds(in.ID.String(), in.Run.Suite, in.Run.Branch, in.Base, in.Commit, in.Run.Subject,
+				display.Track(st.Of.Track), st.Verdict, st.Delta.Tone, st.Decision.Note)
+		})
+	}), incidentsPerPage)
+	return view{template: "incidents", Title: "Incidents", Section: "incidents", Grafana: s.dashboard(series.OverviewDashboard), Body: body}, nil
+}

@@ -1,0 +1,38 @@
+package page
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+const rejectionsPerPage = 50
+
+// isTroubled tells a sink that needs a person from one that only needs time.
+func isTroubled(s api.Sink) bool {
+	return s.State == api.SinkDiffers || s.State == api.SinkFailing || s.State == api.SinkPaused
+}
+
+func (s *Site) status(r *http.Request) (view, error) {
+	type sinkRow struct {
+		api.Sink
+		Troubled bool
+	}
+	var body struct {
+		Sinks    []sinkRow
+		Rejected []ledger.Rejection
+		Pager    pager
+	}
+	rejections, err := s.Ledger.Rejections(r.Context())
+	sinks, sinksErr := s.Sinks(r.Context())
+	for _, sink := range sinks {
+		body.Sinks = append(body.Sinks, sinkRow{sink, isTroubled(sink)})
+	}
+	slices.SortStableFunc(rejections, func(a, b ledger.Rejection) int { return b.At.Compare(a.At) })
+	body.Rejected, body.Pager = paginate(r, rejections, rejectionsPerPage)
+	return view{template: "status", Title: "Status", Section: "status", Grafana: s.dashboard(series.PipelineDashboard), Body: body}, cmp.Or(err, sinksErr)
+}
