@@ -44,8 +44,7 @@ type layer struct {
 type mark struct {
 	From, Width float64
 	Levels      string
-	Step        *ledger.Step
-	Delta       delta
+	Label, Tone string
 }
 
 // A reading is what a chart says of one run.
@@ -95,7 +94,7 @@ func (s *Site) draw(p plot) *chart {
 	if len(c.Layers) > 0 {
 		low, high = min(low, 0), max(high, slices.Max(tops[len(c.Layers)]))
 	}
-	steps, dates := 4, 4
+	steps, dates := 5, 4
 	if p.small {
 		steps, dates = 3, 2
 	}
@@ -106,9 +105,7 @@ func (s *Site) draw(p plot) *chart {
 			c.Dots = linePath(a, values, "h0")
 		}
 	}
-	for _, step := range p.steps {
-		c.mark(a, p.points, step, s.Ledger.Run(step.BaseRun).Time, s.Ledger.Run(step.Run).Time)
-	}
+	s.mark(c, a, p)
 	for i := range c.Layers {
 		c.Layers[i].Path = bandPath(a, tops[i], tops[i+1])
 		c.Layers[i].Value = display.Quantity(c.Layers[i].values[c.Start], unit)
@@ -119,17 +116,33 @@ func (s *Site) draw(p plot) *chart {
 	return c
 }
 
-func (c *chart) mark(a axis, points []ledger.Point, step *ledger.Step, baseTime, runTime int64) {
+// mark shows the figures of a lone step. Several have room only for their ids.
+func (s *Site) mark(c *chart, a axis, p plot) {
+	const (
+		reach    = 6 // How far a level is drawn, in columns.
+		labelGap = 7 // In percent.
+	)
+	labelled := math.Inf(-1)
+	for _, step := range p.steps {
+		from, to := s.columnsOf(step, p.points)
+		left, d := middle(from, c.Columns), stepDelta(step)
+		m := mark{From: left, Width: round(middle(to, c.Columns) - left), Tone: d.Tone}
+		if len(p.steps) == 1 {
+			m.Label, c.Start = d.Text+" "+d.Tone, to
+			m.Levels = fmt.Sprintf("M%d %gH%d.5M%d.5 %gH%d", max(from-reach, 0), a.y(step.Before), from, to, a.y(step.After), min(to+reach, c.Columns))
+		} else if left-labelled >= labelGap {
+			m.Label, labelled = step.ID.String(), left
+		}
+		c.Marks = append(c.Marks, m)
+	}
+}
+
+// columnsOf returns the indexes of the points that a step lies between.
+func (s *Site) columnsOf(step *ledger.Step, points []ledger.Point) (from, to int) {
 	// The order of commits may differ from that of their times.
-	from, to := indexAt(points, min(baseTime, runTime)), min(indexAt(points, max(baseTime, runTime)), len(points)-1)
-	from = min(from, to)
-	const reach = 12 // How far a level is drawn, in columns.
-	left := middle(from, c.Columns)
-	c.Marks = append(c.Marks, mark{
-		From: left, Width: round(middle(to, c.Columns) - left), Step: step, Delta: stepDelta(step),
-		Levels: fmt.Sprintf("M%d %gH%d.5M%d.5 %gH%d", max(from-reach, 0), a.y(step.Before), from, to, a.y(step.After), min(to+reach, c.Columns)),
-	})
-	c.Start = to
+	base, run := s.Ledger.Run(step.BaseRun).Time, s.Ledger.Run(step.Run).Time
+	to = min(indexAt(points, max(base, run)), len(points)-1)
+	return min(indexAt(points, min(base, run)), to), to
 }
 
 func (c *chart) read(p plot, runs []*ledger.Run) {

@@ -102,7 +102,7 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 }
 
 func (s *Site) drawStep(ctx context.Context, st *ledger.Step) (*chart, error) {
-	track, base, run := s.Ledger.Track(st.Track), s.Ledger.Run(st.BaseRun), s.Ledger.Run(st.Run)
+	track, base := s.Ledger.Track(st.Track), s.Ledger.Run(st.BaseRun)
 	// Where a toolchain or machine took over, the old level is in another track.
 	lines, err := s.read(ctx, where(s.Ledger.TracksOf(track.Workload), func(t *ledger.Track) bool {
 		return t.ID == track.ID || t.Key == track.Key && gives(base, t)
@@ -118,7 +118,7 @@ func (s *Site) drawStep(ctx context.Context, st *ledger.Step) (*chart, error) {
 	if len(points) > 0 {
 		points = slices.Concat(earlier[:indexAt(earlier, points[0].Time)], points)
 	}
-	from, to := indexAt(points, min(base.Time, run.Time)), indexAt(points, max(base.Time, run.Time))
+	from, to := s.columnsOf(st, points)
 	points = points[max(from-aroundStep, 0):min(to+aroundStep, len(points))]
 	return s.draw(plot{line: line{track, points}, steps: []*ledger.Step{st}}), err
 }

@@ -1,0 +1,145 @@
+package deploy_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+// startBrowser returns the context of a Chromium that lasts as long as the test.
+func startBrowser(t *testing.T) context.Context {
+	t.Helper()
+	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
+		chromedp.ExecPath(tool(t, "chromium")), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // As root it does not start otherwise.
+	)
+	ctx, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
+	t.Cleanup(stop)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(closeTab)
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatal(err)
+	}
+	return ctx
+}
+
+// A tab is the browser in the hands of one test, which fails at the first fault.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+// newTab also fails the test for a script's error or a breach of the page's policy.
+func newTab(browser context.Context, t *testing.T) tab {
+	ctx, cancel := context.WithTimeout(browser, patience)
+	messages, done := chromedp.Console(ctx), make(chan struct{})
+	go func() {
+		defer close(done)
+		for m, err := range messages {
+			if err == nil && (m.IsException() || m.Source == "security" || m.Source == "rendering") {
+				t.Errorf("in the console: %s", m)
+			}
+		}
+	}()
+	t.Cleanup(func() { cancel(); <-done })
+	return tab{t, ctx}
+}
+
+func (b tab) do(actions ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	if err := chromedp.Do(b.ctx, actions...); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// load waits for the page that an action leads to.
+func (b tab) load(status int, action chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	resp, err := chromedp.RunResponse(b.ctx, action)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	if int(resp.Status) != status {
+		b.t.Fatalf("%s has the status %d, want %d:\n%s", resp.URL, resp.Status, status, b.text("body"))
+	}
+}
+
+func (b tab) open(url string) {
+	b.t.Helper()
+	b.load(http.StatusOK, chromedp.Navigate(url))
+}
+
+func (b tab) follow(selector string) {
+	b.t.Helper()
+	if b.count(selector) == 0 {
+		b.t.Fatalf("there is no %s in:\n%s", selector, b.text("body"))
+	}
+	b.load(http.StatusOK, chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (b tab) enter(status int) {
+	b.t.Helper()
+	b.load(status, chromedp.KeyEvent(kb.Enter))
+}
+
+// tabTo presses Tab until the focus is on something that a selector matches.
+func (b tab) tabTo(selector string) {
+	b.t.Helper()
+	for range 100 {
+		if b.count(":focus-visible:is("+selector+")") > 0 {
+			return
+		}
+		b.do(chromedp.KeyEvent(kb.Tab))
+	}
+	b.t.Fatalf("Tab does not lead to %s", selector)
+}
+
+// evaluate gives each %s of the script an argument, as a string.
+func evaluate[T any](b tab, script string, args ...any) T {
+	b.t.Helper()
+	for i, arg := range args {
+		args[i], _ = json.Marshal(arg) // A string cannot fail.
+	}
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](fmt.Sprintf(script, args...)))
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return value
+}
+
+func (b tab) count(selector string) int {
+	b.t.Helper()
+	return evaluate[int](b, "document.querySelectorAll(%s).length", selector)
+}
+
+// text returns what the first match shows, with single spaces.
+func (b tab) text(selector string) string {
+	b.t.Helper()
+	return strings.Join(strings.Fields(evaluate[string](b, `document.querySelector(%s)?.innerText ?? ""`, selector)), " ")
+}
+
+func (b tab) expect(selector string, wants ...string) {
+	b.t.Helper()
+	got := b.text(selector)
+	for _, want := range wants {
+		if !strings.Contains(got, want) {
+			b.t.Fatalf("%s lacks %q: %.2000s", selector, want, got)
+		}
+	}
+}
+
+func (b tab) expectCount(selector string, want int) {
+	b.t.Helper()
+	if got := b.count(selector); got != want {
+		b.t.Fatalf("there are %d of %s, want %d", got, selector, want)
+	}
+}

@@ -1,0 +1,197 @@
+package web_test
+
+import (
+	"fmt"
+	"html"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
+	"github.com/benchtail/benchtail/exporter/internal/triage"
+	"github.com/benchtail/benchtail/exporter/internal/web"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+type site struct {
+	http.Handler
+	*ledger.Ledger
+}
+
+// newSite has 20 runs. At the 11th a rate halves, and a time with 10 phases too;
+// at the 16th another machine takes over, with twice the time.
+func newSite(t *testing.T, access web.Access, grafanaURL string) site {
+	l, log := ledgertest.Open(t, t.TempDir()), slog.New(slog.DiscardHandler)
+	for n := range 20 {
+		labels, level := ledgertest.Labels(fmt.Sprint("c", n)), 2-float64(n/10)
+		labels.Machine, labels.URL = "old", "javascript:alert(1)"
+		rate, time := ledgertest.Time("w", 100*level), level
+		rate.Measure, rate.Unit, rate.Better = "rate", result.ItemsPerSecond, result.Higher
+		if n >= 15 {
+			labels.Machine, time = "new", 2
+		}
+		samples := []result.Sample{rate, ledgertest.Time("w", time), ledgertest.Time("zero", 0)}
+		for p := range 10 {
+			phase := ledgertest.Time("w", time/10)
+			phase.Phase, phase.ParentPhase = fmt.Sprint("p", p), result.TotalPhase
+			samples = append(samples, phase)
+		}
+		ledgertest.AddRun(t, l, labels, ledgertest.Day(n), samples...)
+	}
+	judge := triage.New(l, triage.Options{Config: config.Default(), GrafanaURL: "http://grafana.test"}, log)
+	if err := judge.Sync(t.Context(), ledgertest.Day(20)); err != nil {
+		t.Fatal(err)
+	}
+	s := web.Server{Ledger: l, Triage: judge, Log: log, Access: access, Limits: config.Default().Limits, GrafanaURL: grafanaURL}
+	return site{s.Handler(), l}
+}
+
+// ask posts the form if there is one. Headers are names and values in turn.
+func (s site) ask(path string, form url.Values, headers ...string) *httptest.ResponseRecorder {
+	req := httptest.NewRequest(http.MethodGet, "http://localhost:9877"+path, strings.NewReader(form.Encode()))
+	if form != nil {
+		req.Method = http.MethodPost
+		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
+	for i := 0; i < len(headers); i += 2 {
+		req.Header.Set(headers[i], headers[i+1])
+	}
+	reply := httptest.NewRecorder()
+	s.ServeHTTP(reply, req)
+	return reply
+}
+
+func (s site) stepOf(t *testing.T, verdict string) *ledger.Step {
+	t.Helper()
+	for _, step := range s.Steps() {
+		if step.Verdict == verdict && s.Track(step.Track).Phase == result.TotalPhase {
+			return step
+		}
+	}
+	t.Fatalf("no step has the verdict %s", verdict)
+	return nil
+}
+
+func TestEveryLinkLeadsToAPageOfTheSite(t *testing.T) {
+	s := newSite(t, web.Access{Loopback: true}, "")
+	links := regexp.MustCompile(`(?:<a [^>]*|<link [^>]*|<script |<img )(?:href|src)="([^"#]*)`)
+	seen := map[string]bool{"": true, "metrics": true}
+	for queue := []string{""}; len(queue) > 0; queue = queue[1:] {
+		reply := s.ask("/"+queue[0], nil)
+		page := reply.Body.String()
+		if reply.Code != http.StatusOK || strings.Contains(page, "NaN") || strings.Contains(page, "ZgotmplZ") {
+			t.Fatalf("/%s: %d\n%s", queue[0], reply.Code, page)
+		}
+		for _, match := range links.FindAllStringSubmatch(page, -1) {
+			to := strings.TrimPrefix(html.UnescapeString(match[1]), "./")
+			if u, err := url.Parse(to); err != nil || u.IsAbs() || strings.HasPrefix(to, "/") {
+				t.Fatalf("/%s links to %s", queue[0], to)
+			}
+			if !seen[to] && !strings.HasPrefix(to, "compare") {
+				seen[to], queue = true, append(queue, to)
+			}
+		}
+	}
+	if want := len(s.Runs()) + len(s.Tracks()); len(seen) < want {
+		t.Errorf("%d pages were reached, want at least %d", len(seen), want)
+	}
+}
+
+func TestWhatPagesSay(t *testing.T) {
+	s := newSite(t, web.Access{}, "http://grafana.test")
+	if err := s.Update(t.Context(), ledgertest.Day(21), func(tx *ledger.Tx) error {
+		_, _, err := tx.Retract("r2", "", ledger.Scope{Workloads: []string{"zero"}}, "a loud fan")
+		return err
+	}); err != nil {
+		t.Fatal(err)
+	}
+	regression, environment := "/incidents/"+s.stepOf(t, "regression").Incident.String(), "/incidents/"+s.stepOf(t, "environment").Incident.String()
+	for _, tc := range []struct {
+		path   string
+		status int
+		want   string
+	}{
+		{regression, 200, `200/s → 100/s <span class="delta worse">−50.0% worse`},
+		{regression, 200, `2 s → 1 s <span class="delta better">−50.0% better`},
+		{regression, 200, "start it with --token-file"},
+		{regression, 200, `href="http://grafana.test/d/benchtail-workload?`},
+		{environment, 200, `aria-label="w over 20 runs`},
+		{"/suite?name=s&measure=rate", 200, `<span class="delta worse">−50.0% worse`},
+		{"/suite?name=s", 200, "3 others"},
+		{"/suite?name=s&q=nothing", 200, "No workload matches"},
+		{"/runs/r11?q=RATE+w", 200, "1 result found"},
+		{"/runs/r2", 200, "<q>a loud fan</q>"},
+		{"/runs?q=c19&base=r1", 200, `name="base" value="r1" checked`},
+		{"/runs/r21", 404, "There is no run"},
+		{"/runs/r0", 404, "There is no run"},
+		{"/tracks/-1", 404, "There is no track"},
+		{"/incidents/i99", 404, "There is no incident"},
+		{"/suite?name=t", 404, "There is no suite"},
+	} {
+		reply := s.ask(tc.path, nil)
+		if reply.Code != tc.status || !strings.Contains(reply.Body.String(), tc.want) {
+			t.Errorf("%s: got %d, want %d and %s in\n%s", tc.path, reply.Code, tc.status, tc.want, reply.Body)
+		}
+		if policy := reply.Header().Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") {
+			t.Errorf("%s: the policy is %q", tc.path, policy)
+		}
+	}
+}
+
+func TestFormsAreGuardedAsTheAPIIs(t *testing.T) {
+	local, locked := web.Access{Loopback: true}, web.Access{Token: "the-secret", UploadToken: "for-uploads", Loopback: true}
+	for name, tc := range map[string]struct {
+		access  web.Access
+		token   string
+		headers []string
+		saved   bool
+	}{
+		"on loopback":           {local, "", nil, true},
+		"from elsewhere":        {web.Access{}, "", nil, false},
+		"through a proxy":       {local, "", []string{"X-Forwarded-For", "192.0.2.1"}, false},
+		"from another site":     {local, "", []string{"Sec-Fetch-Site", "cross-site"}, false},
+		"with the token":        {locked, "the-secret", nil, true},
+		"with it, another site": {locked, "the-secret", []string{"Origin", "http://other.test"}, false},
+		"with no token":         {locked, "", nil, false},
+		"with a wrong one":      {locked, "the-secret!", nil, false},
+		"with the runners'":     {locked, "for-uploads", nil, false},
+		"with a made-up pass":   {locked, "", []string{"Cookie", "benchtail_pass=99999999999.00"}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t, tc.access, "")
+			step := s.stepOf(t, "regression")
+			form := url.Values{"target": {step.ID.String()}, "state": {"dismissed"}, "note": {"noise"}, "token": {tc.token}}
+			path := "/decide?incident=" + step.Incident.String()
+			reply := s.ask(path, form, tc.headers...)
+			status, want := http.StatusForbidden, ""
+			if tc.saved {
+				status, want = http.StatusSeeOther, "dismissed noise"
+			}
+			got := s.Steps()[step.ID-1].Decision
+			if reply.Code != status || strings.TrimSpace(got.State+" "+got.Note) != want {
+				t.Errorf("got %d and %+v, want %d and %q", reply.Code, got, status, want)
+			}
+			if tc.token != "" && strings.Contains(fmt.Sprint(reply.Header(), reply.Body), tc.token) {
+				t.Error("the reply repeats the token")
+			}
+			pass, _, given := strings.Cut(reply.Header().Get("Set-Cookie"), ";")
+			if given != (tc.saved && tc.token != "") {
+				t.Fatalf("the pass is %q", pass)
+			}
+			if given {
+				form.Del("token")
+				again, api := s.ask(path, form, "Cookie", pass).Code, s.ask("/api/benchtail/v1/backup", form, "Cookie", pass).Code
+				if again != http.StatusSeeOther || api != http.StatusUnauthorized {
+					t.Errorf("with the pass, the form gives %d and the API %d", again, api)
+				}
+			}
+		})
+	}
+}
