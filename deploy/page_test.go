@@ -18,7 +18,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-const scriptName = `<script>document.title="ran"</script>`
+const scriptName = `<script>document.title='ran'</script>`
 
 func TestThePageInChromium(t *testing.T) {
 	t.Parallel()
@@ -26,7 +26,9 @@ func TestThePageInChromium(t *testing.T) {
 	t.Run("from an alert to a decision by keyboard, behind a prefix and a password", func(t *testing.T) { triageByKeyboard(t, newTab(browser, t)) })
 
 	d := newDaemon(t)
-	d.start(t, "--remote-write", startRefusingSink(t))
+	config := filepath.Join(t.TempDir(), "benchtail.yml")
+	writeFile(t, config, fmt.Appendf(nil, "sending: {quiet_period: %v}", briefly))
+	d.start(t, "--remote-write", startRefusingSink(t), "--config", config)
 	t.Run("no data", func(t *testing.T) {
 		b := newTab(browser, t)
 		b.open(d.url)
@@ -39,6 +41,7 @@ func TestThePageInChromium(t *testing.T) {
 	}{
 		{"names stay text", namesStayText},
 		{"the commit under the pointer", commitUnderThePointer},
+		{"compare two runs", compareTwoRuns},
 		{"a large run", largeRun},
 		{"rejected files and sinks", rejectionsAndSinks},
 		{"dark and narrow", darkAndNarrow},
@@ -78,7 +81,7 @@ func triageByKeyboard(t *testing.T, b tab) {
 	b.expect("[role=alert]", "the token is missing or wrong")
 	in.expectMetric(t, series.IncidentOpenSteps, slowedWorkloads)
 
-	b.tabTo(".step [name=token]")
+	eventuallyEqual(t, "the focus on the token", 1, func() int { return b.count(".step [name=token]:focus") })
 	b.do(chromedp.KeyEvent(token))
 	b.enter(http.StatusOK)
 	b.expect(".step:target", "scene0", "Saved: acknowledged", "<b>Meant</b>")
@@ -172,6 +175,19 @@ func commitUnderThePointer(b tab, d *daemon) {
 	}
 }
 
+func compareTwoRuns(b tab, d *daemon) {
+	ids := map[string]string{}
+	for _, r := range d.runs(b.t) {
+		ids[r.Commit] = r.ID
+	}
+	b.open(d.url + "/runs")
+	b.do(chromedp.Click(chromedp.CSS("[name=base][value="+ids[commitHash(9)]+"]")), chromedp.Click(chromedp.CSS("[name=head][value="+ids[commitHash(12)]+"]")))
+	b.follow("#choose button")
+	b.expect("main", commitHash(9)[:9], commitHash(12)[:9], "2 slower")
+	b.expect("#rows", scriptName+" time 15 ms 25 ms +66.67% worse slower", "|x| time 15 ms 25 ms +66.67% worse slower", "<i> 100%")
+	b.expectCount("main :is(script, i)", 0)
+}
+
 func largeRun(b tab, d *daemon) {
 	b.open(d.url + "/runs?q=large")
 	b.follow("td a")
@@ -212,7 +228,7 @@ func darkAndNarrow(b tab, d *daemon) {
 	if len(backgrounds) != 2 {
 		b.t.Errorf("light and dark have the backgrounds %v", backgrounds)
 	}
-	for _, path := range []string{"/", "/incidents/i1", "/suite?name=odd", "/tracks/1", "/runs", "/runs/r1", "/status"} {
+	for _, path := range []string{"/", "/incidents/i1", "/suite?name=odd", "/tracks/1", "/runs", "/compare?base=main&head=pr/7", "/status"} {
 		b.open(d.url + path)
 		if over := evaluate[int](b, "document.documentElement.scrollWidth - document.documentElement.clientWidth"); over > 0 {
 			b.t.Errorf("%s is %d pixels wider than the window", path, over)

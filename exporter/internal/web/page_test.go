@@ -93,7 +93,7 @@ func TestEveryLinkLeadsToAPageOfTheSite(t *testing.T) {
 			if u, err := url.Parse(to); err != nil || u.IsAbs() || strings.HasPrefix(to, "/") {
 				t.Fatalf("/%s links to %s", queue[0], to)
 			}
-			if !seen[to] && !strings.HasPrefix(to, "compare") {
+			if !seen[to] {
 				seen[to], queue = true, append(queue, to)
 			}
 		}
@@ -128,6 +128,10 @@ func TestWhatPagesSay(t *testing.T) {
 		{"/runs/r11?q=RATE+w", 200, "1 result found"},
 		{"/runs/r2", 200, "<q>a loud fan</q>"},
 		{"/runs?q=c19&base=r1", 200, `name="base" value="r1" checked`},
+		{"/compare?base=r1&head=r11&head=&q=rate", 200, `<span class="delta worse">−50.00% worse`},
+		{"/compare?base=r1&head=r2&head=r11&pair=2&q=rate", 200, `<td class="n">200/s<td class="n">200/s<td class="n">100/s`},
+		{"/compare?base=r1&head=nothing", 404, "Cannot compare"},
+		{"/compare?base=r1", 400, "Cannot compare"},
 		{"/runs/r21", 404, "There is no run"},
 		{"/runs/r0", 404, "There is no run"},
 		{"/tracks/-1", 404, "There is no track"},

@@ -17,7 +17,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/query"
 	"github.com/benchtail/benchtail/exporter/internal/sink"
 	"github.com/benchtail/benchtail/exporter/internal/triage"
-	"github.com/benchtail/benchtail/exporter/internal/web/page"
 )
 
 // A Server is what the routes answer from.
@@ -59,11 +58,7 @@ func (s *Server) Handler() http.Handler {
 	}))
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "benchtail is healthy.") })
 	mux.HandleFunc("GET /-/ready", s.ready)
-	(&page.Site{
-		Ledger: s.Ledger, Triage: s.Triage, Guard: newFormGuard(s.Access).refuse, Log: s.Log, Ready: s.Ready,
-		Sinks:      func(ctx context.Context) ([]api.Sink, error) { return statusOfSinks(ctx, s.Sinks) },
-		GrafanaURL: s.GrafanaURL,
-	}).Route(mux)
+	s.routePages(mux)
 	return mux
 }
 

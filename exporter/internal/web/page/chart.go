@@ -224,6 +224,6 @@ func bandPath(a axis, bottom, top []float64) string {
 func spark(l line) *chart {
 	values := valuesOf(l.points)
 	low, high := slices.Min(values), slices.Max(values)
-	margin := max(leastRange*math.Abs(high), (high-low)/10, math.SmallestNonzeroFloat32)
-	return &chart{Columns: len(values), Line: linePath(axis{low: low - margin, high: high + margin}, values, "")}
+	pad := max(leastRange*math.Abs(high), (high-low)/10, math.SmallestNonzeroFloat32)
+	return &chart{Columns: len(values), Line: linePath(axis{low: low - pad, high: high + pad}, values, "")}
 }

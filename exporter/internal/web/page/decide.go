@@ -18,7 +18,9 @@ const maxFormBytes = 64 << 10
 // A form acknowledges or dismisses a step or an incident.
 type form struct {
 	Action, Target, Note string
-	WantsToken, Refused  bool
+	// Refusal says why it changed nothing the last time.
+	Refusal    string
+	WantsToken bool
 }
 
 // A refusal is a form that changed nothing, and is to be shown again with its note.

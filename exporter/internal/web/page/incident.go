@@ -28,7 +28,7 @@ type incidentBody struct {
 	Closed string
 	// Form is for all its steps, and nil if none can be decided on.
 	Form *form
-	// Decided is what the last form was about, and Refusal why that changed nothing.
+	// Decided is what the last form was about, and Refusal why that changed nothing, if the form is gone.
 	Decided, Refusal string
 	Search           search
 	Cards            []stepCard
@@ -71,7 +71,7 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 		}
 		f := &form{Target: target, WantsToken: wantsToken, Action: link("decide", "incident", id, "q", string(body.Search), "page", r.URL.Query().Get("page"))}
 		if target == refused.target {
-			f.Note, f.Refused = refused.note, true
+			f.Note, f.Refusal, body.Refusal = refused.note, refused.reason, ""
 		}
 		return f
 	}

@@ -28,9 +28,12 @@ const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src
 
 // A Site is what the pages answer from.
 type Site struct {
-	Ledger *ledger.Ledger
-	Triage *triage.Triage
-	Sinks  func(context.Context) ([]api.Sink, error)
+	Ledger  *ledger.Ledger
+	Triage  *triage.Triage
+	Sinks   func(context.Context) ([]api.Sink, error)
+	Compare Comparer
+	// Limit bounds the time that a page may take, and how many are made at once.
+	Limit func(http.Handler) http.Handler
 	// Guard says why a form may change nothing, if so, and whether a field named
 	// token would mend that. Given a GET, it answers for the forms of that page.
 	Guard func(http.ResponseWriter, *http.Request) (reason string, wantsToken bool)
@@ -41,6 +44,7 @@ type Site struct {
 	Log   *slog.Logger
 
 	templates *template.Template
+	assets    map[string]string
 }
 
 // A view is a page ready to be written.
@@ -66,22 +70,20 @@ func notFound(what, name string) error {
 
 // Route adds the pages to mux.
 func (s *Site) Route(mux *http.ServeMux) {
+	s.assets = routeAssets(mux)
 	s.templates = template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/*.html"))
 	for pattern, build := range map[string]func(*http.Request) (view, error){
 		"/{$}": s.overview, "/incidents": s.incidents, "/suites": s.suites, "/suite": s.suite, "/tracks/{id}": s.workload,
 		"/runs": s.runs, "/runs/{id}": s.run, "/status": s.status,
 	} {
-		mux.HandleFunc("GET "+pattern, func(w http.ResponseWriter, r *http.Request) {
+		mux.Handle("GET "+pattern, s.Limit(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			v, err := build(r)
 			s.write(w, r, http.StatusOK, v, err)
-		})
+		})))
 	}
-	mux.HandleFunc("GET /incidents/{id}", s.showIncident)
+	mux.Handle("GET /incidents/{id}", s.Limit(http.HandlerFunc(s.showIncident)))
 	mux.HandleFunc("POST /decide", s.decide)
-	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Cache-Control", "no-cache")
-		http.ServeFileFS(w, r, files, "assets/"+r.PathValue("name"))
-	})
+	mux.Handle("GET /compare", s.Limit(http.HandlerFunc(s.showComparison)))
 }
 
 // write answers with v or, given an error, with a page about that.
@@ -96,8 +98,9 @@ func (s *Site) write(w http.ResponseWriter, r *http.Request, status int, v view,
 	frame := struct {
 		view
 		Root, Here string
+		Assets     map[string]string
 		Reading    bool
-	}{view: v, Root: "./" + strings.Repeat("../", strings.Count(r.URL.EscapedPath(), "/")-1), Here: here(r), Reading: !s.ready()}
+	}{v, "./" + strings.Repeat("../", strings.Count(r.URL.EscapedPath(), "/")-1), here(r), s.assets, !s.ready()}
 	var page bytes.Buffer
 	if err := errors.Join(
 		s.templates.ExecuteTemplate(&page, "top", frame),

@@ -2,7 +2,6 @@ package page
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"net/http"
 	"slices"
@@ -90,7 +89,7 @@ func (s *Site) run(r *http.Request) (view, error) {
 	for _, l := range lines {
 		row := resultRow{Track: l.Track, Value: l.points[0].Value}
 		if spread := l.points[0].Spread; !math.IsNaN(spread) {
-			row.Spread = fmt.Sprintf("±%.1f%%", 100*spread)
+			row.Spread = margin(spread)
 		}
 		if before, ok := earlier[l.ID]; ok {
 			row.Before = before

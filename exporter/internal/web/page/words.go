@@ -17,10 +17,15 @@ func functions() template.FuncMap {
 	return template.FuncMap{
 		"commit": display.Commit, "count": display.Count, "quantity": display.Quantity, "track": display.Track,
 		"link": link, "webURL": webURL, "workload": workloadName, "runner": runner, "branch": branchName,
-		"date": date, "millis": time.UnixMilli,
+		"date": date, "minus": minus, "margin": margin, "millis": time.UnixMilli,
 		"percent": func(ratio float64) string { return fmt.Sprintf("%.0f%%", 100*ratio) },
 	}
 }
+
+// minus gives a signed figure a sign as wide as a plus.
+func minus(figure string) string { return strings.Replace(figure, "-", "−", 1) }
+
+func margin(ratio float64) string { return fmt.Sprintf("±%.1f%%", 100*ratio) }
 
 func date(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
 
@@ -58,7 +63,7 @@ func newDelta(before, after float64, tone string) delta {
 	case text == "":
 		return delta{"from 0", tone}
 	default:
-		return delta{strings.Replace(text, "-", "−", 1), tone}
+		return delta{minus(text), tone}
 	}
 }
 
