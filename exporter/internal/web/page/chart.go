@@ -68,8 +68,9 @@ type plot struct {
 }
 
 const (
-	mostLayers = 8
-	mostDots   = 130
+	mostLayers    = 8
+	mostDots      = 130
+	mostSmallDots = 10
 )
 
 // draw returns nil if the plot has no points.
@@ -101,7 +102,7 @@ func (s *Site) draw(p plot) *chart {
 	a := newAxis(low, high, unit, steps)
 	c.X, c.Y = dateTicks(runs, dates), a.ticks(unit)
 	if len(c.Layers) == 0 {
-		if c.Line = linePath(a, values, ""); len(runs) == 1 || !p.small && len(runs) <= mostDots {
+		if c.Line = linePath(a, values, ""); len(runs) <= mostSmallDots || !p.small && len(runs) <= mostDots {
 			c.Dots = linePath(a, values, "h0")
 		}
 	}
@@ -128,7 +129,7 @@ func (s *Site) mark(c *chart, a axis, p plot) {
 		left, d := middle(from, c.Columns), stepDelta(step)
 		m := mark{From: left, Width: round(middle(to, c.Columns) - left), Tone: d.Tone}
 		if len(p.steps) == 1 {
-			m.Label, c.Start = d.Text+" "+d.Tone, to
+			m.Label, c.Start = d.String(), to
 			m.Levels = fmt.Sprintf("M%d %gH%d.5M%d.5 %gH%d", max(from-reach, 0), a.y(step.Before), from, to, a.y(step.After), min(to+reach, c.Columns))
 		} else if left-labelled >= labelGap {
 			m.Label, labelled = step.ID.String(), left

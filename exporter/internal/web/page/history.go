@@ -61,6 +61,8 @@ type trend struct {
 	Delta delta
 	moved bool
 	Chart *chart
+	// Runner is set where the name alone would fit another line too.
+	Runner string
 }
 
 // trendOf judges one of n lines. Its start is a median, so that one outlier moves nothing.

@@ -2,6 +2,7 @@ package page
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -20,7 +21,9 @@ type incident struct {
 	Lead         step
 	Headline     string
 	Base, Commit string
-	Chart        *chart
+	// Weak reports that it waits, with too little evidence for an alert.
+	Weak  bool
+	Chart *chart
 	// steps are those that are not retired, the most telling first.
 	steps []step
 }
@@ -60,26 +63,37 @@ func (s *Site) describe(stored ledger.Incident) incident {
 		)
 	})
 	in.Lead = in.steps[slices.IndexFunc(in.steps, func(st step) bool { return st.State == in.State || undecided(st.State) })]
-	workloads := map[string]bool{}
-	for _, st := range in.steps {
-		if st.Verdict == in.Lead.Verdict {
-			workloads[workloadName(st.Of.Key)] = true
+	in.Weak = in.waits() && !slices.ContainsFunc(in.steps, func(st step) bool { return st.News != ledger.Unproven })
+	in.Headline = headline(in.Lead, in.steps)
+	return in
+}
+
+func headline(lead step, steps []step) string {
+	workloads := func(verdict string) int {
+		names := map[string]bool{}
+		for _, st := range steps {
+			if st.Verdict == verdict {
+				names[workloadName(st.Of.Key)] = true
+			}
 		}
+		return len(names)
 	}
 	what := "changed"
-	switch tone := in.Lead.Delta.Tone; {
-	case in.Lead.Verdict == series.VerdictEnvironment:
+	switch tone := lead.Delta.Tone; {
+	case lead.Verdict == series.VerdictEnvironment:
 		what = "changed with the toolchain or machine"
-	case tone != "" && in.Lead.Drift:
+	case tone != "" && lead.Drift:
 		what = "slowly got " + tone
 	case tone != "":
 		what = "got " + tone
 	}
-	in.Headline = display.Count(len(workloads), "workload") + " " + what
-	return in
+	if n := workloads(series.VerdictImprovement); n > 0 && lead.Delta.Tone != better {
+		what += fmt.Sprintf(", and %d got better", n)
+	}
+	return display.Count(workloads(lead.Verdict), "workload") + " " + what
 }
 
-// listIncidents returns those that have steps: the ones that wait, then the rest, each newest first.
+// listIncidents returns those that have steps: the ones that wait, the weak among them, then the rest, each newest first.
 func (s *Site) listIncidents() (list []incident) {
 	for _, stored := range s.Ledger.Incidents() {
 		if stored.State != ledger.StateRetired {
@@ -87,7 +101,7 @@ func (s *Site) listIncidents() (list []incident) {
 		}
 	}
 	slices.SortStableFunc(list, func(a, b incident) int {
-		return cmp.Or(trueFirst(a.waits(), b.waits()), cmp.Compare(b.Run.Time, a.Run.Time))
+		return cmp.Or(trueFirst(a.waits(), b.waits()), trueFirst(!a.Weak, !b.Weak), cmp.Compare(b.Run.Time, a.Run.Time))
 	})
 	return list
 }

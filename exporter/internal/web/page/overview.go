@@ -10,7 +10,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-const mostOnOverview = 6
+const mostOnOverview = 4
 
 func (s *Site) overview(r *http.Request) (view, error) {
 	var body struct {

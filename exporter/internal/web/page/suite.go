@@ -21,8 +21,6 @@ type suiteBody struct {
 	Name                     string
 	Search                   search
 	Branch, Measure, Commits choice
-	// ManyRunners is whether a workload's name needs its toolchain and machine.
-	ManyRunners bool
 	// Movers are the first of Moved.
 	Movers, Cards []trend
 	Moved         int
@@ -54,12 +52,20 @@ func (s *Site) suite(r *http.Request) (view, error) {
 		tr := s.trendOf(line{t, points}, len(heads))
 		tr.points = nil
 		trends = append(trends, tr)
-		body.ManyRunners = body.ManyRunners || t.Toolchain != trends[0].Toolchain || t.Machine != trends[0].Machine
 		return nil
 	}); err != nil {
 		return view{}, err
 	}
 	slices.SortFunc(trends, func(a, b trend) int { return compareTracks(a.Track, b.Track) })
+	alike := map[result.Key]int{}
+	for _, t := range heads {
+		alike[t.Key]++
+	}
+	for i, t := range trends {
+		if alike[t.Key] > 1 {
+			trends[i].Runner = runner(t.Toolchain, t.Machine)
+		}
+	}
 	movers := where(trends, func(t trend) bool { return t.moved })
 	slices.SortStableFunc(movers, func(a, b trend) int { return cmp.Compare(size(b.Before, b.Newest), size(a.Before, a.Newest)) })
 	body.Movers, body.Moved = firstOf(movers, mostMovers), len(movers)

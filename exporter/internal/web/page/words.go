@@ -56,12 +56,24 @@ const (
 // A delta is a change as it is shown. Tone is empty if it is neither worse nor better.
 type delta struct{ Text, Tone string }
 
+func (d delta) String() string {
+	if d.Tone == "" {
+		return d.Text
+	}
+	if d.Text == fromZero {
+		return d.Tone + ", " + d.Text
+	}
+	return d.Text + " " + d.Tone
+}
+
+const fromZero = "from 0"
+
 func newDelta(before, after float64, tone string) delta {
 	switch text := display.Change(before, after); {
 	case before == after || text == "-0.0%" || text == "+0.0%":
 		return delta{"0.0%", tone}
 	case text == "":
-		return delta{"from 0", tone}
+		return delta{fromZero, tone}
 	default:
 		return delta{minus(text), tone}
 	}
