@@ -63,7 +63,9 @@ func (s *Site) describe(stored ledger.Incident) incident {
 		)
 	})
 	in.Lead = in.steps[slices.IndexFunc(in.steps, func(st step) bool { return st.State == in.State || undecided(st.State) })]
-	in.Weak = in.waits() && !slices.ContainsFunc(in.steps, func(st step) bool { return st.News != ledger.Unproven })
+	in.Weak = in.waits() && !slices.ContainsFunc(in.steps, func(st step) bool {
+		return st.News != ledger.Unproven && st.Delta.Tone != better
+	})
 	in.Headline = headline(in.Lead, in.steps)
 	return in
 }

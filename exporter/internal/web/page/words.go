@@ -95,10 +95,13 @@ func toneOf(verdict string) string {
 
 // size ranks changes so that a halving is as large as a doubling.
 func size(before, after float64) float64 {
-	if before == after {
+	switch {
+	case before == after:
 		return 0
+	case before*after <= 0: // There is no ratio. It counts as somewhat more than a doubling.
+		return 1
 	}
-	return math.Abs(math.Log(math.Abs(after / before)))
+	return math.Abs(math.Log(after / before))
 }
 
 // leastMove is the smallest change that gets a tone, however quiet its track.
