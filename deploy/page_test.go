@@ -68,7 +68,7 @@ func triageByKeyboard(t *testing.T, b tab) {
 	eventuallyEqual(t, "the alert", 1, func() int { return len(hook.received()) })
 	in.awaitMetric(t, series.IncidentOpenSteps, slowedWorkloads)
 
-	b.open(signedIn(proxy.URL) + prefix + "/") // The browser keeps the password.
+	b.open(signedIn(proxy.URL) + prefix + "/-/ready") // The browser keeps the password.
 	b.open(hook.received()[0].TriageURL)
 	b.expect("main", "engine: 300 workloads got worse", culpritSubject, in.base[:9]+".."+in.commit[:9], "1–20 of 300")
 	b.expect(".step", "scene0", "200 ms → 800 ms +300.0% worse", "800 ms at "+in.commit[:9])
@@ -91,7 +91,7 @@ func triageByKeyboard(t *testing.T, b tab) {
 	}
 
 	// The token is not asked for again.
-	b.open(hook.received()[0].TriageURL)
+	b.open(hook.received()[0].TriageURL + "?q=scene299")
 	b.tabTo("section [value=dismissed]")
 	b.enter(http.StatusOK)
 	b.expect("[role=status]", "The incident is dismissed")

@@ -22,6 +22,7 @@ import (
 type site struct {
 	http.Handler
 	*ledger.Ledger
+	server web.Server
 }
 
 // newSite has 20 runs. At the 11th a rate halves, and a time with 10 phases too;
@@ -49,7 +50,13 @@ func newSite(t *testing.T, access web.Access, grafanaURL string) site {
 		t.Fatal(err)
 	}
 	s := web.Server{Ledger: l, Triage: judge, Log: log, Access: access, Limits: config.Default().Limits, GrafanaURL: grafanaURL}
-	return site{s.Handler(), l}
+	return site{s.Handler(), l, s}
+}
+
+func (s site) with(access web.Access) site {
+	s.server.Access = access
+	s.Handler = s.server.Handler()
+	return s
 }
 
 // ask posts the form if there is one. Headers are names and values in turn.
@@ -93,6 +100,9 @@ func TestEveryLinkLeadsToAPageOfTheSite(t *testing.T) {
 			if u, err := url.Parse(to); err != nil || u.IsAbs() || strings.HasPrefix(to, "/") {
 				t.Fatalf("/%s links to %s", queue[0], to)
 			}
+			if strings.HasPrefix(to, "tracks/") {
+				to, _, _ = strings.Cut(to, "?")
+			}
 			if !seen[to] {
 				seen[to], queue = true, append(queue, to)
 			}
@@ -117,8 +127,8 @@ func TestWhatPagesSay(t *testing.T) {
 		status int
 		want   string
 	}{
-		{regression, 200, `200/s → 100/s <span class="delta worse">−50.0% worse`},
-		{regression, 200, `2 s → 1 s <span class="delta better">−50.0% better`},
+		{regression, 200, `200/s → 100/s</span> <span class="delta worse">−50.0% worse`},
+		{regression, 200, `2 s → 1 s</span> <span class="delta better">−50.0% better`},
 		{regression, 200, "start it with --token-file"},
 		{regression, 200, `href="http://grafana.test/d/benchtail-workload?`},
 		{environment, 200, `aria-label="w over 20 runs`},
@@ -140,7 +150,7 @@ func TestWhatPagesSay(t *testing.T) {
 	} {
 		reply := s.ask(tc.path, nil)
 		if reply.Code != tc.status || !strings.Contains(reply.Body.String(), tc.want) {
-			t.Errorf("%s: got %d, want %d and %s in\n%s", tc.path, reply.Code, tc.status, tc.want, reply.Body)
+			t.Errorf("%s: got %d, want %d and %s in\n%.4000s", tc.path, reply.Code, tc.status, tc.want, reply.Body)
 		}
 		if policy := reply.Header().Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") {
 			t.Errorf("%s: the policy is %q", tc.path, policy)
@@ -150,6 +160,7 @@ func TestWhatPagesSay(t *testing.T) {
 
 func TestFormsAreGuardedAsTheAPIIs(t *testing.T) {
 	local, locked := web.Access{Loopback: true}, web.Access{Token: "the-secret", UploadToken: "for-uploads", Loopback: true}
+	open := newSite(t, local, "")
 	for name, tc := range map[string]struct {
 		access  web.Access
 		token   string
@@ -168,19 +179,18 @@ func TestFormsAreGuardedAsTheAPIIs(t *testing.T) {
 		"with a made-up pass":   {locked, "", []string{"Cookie", "benchtail_pass=99999999999.00"}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := newSite(t, tc.access, "")
+			s := open.with(tc.access)
 			step := s.stepOf(t, "regression")
-			form := url.Values{"target": {step.ID.String()}, "state": {"dismissed"}, "note": {"noise"}, "token": {tc.token}}
+			form := url.Values{"target": {step.ID.String()}, "state": {"dismissed"}, "note": {name}, "token": {tc.token}}
 			path := "/decide?incident=" + step.Incident.String()
 			reply := s.ask(path, form, tc.headers...)
-			status, want := http.StatusForbidden, ""
+			status := http.StatusForbidden
 			if tc.saved {
-				status, want = http.StatusSeeOther, "dismissed noise"
+				status = http.StatusSeeOther
 			}
 			got := s.Steps()[step.ID-1].Decision
-			if reply.Code != status || strings.TrimSpace(got.State+" "+got.Note) != want {
-				t.Errorf("got %d and %+v, want %d and %q", reply.Code, got, status, want)
+			if reply.Code != status || (got.State == "dismissed" && got.Note == name) != tc.saved {
+				t.Errorf("got %d and %+v, want %d", reply.Code, got, status)
 			}
 			if tc.token != "" && strings.Contains(fmt.Sprint(reply.Header(), reply.Body), tc.token) {
 				t.Error("the reply repeats the token")
