@@ -48,6 +48,7 @@ tools: servers $(GOLANGCI_LINT)
 servers:
 	@bash .ci/fetch-servers .tools
 	@bash .ci/fetch-compose .tools
+	@bash .ci/fetch-chromium .tools
 
 $(GOLANGCI_LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
