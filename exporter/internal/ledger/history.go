@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"math"
@@ -42,6 +43,8 @@ func (l *Ledger) walk(ctx context.Context, tracks []*Track, span Span, newestOnl
 	if len(tracks) == 0 {
 		return nil
 	}
+	// The driver would watch a context at each row. Between buckets is soon enough.
+	ended, ctx := ctx.Err, context.WithoutCancel(ctx)
 	// One transaction, so that a drop shows in all buckets or in none.
 	tx, err := l.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
 	if err != nil {
@@ -67,7 +70,7 @@ func (l *Ledger) walk(ctx context.Context, tracks []*Track, span Span, newestOnl
 			n++
 		}
 		points, err := w.read(ctx, tracks[:n])
-		if err != nil {
+		if err = cmp.Or(err, ended()); err != nil {
 			return err
 		}
 		for i, track := range tracks[:n] {

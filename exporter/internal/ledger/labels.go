@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"sync"
+
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 
@@ -36,23 +38,36 @@ func (t *Track) Label(name string) (string, bool) {
 // Series returns the labels of the track's series in a family. Those beyond the
 // track's own are given as names and values in turn.
 func (t *Track) Series(family string, more ...string) labels.Labels {
-	return Series(family, append([]string{
+	own := [...]string{
 		series.Branch, t.Branch, series.Group, t.Group, series.Machine, t.Machine, series.Measure, t.Measure,
 		series.ParentPhase, t.ParentPhase, series.Phase, t.Phase, series.Suite, t.Suite,
 		series.Toolchain, t.Toolchain, series.Workload, t.Workload,
-	}, more...)...)
+	}
+	return build(family, own[:], more)
 }
 
 // Series returns the labels of a series of a family, from names and values in
 // turn. An empty value is unknown, and is left out.
-func Series(family string, pairs ...string) labels.Labels {
-	b := labels.NewScratchBuilder(1 + len(pairs)/2)
+func Series(family string, pairs ...string) labels.Labels { return build(family, nil, pairs) }
+
+// builders spare a query of many series most of its allocations.
+var builders = sync.Pool{New: func() any { return new(labels.ScratchBuilder) }}
+
+// build takes the first list of pairs to be in order of name.
+func build(family string, sorted, more []string) labels.Labels {
+	b := builders.Get().(*labels.ScratchBuilder)
+	defer builders.Put(b)
+	b.Reset()
 	b.Add(model.MetricNameLabel, family)
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			b.Add(pairs[i], pairs[i+1])
+	for _, pairs := range [][]string{sorted, more} {
+		for i := 0; i < len(pairs); i += 2 {
+			if pairs[i+1] != "" {
+				b.Add(pairs[i], pairs[i+1])
+			}
 		}
 	}
-	b.Sort()
+	if len(more) > 0 {
+		b.Sort()
+	}
 	return b.Labels()
 }

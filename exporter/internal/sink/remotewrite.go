@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"sync"
 
-	"github.com/klauspost/compress/snappy"
-	"github.com/prometheus/prometheus/model/labels"
+	"github.com/klauspost/compress/s2"
 	"github.com/prometheus/prometheus/prompb"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
@@ -43,19 +43,11 @@ var (
 )
 
 func (w *remoteWrite) write(ctx context.Context, at int64, samples []sample) error {
-	req := prompb.WriteRequest{Timeseries: make([]prompb.TimeSeries, len(samples))}
-	points, pairs := make([]prompb.Sample, len(samples)), make([]prompb.Label, 0, 12*len(samples))
-	for i, s := range samples {
-		first := len(pairs)
-		s.labels.Range(func(l labels.Label) { pairs = append(pairs, prompb.Label{Name: l.Name, Value: l.Value}) })
-		points[i] = prompb.Sample{Timestamp: at, Value: s.value}
-		req.Timeseries[i] = prompb.TimeSeries{Labels: pairs[first:], Samples: points[i : i+1]}
-	}
-	body, err := req.Marshal()
+	body, err := encodeWrite(at, samples)
 	if err != nil {
 		return err
 	}
-	_, err = w.do(ctx, http.MethodPost, w.endpoint, remoteWriteHeader, snappy.Encode(nil, body))
+	_, err = w.do(ctx, http.MethodPost, w.endpoint, remoteWriteHeader, body)
 	switch status := statusOf(err); {
 	case status != 0 && (says(err, tooOld...) || says(err, tooNew...)): // Prometheus 2 says so with a 500.
 		return &refusal{error: err, ofTime: true}
@@ -65,11 +57,37 @@ func (w *remoteWrite) write(ctx context.Context, at int64, samples []sample) err
 	return err
 }
 
+// A writeBuffer is the room in which a request is put together, a series at a time.
+type writeBuffer struct {
+	labels []prompb.Label
+	plain  []byte
+}
+
+var writeBuffers = sync.Pool{New: func() any { return new(writeBuffer) }}
+
+func encodeWrite(at int64, samples []sample) ([]byte, error) {
+	b := writeBuffers.Get().(*writeBuffer)
+	defer writeBuffers.Put(b)
+	b.plain = b.plain[:0]
+	// Messages that follow each other are read as one.
+	req := prompb.WriteRequest{Timeseries: []prompb.TimeSeries{{Samples: []prompb.Sample{{Timestamp: at}}}}}
+	for _, s := range samples {
+		b.labels = prompb.FromLabels(s.labels, b.labels)
+		req.Timeseries[0].Labels, req.Timeseries[0].Samples[0].Value = b.labels, s.value
+		end, size := len(b.plain), req.Size()
+		b.plain = slices.Grow(b.plain, size)[:end+size]
+		if _, err := req.MarshalToSizedBuffer(b.plain[end:]); err != nil {
+			return nil, err
+		}
+	}
+	return s2.EncodeSnappy(nil, b.plain), nil
+}
+
 // refusingStatuses are about the data. Any other fault may pass, or be mended.
 var refusingStatuses = []int{http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
 
 func (w *remoteWrite) probe(ctx context.Context) error {
-	_, err := w.do(ctx, http.MethodPost, w.endpoint, remoteWriteHeader, snappy.Encode(nil, nil))
+	_, err := w.do(ctx, http.MethodPost, w.endpoint, remoteWriteHeader, s2.EncodeSnappy(nil, nil))
 	return err
 }
 
