@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	exitDone      = 0
-	exitFailed    = 1
-	exitWrongCall = 2
+	exitDone       = 0
+	exitFailed     = 1
+	exitWrongCall  = 2
+	exitRegression = 3
 )
 
 type commands struct {
@@ -26,6 +27,7 @@ type commands struct {
 	Parse     parseCmd     `cmd:"" help:"Show what result files hold and where their labels come from. Nothing is stored."`
 	Push      pushCmd      `cmd:"" help:"Upload result files to the daemon, with labels from git and CI."`
 	Query     queryCmd     `cmd:"" help:"Ask the daemon a question in PromQL."`
+	Compare   compareCmd   `cmd:"" help:"Say what is slower or faster in a head than in a base: files, commits, branches or pull requests."`
 	Steps     stepsCmd     `cmd:"" help:"List the steps that the daemon has found."`
 	Ack       ackCmd       `cmd:"" help:"Accept steps: their new level becomes the baseline, and their alert ends."`
 	Dismiss   dismissCmd   `cmd:"" help:"Mark steps as noise, which ends their alert."`
@@ -77,6 +79,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if err := command.Run(); err != nil {
 		if !errors.Is(err, errReported) {
 			fmt.Fprintf(stderr, "benchtail: %v\n", err)
+		}
+		if errors.Is(err, errRegression) {
+			return exitRegression
 		}
 		return exitFailed
 	}

@@ -29,6 +29,8 @@ type fileReader struct {
 	drops string
 	// lenient lets a folder hold files of no known format.
 	lenient bool
+	// quiet leaves the warnings of files to the caller.
+	quiet bool
 	// output is a folder that the command writes, and so does not read.
 	output fs.FileInfo
 	failed bool
@@ -140,7 +142,9 @@ func (r *fileReader) parse(f *resultFile, named bool) {
 		}
 		switch {
 		case err == nil:
-			f.contents = append(f.contents, parsed)
+			if f.contents = append(f.contents, parsed); r.quiet {
+				continue
+			}
 			for _, warning := range parsed.Warnings {
 				fmt.Fprintln(r.err, printable(f.typed(parsed.Name)+": warning: "+warning))
 			}

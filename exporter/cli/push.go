@@ -35,6 +35,8 @@ type labelFlags struct {
 	Time           time.Time `placeholder:"TIME" help:"The commit's time, in RFC 3339."`
 	Subject        string    `placeholder:"TEXT" help:"The first line of the commit's message."`
 	Branch         string    `placeholder:"NAME" help:"The branch; pr/123 for a pull request."`
+	MergeBase      string    `placeholder:"HASH" help:"The commit that a pull request was built on."`
+	MergeBaseTime  time.Time `placeholder:"TIME" help:"That commit's time, in RFC 3339."`
 	Tag            string    `placeholder:"NAME" help:"The release."`
 	Toolchain      string    `placeholder:"NAME" help:"The compiler or runtime."`
 	Machine        string    `placeholder:"NAME" help:"A stable name of the hardware."`
@@ -61,12 +63,16 @@ func (cmd *pushCmd) Run(ctx context.Context, c console) error {
 	files.lenient, files.given = true, result.Labels{
 		Suite: f.Suite, Commit: f.Commit, CommitTime: f.Time, Subject: f.Subject, Branch: f.Branch, Tag: f.Tag,
 		Toolchain: f.Toolchain, Machine: f.Machine, SharedHardware: f.SharedHardware, RunKey: f.Run, URL: f.URL,
+		MergeBase: f.MergeBase, MergeBaseTime: f.MergeBaseTime,
 	}
 	plan := push.Plan{Whole: cmd.ToDir != ""}
 	files.output, _ = os.Stat(cmd.ToDir) // If it is not there, it has nothing to read again.
 	if !cmd.NoDetect {
 		if plan.Found, err = ci.Find(ctx, os.Getenv, ".", f.Commit); err != nil {
 			return err
+		}
+		if f.MergeBase != "" {
+			files.given.MergeBase, plan.Found.MergeBaseTime = ci.Resolve(ctx, ".", f.MergeBase)
 		}
 		if f.Commit != "" {
 			files.given.Commit = plan.Found.Commit // It may be short, or a name such as HEAD~1.

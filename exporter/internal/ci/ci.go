@@ -20,6 +20,8 @@ type job struct {
 	result.Labels
 	// pullRequest is its number, and merge the commit that was made to build it.
 	pullRequest, merge string
+	// A system names the target of a pull request by a commit, or by a branch.
+	target, targetBranch string
 }
 
 // Env returns the value of an environment variable.
@@ -56,6 +58,7 @@ func Find(ctx context.Context, env Env, dir, commit string) (Found, error) {
 	switch {
 	case j.pullRequest != "":
 		j.Branch = result.PullRequestPrefix + j.pullRequest
+		j.MergeBase, j.MergeBaseTime = Resolve(ctx, dir, j.mergeBase(repo))
 	case j.Tag != "":
 		j.Branch = result.ReleaseBranch
 	case j.Branch == "":

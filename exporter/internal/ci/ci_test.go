@@ -41,6 +41,7 @@ func TestLabels(t *testing.T) {
 	head := commit("Head")
 	git(t, repo, "merge", "-m", "Merge commit '"+target+"' into HEAD", target)
 	merge := git(t, repo, "rev-parse", "HEAD")
+	git(t, repo, "update-ref", "refs/remotes/origin/other", head)
 	mergeSubject := git(t, repo, "log", "-1", "--format=%s")
 
 	event := func(text string) string {
@@ -64,10 +65,17 @@ func TestLabels(t *testing.T) {
 		"GitHub pull request": {repo, "", env{
 			"GITHUB_ACTIONS": "true", "GITHUB_SHA": merge, "GITHUB_REF": "refs/pull/7/merge", "GITHUB_RUN_ID": "88", "GITHUB_RUN_ATTEMPT": "2",
 			"GITHUB_SERVER_URL": "https://example.com", "GITHUB_REPOSITORY": "o/r", "RUNNER_ENVIRONMENT": "github-hosted",
-			"GITHUB_EVENT_PATH": event(`{"pull_request": {"number": 7, "head": {"sha": "` + head + `"}}}`),
+			"GITHUB_EVENT_PATH": event(`{"pull_request": {"number": 7, "head": {"sha": "` + head + `"}, "base": {"sha": "` + first + `"}}}`),
 		}, result.Labels{
 			Commit: head, Branch: "pr/7", Subject: "Head", CommitTime: committed, RunKey: "88-2", URL: "https://example.com/o/r/actions/runs/88", SharedHardware: true,
+			MergeBase: target, MergeBaseTime: committed,
 		}},
+		"GitHub pull request with no checkout": {nowhere, "", env{
+			"GITHUB_ACTIONS": "true", "GITHUB_SHA": "def", "GITHUB_EVENT_PATH": event(`{"pull_request": {"number": 7, "head": {"sha": "abc"}, "base": {"sha": "123"}}}`),
+		}, result.Labels{Commit: "abc", Branch: "pr/7", MergeBase: "123"}},
+		"Buildkite pull request": {repo, "", env{
+			"BUILDKITE": "true", "BUILDKITE_COMMIT": target, "BUILDKITE_PULL_REQUEST": "4", "BUILDKITE_PULL_REQUEST_BASE_BRANCH": "other",
+		}, result.Labels{Commit: target, Branch: "pr/4", Subject: "Target", CommitTime: committed, MergeBase: first, MergeBaseTime: committed}},
 		"GitHub push with no checkout": {nowhere, "", env{
 			"GITHUB_ACTIONS": "true", "GITHUB_SHA": "abc", "GITHUB_REF": "refs/heads/fix/a",
 			"GITHUB_EVENT_PATH": event(`{"head_commit": {"id": "abc", "message": "Fix", "timestamp": "2025-03-01T13:00:00+01:00"}}`),
@@ -80,13 +88,13 @@ func TestLabels(t *testing.T) {
 		}, result.Labels{Commit: "abc", Branch: "main", Subject: "Fix", CommitTime: committed, RunKey: "5", URL: "u", SharedHardware: true}},
 		"GitLab merged results": {repo, "", env{
 			"GITLAB_CI": "true", "CI_COMMIT_SHA": merge, "CI_MERGE_REQUEST_IID": "9", "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": head,
-		}, result.Labels{Commit: head, Branch: "pr/9", Subject: "Head", CommitTime: committed}},
+		}, result.Labels{Commit: head, Branch: "pr/9", Subject: "Head", CommitTime: committed, MergeBase: target, MergeBaseTime: committed}},
 		"Buildkite": {repo, "", env{
 			"BUILDKITE": "true", "BUILDKITE_COMMIT": "HEAD", "BUILDKITE_BRANCH": "main", "BUILDKITE_PULL_REQUEST": "false", "BUILDKITE_BUILD_ID": "b", "BUILDKITE_BUILD_URL": "u",
 		}, result.Labels{Commit: merge, Branch: "main", Subject: mergeSubject, CommitTime: committed, RunKey: "b", URL: "u"}},
 		"Jenkins pull request": {repo, "", env{
 			"JENKINS_URL": "j", "GIT_COMMIT": merge, "BRANCH_NAME": "PR-3", "CHANGE_ID": "3", "BUILD_TAG": "jenkins-a-1", "BUILD_URL": "u",
-		}, result.Labels{Commit: head, Branch: "pr/3", Subject: "Head", CommitTime: committed, RunKey: "jenkins-a-1", URL: "u"}},
+		}, result.Labels{Commit: head, Branch: "pr/3", Subject: "Head", CommitTime: committed, RunKey: "jenkins-a-1", URL: "u", MergeBase: target, MergeBaseTime: committed}},
 		"Jenkins branch": {nowhere, "", env{"JENKINS_URL": "j", "GIT_COMMIT": "abc", "GIT_BRANCH": "origin/main"}, result.Labels{Commit: "abc", Branch: "main"}},
 	} {
 		found, err := Find(t.Context(), func(key string) string { return tc.env[key] }, tc.dir, tc.commit)

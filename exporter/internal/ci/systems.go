@@ -29,8 +29,8 @@ func gitHubJob(env Env) (j job, err error) {
 
 	var event struct {
 		PullRequest struct {
-			Number int
-			Head   struct{ SHA string }
+			Number     int
+			Head, Base struct{ SHA string }
 		} `json:"pull_request"`
 		HeadCommit struct {
 			ID, Message string
@@ -47,7 +47,7 @@ func gitHubJob(env Env) (j job, err error) {
 		}
 	}
 	if pr := event.PullRequest; pr.Head.SHA != "" {
-		j.Commit, j.merge = pr.Head.SHA, j.Commit
+		j.Commit, j.merge, j.target = pr.Head.SHA, j.Commit, pr.Base.SHA
 		if pr.Number != 0 {
 			j.pullRequest = strconv.Itoa(pr.Number)
 		}
@@ -62,6 +62,7 @@ func gitLabJob(env Env) (j job) {
 	j.pullRequest = cmp.Or(env("CI_MERGE_REQUEST_IID"), env("CI_EXTERNAL_PULL_REQUEST_IID"))
 	j.RunKey, j.URL = env("CI_PIPELINE_ID"), env("CI_PIPELINE_URL")
 	j.SharedHardware = strings.Contains(env("CI_RUNNER_TAGS"), "saas-") || strings.Contains(env("CI_RUNNER_DESCRIPTION"), "runners-manager.gitlab.com")
+	j.target = cmp.Or(env("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"), env("CI_MERGE_REQUEST_DIFF_BASE_SHA"))
 	// It is set only where CI_COMMIT_SHA is a merge made for the pipeline.
 	if head := env("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"); head != "" {
 		j.Commit, j.merge = head, j.Commit
@@ -80,7 +81,7 @@ func buildkiteJob(env Env) (j job) {
 		j.Commit, j.Subject = commit, env("BUILDKITE_MESSAGE")
 	}
 	if pr := env("BUILDKITE_PULL_REQUEST"); pr != "false" {
-		j.pullRequest = pr
+		j.pullRequest, j.targetBranch = pr, env("BUILDKITE_PULL_REQUEST_BASE_BRANCH")
 	}
 	return j
 }
@@ -92,6 +93,7 @@ func jenkinsJob(env Env, repo repository) (j job) {
 	j.Commit, j.Tag = cmp.Or(env("ghprbActualCommit"), env("GIT_COMMIT")), env("TAG_NAME")
 	j.Branch = cmp.Or(env("BRANCH_NAME"), strings.TrimPrefix(strings.TrimPrefix(env("GIT_BRANCH"), "refs/remotes/"), "origin/"))
 	j.pullRequest = cmp.Or(env("CHANGE_ID"), env("ghprbPullId"))
+	j.targetBranch = cmp.Or(env("CHANGE_TARGET"), env("ghprbTargetBranch"))
 	j.RunKey, j.URL = cmp.Or(env("BUILD_TAG"), env("BUILD_NUMBER")), env("BUILD_URL")
 	if built, ok := repo.commit(cmp.Or(j.Commit, "HEAD")); ok && j.pullRequest != "" && len(built.parents) == 2 && jenkinsMerge.MatchString(built.subject) {
 		j.Commit, j.merge = built.parents[0], built.hash

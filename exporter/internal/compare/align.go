@@ -10,8 +10,10 @@ import (
 // A line is the series that are compared with each other, by side.
 type line struct {
 	Subject
-	parent string
-	series []*Series
+	// parent is the total, too, for a timer that is outside the total's tree.
+	parent  string
+	outside bool
+	series  []*Series
 	// first is that of the first side that has one.
 	first *Series
 }
@@ -66,7 +68,23 @@ func align(sides []Side) []*line {
 			}
 		}
 	}
+	adoptTimers(all)
 	return all
+}
+
+// adoptTimers puts the timers that lie outside a tree of phases below its total.
+func adoptTimers(lines []*line) {
+	totals := map[result.Track]bool{}
+	for _, l := range lines {
+		if l.Phase == result.TotalPhase {
+			totals[l.tree()] = true
+		}
+	}
+	for _, l := range lines {
+		if l.parent == "" && l.Phase != result.TotalPhase && totals[l.tree()] {
+			l.parent, l.outside = result.TotalPhase, true
+		}
+	}
 }
 
 // join puts series on the lines that they alone fit, and returns the rest.

@@ -62,7 +62,7 @@ func compareTwo(lines []*line, base, head int, alpha float64) (Comparison, float
 		row := &rows[i]
 		*row = Row{Subject: l.Subject, Base: l.series[base].figure(), Head: l.series[head].figure()}
 		if l.parent != "" {
-			trees[l.tree()] = append(trees[l.tree()], phase{l.parent, row})
+			trees[l.tree()] = append(trees[l.tree()], phase{l.parent, l.outside, row})
 		}
 		switch {
 		case row.Base == nil && row.Head == nil:
@@ -111,10 +111,10 @@ func relative(base, head float64) *float64 {
 
 func (r *Row) moved() bool { return r.Verdict == Slower || r.Verdict == Faster || r.Verdict == Changed }
 
-var verdicts = []Verdict{Slower, Changed, Faster, Missing, Unjudged, New, Unchanged}
+var verdicts = []Verdict{Slower, Changed, Faster, Unjudged, Missing, New, Unchanged}
 
 func (c *Counts) of(v Verdict) *int {
-	return []*int{&c.Slower, &c.Changed, &c.Faster, &c.Missing, &c.Unjudged, &c.New, &c.Unchanged}[slices.Index(verdicts, v)]
+	return []*int{&c.Slower, &c.Changed, &c.Faster, &c.Unjudged, &c.Missing, &c.New, &c.Unchanged}[slices.Index(verdicts, v)]
 }
 
 func worstFirst(a, b Row) int {

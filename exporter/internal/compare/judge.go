@@ -27,6 +27,7 @@ const (
 
 const (
 	reasonOneSample = "one sample a side and no history"
+	reasonShort     = "no repetitions, and too few runs"
 	reasonFew       = "too few samples for this much noise"
 	reasonNear      = "it stands out, but not enough among so many"
 	reasonSpike     = "single runs have had spikes as large"
@@ -109,9 +110,14 @@ func (c *court) inflate(tests []*test) float64 {
 	if min(-low, high) < leastInflation {
 		return 0
 	}
+	// Such noise has long tails. The shorter of them is extended as an exponential one.
+	tail := func(q float64) float64 { return min(-quantile(z, q), quantile(z, 1-q)) }
+	rare := max(0.005, 2/float64(len(z)))
+	reach := tail(rare) + (tail(rare)-tail(10*rare))*math.Log10(4*rare/c.alpha)
 	factor := (high - low) / 2
 	for _, t := range tests {
-		t.variance *= factor * factor
+		raise := max(factor, reach*c.critical.at(0.5, t.freedom)/c.critical.at(c.alpha, t.freedom))
+		t.variance *= raise * raise
 	}
 	return factor
 }
@@ -122,7 +128,7 @@ func (c *court) decide(t *test) (Verdict, string) {
 	small := change == 0 || math.Abs(change) < least*math.Abs(t.Base.Value) ||
 		math.Abs(change) < max(t.baseSeries.MinAbsoluteChange, t.headSeries.MinAbsoluteChange)
 	if t.Basis == "" {
-		return Unjudged, reasonOneSample
+		return Unjudged, t.whyUnknown()
 	}
 	direction := math.Copysign(1, change)
 	difference, stdErr := t.contrast()
@@ -138,15 +144,16 @@ func (c *court) decide(t *test) (Verdict, string) {
 
 	p := twoSided(difference/stdErr, t.freedom)
 	reach, spike := c.critical.at(c.alpha, t.freedom)*stdErr, c.spikeReach(t, direction)
-	if t.P, t.Threshold = &p, max(reach, spike); t.logs {
-		t.Threshold = math.Expm1(min(t.Threshold, 10))
+	reach = max(reach, spike)
+	if t.P, t.Threshold = &p, reach; t.logs {
+		t.Threshold = math.Abs(math.Expm1(direction * min(reach, 10)))
 	}
 	t.Threshold = max(t.Threshold, least)
 	own, ownErr := t.direct()
 	switch {
 	case small || p > min(nearMiss*c.alpha, falseAlarms) || direction*difference <= 0 ||
 		t.Basis == ByHistory && direction*own < ownSigmas*ownErr:
-		if t.Threshold > max(blind, least) {
+		if reach > math.Log1p(max(blind, least)) {
 			return Unjudged, reasonFew
 		}
 		return Unchanged, ""
@@ -202,4 +209,11 @@ func (t *test) movement(direction float64) Verdict {
 		return Faster
 	}
 	return Slower
+}
+
+func (t *test) whyUnknown() string {
+	if t.own.freedom > 0 || len(t.baseSeries.History) > 0 {
+		return reasonShort
+	}
+	return reasonOneSample
 }

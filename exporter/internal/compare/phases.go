@@ -15,6 +15,8 @@ const (
 
 type phase struct {
 	parent string
+	// outside marks a timer that may overlap the others, and so has no share.
+	outside bool
 	*Row
 }
 
@@ -26,7 +28,7 @@ func explain(row *Row, tree []phase) []PhaseShare {
 
 func largestBelow(parent string, change float64, tree []phase) (largest []PhaseShare) {
 	for _, p := range tree {
-		if p.parent != parent {
+		if p.parent != parent || p.outside {
 			continue
 		}
 		// A phase that a side lacks took nothing there.

@@ -38,7 +38,8 @@ func fitBar(tests []*test, direction, alpha float64, critical criticals) bar {
 		if n := float64(len(z)); n >= leastPeers {
 			slices.Sort(z)
 			worst, sizes = append(worst, max(z[len(z)-1], 1)), append(sizes, n)
-			rare = append(rare, quantile(z, 1-math.Sqrt(alpha/n)))
+			// Reruns are measured against one estimate of the noise, so they err together.
+			rare = append(rare, quantile(z, 1-math.Sqrt(alpha/n)/2))
 		}
 	}
 	if len(worst) < leastRuns {

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/compare"
+	"github.com/benchtail/benchtail/exporter/internal/display"
+)
+
+// longestPause is that between two looks at a run that is awaited.
+const longestPause = 5 * time.Second
+
+type compareCmd struct {
+	Base  string   `arg:"" help:"What to compare against."`
+	Heads []string `arg:"" name:"head" sep:"none" help:"What to judge."`
+	serverFlag
+	Suite            string     `placeholder:"NAME" help:"Look only at this suite of the daemon."`
+	Output           string     `short:"o" enum:"table,markdown,json" default:"table" help:"One of ${enum}."`
+	All              bool       `help:"List every row in the table."`
+	FailOnRegression bool       `help:"Exit with 3 if a head is slower than the base, and with 1 if that cannot be told."`
+	Subset           bool       `help:"Let a head pass that lacks half or more of the base's results."`
+	Wait             waitFlag   `help:"Wait until the daemon has every side and all its shards: for 10m, or as in --wait=1h."`
+	Format           string     `placeholder:"NAME" help:"The format of files (default: told by content)."`
+	Config           string     `placeholder:"FILE" help:"A YAML file whose labels, rules and detection policies apply to files."`
+	Token            tokenFlags `embed:""`
+}
+
+func (*compareCmd) Help() string {
+	return "A side is a file, folder or archive, or - for standard input. Anything else is looked up in the daemon: " +
+		"a run (r12), commit, branch, tag or pull request (pr/7), toolchain=NAME or machine=NAME, or several joined by commas. " +
+		"A pull request is compared with its merge base.\n\nExamples:\n\n" +
+		"\tbenchtail compare old.txt new.txt\n" +
+		"\tbenchtail compare main pr/7 --wait --fail-on-regression -o markdown\n" +
+		"\tbenchtail compare toolchain=gcc-14 toolchain=gcc-15 toolchain=clang-20"
+}
+
+func (cmd *compareCmd) Validate() error {
+	if cmd.Base == "" || slices.Contains(cmd.Heads, "") {
+		return errors.New("a side is empty")
+	}
+	return (&parseCmd{Format: cmd.Format}).Validate()
+}
+
+// errRegression ends a command that has found one.
+var errRegression = errors.New("regression")
+
+func (cmd *compareCmd) Run(ctx context.Context, c console) error {
+	look, err := cmd.prepare(ctx, c)
+	if err != nil {
+		return err
+	}
+	report, err := cmd.await(ctx, c, look)
+	if err != nil {
+		return err
+	}
+	switch cmd.Output {
+	case "json":
+		err = printLines(c.out, report)
+	case "markdown":
+		_, err = io.WriteString(c.out, report.Markdown())
+	default:
+		_, err = io.WriteString(c.out, report.Text(cmd.All))
+	}
+	switch n := report.Regressions(); {
+	case err != nil:
+		return err
+	case cmd.FailOnRegression && n > 0:
+		return fmt.Errorf("%w in %s", errRegression, display.Count(n, "result"))
+	case cmd.FailOnRegression:
+		return report.Doubt(cmd.Subset)
+	case cmd.Wait > 0:
+		return report.Incomplete()
+	}
+	return nil
+}
+
+// await looks again until the sides are whole or the time is up, and returns the last outcome.
+func (cmd *compareCmd) await(ctx context.Context, c console, look looker) (*compare.Report, error) {
+	deadline, said := time.Now().Add(time.Duration(cmd.Wait)), ""
+	for pause := 100 * time.Millisecond; ; pause = min(2*pause, longestPause) {
+		report, err := look.once(ctx)
+		lack := err
+		if err == nil {
+			lack = report.Incomplete()
+		}
+		refusal, refused := errors.AsType[*api.StatusError](err)
+		final := refused && refusal.Status != http.StatusNotFound && !refusal.Temporary()
+		if lack == nil || final || !look.asksDaemon || !time.Now().Before(deadline) {
+			return report, err
+		}
+		if lack.Error() != said {
+			said = lack.Error()
+			fmt.Fprintln(c.err, "Waiting:", printable(said))
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(min(pause, time.Until(deadline))):
+		}
+	}
+}
+
+// A waitFlag may be given with a time or without.
+type waitFlag time.Duration
+
+func (*waitFlag) IsBool() bool { return true }
+
+func (w *waitFlag) Decode(ctx *kong.DecodeContext) error {
+	wait := 10 * time.Minute
+	next := ctx.Scan.Peek()
+	// A time is never a side, so it may also follow a space.
+	if given, err := time.ParseDuration(next.String()); err == nil {
+		wait = given
+		ctx.Scan.Pop()
+	} else if next.Type == kong.FlagValueToken {
+		return err
+	}
+	*w = waitFlag(wait)
+	return nil
+}

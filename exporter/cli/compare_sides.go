@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/ci"
+	"github.com/benchtail/benchtail/exporter/internal/compare"
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/gather"
+	"github.com/benchtail/benchtail/exporter/internal/labeling"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A looker compares the sides of a command line. Files are read once, and the
+// daemon is asked each time.
+type looker struct {
+	client api.Client
+	suite  string
+	names  []string
+	// files has, by side, those that are files.
+	files      map[int]compare.Side
+	asksDaemon bool
+	// head has the labels of the first head, if it is files, as name=value.
+	head []string
+}
+
+// isPath reports whether a side is one. A slip in a path must not be sent to the daemon.
+func isPath(side string) bool {
+	_, err := os.Stat(side)
+	return err == nil || side == "-" || filepath.IsAbs(side) || strings.HasPrefix(side, ".")
+}
+
+func (cmd *compareCmd) prepare(ctx context.Context, c console) (looker, error) {
+	token, err := cmd.Token.read()
+	settings, configErr := config.Load(cmd.Config)
+	reader, readerErr := newFileReader(c, cmd.Config, cmd.Format)
+	if err := cmp.Or(err, configErr, readerErr); err != nil {
+		return looker{}, err
+	}
+	if cmd.Server.Value.User != nil {
+		token = "" // It would displace the password, and may be good only for uploads.
+	}
+	l := looker{
+		client: api.Client{Server: cmd.Server.Value, Token: token}, suite: cmd.Suite,
+		names: append([]string{cmd.Base}, cmd.Heads...), files: map[int]compare.Side{},
+	}
+	reader.lenient, reader.quiet = true, true
+	for i, name := range l.names {
+		if !isPath(name) {
+			l.asksDaemon = true
+			continue
+		}
+		var files []gather.File
+		err := reader.read([]string{name}, func(f *resultFile) error {
+			for _, parsed := range f.contents {
+				files = append(files, gather.File{Name: f.typed(parsed.Name), File: parsed.File})
+			}
+			return ctx.Err()
+		})
+		switch {
+		case err != nil:
+			return l, err
+		case reader.failed:
+			return l, errReported
+		case len(files) == 0:
+			return l, fmt.Errorf("found no results in %s", name)
+		}
+		if l.files[i] = gather.Files(name, files, &settings); i == 1 && l.asksDaemon {
+			if l.head, err = labelsOfHead(ctx, files[0].Runs[0].Labels); err != nil {
+				return l, err
+			}
+		}
+	}
+	return l, nil
+}
+
+// labelsOfHead returns what the daemon needs to choose a base for files.
+func labelsOfHead(ctx context.Context, own result.Labels) (labels []string, err error) {
+	if own.MergeBase == "" {
+		found, err := ci.Find(ctx, os.Getenv, ".", "")
+		if err != nil {
+			return nil, err
+		}
+		if found.MergeBase != "" {
+			found.Suite, found.Machine = own.Suite, cmp.Or(found.Machine, own.Machine)
+			own = found.Labels
+		}
+	}
+	for name, value := range labeling.All(own) {
+		labels = append(labels, name+"="+value)
+	}
+	return labels, nil
+}
+
+func (l looker) once(ctx context.Context) (*compare.Report, error) {
+	if len(l.files) == 0 {
+		report, err := l.client.Compare(ctx, l.suite, l.names[0], l.names[1:])
+		return report, explainLookup(err, l.names...)
+	}
+	sides := make([]compare.Side, len(l.names))
+	for i, name := range l.names {
+		var (
+			isFiles bool
+			head    []string
+			err     error
+		)
+		if sides[i], isFiles = l.files[i]; isFiles {
+			continue
+		}
+		if i == 0 {
+			head = l.head
+		}
+		if sides[i], err = l.client.Side(ctx, l.suite, name, head); err != nil {
+			return nil, explainLookup(err, name)
+		}
+	}
+	return compare.Sides(ctx, sides...)
+}
+
+// explainLookup says why the daemon was asked at all, since a side may be a mistyped file.
+func explainLookup(err error, names ...string) error {
+	refusal, refused := errors.AsType[*api.StatusError](err)
+	switch {
+	case refused && refusal.Status == http.StatusUnauthorized:
+		return fmt.Errorf("%w: to read, put the password in the server's URL, or use a token that may do more than upload", err)
+	case err != nil && !refused:
+		return fmt.Errorf("there is no file %s, and %w", strings.Join(names, " or "), err)
+	}
+	return err
+}

@@ -1,0 +1,146 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// A table is what both writers lay out, each in its own way.
+type table struct {
+	columns []column
+	rows    [][]string
+}
+
+type column struct {
+	title string
+	// names marks a column of text from files, and numbers one that aligns right.
+	names, numbers bool
+}
+
+// tidy leaves out the columns that are empty.
+func (t table) tidy() table {
+	for i := len(t.columns) - 1; i >= 0; i-- {
+		if !slices.ContainsFunc(t.rows, func(row []string) bool { return row[i] != "" }) {
+			t.columns = slices.Delete(t.columns, i, i+1)
+			for j := range t.rows {
+				t.rows[j] = slices.Delete(t.rows[j], i, i+1)
+			}
+		}
+	}
+	return t
+}
+
+func (r *Report) title(c Comparison) (head, base string) {
+	return r.Sides[c.Head].Name, r.Sides[c.Base].Name
+}
+
+// split returns the rows that someone must look at, and the rest.
+func (c Comparison) split() (notable, rest []Row) {
+	n := c.Counts.Slower + c.Counts.Changed + c.Counts.Faster
+	return c.Rows[:n], c.Rows[n:]
+}
+
+func rowTable(rows []Row) table {
+	t := table{columns: []column{
+		{title: "Verdict"}, {title: "Workload", names: true}, {title: "Measure", names: true},
+		{title: "Base", numbers: true}, {title: "Head", numbers: true}, {title: "Change", numbers: true},
+		{title: "Threshold", numbers: true}, {title: "Samples", numbers: true}, {title: "Phases", names: true},
+	}}
+	for _, row := range rows {
+		var base, head, threshold, samples string
+		if row.Base != nil {
+			base = quantity(row.Base.Value, row.Unit)
+		}
+		if row.Head != nil {
+			head = quantity(row.Head.Value, row.Unit)
+		}
+		if row.Base != nil && row.Head != nil {
+			samples = fmt.Sprint(row.Base.Samples, "+", row.Head.Samples)
+		}
+		if row.Threshold >= 10 {
+			threshold = ">1000%"
+		} else if row.Threshold > 0 {
+			threshold = fmt.Sprintf("%.1f%%", 100*row.Threshold)
+		}
+		var phases []string
+		for _, p := range row.Phases {
+			phases = append(phases, fmt.Sprintf("%s %.0f%%", p.Phase, 100*p.Share))
+		}
+		t.rows = append(t.rows, []string{string(row.Verdict), row.Name(), row.Measure, base, head, row.Change(), threshold, samples, strings.Join(phases, ", ")})
+	}
+	return t.tidy()
+}
+
+// quantity gives times to six digits, since variants may differ in the fourth.
+func quantity(value float64, unit result.Unit) string {
+	if unit != result.Seconds {
+		return display.Quantity(value, unit)
+	}
+	names := []string{"ns", "µs", "ms", "s"}
+	for value *= 1e9; len(names) > 1 && max(value, -value) >= 1000; value /= 1000 {
+		names = names[1:]
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%#.6g", value), ".") + " " + names[0]
+}
+
+func geomeanTable(c Comparison) table {
+	t := table{columns: []column{
+		{title: "Geometric mean", names: true}, {title: "Workloads", numbers: true},
+		{title: "Base", numbers: true}, {title: "Head", numbers: true}, {title: "Change", numbers: true},
+	}}
+	for _, g := range c.Geomeans {
+		t.rows = append(t.rows, []string{g.Measure, strconv.Itoa(g.Workloads), display.Quantity(g.Base, g.Unit), display.Quantity(g.Head, g.Unit), g.Change()})
+	}
+	return t
+}
+
+func (r *Report) variantTable() table {
+	t := table{columns: []column{{title: "Workload", names: true}, {title: "Measure", names: true}}}
+	for _, side := range r.Sides {
+		t.columns = append(t.columns, column{title: side.Name, numbers: true})
+	}
+	for _, v := range r.Variants {
+		row := []string{v.Name(), v.Measure}
+		for _, value := range v.Values {
+			if row = append(row, ""); value != nil {
+				row[len(row)-1] = quantity(*value, v.Unit)
+			}
+		}
+		t.rows = append(t.rows, row)
+	}
+	return t
+}
+
+// notes says what the verdicts rest on, and why rows have none.
+func (c Comparison) notes() (notes []string) {
+	var (
+		thresholds []float64
+		bases      []string
+		reasons    = map[string]int{}
+	)
+	for _, row := range c.Rows {
+		reasons[row.Reason]++
+		if row.P != nil {
+			thresholds = append(thresholds, row.Threshold)
+		}
+		if row.Basis != "" && !slices.Contains(bases, string(row.Basis)) {
+			bases = append(bases, string(row.Basis))
+		}
+	}
+	if slices.Sort(thresholds); len(thresholds) > 0 {
+		slices.Sort(bases)
+		notes = append(notes, fmt.Sprintf("Noise is known from %s. A typical result must change by %.1f%% to count.",
+			strings.Join(bases, " and "), 100*quantile(thresholds, 0.5)))
+	}
+	for _, reason := range []string{reasonOneSample, reasonShort, reasonFew, reasonNear, reasonSpike, reasonOverlap} {
+		if n := reasons[reason]; n > 0 {
+			notes = append(notes, fmt.Sprintf("Cannot judge %s: %s.", display.Count(n, "result"), reason))
+		}
+	}
+	return notes
+}

@@ -1,0 +1,201 @@
+package compare
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	// commentBytes leaves a script room for lines of its own in GitHub's 65,536 characters.
+	commentBytes = 64000
+	// openRows is how many rows of a table are shown before the fold.
+	openRows = 20
+	// longestName is in characters.
+	longestName = 200
+)
+
+// A block is a piece of a comment. If room is short, those of a lower rank get it first.
+type block struct {
+	rank int
+	// Lines, or as many as fit, go between before and after.
+	before, after string
+	lines         []string
+}
+
+// The ranks.
+const (
+	headline = iota
+	caveat
+	worst
+	summary
+	detail
+	folded
+)
+
+// Markdown returns the report as a comment that fits a pull request on GitHub.
+func (r *Report) Markdown() string {
+	var blocks []block
+	for _, c := range r.Comparisons[:len(r.Sides)-1] {
+		head, base := r.title(c)
+		blocks = append(blocks, block{rank: headline, lines: []string{fmt.Sprintf("### %s against %s: %s\n", code(head), code(base), c.Counts)}})
+		if c.Head == 1 {
+			blocks = append(blocks, r.caveats()...)
+		}
+		notable, rest := c.split()
+		open := min(len(notable), openRows)
+		blocks = append(blocks,
+			tableBlock(worst, rowTable(notable[:open])),
+			tableBlock(detail, rowTable(notable[open:])).fold(fmt.Sprint(len(notable)-open, " more changes")),
+		)
+		means := geomeanTable(c)
+		means.rows = means.rows[:min(len(means.rows), openRows)]
+		blocks = append(blocks,
+			tableBlock(summary, means),
+			listBlock(caveat, c.notes()),
+			tableBlock(folded, rowTable(rest)).fold(fmt.Sprint("The other ", len(rest))),
+		)
+	}
+	if variants := r.variantTable(); len(variants.rows) <= openRows {
+		blocks = append(blocks, tableBlock(summary, variants))
+	} else {
+		// The first of them say more than the last unchanged rows do.
+		all := variants.rows
+		variants.rows = all[:openRows]
+		blocks = append(blocks, tableBlock(summary, variants))
+		variants.rows = all[openRows:]
+		blocks = append(blocks, tableBlock(folded, variants).fold(fmt.Sprint(len(variants.rows), " more rows of the variants")))
+	}
+	for _, c := range r.Comparisons[len(r.Sides)-1:] {
+		head, base := r.title(c)
+		b := tableBlock(folded, rowTable(c.Rows)).fold(c.Counts.String())
+		b.before = fmt.Sprintf("#### %s against %s\n\n%s", code(head), code(base), b.before)
+		blocks = append(blocks, b)
+	}
+	return fit(blocks)
+}
+
+func (r *Report) caveats() []block {
+	var sides, warnings []string
+	for _, side := range r.Sides {
+		if description := side.Description(); description != "" {
+			sides = append(sides, code(side.Name)+" is "+prose(description))
+		}
+	}
+	for _, warning := range r.Warnings {
+		warnings = append(warnings, "**Warning:** "+prose(warning))
+	}
+	return []block{listBlock(caveat, append(sides, warnings...))}
+}
+
+func listBlock(rank int, items []string) block {
+	b := block{rank: rank}
+	for _, item := range items {
+		b.lines = append(b.lines, "- "+item+"\n")
+	}
+	return b
+}
+
+func tableBlock(rank int, t table) block {
+	var titles, rules []string
+	for _, c := range t.columns {
+		if titles, rules = append(titles, prose(c.title)), append(rules, "---"); c.numbers {
+			rules[len(rules)-1] = "--:"
+		}
+	}
+	b := block{rank: rank, before: tableLine(titles) + tableLine(rules)}
+	for _, row := range t.rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			if cells[i] = cell; t.columns[i].names {
+				cells[i] = code(cell)
+			}
+		}
+		b.lines = append(b.lines, tableLine(cells))
+	}
+	return b
+}
+
+// tableLine escapes bars, which end a cell even within code.
+func tableLine(cells []string) string {
+	var line strings.Builder
+	for _, cell := range cells {
+		// Renderers disagree on a bar that follows a backslash, so a word joiner parts them.
+		line.WriteString("| " + strings.NewReplacer(`\|`, "\\\u2060\\|", "|", `\|`).Replace(cell) + " ")
+	}
+	return line.String() + "|\n"
+}
+
+func (b block) fold(summary string) block {
+	b.before, b.after = "<details><summary>"+summary+"</summary>\n\n"+b.before, "\n</details>\n"
+	return b
+}
+
+// fit shares the room of a comment among blocks, evenly within a rank.
+func fit(blocks []block) string {
+	const leftOut = "%d more lines do not fit here: `--output json` has them all.\n"
+	room, kept := commentBytes-len(leftOut)-10, make([]int, len(blocks))
+	for rank := headline; rank <= folded; rank++ {
+		for line, grew := 0, true; grew; line++ {
+			grew = false
+			for i, b := range blocks {
+				if b.rank != rank || kept[i] != line || line == len(b.lines) {
+					continue
+				}
+				cost := len(b.lines[line])
+				if line == 0 {
+					cost += len(b.before) + len(b.after) + len("\n")
+				}
+				if cost <= room {
+					room, kept[i], grew = room-cost, line+1, true
+				}
+			}
+		}
+	}
+	var (
+		parts   []string
+		dropped int
+	)
+	for i, b := range blocks {
+		if dropped += len(b.lines) - kept[i]; kept[i] > 0 {
+			parts = append(parts, b.before+strings.Join(b.lines[:kept[i]], "")+b.after)
+		}
+	}
+	if dropped > 0 {
+		parts = append(parts, fmt.Sprintf(leftOut, dropped))
+	}
+	return strings.Join(parts, "\n")
+}
+
+// code returns text as a code span, where neither markup, mentions nor links act.
+func code(text string) string {
+	if text = strings.TrimSpace(printable(text)); text == "" {
+		return ""
+	}
+	// Long names tend to differ at their ends.
+	if utf8.RuneCountInString(text) > longestName {
+		runes := []rune(text)
+		text = string(runes[:longestName/2]) + "…" + string(runes[len(runes)-longestName/2:])
+	}
+	fence := "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	if len(fence) > 1 {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}
+
+// prose makes code of each word that is more than letters and digits.
+func prose(text string) string {
+	words := strings.Fields(printable(fmt.Sprintf("%.*s", 2*longestName, text)))
+	for i, word := range words {
+		bare := strings.TrimRight(word, ",.:;")
+		if strings.ContainsFunc(bare, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '\'' }) {
+			words[i] = code(bare) + word[len(bare):]
+		}
+	}
+	return strings.Join(words, " ")
+}

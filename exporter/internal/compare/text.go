@@ -1,0 +1,102 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// glance is how many rows of a kind fit a terminal, beside those that changed.
+const glance = 20
+
+// Text returns the report for a terminal. Unless all is set, it has only the
+// first rows of those that have not changed.
+func (r *Report) Text(all bool) string {
+	var b strings.Builder
+	for i, side := range r.Sides {
+		role := "Head: "
+		if i == 0 {
+			role = "Base: "
+		}
+		b.WriteString(printable(role+strings.Join(nonEmpty(side.Name, side.Description()), ", ")) + "\n")
+	}
+	for _, warning := range r.Warnings {
+		b.WriteString("Warning: " + printable(warning) + "\n")
+	}
+	most := glance
+	if all {
+		most = math.MaxInt
+	}
+	writeText(&b, r.variantTable(), most)
+	if len(r.Comparisons) > 1 {
+		most /= 4
+	}
+	for _, c := range r.Comparisons {
+		head, base := r.title(c)
+		fmt.Fprintf(&b, "\n%s against %s: %s\n", printable(head), printable(base), c.Counts)
+		rows, rest := c.split()
+		rows, hidden := slices.Clone(rows), 0
+		for _, verdict := range verdicts {
+			alike := slices.DeleteFunc(slices.Clone(rest), func(row Row) bool { return row.Verdict != verdict })
+			if len(alike) > most {
+				alike, hidden = alike[:most], hidden+len(alike)-most
+			}
+			rows = append(rows, alike...)
+		}
+		writeText(&b, rowTable(rows), len(rows))
+		writeHidden(&b, hidden)
+		writeText(&b, geomeanTable(c), most)
+		if notes := c.notes(); len(notes) > 0 {
+			b.WriteString("\n" + strings.Join(notes, "\n") + "\n")
+		}
+	}
+	return b.String()
+}
+
+func writeText(b *strings.Builder, t table, most int) {
+	if len(t.rows) == 0 {
+		return
+	}
+	most = min(most, len(t.rows))
+	rows, widths := append([][]string{nil}, t.rows[:most]...), make([]int, len(t.columns))
+	for _, c := range t.columns {
+		rows[0] = append(rows[0], c.title)
+	}
+	for _, row := range rows {
+		for i := range row {
+			row[i] = printable(row[i])
+			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
+		}
+	}
+	b.WriteString("\n")
+	for _, row := range rows {
+		for i, cell := range row {
+			padding := strings.Repeat(" ", widths[i]-ansi.StringWidth(cell))
+			if row[i] = cell + padding; t.columns[i].numbers {
+				row[i] = padding + cell
+			}
+		}
+		b.WriteString(strings.TrimRight(strings.Join(row, "  "), " ") + "\n")
+	}
+	writeHidden(b, len(t.rows)-most)
+}
+
+func writeHidden(b *strings.Builder, rows int) {
+	if rows > 0 {
+		fmt.Fprintf(b, "and %d more: see --all\n", rows)
+	}
+}
+
+// printable keeps text from a file from steering a terminal, or ending a line.
+func printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
+			return ' '
+		}
+		return r
+	}, s)
+}
