@@ -13,6 +13,7 @@ type line struct {
 	// parent is the total, too, for a timer that is outside the total's tree.
 	parent  string
 	outside bool
+	total   *line
 	series  []*Series
 	// first is that of the first side that has one.
 	first *Series
@@ -68,20 +69,20 @@ func align(sides []Side) []*line {
 			}
 		}
 	}
-	adoptTimers(all)
+	findTotals(all)
 	return all
 }
 
-// adoptTimers puts the timers that lie outside a tree of phases below its total.
-func adoptTimers(lines []*line) {
-	totals := map[result.Track]bool{}
+// findTotals also puts the timers that lie outside a tree of phases below its total.
+func findTotals(lines []*line) {
+	totals := map[result.Track]*line{}
 	for _, l := range lines {
 		if l.Phase == result.TotalPhase {
-			totals[l.tree()] = true
+			totals[l.tree()] = l
 		}
 	}
 	for _, l := range lines {
-		if l.parent == "" && l.Phase != result.TotalPhase && totals[l.tree()] {
+		if l.total = totals[l.tree()]; l.parent == "" && l.total != l && l.total != nil {
 			l.parent, l.outside = result.TotalPhase, true
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"path"
 	"slices"
 
 	"github.com/benchtail/benchtail/parsers/result"
@@ -71,8 +70,7 @@ func compareTwo(lines []*line, base, head int, alpha float64) (Comparison, float
 		case row.Head == nil:
 			row.Verdict = Missing
 		default:
-			// What is left over has no noise of its own to judge it by.
-			if row.Delta = relative(row.Base.Value, row.Head.Value); l.parent == "" || path.Base(l.Phase) != result.SelfPhase {
+			if row.Delta = relative(row.Base.Value, row.Head.Value); l.parent == "" || l.worthJudging(row, base) {
 				tests = append(tests, newTest(row, l.series[base], l.series[head]))
 			}
 		}

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"math"
+	"slices"
 
 	"github.com/benchtail/benchtail/exporter/steps"
 )
@@ -11,6 +12,9 @@ const (
 	HistoryRuns = 60
 	// spikeSigmas is how far out a run must be not to count towards the noise.
 	spikeSigmas = 6
+	// jumpSigmas is how far two runs in a row must move to begin a level.
+	jumpSigmas = 5
+	stairRuns  = 3
 )
 
 // A past is what a track's history says, on the scale of a test.
@@ -42,15 +46,13 @@ func newPast(history []Point, scale func(float64) float64) past {
 		p             past
 		from, lastOne int
 	)
-	for _, step := range append(steps.Detect(points), steps.Step{Index: len(x)}) {
-		if from < step.Index {
-			p.last, lastOne = levelOf(x[from:step.Index]), len(p.residuals)
-			p.scatter = p.plus(p.last.scatter)
-			for i := from; i < step.Index && p.last.n > 1; i++ {
-				p.residuals = append(p.residuals, residual{run: history[i].Run, size: (x[i] - p.last.mean) * math.Sqrt(p.last.n/(p.last.n-1))})
-			}
+	for _, to := range boundaries(points, x) {
+		p.last, lastOne = levelOf(x[from:to]), len(p.residuals)
+		p.scatter = p.plus(p.last.scatter)
+		for i := from; i < to && p.last.n > 1; i++ {
+			p.residuals = append(p.residuals, residual{run: history[i].Run, size: (x[i] - p.last.mean) * math.Sqrt(p.last.n/(p.last.n-1))})
 		}
-		from = step.Index + max(step.Span-1, 0)
+		from = to
 	}
 
 	worst := 0
@@ -70,4 +72,29 @@ func newPast(history []Point, scale func(float64) float64) past {
 		}
 	}
 	return p
+}
+
+// boundaries returns where each level of a history ends. X is points on a test's scale.
+func boundaries(points []steps.Point, x []float64) []int {
+	ends := []int{len(x)}
+	for _, step := range steps.Detect(points) {
+		// A drift is taken as stairs.
+		for i := step.Index; i <= step.Index+step.Span && i < len(x); i += stairRuns {
+			ends = append(ends, i)
+		}
+	}
+	// The detector passes over levels that are too short to prove, which are no noise either.
+	noise := steps.Noise(points)
+	if slices.ContainsFunc(points, func(p steps.Point) bool { return p.Value <= 0 }) {
+		noise = math.Sqrt(levelOf(x).variance()) // A relative noise says nothing around 0.
+	}
+	jump := jumpSigmas * noise
+	for i := 1; i < len(x)-1; i++ {
+		low, high := min(x[max(i-2, 0)], x[i-1]), max(x[max(i-2, 0)], x[i-1])
+		if min(x[i], x[i+1])-high > jump || low-max(x[i], x[i+1]) > jump {
+			ends = append(ends, i)
+		}
+	}
+	slices.Sort(ends)
+	return slices.DeleteFunc(slices.Compact(ends), func(i int) bool { return i == 0 })
 }

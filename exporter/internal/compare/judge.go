@@ -38,7 +38,6 @@ const (
 type court struct {
 	// alpha is the p that one test must reach.
 	alpha    float64
-	up, down bar
 	critical criticals
 }
 
@@ -50,9 +49,10 @@ func judge(tests []*test, alpha float64) (inflation float64) {
 		betweenRuns bool
 	}
 	var (
-		peers  = map[kind][]*test{}
-		spiked []*test
-		noisy  float64
+		peers = map[kind][]*test{}
+		// Phases are shorter than totals, and so have other spikes.
+		totals, phases []*test
+		noisy          float64
 	)
 	for _, t := range tests {
 		if t.Basis == "" || t.exact() {
@@ -63,8 +63,10 @@ func judge(tests []*test, alpha float64) (inflation float64) {
 			k := kind{t.Measure, t.betweenRuns()}
 			peers[k] = append(peers[k], t)
 		}
-		if t.Basis == ByHistory {
-			spiked = append(spiked, t)
+		if t.Basis == ByHistory && t.Phase == result.TotalPhase {
+			totals = append(totals, t)
+		} else if t.Basis == ByHistory {
+			phases = append(phases, t)
 		}
 	}
 	c := court{alpha: alpha / max(noisy, 1), critical: criticals{}}
@@ -73,7 +75,12 @@ func judge(tests []*test, alpha float64) (inflation float64) {
 			inflation = max(inflation, c.inflate(tests))
 		}
 	}
-	c.up, c.down = fitBar(spiked, 1, alpha/4, c.critical), fitBar(spiked, -1, alpha/4, c.critical)
+	for _, tests := range [][]*test{totals, phases} {
+		up, down := fitBar(tests, 1, alpha/4, c.critical), fitBar(tests, -1, alpha/4, c.critical)
+		for _, t := range tests {
+			t.up, t.down = up, down
+		}
+	}
 	for _, t := range tests {
 		t.Verdict, t.Reason = c.decide(t)
 	}
@@ -143,7 +150,7 @@ func (c *court) decide(t *test) (Verdict, string) {
 	}
 
 	p := twoSided(difference/stdErr, t.freedom)
-	reach, spike := c.critical.at(c.alpha, t.freedom)*stdErr, c.spikeReach(t, direction)
+	reach, spike := c.critical.at(c.alpha, t.freedom)*stdErr, t.spikeReach(direction, stdErr)
 	reach = max(reach, spike)
 	if t.P, t.Threshold = &p, reach; t.logs {
 		t.Threshold = math.Abs(math.Expm1(direction * min(reach, 10)))
@@ -159,33 +166,12 @@ func (c *court) decide(t *test) (Verdict, string) {
 		return Unchanged, ""
 	case p > c.alpha:
 		return Unjudged, reasonNear
-	case spike > 0 && t.gap(t.head.mean-difference, direction) < spike:
+	case spike > 0 && t.gap(t.head.mean-difference, direction) < spike, t.baseIsSpike(direction):
 		return Unjudged, reasonSpike
 	case t.overlaps(direction):
 		return Unjudged, reasonOverlap
 	}
 	return t.movement(direction), ""
-}
-
-// spikeReach returns how far each of the head's runs must be from the base to be no spike.
-func (c *court) spikeReach(t *test, direction float64) float64 {
-	if t.Basis != ByHistory {
-		return 0
-	}
-	with, against := c.up, c.down
-	if direction < 0 {
-		with, against = against, with
-	}
-	sigmas := with.once
-	if t.head.n > 1 {
-		sigmas = with.again
-	}
-	// A base that stands alone may be the spike.
-	difference, stdErr := t.contrast()
-	if own, _ := t.direct(); own == difference && t.base.n == 1 {
-		sigmas = max(sigmas, against.once)
-	}
-	return sigmas * max(stdErr, math.Sqrt(t.variance))
 }
 
 // overlaps reports whether the samples themselves speak against a change.

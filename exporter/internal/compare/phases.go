@@ -2,7 +2,10 @@ package compare
 
 import (
 	"cmp"
+	"path"
 	"slices"
+
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 const (
@@ -10,7 +13,9 @@ const (
 	leastShare = 0.15
 	// deeperShare is the part of a phase's change that makes its child the one to name.
 	deeperShare = 0.7
-	mostPhases  = 3
+	// leastPhase is the part of its total from which a phase is judged.
+	leastPhase = 0.05
+	mostPhases = 3
 )
 
 type phase struct {
@@ -18,6 +23,16 @@ type phase struct {
 	// outside marks a timer that may overlap the others, and so has no share.
 	outside bool
 	*Row
+}
+
+// worthJudging reports whether the row of a phase is enough of its total to matter.
+// What is left over has no noise of its own to judge it by.
+func (l *line) worthJudging(row *Row, base int) bool {
+	if path.Base(l.Phase) == result.SelfPhase {
+		return false
+	}
+	return l.total == nil || l.total.series[base] == nil ||
+		max(row.Base.Value, row.Head.Value) >= leastPhase*l.total.series[base].Runs[0].Value
 }
 
 // explain returns the phases that account for much of a row's change.

@@ -10,6 +10,8 @@ const (
 	leastRuns = 4
 	// heavyTails is how far past normal noise a usual run's worst must be to count.
 	heavyTails = 1.08
+	// A bar is bounded by the tail of a t with 2 degrees of freedom, and by the worst that was seen.
+	wildest, beyondSeen = 0.5, 2
 )
 
 // A bar is how many sigmas a track may stray one way, in a suite whose runs are
@@ -57,5 +59,33 @@ func fitBar(tests []*test, direction, alpha float64, critical criticals) bar {
 	scale := math.Log(quantile(worst, 0.85)/quantile(worst, 0.15)) / (gumbel(0.85) - gumbel(0.15))
 	// A run that holds a part of the tracks has had only a part of the chances.
 	alpha *= min(quantile(sizes, 0.5)/float64(len(freedoms)), 1)
-	return bar{usual * math.Exp(scale*(gumbel(1-alpha)-gumbel(0.5))), quantile(rare, 0.5)}
+	once := usual * math.Exp(min(scale, wildest)*(gumbel(1-alpha)-gumbel(0.5)))
+	return bar{min(once, beyondSeen*worst[len(worst)-1]), quantile(rare, 0.5)}
+}
+
+func (t *test) bar(direction float64) bar {
+	if direction < 0 {
+		return t.down
+	}
+	return t.up
+}
+
+// spikeReach returns how far each of the head's runs must be from the base to be no spike.
+func (t *test) spikeReach(direction, stdErr float64) float64 {
+	sigmas := t.bar(direction).once
+	if t.head.n > 1 {
+		sigmas = t.bar(direction).again
+	}
+	return sigmas * max(stdErr, math.Sqrt(t.variance))
+}
+
+// baseIsSpike reports whether the head may only have gone back to the level
+// that a lone run of the base had strayed from.
+func (t *test) baseIsSpike(direction float64) bool {
+	if t.Basis != ByHistory || t.past.last.n == 0 || t.base.n > 1 || t.baseIsOnLevel() {
+		return false
+	}
+	sigma := math.Sqrt(t.variance)
+	strayed, beyond := direction*(t.past.last.mean-t.base.mean), direction*(t.head.mean-t.past.last.mean)
+	return strayed > 0 && strayed < t.bar(-direction).once*sigma && beyond < max(t.bar(direction).once, spikeSigmas)*sigma
 }

@@ -28,6 +28,7 @@ type test struct {
 	own               scatter
 	prior             prior
 	variance, freedom float64
+	up, down          bar
 }
 
 func newTest(row *Row, base, head *Series) *test {
@@ -59,6 +60,10 @@ func newTest(row *Row, base, head *Series) *test {
 		t.Basis = ByHistory
 	default:
 		t.Basis = ByReruns
+	}
+	// Medians of a coarse timer may repeat for long, though repetitions differ.
+	if spread := max(baseSpread, headSpread); t.betweenRuns() && t.own.variance() == 0 {
+		t.own.squares = t.own.freedom * spread * spread / spreadFreedom
 	}
 	return t
 }
@@ -113,13 +118,17 @@ func (t *test) direct() (difference, stdErr float64) {
 // contrast is like direct, but takes the level of the history as the base if the
 // base agrees with it. That halves the variance where each side is one run.
 func (t *test) contrast() (difference, stdErr float64) {
-	last := t.past.last
-	if t.Basis != ByHistory || last.n == 0 ||
-		math.Abs(t.base.mean-last.mean) > agreeSigmas*math.Sqrt(t.variance*(1/t.base.n+1/last.n)) {
+	if t.Basis != ByHistory || !t.baseIsOnLevel() {
 		return t.direct()
 	}
+	last := t.past.last
 	n := last.n + t.base.n
 	return t.head.mean - (last.mean*last.n+t.base.mean*t.base.n)/n, math.Sqrt(t.variance * (1/t.head.n + 1/n))
+}
+
+func (t *test) baseIsOnLevel() bool {
+	last := t.past.last
+	return last.n > 0 && math.Abs(t.base.mean-last.mean) <= agreeSigmas*math.Sqrt(t.variance*(1/t.base.n+1/last.n))
 }
 
 // gap returns by how much the nearest of the head's runs lies beyond a level.
