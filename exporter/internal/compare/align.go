@@ -82,7 +82,7 @@ func findTotals(lines []*line) {
 		}
 	}
 	for _, l := range lines {
-		if l.total = totals[l.tree()]; l.parent == "" && l.total != l && l.total != nil {
+		if l.total = totals[l.tree()]; l.parent == "" && l.Phase != result.TotalPhase && l.total != nil {
 			l.parent, l.outside = result.TotalPhase, true
 		}
 	}

@@ -51,7 +51,7 @@ func largestBelow(parent string, change float64, tree []phase) (largest []PhaseS
 		if s.Share = (s.Head - s.Base) / change; !finite(s.Share) || s.Share < leastShare {
 			continue
 		}
-		if deeper := largestBelow(p.Phase, change, tree); len(deeper) > 0 && deeper[0].Share >= deeperShare*s.Share {
+		if deeper := largestBelow(p.Phase, change, beyond(parent, tree)); len(deeper) > 0 && deeper[0].Share >= deeperShare*s.Share {
 			s = deeper[0]
 		}
 		largest = append(largest, s)
@@ -70,8 +70,13 @@ func movedBelow(parent string, tree []phase) (rows []Row) {
 			row.Phases = explain(&row, tree)
 			rows = append(rows, row)
 		default:
-			rows = append(rows, movedBelow(p.Phase, tree)...)
+			rows = append(rows, movedBelow(p.Phase, beyond(parent, tree))...)
 		}
 	}
 	return rows
+}
+
+// beyond leaves out the children of a phase, so that no file can make a walk go in circles.
+func beyond(parent string, tree []phase) []phase {
+	return slices.DeleteFunc(slices.Clone(tree), func(p phase) bool { return p.parent == parent })
 }

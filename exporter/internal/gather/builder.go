@@ -1,6 +1,8 @@
 package gather
 
 import (
+	"fmt"
+
 	"github.com/benchtail/benchtail/exporter/internal/compare"
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -40,6 +42,10 @@ func (b *builder) add(t result.Track, s result.Sample) {
 		run.Spread = s.Spread
 	}
 	series := &b.Series[b.index[t]]
+	if series.Unit != s.Unit {
+		b.Warnings = with(b.Warnings, fmt.Sprintf("left out %s in %s, since it also comes in %s", t.Measure, s.Unit, series.Unit))
+		return
+	}
 	series.Runs = append(series.Runs, run)
 }
 
@@ -47,7 +53,7 @@ func (b *builder) add(t result.Track, s result.Sample) {
 func (b *builder) remember(t result.Track, p compare.Point) {
 	t.Branch = ""
 	if i, ok := b.index[t]; ok {
-		history := append(b.Series[i].History, p)
-		b.Series[i].History = history[max(len(history)-compare.HistoryRuns, 0):]
+		s := &b.Series[i]
+		s.History = append(s.History[max(len(s.History)+1-compare.HistoryRuns, 0):], p)
 	}
 }

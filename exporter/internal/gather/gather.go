@@ -2,10 +2,12 @@
 package gather
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/compare"
 	"github.com/benchtail/benchtail/exporter/internal/config"
@@ -98,7 +100,7 @@ func (s Stored) Side(ctx context.Context, suite, text string, head result.Labels
 		return compare.Side{}, Error{error: fmt.Errorf("%s is in the suites %s: choose one with --suite", text, strings.Join(suites, ", "))}
 	}
 	var draft revision
-	if run := (&ledger.Run{Labels: head, Time: head.CommitTime.UnixMilli()}); isPullRequest(run) {
+	if run := (&ledger.Run{Labels: head, Time: cmp.Or(head.CommitTime, time.Now()).UnixMilli()}); isPullRequest(run) {
 		draft = revision{run}
 	}
 	chosen, err := q.chooseBase(ctx, suites[0], []*selection{selected}, draft)

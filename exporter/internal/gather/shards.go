@@ -2,6 +2,8 @@ package gather
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/labeling"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -42,12 +44,18 @@ func (s shards) lack() string {
 	return ""
 }
 
+// lacks says why a revision is not whole, or nothing.
 func (q *search) lacks(r revision) string {
 	var s shards
 	for _, run := range r {
 		for _, shard := range q.notes[run.ID].Shards {
 			s.add(run.Labels, shard)
 		}
+	}
+	// A later run makes up for a harness that was killed.
+	last := r[len(r)-1]
+	if slices.ContainsFunc(q.notes[last.ID].Warnings, func(w string) bool { return strings.Contains(w, result.ErrIncomplete.Error()) }) {
+		return "a file of " + last.ID.String() + " is cut short"
 	}
 	return s.lack()
 }
