@@ -20,6 +20,7 @@ func startBrowser(t *testing.T) context.Context {
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
 		chromedp.ExecPath(tool(t, "chromium")), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("allow-pre-commit-input", true),  // Else keys are dropped until a new page has been drawn.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // As root it does not start otherwise.
 	)
 	ctx, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
@@ -71,6 +72,16 @@ func (b tab) load(status int, action chromedp.Action[chromedp.Void]) {
 	if int(resp.Status) != status {
 		b.t.Fatalf("%s has the status %d, want %d:\n%s", resp.URL, resp.Status, status, b.text("body"))
 	}
+	b.do(chromedp.Evaluate[chromedp.Void]("new Promise(drawn => requestAnimationFrame(() => requestAnimationFrame(() => drawn())))", chromedp.EvalAwaitPromise))
+}
+
+// write types into the field that has the focus.
+func (b tab) write(text string) {
+	b.t.Helper()
+	b.do(chromedp.KeyEvent(text))
+	if got := evaluate[string](b, "document.activeElement.value"); got != text {
+		b.t.Fatalf("the field has %q, want %q", got, text)
+	}
 }
 
 func (b tab) open(url string) {
@@ -91,11 +102,17 @@ func (b tab) enter(status int) {
 	b.load(status, chromedp.KeyEvent(kb.Enter))
 }
 
+// isAt does not use :focus, which matches nothing while the window itself lacks the focus.
+func (b tab) isAt(selector string) bool {
+	b.t.Helper()
+	return evaluate[bool](b, "document.activeElement.matches(%s)", selector)
+}
+
 // tabTo presses Tab until the focus is on something that a selector matches.
 func (b tab) tabTo(selector string) {
 	b.t.Helper()
 	for range 100 {
-		if b.count(":focus-visible:is("+selector+")") > 0 {
+		if b.isAt(selector) {
 			return
 		}
 		b.do(chromedp.KeyEvent(kb.Tab))

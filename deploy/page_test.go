@@ -1,6 +1,7 @@
 package deploy_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -23,7 +24,7 @@ const scriptName = `<script>document.title='ran'</script>`
 func TestThePageInChromium(t *testing.T) {
 	t.Parallel()
 	browser := startBrowser(t)
-	t.Run("from an alert to a decision by keyboard, behind a prefix and a password", func(t *testing.T) { triageByKeyboard(t, newTab(browser, t)) })
+	t.Run("from an alert to a decision by keyboard, behind a prefix and a password", func(t *testing.T) { triageByKeyboard(browser, t) })
 
 	d := newDaemon(t)
 	config := filepath.Join(t.TempDir(), "benchtail.yml")
@@ -50,7 +51,7 @@ func TestThePageInChromium(t *testing.T) {
 	}
 }
 
-func triageByKeyboard(t *testing.T, b tab) {
+func triageByKeyboard(browser context.Context, t *testing.T) {
 	const prefix, token = "/tools/bench", "open-sesame"
 	in, hook, dir := newIncident(t), startReceiver[alertText](t), t.TempDir()
 	proxy := httptest.NewServer(http.StripPrefix(prefix, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: in.addr})))
@@ -68,6 +69,7 @@ func triageByKeyboard(t *testing.T, b tab) {
 	eventuallyEqual(t, "the alert", 1, func() int { return len(hook.received()) })
 	in.awaitMetric(t, series.IncidentOpenSteps, slowedWorkloads)
 
+	b := newTab(browser, t)
 	b.open(signedIn(proxy.URL) + prefix + "/-/ready") // The browser keeps the password.
 	b.open(hook.received()[0].TriageURL)
 	b.expect("main", "engine: 300 workloads got worse", culpritSubject, in.base[:9]+".."+in.commit[:9], "1–20 of 300")
@@ -76,13 +78,15 @@ func triageByKeyboard(t *testing.T, b tab) {
 	b.expect(`header a[href^="https://grafana.example.com/d/"]`, "Grafana")
 
 	b.tabTo(".step [name=note]")
-	b.do(chromedp.KeyEvent("<b>Meant</b>" + kb.Tab + "wrong"))
+	b.write("<b>Meant</b>")
+	b.tabTo(".step [name=token]")
+	b.write("wrong")
 	b.enter(http.StatusForbidden)
 	b.expect("[role=alert]", "the token is missing or wrong")
 	in.expectMetric(t, series.IncidentOpenSteps, slowedWorkloads)
 
-	eventuallyEqual(t, "the focus on the token", 1, func() int { return b.count(".step [name=token]:focus") })
-	b.do(chromedp.KeyEvent(token))
+	eventuallyEqual(t, "the focus on the token", true, func() bool { return b.isAt(".step [name=token]") })
+	b.write(token)
 	b.enter(http.StatusOK)
 	b.expect(".step:target", "scene0", "Saved: acknowledged", "<b>Meant</b>")
 	in.expectMetric(t, series.IncidentOpenSteps, slowedWorkloads-1)
@@ -196,7 +200,7 @@ func largeRun(b tab, d *daemon) {
 	b.follow(".pager a:last-child")
 	b.expect("#results tbody tr:last-child", "Case2651", "2.652 s")
 	b.tabTo("[name=q]")
-	b.do(chromedp.KeyEvent("case265"))
+	b.write("case265")
 	b.enter(http.StatusOK)
 	b.expectCount("#results tbody tr", 3)
 	b.follow("h1 a")
