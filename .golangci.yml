@@ -52,6 +52,8 @@ linters:
             - {pkg: github.com/benchtail/benchtail/exporter/internal/daemon, desc: *one-way}
         edges:
           files: ["**/exporter/internal/{tail,web,notify,push}/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/benchtail/benchtail/exporter/internal/web/page] # A part of web.
           deny: &edges
             - {pkg: github.com/benchtail/benchtail/exporter/internal/tail, desc: *one-way}
             - {pkg: github.com/benchtail/benchtail/exporter/internal/web, desc: *one-way}

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -51,6 +53,7 @@ func TestBench(t *testing.T) {
 		d.start(t)
 		figure("restart", "ready after %.2f s", time.Since(began).Seconds())
 		d.measureGrowth(t, "usual", usual)
+		d.measurePages(t)
 		d.measurePushes(t, usual)
 	})
 	t.Run("idle", measureIdle)
@@ -188,6 +191,18 @@ func (d *daemon) measureGrowth(t *testing.T, name string, w work) {
 		times = append(times, time.Since(began))
 	}
 	figure(name+": one more drop", "judged after %.2f s (median of %d); queries meanwhile took at most %.0f ms", median(times).Seconds(), len(times), stop().Seconds()*1e3)
+}
+
+func (d *daemon) measurePages(t *testing.T) {
+	for _, page := range []string{"/", "/incidents/i1", "/runs/r365", "/suite?name=" + benchSuite, "/compare?base=r360&head=r365"} {
+		path, query, _ := strings.Cut(page, "?")
+		form, _ := url.ParseQuery(query)
+		began := time.Now()
+		if status, body := d.request(t, http.MethodGet, path, form); status != http.StatusOK {
+			t.Errorf("%s: status %d: %.200s", page, status, body)
+		}
+		figure("the page", "%.0f ms for %s", time.Since(began).Seconds()*1e3, page)
+	}
 }
 
 func (d *daemon) measurePushes(t *testing.T, w work) {

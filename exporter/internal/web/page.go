@@ -6,7 +6,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/compare"
-	"github.com/benchtail/benchtail/exporter/internal/web/page" //nolint:depguard // It is a part of this package, not another edge.
+	"github.com/benchtail/benchtail/exporter/internal/web/page"
 )
 
 func (s *Server) routePages(mux *http.ServeMux) {
