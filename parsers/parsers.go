@@ -108,7 +108,7 @@ func read(format source.Format, src *source.File, out *tally.File) (*result.File
 	file, err := out.Finish(format.Name)
 	if err == nil {
 		file.Root, file.Grows = out.Root, format.Lines
-		file.CutShort, file.Unterminated = out.CutShort, out.Unterminated
+		file.CutShort, file.Failed, file.Unterminated = out.CutShort, out.Failed, out.Unterminated
 	}
 	return file, err
 }

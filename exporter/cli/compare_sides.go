@@ -59,9 +59,10 @@ func (cmd *compareCmd) prepare(ctx context.Context, c console) (looker, error) {
 			continue
 		}
 		var files []gather.File
+		reader.skipped = nil
 		err := reader.read([]string{name}, func(f *resultFile) error {
 			for _, parsed := range f.contents {
-				files = append(files, gather.File{Name: f.typed(parsed.Name), File: parsed.File})
+				files = append(files, gather.File{Name: f.typed(parsed.Name), Path: parsed.Name, File: parsed.File})
 			}
 			return ctx.Err()
 		})
@@ -73,7 +74,9 @@ func (cmd *compareCmd) prepare(ctx context.Context, c console) (looker, error) {
 		case len(files) == 0:
 			return l, fmt.Errorf("found no results in %s", name)
 		}
-		if l.files[i] = gather.Files(name, files, &settings); i == 1 && l.asksDaemon {
+		side := gather.Files(name, files, &settings)
+		side.Skipped = reader.skipped
+		if l.files[i] = side; i == 1 && l.asksDaemon {
 			if l.head, err = labelsOfHead(ctx, files[0].Runs[0].Labels); err != nil {
 				return l, err
 			}

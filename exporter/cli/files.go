@@ -34,6 +34,8 @@ type fileReader struct {
 	// output is a folder that the command writes, and so does not read.
 	output fs.FileInfo
 	failed bool
+	// skipped names the files that lenient has let by.
+	skipped []string
 }
 
 func newFileReader(c console, configFile, format string) (*fileReader, error) {
@@ -153,6 +155,7 @@ func (r *fileReader) parse(f *resultFile, named bool) {
 				fmt.Fprintln(r.err, printable(f.typed(f.input.Name)+": passed over: it describes or repeats other result files"))
 			}
 		case r.lenient && !named && ingest.Bystander(f.input.Name, err):
+			r.skipped = append(r.skipped, f.typed(f.input.Name))
 			fmt.Fprintln(r.err, printable(f.typed(f.input.Name)+": passed over: it is no result file"))
 		default:
 			r.fail(err)

@@ -26,6 +26,8 @@ type File struct {
 	// CutShort reports that the file ends too early, and that Runs has only its
 	// complete rows: its harness is still running, or was killed.
 	CutShort bool
+	// Failed reports that the harness says that a benchmark, or all of it, failed.
+	Failed bool
 	// Unterminated reports that the last line has no line break. It was read,
 	// but a writer that is still at work may not have finished it.
 	Unterminated bool

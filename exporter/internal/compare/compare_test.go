@@ -190,3 +190,36 @@ func TestAnyFiniteNumbersMakeAReport(t *testing.T) {
 		}
 	})
 }
+
+func TestTheGateWantsMostTimesJudged(t *testing.T) {
+	for unjudged, passes := range map[int]bool{4: true, 5: false, 9: false} {
+		var series []Series
+		for i := range 10 {
+			if series = append(series, timed(fmt.Sprint(i), around(1))); i < unjudged {
+				series[i].Runs = once(1)
+			}
+		}
+		if err := compared(t, side("a", series...), side("b", series...)).Doubt(false); (err == nil) != passes {
+			t.Errorf("with %d of 10 unjudged: %v", unjudged, err)
+		}
+	}
+}
+
+func TestTheGateFailsARunAgainstItself(t *testing.T) {
+	base, head := side("main", timed("w", around(1))), side("r2", timed("w", around(1)))
+	base.RunIDs, head.RunIDs = []string{"r1", "r2"}, []string{"r2"}
+	if err := compared(t, base, head).Doubt(true); !strings.Contains(fmt.Sprint(err), "a run in common") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAChangeThatCountsReachesItsThreshold(t *testing.T) {
+	// The means are 17% apart, and the medians 6%.
+	low, high := timed("w", repeated(85, 86, 100, 100, 100, 101, 101)), timed("w", repeated(105, 105, 106, 106, 120, 121, 122))
+	for want, pair := range map[Verdict][2]Series{Slower: {low, high}, Faster: {high, low}} {
+		row := compared(t, side("a", pair[0]), side("b", pair[1])).Comparisons[0].Rows[0]
+		if row.Verdict != want || row.Threshold <= 0 || row.Threshold > math.Abs(*row.Delta) {
+			t.Errorf("got %s by %s with a threshold of %v, want %s", row.Verdict, row.Change(), row.Threshold, want)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 
+	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -31,27 +32,35 @@ func (r *Report) Doubt(subset bool) error {
 		return err
 	}
 	for _, c := range r.Comparisons[:len(r.Sides)-1] {
-		switch base, head, n := r.Sides[c.Base].Name, r.Sides[c.Head].Name, c.Counts; {
+		base, head, n := r.Sides[c.Base], r.Sides[c.Head], c.Counts
+		switch unjudged, of := c.unjudged(); {
 		case n.paired() == 0:
-			return fmt.Errorf("%s and %s have no workload and measure in common", base, head)
+			return fmt.Errorf("%s and %s have no workload and measure in common", base.Name, head.Name)
 		case n.Missing >= n.paired() && !subset:
-			return fmt.Errorf("%s lacks %d of the %d results of %s (see --subset)", head, n.Missing, n.Missing+n.paired(), base)
-		case n.judged() == 0 || !c.judgesTime():
-			return fmt.Errorf("cannot judge %s: it takes more repetitions, reruns or a history", head)
+			return fmt.Errorf("%s lacks %d of the %d results of %s (see --subset)", head.Name, n.Missing, n.Missing+n.paired(), base.Name)
+		case n.Missing > 0 && len(head.Skipped) > 0 && !subset:
+			// Such a file may be all that a harness wrote before it crashed.
+			return fmt.Errorf("%s lacks %d of the results of %s, and has none in %s (see --subset)", head.Name, n.Missing, base.Name, first(head.Skipped))
+		case 2*unjudged >= of:
+			return fmt.Errorf("cannot judge %s in %d of %s: it takes more repetitions, reruns or a history", head.Name, unjudged, display.Count(of, "result"))
+		case head.sharesRun(base):
+			return fmt.Errorf("%s and %s have a run in common", base.Name, head.Name)
 		}
 	}
 	return nil
 }
 
-// judgesTime reports whether any time has a verdict, if there are times. Exact
-// counts beside them must not pass a run whose times say nothing.
-func (c Comparison) judgesTime() bool {
-	unjudged := false
+// unjudged counts the times that have no verdict, or with no times, all such rows.
+// Exact counts beside them must not pass a run whose times say nothing.
+func (c Comparison) unjudged() (n, of int) {
+	var times Counts
 	for _, row := range c.Rows {
-		if row.Measure == result.Time && (row.moved() || row.Verdict == Unchanged) {
-			return true
+		if row.Measure == result.Time {
+			*times.of(row.Verdict)++
 		}
-		unjudged = unjudged || row.Measure == result.Time && row.Verdict == Unjudged
 	}
-	return !unjudged
+	if times.paired() == 0 {
+		return c.Counts.Unjudged, c.Counts.paired()
+	}
+	return times.Unjudged, times.paired()
 }

@@ -171,7 +171,23 @@ func (c *court) decide(t *test) (Verdict, string) {
 	case t.overlaps(direction):
 		return Unjudged, reasonOverlap
 	}
+	if t.Delta != nil && t.Threshold > math.Abs(*t.Delta) {
+		t.Threshold = max(t.thresholdOfMedians(direction, direction*difference-reach), least)
+	}
 	return t.movement(direction), ""
+}
+
+// thresholdOfMedians returns the change in the row's values at which the test would
+// have had nothing to spare. The test is of means, which may move further than they do.
+func (t *test) thresholdOfMedians(direction, spare float64) float64 {
+	reach := max(direction*(t.scale(t.Head.Value)-t.scale(t.Base.Value))-max(spare, 0), 0)
+	if t.logs {
+		reach = math.Abs(math.Expm1(direction * reach))
+	}
+	if !finite(reach) {
+		return math.Abs(*t.Delta)
+	}
+	return min(reach, math.Abs(*t.Delta))
 }
 
 // overlaps reports whether the samples themselves speak against a change.

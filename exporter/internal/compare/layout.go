@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,6 +44,24 @@ func (r *Report) title(c Comparison) (head, base string) {
 func (c Comparison) split() (notable, rest []Row) {
 	n := c.Counts.Slower + c.Counts.Changed + c.Counts.Faster
 	return c.Rows[:n], c.Rows[n:]
+}
+
+// largeChange is the size from which a change is worth a look, though it cannot be judged.
+const largeChange = 0.1
+
+// doubtful takes from rows the first large changes that cannot be judged, and
+// the first missing rows: of each kind, at most so many.
+func doubtful(rows []Row, most int) (taken, rest []Row) {
+	var n Counts
+	for _, row := range rows {
+		if (row.Verdict == Missing || row.Verdict == Unjudged && row.size() >= math.Log1p(largeChange)) && *n.of(row.Verdict) < most {
+			*n.of(row.Verdict)++
+			taken = append(taken, row)
+		} else {
+			rest = append(rest, row)
+		}
+	}
+	return taken, rest
 }
 
 func rowTable(rows []Row) table {

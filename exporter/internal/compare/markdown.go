@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -45,8 +46,9 @@ func (r *Report) Markdown() string {
 		}
 		notable, rest := c.split()
 		open := min(len(notable), openRows)
+		doubts, rest := doubtful(rest, openRows/2)
 		blocks = append(blocks,
-			tableBlock(worst, rowTable(notable[:open])),
+			tableBlock(worst, rowTable(slices.Concat(notable[:open], doubts))),
 			tableBlock(detail, rowTable(notable[open:])).fold(fmt.Sprint(len(notable)-open, " more changes")),
 		)
 		means := geomeanTable(c)

@@ -70,3 +70,18 @@ func TestAnyReportFitsAComment(t *testing.T) {
 		}
 	}
 }
+
+func TestLargeDoubtsAndMissingRowsAreBeforeTheFold(t *testing.T) {
+	base := side("a", timed("huge", once(1)...), timed("slight", once(1)...), timed("gone", once(1)...))
+	head := side("b", timed("huge", once(99)...), timed("slight", once(1.01)...))
+	for i := range 2 * openRows {
+		base.Series, head.Series = append(base.Series, timed(fmt.Sprint(i), around(1))), append(head.Series, timed(fmt.Sprint(i), around(2)))
+	}
+	comment := compared(t, base, head).Markdown()
+	open, _, _ := strings.Cut(comment, "<details>")
+	for name, want := range map[string]bool{"`huge`": true, "`gone`": true, "`slight`": false} {
+		if strings.Contains(open, name) != want || strings.Count(comment, name) != 1 {
+			t.Errorf("%s is misplaced:\n%s", name, comment)
+		}
+	}
+}

@@ -28,8 +28,19 @@ type Source struct {
 	SharedHardware bool `json:"shared_hardware,omitempty"`
 	// Incomplete says what it lacks, such as shards.
 	Incomplete string `json:"incomplete,omitempty"`
-	// Warnings are the harness's. The report's own include them.
+	// Paths are those of its files, and Skipped names the files beside them that hold no results.
+	Paths   []string `json:"-"`
+	Skipped []string `json:"skipped,omitempty"`
+	// Warnings are of its choice, and then the harness's. The report's own include them.
 	Warnings []string `json:"warnings,omitempty"`
+}
+
+// sharesRun reports whether some of the same results are on both sides.
+func (s Source) sharesRun(other Source) bool {
+	meet := func(a, b []string) bool {
+		return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
+	}
+	return meet(s.RunIDs, other.RunIDs) || meet(s.Paths, other.Paths)
 }
 
 // A Series is a track's results on one side.

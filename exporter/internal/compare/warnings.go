@@ -18,6 +18,9 @@ func warnOfSides(sides []Side) (warnings []string) {
 		if side.Incomplete != "" {
 			add("%s is incomplete: %s", side.Name, side.Incomplete)
 		}
+		if len(side.Skipped) > 0 {
+			add("%s: found no results in %s", side.Name, first(side.Skipped))
+		}
 		if side.SharedHardware {
 			shared = append(shared, side.Name)
 		}
@@ -30,7 +33,7 @@ func warnOfSides(sides []Side) (warnings []string) {
 		if !slices.Equal(base.Toolchains, head.Toolchains) {
 			add("the toolchains differ: %s has %s, and %s has %s", base.Name, list(base.Toolchains), head.Name, list(head.Toolchains))
 		}
-		if slices.ContainsFunc(head.RunIDs, func(id string) bool { return slices.Contains(base.RunIDs, id) }) {
+		if head.sharesRun(base.Source) {
 			add("%s and %s have a run in common", base.Name, head.Name)
 		}
 	}
@@ -53,6 +56,14 @@ func list(names []string) string {
 		return "none named"
 	}
 	return strings.Join(names, ", ")
+}
+
+// first lists as many names as a warning has room for.
+func first(names []string) string {
+	if more := len(names) - mostWarnings; more > 0 {
+		return fmt.Sprintf("%s and %d more", list(names[:mostWarnings]), more)
+	}
+	return list(names)
 }
 
 func (r *Report) warnOfRows(c Comparison, inflation float64) {

@@ -17,6 +17,7 @@ const lookBack = 10
 type choice struct {
 	revision revision
 	note     string
+	warning  string
 }
 
 func (q *search) revisionsOf(s *selection, suite string) ([]revision, *gitlog.Log) {
@@ -44,7 +45,7 @@ func (q *search) chooseHead(suite string, s *selection, all []*selection) choice
 			if !slices.ContainsFunc(all, func(other *selection) bool {
 				return !slices.ContainsFunc(other.runs, func(r *ledger.Run) bool { return r.Suite == suite && r.Commit != "" && r.Commit == candidate[0].Commit })
 			}) {
-				return choice{candidate, "the newest that all sides have"}
+				return choice{revision: candidate, note: "the newest that all sides have"}
 			}
 		}
 	}
@@ -88,17 +89,33 @@ func (q *search) chooseBase(ctx context.Context, suite string, all []*selection,
 		}
 	}
 
-	nearest := "the nearest earlier commit with results"
+	if exact && chosen == at {
+		return choice{revision: candidates[at], note: "the merge base of " + run.Branch}, nil
+	}
+	results := "results"
 	if chosen < at {
-		nearest = "the nearest earlier commit with whole results from the same machine"
+		results = "whole results from the same machine"
 	}
+	c, why := choice{revision: candidates[chosen]}, fmt.Sprintf("%s, the merge base of %s, has none", display.Commit(mergeBase), run.Branch)
 	switch {
-	case exact && chosen == at:
-		return choice{candidates[at], "the merge base of " + run.Branch}, nil
 	case mergeBase == "":
-		return choice{candidates[chosen], fmt.Sprintf("%s, since the merge base of %s is not known", nearest, run.Branch)}, nil
+		why = fmt.Sprintf("the merge base of %s is not known", run.Branch)
+	case exact || !run.MergeBaseTime.IsZero() || inLog(log, mergeBase):
+		c.note = fmt.Sprintf("the nearest earlier commit with %s, since %s", results, why)
+		return c, nil
+	default:
+		why += " and could not be placed"
 	}
-	return choice{candidates[chosen], fmt.Sprintf("%s, since %s, the merge base of %s, has none", nearest, display.Commit(mergeBase), run.Branch)}, nil
+	c.note = fmt.Sprintf("the last commit with %s before the head's time, since %s", results, why)
+	c.warning = fmt.Sprintf("it may be later than the merge base of %s: push with --merge-base and --merge-base-time, or give the daemon a clone", run.Branch)
+	return c, nil
+}
+
+func inLog(log *gitlog.Log, commit string) (found bool) {
+	if log != nil {
+		_, found = log.Find(commit)
+	}
+	return found
 }
 
 func (r revision) sharesMachine(other revision) bool {

@@ -10,12 +10,14 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/compare"
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // A File is a result file whose runs have their final labels.
 type File struct {
-	Name string
+	// Name is as it was typed. Path is the same however it was.
+	Name, Path string
 	*result.File
 }
 
@@ -64,9 +66,8 @@ func Files(name string, files []File, c *config.Config) compare.Side {
 		}
 		b.describe(run.Labels, run.file.Warnings)
 		arrived.add(run.Labels, run.Shard)
-		if run.file.CutShort {
-			b.Incomplete = run.file.Name + " is cut short"
-		}
+		b.Paths = with(b.Paths, run.file.Path)
+		b.Incomplete = cmp.Or(b.Incomplete, flawOf(run.file.Name, ledger.Flaws{CutShort: run.file.CutShort, Failed: run.file.Failed}))
 		for _, s := range run.Samples {
 			b.add(run.Track(s.Key), s)
 		}

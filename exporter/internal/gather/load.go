@@ -19,11 +19,12 @@ func (q *search) load(ctx context.Context, name string, choices []choice) (compa
 		b        = newBuilder(name, q.Config)
 		measures = q.Ledger.Measures()
 		notes    []string
+		doubts   []string
 		first    = map[line]*ledger.Run{}
 		tracks   = map[line]map[ledger.TrackID]*ledger.Track{}
 	)
 	for _, c := range choices {
-		notes, b.Incomplete = with(notes, c.note), cmp.Or(b.Incomplete, q.lacks(c.revision))
+		notes, doubts, b.Incomplete = with(notes, c.note), with(doubts, c.warning), cmp.Or(b.Incomplete, q.lacks(c.revision))
 		for _, run := range c.revision {
 			results, err := q.Ledger.Measurements(ctx, run.ID)
 			if err != nil {
@@ -45,7 +46,9 @@ func (q *search) load(ctx context.Context, name string, choices []choice) (compa
 			}
 		}
 	}
-	b.Note = strings.Join(notes, "; ")
+	b.Note, b.Incomplete = strings.Join(notes, "; "), cmp.Or(b.Incomplete, lags(choices))
+	// These go first, since a report passes on only so many.
+	b.Warnings = append(doubts, b.Warnings...)
 	for l, run := range first {
 		sorted := slices.SortedFunc(maps.Values(tracks[l]), func(a, b *ledger.Track) int { return cmp.Compare(a.ID, b.ID) })
 		if err := q.loadHistory(ctx, b, sorted, q.earlier(run, compare.HistoryRuns)); err != nil {

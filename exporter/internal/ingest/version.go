@@ -253,6 +253,7 @@ func (in *Ingester) parseVersion(v *Version, now time.Time) {
 	v.drop = ledger.Drop{
 		Path: name, Format: v.parsed.Format, Content: ledger.NewContent(data), Sidecars: map[string]ledger.Content{},
 		Given: v.input.Given, Shard: v.labels().Shard, Warnings: v.parsed.Warnings,
+		Flaws: ledger.Flaws{CutShort: v.parsed.CutShort, Failed: v.parsed.Failed},
 		Source: ledger.Source{
 			Name: name, DropPath: v.input.DropPath, Archives: v.input.archives, Upload: v.upload, Header: v.header(), BadLines: v.badLine != nil,
 		},

@@ -55,8 +55,12 @@ type Drop struct {
 	Given    result.Labels
 	Shard    string
 	Warnings []string
+	Flaws    Flaws
 	Source   Source
 }
+
+// Flaws are why a drop may lack results, as in [result.File].
+type Flaws struct{ CutShort, Failed bool }
 
 // A Source is how a drop's file lay when it was parsed.
 type Source struct {
@@ -92,8 +96,9 @@ func (tx *Tx) FindDrop(identity Hash) (DropID, error) {
 
 // AddDrop stores d, and sets its ID.
 func (tx *Tx) AddDrop(d *Drop) error {
-	id, err := tx.insert(`INSERT INTO drops VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, 0, 0)`, d.Path, d.Format, d.Content.Hash[:],
-		d.Content.Size, d.Identity[:], toJSON{d.Given}, d.Shard, strings.Join(d.Warnings, "\n"), d.Previous, toMillis(tx.now), toJSON{d.Source})
+	id, err := tx.insert(`INSERT INTO drops VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, 0, 0, ?, ?)`, d.Path, d.Format, d.Content.Hash[:],
+		d.Content.Size, d.Identity[:], toJSON{d.Given}, d.Shard, strings.Join(d.Warnings, "\n"), d.Previous, toMillis(tx.now), toJSON{d.Source},
+		d.Flaws.CutShort, d.Flaws.Failed)
 	if err != nil {
 		return err
 	}
@@ -127,9 +132,9 @@ func (tx *Tx) PutReading(d *Drop) error {
 	if err := tx.journalWarnings(d.ID, strings.Join(d.Warnings, "\n")); err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE drops SET (format, identity, shard, warnings) = (?1, ?2, ?3, ?4)
-		WHERE id = ?5 AND (format, identity, shard, warnings) != (?1, ?2, ?3, ?4)`,
-		d.Format, d.Identity[:], d.Shard, strings.Join(d.Warnings, "\n"), d.ID)
+	return tx.exec(`UPDATE drops SET (format, identity, shard, warnings, cut_short, failed) = (?1, ?2, ?3, ?4, ?5, ?6)
+		WHERE id = ?7 AND (format, identity, shard, warnings, cut_short, failed) != (?1, ?2, ?3, ?4, ?5, ?6)`,
+		d.Format, d.Identity[:], d.Shard, strings.Join(d.Warnings, "\n"), d.Flaws.CutShort, d.Flaws.Failed, d.ID)
 }
 
 // discardFiles deletes the bytes of a drop and its sidecars, but for those that others share.

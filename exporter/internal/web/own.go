@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
-	"github.com/benchtail/benchtail/exporter/internal/labeling"
+	"github.com/benchtail/benchtail/exporter/internal/gather"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
@@ -27,12 +27,11 @@ func (s *Server) runs(w http.ResponseWriter, r *http.Request) {
 
 	reply := api.Runs{Runs: []api.Run{}, Rejected: []api.Rejection{}}
 	runs := s.Ledger.Runs()
-	shards := countShards(runs, notes)
+	shards := gather.CountShards(runs, notes)
 	for _, run := range runs {
 		if run.Results > 0 {
-			arrived := shards[jobOf(run)]
 			wire := wireRun(run)
-			wire.Warnings, wire.ShardsArrived, wire.Shards = notes[run.ID].Warnings, len(arrived.indexes), arrived.count
+			wire.Warnings, wire.ShardsArrived, wire.Shards = notes[run.ID].Warnings, shards[run.ID].Arrived, shards[run.ID].Of
 			reply.Runs = append(reply.Runs, wire)
 		}
 	}
@@ -53,31 +52,6 @@ func wireRun(run *ledger.Run) api.Run {
 		Subject: run.Subject, SharedHardware: run.SharedHardware,
 		Time: time.UnixMilli(run.Time).UTC(), ArrivedAt: run.ArrivedAt.UTC().Truncate(time.Millisecond),
 	}
-}
-
-// A job is the runs of one CI run. Hosted shards may land on different hardware.
-type job struct{ suite, branch, commit, toolchain, key, folder string }
-
-func jobOf(r *ledger.Run) job {
-	return job{r.Suite, r.Branch, r.Commit, r.Toolchain, r.RunKey, r.Folder}
-}
-
-type shards struct {
-	indexes []int
-	count   int
-}
-
-func countShards(runs []*ledger.Run, notes map[ledger.RunID]ledger.Notes) map[job]shards {
-	byJob := map[job]shards{}
-	for _, run := range runs {
-		for _, shard := range notes[run.ID].Shards {
-			s := byJob[jobOf(run)]
-			if index, count, err := labeling.ParseShard(shard); err == nil && !slices.Contains(s.indexes, index) {
-				byJob[jobOf(run)] = shards{append(s.indexes, index), max(s.count, count)}
-			}
-		}
-	}
-	return byJob
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {

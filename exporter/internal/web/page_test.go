@@ -209,3 +209,37 @@ func TestFormsAreGuardedAsTheAPIIs(t *testing.T) {
 		})
 	}
 }
+
+func TestAReasonStandsApartFromThePhases(t *testing.T) {
+	s := newSite(t, web.Access{}, "")
+	for n := range 2 {
+		labels, phase := ledgertest.Labels(fmt.Sprint("d", n)), ledgertest.Time("w", float64(1+n))
+		labels.Suite, phase.Phase, phase.ParentPhase = "young", "typecheck", result.TotalPhase
+		ledgertest.AddRun(t, s.Ledger, labels, ledgertest.Day(21+n), ledgertest.Time("w", float64(2+n)), phase)
+	}
+	want := `typecheck <span class="muted">100%</span><div class="muted">one sample a side`
+	if page := s.ask("/compare?base=r21&head=r22", nil).Body.String(); !strings.Contains(page, want) {
+		t.Errorf("want %s in\n%s", want, page)
+	}
+}
+
+func TestRunsAreMarkedWhileTheyLackShards(t *testing.T) {
+	s := newSite(t, web.Access{}, "")
+	for i, shard := range []string{"1/2", "2/2"} {
+		part := ledgertest.AddRun(t, s.Ledger, ledgertest.Labels("sharded"), ledgertest.Day(21+i))
+		if err := s.Update(t.Context(), ledgertest.Day(21+i), func(tx *ledger.Tx) error {
+			drop := ledger.Drop{Content: ledger.NewContent(nil), Shard: shard}
+			if err := tx.AddDrop(&drop); err != nil {
+				return err
+			}
+			return tx.Set(part, drop.ID, []result.Sample{ledgertest.Time(shard, 1)})
+		}); err != nil {
+			t.Fatal(err)
+		}
+		for _, path := range []string{"/runs", "/runs/r21"} {
+			if page := s.ask(path, nil).Body.String(); strings.Contains(page, "1 of 2 shards") != (i == 0) || strings.Contains(page, "2 of 2") {
+				t.Errorf("%s after shard %s:\n%s", path, shard, page)
+			}
+		}
+	}
+}

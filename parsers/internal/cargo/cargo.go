@@ -90,7 +90,7 @@ func (r *reader) line(line string) error {
 	}
 	if gaveUp.MatchString(line) && !r.cut {
 		r.failure = fmt.Sprintf("cargo reports %.200q", line)
-		r.out.Warnf("%s", r.failure)
+		r.out.WarnOfFailuref("%s", r.failure)
 		return nil
 	}
 	if isEvent(line) {

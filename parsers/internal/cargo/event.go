@@ -67,7 +67,7 @@ func (r *reader) libtestEvent(doc *jsondoc.Document) error {
 	}
 	switch {
 	case e.Type == "test" && e.Event == "failed":
-		r.out.Warnf("%.200s failed", e.Name)
+		r.out.WarnOfFailuref("%.200s failed", e.Name)
 	case e.Type == "test" && e.Event == "ignored":
 		r.libtest.ignored = append(r.libtest.ignored, e.Name)
 	case e.Type == "bench" && e.Median == nil:

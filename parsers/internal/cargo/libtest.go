@@ -32,7 +32,7 @@ func (r *reader) libtestLine(line string) bool {
 		return false
 	case outcome == "ok":
 	case outcome == "FAILED":
-		r.out.Warnf("%.200s failed", name)
+		r.out.WarnOfFailuref("%.200s failed", name)
 	case outcome == "ignored" || strings.HasPrefix(outcome, "ignored, "):
 		s.ignored = append(s.ignored, name)
 	case strings.Contains(outcome, "bench:") && strings.Contains(outcome, "/iter"):

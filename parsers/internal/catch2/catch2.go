@@ -60,5 +60,5 @@ func (r *report) add(path []string, name string, u unit.Unit, s tally.Summary) {
 
 func (r *report) fail(path []string, name, message string) {
 	group, name := r.workload(path, name)
-	r.out.Warnf("%s of %s failed: %.200q", name, group, message)
+	r.out.WarnOfFailuref("%s of %s failed: %.200q", name, group, message)
 }

@@ -98,7 +98,7 @@ func (b *benchmark) addTo(h host, namesakes naming.Namesakes, out *tally.File) {
 	stats := &b.Statistics
 	centre := cmp.Or(stats.Median, stats.Mean)
 	if centre == nil {
-		out.Warnf("%s.%s failed: it has no statistics", group, name)
+		out.WarnOfFailuref("%s.%s failed: it has no statistics", group, name)
 		return
 	}
 

@@ -68,8 +68,10 @@ func (r *report) addTo(out *tally.File) error {
 		out.Line = row.line
 		switch {
 		case row.ignored:
-		case row.failure != "":
+		case row.failure == skipped:
 			out.Warnf("%s", row.describeFailure())
+		case row.failure != "":
+			out.WarnOfFailuref("%s", row.describeFailure())
 		case row.isAggregate:
 			aggregates = append(aggregates, row)
 		case len(row.figures) == 0:

@@ -18,6 +18,9 @@ const maxLine = bufio.MaxScanTokenSize - 1
 // from it: on a line of its own, or with go test's tab after other text.
 var strayNumbers = regexp.MustCompile(`(?:^\s*\d+\s|\d+\t)\s*[-+]?[\d.]+ \S+/\S+(?:\s+\S+ \S+)*\s*$`)
 
+// failure is go test's own word for one, unlike a benchmark's "FAILED to connect".
+var failure = regexp.MustCompile(`^(?:--- )?FAIL\b`)
+
 // margin returns what stands before both "goos:" and "goarch:". Tools such as
 // Docker Compose put the same text before every line.
 func margin(text []byte) []byte {
@@ -43,7 +46,7 @@ type sifter struct {
 	// waitingAt is the length of kept when the wait began.
 	waitingAt int
 	failed    bool
-	// running is set from a package's heading until go test's verdict on it.
+	// running is set from a package's heading, or a panic, until go test's verdict on it.
 	running bool
 }
 
@@ -76,7 +79,7 @@ func (s *sifter) endLine() {
 }
 
 func (s *sifter) line(line []byte) {
-	if bytes.HasPrefix(line, []byte("pkg: ")) {
+	if bytes.HasPrefix(line, []byte("pkg: ")) || bytes.HasPrefix(line, []byte("panic: ")) {
 		s.running = true
 	} else if s.running && isVerdict(line) {
 		s.running = false
@@ -95,6 +98,7 @@ func (s *sifter) line(line []byte) {
 	case bytes.HasPrefix(line, []byte("FAIL")) || bytes.HasPrefix(line, []byte("--- FAIL")):
 		s.giveUp()
 		s.failed = true
+		s.out.Failed = s.out.Failed || failure.Match(line)
 		if len(line) > len("FAIL") {
 			s.out.Warnf("go test reports %.200q", line)
 		}

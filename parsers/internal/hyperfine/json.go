@@ -198,6 +198,6 @@ func (b *benchmark) withoutFailures(all []measurement, out *tally.File) []measur
 		out.Warnf("%s always exited with status %v: its times may be those of a failure", b.workload(), code)
 		return all
 	}
-	out.Warnf("%s failed in %d of %d runs, which were left out", b.workload(), len(all)-len(valid), len(all))
+	out.WarnOfFailuref("%s failed in %d of %d runs, which were left out", b.workload(), len(all)-len(valid), len(all))
 	return valid
 }

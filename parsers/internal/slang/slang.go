@@ -82,7 +82,7 @@ func (r *record) addTo(run *tally.Run, out *tally.File) {
 		name += "/size=" + strconv.FormatFloat(size, 'f', -1, 64)
 	}
 	if r.OK != nil && !*r.OK {
-		out.Warnf("%s failed: %.200q", name, cmp.Or(r.Error, "no cause given"))
+		out.WarnOfFailuref("%s failed: %.200q", name, cmp.Or(r.Error, "no cause given"))
 		return
 	}
 	family := compiler

@@ -30,6 +30,7 @@ type File struct {
 	Root         string
 	RepeatedBy   []string
 	CutShort     bool
+	Failed       bool
 	Unterminated bool
 
 	runs     []*Run
@@ -58,6 +59,12 @@ func (f *File) Warnf(format string, args ...any) {
 	if len(f.warnings) < maxWarnings {
 		f.warnings = append(f.warnings, msg)
 	}
+}
+
+// WarnOfFailuref is Warnf for a failure that the harness reports.
+func (f *File) WarnOfFailuref(format string, args ...any) {
+	f.Failed = true
+	f.Warnf(format, args...)
 }
 
 func (f *File) failf(format string, args ...any) {

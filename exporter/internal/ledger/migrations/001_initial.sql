@@ -21,7 +21,9 @@ CREATE TABLE drops (
     arrived_at  INTEGER NOT NULL,
     source      TEXT    NOT NULL, -- JSON: what else it takes to parse it again
     echoes      INTEGER NOT NULL DEFAULT 0, -- some of its runs had come in other files
-    expired     INTEGER NOT NULL DEFAULT 0 -- its content is gone
+    expired     INTEGER NOT NULL DEFAULT 0, -- its content is gone
+    cut_short   INTEGER NOT NULL, -- its harness has not finished
+    failed      INTEGER NOT NULL -- its harness reports a failure
 ) STRICT;
 CREATE INDEX drops_by_identity ON drops (identity);
 CREATE INDEX drops_by_content ON drops (content);

@@ -23,12 +23,19 @@ type axis struct{ low, high, step float64 }
 // filling a chart, and labels of four digits apart.
 const leastRange = 0.04
 
+// Beyond these sizes, the sums and steps of an axis would overflow or vanish.
+const farthest, nearest = 1e290, 1e-290
+
+// drawable puts a value that is too large at the edge of a chart.
+func drawable(value float64) float64 { return min(max(value, -farthest), farthest) }
+
 // newAxis returns round figures about low and high, in about n steps.
 func newAxis(low, high float64, unit result.Unit, n int) axis {
-	if low == 0 && high == 0 {
+	low, high = drawable(low), drawable(high)
+	largest := max(math.Abs(low), math.Abs(high))
+	if largest < nearest {
 		return axis{0, 1, 1}
 	}
-	largest := max(math.Abs(low), math.Abs(high))
 	if lack := leastRange*largest - (high - low); lack > 0 {
 		low, high = low-lack/2, high+lack/2
 	}
@@ -48,13 +55,16 @@ func newAxis(low, high float64, unit result.Unit, n int) axis {
 }
 
 // y returns a value's percentage from the top.
-func (a axis) y(value float64) float64 { return round(100 * (a.high - value) / (a.high - a.low)) }
+func (a axis) y(value float64) float64 { return a.at(drawable(value)) }
+
+// at is like y, for the axis's own figures.
+func (a axis) at(value float64) float64 { return round(100 * (a.high - value) / (a.high - a.low)) }
 
 func (a axis) ticks(unit result.Unit) (ticks []tick) {
 	const most = 12 // Values near the limits of a float give no sensible steps.
 	for i := 0.0; i < most && a.low+i*a.step <= a.high+a.step/2; i++ {
 		value := math.Round(a.low/a.step+i) * a.step
-		ticks = append(ticks, tick{a.y(value), tickText(value, unit)})
+		ticks = append(ticks, tick{a.at(value), tickText(value, unit)})
 	}
 	return ticks
 }

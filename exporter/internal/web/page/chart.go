@@ -224,7 +224,7 @@ func bandPath(a axis, bottom, top []float64) string {
 // spark returns a bare line, for a table.
 func spark(l line) *chart {
 	values := valuesOf(l.points)
-	low, high := slices.Min(values), slices.Max(values)
+	low, high := drawable(slices.Min(values)), drawable(slices.Max(values))
 	pad := max(leastRange*math.Abs(high), (high-low)/10, math.SmallestNonzeroFloat32)
 	return &chart{Columns: len(values), Line: linePath(axis{low: low - pad, high: high + pad}, values, "")}
 }

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"fmt"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -10,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -68,5 +70,18 @@ func TestNumbersInNamesSortByValue(t *testing.T) {
 	slices.Reverse(got)
 	if slices.SortFunc(got, compareNames); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestExtremeValuesStayOnTheChart(t *testing.T) {
+	extremes := []float64{-math.MaxFloat64, -1e308, -5e-324, 0, 5e-324, 1, 1e308, math.MaxFloat64}
+	for i, low := range extremes {
+		for _, high := range extremes[i:] {
+			a := newAxis(low, high, result.Seconds, 5)
+			drawn := fmt.Sprint(a.ticks(result.Seconds), spark(line{points: []ledger.Point{{Value: low}, {Value: high}}}).Line)
+			if inside := a.y(low) <= 100 && a.y(high) >= 0; !inside || strings.Contains(drawn, "NaN") || strings.Contains(drawn, "Inf") {
+				t.Errorf("%v to %v is at %v to %v: %s", low, high, a.y(low), a.y(high), drawn)
+			}
+		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/benchtail/benchtail/exporter/internal/gather"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
@@ -17,6 +18,7 @@ const (
 type runRow struct {
 	*ledger.Run
 	ledger.Notes
+	ShardCount gather.ShardCount
 }
 
 func (s *Site) runs(r *http.Request) (view, error) {
@@ -33,8 +35,9 @@ func (s *Site) runs(r *http.Request) (view, error) {
 	runs, body.Pager = paginate(r, newestFirst(where(s.Ledger.Runs(), func(run *ledger.Run) bool {
 		return !run.Empty() && body.Search.finds(run.ID.String(), run.Suite, run.Branch, branchName(run.Branch), run.Commit, run.Tag, run.Subject, run.Toolchain, run.Machine)
 	})), runsPerPage)
+	shards := gather.CountShards(s.Ledger.Runs(), notes)
 	for _, run := range runs {
-		body.Rows = append(body.Rows, runRow{run, notes[run.ID]})
+		body.Rows = append(body.Rows, runRow{run, notes[run.ID], shards[run.ID]})
 		body.BaseListed = body.BaseListed || body.Base != nil && body.Base.ID == run.ID
 	}
 	return view{template: "runs", Title: "Runs", Section: "runs", Body: body}, err
@@ -66,7 +69,7 @@ func (s *Site) run(r *http.Request) (view, error) {
 	}
 	notes, err := s.Ledger.Notes(r.Context())
 	retractions, retractionsErr := s.Ledger.Retractions(r.Context())
-	body := runBody{runRow: runRow{run, notes[run.ID]}, Search: searchOf(r), Previous: s.previous(run)}
+	body := runBody{runRow: runRow{run, notes[run.ID], gather.CountShards(s.Ledger.Runs(), notes)[run.ID]}, Search: searchOf(r), Previous: s.previous(run)}
 	body.Retractions = where(retractions, func(x ledger.Retraction) bool { return slices.Contains(x.Runs, run.ID) })
 	lines, readErr := s.read(r.Context(), where(s.Ledger.Tracks(), func(t *ledger.Track) bool {
 		return gives(run, t) && body.Search.finds(t.Group, t.Workload, t.Phase, t.Measure)

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestTheGateOnFiles(t *testing.T) {
+	runs := func(name string) string {
+		return strings.Repeat("Benchmark"+name+" 1 100 ns/op\nBenchmark"+name+" 1 101 ns/op\n", 3)
+	}
+	for name, tc := range map[string]struct {
+		// third is the head's last file, and log one more.
+		third, log, head string
+		status           int
+		want             string
+	}{
+		"whole":           {third: runs("C"), want: "3 unchanged"},
+		"with a log":      {third: runs("C"), log: "All went well.\n", want: "Warning: head: found no results in " + filepath.Join("head", "notes.txt")},
+		"one was removed": {third: runs("B"), want: "1 missing"},
+		"a panic":         {third: runs("B") + "panic: boom\nFAIL\n", status: 1, want: "c.txt reports a failure"},
+		"only an error":   {third: "cannot open the database\n", status: 1, want: "has none in " + filepath.Join("head", "c.txt")},
+		"the base itself": {third: runs("C"), head: "./base/", status: 1, want: "have a run in common"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			for file, text := range map[string]string{
+				"base/all.txt": runs("A") + runs("B") + runs("C"), "head/a.txt": runs("A"), "head/b.txt": runs("B"), "head/c.txt": tc.third, "head/notes.txt": tc.log,
+			} {
+				if text == "" {
+					continue
+				}
+				if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(text), 0o600)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			var out bytes.Buffer
+			status := Run(t.Context(), []string{"compare", "--fail-on-regression", "base", cmp.Or(tc.head, "head")}, nil, &out, &out)
+			if status != tc.status || !strings.Contains(out.String(), tc.want) {
+				t.Errorf("got %d, want %d and %q in\n%s", status, tc.status, tc.want, &out)
+			}
+		})
+	}
+}
