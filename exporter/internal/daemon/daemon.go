@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	toolkit "github.com/prometheus/exporter-toolkit/web"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
@@ -66,8 +65,6 @@ func Run(ctx context.Context, o Options) (err error) {
 	engine := query.New(l, o.Config.Limits)
 	metrics := newRegistry(l, o.Version)
 	engine.AnswerHealth(metrics)
-	state := prometheus.NewRegistry()
-	state.MustRegister(engine)
 	ingester := ingest.New(reader, l, o.Log, metrics)
 	if err := ingester.RenameHistory(ctx, time.Now()); err != nil {
 		return err
@@ -112,7 +109,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if o.Webhook != nil {
 		stages.Go(func() { (&notify.Webhook{URL: o.Webhook, Ledger: l, Log: o.Log}).Run(ctx) })
 	}
-	gatherer, instance := prometheus.Gatherers{metrics, state}, listener.Addr().String()
+	gatherer, instance := together(metrics, engine), listener.Addr().String()
 	if o.ExternalURL != nil {
 		instance = o.ExternalURL.Host + o.ExternalURL.Path
 	}

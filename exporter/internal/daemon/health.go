@@ -2,10 +2,12 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -39,4 +41,13 @@ func newRegistry(l *ledger.Ledger, version string) *prometheus.Registry {
 		}),
 	)
 	return registry
+}
+
+// together joins gatherers that share no family. Unlike [prometheus.Gatherers], it does not go through each series again.
+func together(health, state prometheus.Gatherer) prometheus.GathererFunc {
+	return func() ([]*dto.MetricFamily, error) {
+		first, healthErr := health.Gather()
+		second, stateErr := state.Gather()
+		return append(first, second...), errors.Join(healthErr, stateErr)
+	}
 }

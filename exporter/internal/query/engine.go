@@ -35,7 +35,7 @@ type Engine struct {
 	changes   changeCache
 }
 
-// New returns an Engine over l. It is a [prometheus.Collector] of the state.
+// New returns an Engine over l. It is a [prometheus.Gatherer] of the state.
 func New(l *ledger.Ledger, limits config.Limits) *Engine {
 	e := &Engine{
 		promql: promql.NewEngine(promql.EngineOpts{

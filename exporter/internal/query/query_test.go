@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/prometheus/prometheus/promql"
 
@@ -147,7 +148,7 @@ bench_latest_seconds{branch="main",measure="time",phase="total",suite="s",worklo
 # TYPE bench_measure_info gauge
 bench_measure_info{better="lower",measure="time",suite="s",unit="seconds"} 1
 `
-	if err := testutil.CollectAndCompare(engine(history(t)), strings.NewReader(want),
+	if err := testutil.GatherAndCompare(prometheus.Gatherers{engine(history(t))}, strings.NewReader(want),
 		"bench_latest_seconds", "bench_measure_info", "bench_result_seconds"); err != nil {
 		t.Error(err)
 	}

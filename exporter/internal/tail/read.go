@@ -23,7 +23,7 @@ const (
 	lastLinePatience = 5 * time.Second
 	// retryTime is the pause after the ledger or the folder has failed.
 	retryTime = 5 * time.Second
-	pollTime  = 50 * time.Millisecond
+	pollTime  = 25 * time.Millisecond
 )
 
 // readDue reads the files whose time has come, oldest first.

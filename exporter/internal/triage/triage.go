@@ -20,7 +20,7 @@ import (
 const (
 	// An import is judged once it pauses for lull, since part of a history may
 	// show steps that the whole does not. Nothing waits past longestWait.
-	lull        = 150 * time.Millisecond
+	lull        = 100 * time.Millisecond
 	longestWait = 30 * time.Second
 	// tick is how often repositories and the clock are looked at.
 	tick      = 10 * time.Second

@@ -1,0 +1,64 @@
+package query
+
+import (
+	"context"
+	"regexp"
+
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// Gather returns the state, as a [prometheus.Gatherer] does but in no order: a
+// registry's sorting and checking would be most of the cost of a scrape.
+//
+// It leaves out pull requests, each of which would add a series for every
+// track to whatever scrapes it.
+func (e *Engine) Gather() (families []*dto.MetricFamily, err error) {
+	s := &selection{
+		matchers: []*labels.Matcher{labels.MustNewMatcher(labels.MatchNotRegexp, series.Branch, regexp.QuoteMeta(result.PullRequestPrefix)+".*")},
+		span:     ledger.Always(),
+		depth:    eachTrack,
+	}
+	pairs := labelPairs{}
+	for i := range e.families {
+		if s.family = &e.families[i]; s.family.Route != series.Scraped {
+			continue
+		}
+		family := &dto.MetricFamily{Name: &s.family.Name, Help: &s.family.Help, Type: dto.MetricType_GAUGE.Enum()}
+		s.visit = func(l labels.Labels, points []ledger.Point) error {
+			family.Metric = append(family.Metric, &dto.Metric{Label: pairs.of(l), Gauge: &dto.Gauge{Value: new(points[len(points)-1].Value)}})
+			return nil
+		}
+		if err := s.family.read(context.Background(), s); err != nil {
+			return nil, err
+		}
+		if len(family.Metric) > 0 {
+			families = append(families, family)
+		}
+	}
+	return families, nil
+}
+
+// labelPairs lets series share the labels that they have in common, which are most.
+type labelPairs map[labels.Label]*dto.LabelPair
+
+func (known labelPairs) of(series labels.Labels) []*dto.LabelPair {
+	pairs := make([]*dto.LabelPair, 0, series.Len()-1)
+	series.Range(func(l labels.Label) {
+		if l.Name == model.MetricNameLabel {
+			return
+		}
+		pair := known[l]
+		if pair == nil {
+			pair = &dto.LabelPair{Name: new(l.Name), Value: new(l.Value)}
+			known[l] = pair
+		}
+		pairs = append(pairs, pair)
+	})
+	return pairs
+}
