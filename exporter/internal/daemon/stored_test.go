@@ -116,9 +116,14 @@ func checkStoredLedger(t *testing.T, data string) {
 		await(t, client, fmt.Sprintf(`last_over_time(bench_result_bytes{suite="s", machine="m", commit="c%d"}[1ms] @ %v) == %v`+
 			` and on () last_over_time(bench_spread_ratio[1ms] @ %[2]v) > 0`, run, at, storedValue(run)))
 	}
-	again, err := client.Reparse(t.Context(), api.Reparse{DryRun: true})
-	if err != nil || again.Read != storedRuns || len(again.Drops) > 0 {
-		t.Errorf("reading the stored files again gave %+v and the error %v", again, err)
+	read := 0
+	for page := (api.Reparsed{}); read == 0 || page.Next != 0; read += page.Read {
+		if page, err = client.Reparse(t.Context(), api.Reparse{DryRun: true, After: page.Next}); err != nil || page.Read == 0 || len(page.Drops) > 0 {
+			t.Fatalf("reading the stored files again gave %+v and the error %v", page, err)
+		}
+	}
+	if read != storedRuns {
+		t.Errorf("%d files are stored, want %d", read, storedRuns)
 	}
 	await(t, client, series.SinkPending)
 }

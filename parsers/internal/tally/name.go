@@ -5,8 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
-
+	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -20,8 +19,8 @@ func nameless(name string) bool {
 // clean makes a name fit to be a label value. Grafana cannot put both double
 // quotes and backticks into a query.
 func clean(name string) string {
-	if strings.IndexByte(name, ansi.ESC) >= 0 { // JSON escapes colour codes, so they get this far.
-		name = ansi.Strip(name)
+	if strings.IndexByte(name, '\x1b') >= 0 { // JSON escapes colour codes, so they get this far.
+		name = text.EscapeSequence.ReplaceAllString(name, "")
 	}
 	for i := range len(name) {
 		if c := name[i]; c < ' ' || c > '~' || c == '"' || c == '`' {

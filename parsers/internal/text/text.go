@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"unicode/utf8"
 
-	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -17,6 +16,9 @@ const bom = "\ufeff"
 
 // ciTimestamp is what GitHub Actions, Azure and Jenkins put before each line.
 var ciTimestamp = regexp.MustCompile(`^\[?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z\]?( |$)`)
+
+// EscapeSequence is a terminal's colour, movement, link or title, or the start of one.
+var EscapeSequence = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]PX^_][^\a\x1b]*\a?|[ -/]*[0-~]?)`)
 
 // Decode returns raw as UTF-8 with LF line breaks, and without byte order
 // marks, ANSI sequences and leading CI timestamps. A file that needs none of
@@ -60,8 +62,8 @@ func needsCleaning(text []byte) bool {
 func cleanLine(line []byte) []byte {
 	// Files that were joined have a mark at each seam.
 	line = bytes.TrimPrefix(line, []byte(bom))
-	if bytes.IndexByte(line, ansi.ESC) >= 0 {
-		line = []byte(ansi.Strip(string(line)))
+	if bytes.IndexByte(line, '\x1b') >= 0 {
+		line = EscapeSequence.ReplaceAll(line, nil)
 	}
 	return line[len(ciTimestamp.Find(line)):]
 }
