@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/text/width"
 )
 
 // glance is how many rows of a kind fit a terminal, beside those that changed.
@@ -69,13 +69,13 @@ func writeText(b *strings.Builder, t table, most int) {
 	for _, row := range rows {
 		for i := range row {
 			row[i] = printable(row[i])
-			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
+			widths[i] = max(widths[i], columns(row[i]))
 		}
 	}
 	b.WriteString("\n")
 	for _, row := range rows {
 		for i, cell := range row {
-			padding := strings.Repeat(" ", widths[i]-ansi.StringWidth(cell))
+			padding := strings.Repeat(" ", widths[i]-columns(cell))
 			if row[i] = cell + padding; t.columns[i].numbers {
 				row[i] = padding + cell
 			}
@@ -99,4 +99,18 @@ func printable(s string) string {
 		}
 		return r
 	}, s)
+}
+
+// columns returns how wide a terminal shows s.
+func columns(s string) (n int) {
+	for _, r := range s {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Mn, unicode.Cf):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			n += 2
+		default:
+			n++
+		}
+	}
+	return n
 }

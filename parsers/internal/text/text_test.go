@@ -8,9 +8,10 @@ import (
 
 func TestDecode(t *testing.T) {
 	for in, want := range map[string]string{
-		"a\r\r\nb":                       "a\nb",
-		"10%\r\x1b[Kdone\t1\n":           "10%\ndone\t1\n",
-		"\ufeffa\n\ufeffb\n":             "a\nb\n",
+		"a\r\r\nb":             "a\nb",
+		"10%\r\x1b[Kdone\t1\n": "10%\ndone\t1\n",
+		"\ufeffa\n\ufeffb\n":   "a\nb\n",
+		"\x1b]8;;u\x1b\\a\x1b]8;;\a\x1b(B\x1b[1;32mb\x1b[": "ab",
 		"caf\xe9\n":                      "caf\xe9\n",
 		"\xff\xfea\x00b":                 "a",
 		"2026-03-02T10:15:01Z,fib,a Z b": "2026-03-02T10:15:01Z,fib,a Z b",
