@@ -22,7 +22,6 @@ const (
 // screen parts tracks into those to judge, and the new standings of the rest.
 // The runs are those that have changed.
 func (t *Triage) screen(ctx context.Context, o *order, tracks []*ledger.Track, runs []ledger.RunID) (judge []*ledger.Track, rest map[ledger.TrackID]ledger.Standing, err error) {
-	t.screenings++
 	s := screening{Triage: t, order: o, loud: map[kin]bool{}, quiet: map[ledger.TrackID]ledger.Standing{}}
 	byLine := map[line][]*ledger.Track{}
 	for _, track := range tracks {
@@ -77,7 +76,8 @@ func (s *screening) line(ctx context.Context, key line, tracks []*ledger.Track, 
 		if !recent(d.at[n-1].run) && (!judged || !recent(standing.LastRun)) {
 			return // It has ended.
 		}
-		if !judged || n < screenCommits/2 || (int64(d.track.ID)+s.screenings)%turns == 0 ||
+		s.screenings[d.track.ID]++
+		if !judged || n < screenCommits/2 || (int64(d.track.ID)+s.screenings[d.track.ID])%turns == 0 ||
 			slices.ContainsFunc(d.steps, func(step steps.Step) bool { return recent(d.at[min(step.Index+step.Span, n-1)].run) }) {
 			s.loud[kinOf(d.track)] = true
 			return

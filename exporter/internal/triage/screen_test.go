@@ -29,6 +29,21 @@ func TestALongHistoryIsJudgedWholeOnlyWhereItsEndCallsForIt(t *testing.T) {
 		t.Errorf("a change at the end has %d tracks judged, and an early one %d", atEnd, early)
 	}
 
+	// Two runners that report by turns must not keep half of the tracks from theirs.
+	halves, seen := [][]*ledger.Track{s.ledger.Tracks()[:6], s.ledger.Tracks()[6:]}, map[*ledger.Track]bool{}
+	for i := range 8 {
+		tracks, _, err := s.triage.screen(t.Context(), s.triage.order.Load(), halves[i%2], []ledger.RunID{600})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, track := range tracks {
+			seen[track] = true
+		}
+	}
+	if len(seen) != len(levels) {
+		t.Errorf("%d of %d tracks have had their turn", len(seen), len(levels))
+	}
+
 	// It is as prompt as a short one, with new steps and with the end of old ones.
 	levels[0], levels[1] = 1, 1.2
 	s.run(600, 603, levels...)

@@ -44,15 +44,15 @@ type Triage struct {
 
 	mu   sync.Mutex // held while judging
 	logs gitLogs
-	// screenings decides whose turn it is to be judged.
-	screenings int64
+	// screenings counts those of each track, which tells when it is its turn to be judged.
+	screenings map[ledger.TrackID]int64
 	// order is nil until all tracks have been judged once.
 	order atomic.Pointer[order]
 }
 
 // New returns a Triage for l.
 func New(l *ledger.Ledger, o Options, log *slog.Logger) *Triage {
-	return &Triage{Options: o, ledger: l, log: log, logs: gitLogs{log: log}}
+	return &Triage{Options: o, ledger: l, log: log, logs: gitLogs{log: log}, screenings: map[ledger.TrackID]int64{}}
 }
 
 // Run keeps steps and alerts up to date until ctx ends.
