@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -61,15 +62,26 @@ func absolute(t *testing.T, path string) string {
 	return abs
 }
 
-// freeAddr returns a loopback host:port on which nothing listens.
+var portsGiven atomic.Int32
+
+// freeAddr returns a loopback host:port on which nothing listens. It lies below
+// the ports that the system hands out, any of which could be taken again before
+// a server starts or while it restarts.
 func freeAddr(t *testing.T) string {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	const lowest, count = 20000, 12000
+	var err error
+	for range 100 {
+		// The process id keeps two runs at once apart.
+		addr := fmt.Sprint("127.0.0.1:", lowest+(os.Getpid()*997+int(portsGiven.Add(1)))%count)
+		var l net.Listener
+		if l, err = net.Listen("tcp", addr); err == nil {
+			l.Close()
+			return addr
+		}
 	}
-	defer l.Close()
-	return l.Addr().String()
+	t.Fatal(err)
+	return ""
 }
 
 // eventually polls cond until it returns nil, or fails with its last error.
