@@ -45,9 +45,6 @@ func (cmd *compareCmd) prepare(ctx context.Context, c console) (looker, error) {
 	if err := cmp.Or(err, configErr, readerErr); err != nil {
 		return looker{}, err
 	}
-	if cmd.Server.Value.User != nil {
-		token = "" // It would displace the password, and may be good only for uploads.
-	}
 	l := looker{
 		client: api.Client{Server: cmd.Server.Value, Token: token}, suite: cmd.Suite,
 		names: append([]string{cmd.Base}, cmd.Heads...), files: map[int]compare.Side{},

@@ -9,16 +9,15 @@ import (
 
 // decisionFlags are those of ack and dismiss.
 type decisionFlags struct {
-	Targets []string    `arg:"" name:"target" help:"A step (s12), an incident (i3), a commit range (BASE..COMMIT), or the commit that ends one."`
-	Note    string      `short:"m" placeholder:"TEXT" help:"Why."`
-	Suite   string      `placeholder:"NAME" help:"Only in this suite, where a range has steps in several."`
-	Token   tokenFlags  `embed:""`
-	Client  clientFlags `embed:""`
+	Targets []string `arg:"" name:"target" help:"A step (s12), an incident (i3), a commit range (BASE..COMMIT), or the commit that ends one."`
+	Note    string   `short:"m" placeholder:"TEXT" help:"Why."`
+	Suite   string   `placeholder:"NAME" help:"Only in this suite, where a range has steps in several."`
+	careFlags
 }
 
-func (f *decisionFlags) decide(ctx context.Context, c console, state string) (err error) {
-	client := f.Client.client()
-	if client.Token, err = f.Token.read(); err != nil {
+func (f *decisionFlags) decide(ctx context.Context, c console, state string) error {
+	client, err := f.client()
+	if err != nil {
 		return err
 	}
 	for _, target := range f.Targets {

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"strings"
 
 	"github.com/benchtail/benchtail/dashboards"
 	"github.com/benchtail/benchtail/exporter/internal/config"
@@ -53,13 +51,10 @@ func (cmd *provisionCmd) Run(ctx context.Context, c console) error {
 
 // token never falls back on the daemon's token, which is not Grafana's to see.
 func (cmd *provisionCmd) token() (string, error) {
-	if cmd.TokenFile == "" {
-		if token := strings.TrimSpace(os.Getenv("GRAFANA_TOKEN")); token != "" {
-			return token, nil
-		}
+	token, err := readToken(cmd.TokenFile, "GRAFANA_TOKEN")
+	if token == "" && err == nil {
 		return "", errors.New("no service account token: set GRAFANA_TOKEN, or use --token-file")
 	}
-	token, err := (&tokenFlags{TokenFile: cmd.TokenFile}).read()
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		// The name is not repeated, since it may be the token, given by mistake.
 		return "", fmt.Errorf("read --token-file: %w", failure.Err)

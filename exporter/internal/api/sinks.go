@@ -2,9 +2,10 @@ package api
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
 // The routes about sinks.
@@ -72,10 +73,8 @@ func (s Sink) Summary() string {
 		{s.PendingRuns, "run", "to send"}, {s.UnverifiedRuns, "run", "to confirm"},
 		{s.RefusedSamples, "sample", "refused"}, {s.MissingSamples, "sample", "missing"}, {s.StaleSamples, "sample", "stale"},
 	} {
-		if c.n == 1 {
-			counts = append(counts, fmt.Sprintf("1 %s %s", c.noun, c.what))
-		} else if c.n > 1 {
-			counts = append(counts, fmt.Sprintf("%d %ss %s", c.n, c.noun, c.what))
+		if c.n > 0 {
+			counts = append(counts, display.Count(c.n, c.noun)+" "+c.what)
 		}
 	}
 	switch summary := strings.Join(counts, ", "); {

@@ -33,14 +33,14 @@ func (s *Sink) deliver(ctx context.Context, run ledger.RunID, now time.Time) err
 	}
 
 	c := &d.Copy
-	c.Stale, c.Reason, c.Advice = p.stale, "", ""
+	c.Stale = p.stale
 	c.Facts = union(c.Facts, seriesOf(s.project.facts(d.Facts)))
 	if len(c.Refused) > 0 {
 		wanted := seriesOf(s.project.all(d))
 		maps.DeleteFunc(c.Refused, func(series uint64, _ bool) bool { return !wanted[series] })
 	}
-	if len(c.Refused) > 0 {
-		c.Reason, c.Advice = p.reason, p.advice
+	if len(c.Refused) == 0 {
+		c.Reason, c.Advice = "", ""
 	}
 	if c.Stale > 0 {
 		c.Reason, c.Advice = staleReason, s.adviseOnStale()
@@ -87,12 +87,10 @@ type parcel struct {
 	refusal *refusal
 	// stale counts the samples that were sent before and no longer stand.
 	stale int
-	// reason and advice are those of an earlier refusal.
-	reason, advice string
 }
 
 func (s *Sink) pack(d *ledger.Delivery) *parcel {
-	p := &parcel{seq: d.Seq, samples: s.project.all(d), reason: d.Copy.Reason, advice: d.Copy.Advice}
+	p := &parcel{seq: d.Seq, samples: s.project.all(d)}
 	if len(d.Earlier) == 0 {
 		return p
 	}

@@ -26,9 +26,10 @@ func (s *Site) overview(r *http.Request) (view, error) {
 	if err := cmp.Or(err, sinksErr); err != nil {
 		return view{}, err
 	}
-	body.Rejected, body.Troubled, body.Suites = len(rejections), where(sinks, isTroubled), s.summarizeSuites()
+	body.Rejected, body.Troubled = len(rejections), where(sinks, isTroubled)
 
 	all := s.listIncidents()
+	body.Suites = s.summarizeSuites(all)
 	waiting := where(all, incident.waits)
 	body.Undecided, body.Waiting = len(waiting), firstOf(waiting, mostOnOverview)
 	body.Others = firstOf(slices.DeleteFunc(all, incident.waits), mostOnOverview)
@@ -47,7 +48,7 @@ type suiteSummary struct {
 	Newest                   *ledger.Run
 }
 
-func (s *Site) summarizeSuites() []suiteSummary {
+func (s *Site) summarizeSuites(incidents []incident) []suiteSummary {
 	byName := map[string]suiteSummary{}
 	for _, run := range newestFirst(s.Ledger.Runs()) {
 		if sum := byName[run.Suite]; run.Results > 0 {
@@ -62,7 +63,7 @@ func (s *Site) summarizeSuites() []suiteSummary {
 		}
 	}
 	waiting := map[string]int{}
-	for _, in := range where(s.listIncidents(), incident.waits) {
+	for _, in := range where(incidents, incident.waits) {
 		waiting[in.Run.Suite]++
 	}
 	var list []suiteSummary
@@ -75,5 +76,5 @@ func (s *Site) summarizeSuites() []suiteSummary {
 }
 
 func (s *Site) suites(*http.Request) (view, error) {
-	return view{template: "suites", Title: "Suites", Section: "suites", Grafana: s.dashboard(series.OverviewDashboard), Body: s.summarizeSuites()}, nil
+	return view{template: "suites", Title: "Suites", Section: "suites", Grafana: s.dashboard(series.OverviewDashboard), Body: s.summarizeSuites(s.listIncidents())}, nil
 }
