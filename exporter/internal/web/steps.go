@@ -15,7 +15,10 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-const maxCommitsListed = 50
+const (
+	maxCommitsListed = 50
+	maxDecisionBytes = 16 << 10
+)
 
 func (s *Server) steps(w http.ResponseWriter, r *http.Request) {
 	all, err := strconv.ParseBool(cmp.Or(r.FormValue("all"), "false"))
@@ -30,6 +33,7 @@ func (s *Server) steps(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
 	var d api.Decision
+	r.Body = http.MaxBytesReader(w, r.Body, maxDecisionBytes) // Its note is stored with each step.
 	if !readJSON(w, r, &d) {
 		return
 	}

@@ -150,3 +150,12 @@ func TestWhoMayChangeWhat(t *testing.T) {
 		}
 	}
 }
+
+func TestALongNoteIsRefused(t *testing.T) {
+	body := `{"target": "s1", "state": "dismissed", "note": "` + strings.Repeat("x", 16<<10) + `"}`
+	reply := httptest.NewRecorder()
+	handler(t, web.Access{Loopback: true}).ServeHTTP(reply, httptest.NewRequest(http.MethodPost, own+"decisions", strings.NewReader(body)))
+	if reply.Code != http.StatusBadRequest || !strings.Contains(reply.Body.String(), "too large") {
+		t.Errorf("got %d %s", reply.Code, reply.Body)
+	}
+}
