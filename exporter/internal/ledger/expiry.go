@@ -2,10 +2,7 @@ package ledger
 
 import (
 	"context"
-	"strings"
 	"time"
-
-	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // ExpirePullRequests deletes the results and stored files of the pull-request
@@ -13,7 +10,7 @@ import (
 // those were. Their labels stay, and so does what tells a duplicate of their files.
 func (l *Ledger) ExpirePullRequests(ctx context.Context, now time.Time, keep time.Duration) (expired int, err error) {
 	due := func(run *Run) bool {
-		return !run.Expired && strings.HasPrefix(run.Branch, result.PullRequestPrefix) && now.Sub(run.ArrivedAt) > keep
+		return !run.Expired && IsPullRequest(run.Branch) && now.Sub(run.ArrivedAt) > keep
 	}
 	for _, run := range l.Runs() {
 		if !due(run) {

@@ -38,6 +38,9 @@ type Run struct {
 // Empty reports whether the run has no results, not even retracted ones.
 func (r *Run) Empty() bool { return r.Results+r.Retracted == 0 }
 
+// IsPullRequest reports whether a branch is that of a pull request.
+func IsPullRequest(branch string) bool { return strings.HasPrefix(branch, result.PullRequestPrefix) }
+
 // Runs returns all runs, withdrawn ones too, in order of id.
 func (c *catalog) Runs() []*Run {
 	c.mu.RLock()
