@@ -21,7 +21,7 @@ type choice struct {
 }
 
 func (q *search) revisionsOf(s *selection, suite string) ([]revision, *gitlog.Log) {
-	runs := filter(s.runs, func(r *ledger.Run) bool { return r.Suite == suite })
+	runs := slices.DeleteFunc(slices.Clone(s.runs), func(r *ledger.Run) bool { return r.Suite != suite })
 	if len(runs) == 0 {
 		return nil, nil
 	}
@@ -56,7 +56,7 @@ func (q *search) chooseHead(suite string, s *selection, all []*selection) choice
 // chooseBase takes, for a pull request, the revision that it was made on.
 func (q *search) chooseBase(ctx context.Context, suite string, all []*selection, head revision) (choice, error) {
 	base := all[0]
-	if head == nil || !isPullRequest(head[0]) || base.pinned() || isPullRequest(base.runs[0]) {
+	if head == nil || !ledger.IsPullRequest(head[0].Branch) || base.pinned() || ledger.IsPullRequest(base.runs[0].Branch) {
 		return q.chooseHead(suite, base, all), nil
 	}
 	candidates, log := q.revisionsOf(base, suite)
@@ -73,8 +73,8 @@ func (q *search) chooseBase(ctx context.Context, suite string, all []*selection,
 	at := slices.IndexFunc(candidates, func(r revision) bool { return r.has(mergeBase) })
 	exact := at >= 0
 	if !exact {
-		limit := placeOf(log, mergeBase, ms)
-		for at+1 < len(candidates) && candidates[at+1].place(log).compare(limit) <= 0 {
+		limit := log.Place(mergeBase, ms)
+		for at+1 < len(candidates) && candidates[at+1].place(log).Compare(limit) <= 0 {
 			at++
 		}
 	}
@@ -100,7 +100,7 @@ func (q *search) chooseBase(ctx context.Context, suite string, all []*selection,
 	switch {
 	case mergeBase == "":
 		why = fmt.Sprintf("the merge base of %s is not known", run.Branch)
-	case exact || !run.MergeBaseTime.IsZero() || inLog(log, mergeBase):
+	case exact || !run.MergeBaseTime.IsZero() || log.Has(mergeBase):
 		c.note = fmt.Sprintf("the nearest earlier commit with %s, since %s", results, why)
 		return c, nil
 	default:
@@ -109,13 +109,6 @@ func (q *search) chooseBase(ctx context.Context, suite string, all []*selection,
 	c.note = fmt.Sprintf("the last commit with %s before the head's time, since %s", results, why)
 	c.warning = fmt.Sprintf("it may be later than the merge base of %s: push with --merge-base and --merge-base-time, or give the daemon a clone", run.Branch)
 	return c, nil
-}
-
-func inLog(log *gitlog.Log, commit string) (found bool) {
-	if log != nil {
-		_, found = log.Find(commit)
-	}
-	return found
 }
 
 func (r revision) sharesMachine(other revision) bool {

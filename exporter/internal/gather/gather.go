@@ -34,7 +34,7 @@ type search struct {
 func (s Stored) search(ctx context.Context, suite string) (*search, error) {
 	// Notes are read first: a shard must not count before its results do.
 	notes, err := s.Ledger.Notes(ctx)
-	runs := filter(s.Ledger.Runs(), func(r *ledger.Run) bool { return r.Results > 0 && (suite == "" || r.Suite == suite) })
+	runs := slices.DeleteFunc(slices.Clone(s.Ledger.Runs()), func(r *ledger.Run) bool { return r.Results == 0 || suite != "" && r.Suite != suite })
 	return &search{s, runs, notes}, err
 }
 
@@ -100,8 +100,8 @@ func (s Stored) Side(ctx context.Context, suite, text string, head result.Labels
 		return compare.Side{}, Error{error: fmt.Errorf("%s is in the suites %s: choose one with --suite", text, strings.Join(suites, ", "))}
 	}
 	var draft revision
-	if run := (&ledger.Run{Labels: head, Time: cmp.Or(head.CommitTime, time.Now()).UnixMilli()}); isPullRequest(run) {
-		draft = revision{run}
+	if ledger.IsPullRequest(head.Branch) {
+		draft = revision{{Labels: head, Time: cmp.Or(head.CommitTime, time.Now()).UnixMilli()}}
 	}
 	chosen, err := q.chooseBase(ctx, suites[0], []*selection{selected}, draft)
 	if err != nil {

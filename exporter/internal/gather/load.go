@@ -79,11 +79,11 @@ func (q *search) loadHistory(ctx context.Context, b *builder, tracks []*ledger.T
 
 // earlier returns the runs of the commits before that of run, in its environment, oldest first.
 func (q *search) earlier(run *ledger.Run, most int) (runs []*ledger.Run) {
-	if isPullRequest(run) {
+	if ledger.IsPullRequest(run.Branch) {
 		return nil // Its pushes are drafts of one change, not a history.
 	}
-	line := filter(q.runs, func(r *ledger.Run) bool {
-		return r.Suite == run.Suite && r.Branch == run.Branch && r.Toolchain == run.Toolchain && r.Machine == run.Machine
+	line := slices.DeleteFunc(slices.Clone(q.runs), func(r *ledger.Run) bool {
+		return r.Suite != run.Suite || r.Branch != run.Branch || r.Toolchain != run.Toolchain || r.Machine != run.Machine
 	})
 	for _, r := range revisions(line, q.Log(run.Suite, run.Branch)) {
 		for _, member := range r {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // An Error says that a side names nothing, or too much.
@@ -56,7 +57,7 @@ func (s *selection) pinned() bool {
 
 // selectRuns reads text such as "main", "r12" or "pr/7,machine=bench-01".
 func selectRuns(runs []*ledger.Run, text string) (*selection, error) {
-	s := &selection{text: text, runs: runs}
+	s := &selection{text: text, runs: slices.Clone(runs)}
 	for rest := text; rest != ""; {
 		term := rest
 		if rest = ""; nextTerm.MatchString(term) {
@@ -67,7 +68,7 @@ func selectRuns(runs []*ledger.Run, text string) (*selection, error) {
 		if labels[label] == nil {
 			label, value = labelOf(runs, term), term
 		}
-		s.named, s.runs = append(s.named, label), filter(s.runs, func(r *ledger.Run) bool { return labels[label](r, value) })
+		s.named, s.runs = append(s.named, label), slices.DeleteFunc(s.runs, func(r *ledger.Run) bool { return !labels[label](r, value) })
 		if label == "commit" && slices.ContainsFunc(s.runs, func(r *ledger.Run) bool { return !sameCommit(r.Commit, s.runs[0].Commit) }) {
 			return nil, Error{error: fmt.Errorf("%s fits several commits: give more of it", value)}
 		}
@@ -76,9 +77,9 @@ func selectRuns(runs []*ledger.Run, text string) (*selection, error) {
 		return nil, Error{fmt.Errorf("%q is no run, commit, branch, tag, toolchain or machine that has results: see benchtail runs", text), true}
 	}
 	// Drafts and side branches count only where they are asked for, or are all there is.
-	s.runs = prefer(s.runs, func(r *ledger.Run) bool { return !isPullRequest(r) })
+	s.runs = prefer(s.runs, func(r *ledger.Run) bool { return !ledger.IsPullRequest(r.Branch) })
 	if !s.pinned() {
-		s.runs = prefer(s.runs, isOnDefaultBranch)
+		s.runs = prefer(s.runs, func(r *ledger.Run) bool { return r.Branch == result.DefaultBranch })
 	}
 	return s, nil
 }
@@ -96,19 +97,10 @@ func labelOf(runs []*ledger.Run, word string) string {
 	return "branch"
 }
 
-func filter(runs []*ledger.Run, keep func(*ledger.Run) bool) (kept []*ledger.Run) {
-	for _, run := range runs {
-		if keep(run) {
-			kept = append(kept, run)
-		}
+// prefer returns the runs that are wanted, or all rather than none.
+func prefer(runs []*ledger.Run, wanted func(*ledger.Run) bool) []*ledger.Run {
+	if !slices.ContainsFunc(runs, wanted) {
+		return runs
 	}
-	return kept
-}
-
-// prefer is like filter, but returns all runs rather than none.
-func prefer(runs []*ledger.Run, keep func(*ledger.Run) bool) []*ledger.Run {
-	if kept := filter(runs, keep); len(kept) > 0 {
-		return kept
-	}
-	return runs
+	return slices.DeleteFunc(slices.Clone(runs), func(r *ledger.Run) bool { return !wanted(r) })
 }

@@ -54,7 +54,7 @@ func lags(choices []choice) string {
 	for _, a := range choices {
 		for _, b := range choices {
 			old, next := a.revision[0], b.revision[0]
-			if isPullRequest(old) && old.Branch == next.Branch && old.ID < next.ID && old.Commit != "" && next.Commit != "" && !a.revision.has(next.Commit) {
+			if ledger.IsPullRequest(old.Branch) && old.Branch == next.Branch && old.ID < next.ID && old.Commit != "" && next.Commit != "" && !a.revision.has(next.Commit) {
 				return fmt.Sprintf("the suite %s is at %s, and %s at %s", old.Suite, display.Commit(old.Commit), next.Suite, display.Commit(next.Commit))
 			}
 		}

@@ -13,34 +13,7 @@ import (
 	"time"
 )
 
-const (
-	timeout = 2 * time.Minute
-	// shortestHash is the fewest digits by which a commit is looked up.
-	shortestHash = 7
-)
-
-// A Commit is one on a branch.
-type Commit struct {
-	Hash, Subject string
-	Time          time.Time
-}
-
-// A Log is the first-parent history of a branch.
-type Log struct {
-	// Commits are oldest first. There is at least one.
-	Commits  []Commit
-	byPrefix map[string][]int
-}
-
-// Find returns the index of the commit with a hash, which may be cut short.
-func (l *Log) Find(hash string) (int, bool) {
-	for _, i := range l.byPrefix[hash[:min(len(hash), shortestHash)]] {
-		if strings.HasPrefix(l.Commits[i].Hash, hash) {
-			return i, true
-		}
-	}
-	return 0, false
-}
+const timeout = 2 * time.Minute
 
 // A Clone is the folder of a git repository.
 type Clone string
@@ -115,4 +88,10 @@ func (c Clone) Has(ctx context.Context, hashes []string) (map[string]bool, error
 		}
 	}
 	return has, err
+}
+
+// MergeBase returns the last commit that two have in common, or nothing if the clone cannot tell.
+func (c Clone) MergeBase(ctx context.Context, a, b string) string {
+	out, _ := c.git(ctx, "", "merge-base", "--end-of-options", a, b) // It fails for a commit that it lacks.
+	return strings.TrimSpace(out)
 }

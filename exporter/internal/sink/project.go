@@ -2,7 +2,6 @@ package sink
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/prometheus/prometheus/model/labels"
@@ -10,7 +9,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
-	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // A projection says which samples a sink should hold of a run.
@@ -33,7 +31,7 @@ func newProjection(c *config.Sink, commitIsField bool, l *ledger.Ledger) project
 // covers reports whether the sink should be sent a run.
 func (p *projection) covers(run *ledger.Run, now time.Time) bool {
 	// Each push of a pull request would be a new series for every track.
-	if strings.HasPrefix(run.Branch, result.PullRequestPrefix) && !p.config.PullRequests {
+	if ledger.IsPullRequest(run.Branch) && !p.config.PullRequests {
 		return false
 	}
 	// What has grown old is left to the server's own retention.

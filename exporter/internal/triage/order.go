@@ -44,7 +44,7 @@ type branchReader func(l line, commits []string) (*gitlog.Log, map[string]bool)
 func newOrder(runs []*ledger.Run, read branchReader) *order {
 	o := &order{runs: runs, ranks: make([]int, len(runs)), lines: map[line][]*ledger.Run{}, logs: map[line]*gitlog.Log{}}
 	for _, run := range runs {
-		if key := (line{run.Suite, run.Branch}); !isPullRequest(run.Branch) {
+		if key := (line{run.Suite, run.Branch}); !ledger.IsPullRequest(run.Branch) {
 			o.lines[key] = append(o.lines[key], run)
 		}
 	}
@@ -60,16 +60,6 @@ func newOrder(runs []*ledger.Run, read branchReader) *order {
 	return o
 }
 
-// A place sorts commits: by their index in git, and without one by time.
-type place struct {
-	index int
-	time  int64
-}
-
-func (p place) compare(q place) int {
-	return cmp.Or(cmp.Compare(p.index, q.index), cmp.Compare(p.time, q.time))
-}
-
 // rankLine also sorts runs by rank.
 func (o *order) rankLine(runs []*ledger.Run, log *gitlog.Log, elsewhere map[string]bool) {
 	// A commit is where its first standing run is.
@@ -79,23 +69,21 @@ func (o *order) rankLine(runs []*ledger.Run, log *gitlog.Log, elsewhere map[stri
 			first[run.Commit] = run
 		}
 	}
-	places := make(map[ledger.RunID]place, len(runs))
+	places := make(map[ledger.RunID]gitlog.Place, len(runs))
 	for _, run := range runs {
-		p, onBranch := place{time: run.Time}, true
+		ms := run.Time
 		if run.Commit != "" {
-			p.time = first[run.Commit].Time
+			ms = first[run.Commit].Time
 		}
-		if log != nil {
-			p, onBranch = placeInGit(log, run.Commit, p.time, elsewhere)
-		}
-		if places[run.ID] = p; !onBranch {
+		p := log.Place(run.Commit, ms)
+		if places[run.ID] = p; offBranch(log, run.Commit, p, elsewhere) {
 			o.ranks[run.ID-1] = leftOut
 		}
 	}
 	slices.SortFunc(runs, func(a, b *ledger.Run) int {
-		return cmp.Or(places[a.ID].compare(places[b.ID]), cmp.Compare(a.Time, b.Time))
+		return cmp.Or(places[a.ID].Compare(places[b.ID]), cmp.Compare(a.Time, b.Time))
 	})
-	rank, last := leftOut, place{}
+	rank, last := leftOut, gitlog.Place{}
 	for _, run := range runs {
 		if o.ranks[run.ID-1] != leftOut {
 			if rank == leftOut || places[run.ID] != last {
@@ -106,18 +94,13 @@ func (o *order) rankLine(runs []*ledger.Run, log *gitlog.Log, elsewhere map[stri
 	}
 }
 
-// placeInGit reports false for a commit that a force push has removed. One that
-// the clone lacks may instead be newer than its last fetch, or older than its depth.
-func placeInGit(log *gitlog.Log, commit string, ms int64, elsewhere map[string]bool) (place, bool) {
-	if i, ok := log.Find(commit); ok {
-		return place{index: i}, true
+// offBranch reports whether a force push has removed a commit. One that the clone
+// lacks may instead be newer than its last fetch, or older than its depth.
+func offBranch(log *gitlog.Log, commit string, p gitlog.Place, elsewhere map[string]bool) bool {
+	if log == nil || commit == "" || log.Has(commit) {
+		return false
 	}
-	// The last commit made by then. Times on a branch need not rise.
-	i := len(log.Commits) - 1
-	for i >= 0 && log.Commits[i].Time.UnixMilli() > ms {
-		i--
-	}
-	return place{i, ms}, commit == "" || !elsewhere[commit] && (i < 0 || i == len(log.Commits)-1)
+	return elsewhere[commit] || 0 <= p.Index && p.Index < len(log.Commits)-1
 }
 
 // changedSince returns the lines in which the runs that old knew are now in
@@ -197,10 +180,7 @@ func (g *gitLogs) refresh(ctx context.Context, clone gitlog.Clone, l line, tip s
 			return err
 		}
 	}
-	missing := slices.DeleteFunc(commits, func(commit string) bool {
-		_, found := b.log.Find(commit)
-		return found
-	})
+	missing := slices.DeleteFunc(commits, b.log.Has)
 	if len(missing) == b.runs {
 		// To leave all of them out would end detection unnoticed.
 		return errors.New("none of the suite's commits is on this branch")

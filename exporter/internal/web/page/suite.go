@@ -80,7 +80,7 @@ func (s *Site) suite(r *http.Request) (view, error) {
 func chooseBranch(r *http.Request, runs []*ledger.Run) choice {
 	branches := map[string]bool{}
 	for _, run := range runs {
-		if !isPullRequest(run.Branch) || run.Branch == r.URL.Query().Get("branch") {
+		if !ledger.IsPullRequest(run.Branch) || run.Branch == r.URL.Query().Get("branch") {
 			branches[run.Branch] = true
 		}
 	}

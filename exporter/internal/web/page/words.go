@@ -38,8 +38,6 @@ func runner(toolchain, machine string) string {
 	return toolchain + " on " + machine
 }
 
-func isPullRequest(branch string) bool { return strings.HasPrefix(branch, result.PullRequestPrefix) }
-
 func branchName(branch string) string {
 	if number, ok := strings.CutPrefix(branch, result.PullRequestPrefix); ok {
 		return "pull request " + number

@@ -81,7 +81,7 @@ func (s *Site) workload(r *http.Request) (view, error) {
 		body.Rows = append(body.Rows, row)
 	}
 	elsewhere := where(s.Ledger.TracksOf(track.Workload), func(t *ledger.Track) bool {
-		return t.Key == track.Key && t.Suite == track.Suite && t.ID != track.ID && !isPullRequest(t.Branch)
+		return t.Key == track.Key && t.Suite == track.Suite && t.ID != track.ID && !ledger.IsPullRequest(t.Branch)
 	})
 	slices.Reverse(elsewhere)
 	body.Elsewhere = firstOf(elsewhere, mostElsewhere)
