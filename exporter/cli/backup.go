@@ -7,16 +7,14 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
 type backupCmd struct {
-	File  string     `arg:"" help:"Where to put the copy. A file that is there is replaced once the copy is complete."`
-	Token tokenFlags `embed:""`
-	serverFlag
+	File string `arg:"" help:"Where to put the copy. A file that is there is replaced once the copy is complete."`
+	clientFlags
 }
 
 func (*backupCmd) Help() string {
@@ -24,7 +22,7 @@ func (*backupCmd) Help() string {
 }
 
 func (cmd *backupCmd) Run(ctx context.Context, c console) error {
-	token, err := cmd.Token.read()
+	client, err := cmd.client()
 	if err != nil {
 		return err
 	}
@@ -39,7 +37,7 @@ func (cmd *backupCmd) Run(ctx context.Context, c console) error {
 		return fmt.Errorf("cannot write %s: %w", cmd.File, errors.Unwrap(err))
 	}
 	defer os.Remove(partial.Name())
-	size, err := api.Client{Server: cmd.Server.Value, Token: token}.Backup(ctx, partial)
+	size, err := client.Backup(ctx, partial)
 	if err := errors.Join(err, partial.Sync(), partial.Close()); err != nil {
 		return fmt.Errorf("%s was not written: %w", cmd.File, err)
 	}

@@ -20,18 +20,17 @@ import (
 const longestPause = 5 * time.Second
 
 type compareCmd struct {
-	Base  string   `arg:"" help:"What to compare against."`
-	Heads []string `arg:"" name:"head" sep:"none" help:"What to judge."`
-	serverFlag
-	Suite            string     `placeholder:"NAME" help:"Look only at this suite of the daemon."`
-	Output           string     `short:"o" enum:"table,markdown,json" default:"table" help:"One of ${enum}."`
-	All              bool       `help:"List every row in the table."`
-	FailOnRegression bool       `help:"Exit with 3 if a head is slower than the base, and with 1 if that cannot be told."`
-	Subset           bool       `help:"Let a head pass that lacks half or more of the base's results."`
-	Wait             waitFlag   `help:"Wait until the daemon has every side and all its shards: for 10m, or as in --wait=1h."`
-	Format           string     `placeholder:"NAME" help:"The format of files (default: told by content)."`
-	Config           string     `placeholder:"FILE" help:"A YAML file whose labels, rules and detection policies apply to files."`
-	Token            tokenFlags `embed:""`
+	Base             string   `arg:"" help:"What to compare against."`
+	Heads            []string `arg:"" name:"head" sep:"none" help:"What to judge."`
+	Suite            string   `placeholder:"NAME" help:"Look only at this suite of the daemon."`
+	Output           string   `short:"o" enum:"table,markdown,json" default:"table" help:"One of ${enum}."`
+	All              bool     `help:"List every row in the table."`
+	FailOnRegression bool     `help:"Exit with 3 if a head is slower than the base, and with 1 if that cannot be told."`
+	Subset           bool     `help:"Let a head pass that lacks half or more of the base's results."`
+	Wait             waitFlag `help:"Wait until the daemon has every side and all its shards: for 10m, or as in --wait=1h."`
+	Format           string   `placeholder:"NAME" help:"The format of files, one of ${formats} (default: told by content)."`
+	Config           string   `placeholder:"FILE" help:"A YAML file whose labels, rules and detection policies apply to files."`
+	clientFlags
 }
 
 func (*compareCmd) Help() string {
@@ -47,7 +46,7 @@ func (cmd *compareCmd) Validate() error {
 	if cmd.Base == "" || slices.Contains(cmd.Heads, "") {
 		return errors.New("a side is empty")
 	}
-	return (&parseCmd{Format: cmd.Format}).Validate()
+	return checkFormat(cmd.Format)
 }
 
 // errRegression ends a command that has found one.
@@ -99,7 +98,7 @@ func (cmd *compareCmd) await(ctx context.Context, c console, look looker) (*comp
 		}
 		if lack.Error() != said {
 			said = lack.Error()
-			fmt.Fprintln(c.err, "Waiting:", printable(said))
+			fmt.Fprintln(c.err, "Waiting:", display.Printable(said))
 		}
 		select {
 		case <-ctx.Done():

@@ -13,7 +13,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/ci"
 	"github.com/benchtail/benchtail/exporter/internal/compare"
-	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/gather"
 	"github.com/benchtail/benchtail/exporter/internal/labeling"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -39,14 +38,13 @@ func isPath(side string) bool {
 }
 
 func (cmd *compareCmd) prepare(ctx context.Context, c console) (looker, error) {
-	token, err := cmd.Token.read()
-	settings, configErr := config.Load(cmd.Config)
+	client, err := cmd.client()
 	reader, readerErr := newFileReader(c, cmd.Config, cmd.Format)
-	if err := cmp.Or(err, configErr, readerErr); err != nil {
+	if err := cmp.Or(err, readerErr); err != nil {
 		return looker{}, err
 	}
 	l := looker{
-		client: api.Client{Server: cmd.Server.Value, Token: token}, suite: cmd.Suite,
+		client: client, suite: cmd.Suite,
 		names: append([]string{cmd.Base}, cmd.Heads...), files: map[int]compare.Side{},
 	}
 	reader.lenient, reader.quiet = true, true
@@ -71,7 +69,7 @@ func (cmd *compareCmd) prepare(ctx context.Context, c console) (looker, error) {
 		case len(files) == 0:
 			return l, fmt.Errorf("found no results in %s", name)
 		}
-		side := gather.Files(name, files, &settings)
+		side := gather.Files(name, files, &reader.settings)
 		side.Skipped = reader.skipped
 		if l.files[i] = side; i == 1 && l.asksDaemon {
 			if l.head, err = labelsOfHead(ctx, files[0].Runs[0].Labels); err != nil {

@@ -12,7 +12,8 @@ type decisionFlags struct {
 	Targets []string `arg:"" name:"target" help:"A step (s12), an incident (i3), a commit range (BASE..COMMIT), or the commit that ends one."`
 	Note    string   `short:"m" placeholder:"TEXT" help:"Why."`
 	Suite   string   `placeholder:"NAME" help:"Only in this suite, where a range has steps in several."`
-	careFlags
+	outputFlag
+	clientFlags
 }
 
 func (f *decisionFlags) decide(ctx context.Context, c console, state string) error {
@@ -25,7 +26,7 @@ func (f *decisionFlags) decide(ctx context.Context, c console, state string) err
 		if err != nil {
 			return err
 		}
-		if err := printSteps(c.out, f.Client.Output, steps); err != nil {
+		if err := printSteps(c.out, f.Output, steps); err != nil {
 			return err
 		}
 	}

@@ -7,10 +7,12 @@ import (
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
 type doctorCmd struct {
-	careFlags
+	outputFlag
+	clientFlags
 }
 
 func (*doctorCmd) Help() string {
@@ -26,7 +28,7 @@ func (cmd *doctorCmd) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	if cmd.Client.Output == "json" {
+	if cmd.Output == "json" {
 		err = printLines(c.out, findings...)
 	} else {
 		printFindings(c.out, findings)
@@ -42,9 +44,9 @@ func printFindings(w io.Writer, findings []api.Finding) {
 		if i == 0 || f.Subject != findings[i-1].Subject {
 			fmt.Fprintln(w, f.Subject)
 		}
-		fmt.Fprintf(w, "  %-5s  %s: %s\n", f.Verdict, f.Check, printable(f.Detail))
+		fmt.Fprintf(w, "  %-5s  %s: %s\n", f.Verdict, f.Check, display.Printable(f.Detail))
 		if f.Advice != "" {
-			fmt.Fprintf(w, "         To do: %s\n", printable(f.Advice))
+			fmt.Fprintf(w, "         To do: %s\n", display.Printable(f.Advice))
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/push"
 	"github.com/benchtail/benchtail/parsers"
@@ -23,8 +24,9 @@ import (
 // their faults and warnings as it goes.
 type fileReader struct {
 	console
-	reader *ingest.Reader
-	given  result.Labels
+	settings config.Config
+	reader   *ingest.Reader
+	given    result.Labels
 	// drops, if set, is the drop folder that the files are in.
 	drops string
 	// lenient lets a folder hold files of no known format.
@@ -44,7 +46,7 @@ func newFileReader(c console, configFile, format string) (*fileReader, error) {
 		return nil, err
 	}
 	reader, err := ingest.NewReader(settings, format)
-	return &fileReader{console: c, reader: reader}, err
+	return &fileReader{console: c, settings: settings, reader: reader}, err
 }
 
 // A resultFile is a file that has been read. An archive has several contents.
@@ -85,7 +87,7 @@ func (r *fileReader) read(paths []string, visit func(*resultFile) error) error {
 }
 
 func (r *fileReader) fail(err error) {
-	fmt.Fprintln(r.err, printable(err.Error()))
+	fmt.Fprintln(r.err, display.Printable(err.Error()))
 	r.failed = true
 }
 
@@ -148,15 +150,15 @@ func (r *fileReader) parse(f *resultFile, named bool) {
 				continue
 			}
 			for _, warning := range parsed.Warnings {
-				fmt.Fprintln(r.err, printable(f.typed(parsed.Name)+": warning: "+warning))
+				fmt.Fprintln(r.err, display.Printable(f.typed(parsed.Name)+": warning: "+warning))
 			}
 		case errors.Is(err, parsers.ErrCompanion):
 			if named {
-				fmt.Fprintln(r.err, printable(f.typed(f.input.Name)+": passed over: it describes or repeats other result files"))
+				fmt.Fprintln(r.err, display.Printable(f.typed(f.input.Name)+": passed over: it describes or repeats other result files"))
 			}
 		case r.lenient && !named && ingest.Bystander(f.input.Name, err):
 			r.skipped = append(r.skipped, f.typed(f.input.Name))
-			fmt.Fprintln(r.err, printable(f.typed(f.input.Name)+": passed over: it is no result file"))
+			fmt.Fprintln(r.err, display.Printable(f.typed(f.input.Name)+": passed over: it is no result file"))
 		default:
 			r.fail(err)
 		}

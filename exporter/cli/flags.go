@@ -3,22 +3,18 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/parsers"
 )
 
 const tokenVariable = "BENCHTAIL_TOKEN"
 
-// tokenFlags keep the token off the command line, where other users could see it.
-type tokenFlags struct {
-	TokenFile string `placeholder:"FILE" help:"A file with the bearer token for changes (default: the variable BENCHTAIL_TOKEN)."`
-}
-
-func (f *tokenFlags) read() (string, error) { return readToken(f.TokenFile, tokenVariable) }
-
-// readToken returns what a file holds or, with none, a variable.
+// readToken returns what a file holds or, with none, a variable. No flag takes
+// a token itself, since other users can see a command line.
 func readToken(file, variable string) (string, error) {
 	if file == "" {
 		return strings.TrimSpace(os.Getenv(variable)), nil
@@ -31,16 +27,24 @@ func readToken(file, variable string) (string, error) {
 	return token, err
 }
 
-type serverFlag struct {
-	Server config.URL `default:"http://${listen}" env:"BENCHTAIL_SERVER" placeholder:"URL" help:"The daemon's address (default: ${default})."`
+// clientFlags are those of each command that talks to a daemon.
+type clientFlags struct {
+	Server    config.URL `default:"http://${listen}" env:"BENCHTAIL_SERVER" placeholder:"URL" help:"The daemon's address (default: ${default})."`
+	TokenFile string     `placeholder:"FILE" help:"A file with the daemon's bearer token (default: the variable BENCHTAIL_TOKEN)."`
 }
 
-// clientFlags are those of the commands that read from a daemon.
-type clientFlags struct {
-	serverFlag
+func (f *clientFlags) client() (api.Client, error) {
+	token, err := readToken(f.TokenFile, tokenVariable)
+	return api.Client{Server: f.Server.Value, Token: token}, err
+}
+
+type outputFlag struct {
 	Output string `short:"o" enum:"table,json" default:"table" help:"One of ${enum}."`
 }
 
-func (f *clientFlags) client() api.Client {
-	return api.Client{Server: f.Server.Value, Token: strings.TrimSpace(os.Getenv(tokenVariable))}
+func checkFormat(format string) error {
+	if format != "" && !slices.Contains(parsers.Formats(), format) {
+		return fmt.Errorf("--format must be one of %s", strings.Join(parsers.Formats(), ", "))
+	}
+	return nil
 }

@@ -1,15 +1,11 @@
 package cli
 
 import (
-	"fmt"
 	"io"
 	"path"
-	"slices"
-	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/labeling"
-	"github.com/benchtail/benchtail/parsers"
 )
 
 type parseCmd struct {
@@ -22,12 +18,7 @@ type parseCmd struct {
 
 func (*parseCmd) Help() string { return "Example:\n\n\tbenchtail parse results.json --output json" }
 
-func (cmd *parseCmd) Validate() error {
-	if cmd.Format != "" && !slices.Contains(parsers.Formats(), cmd.Format) {
-		return fmt.Errorf("--format must be one of %s", strings.Join(parsers.Formats(), ", "))
-	}
-	return nil
-}
+func (cmd *parseCmd) Validate() error { return checkFormat(cmd.Format) }
 
 func (cmd *parseCmd) Run(c console) error {
 	files, err := newFileReader(c, cmd.Config, cmd.Format)

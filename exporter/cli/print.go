@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
+
+	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
 // printTable aligns rows under a header, leaving out columns that are empty.
@@ -23,21 +24,11 @@ func printTable(w io.Writer, header []string, rows [][]string) error {
 	for _, row := range slices.Concat([][]string{header}, rows) {
 		cells := make([]string, len(used))
 		for i, column := range used {
-			cells[i] = printable(cmp.Or(row[column], "-"))
+			cells[i] = display.Printable(cmp.Or(row[column], "-"))
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	return table.Flush()
-}
-
-// printable keeps text from a file or a server from steering the terminal.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, s)
 }
 
 // printLines prints each item as a line of JSON.

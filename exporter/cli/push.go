@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/ci"
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/ingest"
@@ -20,8 +19,7 @@ import (
 
 type pushCmd struct {
 	Paths []string `arg:"" name:"path" help:"Result files, archives or folders; - is standard input."`
-	serverFlag
-	Token    tokenFlags    `embed:""`
+	clientFlags
 	RetryFor time.Duration `default:"1m" placeholder:"TIME" help:"How long to keep trying a daemon that does not answer (default: ${default})."`
 	ToDir    string        `placeholder:"DIR" help:"Write the files and their labels here, to travel as an artifact, and upload nothing."`
 	NoDetect bool          `help:"Take no labels from git and CI."`
@@ -124,12 +122,12 @@ func (cmd *pushCmd) save(c console, bundles []*push.Bundle) error {
 }
 
 func (cmd *pushCmd) send(ctx context.Context, c console, bundles []*push.Bundle, total int) (failure error) {
-	token, err := cmd.Token.read()
+	client, err := cmd.client()
 	if err != nil {
 		return err
 	}
 	sender := push.Sender{
-		Client:   api.Client{Server: cmd.Server.Value, Token: token},
+		Client:   client,
 		RetryFor: cmd.RetryFor,
 		OnRetry: func(err error, pause time.Duration) {
 			fmt.Fprintf(c.err, "Trying again in %v: %v\n", pause.Round(100*time.Millisecond), err)
@@ -145,7 +143,7 @@ func (cmd *pushCmd) send(ctx context.Context, c console, bundles []*push.Bundle,
 		for _, f := range files {
 			switch {
 			case f.Cause != "":
-				fmt.Fprintln(c.err, "Rejected:", printable(f.Cause))
+				fmt.Fprintln(c.err, "Rejected:", display.Printable(f.Cause))
 				failure = errReported
 			case f.Outcome == string(ingest.Duplicate):
 				duplicates++
@@ -185,7 +183,7 @@ func (p *progress) report(format string, args ...any) {
 func describe(l result.Labels) string {
 	var text strings.Builder
 	for name, value := range labeling.All(l) {
-		fmt.Fprintf(&text, "\n  %s: %s", name, printable(value))
+		fmt.Fprintf(&text, "\n  %s: %s", name, display.Printable(value))
 	}
 	return text.String()
 }

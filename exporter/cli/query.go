@@ -16,9 +16,10 @@ import (
 )
 
 type queryCmd struct {
-	Expr   string      `arg:"" help:"The query. End it with a range, such as [30d], to get each result."`
-	Time   string      `placeholder:"TIME" help:"When to ask it, in RFC 3339 or Unix seconds (default: now)."`
-	Client clientFlags `embed:""`
+	Expr string `arg:"" help:"The query. End it with a range, such as [30d], to get each result."`
+	Time string `placeholder:"TIME" help:"When to ask it, in RFC 3339 or Unix seconds (default: now)."`
+	outputFlag
+	clientFlags
 }
 
 func (*queryCmd) Help() string {
@@ -26,16 +27,20 @@ func (*queryCmd) Help() string {
 }
 
 func (cmd *queryCmd) Run(ctx context.Context, c console) error {
-	reply, err := cmd.Client.client().Query(ctx, cmd.Expr, cmd.Time)
+	client, err := cmd.client()
 	if err != nil {
 		return err
 	}
-	if cmd.Client.Output == "json" {
+	reply, err := client.Query(ctx, cmd.Expr, cmd.Time)
+	if err != nil {
+		return err
+	}
+	if cmd.Output == "json" {
 		return printLines(c.out, reply)
 	}
 	err = printAnswer(c.out, reply)
 	for _, note := range slices.Concat(reply.Warnings, reply.Infos) {
-		fmt.Fprintln(c.err, printable(note))
+		fmt.Fprintln(c.err, display.Printable(note))
 	}
 	return err
 }
@@ -51,7 +56,7 @@ func printAnswer(w io.Writer, reply api.QueryReply) error {
 		if err := json.Unmarshal(reply.Data.Result, &value); err != nil {
 			return err
 		}
-		_, err := fmt.Fprintln(w, printable(value.Value))
+		_, err := fmt.Fprintln(w, display.Printable(value.Value))
 		return err
 	}
 	if err := json.Unmarshal(reply.Data.Result, &streams); err != nil {

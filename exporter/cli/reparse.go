@@ -12,7 +12,8 @@ import (
 type reparseCmd struct {
 	Suite  string `placeholder:"NAME" help:"Only the files that have results in this suite."`
 	DryRun bool   `help:"Say what would change, and change nothing."`
-	careFlags
+	outputFlag
+	clientFlags
 }
 
 func (*reparseCmd) Help() string {
@@ -50,7 +51,7 @@ func (cmd *reparseCmd) Run(ctx context.Context, c console) error {
 	}
 
 	out, verb := c.out, "changed"
-	if cmd.Client.Output == "json" {
+	if cmd.Output == "json" {
 		out = c.err
 	}
 	if cmd.DryRun {
@@ -67,14 +68,14 @@ func (cmd *reparseCmd) Run(ctx context.Context, c console) error {
 
 func (cmd *reparseCmd) print(c console, d api.ReparsedDrop) (err error) {
 	switch {
-	case cmd.Client.Output == "json":
+	case cmd.Output == "json":
 		return printLines(c.out, d)
 	case d.Cause == "":
-		_, err = fmt.Fprintf(c.out, "%s: %s withdrawn, %d added\n", printable(d.Path), display.Count(d.Withdrawn, "result"), d.Added)
+		_, err = fmt.Fprintf(c.out, "%s: %s withdrawn, %d added\n", display.Printable(d.Path), display.Count(d.Withdrawn, "result"), d.Added)
 	case strings.HasPrefix(d.Cause, strings.TrimPrefix(d.Path, "upload:")+":"):
-		_, err = fmt.Fprintln(c.err, "Cannot read", printable(d.Cause))
+		_, err = fmt.Fprintln(c.err, "Cannot read", display.Printable(d.Cause))
 	default:
-		_, err = fmt.Fprintln(c.err, "Cannot read", printable(d.Path+": "+d.Cause))
+		_, err = fmt.Fprintln(c.err, "Cannot read", display.Printable(d.Path+": "+d.Cause))
 	}
 	return err
 }

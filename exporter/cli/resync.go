@@ -12,11 +12,10 @@ import (
 )
 
 type resyncCmd struct {
-	Sink   string     `placeholder:"NAME" help:"Only this sink."`
-	Check  bool       `xor:"mode" help:"Only compare: write nothing to the sink."`
-	Wiped  bool       `xor:"mode" help:"The sink is empty: send everything without looking first."`
-	Token  tokenFlags `embed:""`
-	Server serverFlag `embed:""`
+	Sink  string `placeholder:"NAME" help:"Only this sink."`
+	Check bool   `xor:"mode" help:"Only compare: write nothing to the sink."`
+	Wiped bool   `xor:"mode" help:"The sink is empty: send everything without looking first."`
+	clientFlags
 }
 
 func (*resyncCmd) Help() string {
@@ -31,11 +30,10 @@ const (
 )
 
 func (cmd *resyncCmd) Run(ctx context.Context, c console) error {
-	token, err := cmd.Token.read()
+	client, err := cmd.client()
 	if err != nil {
 		return err
 	}
-	client := api.Client{Server: cmd.Server.Server.Value, Token: token}
 	if cmd.Check {
 		return cmd.check(ctx, c, client)
 	}
@@ -83,7 +81,7 @@ func (cmd *resyncCmd) await(ctx context.Context, c console, client api.Client) (
 			busy = true
 			line := fmt.Sprintf("%s: %s to send or read back", s.Name, display.Count(s.BusyRuns, "run"))
 			if worked[s.Name] != now {
-				line += "; " + printable(s.Reason)
+				line += "; " + display.Printable(s.Reason)
 			}
 			if line != shown[s.Name] && !now.Before(showAt) {
 				shown[s.Name] = line
@@ -113,7 +111,7 @@ func (cmd *resyncCmd) check(ctx context.Context, c console, client api.Client) e
 		total, checkErr := checkSink(ctx, c, client, s.Name)
 		switch {
 		case checkErr != nil:
-			fmt.Fprintln(c.err, "benchtail:", printable(checkErr.Error()))
+			fmt.Fprintln(c.err, "benchtail:", display.Printable(checkErr.Error()))
 			err = errReported
 		case total.DifferingRuns > 0:
 			fmt.Fprintf(c.out, "%s: differs in %s: of %s, %d missing and %d stale\n", s.Name,

@@ -12,25 +12,14 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
-// careFlags are those of the commands that change a daemon's ledger.
-type careFlags struct {
-	Token  tokenFlags  `embed:""`
-	Client clientFlags `embed:""`
-}
-
-func (f *careFlags) client() (client api.Client, err error) {
-	client = f.Client.client()
-	client.Token, err = f.Token.read()
-	return client, err
-}
-
 type retractCmd struct {
 	Target   string   `arg:"" help:"A run (r12), or a commit for all the runs that it has so far."`
 	Reason   string   `short:"m" required:"" placeholder:"TEXT" help:"Why."`
 	Suite    string   `placeholder:"NAME" help:"Only in this suite, where a commit has runs in several."`
 	Workload []string `sep:"none" placeholder:"NAME" help:"Only this workload. May be repeated."`
 	Measure  []string `sep:"none" placeholder:"NAME" help:"Only this measure. May be repeated."`
-	careFlags
+	outputFlag
+	clientFlags
 }
 
 func (*retractCmd) Help() string {
@@ -47,7 +36,7 @@ func (cmd *retractCmd) Run(ctx context.Context, c console) error {
 		return err
 	}
 	return cmp.Or(
-		printCorrection(c.out, cmd.Client.Output, reply, "TAKEN", "Retracted %s as %s. To undo it: benchtail restore %[2]s\n"),
+		printCorrection(c.out, cmd.Output, reply, "TAKEN", "Retracted %s as %s. To undo it: benchtail restore %[2]s\n"),
 		warnOfSinks(ctx, c.err, client),
 	)
 }
@@ -55,7 +44,8 @@ func (cmd *retractCmd) Run(ctx context.Context, c console) error {
 type restoreCmd struct {
 	Target string `arg:"" help:"A retraction (x3); or a run (r12) or a commit, to lift all retractions from it."`
 	Suite  string `placeholder:"NAME" help:"Only in this suite, where a commit has runs in several."`
-	careFlags
+	outputFlag
+	clientFlags
 }
 
 func (*restoreCmd) Help() string { return "Example:\n\n\tbenchtail restore x3" }
@@ -70,7 +60,7 @@ func (cmd *restoreCmd) Run(ctx context.Context, c console) error {
 		return err
 	}
 	return cmp.Or(
-		printCorrection(c.out, cmd.Client.Output, reply, "RESTORED", "Restored %s by lifting %s.\n"),
+		printCorrection(c.out, cmd.Output, reply, "RESTORED", "Restored %s by lifting %s.\n"),
 		warnOfSinks(ctx, c.err, client),
 	)
 }
@@ -102,12 +92,12 @@ func printCorrection(w io.Writer, output string, reply api.Correction, column, s
 	return err
 }
 
-func listRetractions(ctx context.Context, c console, flags clientFlags) error {
-	list, err := flags.client().Retractions(ctx)
+func listRetractions(ctx context.Context, c console, client api.Client, output string) error {
+	list, err := client.Retractions(ctx)
 	switch {
 	case err != nil:
 		return err
-	case flags.Output == "json":
+	case output == "json":
 		return printLines(c.out, list...)
 	case len(list) == 0:
 		fmt.Fprintln(c.out, "Nothing is retracted.")

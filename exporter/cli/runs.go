@@ -12,22 +12,27 @@ import (
 )
 
 type runsCmd struct {
-	Limit     uint16      `placeholder:"N" help:"List only this many of the newest runs."`
-	Retracted bool        `help:"List the retractions in force instead."`
-	Client    clientFlags `embed:""`
+	Limit     uint16 `placeholder:"N" help:"List only this many of the newest runs."`
+	Retracted bool   `help:"List the retractions in force instead."`
+	outputFlag
+	clientFlags
 }
 
 func (*runsCmd) Help() string { return "Example:\n\n\tbenchtail runs --limit 10" }
 
 func (cmd *runsCmd) Run(ctx context.Context, c console) error {
-	if cmd.Retracted {
-		return listRetractions(ctx, c, cmd.Client)
-	}
-	reply, err := cmd.Client.client().Runs(ctx, int(cmd.Limit))
+	client, err := cmd.client()
 	if err != nil {
 		return err
 	}
-	if cmd.Client.Output == "json" {
+	if cmd.Retracted {
+		return listRetractions(ctx, c, client, cmd.Output)
+	}
+	reply, err := client.Runs(ctx, int(cmd.Limit))
+	if err != nil {
+		return err
+	}
+	if cmd.Output == "json" {
 		return cmp.Or(printLines(c.out, reply.Runs...), printLines(c.out, reply.Rejected...))
 	}
 
@@ -53,7 +58,7 @@ func (cmd *runsCmd) Run(ctx context.Context, c console) error {
 		if !strings.HasPrefix(cause, r.Path+":") {
 			cause = r.Path + ": " + cause // The fault is in a sidecar.
 		}
-		fmt.Fprintf(c.out, "  %s\n", printable(cause))
+		fmt.Fprintf(c.out, "  %s\n", display.Printable(cause))
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ import (
 
 func showTable(w io.Writer, file string, parsed *ingest.Parsed) error {
 	for i, run := range parsed.Runs {
-		fmt.Fprintf(w, "%s (%s)\n", printable(file), parsed.Format)
+		fmt.Fprintf(w, "%s (%s)\n", display.Printable(file), parsed.Format)
 		var labels, samples [][]string
 		for _, origin := range parsed.Origins[i] {
 			labels = append(labels, []string{origin.Label, origin.Value, origin.Source})

@@ -21,8 +21,8 @@ type daemonFlags struct {
 	InfluxDB        config.URL `name:"influxdb" placeholder:"URL" help:"Push history to the InfluxDB with this base URL, followed by ?db=NAME (version 1) or ?org=ORG&bucket=NAME."`
 	Webhook         config.URL `env:"BENCHTAIL_WEBHOOK" placeholder:"URL" help:"Send alerts to this Slack-compatible webhook."`
 	ExternalURL     config.URL `placeholder:"URL" help:"The daemon's address in the links of alerts (default: that of --listen)."`
-	GrafanaURL      config.URL `placeholder:"URL" help:"Grafana's address in the links of alerts (default: http://localhost:3000)."`
-	Token           tokenFlags `embed:""`
+	GrafanaURL      config.URL `placeholder:"URL" help:"Grafana's address for links from the page and from alerts (default, for alerts alone: http://localhost:3000)."`
+	TokenFile       string     `placeholder:"FILE" help:"A file with the bearer token that changes need (default: the variable BENCHTAIL_TOKEN)."`
 	UploadTokenFile string     `placeholder:"FILE" help:"A file with a bearer token that may only upload (default: the variable BENCHTAIL_UPLOAD_TOKEN)."`
 	WebConfig       string     `placeholder:"FILE" help:"A web configuration file as Prometheus takes it, for TLS and basic authentication."`
 	Config          string     `placeholder:"FILE" help:"A YAML file with further settings."`
@@ -31,7 +31,7 @@ type daemonFlags struct {
 
 func (f *daemonFlags) options(c console, drops, data string) (daemon.Options, error) {
 	settings, err := config.Load(f.Config)
-	token, tokenErr := f.Token.read()
+	token, tokenErr := readToken(f.TokenFile, tokenVariable)
 	uploadToken, uploadTokenErr := readToken(f.UploadTokenFile, "BENCHTAIL_UPLOAD_TOKEN")
 	for _, s := range []config.Sink{
 		{Kind: config.Prometheus, URL: f.Prometheus}, {Kind: config.VictoriaMetrics, URL: f.VictoriaMetrics},

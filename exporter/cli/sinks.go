@@ -6,20 +6,26 @@ import (
 	"io"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
 type sinksCmd struct {
-	Client clientFlags `embed:""`
+	outputFlag
+	clientFlags
 }
 
 func (*sinksCmd) Help() string { return "Example:\n\n\tbenchtail sinks --output json" }
 
 func (cmd *sinksCmd) Run(ctx context.Context, c console) error {
-	sinks, err := cmd.Client.client().Sinks(ctx)
+	client, err := cmd.client()
+	if err != nil {
+		return err
+	}
+	sinks, err := client.Sinks(ctx)
 	switch {
 	case err != nil:
 		return err
-	case cmd.Client.Output == "json":
+	case cmd.Output == "json":
 		return printLines(c.out, sinks...)
 	case len(sinks) == 0:
 		fmt.Fprintln(c.out, "The daemon has no sinks.")
@@ -31,9 +37,9 @@ func (cmd *sinksCmd) Run(ctx context.Context, c console) error {
 }
 
 func printSink(w io.Writer, s api.Sink) {
-	fmt.Fprintf(w, "%s: %s (%s)\n", s.Name, s.State, printable(s.Summary()))
+	fmt.Fprintf(w, "%s: %s (%s)\n", s.Name, s.State, display.Printable(s.Summary()))
 	if s.Advice != "" {
-		fmt.Fprintf(w, "  To do: %s\n", printable(s.Advice))
+		fmt.Fprintf(w, "  To do: %s\n", display.Printable(s.Advice))
 	}
 }
 

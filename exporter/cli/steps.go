@@ -10,18 +10,23 @@ import (
 )
 
 type stepsCmd struct {
-	All    bool        `help:"List acknowledged, dismissed and recovered steps too."`
-	Client clientFlags `embed:""`
+	All bool `help:"List acknowledged, dismissed and recovered steps too."`
+	outputFlag
+	clientFlags
 }
 
 func (*stepsCmd) Help() string { return "Example:\n\n\tbenchtail steps --all --output json" }
 
 func (cmd *stepsCmd) Run(ctx context.Context, c console) error {
-	steps, err := cmd.Client.client().Steps(ctx, cmd.All)
+	client, err := cmd.client()
 	if err != nil {
 		return err
 	}
-	return printSteps(c.out, cmd.Client.Output, steps)
+	steps, err := client.Steps(ctx, cmd.All)
+	if err != nil {
+		return err
+	}
+	return printSteps(c.out, cmd.Output, steps)
 }
 
 func printSteps(w io.Writer, output string, steps []api.Step) error {

@@ -9,7 +9,7 @@ import (
 
 // Regressions counts the rows in which a head is slower than the base.
 func (r *Report) Regressions() (n int) {
-	for _, c := range r.Comparisons[:len(r.Sides)-1] {
+	for _, c := range r.againstBase() {
 		n += c.Counts.Slower
 	}
 	return n
@@ -31,7 +31,7 @@ func (r *Report) Doubt(subset bool) error {
 	if err := r.Incomplete(); err != nil {
 		return err
 	}
-	for _, c := range r.Comparisons[:len(r.Sides)-1] {
+	for _, c := range r.againstBase() {
 		base, head, n := r.Sides[c.Base], r.Sides[c.Head], c.Counts
 		switch unjudged, of := c.unjudged(); {
 		case n.paired() == 0:

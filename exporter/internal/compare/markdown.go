@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
 const (
@@ -38,7 +40,7 @@ const (
 // Markdown returns the report as a comment that fits a pull request on GitHub.
 func (r *Report) Markdown() string {
 	var blocks []block
-	for _, c := range r.Comparisons[:len(r.Sides)-1] {
+	for _, c := range r.againstBase() {
 		head, base := r.title(c)
 		blocks = append(blocks, block{rank: headline, lines: []string{fmt.Sprintf("### %s against %s: %s\n", code(head), code(base), c.Counts)}})
 		if c.Head == 1 {
@@ -69,7 +71,7 @@ func (r *Report) Markdown() string {
 		variants.rows = all[openRows:]
 		blocks = append(blocks, tableBlock(folded, variants).fold(fmt.Sprint(len(variants.rows), " more rows of the variants")))
 	}
-	for _, c := range r.Comparisons[len(r.Sides)-1:] {
+	for _, c := range r.Comparisons[len(r.againstBase()):] {
 		head, base := r.title(c)
 		b := tableBlock(folded, rowTable(c.Rows)).fold(c.Counts.String())
 		b.before = fmt.Sprintf("#### %s against %s\n\n%s", code(head), code(base), b.before)
@@ -172,7 +174,7 @@ func fit(blocks []block) string {
 
 // code returns text as a code span, where neither markup, mentions nor links act.
 func code(text string) string {
-	if text = strings.TrimSpace(printable(text)); text == "" {
+	if text = strings.TrimSpace(display.Printable(text)); text == "" {
 		return ""
 	}
 	// Long names tend to differ at their ends.
@@ -192,7 +194,7 @@ func code(text string) string {
 
 // prose makes code of each word that is more than letters and digits.
 func prose(text string) string {
-	words := strings.Fields(printable(fmt.Sprintf("%.*s", 2*longestName, text)))
+	words := strings.Fields(display.Printable(fmt.Sprintf("%.*s", 2*longestName, text)))
 	for i, word := range words {
 		bare := strings.TrimRight(word, ",.:;")
 		if strings.ContainsFunc(bare, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '\'' }) {

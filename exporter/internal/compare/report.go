@@ -13,6 +13,9 @@ type Report struct {
 	Warnings []string  `json:"warnings,omitempty"`
 }
 
+// againstBase leaves out the comparisons of heads with each other.
+func (r *Report) againstBase() []Comparison { return r.Comparisons[:len(r.Sides)-1] }
+
 // A Comparison is one side against another.
 type Comparison struct {
 	// Base and Head are indexes into the report's sides.

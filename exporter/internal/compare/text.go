@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/width"
+
+	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
 // glance is how many rows of a kind fit a terminal, beside those that changed.
@@ -22,10 +24,10 @@ func (r *Report) Text(all bool) string {
 		if i == 0 {
 			role = "Base: "
 		}
-		b.WriteString(printable(role+strings.Join(nonEmpty(side.Name, side.Description()), ", ")) + "\n")
+		b.WriteString(display.Printable(role+strings.Join(nonEmpty(side.Name, side.Description()), ", ")) + "\n")
 	}
 	for _, warning := range r.Warnings {
-		b.WriteString("Warning: " + printable(warning) + "\n")
+		b.WriteString("Warning: " + display.Printable(warning) + "\n")
 	}
 	most := glance
 	if all {
@@ -37,7 +39,7 @@ func (r *Report) Text(all bool) string {
 	}
 	for _, c := range r.Comparisons {
 		head, base := r.title(c)
-		fmt.Fprintf(&b, "\n%s against %s: %s\n", printable(head), printable(base), c.Counts)
+		fmt.Fprintf(&b, "\n%s against %s: %s\n", display.Printable(head), display.Printable(base), c.Counts)
 		rows, rest := c.split()
 		rows, hidden := slices.Clone(rows), 0
 		for _, verdict := range verdicts {
@@ -68,7 +70,7 @@ func writeText(b *strings.Builder, t table, most int) {
 	}
 	for _, row := range rows {
 		for i := range row {
-			row[i] = printable(row[i])
+			row[i] = display.Printable(row[i])
 			widths[i] = max(widths[i], columns(row[i]))
 		}
 	}
@@ -89,16 +91,6 @@ func writeHidden(b *strings.Builder, rows int) {
 	if rows > 0 {
 		fmt.Fprintf(b, "and %d more: see --all\n", rows)
 	}
-}
-
-// printable keeps text from a file from steering a terminal, or ending a line.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
-			return ' '
-		}
-		return r
-	}, s)
 }
 
 // columns returns how wide a terminal shows s.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -70,4 +71,14 @@ func Quantity(value float64, unit result.Unit) string {
 		return strconv.FormatFloat(value, 'f', 0, 64) + names[0]
 	}
 	return strconv.FormatFloat(value, 'g', 4, 64) + names[0]
+}
+
+// Printable keeps text from a file or a server from steering a terminal, or ending a line.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
+			return ' '
+		}
+		return r
+	}, s)
 }
