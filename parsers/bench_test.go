@@ -40,17 +40,21 @@ func BenchmarkParse(b *testing.B) {
 
 // BenchmarkBenchfmt is the floor for gobench: the same text, with nothing kept.
 func BenchmarkBenchfmt(b *testing.B) {
-	data := gobenchInput(10)
-	b.SetBytes(int64(len(data)))
-	b.ReportAllocs()
-	for b.Loop() {
-		n := 0
-		for r := benchfmt.NewReader(bytes.NewReader(data), "in"); r.Scan(); {
-			n++
-		}
-		if n != rows {
-			b.Fatalf("read %d results", n)
-		}
+	for _, count := range []int{1, 10} {
+		b.Run(fmt.Sprint("gobench/count=", count), func(b *testing.B) {
+			data := gobenchInput(count)
+			b.SetBytes(int64(len(data)))
+			b.ReportAllocs()
+			for b.Loop() {
+				n := 0
+				for r := benchfmt.NewReader(bytes.NewReader(data), "in"); r.Scan(); {
+					n++
+				}
+				if n != rows {
+					b.Fatalf("read %d results", n)
+				}
+			}
+		})
 	}
 }
 
