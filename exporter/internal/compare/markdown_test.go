@@ -10,6 +10,8 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	renderer "github.com/yuin/goldmark/renderer/html"
+
+	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
 func render(t *testing.T, markdown string) string {
@@ -32,7 +34,7 @@ func TestNamesStayText(t *testing.T) {
 		report := compared(t, base, head, head)
 		page := strings.ReplaceAll(render(t, report.Markdown()), "\u2060", "")
 
-		want := strings.TrimSpace(printable(name))
+		want := strings.TrimSpace(display.Printable(name))
 		cell := regexp.MustCompile(`<td>slower</td>\n<td><code>([^<]*)</code></td>\n<td><code>time</code>`).FindStringSubmatch(page)
 		if cell == nil || html.UnescapeString(cell[1]) != want {
 			t.Errorf("%q is in no cell of its own:\n%s", name, page)
