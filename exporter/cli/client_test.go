@@ -46,3 +46,17 @@ func TestNamesCannotSteerTheTerminal(t *testing.T) {
 		t.Errorf("got %q", output)
 	}
 }
+
+// A proxy that redirects to HTTPS would turn the retraction into a listing, which succeeds.
+func TestARedirectIsNoSuccess(t *testing.T) {
+	status, output := call(t, func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasPrefix(r.URL.Path, "/moved") {
+			http.Redirect(w, r, "/moved"+r.URL.Path, http.StatusMovedPermanently)
+			return
+		}
+		fmt.Fprint(w, `{"retractions": []}`)
+	}, "retract", "r1", "--reason", "why")
+	if status != exitFailed || !strings.Contains(output, "301 Moved Permanently: give --server the address") {
+		t.Errorf("got %d and %s", status, output)
+	}
+}

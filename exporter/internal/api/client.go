@@ -117,7 +117,9 @@ func (c Client) send(ctx context.Context, method, path string, query url.Values,
 	if c.Token != "" && (c.Server.User == nil || method != http.MethodGet && strings.HasPrefix(path, Prefix)) {
 		req.Header.Set("Authorization", "Bearer "+c.Token)
 	}
-	resp, err := (&http.Client{Timeout: timeout}).Do(req)
+	// A redirected POST becomes a GET, whose reply could pass for success.
+	client := http.Client{Timeout: timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	resp, err := client.Do(req)
 	if err != nil {
 		return nil, fmt.Errorf("no answer from %s (is benchtail running there? see --server): %w", c.Server.Redacted(), errors.Unwrap(err))
 	}
@@ -145,6 +147,8 @@ func decode(resp *http.Response, where string, reply any) error {
 		return nil
 	case resp.StatusCode == http.StatusOK:
 		failure.Error = fmt.Sprintf("%s did not answer as benchtail does: %v", where, decodeErr)
+	case resp.StatusCode/100 == 3:
+		failure.Error = fmt.Sprintf("%s answered %s: give --server the address that it redirects to", where, resp.Status)
 	case json.Unmarshal(body, &failure) != nil || failure.Error == "":
 		failure.Error = fmt.Sprintf("%s answered %s", where, resp.Status)
 	}
