@@ -12,7 +12,7 @@ import (
 const (
 	SinksPath  = Prefix + "sinks"
 	ResyncPath = Prefix + "resync"
-	CheckPath  = Prefix + "check"
+	CheckPath  = ResyncPath + "/check"
 	DoctorPath = Prefix + "doctor"
 )
 

@@ -69,7 +69,7 @@ func (a Access) guardChanges(next http.Handler) http.Handler {
 				if status == http.StatusUnauthorized {
 					w.Header().Set("WWW-Authenticate", "Bearer")
 				}
-				writeJSON(w, status, api.Error{Error: reason})
+				writeError(w, status, reason)
 				return
 			}
 		}

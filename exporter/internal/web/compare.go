@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/compare"
 	"github.com/benchtail/benchtail/exporter/internal/gather"
 	"github.com/benchtail/benchtail/exporter/internal/labeling"
@@ -17,23 +16,21 @@ import (
 // mostHeads bounds the work, which grows with the square of their number.
 const mostHeads = 12
 
-func (s *Server) routeCompare(own *http.ServeMux) {
-	limited := s.queryGate()
-	own.Handle("GET "+api.ComparePath, limited(func(w http.ResponseWriter, r *http.Request) error {
-		report, err := s.compareSides(r.Context(), r.Form.Get("suite"), r.Form.Get("base"), r.Form["head"]...)
-		return writeComparison(w, report, err)
-	}))
-	own.Handle("GET "+api.SidePath, limited(func(w http.ResponseWriter, r *http.Request) error {
-		var head result.Labels
-		for _, label := range r.Form["head"] {
-			name, value, _ := strings.Cut(label, "=")
-			if err := labeling.Set(&head, name, value); err != nil {
-				return badData{err}
-			}
+func (s *Server) compare(w http.ResponseWriter, r *http.Request) error {
+	report, err := s.compareSides(r.Context(), r.Form.Get("suite"), r.Form.Get("base"), r.Form["head"]...)
+	return writeComparison(w, report, err)
+}
+
+func (s *Server) side(w http.ResponseWriter, r *http.Request) error {
+	var head result.Labels
+	for _, label := range r.Form["head"] {
+		name, value, _ := strings.Cut(label, "=")
+		if err := labeling.Set(&head, name, value); err != nil {
+			return badData{err}
 		}
-		side, err := s.stored().Side(r.Context(), r.Form.Get("suite"), r.Form.Get("side"), head)
-		return writeComparison(w, side, err)
-	}))
+	}
+	side, err := s.stored().Side(r.Context(), r.Form.Get("suite"), r.Form.Get("side"), head)
+	return writeComparison(w, side, err)
 }
 
 func (s *Server) stored() gather.Stored {
@@ -67,7 +64,7 @@ func compareStatus(err error) int {
 
 func writeComparison(w http.ResponseWriter, reply any, err error) error {
 	if err != nil {
-		writeJSON(w, compareStatus(err), api.Error{Error: err.Error()})
+		writeError(w, compareStatus(err), err.Error())
 	} else {
 		writeJSON(w, http.StatusOK, reply)
 	}

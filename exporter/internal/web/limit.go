@@ -2,18 +2,12 @@ package web
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
-
-	"github.com/benchtail/benchtail/exporter/internal/api"
 )
 
-const (
-	maxFormBytes = 4 << 20 // A dashboard's query may list thousands of workloads.
-	maxJSONBytes = 1 << 20
-)
+const maxFormBytes = 4 << 20 // A dashboard's query may list thousands of workloads.
 
 // queryGate returns what puts a query under the limits on size, time and concurrency.
 // The wait for a turn counts towards the time.
@@ -34,15 +28,4 @@ func (s *Server) queryGate() func(endpoint) http.Handler {
 			return handle(w, r.WithContext(ctx))
 		}), maxFormBytes)
 	}
-}
-
-// readJSON decodes the body of a request or, if it cannot, answers it.
-func readJSON(w http.ResponseWriter, r *http.Request, into any) (ok bool) {
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxJSONBytes))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
-	if err != nil {
-		writeJSON(w, http.StatusBadRequest, api.Error{Error: "the body is not the JSON that this route takes: " + err.Error()})
-	}
-	return err == nil
 }

@@ -18,7 +18,7 @@ func (s *Server) reparse(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if q.Suite != "" && !slices.ContainsFunc(s.Ledger.Runs(), func(run *ledger.Run) bool { return run.Suite == q.Suite }) {
-		writeJSON(w, http.StatusNotFound, api.Error{Error: fmt.Sprintf("there is no suite %q", q.Suite)})
+		writeError(w, http.StatusNotFound, fmt.Sprintf("there is no suite %q", q.Suite))
 		return
 	}
 	reply, err := s.reparsePage(r, q)

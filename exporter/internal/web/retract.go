@@ -12,7 +12,7 @@ import (
 func (s *Server) retractions(w http.ResponseWriter, r *http.Request) {
 	list, err := s.Ledger.Retractions(r.Context())
 	if err != nil {
-		writeJSON(w, http.StatusInternalServerError, api.Error{Error: err.Error()})
+		writeError(w, http.StatusInternalServerError, err.Error())
 		return
 	}
 	writeJSON(w, http.StatusOK, api.Retractions{Retractions: s.wireRetractions(list)})
@@ -24,7 +24,7 @@ func (s *Server) retract(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if q.Reason = strings.TrimSpace(q.Reason); q.Reason == "" {
-		writeJSON(w, http.StatusBadRequest, api.Error{Error: "a retraction needs a reason"})
+		writeError(w, http.StatusBadRequest, "a retraction needs a reason")
 		return
 	}
 	s.correct(w, r, "Retracted results", func(tx *ledger.Tx) ([]ledger.Retraction, []ledger.Change, error) {
@@ -59,7 +59,7 @@ func (s *Server) correct(w http.ResponseWriter, r *http.Request, done string, ch
 		s.Log.Info(done, "retraction", x.ID, "runs", x.Runs, "reason", x.Reason)
 	}
 	if err := s.rejudge(r); err != nil {
-		writeJSON(w, statusOf(err), api.Error{Error: "the change is stored, but steps and alerts are yet to follow it: " + err.Error()})
+		writeError(w, statusOf(err), "the change is stored, but steps and alerts are yet to follow it: "+err.Error())
 		return
 	}
 	reply := api.Correction{Retractions: s.wireRetractions(retractions), Runs: []api.CorrectedRun{}}

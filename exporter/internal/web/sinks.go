@@ -13,13 +13,10 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/sink"
 )
 
-func (s *Server) routeSinks(own *http.ServeMux) {
-	own.HandleFunc("GET "+api.SinksPath, func(w http.ResponseWriter, r *http.Request) { writeSinks(w, r, s.Sinks) })
-	own.HandleFunc("POST "+api.ResyncPath, s.resync)
-	own.HandleFunc("POST "+api.CheckPath, s.check)
-	own.HandleFunc("POST "+api.DoctorPath, func(w http.ResponseWriter, r *http.Request) {
-		writeJSON(w, http.StatusOK, api.Findings{Findings: s.Doctor(r.Context())})
-	})
+func (s *Server) sinks(w http.ResponseWriter, r *http.Request) { writeSinks(w, r, s.Sinks) }
+
+func (s *Server) doctor(w http.ResponseWriter, r *http.Request) {
+	writeJSON(w, http.StatusOK, api.Findings{Findings: s.Doctor(r.Context())})
 }
 
 func statusOfSinks(ctx context.Context, sinks []*sink.Sink) ([]api.Sink, error) {
@@ -37,7 +34,7 @@ func statusOfSinks(ctx context.Context, sinks []*sink.Sink) ([]api.Sink, error) 
 func writeSinks(w http.ResponseWriter, r *http.Request, sinks []*sink.Sink) {
 	list, err := statusOfSinks(r.Context(), sinks)
 	if err != nil {
-		writeJSON(w, http.StatusInternalServerError, api.Error{Error: err.Error()})
+		writeError(w, http.StatusInternalServerError, err.Error())
 		return
 	}
 	writeJSON(w, http.StatusOK, api.Sinks{Sinks: list})
@@ -51,7 +48,7 @@ func (s *Server) findSink(w http.ResponseWriter, name string) *sink.Sink {
 	}
 	i := slices.Index(names, name)
 	if i < 0 {
-		writeJSON(w, http.StatusNotFound, api.Error{Error: fmt.Sprintf("there is no sink %q among [%s]", name, strings.Join(names, ", "))})
+		writeError(w, http.StatusNotFound, fmt.Sprintf("there is no sink %q among [%s]", name, strings.Join(names, ", ")))
 		return nil
 	}
 	return s.Sinks[i]
@@ -68,12 +65,12 @@ func (s *Server) resync(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	} else if request.Wiped && len(sinks) > 1 {
-		writeJSON(w, http.StatusBadRequest, api.Error{Error: "name the sink that has been wiped"})
+		writeError(w, http.StatusBadRequest, "name the sink that has been wiped")
 		return
 	}
 	for _, one := range sinks {
 		if err := one.Resync(r.Context(), request.Wiped, time.Now()); err != nil {
-			writeJSON(w, http.StatusServiceUnavailable, api.Error{Error: err.Error()})
+			writeError(w, http.StatusServiceUnavailable, err.Error())
 			return
 		}
 	}
@@ -91,9 +88,9 @@ func (s *Server) check(w http.ResponseWriter, r *http.Request) {
 	}
 	switch checked, err := one.Check(r.Context(), request.Done); {
 	case errors.Is(err, sink.ErrWriteOnly):
-		writeJSON(w, http.StatusConflict, api.Error{Error: err.Error()})
+		writeError(w, http.StatusConflict, err.Error())
 	case err != nil:
-		writeJSON(w, http.StatusBadGateway, api.Error{Error: err.Error()})
+		writeError(w, http.StatusBadGateway, err.Error())
 	default:
 		writeJSON(w, http.StatusOK, checked)
 	}

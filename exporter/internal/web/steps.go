@@ -23,7 +23,7 @@ const (
 func (s *Server) steps(w http.ResponseWriter, r *http.Request) {
 	all, err := strconv.ParseBool(cmp.Or(r.FormValue("all"), "false"))
 	if err != nil {
-		writeJSON(w, http.StatusBadRequest, api.Error{Error: invalidParameter("all", err).Error()})
+		writeError(w, http.StatusBadRequest, invalidParameter("all", err).Error())
 		return
 	}
 	writeJSON(w, http.StatusOK, api.Steps{Steps: s.listSteps(func(step *ledger.Step) bool {
@@ -38,15 +38,15 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if d.State != series.StateAcknowledged && d.State != series.StateDismissed {
-		writeJSON(w, http.StatusBadRequest, api.Error{Error: fmt.Sprintf("the state is %q, and must be %s or %s", d.State, series.StateAcknowledged, series.StateDismissed)})
+		writeError(w, http.StatusBadRequest, fmt.Sprintf("the state is %q, and must be %s or %s", d.State, series.StateAcknowledged, series.StateDismissed))
 		return
 	}
 	ids, err := s.Triage.Decide(r.Context(), d.Target, d.Suite, ledger.Decision{State: d.State, Note: d.Note, At: time.Now()})
 	switch {
 	case errors.As(err, new(triage.NoMatchError)):
-		writeJSON(w, http.StatusNotFound, api.Error{Error: err.Error()})
+		writeError(w, http.StatusNotFound, err.Error())
 	case err != nil:
-		writeJSON(w, statusOf(err), api.Error{Error: err.Error()})
+		writeError(w, statusOf(err), err.Error())
 	default:
 		writeJSON(w, http.StatusOK, api.Steps{Steps: s.listSteps(func(step *ledger.Step) bool {
 			_, decided := slices.BinarySearch(ids, step.ID)

@@ -27,19 +27,19 @@ func (s *Server) uploads() http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		params, err := parseUploadParams(r.URL.RawQuery)
 		if err != nil {
-			writeJSON(w, http.StatusBadRequest, api.Error{Error: err.Error()})
+			writeError(w, http.StatusBadRequest, err.Error())
 			return
 		}
 		body, status, err := readBody(w, r, s.Ingester.FileMiB())
 		if err != nil {
-			writeJSON(w, status, api.Error{Error: err.Error()})
+			writeError(w, status, err.Error())
 			return
 		}
 		select {
 		case turns <- struct{}{}:
 			defer func() { <-turns }()
 		case <-r.Context().Done():
-			writeJSON(w, http.StatusServiceUnavailable, api.Error{Error: "the daemon is stopping"})
+			writeError(w, http.StatusServiceUnavailable, "the daemon is stopping")
 			return
 		}
 
@@ -48,7 +48,7 @@ func (s *Server) uploads() http.HandlerFunc {
 		reports, err := s.Ingester.Upload(r.Context(), input, params.id, time.Now())
 		if err != nil {
 			s.Log.Error("Cannot store an upload", "err", err)
-			writeJSON(w, statusOf(err), api.Error{Error: "the upload could not be stored: " + err.Error()})
+			writeError(w, statusOf(err), "the upload could not be stored: "+err.Error())
 			return
 		}
 		status, reply := http.StatusOK, api.Upload{}

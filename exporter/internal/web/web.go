@@ -39,17 +39,8 @@ type Server struct {
 
 // Handler returns the handler of all routes.
 func (s *Server) Handler() http.Handler {
-	own := http.NewServeMux()
-	own.HandleFunc("GET "+api.RunsPath, s.runs)
-	own.HandleFunc("GET "+api.StepsPath, s.steps)
-	own.HandleFunc("POST "+api.DecisionsPath, s.decide)
-	own.Handle("POST "+api.DropsPath, s.uploads())
-	s.routeCompare(own)
-	s.routeSinks(own)
-	s.routeCare(own)
-
 	mux := http.NewServeMux()
-	mux.Handle(api.Prefix, s.Access.guardChanges(own))
+	mux.Handle(api.Prefix, s.Access.guardChanges(s.ownAPI()))
 	s.routePrometheusAPI(mux)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{
 		// A scrape that its client has given up on still runs to its end.
@@ -60,6 +51,29 @@ func (s *Server) Handler() http.Handler {
 	mux.HandleFunc("GET /-/ready", s.ready)
 	s.routePages(mux)
 	return mux
+}
+
+// ownAPI returns the routes below [api.Prefix].
+func (s *Server) ownAPI() http.Handler {
+	own, limited := http.NewServeMux(), s.queryGate()
+	own.Handle("POST "+api.DropsPath, s.uploads())
+	own.HandleFunc("GET "+api.RunsPath, s.runs)
+	own.HandleFunc("GET "+api.StepsPath, s.steps)
+	own.HandleFunc("POST "+api.DecisionsPath, s.decide)
+	own.Handle("GET "+api.ComparePath, limited(s.compare))
+	own.Handle("GET "+api.SidePath, limited(s.side))
+
+	own.HandleFunc("GET "+api.RetractionsPath, s.retractions)
+	own.HandleFunc("POST "+api.RetractionsPath, s.retract)
+	own.HandleFunc("POST "+api.RestorationsPath, s.restore)
+	own.HandleFunc("POST "+api.ReparsePath, s.reparse)
+	own.HandleFunc("POST "+api.BackupPath, s.backup)
+
+	own.HandleFunc("GET "+api.SinksPath, s.sinks)
+	own.HandleFunc("POST "+api.ResyncPath, s.resync)
+	own.HandleFunc("POST "+api.CheckPath, s.check)
+	own.HandleFunc("POST "+api.DoctorPath, s.doctor)
+	return own
 }
 
 func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {

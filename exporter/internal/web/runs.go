@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"slices"
 	"time"
@@ -15,13 +14,13 @@ import (
 func (s *Server) runs(w http.ResponseWriter, r *http.Request) {
 	limit, err := parseLimit(r)
 	if err != nil {
-		writeJSON(w, http.StatusBadRequest, api.Error{Error: err.Error()})
+		writeError(w, http.StatusBadRequest, err.Error())
 		return
 	}
 	rejections, err := s.Ledger.Rejections(r.Context())
 	notes, notesErr := s.Ledger.Notes(r.Context())
 	if err := cmp.Or(err, notesErr); err != nil {
-		writeJSON(w, http.StatusInternalServerError, api.Error{Error: err.Error()})
+		writeError(w, http.StatusInternalServerError, err.Error())
 		return
 	}
 
@@ -52,10 +51,4 @@ func wireRun(run *ledger.Run) api.Run {
 		Subject: run.Subject, SharedHardware: run.SharedHardware,
 		Time: time.UnixMilli(run.Time).UTC(), ArrivedAt: run.ArrivedAt.UTC().Truncate(time.Millisecond),
 	}
-}
-
-func writeJSON(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // It fails only if the client has gone.
 }
