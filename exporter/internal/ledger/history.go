@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"math"
+	"slices"
 )
 
 // A Point is a track's result in one run.
@@ -37,6 +38,35 @@ func (l *Ledger) History(ctx context.Context, tracks []*Track, span Span, visit 
 // point in span, and stops reading as soon as it has those.
 func (l *Ledger) Newest(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
 	return l.walk(ctx, tracks, span, true, visit)
+}
+
+// Levels is like [Ledger.History], but begins each track with the point that was
+// its newest at the start of span, however old. Those with no later one come last.
+func (l *Ledger) Levels(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
+	held := make(map[*Track][]Point, len(tracks))
+	if err := l.Newest(ctx, tracks, Span{math.MinInt64, span.From}, func(t *Track, points []Point) error {
+		held[t] = points
+		return nil
+	}); err != nil {
+		return err
+	}
+	if err := l.History(ctx, tracks, Span{span.From + 1, span.To}, func(t *Track, points []Point) error {
+		if first, ok := held[t]; ok {
+			points = slices.Concat(first, points)
+			delete(held, t)
+		}
+		return visit(t, points)
+	}); err != nil {
+		return err
+	}
+	for _, t := range tracks {
+		if points, ok := held[t]; ok {
+			if err := visit(t, points); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (l *Ledger) walk(ctx context.Context, tracks []*Track, span Span, newestOnly bool, visit func(*Track, []Point) error) error {

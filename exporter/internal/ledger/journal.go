@@ -88,6 +88,12 @@ func readJournal(ctx context.Context, db queryer, where string, args ...any) ([]
 		`SELECT seq, op, drop_id, results FROM journal WHERE `+where+` ORDER BY seq`, args...)
 }
 
+// Measurements returns the results that stand in a run, with their repetitions.
+func (l *Ledger) Measurements(ctx context.Context, run RunID) ([]Result, error) {
+	entries, err := readJournal(ctx, l.readers, `run_id = ?`, run)
+	return replay(entries), err
+}
+
 // replay returns the results that stand after entries of one run.
 func replay(entries []entry) []Result {
 	var standing []Result
@@ -101,20 +107,22 @@ func replay(entries []entry) []Result {
 	return sortResults(standing)
 }
 
-// Touched returns, in order of id, the tracks and the runs that gained or lost a
-// result in the journal entries after one seq and up to another.
-func (l *Ledger) Touched(ctx context.Context, after, upTo int64) ([]*Track, []RunID, error) {
+// TouchedRuns returns, in order of id, the runs of the journal entries after one
+// seq and up to another.
+func (l *Ledger) TouchedRuns(ctx context.Context, after, upTo int64) ([]RunID, error) {
+	return collect(ctx, l.readers, oneColumn[RunID], `SELECT DISTINCT run_id FROM journal NOT INDEXED WHERE seq > ? AND seq <= ? ORDER BY 1`, after, upTo)
+}
+
+// TouchedTracks returns, in order of id, the tracks that gained or lost a result
+// in those entries.
+func (l *Ledger) TouchedTracks(ctx context.Context, after, upTo int64) ([]*Track, error) {
 	const entriesAtOnce = 16 // The whole journal may be larger than memory.
-	runs, err := collect(ctx, l.readers, oneColumn[RunID], `SELECT DISTINCT run_id FROM journal NOT INDEXED WHERE seq > ? AND seq <= ? ORDER BY 1`, after, upTo)
-	if err != nil {
-		return nil, nil, fmt.Errorf("read the journal: %w", err)
-	}
 	tracks := l.Tracks()
 	touched := make([]bool, len(tracks))
 	for ; after < upTo; after += entriesAtOnce {
 		entries, err := readJournal(ctx, l.readers, `seq > ? AND seq <= ?`, after, min(after+entriesAtOnce, upTo))
 		if err != nil {
-			return nil, nil, fmt.Errorf("read the journal: %w", err)
+			return nil, fmt.Errorf("read the journal: %w", err)
 		}
 		for _, e := range entries {
 			for _, r := range e.results {
@@ -128,5 +136,5 @@ func (l *Ledger) Touched(ctx context.Context, after, upTo int64) ([]*Track, []Ru
 			list = append(list, t)
 		}
 	}
-	return list, runs, nil
+	return list, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
@@ -12,7 +13,10 @@ import (
 )
 
 // A groupKey names the workloads of one group on one runner.
-type groupKey struct{ suite, group, toolchain, machine, branch string }
+type groupKey struct {
+	runner
+	group string
+}
 
 // A change holds a group's summed time in two runs in a row, over the
 // workloads that both have.
@@ -31,7 +35,7 @@ func (e *Engine) changeReader(figure func(change) float64) func(context.Context,
 		}
 		for g, changes := range groups {
 			largest := -1.0
-			for _, c := range changes {
+			for _, c := range slices.Backward(changes) {
 				size := math.Abs(c.after/c.before - 1)
 				if c.run.Time > s.span.To || c.before <= 0 || size <= largest {
 					continue
@@ -49,36 +53,67 @@ func (e *Engine) changeReader(figure func(change) float64) func(context.Context,
 	}
 }
 
-// A changeCache spares a scrape from reading all history while it is unchanged.
+// A changeCache spares a scrape from reading all history: a run alters only the
+// changes of its runner, from its own time on.
 type changeCache struct {
-	mu     sync.Mutex
-	head   int64
+	mu   sync.Mutex
+	head int64
+	// groups has the oldest change first. Neither it nor its lists are written to again.
 	groups map[groupKey][]change
 }
 
 func (c *changeCache) get(ctx context.Context, l *ledger.Ledger) (map[groupKey][]change, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if head, _ := l.Head(); head != c.head {
-		groups, err := sumChanges(ctx, l)
+	head, _ := l.Head()
+	if head == c.head {
+		return c.groups, nil
+	}
+	touched, err := l.TouchedRuns(ctx, c.head, head)
+	if err != nil {
+		return nil, err
+	}
+	since := map[runner]int64{}
+	for _, id := range touched {
+		run := l.Run(id)
+		if earliest, ok := since[runnerOf(run)]; !ok || run.Time < earliest {
+			since[runnerOf(run)] = run.Time
+		}
+	}
+
+	groups := make(map[groupKey][]change, len(c.groups))
+	for g, changes := range c.groups {
+		if from, ok := since[g.runner]; ok {
+			changes = changes[:sort.Search(len(changes), func(i int) bool { return changes[i].run.Time >= from })]
+		}
+		groups[g] = slices.Clip(changes)
+	}
+	totals := map[runner][]*ledger.Track{}
+	for _, t := range l.Tracks() {
+		r := runner{t.Suite, t.Toolchain, t.Machine, t.Branch}
+		if _, ok := since[r]; ok && t.Measure == result.Time && t.Phase == result.TotalPhase {
+			totals[r] = append(totals[r], t)
+		}
+	}
+	for r, tracks := range totals {
+		later, err := sumChanges(ctx, l, tracks, since[r])
 		if err != nil {
 			return nil, err
 		}
-		c.head, c.groups = head, groups
+		for group, changes := range later {
+			groups[groupKey{r, group}] = append(groups[groupKey{r, group}], changes...)
+		}
 	}
-	return c.groups, nil
+	c.head, c.groups = head, groups
+	return groups, nil
 }
 
-// sumChanges returns all changes of each group, the newest first.
-func sumChanges(ctx context.Context, l *ledger.Ledger) (map[groupKey][]change, error) {
-	totals := slices.DeleteFunc(slices.Clone(l.Tracks()), func(t *ledger.Track) bool {
-		return t.Measure != result.Time || t.Phase != result.TotalPhase
-	})
-	// A group's tracks mostly have the same runs, so each is looked for where the last was found.
-	groups := map[groupKey][]change{}
-	err := l.History(ctx, totals, ledger.Always(), func(t *ledger.Track, points []ledger.Point) error {
-		g := groupKey{t.Suite, t.Group, t.Toolchain, t.Machine, t.Branch}
-		changes, runs, at := groups[g], l.Runs(), 0
+// sumChanges returns, by group, the changes of one runner's tracks from a time on, the oldest first.
+func sumChanges(ctx context.Context, l *ledger.Ledger, tracks []*ledger.Track, from int64) (map[string][]change, error) {
+	groups := map[string][]change{}
+	err := l.Levels(ctx, tracks, ledger.Span{From: from - 1, To: math.MaxInt64}, func(t *ledger.Track, points []ledger.Point) error {
+		// A group's tracks mostly have the same runs, so each is looked for where the last was found.
+		changes, runs, at := groups[t.Group], l.Runs(), 0
 		for i, p := range points[1:] {
 			for at < len(changes) && changes[at].run.Time < p.Time {
 				at++
@@ -95,11 +130,8 @@ func sumChanges(ctx context.Context, l *ledger.Ledger) (map[groupKey][]change, e
 				c.before, c.after = c.before+base.Value, c.after+p.Value
 			}
 		}
-		groups[g] = changes
+		groups[t.Group] = changes
 		return nil
 	})
-	for _, changes := range groups {
-		slices.Reverse(changes)
-	}
 	return groups, err
 }

@@ -90,6 +90,8 @@ type selection struct {
 	matchers []*labels.Matcher
 	span     ledger.Span
 	depth    depth
+	// wants, if set, narrows the tracks that the matchers admit. It is asked once for each.
+	wants func(*ledger.Track) bool
 	// visit takes a series that matches. For a state family, each point is a
 	// value that holds until the next, and the first may precede span.
 	visit func(labels.Labels, []ledger.Point) error
@@ -147,7 +149,7 @@ func (e *Engine) tracks(s *selection) []*ledger.Track {
 	}
 	var tracks []*ledger.Track
 	for _, t := range candidates {
-		if s.admitsTrack(t) {
+		if s.admitsTrack(t) && (s.wants == nil || s.wants(t)) {
 			tracks = append(tracks, t)
 		}
 	}

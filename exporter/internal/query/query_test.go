@@ -10,12 +10,14 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
 	"github.com/benchtail/benchtail/exporter/internal/query"
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 var day = ledgertest.Day
@@ -99,6 +101,25 @@ func TestAdviceComesOnlyWhereSparsenessIsTheCause(t *testing.T) {
 		got, warning := ask(t, e, tc.req)
 		if len(got) > 0 || !strings.Contains(warning, tc.want) || tc.want == "" && warning != "" {
 			t.Errorf("%s: got %v and warning %q, want %q", tc.req.Expr, got, warning, tc.want)
+		}
+	}
+}
+
+func TestLabelValuesLookPastATrackThatHasEnded(t *testing.T) {
+	l := ledgertest.Open(t, t.TempDir())
+	on := func(machine string) result.Labels {
+		labels := ledgertest.Labels("c")
+		labels.Machine = machine
+		return labels
+	}
+	ledgertest.AddRun(t, l, on("old"), day(1), ledgertest.Time("a", 1), ledgertest.Time("b", 1))
+	ledgertest.AddRun(t, l, on("kept"), day(2), ledgertest.Time("a", 1), ledgertest.Time("b", 1))
+	ledgertest.AddRun(t, l, on("kept"), day(9), ledgertest.Time("b", 1))
+	tracks := [][]*labels.Matcher{{labels.MustNewMatcher(labels.MatchEqual, "__name__", "bench_track_seconds")}}
+	for name, want := range map[string][]string{"machine": {"kept"}, "workload": {"b"}, "group": nil, "__name__": {"bench_track_seconds"}} {
+		got, err := engine(l).LabelValues(t.Context(), name, query.Lookup{Selectors: tracks, Span: ledger.Span{From: day(5).UnixMilli(), To: day(10).UnixMilli()}})
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s: got %v and error %v, want %v", name, got, err, want)
 		}
 	}
 }

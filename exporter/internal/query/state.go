@@ -3,7 +3,6 @@ package query
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -17,25 +16,7 @@ func (e *Engine) readLatest(ctx context.Context, s *selection) error {
 		return e.ledger.Newest(ctx, tracks, ledger.Span{From: math.MinInt64, To: s.span.To}, emit)
 	}
 
-	points := make(map[ledger.TrackID][]ledger.Point, len(tracks))
-	gather := func(t *ledger.Track, more []ledger.Point) error {
-		points[t.ID] = slices.Concat(points[t.ID], more)
-		return nil
-	}
-	if err := e.ledger.Newest(ctx, tracks, ledger.Span{From: math.MinInt64, To: s.span.From}, gather); err != nil {
-		return err
-	}
-	if err := e.ledger.History(ctx, tracks, ledger.Span{From: s.span.From + 1, To: s.span.To}, gather); err != nil {
-		return err
-	}
-	for _, t := range tracks {
-		if len(points[t.ID]) > 0 {
-			if err := emit(t, points[t.ID]); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return e.ledger.Levels(ctx, tracks, s.span, emit)
 }
 
 func (e *Engine) readBaselines(_ context.Context, s *selection) error {
@@ -71,11 +52,17 @@ func (e *Engine) readMeasures(_ context.Context, s *selection) error {
 	return nil
 }
 
+// A runner is what the runs of a track have in common.
+type runner struct{ suite, toolchain, machine, branch string }
+
+func runnerOf(run *ledger.Run) runner {
+	return runner{run.Suite, run.Toolchain, run.Machine, run.Branch}
+}
+
 func (e *Engine) readLastRuns(_ context.Context, s *selection) error {
-	type runner struct{ suite, toolchain, machine, branch string }
 	last := map[runner]*ledger.Run{}
 	for _, run := range e.ledger.Runs() {
-		key := runner{run.Suite, run.Toolchain, run.Machine, run.Branch}
+		key := runnerOf(run)
 		if run.Results > 0 && (last[key] == nil || run.ArrivedAt.After(last[key].ArrivedAt)) {
 			last[key] = run
 		}

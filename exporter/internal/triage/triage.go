@@ -146,7 +146,7 @@ func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, de
 	if old == nil {
 		return all(func(*ledger.Track) bool { return true }), nil, nil
 	}
-	touched, runs, err := t.ledger.Touched(ctx, old.head, head)
+	touched, err := t.ledger.TouchedTracks(ctx, old.head, head)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -166,6 +166,10 @@ func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, de
 	})
 	if len(decisions)+len(reordered) > 0 {
 		return tracks, nil, nil
+	}
+	runs, err := t.ledger.TouchedRuns(ctx, old.head, head)
+	if err != nil {
+		return nil, nil, err
 	}
 	return t.screen(ctx, order, tracks, runs)
 }
