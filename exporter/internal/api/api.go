@@ -149,6 +149,9 @@ type Commit struct {
 	Subject string `json:"subject,omitempty"`
 }
 
+// MaxDecisionBytes bounds a [Decision], whose note is stored with each step.
+const MaxDecisionBytes = 16 << 10
+
 // A Decision is the request at [DecisionsPath], whose reply is the [Steps] decided on.
 type Decision struct {
 	// Target is a step's id, an incident's id, BASE..COMMIT, or a commit.

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // Config holds the settings that have no flag. docs/configuration.md describes them.
@@ -40,6 +43,11 @@ type Defaults struct {
 	Branch    string `yaml:"branch"`
 	Toolchain string `yaml:"toolchain"`
 	Machine   string `yaml:"machine"`
+}
+
+// DefaultBranch returns the branch of a run that names none.
+func (c *Config) DefaultBranch() string {
+	return cmp.Or(c.Labels.Defaults.Branch, result.DefaultBranch)
 }
 
 // Tail configures the watching of the drop folder.

@@ -116,3 +116,29 @@ func (r revision) sharesMachine(other revision) bool {
 		return slices.ContainsFunc(other, func(b *ledger.Run) bool { return a.Machine == b.Machine })
 	})
 }
+
+// TargetOf guesses the branch that a pull request is for, which no label names: of
+// those with results for its merge base, or else of all, the default one or else the
+// one with the most runs. It returns nothing if the suite has only pull requests.
+func TargetOf(pr *ledger.Run, runs []*ledger.Run, defaultBranch string) string {
+	var (
+		counts            = map[string]int{}
+		all, hasMergeBase []string
+	)
+	for _, r := range runs {
+		if r.Suite == pr.Suite && r.Results > 0 && !ledger.IsPullRequest(r.Branch) {
+			counts[r.Branch]++
+			if all = with(all, r.Branch); sameCommit(r.Commit, pr.MergeBase) {
+				hasMergeBase = with(hasMergeBase, r.Branch)
+			}
+		}
+	}
+	for _, branches := range [][]string{hasMergeBase, all} {
+		if slices.Contains(branches, defaultBranch) {
+			return defaultBranch
+		} else if len(branches) > 0 {
+			return slices.MaxFunc(branches, func(a, b string) int { return counts[a] - counts[b] })
+		}
+	}
+	return ""
+}

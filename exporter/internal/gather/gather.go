@@ -47,7 +47,7 @@ func (s Stored) Sides(ctx context.Context, suite string, texts []string) ([]comp
 	}
 	selections := make([]*selection, len(texts))
 	for i, text := range texts {
-		if selections[i], err = selectRuns(q.runs, text); err != nil {
+		if selections[i], err = q.selectRuns(text); err != nil {
 			return nil, err
 		}
 	}
@@ -91,7 +91,7 @@ func (s Stored) Side(ctx context.Context, suite, text string, head result.Labels
 	if err != nil {
 		return compare.Side{}, err
 	}
-	selected, err := selectRuns(q.runs, text)
+	selected, err := q.selectRuns(text)
 	if err != nil {
 		return compare.Side{}, err
 	}

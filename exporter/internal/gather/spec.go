@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
-	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // An Error says that a side names nothing, or too much.
@@ -56,8 +55,8 @@ func (s *selection) pinned() bool {
 }
 
 // selectRuns reads text such as "main", "r12" or "pr/7,machine=bench-01".
-func selectRuns(runs []*ledger.Run, text string) (*selection, error) {
-	s := &selection{text: text, runs: slices.Clone(runs)}
+func (q *search) selectRuns(text string) (*selection, error) {
+	s := &selection{text: text, runs: slices.Clone(q.runs)}
 	for rest := text; rest != ""; {
 		term := rest
 		if rest = ""; nextTerm.MatchString(term) {
@@ -66,7 +65,7 @@ func selectRuns(runs []*ledger.Run, text string) (*selection, error) {
 		}
 		label, value, _ := strings.Cut(term, "=")
 		if labels[label] == nil {
-			label, value = labelOf(runs, term), term
+			label, value = labelOf(q.runs, term), term
 		}
 		s.named, s.runs = append(s.named, label), slices.DeleteFunc(s.runs, func(r *ledger.Run) bool { return !labels[label](r, value) })
 		if label == "commit" && slices.ContainsFunc(s.runs, func(r *ledger.Run) bool { return !sameCommit(r.Commit, s.runs[0].Commit) }) {
@@ -79,7 +78,7 @@ func selectRuns(runs []*ledger.Run, text string) (*selection, error) {
 	// Drafts and side branches count only where they are asked for, or are all there is.
 	s.runs = prefer(s.runs, func(r *ledger.Run) bool { return !ledger.IsPullRequest(r.Branch) })
 	if !s.pinned() {
-		s.runs = prefer(s.runs, func(r *ledger.Run) bool { return r.Branch == result.DefaultBranch })
+		s.runs = prefer(s.runs, func(r *ledger.Run) bool { return r.Branch == q.Config.DefaultBranch() })
 	}
 	return s, nil
 }

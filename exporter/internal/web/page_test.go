@@ -243,3 +243,65 @@ func TestRunsAreMarkedWhileTheyLackShards(t *testing.T) {
 		}
 	}
 }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestTheFormRefusesANoteThatTheAPIWould(t *testing.T) {
+	s := newSite(t, web.Access{Loopback: true}, "")
+	step := s.stepOf(t, "regression")
+	reply := s.ask("/decide?incident="+step.Incident.String(), url.Values{"target": {step.ID.String()}, "state": {"dismissed"}, "note": {strings.Repeat("x", 17<<10)}})
+	if state := s.Steps()[step.ID-1].State; reply.Code != http.StatusBadRequest || state != step.State {
+		t.Errorf("got %d, and the step is %s", reply.Code, state)
+	}
+}
+
+// configure has the site's daemon restarted with other settings.
+func (s site) configure(change func(*config.Config)) site {
+	c := config.Default()
+	change(&c)
+	s.server.Triage = triage.New(s.Ledger, triage.Options{Config: c}, s.server.Log)
+	return s.with(s.server.Access)
+}
+
+func TestMoversGoByTheConfiguredDirection(t *testing.T) {
+	s := newSite(t, web.Access{}, "").configure(func(c *config.Config) { c.Detection = []config.Policy{{Better: result.Lower}} })
+	for _, path := range []string{"/suite?name=s&measure=rate", "/runs/r11?q=rate"} {
+		if page := s.ask(path, nil).Body.String(); !strings.Contains(page, "−50.0% better") {
+			t.Errorf("%s does not call half the rate better:\n%s", path, page)
+		}
+	}
+}
+
+func TestSuitesWhoseTrunkIsNotMain(t *testing.T) {
+	s := newSite(t, web.Access{}, "")
+	for n, run := range []struct{ suite, branch, commit, mergeBase string }{
+		{"old", "develop", "aaaa1", ""}, {"old", "develop", "aaaa2", ""}, {"old", "master", "bbbb1", ""}, {"old", "stable", "cccc1", ""},
+		{"old", "pr/1", "dddd1", "cccc1"}, {"old", "pr/2", "dddd2", ""}, {"drafts", "pr/3", "dddd3", ""},
+	} {
+		labels := result.Labels{Suite: run.suite, Branch: run.branch, Commit: run.commit, MergeBase: run.mergeBase}
+		ledgertest.AddRun(t, s.Ledger, labels, ledgertest.Day(21+n), ledgertest.Time("w", 1))
+	}
+	told := s.configure(func(c *config.Config) { c.Labels.Defaults.Branch = "master" })
+	for _, tc := range []struct {
+		site       site
+		path, want string
+	}{
+		{told, "/runs/r25", `base=stable&amp;head=pr%2F1&amp;suite=old">Compare the pull request with stable`},
+		{told, "/runs/r26", "Compare the pull request with master"},
+		{s, "/runs/r26", "Compare the pull request with develop"},
+		{told, "/suite?name=old", `<option value="master" selected>`},
+		{told, "/compare?base=suite%3Dold&head=r21", "commit bbbb1"},
+	} {
+		if page := tc.site.ask(tc.path, nil).Body.String(); !strings.Contains(page, tc.want) {
+			t.Errorf("%s: want %s in\n%.3000s", tc.path, tc.want, page)
+		}
+	}
+	if page := s.ask("/runs/r27", nil).Body.String(); strings.Contains(page, "Compare the pull request") {
+		t.Error("a pull request is offered a base, and its suite has no branch")
+	}
+}

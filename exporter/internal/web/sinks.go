@@ -70,7 +70,7 @@ func (s *Server) resync(w http.ResponseWriter, r *http.Request) {
 	}
 	for _, one := range sinks {
 		if err := one.Resync(r.Context(), request.Wiped, time.Now()); err != nil {
-			writeError(w, http.StatusServiceUnavailable, err.Error())
+			writeFailure(w, r, err)
 			return
 		}
 	}

@@ -15,10 +15,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-const (
-	maxCommitsListed = 50
-	maxDecisionBytes = 16 << 10
-)
+const maxCommitsListed = 50
 
 func (s *Server) steps(w http.ResponseWriter, r *http.Request) {
 	all, err := strconv.ParseBool(cmp.Or(r.FormValue("all"), "false"))
@@ -33,7 +30,7 @@ func (s *Server) steps(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
 	var d api.Decision
-	r.Body = http.MaxBytesReader(w, r.Body, maxDecisionBytes) // Its note is stored with each step.
+	r.Body = http.MaxBytesReader(w, r.Body, api.MaxDecisionBytes)
 	if !readJSON(w, r, &d) {
 		return
 	}
@@ -46,7 +43,7 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
 	case errors.As(err, new(triage.NoMatchError)):
 		writeError(w, http.StatusNotFound, err.Error())
 	case err != nil:
-		writeError(w, statusOf(err), err.Error())
+		writeFailure(w, r, err)
 	default:
 		writeJSON(w, http.StatusOK, api.Steps{Steps: s.listSteps(func(step *ledger.Step) bool {
 			_, decided := slices.BinarySearch(ids, step.ID)

@@ -83,7 +83,7 @@ func parseUploadParams(query string) (uploadParams, error) {
 		case key == api.UploadParam:
 			p.id = value
 		default:
-			if key == "time" {
+			if strings.HasSuffix(key, "time") {
 				value = strings.ReplaceAll(value, " ", "+") // The offset's sign, sent unescaped.
 			}
 			if err := labeling.Set(&p.labels, key, value); err != nil {

@@ -89,6 +89,7 @@ func TestUploads(t *testing.T) {
 		{"commit=a", good, 200, `"outcome":"added","results":1`},
 		{"comit=a", good, 400, `\"comit\" is none of`},
 		{"time=2025-01-02T03:00:00+01:00", good, 200, "added"},
+		{"merge_base_time=2025-01-02T03:00:00+01:00", good, 200, "added"},
 		{"commit=a;b", good, 400, "semicolon"},
 		{"name=../r.lp", good + "w time_ms=x\n", 422, `"error":"r.lp:2:`},
 		{"", "", 422, "empty"},

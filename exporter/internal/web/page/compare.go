@@ -2,7 +2,6 @@ package page
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"net/http"
 	"slices"
@@ -13,9 +12,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
 )
-
-// A Comparer compares sides. With an error it returns the status for that.
-type Comparer func(ctx context.Context, suite, base string, heads []string) (*compare.Report, int, error)
 
 type compareBody struct {
 	Base, Suite string

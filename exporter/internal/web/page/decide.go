@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/triage"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -58,6 +59,9 @@ func (s *Site) record(w http.ResponseWriter, r *http.Request, incident, target, 
 	if state != series.StateAcknowledged && state != series.StateDismissed {
 		return http.StatusBadRequest, "a step can only be acknowledged or dismissed"
 	}
+	if len(note) > api.MaxDecisionBytes {
+		return http.StatusBadRequest, "the note is too long"
+	}
 	if !slices.ContainsFunc(s.Ledger.Steps(), func(st *ledger.Step) bool {
 		return st.Incident.String() == incident && (target == incident || target == st.ID.String())
 	}) {
@@ -67,7 +71,7 @@ func (s *Site) record(w http.ResponseWriter, r *http.Request, incident, target, 
 	case errors.As(err, new(triage.NoMatchError)):
 		return http.StatusConflict, target + " no longer stands"
 	case err != nil:
-		return http.StatusServiceUnavailable, err.Error()
+		return s.StatusOf(err), err.Error()
 	}
 	return 0, ""
 }

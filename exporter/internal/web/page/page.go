@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/compare"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/triage"
 )
@@ -28,10 +29,13 @@ const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src
 
 // A Site is what the pages answer from.
 type Site struct {
-	Ledger  *ledger.Ledger
-	Triage  *triage.Triage
-	Sinks   func(context.Context) ([]api.Sink, error)
-	Compare Comparer
+	Ledger *ledger.Ledger
+	Triage *triage.Triage
+	Sinks  func(context.Context) ([]api.Sink, error)
+	// Compare compares sides. With an error it returns the status for that.
+	Compare func(ctx context.Context, suite, base string, heads []string) (*compare.Report, int, error)
+	// StatusOf returns the status for a change that the ledger has not made.
+	StatusOf func(error) int
 	// Limit bounds the time that a page may take, and how many are made at once.
 	Limit func(http.Handler) http.Handler
 	// Guard says why a form may change nothing, if so, and whether a field named

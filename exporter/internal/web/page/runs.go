@@ -46,7 +46,9 @@ func (s *Site) runs(r *http.Request) (view, error) {
 type runBody struct {
 	runRow
 	// Previous is the last run before it with the same branch, toolchain and machine.
-	Previous    *ledger.Run
+	Previous *ledger.Run
+	// Target is the branch to compare it with, if it is of a pull request.
+	Target      string
 	Retractions []ledger.Retraction
 	Search      search
 	Rows        []resultRow
@@ -70,6 +72,9 @@ func (s *Site) run(r *http.Request) (view, error) {
 	notes, err := s.Ledger.Notes(r.Context())
 	retractions, retractionsErr := s.Ledger.Retractions(r.Context())
 	body := runBody{runRow: runRow{run, notes[run.ID], gather.CountShards(s.Ledger.Runs(), notes)[run.ID]}, Search: searchOf(r), Previous: s.previous(run)}
+	if ledger.IsPullRequest(run.Branch) {
+		body.Target = gather.TargetOf(run, s.Ledger.Runs(), s.Triage.Config.DefaultBranch())
+	}
 	body.Retractions = where(retractions, func(x ledger.Retraction) bool { return slices.Contains(x.Runs, run.ID) })
 	lines, readErr := s.read(r.Context(), where(s.Ledger.Tracks(), func(t *ledger.Track) bool {
 		return gives(run, t) && body.Search.finds(t.Group, t.Workload, t.Phase, t.Measure)

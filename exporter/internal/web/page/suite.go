@@ -33,7 +33,7 @@ func (s *Site) suite(r *http.Request) (view, error) {
 	if len(runs) == 0 {
 		return view{}, notFound("suite", name)
 	}
-	body := suiteBody{Name: name, Search: searchOf(r), Branch: chooseBranch(r, runs)}
+	body := suiteBody{Name: name, Search: searchOf(r), Branch: s.chooseBranch(r, runs)}
 	tracks := where(s.Ledger.Tracks(), func(t *ledger.Track) bool { return t.Suite == name && t.Branch == body.Branch.Value })
 	measures := map[string]bool{}
 	for _, t := range tracks {
@@ -77,7 +77,7 @@ func (s *Site) suite(r *http.Request) (view, error) {
 }
 
 // chooseBranch offers no pull requests, of which there may be thousands, unless it has to.
-func chooseBranch(r *http.Request, runs []*ledger.Run) choice {
+func (s *Site) chooseBranch(r *http.Request, runs []*ledger.Run) choice {
 	branches := map[string]bool{}
 	for _, run := range runs {
 		if !ledger.IsPullRequest(run.Branch) || run.Branch == r.URL.Query().Get("branch") {
@@ -87,7 +87,7 @@ func chooseBranch(r *http.Request, runs []*ledger.Run) choice {
 	if len(branches) == 0 {
 		branches[runs[len(runs)-1].Branch] = true
 	}
-	return choose(r, "branch", "Branch", result.DefaultBranch, slices.SortedFunc(maps.Keys(branches), compareNames)...)
+	return choose(r, "branch", "Branch", s.Triage.Config.DefaultBranch(), slices.SortedFunc(maps.Keys(branches), compareNames)...)
 }
 
 // headsOf returns the track that stands for each workload: its total or, with none, its timers.
