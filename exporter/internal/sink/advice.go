@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
 const (
@@ -25,13 +26,37 @@ func (s span) String() string { return fmt.Sprintf("%d days", (time.Duration(s)+
 // setting returns a retention that leaves the history room to grow old.
 func (s span) setting() string { return fmt.Sprintf("%dy", max(10, time.Duration(s)/year+2)) }
 
-func (s *Sink) history(now time.Time) (oldest span) {
+// An extent is the ends of the history that a sink should hold, as of a journal entry.
+type extent struct {
+	head int64
+	// oldest is by time, and latest by arrival. Both are nil if there is no history.
+	oldest, latest *ledger.Run
+}
+
+// extent looks through the runs only after a change: each run that is amiss asks for it.
+func (s *Sink) extent(now time.Time) *extent {
+	head, _ := s.ledger.Head()
+	if e := s.lastExtent.Load(); e != nil && e.head == head && (e.oldest == nil || s.project.covers(e.oldest, now)) {
+		return e
+	}
+	e := &extent{head: head}
 	for _, run := range s.ledger.Runs() {
 		if run.Results > 0 && s.project.covers(run, now) {
-			oldest = max(oldest, span(now.Sub(time.UnixMilli(run.Time))))
+			if e.latest = run; e.oldest == nil || run.Time < e.oldest.Time {
+				e.oldest = run
+			}
 		}
 	}
-	return oldest
+	s.lastExtent.Store(e)
+	return e
+}
+
+func (s *Sink) history(now time.Time) span {
+	oldest := s.extent(now).oldest
+	if oldest == nil {
+		return 0
+	}
+	return span(max(now.Sub(time.UnixMilli(oldest.Time)), 0))
 }
 
 // adviseOn returns what would mend a failed request, if that is known.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -162,9 +163,7 @@ func decode(body []byte, err error, reply any) error {
 // withParams returns u with more parameters.
 func withParams(u *url.URL, params url.Values) *url.URL {
 	with, query := *u, u.Query()
-	for name, values := range params {
-		query[name] = values
-	}
+	maps.Copy(query, params)
 	with.RawQuery = query.Encode()
 	return &with
 }

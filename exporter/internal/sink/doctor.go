@@ -29,7 +29,7 @@ const (
 type exam struct {
 	subject string
 	history span
-	// suite is that of the newest run, by which this daemon's state is known.
+	// suite is that of the latest run, by which this daemon's state is known.
 	suite       string
 	stateAdvice string
 	findings    []api.Finding
@@ -58,13 +58,9 @@ func (e *exam) covers(check string, setting model.Duration, advice string) {
 // Examine checks the sink's server and its settings. It stores nothing there.
 func (s *Sink) Examine(ctx context.Context, now time.Time) []api.Finding {
 	e := &exam{subject: "sink " + s.Name(), history: s.history(now), stateAdvice: "have benchtail's /metrics scraped into it"}
-	var oldest, newest *ledger.Run
-	for _, run := range s.ledger.Runs() {
-		if run.Results > 0 && s.project.covers(run, now) {
-			if newest, e.suite = run, run.Suite; oldest == nil || run.Time < oldest.Time {
-				oldest = run
-			}
-		}
+	ends := s.extent(now)
+	if ends.latest != nil {
+		e.suite = ends.latest.Suite
 	}
 
 	err := s.probe(ctx)
@@ -78,7 +74,7 @@ func (s *Sink) Examine(ctx context.Context, now time.Time) []api.Finding {
 	}
 	if !s.readable {
 		e.note(checkReads, "there is none, so samples that the server accepts and drops go unnoticed", "set the sink's query_url")
-	} else if err := s.spotCheck(ctx, now, oldest, newest); err != nil {
+	} else if err := s.spotCheck(ctx, now, ends); err != nil {
 		e.fault(checkReads, err.Error(), cmp.Or(s.adviseOn(err), "check the sink's query_url"))
 	} else {
 		e.ok(checkReads, "the server can be queried")
@@ -89,15 +85,15 @@ func (s *Sink) Examine(ctx context.Context, now time.Time) []api.Finding {
 }
 
 // spotCheck compares two runs, so that a server that has been wiped is not called equal.
-func (s *Sink) spotCheck(ctx context.Context, now time.Time, oldest, newest *ledger.Run) error {
-	if oldest == nil {
+func (s *Sink) spotCheck(ctx context.Context, now time.Time, ends *extent) error {
+	if ends.oldest == nil {
 		_, err := s.read(ctx, &ledger.Run{Time: now.UnixMilli()})
 		return err
 	}
-	if _, err := s.check(ctx, oldest.ID, now); err != nil {
+	if _, err := s.check(ctx, ends.oldest.ID, now); err != nil {
 		return err
 	}
-	_, err := s.check(ctx, newest.ID, now)
+	_, err := s.check(ctx, ends.latest.ID, now)
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -108,9 +109,7 @@ func (q queryAPI) deleteSeries(ctx context.Context, endpoint *url.URL, samples [
 // that have further labels none with one of the given names.
 func matching(samples []sample, names []string, params url.Values) url.Values {
 	form := url.Values{}
-	for name, values := range params {
-		form[name] = values
-	}
+	maps.Copy(form, params)
 	for _, s := range samples {
 		var matchers []string
 		s.labels.Range(func(l labels.Label) { matchers = append(matchers, matcher(l.Name, l.Value)) })

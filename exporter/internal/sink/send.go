@@ -34,7 +34,7 @@ func (s *Sink) deliver(ctx context.Context, run ledger.RunID, now time.Time) err
 
 	c := &d.Copy
 	c.Stale = p.stale
-	c.Facts = union(c.Facts, seriesOf(s.project.facts(d.Facts)))
+	maps.Copy(c.Facts, seriesOf(s.project.facts(d.Facts)))
 	if len(c.Refused) > 0 {
 		wanted := seriesOf(s.project.all(d))
 		maps.DeleteFunc(c.Refused, func(series uint64, _ bool) bool { return !wanted[series] })
@@ -127,14 +127,9 @@ func (s *Sink) setAside(d *ledger.Delivery, p *parcel, now time.Time) {
 		return
 	}
 	c := &d.Copy
-	c.Refused = union(c.Refused, seriesOf(p.refused))
+	maps.Copy(c.Refused, seriesOf(p.refused))
 	c.Reason, c.Advice = p.refusal.Error(), s.explain(p.refusal, s.history(now))
 	s.logOnce(`The server refused samples; they stay in the ledger until "benchtail resync"`, d)
-}
-
-func union(a, b ledger.SeriesSet) ledger.SeriesSet {
-	maps.Copy(a, b)
-	return a
 }
 
 // A refusal is a server's final no to some sample of a batch.

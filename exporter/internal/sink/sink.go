@@ -41,6 +41,7 @@ type Sink struct {
 	sent, failures atomic.Int64
 	// writeFault and readFault are the last errors, until their kind of request succeeds.
 	writeFault, readFault atomic.Pointer[error]
+	lastExtent            atomic.Pointer[extent]
 
 	mu sync.Mutex // held for the work on one run
 	// queue has the runs that were ready to send when last looked for.

@@ -345,3 +345,20 @@ func TestAddresses(t *testing.T) {
 		}
 	}
 }
+
+func TestAdviceFollowsTheAgeOfTheHistory(t *testing.T) {
+	r := newRig(t, func(c *config.Sink) { c.MaxAge = 20 * day })
+	expect := func(today int, want string) {
+		t.Helper()
+		if got := r.history(at(today)).String(); got != want {
+			t.Errorf("on day %d it is %s, want %s", today, got, want)
+		}
+	}
+	expect(10, "0 days")
+	r.add("b", 8, 1)
+	expect(10, "2 days")
+	r.add("a", 0, 1)
+	expect(10, "10 days")
+	expect(15, "15 days")
+	expect(25, "17 days")
+}
