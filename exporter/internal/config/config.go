@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+	httpconfig "github.com/prometheus/common/config"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/benchtail/benchtail/parsers/result"
@@ -48,6 +49,12 @@ type Defaults struct {
 // DefaultBranch returns the branch of a run that names none.
 func (c *Config) DefaultBranch() string {
 	return cmp.Or(c.Labels.Defaults.Branch, result.DefaultBranch)
+}
+
+// Alerts configures what alerts.
+type Alerts struct {
+	// MaxAge is how long ago something may have happened and still be news.
+	MaxAge time.Duration `yaml:"max_age"`
 }
 
 // Tail configures the watching of the drop folder.
@@ -98,6 +105,7 @@ func Default() Config {
 var quotedValue = regexp.MustCompile("(?s)(!!\\w+) `.{0,10}`|(unknown anchor) '.*'")
 
 // Load returns the defaults, overridden by the file at path if there is a path.
+// Paths in the file count from its folder.
 func Load(path string) (Config, error) {
 	c := Default()
 	if path == "" {
@@ -115,6 +123,9 @@ func Load(path string) (Config, error) {
 	}
 	for i := range c.Sinks {
 		c.Sinks[i].HTTP.setDirectory(filepath.Dir(path))
+	}
+	for i, r := range c.Repositories {
+		c.Repositories[i].Path = httpconfig.JoinDir(filepath.Dir(path), r.Path)
 	}
 	if err := c.validate(); err != nil {
 		return c, fmt.Errorf("%s: %w", path, err)

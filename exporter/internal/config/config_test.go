@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -25,5 +26,23 @@ func TestFaultsNameTheirPlaceAndNoSecret(t *testing.T) {
 		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestPathsCountFromTheFile(t *testing.T) {
+	dir, elsewhere := t.TempDir(), t.TempDir()
+	path := filepath.Join(dir, "benchtail.yml")
+	text := "sinks: [{kind: prometheus, url: 'http://localhost', tls_config: {ca_file: ca.pem}}]\n" +
+		"repositories: [{path: clone}, {path: '" + elsewhere + "'}, {compare_url: '{base}{commit}'}]\n"
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	c, err := Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := []string{c.Sinks[0].HTTP.TLS.CAFile, c.Repositories[0].Path, c.Repositories[1].Path, c.Repositories[2].Path}
+	if want := []string{filepath.Join(dir, "ca.pem"), filepath.Join(dir, "clone"), elsewhere, ""}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
