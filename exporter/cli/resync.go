@@ -29,6 +29,8 @@ const (
 	failurePatience = 45 * time.Second
 )
 
+var errNoSinks = errors.New("the daemon has no sinks")
+
 func (cmd *resyncCmd) Run(ctx context.Context, c console) error {
 	client, err := cmd.client()
 	if err != nil {
@@ -41,7 +43,7 @@ func (cmd *resyncCmd) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	} else if len(sinks) == 0 {
-		return errors.New("the daemon has no sinks")
+		return errNoSinks
 	}
 	if sinks, err = cmd.await(ctx, c, client); err != nil {
 		return err
@@ -104,8 +106,13 @@ func (cmd *resyncCmd) await(ctx context.Context, c console, client api.Client) (
 
 func (cmd *resyncCmd) check(ctx context.Context, c console, client api.Client) error {
 	sinks, err := cmd.sinks(ctx, client)
-	if err == nil && len(sinks) == 0 {
-		err = errors.New(`the daemon has no such sink: "benchtail sinks" lists them`)
+	switch {
+	case err != nil:
+		return err
+	case len(sinks) == 0 && cmd.Sink == "":
+		return errNoSinks
+	case len(sinks) == 0:
+		return errors.New(`the daemon has no such sink: "benchtail sinks" lists them`)
 	}
 	for _, s := range sinks {
 		total, checkErr := checkSink(ctx, c, client, s.Name)
