@@ -3,6 +3,7 @@ package daemon
 import (
 	"bytes"
 	"compress/gzip"
+	"database/sql"
 	"flag"
 	"fmt"
 	"io"
@@ -15,10 +16,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/common/model"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
@@ -33,6 +37,12 @@ var storedStart = time.Date(2025, time.March, 1, 0, 0, 0, 0, time.UTC)
 
 func storedValue(run int) float64 { return float64(1000 + run%3 + 500*(run/storedStepAt)) }
 
+func storedFile(run int) []byte {
+	const line = "BenchmarkA 1 %v B/op\n"
+	return fmt.Appendf(nil, "commit: c%d\ncommit_time: %s\n"+strings.Repeat(line, 3),
+		run, storedStart.AddDate(0, 0, run).Format(time.RFC3339), storedValue(run)-1, storedValue(run), storedValue(run)+1)
+}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -43,19 +53,14 @@ func must(t *testing.T, err error) {
 // writeStoredLedger uses files, an upload, a sidecar, repetitions, a decision, a retraction and a sink.
 func writeStoredLedger(t *testing.T, version string) {
 	drops, data := t.TempDir(), t.TempDir()
-	file := func(run int) []byte {
-		const line = "BenchmarkA 1 %v B/op\n"
-		return fmt.Appendf(nil, "commit: c%d\ncommit_time: %s\n"+strings.Repeat(line, 3),
-			run, storedStart.AddDate(0, 0, run).Format(time.RFC3339), storedValue(run)-1, storedValue(run), storedValue(run)+1)
-	}
 	must(t, os.WriteFile(filepath.Join(drops, "benchtail.json"), []byte(`{"suite": "s", "machine": "m"}`), 0o600))
 	for run := range storedRuns - 1 {
-		must(t, os.WriteFile(filepath.Join(drops, fmt.Sprintf("%02d.txt", run)), file(run), 0o600))
+		must(t, os.WriteFile(filepath.Join(drops, fmt.Sprintf("%02d.txt", run)), storedFile(run), 0o600))
 	}
 	client, stop := start(t, drops, data, func(o *Options) {
 		o.Config.Sinks, o.Config.Sending.QuietPeriod = []config.Sink{{Kind: config.RemoteWrite, URL: acceptingServer(t)}}, time.Millisecond
 	})
-	_, err := client.Upload(t.Context(), url.Values{"suite": {"s"}, "machine": {"m"}}, file(storedRuns-1))
+	_, err := client.Upload(t.Context(), url.Values{"suite": {"s"}, "machine": {"m"}}, storedFile(storedRuns-1))
 	must(t, err)
 	await(t, client, series.StepInfo+`{state="open"}`)
 	await(t, client, series.SinkDiffers+" == 0")
@@ -95,7 +100,25 @@ func TestEveryStoredLedgerOpensWhole(t *testing.T) {
 		must(t, err)
 		data := t.TempDir()
 		must(t, os.WriteFile(filepath.Join(data, "ledger.db"), plain, 0o600))
-		t.Run(fmt.Sprint(version), func(t *testing.T) { checkStoredLedger(t, data) })
+		t.Run(fmt.Sprint(version), func(t *testing.T) {
+			checkSchema(t, data)
+			checkStoredLedger(t, data)
+		})
+	}
+}
+
+// checkSchema fails if a migration was edited after a ledger had been through it.
+func checkSchema(t *testing.T, data string) {
+	schema := func(dir string) (text string) {
+		must(t, ledgertest.Open(t, dir).Close())
+		db, err := sql.Open("sqlite", filepath.Join(dir, "ledger.db"))
+		must(t, err)
+		defer db.Close()
+		must(t, db.QueryRow(`SELECT group_concat(sql, char(10) ORDER BY name) FROM sqlite_schema`).Scan(&text))
+		return text
+	}
+	if diff := cmp.Diff(schema(data), schema(t.TempDir())); diff != "" {
+		t.Errorf("add a migration, and leave the others as they are (-stored +new):\n%s", diff)
 	}
 }
 
@@ -126,6 +149,12 @@ func checkStoredLedger(t *testing.T, data string) {
 		t.Errorf("%d files are stored, want %d", read, storedRuns)
 	}
 	await(t, client, series.SinkPending)
+
+	// What tells a duplicate is stored too, and is worked out from the labels.
+	again, err := client.Upload(t.Context(), url.Values{"suite": {"s"}, "machine": {"m"}}, storedFile(storedRuns-1))
+	if err != nil || again[0].Outcome != string(ingest.Duplicate) {
+		t.Errorf("a stored file, sent again, gave %+v and the error %v", again, err)
+	}
 }
 
 func acceptingServer(t *testing.T) (u config.URL) {
