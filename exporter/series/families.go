@@ -94,12 +94,6 @@ func Families() []Family {
 	)
 }
 
-// TakesAlertLabels reports whether the family's series also have the labels
-// that are configured for routing alerts.
-func (f Family) TakesAlertLabels() bool {
-	return slices.Contains([]string{IncidentOpenSteps, OverBudgetTracks, VanishedWorkloads, RunnerSilent, AlertInfo}, f.Name)
-}
-
 // Help returns the help text of the named metric.
 func Help(name string) string {
 	for _, f := range Families() {

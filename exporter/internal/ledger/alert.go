@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"reflect"
 	"time"
@@ -73,20 +72,12 @@ func (tx *Tx) SetAlerts(alerts map[string]Alert) error {
 	}
 	for key, a := range alerts {
 		if !reflect.DeepEqual(a, tx.catalog.alerts[key]) {
-			if err := tx.putAlert(`INSERT OR REPLACE INTO alerts (alert, key) VALUES (?, ?)`, a, key); err != nil {
+			if err := tx.exec(`INSERT OR REPLACE INTO alerts VALUES (?, ?)`, key, toJSON{a}); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-func (tx *Tx) putAlert(query string, a Alert, more ...any) error {
-	text, err := json.Marshal(a)
-	if err != nil {
-		return err
-	}
-	return tx.exec(query, append([]any{string(text)}, more...)...)
 }
 
 // A Message is an alert as it was when it began or ended.
@@ -98,7 +89,7 @@ type Message struct {
 // Post adds a message to the outbox.
 func (tx *Tx) Post(a Alert) error {
 	tx.changes.posted = true
-	return tx.putAlert(`INSERT INTO outbox (alert) VALUES (?)`, a)
+	return tx.exec(`INSERT INTO outbox (alert) VALUES (?)`, toJSON{a})
 }
 
 // Posted receives once after any number of messages have been posted.

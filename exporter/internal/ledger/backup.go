@@ -5,10 +5,7 @@ import (
 	"database/sql"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
-	"net/url"
-	"path/filepath"
 )
 
 // A backup has backupMark as the application id in its SQLite header.
@@ -61,17 +58,13 @@ func (l *Ledger) Backup(ctx context.Context, w io.Writer, begin func(size int64)
 // many runs with results it has, or why it is not a sound ledger.
 func CheckBackup(ctx context.Context, path string) (runs int, err error) {
 	// Opened as immutable, it gets no files beside it.
-	db, err := sql.Open("sqlite", "file:"+url.PathEscape(filepath.ToSlash(path))+"?immutable=1")
+	db, err := sql.Open("sqlite", source(path, "immutable=1"))
 	if err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	verdict, err := first(ctx, db, oneColumn[string], `PRAGMA quick_check(1)`)
-	if err != nil {
+	if err := check(ctx, db); err != nil {
 		return 0, err
-	}
-	if verdict != "ok" {
-		return 0, fmt.Errorf("it is damaged: %s", verdict)
 	}
 	return first(ctx, db, oneColumn[int], `SELECT count(*) FROM runs WHERE results > 0`)
 }

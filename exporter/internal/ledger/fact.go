@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,14 +51,4 @@ func (r *Run) FactsOf(family string, warnings []string) (facts []Fact) {
 	}
 	// Two warnings may differ only in what was cut off.
 	return slices.CompactFunc(facts, func(a, b Fact) bool { return labels.Equal(a.Labels, b.Labels) })
-}
-
-// Warnings returns those of [Ledger.Notes] for one run.
-func (l *Ledger) Warnings(ctx context.Context, run RunID) ([]string, error) {
-	texts, err := collect(ctx, l.readers, oneColumn[string], `
-		SELECT warnings FROM parts JOIN drop_parts ON part_id = parts.id JOIN drops ON drops.id = drop_id
-		WHERE run_id = ? AND replaced_by = 0`, run)
-	warnings := strings.FieldsFunc(strings.Join(texts, "\n"), func(r rune) bool { return r == '\n' })
-	slices.Sort(warnings)
-	return slices.Compact(warnings), err
 }

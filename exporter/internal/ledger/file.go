@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/benchtail/benchtail/parsers/result"
@@ -69,12 +68,8 @@ func fileColumns(f *File) []any { return []any{fromJSON{f}, &f.Rejection} }
 
 // PutFile records what is at path.
 func (tx *Tx) PutFile(path string, f File) error {
-	state, err := json.Marshal(f)
-	if err != nil {
-		return err
-	}
 	return tx.exec(`INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)`,
-		path, string(state), f.Accepted.Stamp.Inode, f.Rejection, toMillis(tx.now))
+		path, toJSON{f}, f.Accepted.Stamp.Inode, f.Rejection, toMillis(tx.now))
 }
 
 // A SidecarUse is the version of a sidecar that last labelled results.

@@ -96,7 +96,7 @@ func (l *Ledger) walk(ctx context.Context, tracks []*Track, span Span, newestOnl
 	w := bucketWalk{statement: statement, span: span, newestOnly: newestOnly, lastRun: RunID(len(l.Runs()))}
 	for len(tracks) > 0 {
 		n := 1
-		for n < len(tracks) && tracks[n].ID.bucket() == tracks[0].ID.bucket() {
+		for n < len(tracks) && tracks[n].ID.Bucket() == tracks[0].ID.Bucket() {
 			n++
 		}
 		points, err := w.read(ctx, tracks[:n])
@@ -127,7 +127,7 @@ type bucketWalk struct {
 
 // read returns the points of each of tracks, which share a bucket.
 func (w *bucketWalk) read(ctx context.Context, tracks []*Track) ([][]Point, error) {
-	rows, err := w.statement.QueryContext(ctx, tracks[0].ID.bucket(), w.span.From, w.span.To)
+	rows, err := w.statement.QueryContext(ctx, tracks[0].ID.Bucket(), w.span.From, w.span.To)
 	if err != nil {
 		return nil, err
 	}

@@ -65,9 +65,13 @@ func Open(ctx context.Context, dir string) (*Ledger, error) {
 	return l, nil
 }
 
+// source names a file and its options to the driver.
+func source(path, options string) string {
+	return "file:" + url.PathEscape(filepath.ToSlash(path)) + "?" + options
+}
+
 func (l *Ledger) open(ctx context.Context, path string) (err error) {
-	source := "file:" + url.PathEscape(filepath.ToSlash(path)) + "?" + connectionOptions
-	if l.writer, err = sql.Open("sqlite", source+"&_txlock=immediate"); err != nil {
+	if l.writer, err = sql.Open("sqlite", source(path, connectionOptions+"&_txlock=immediate")); err != nil {
 		return err
 	}
 	l.writer.SetMaxOpenConns(1)
@@ -80,7 +84,7 @@ func (l *Ledger) open(ctx context.Context, path string) (err error) {
 	if err := noteRestore(ctx, l.writer); err != nil {
 		return err
 	}
-	if l.readers, err = sql.Open("sqlite", source+"&_pragma=query_only(ON)"); err != nil {
+	if l.readers, err = sql.Open("sqlite", source(path, connectionOptions+"&_pragma=query_only(ON)")); err != nil {
 		return err
 	}
 	l.readers.SetMaxOpenConns(maxReaders)
@@ -89,8 +93,10 @@ func (l *Ledger) open(ctx context.Context, path string) (err error) {
 }
 
 // Check looks for damage in the file.
-func (l *Ledger) Check(ctx context.Context) error {
-	verdict, err := first(ctx, l.readers, oneColumn[string], `PRAGMA quick_check(1)`)
+func (l *Ledger) Check(ctx context.Context) error { return check(ctx, l.readers) }
+
+func check(ctx context.Context, db queryer) error {
+	verdict, err := first(ctx, db, oneColumn[string], `PRAGMA quick_check(1)`)
 	if err == nil && verdict != "ok" {
 		return fmt.Errorf("the ledger is damaged: %s", verdict)
 	}

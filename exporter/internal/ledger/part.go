@@ -111,12 +111,12 @@ func (tx *Tx) Overlaps(p Part, samples []result.Sample) (bool, error) {
 		if _, isOwn := findResult(own, track); track == 0 || isOwn {
 			continue
 		}
-		t, ok := tiles[track.bucket()]
+		t, ok := tiles[track.Bucket()]
 		if !ok {
-			if t, err = tx.readTile(track.bucket(), run); err != nil {
+			if t, err = tx.readTile(track.Bucket(), run); err != nil {
 				return false, err
 			}
-			tiles[track.bucket()] = t
+			tiles[track.Bucket()] = t
 		}
 		if _, isWithheld := findResult(withheld, track); isWithheld || t.has(track.slot()) {
 			return true, nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -139,43 +138,6 @@ func (tx *Tx) Describe(id RunID, l result.Labels) error {
 func (tx *Tx) Hold(drop DropID, until time.Time) error {
 	return tx.exec(`UPDATE runs SET held_until = ?2 WHERE held_until != ?2
 		AND id IN (SELECT run_id FROM parts JOIN drop_parts ON part_id = parts.id WHERE drop_id = ?1)`, drop, toMillis(until))
-}
-
-// Notes are what the standing drops of a run say of it.
-type Notes struct {
-	Shards, Warnings []string
-	// Flaws has the shards that have any. Drops that name no shard are under "".
-	Flaws map[string]Flaws
-}
-
-// Notes returns the notes of those runs that have any, sorted and without repeats.
-func (l *Ledger) Notes(ctx context.Context) (map[RunID]Notes, error) {
-	type row struct {
-		run             RunID
-		shard, warnings string
-		Flaws
-	}
-	rows, err := collect(ctx, l.readers, func(r *row) []any { return []any{&r.run, &r.shard, &r.warnings, &r.CutShort, &r.Failed} }, `
-		SELECT DISTINCT run_id, shard, warnings, cut_short, failed FROM drops JOIN drop_parts ON drop_id = drops.id JOIN parts ON parts.id = part_id
-		WHERE replaced_by = 0 AND (shard != '' OR warnings != '' OR cut_short OR failed)`)
-	notes := map[RunID]Notes{}
-	with := func(list []string, lines string) []string {
-		list = append(list, strings.FieldsFunc(lines, func(r rune) bool { return r == '\n' })...)
-		slices.Sort(list)
-		return slices.Compact(list)
-	}
-	for _, r := range rows {
-		n := notes[r.run]
-		n.Shards, n.Warnings = with(n.Shards, r.shard), with(n.Warnings, r.warnings)
-		if r.CutShort || r.Failed {
-			if n.Flaws == nil {
-				n.Flaws = map[string]Flaws{}
-			}
-			n.Flaws[r.shard] = Flaws{r.CutShort || n.Flaws[r.shard].CutShort, r.Failed || n.Flaws[r.shard].Failed}
-		}
-		notes[r.run] = n
-	}
-	return notes, err
 }
 
 // putRun stores the figures of a run that change with its results.

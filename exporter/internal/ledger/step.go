@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
 	"strconv"
 	"time"
 
@@ -137,10 +136,6 @@ func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 
 // PutStep stores a step, as a new one if it has no ID.
 func (tx *Tx) PutStep(s Step) error {
-	phases, err := json.Marshal(s.Phases)
-	if err != nil {
-		return err
-	}
 	if s.Incident > max(tx.catalog.lastIncident, tx.changes.lastIncident) {
 		tx.changes.lastIncident = s.Incident
 		if err := tx.exec(`INSERT INTO incidents VALUES (?)`, s.Incident); err != nil {
@@ -148,7 +143,7 @@ func (tx *Tx) PutStep(s Step) error {
 		}
 	}
 	id, err := tx.insert(`INSERT OR REPLACE INTO steps VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		s.ID, s.Incident, s.Track, s.BaseRun, s.Run, s.Before, s.After, s.Confidence, s.Drift, string(phases),
+		s.ID, s.Incident, s.Track, s.BaseRun, s.Run, s.Before, s.After, s.Confidence, s.Drift, toJSON{s.Phases},
 		s.Verdict, s.State, s.News, s.Decision.State, s.Decision.Note, toMillis(s.Decision.At), s.Decision.All, s.Decision.Level)
 	s.ID = StepID(id)
 	tx.changes.steps[s.ID] = &s

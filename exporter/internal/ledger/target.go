@@ -32,7 +32,7 @@ func findRuns(all []*Run, target, suite string) ([]RunID, error) {
 		case run.Empty():
 		case run.ID.String() == target:
 			return []RunID{run.ID}, nil
-		case isCommit(run.Commit, target):
+		case IsCommit(run.Commit, target):
 			found = append(found, run)
 		}
 	}
@@ -57,7 +57,7 @@ func findRuns(all []*Run, target, suite string) ([]RunID, error) {
 		return nil, TargetError{fmt.Errorf("%s is in the suites %s: choose one with --suite", target, strings.Join(suites, ", ")), true}
 	}
 	// One commit may have come both as a short hash and as a full one.
-	if slices.ContainsFunc(commits, func(c string) bool { return !isCommit(c, commits[len(commits)-1]) }) {
+	if slices.ContainsFunc(commits, func(c string) bool { return !IsCommit(c, commits[len(commits)-1]) }) {
 		return nil, TargetError{fmt.Errorf("%s fits the commits %s: give more of it", target, strings.Join(commits, ", ")), true}
 	}
 	return ids, nil
@@ -65,8 +65,9 @@ func findRuns(all []*Run, target, suite string) ([]RunID, error) {
 
 var hexDigits = regexp.MustCompile(`^[[:xdigit:]]+$`)
 
-// isCommit takes only hashes by their start: r1234 is not r12345, nor v1.2 v1.20.
-func isCommit(commit, typed string) bool {
+// IsCommit reports whether what a person typed names a commit. Only hashes go by
+// their start: r1234 is not r12345, nor v1.2 v1.20.
+func IsCommit(commit, typed string) bool {
 	if commit == typed {
 		return commit != ""
 	}

@@ -21,8 +21,10 @@ const (
 	tileHeader = 16
 )
 
-func (id TrackID) bucket() int64 { return int64(id-1) / bucketSize }
-func (id TrackID) slot() int     { return int(id-1) % bucketSize }
+// Bucket numbers the tracks that are stored together: reading one costs much the same as reading all.
+func (id TrackID) Bucket() int64 { return int64(id-1) / bucketSize }
+
+func (id TrackID) slot() int { return int(id-1) % bucketSize }
 
 func (t tile) masks() (values, spreads uint64) {
 	return binary.LittleEndian.Uint64(t), binary.LittleEndian.Uint64(t[8:])
@@ -84,7 +86,7 @@ func (s *slots) pack() tile {
 func (tx *Tx) updateTiles(run *Run, withdrawn, added []Result) error {
 	edited := map[int64]*slots{}
 	for _, r := range slices.Concat(withdrawn, added) {
-		bucket := r.Track.bucket()
+		bucket := r.Track.Bucket()
 		if edited[bucket] == nil {
 			t, err := tx.readTile(bucket, run)
 			if err != nil {
@@ -94,11 +96,11 @@ func (tx *Tx) updateTiles(run *Run, withdrawn, added []Result) error {
 		}
 	}
 	for _, r := range withdrawn {
-		s, i := edited[r.Track.bucket()], r.Track.slot()
+		s, i := edited[r.Track.Bucket()], r.Track.slot()
 		s.values[i], s.spreads[i] = math.NaN(), math.NaN()
 	}
 	for _, r := range added {
-		s, i := edited[r.Track.bucket()], r.Track.slot()
+		s, i := edited[r.Track.Bucket()], r.Track.slot()
 		s.values[i] = r.Value
 		if r.HasSpread {
 			s.spreads[i] = r.Spread

@@ -19,6 +19,8 @@ type family struct {
 	unit result.Unit
 	// latest is the state family to ask in its place, if there is one.
 	latest string
+	// routed reports that its series also have the labels that are configured for routing alerts.
+	routed bool
 	read   func(context.Context, *selection) error
 }
 
@@ -34,11 +36,11 @@ func (e *Engine) listFamilies() []family {
 		series.StepRatio:         {read: e.stepReader(stepRatio)},
 		series.StepTimestamp:     {read: e.stepReader(e.stepTimestamp)},
 		series.StepInfo:          {read: e.readStepInfo},
-		series.IncidentOpenSteps: {read: e.readAlerts},
-		series.OverBudgetTracks:  {read: e.readAlerts},
-		series.VanishedWorkloads: {read: e.readAlerts},
-		series.RunnerSilent:      {read: e.readAlerts},
-		series.AlertInfo:         {read: e.readAlertInfo},
+		series.IncidentOpenSteps: {read: e.readAlerts, routed: true},
+		series.OverBudgetTracks:  {read: e.readAlerts, routed: true},
+		series.VanishedWorkloads: {read: e.readAlerts, routed: true},
+		series.RunnerSilent:      {read: e.readAlerts, routed: true},
+		series.AlertInfo:         {read: e.readAlertInfo, routed: true},
 		series.IncidentInfo:      {read: e.readIncidentInfo},
 		series.MeasureInfo:       {read: e.readMeasures},
 		series.LastRunTimestamp:  {read: e.readLastRuns},
@@ -67,7 +69,7 @@ func (f *family) admits(matchers []*labels.Matcher) bool {
 		if m.Name == model.MetricNameLabel {
 			return !m.Matches(f.Name)
 		}
-		return !slices.Contains(f.Labels, m.Name) && !m.Matches("") && !f.TakesAlertLabels()
+		return !slices.Contains(f.Labels, m.Name) && !m.Matches("") && !f.routed
 	})
 }
 

@@ -43,7 +43,7 @@ type Tailer struct {
 // New returns a Tailer for dir, which it creates if need be. It passes over
 // dataDir, should that lie within.
 func New(dir, dataDir string, c config.Tail, ingester *ingest.Ingester, log *slog.Logger) (*Tailer, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil { //nolint:gosec // Runners write here; the umask decides who.
+	if err := os.MkdirAll(dir, 0o777); err != nil { // Runners write here; the umask decides who.
 		return nil, fmt.Errorf("create the drop folder: %w", err)
 	}
 	dir, err := filepath.EvalSymlinks(dir)

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/benchtail/benchtail/exporter/internal/gitlog"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -53,35 +52,10 @@ func (t *Triage) named(steps []*ledger.Step, target string) []*ledger.Step {
 	})
 }
 
-// shortestCommit keeps a slip of the hand from naming many commits.
-const shortestCommit = 4
-
 func (t *Triage) hasRange(s *ledger.Step, target string) bool {
-	is := func(commit, typed string) bool {
-		return commit != "" && (commit == typed ||
-			min(len(commit), len(typed)) >= shortestCommit && (strings.HasPrefix(commit, typed) || strings.HasPrefix(typed, commit)))
-	}
 	base, commit := t.ledger.Commits(s)
 	if from, to, isRange := strings.Cut(target, ".."); isRange {
-		return is(base, from) && is(commit, strings.TrimPrefix(to, "."))
+		return ledger.IsCommit(base, from) && ledger.IsCommit(commit, strings.TrimPrefix(to, "."))
 	}
-	return is(commit, target)
-}
-
-// Commits returns those in a step's range, oldest first: all of them where a
-// repository is configured, and else its last.
-func (t *Triage) Commits(s *ledger.Step) []gitlog.Commit {
-	base, commit := t.ledger.Commits(s)
-	if commit == "" {
-		return nil
-	}
-	run := t.ledger.Run(s.Run)
-	if o := t.order.Load(); o != nil && o.logs[line{run.Suite, run.Branch}] != nil {
-		log := o.logs[line{run.Suite, run.Branch}]
-		from, hasBase := log.Find(base)
-		if to, hasCommit := log.Find(commit); hasBase && hasCommit && from < to {
-			return log.Commits[from+1 : to+1]
-		}
-	}
-	return []gitlog.Commit{{Hash: commit, Subject: run.Subject}}
+	return ledger.IsCommit(commit, target)
 }

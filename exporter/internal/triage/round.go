@@ -49,7 +49,7 @@ func (t *Triage) newRound(o *order, now time.Time, decisions map[ledger.StepID]l
 		r.known[s.Track] = append(r.known[s.Track], s)
 	}
 	for _, track := range t.ledger.Tracks() {
-		if !isPullRequest(track.Branch) {
+		if !ledger.IsPullRequest(track.Branch) {
 			r.watched[track.Suite]++
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 // Judging a track takes time in proportion to its history. So where that is long
 // and a change is only at its end, a look at the end picks the tracks to judge.
-// The others take turns, for what builds up too slowly to show there.
+// The others take turns, a bucket at a time, for what builds up too slowly to show there.
 const (
 	longHistory = 500
 	// screenCommits is how much of the end is looked at. A change, or a step, within the last
@@ -77,7 +77,7 @@ func (s *screening) line(ctx context.Context, key line, tracks []*ledger.Track, 
 			return // It has ended.
 		}
 		s.screenings[d.track.ID]++
-		if !judged || n < screenCommits/2 || (int64(d.track.ID)+s.screenings[d.track.ID])%turns == 0 ||
+		if !judged || n < screenCommits/2 || (d.track.ID.Bucket()+s.screenings[d.track.ID])%turns == 0 ||
 			slices.ContainsFunc(d.steps, func(step steps.Step) bool { return recent(d.at[min(step.Index+step.Span, n-1)].run) }) {
 			s.loud[kinOf(d.track)] = true
 			return

@@ -1,38 +1,53 @@
 package triage
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 func TestALongHistoryIsJudgedWholeOnlyWhereItsEndCallsForIt(t *testing.T) {
 	s := newSuite(t)
 	levels := slices.Repeat([]float64{1}, 12)
-	s.add(0, 100, levels...)
+	// Three tracks to a bucket, which those of a pull request fill up.
+	draft := ledgertest.Labels("draft")
+	draft.Branch = "pr/1"
+	for n := 3; n <= len(levels); n += 3 {
+		s.add(0, 1, levels[:n]...)
+		filling := make([]result.Sample, 61)
+		for i := range filling {
+			filling[i] = ledgertest.Time(fmt.Sprint(n, "/", i), 1)
+		}
+		ledgertest.AddRun(t, s.ledger, draft, s.now, filling...)
+	}
+	all := slices.DeleteFunc(slices.Clone(s.ledger.Tracks()), func(track *ledger.Track) bool { return track.Branch == draft.Branch })
+
+	s.add(1, 100, levels...)
 	levels[0] = 1.5
 	s.add(100, 600, levels...)
 	s.sync()
 	old := "s1 i1 w0 c99..c100 regression open"
 	s.expect(old)
 
-	judged := func(changed ledger.RunID) int {
-		tracks, _, err := s.triage.screen(t.Context(), s.triage.order.Load(), s.ledger.Tracks(), []ledger.RunID{changed})
+	judged := func(day int) int {
+		tracks, _, err := s.triage.screen(t.Context(), s.triage.order.Load(), all, []ledger.RunID{s.parts[day].Run})
 		if err != nil {
 			t.Fatal(err)
 		}
 		return len(tracks)
 	}
-	if atEnd, early := judged(600), judged(300); atEnd != len(levels)/4 || early != len(levels) {
+	if atEnd, early := judged(599), judged(300); atEnd != len(levels)/4 || early != len(levels) {
 		t.Errorf("a change at the end has %d tracks judged, and an early one %d", atEnd, early)
 	}
 
 	// Two runners that report by turns must not keep half of the tracks from theirs.
-	halves, seen := [][]*ledger.Track{s.ledger.Tracks()[:6], s.ledger.Tracks()[6:]}, map[*ledger.Track]bool{}
+	halves, seen := [][]*ledger.Track{all[:6], all[6:]}, map[*ledger.Track]bool{}
 	for i := range 8 {
-		tracks, _, err := s.triage.screen(t.Context(), s.triage.order.Load(), halves[i%2], []ledger.RunID{600})
+		tracks, _, err := s.triage.screen(t.Context(), s.triage.order.Load(), halves[i%2], []ledger.RunID{s.parts[599].Run})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -48,8 +63,8 @@ func TestALongHistoryIsJudgedWholeOnlyWhereItsEndCallsForIt(t *testing.T) {
 	levels[0], levels[1] = 1, 1.2
 	s.run(600, 603, levels...)
 	s.expect("s1 i1 w0 c99..c100 regression recovered", "s2 i2 w0 c599..c600 improvement open", "s3 i2 w1 c599..c600 regression open")
-	for _, track := range s.ledger.Tracks() {
-		if standing, _ := s.ledger.Standing(track.ID); standing.LastRun != 603 {
+	for _, track := range all {
+		if standing, _ := s.ledger.Standing(track.ID); standing.LastRun != s.parts[602].Run {
 			t.Errorf("%s stands at %v", track.Workload, standing.LastRun)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/gitlog"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
-	"github.com/benchtail/benchtail/parsers/result"
 )
 
 const (
@@ -140,7 +138,7 @@ func (t *Triage) sync(ctx context.Context, now time.Time, decisions map[ledger.S
 func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, decisions map[ledger.StepID]ledger.Decision) ([]*ledger.Track, map[ledger.TrackID]ledger.Standing, error) {
 	// The pushes of a pull request are drafts of one change, not a history.
 	all := func(wanted func(*ledger.Track) bool) []*ledger.Track {
-		return slices.DeleteFunc(slices.Clone(t.ledger.Tracks()), func(track *ledger.Track) bool { return isPullRequest(track.Branch) || !wanted(track) })
+		return slices.DeleteFunc(slices.Clone(t.ledger.Tracks()), func(track *ledger.Track) bool { return ledger.IsPullRequest(track.Branch) || !wanted(track) })
 	}
 	old := t.order.Load()
 	if old == nil {
@@ -173,8 +171,6 @@ func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, de
 	}
 	return t.screen(ctx, order, tracks, runs)
 }
-
-func isPullRequest(branch string) bool { return strings.HasPrefix(branch, result.PullRequestPrefix) }
 
 func (t *Triage) judgingOf(track *ledger.Track) config.Judging {
 	return t.Config.JudgingOf(&track.Track, t.ledger.Measures()[ledger.MeasureKey{Suite: track.Suite, Measure: track.Measure}].Better)

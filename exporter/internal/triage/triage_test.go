@@ -252,6 +252,28 @@ func TestDecisionsLastAndCoverLateSteps(t *testing.T) {
 	}
 }
 
+func TestOnlyAHashIsNamedByItsStart(t *testing.T) {
+	for _, tc := range []struct {
+		format, typed string
+		names         bool
+	}{
+		{"v1.0.%d", "v1.0.2", false},
+		{"v1.0.%d", "v1.0.20", true},
+		{"%dabcdef", "20ABC", true},
+	} {
+		t.Run(tc.typed, func(t *testing.T) {
+			s := newSuite(t)
+			s.commit = func(day int) string { return fmt.Sprintf(tc.format, day) }
+			s.add(0, 20, 1)
+			s.add(20, 24, 2)
+			s.sync()
+			if _, err := s.triage.Decide(t.Context(), tc.typed, "", ledger.Decision{State: "dismissed"}); (err == nil) != tc.names {
+				t.Errorf("got the error %v", err)
+			}
+		})
+	}
+}
+
 func TestADecisionHidesNothingElse(t *testing.T) {
 	t.Run("a larger step in its place", func(t *testing.T) {
 		s := newSuite(t)
