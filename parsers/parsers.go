@@ -37,10 +37,11 @@ import (
 // log line can fit, and gab's script before the JSON that its entries resemble.
 var formats = []source.Format{
 	gobench.Headed,
+	gbench.Format, // Each JSON format before it would read a large file to its end.
 	codspeed.Format,
 	cargo.Libtest, cargo.Criterion, criterion.Format, cargo.Divan,
 	slang.Format,
-	gbench.Format, gbench.TextFormat,
+	gbench.TextFormat,
 	gab.Format,
 	hyperfine.JSON, hyperfine.CSV,
 	pytest.Format,
@@ -107,8 +108,7 @@ func read(format source.Format, src *source.File, out *tally.File) (*result.File
 	}
 	file, err := out.Finish(format.Name)
 	if err == nil {
-		file.Root, file.Grows = out.Root, format.Lines
-		file.CutShort, file.Failed, file.Unterminated = out.CutShort, out.Failed, out.Unterminated
+		file.Grows = format.Lines
 	}
 	return file, err
 }

@@ -41,7 +41,7 @@ type reader struct {
 	run      *tally.Run
 	pkg      string
 	platform string
-	name     []byte
+	name     string
 	workload *tally.Workload
 }
 
@@ -55,19 +55,18 @@ func read(src *source.File, out *tally.File) error {
 		}
 	}
 	lines, failed := sift(printed, out)
-	in := benchfmt.NewReader(bytes.NewReader(lines), src.Name)
-	for n := 1; in.Scan(); { // lines starts at line n.
-		_, out.Line = in.Result().Pos()
+	in := benchfmt.NewReader(&keptReader{lines: lines}, src.Name)
+	for in.Scan() {
+		_, n := in.Result().Pos()
+		line := lines[n-1]
+		out.Line = line.number
 		switch record := in.Result().(type) {
 		case *benchfmt.Result:
 			if err := r.add(record); err != nil {
 				return err
 			}
 		case *benchfmt.SyntaxError:
-			for ; n < record.Line; n++ {
-				_, lines, _ = bytes.Cut(lines, []byte("\n"))
-			}
-			out.Warnf("left out %.200s: %s", lines[:bytes.IndexAny(lines, " \t")], record.Msg)
+			out.Warnf("left out %.200s: %s", line.text[:bytes.IndexAny(line.text, " \t")], record.Msg)
 		}
 	}
 	out.Line = 0
@@ -96,21 +95,28 @@ func (r *reader) add(res *benchfmt.Result) error {
 		}
 	}
 	// The events of two packages may alternate, and the key pkg is printed once.
-	if pkg := r.events[r.line].Package; pkg != "" && pkg != r.pkg && pkg != noPackage {
-		r.pkg, r.workload = pkg, nil
-	}
-	if r.workload == nil || !bytes.Equal(r.name, res.Name) {
-		r.name = append(r.name[:0], res.Name...)
-		r.workload = r.run.Workload(r.pkg, prefix+string(res.Name))
-	}
-	for i, v := range res.Values {
-		// benchfmt rescales some units, but not at 0, so start from what was printed.
-		if v.OrigUnit != "" {
-			v.Value, v.Unit = v.OrigValue, v.OrigUnit
+	if r.events != nil {
+		if pkg := r.events[r.line].Package; pkg != "" && pkg != r.pkg && pkg != noPackage {
+			r.pkg, r.workload = pkg, nil
 		}
-		r.workload.Add(phase.Total, r.measures.at(i, v.Unit), v.Value)
+	}
+	if r.workload == nil || r.name[len(prefix):] != string(res.Name) {
+		r.name = prefix + string(res.Name)
+		r.workload = r.run.Workload(r.pkg, r.name)
+	}
+	for i := range res.Values {
+		value, unit := asPrinted(&res.Values[i])
+		r.workload.Add(phase.Total, r.measures.at(i, unit), value)
 	}
 	return nil
+}
+
+// asPrinted undoes benchfmt's rescaling of some units, which it omits at 0.
+func asPrinted(v *benchfmt.Value) (value float64, unit string) {
+	if v.OrigUnit != "" {
+		return v.OrigValue, v.OrigUnit
+	}
+	return v.Value, v.Unit
 }
 
 func sameConfig(a, b benchfmt.Config) bool {

@@ -88,19 +88,22 @@ func cutName(line []byte) (name, rest []byte) {
 	if r, _ := utf8.DecodeRune(line[len(prefix):]); unicode.IsLower(r) {
 		return nil, nil
 	}
-	for i := len(prefix); i < len(line); i++ {
-		if isBlank(line[i]) {
-			return line[:i], line[i:]
-		}
+	// Two searches for a byte are quicker than one for either.
+	name = line
+	if i := bytes.IndexByte(name, ' '); i >= 0 {
+		name = name[:i]
 	}
-	return line, nil
+	if i := bytes.IndexByte(name, '\t'); i >= 0 {
+		name = name[:i]
+	}
+	return name, line[len(name):]
 }
 
 // startsWithNumbers reports whether an iteration count and a value come next.
 func startsWithNumbers(rest []byte) bool {
-	rest = skip(rest, isBlank)
-	afterCount := skip(rest, isDigit)
-	value := skip(afterCount, isBlank)
+	rest = skipBlanks(rest)
+	afterCount := skipDigits(rest)
+	value := skipBlanks(afterCount)
 	if len(afterCount) == len(rest) || len(value) == len(afterCount) || len(value) == 0 {
 		return false
 	}
@@ -125,12 +128,22 @@ func cutKey(line []byte) (key, value []byte) {
 	return key, value
 }
 
-func skip(b []byte, is func(byte) bool) []byte {
-	i := 0
-	for i < len(b) && is(b[i]) {
-		i++
+func skipBlanks(b []byte) []byte {
+	for i, c := range b {
+		if !isBlank(c) {
+			return b[i:]
+		}
 	}
-	return b[i:]
+	return nil
+}
+
+func skipDigits(b []byte) []byte {
+	for i, c := range b {
+		if !isDigit(c) {
+			return b[i:]
+		}
+	}
+	return nil
 }
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' }

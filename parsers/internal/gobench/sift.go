@@ -37,9 +37,8 @@ func margin(text []byte) []byte {
 
 // A sifter keeps of go test's output what benchfmt should see.
 type sifter struct {
-	out    *tally.File
-	kept   []byte
-	lineAt int // where the current line starts in kept
+	out  *tally.File
+	kept []keptLine
 	// waiting is a name whose numbers are still to come, since waitingLine.
 	waiting     []byte
 	waitingLine int
@@ -50,16 +49,17 @@ type sifter struct {
 	running bool
 }
 
-// sift returns the results, keys and Unit lines of content, each at its own
-// line number, with the results that log output tore apart put together again.
-// It also reports whether go test said that it failed.
-func sift(content []byte, out *tally.File) (kept []byte, failed bool) {
-	s := sifter{out: out, kept: make([]byte, 0, len(content)+1)}
+// sift returns the results, keys and Unit lines of content, with the results
+// that log output tore apart put together again. It also reports whether go
+// test said that it failed.
+func sift(content []byte, out *tally.File) (kept []keptLine, failed bool) {
+	// The second bound is for a log of mostly short lines.
+	room := min(bytes.Count(content, []byte("\n"))+1, len(content)/len("BenchmarkA 1000000 1000 ns/op"))
+	s := sifter{out: out, kept: make([]keptLine, 0, room)}
 	left := margin(content)
 	for n, line := range text.Lines(content) {
 		out.Line = n
 		s.line(trimLog(bytes.TrimPrefix(line, left)))
-		s.endLine()
 	}
 	s.giveUp()
 	if out.Line, out.CutShort = 0, s.running; s.running {
@@ -68,33 +68,34 @@ func sift(content []byte, out *tally.File) (kept []byte, failed bool) {
 	return s.kept, s.failed
 }
 
-// endLine drops a line at which benchfmt would stop and lose the rest.
-func (s *sifter) endLine() {
-	if len(s.kept)-s.lineAt >= maxLine {
+// keep drops a line at which benchfmt would stop and lose the rest.
+func (s *sifter) keep(line []byte) {
+	if len(line) >= maxLine {
 		s.out.Warnf("left out a line of 64 KiB or more")
-		s.kept = s.kept[:s.lineAt]
+		return
 	}
-	s.kept = append(s.kept, '\n')
-	s.lineAt = len(s.kept)
+	s.kept = append(s.kept, keptLine{s.out.Line, line})
 }
 
 func (s *sifter) line(line []byte) {
+	name, rest := cutName(line)
+	if startsWithNumbers(rest) {
+		s.giveUp()
+		s.keep(line)
+		return
+	}
 	if bytes.HasPrefix(line, []byte("pkg: ")) || bytes.HasPrefix(line, []byte("panic: ")) {
 		s.running = true
 	} else if s.running && isVerdict(line) {
 		s.running = false
 	}
-	name, rest := cutName(line)
 	switch {
-	case name != nil && startsWithNumbers(rest):
-		s.giveUp()
-		s.kept = append(s.kept, line...)
 	case name != nil && len(bytes.TrimLeft(rest, " ")) == 0:
 		// go test -v announces a benchmark, and names it again with its result.
 	case name != nil && (bytes.Contains(rest, []byte("\t")) || s.waiting == nil && len(name) > len(prefix)):
 		s.giveUp()
 		s.waiting, s.waitingLine, s.waitingAt = name, s.out.Line, len(s.kept)
-		s.join(skip(rest, isBlank))
+		s.join(skipBlanks(rest))
 	case bytes.HasPrefix(line, []byte("FAIL")) || bytes.HasPrefix(line, []byte("--- FAIL")):
 		s.giveUp()
 		s.failed = true
@@ -105,7 +106,7 @@ func (s *sifter) line(line []byte) {
 	case s.waiting != nil && !bytes.HasPrefix(line, []byte("goos: ")) && !bytes.HasPrefix(line, []byte("pkg: ")):
 		s.join(line)
 	case bytes.HasPrefix(line, []byte("Unit ")) && bytes.Contains(line, []byte("=")):
-		s.kept = append(s.kept, line...)
+		s.keep(line)
 	default:
 		s.giveUp()
 		if !s.keepKey(line) && looksLikeResult(line) {
@@ -125,7 +126,7 @@ func looksLikeResult(line []byte) bool {
 func (s *sifter) keepKey(line []byte) bool {
 	key, value := cutKey(line)
 	if key != nil {
-		s.kept = fmt.Appendf(s.kept, "%s: %s", key, value)
+		s.keep(fmt.Appendf(nil, "%s: %s", key, value))
 	}
 	return key != nil
 }
@@ -138,9 +139,8 @@ func (s *sifter) join(line []byte) {
 		s.keepKey(line)
 		return
 	}
-	s.kept = append(s.kept[:s.waitingAt], bytes.Repeat([]byte("\n"), s.out.Line-s.waitingLine)...)
-	s.lineAt = len(s.kept)
-	s.kept = fmt.Appendf(s.kept, "%s %s", s.waiting, numbers)
+	s.kept = s.kept[:s.waitingAt]
+	s.keep(fmt.Appendf(nil, "%s %s", s.waiting, numbers))
 	s.waiting = nil
 }
 

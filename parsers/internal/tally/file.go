@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -36,6 +37,8 @@ type File struct {
 	runs     []*Run
 	byLabels map[result.Labels]*Run
 	measures map[string]*measure
+	places   map[phase.Phase]*place
+	total    *place
 	warnings []string
 	warned   map[string]bool
 	fault    error
@@ -43,7 +46,14 @@ type File struct {
 
 // New returns an empty File.
 func New() *File {
-	return &File{byLabels: map[result.Labels]*Run{}, measures: map[string]*measure{}, warned: map[string]bool{}}
+	total := &place{phase.Total, phase.Total.Path}
+	return &File{
+		byLabels: map[result.Labels]*Run{},
+		measures: map[string]*measure{},
+		places:   map[phase.Phase]*place{phase.Total: total},
+		total:    total,
+		warned:   map[string]bool{},
+	}
 }
 
 // Warnf adds a warning, unless it has been given before.
@@ -95,7 +105,7 @@ func (f *File) Empty() bool {
 // A Measure is what was measured, and the unit that its figures come in.
 type Measure struct {
 	*measure
-	unit unit.Unit
+	scale unit.Scale
 }
 
 type measure struct {
@@ -107,9 +117,10 @@ type measure struct {
 // Measure declares a measure. It may be declared again with another scale, or
 // with a direction where it had none.
 func (f *File) Measure(name string, u unit.Unit) Measure {
-	m := f.measures[clean(name)]
+	cleaned := clean(name)
+	m := f.measures[cleaned]
 	if m == nil {
-		m = &measure{name: clean(name), written: name, base: u.Base}
+		m = &measure{name: cleaned, written: name, base: u.Base}
 		f.measures[m.name] = m
 	}
 	m.better = cmp.Or(m.better, u.Better)
@@ -123,11 +134,33 @@ func (f *File) Measure(name string, u unit.Unit) Measure {
 	case u.Better != result.UnknownDirection && u.Better != m.better:
 		f.failf("measure %q is better both %s and %s: give one another name", name, m.better, u.Better)
 	}
-	return Measure{m, u}
+	return Measure{m, u.Scale}
 }
 
 // SetBetter overrides the direction, for figures added earlier too.
 func (m Measure) SetBetter(d result.Direction) { m.better = d }
+
+// A place is a phase with clean names. Tracks share it, which keeps them small.
+type place struct {
+	phase.Phase
+	written string // the path before cleaning
+}
+
+func (f *File) place(p phase.Phase) *place {
+	if p.Path == result.TotalPhase && p.Parent == "" {
+		return f.total // The same as below, but sooner.
+	}
+	cleaned := phase.Phase{Path: clean(p.Path), Parent: clean(p.Parent)}
+	at := f.places[cleaned]
+	if at == nil {
+		at = &place{cleaned, p.Path}
+		f.places[cleaned] = at
+	}
+	if at.written != p.Path {
+		f.collide(at.written, p.Path)
+	}
+	return at
+}
 
 // Run returns the run with these labels, and starts it if there is none.
 func (f *File) Run(labels result.Labels) *Run {
@@ -137,7 +170,7 @@ func (f *File) Run(labels result.Labels) *Run {
 	tidied := tidy(labels)
 	r := f.byLabels[tidied]
 	if r == nil {
-		r = &Run{Labels: tidied, file: f, byName: map[workloadName]*Workload{}}
+		r = &Run{Labels: tidied, file: f, groups: map[string]*group{}}
 		f.runs = append(f.runs, r)
 	}
 	f.byLabels[labels], f.byLabels[tidied] = r, r
@@ -147,7 +180,10 @@ func (f *File) Run(labels result.Labels) *Run {
 // Finish returns the runs that have samples, or the first fault.
 func (f *File) Finish(format string) (*result.File, error) {
 	f.Line = 0
-	file := &result.File{Format: format, RepeatedBy: f.RepeatedBy}
+	file := &result.File{
+		Format: format, Root: f.Root, RepeatedBy: f.RepeatedBy,
+		CutShort: f.CutShort, Failed: f.Failed, Unterminated: f.Unterminated,
+	}
 	for _, r := range f.runs {
 		if samples := r.samples(); len(samples) > 0 {
 			file.Runs = append(file.Runs, result.Run{Labels: r.Labels, Samples: samples})

@@ -19,12 +19,10 @@ func nameless(name string) bool {
 // clean makes a name fit to be a label value. Grafana cannot put both double
 // quotes and backticks into a query.
 func clean(name string) string {
-	if strings.IndexByte(name, '\x1b') >= 0 { // JSON escapes colour codes, so they get this far.
-		name = text.EscapeSequence.ReplaceAllString(name, "")
-	}
 	for i := range len(name) {
 		if c := name[i]; c < ' ' || c > '~' || c == '"' || c == '`' {
-			name = strings.Map(cleanRune, name) // Map replaces invalid UTF-8.
+			// JSON escapes colour codes, so they get this far. Map replaces invalid UTF-8.
+			name = strings.Map(cleanRune, text.EscapeSequence.ReplaceAllString(name, ""))
 			break
 		}
 	}

@@ -2,7 +2,6 @@ package tally
 
 import (
 	"math"
-	"slices"
 
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -14,17 +13,22 @@ type Run struct {
 
 	file      *File
 	workloads []*Workload
-	byName    map[workloadName]*Workload
+	groups    map[string]*group // by the name as it is written
 }
 
-type workloadName struct{ group, name string }
+// A group is a run's workloads that have one spelling of a group's name.
+type group struct {
+	name, written string
+	file          *File
+	// byName is shared by the spellings that cleaning makes equal.
+	byName map[string]*Workload
+}
 
 // A Workload gathers the figures of one benchmark in one run.
 type Workload struct {
-	workloadName
-	written workloadName
-	file    *File
-	tracks  []track
+	group         *group
+	name, written string
+	tracks        []track
 	// index is kept only for many tracks. A few are quicker to search.
 	index map[trackKey]int
 }
@@ -37,51 +41,70 @@ const (
 
 type trackKey struct {
 	measure *measure
-	phase   phase.Phase
+	place   *place
 }
 
+// A track has its figures in base units.
 type track struct {
 	trackKey
-	written     string // the phase's path before cleaning
+	// first is the first repetition. Most tracks have no other, and so no list.
+	first       float64
 	repetitions []float64
-	summary     *Summary // in base units, if the harness gave one
+	summary     *Summary // if the harness gave one
 }
 
 // Workload returns the run's workload of that name, and starts it if there is
 // none. The group may be empty.
 func (r *Run) Workload(group, name string) *Workload {
-	written, key := workloadName{group, name}, workloadName{clean(group), clean(name)}
-	w := r.byName[key]
+	g, cleaned := r.group(group), clean(name)
+	w := g.byName[cleaned]
 	if w == nil {
-		w = &Workload{workloadName: key, written: written, file: r.file}
-		r.byName[key] = w
+		w = &Workload{group: g, name: cleaned, written: name}
+		g.byName[cleaned] = w
 		r.workloads = append(r.workloads, w)
 	}
 	switch {
-	case nameless(key.name):
+	case nameless(cleaned):
 		r.file.failf("a benchmark has no name")
-	case w.written.group != group:
-		r.file.collide(w.written.group, group)
-	case w.written.name != name:
-		r.file.collide(w.written.name, name)
+	case w.group != g:
+		r.file.collide(w.group.written, group)
+	case w.written != name:
+		r.file.collide(w.written, name)
 	}
 	return w
 }
 
+func (r *Run) group(written string) *group {
+	g := r.groups[written]
+	if g == nil {
+		g = &group{name: clean(written), written: written, file: r.file}
+		if g.name == written {
+			g.byName = map[string]*Workload{}
+		} else {
+			g.byName = r.group(g.name).byName
+		}
+		r.groups[written] = g
+	}
+	return g
+}
+
 // Add adds one repetition, in the measure's unit.
 func (w *Workload) Add(p phase.Phase, m Measure, value float64) {
-	if value = m.unit.ToBase(value); !finite(value) {
+	if value = m.scale.ToBase(value); !finite(value) {
 		w.warnNotFinite(p, m)
 		return
 	}
-	t := w.track(p, m)
-	if t.summary != nil {
+	at := w.group.file.place(p)
+	switch t := w.find(m.measure, at); {
+	case t == nil:
+		w.start(m.measure, at).first = value
+	case t.summary != nil:
 		w.failTwice(t)
+	case t.repetitions == nil:
+		t.repetitions = append(make([]float64, 0, usualRepetitions), t.first, value)
+	default:
+		t.repetitions = append(t.repetitions, value)
 	}
-	if len(t.repetitions) == 1 {
-		t.repetitions = slices.Grow(t.repetitions, usualRepetitions-1)
-	}
-	t.repetitions = append(t.repetitions, value)
 }
 
 // A Summary is what a harness says of repetitions that it has pooled itself.
@@ -98,19 +121,21 @@ type Summary struct {
 // Set gives all that is known of a track, in the measure's unit. Summaries
 // cannot be pooled, so any other figure for the track is a fault.
 func (w *Workload) Set(p phase.Phase, m Measure, s Summary) {
-	value := m.unit.ToBase(s.Value)
+	value := m.scale.ToBase(s.Value)
 	if !finite(value) {
 		w.warnNotFinite(p, m)
 		return
 	}
-	t := w.track(p, m)
-	if t.summary != nil || len(t.repetitions) > 0 {
+	at := w.group.file.place(p)
+	if t := w.find(m.measure, at); t != nil {
 		w.failTwice(t)
+		return
 	}
-	t.summary = &Summary{Value: value, StdDev: m.unit.ToBase(s.StdDev), N: s.N}
+	t := w.start(m.measure, at)
+	t.summary = &Summary{Value: value, StdDev: m.scale.ToBase(s.StdDev), N: s.N}
 	t.repetitions = make([]float64, 0, len(s.Repetitions))
 	for _, v := range s.Repetitions {
-		if v = m.unit.ToBase(v); finite(v) {
+		if v = m.scale.ToBase(v); finite(v) {
 			t.repetitions = append(t.repetitions, v)
 		} else {
 			w.warnNotFinite(p, m)
@@ -118,58 +143,51 @@ func (w *Workload) Set(p phase.Phase, m Measure, s Summary) {
 	}
 }
 
-func (w *Workload) track(p phase.Phase, m Measure) *track {
-	key := trackKey{m.measure, p}
-	if p != phase.Total {
-		key.phase = phase.Phase{Path: clean(p.Path), Parent: clean(p.Parent)}
-	}
-	if t := w.find(key); t != nil {
-		if t.written != p.Path {
-			w.file.collide(t.written, p.Path)
-		}
-		return t
-	}
-	if p.Path == "" {
-		w.file.failf("%s: a phase has no name", w.name)
+func (w *Workload) start(m *measure, at *place) *track {
+	file := w.group.file
+	if at.written == "" {
+		file.failf("%s: a phase has no name", w.name)
 	}
 	if w.tracks == nil {
-		w.tracks = make([]track, 0, min(len(w.file.measures), fewTracks))
+		w.tracks = make([]track, 0, min(len(file.measures), fewTracks))
 	}
-	w.tracks = append(w.tracks, track{trackKey: key, written: p.Path})
+	w.tracks = append(w.tracks, track{trackKey: trackKey{m, at}})
 	if len(w.tracks) > fewTracks {
 		if w.index == nil {
 			w.index = map[trackKey]int{}
 		}
-		w.index[key] = len(w.tracks) - 1
+		w.index[trackKey{m, at}] = len(w.tracks) - 1
 	}
 	return &w.tracks[len(w.tracks)-1]
 }
 
-func (w *Workload) find(key trackKey) *track {
+func (w *Workload) find(m *measure, at *place) *track {
 	for i := range min(len(w.tracks), fewTracks) {
-		if t := &w.tracks[i]; t.measure == key.measure && t.phase == key.phase {
+		if t := &w.tracks[i]; t.measure == m && t.place == at {
 			return t
 		}
 	}
-	if i, ok := w.index[key]; ok {
-		return &w.tracks[i]
+	if w.index != nil {
+		if i, ok := w.index[trackKey{m, at}]; ok {
+			return &w.tracks[i]
+		}
 	}
 	return nil
 }
 
 func (w *Workload) warnNotFinite(p phase.Phase, m Measure) {
-	w.file.Warnf("%s: left out a value that is not finite", w.describe(trackKey{m.measure, p}))
+	w.group.file.Warnf("%s: left out a value that is not finite", w.describe(m.measure, p))
 }
 
 func (w *Workload) failTwice(t *track) {
-	w.file.failf("%s is given twice, and not as repetitions", w.describe(t.trackKey))
+	w.group.file.failf("%s is given twice, and not as repetitions", w.describe(t.measure, t.place.Phase))
 }
 
-func (w *Workload) describe(key trackKey) string {
-	if key.phase == phase.Total {
-		return key.measure.name + " of " + w.name
+func (w *Workload) describe(m *measure, p phase.Phase) string {
+	if p == phase.Total {
+		return m.name + " of " + w.name
 	}
-	return key.measure.name + " of " + w.name + " in " + key.phase.Path
+	return m.name + " of " + w.name + " in " + p.Path
 }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

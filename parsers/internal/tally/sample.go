@@ -16,44 +16,44 @@ func (r *Run) samples() []result.Sample {
 	}
 	samples := make([]result.Sample, 0, n)
 	for _, w := range r.workloads {
-		start := len(samples)
+		start, nested := len(samples), false
+		// A sample is large, so it is filled in where it stays.
+		samples = slices.Grow(samples, len(w.tracks))[:start+len(w.tracks)]
 		for i := range w.tracks {
-			t := &w.tracks[i]
-			samples = append(samples, w.sample(t.trackKey))
-			t.summarise(&samples[len(samples)-1])
+			t, s := &w.tracks[i], &samples[start+i]
+			w.label(s, t.measure, t.place.Phase)
+			t.summarise(s)
+			nested = nested || s.ParentPhase != ""
 		}
-		samples = append(samples, w.selves(samples[start:])...)
+		if nested {
+			samples = append(samples, w.selves(samples[start:])...)
+		}
 	}
 	return samples
 }
 
-func (w *Workload) sample(key trackKey) result.Sample {
-	m := key.measure
-	return result.Sample{
-		Key:    result.Key{Group: w.group, Workload: w.name, Phase: key.phase.Path, ParentPhase: key.phase.Parent, Measure: m.name},
-		Unit:   m.base,
-		Better: m.better,
-	}
+// label sets all of s but its figures.
+func (w *Workload) label(s *result.Sample, m *measure, p phase.Phase) {
+	s.Group, s.Workload, s.Phase, s.ParentPhase = w.group.name, w.name, p.Path, p.Parent
+	s.Measure, s.Unit, s.Better = m.name, m.base, m.better
 }
 
 // selves returns the self phases that follow from the samples of w's tracks.
 func (w *Workload) selves(samples []result.Sample) []result.Sample {
-	if !slices.ContainsFunc(samples, func(s result.Sample) bool { return s.ParentPhase != "" }) {
-		return nil
-	}
 	var measures []*measure
 	values := map[*measure][]phase.Value{}
 	for i, t := range w.tracks {
 		if values[t.measure] == nil && addsUp(t.measure.base) {
 			measures = append(measures, t.measure)
 		}
-		values[t.measure] = append(values[t.measure], phase.Value{Phase: t.phase, Value: samples[i].Value})
+		values[t.measure] = append(values[t.measure], phase.Value{Phase: t.place.Phase, Value: samples[i].Value})
 	}
 	var selves []result.Sample
 	for _, m := range measures {
 		for _, v := range phase.Selves(values[m]) {
-			if s := w.sample(trackKey{m, v.Phase}); finite(v.Value) {
-				s.Value = v.Value
+			if finite(v.Value) {
+				s := result.Sample{Value: v.Value}
+				w.label(&s, m, v.Phase)
 				selves = append(selves, s)
 			}
 		}
@@ -69,10 +69,15 @@ func addsUp(u result.Unit) bool {
 // summarise sets the figures of s.
 func (t *track) summarise(s *result.Sample) {
 	deviation := math.NaN()
-	if t.summary == nil {
+	switch {
+	case t.summary != nil:
+		if s.Value = t.summary.Value; t.summary.N > 1 {
+			deviation = t.summary.StdDev
+		}
+	case t.repetitions != nil:
 		s.Value = median(t.repetitions)
-	} else if s.Value = t.summary.Value; t.summary.N > 1 {
-		deviation = t.summary.StdDev
+	default:
+		s.Value = t.first
 	}
 	if len(t.repetitions) > 1 {
 		s.Repetitions, deviation = t.repetitions, stdDev(t.repetitions)
@@ -86,9 +91,6 @@ func (t *track) summarise(s *result.Sample) {
 
 func median(values []float64) float64 {
 	n := len(values)
-	if n == 1 {
-		return values[0]
-	}
 	var room [32]float64 // spares most calls an allocation
 	sorted := append(room[:0], values...)
 	slices.Sort(sorted)

@@ -14,25 +14,30 @@ type Unit struct {
 	Base result.Unit
 	// Better is the direction that measures in this unit usually have.
 	Better result.Direction
-	// The factor is a fraction, because 1e9 is exact and 1e-9 is not.
-	mul, div float64
+	Scale
 }
+
+// A Scale is a unit's size in its base unit. It is a fraction, because 1e9 is
+// exact and 1e-9 is not.
+type Scale struct{ mul, div float64 }
+
+var unscaled = Scale{1, 1}
 
 // Units that formats name in code.
 var (
-	Seconds        = Unit{result.Seconds, result.Lower, 1, 1}
+	Seconds        = Unit{result.Seconds, result.Lower, unscaled}
 	Milliseconds   = Seconds.scaled(1, 1e3)
 	Microseconds   = Seconds.scaled(1, 1e6)
 	Nanoseconds    = Seconds.scaled(1, 1e9)
-	Bytes          = Unit{result.Bytes, result.Lower, 1, 1}
+	Bytes          = Unit{result.Bytes, result.Lower, unscaled}
 	Kibibytes      = Bytes.scaled(1<<10, 1)
-	BytesPerSecond = Unit{result.BytesPerSecond, result.Higher, 1, 1}
-	ItemsPerSecond = Unit{result.ItemsPerSecond, result.Higher, 1, 1}
-	Ratio          = Unit{result.Ratio, result.UnknownDirection, 1, 1}
-	Count          = Unit{result.Items, result.UnknownDirection, 1, 1}
+	BytesPerSecond = Unit{result.BytesPerSecond, result.Higher, unscaled}
+	ItemsPerSecond = Unit{result.ItemsPerSecond, result.Higher, unscaled}
+	Ratio          = Unit{result.Ratio, result.UnknownDirection, unscaled}
+	Count          = Unit{result.Items, result.UnknownDirection, unscaled}
 	// Cost is a count of something that it is better to have less of.
-	Cost    = Unit{result.Items, result.Lower, 1, 1}
-	Unknown = Unit{result.UnknownUnit, result.UnknownDirection, 1, 1}
+	Cost    = Unit{result.Items, result.Lower, unscaled}
+	Unknown = Unit{result.UnknownUnit, result.UnknownDirection, unscaled}
 )
 
 var byName = index(map[string]Unit{
@@ -75,17 +80,17 @@ func (u Unit) scaled(mul, div float64) Unit {
 }
 
 // ToBase converts v to the base unit.
-func (u Unit) ToBase(v float64) float64 {
-	if u.mul == u.div {
+func (s Scale) ToBase(v float64) float64 {
+	if s.mul == s.div {
 		return v
 	}
 	// Most figures have few decimals. Scaled as whole numbers they are rounded
 	// once, so that 44.6 ns is 4.46e-08 s and not a neighbour of it.
 	const shift = 1e6
-	if n := math.RoundToEven(v * shift); n/shift == v && math.Abs(n*u.mul) < 1<<53 {
-		return n * u.mul / (u.div * shift)
+	if n := math.RoundToEven(v * shift); n/shift == v && math.Abs(n*s.mul) < 1<<53 {
+		return n * s.mul / (s.div * shift)
 	}
-	return v * u.mul / u.div
+	return v * s.mul / s.div
 }
 
 // bitRate is the one place where letter case matters: Mb/s is not MB/s.
@@ -94,6 +99,9 @@ var bitRate = regexp.MustCompile(`^(?:([KMGT])b/s|(?i:([kmgt]?)(?:bit/s|bits/s|b
 // Lookup returns the unit of a name such as "µs", "KiB", "MB/s" or "ops/sec",
 // in any letter case. The names of the base units are among them.
 func Lookup(name string) (Unit, bool) {
+	if u, ok := byName[name]; ok {
+		return u, true // The same as below, but sooner.
+	}
 	if match := bitRate.FindStringSubmatch(name); match != nil {
 		return rate(match[1]+match[2]+"b").scaled(1, 8), true
 	}
