@@ -72,7 +72,7 @@ type Limits struct {
 	ArchiveEntries   int           `yaml:"archive_entries"`
 	ArchiveDepth     int           `yaml:"archive_depth"`
 	LabelBytes       int           `yaml:"label_bytes"`
-	SamplesPerRun    int           `yaml:"samples_per_run"`
+	ResultsPerRun    int           `yaml:"results_per_run"`
 	NewTracksPerHour int           `yaml:"new_tracks_per_hour"`
 	QuerySeries      int           `yaml:"query_series"`
 	QuerySamples     int           `yaml:"query_samples"`
@@ -94,7 +94,7 @@ func Default() Config {
 		Limits: Limits{
 			FileMiB: 256, UnpackedMiB: 1024, ArchiveEntries: 200_000, ArchiveDepth: 4,
 			LabelBytes:    2048, // Far below the length at which a TSDB cuts a value silently.
-			SamplesPerRun: 200_000, NewTracksPerHour: 500_000,
+			ResultsPerRun: 200_000, NewTracksPerHour: 500_000,
 			QuerySeries: 1_000_000, QuerySamples: 50_000_000, QueryTimeout: 2 * time.Minute, QueryConcurrency: 20,
 			RequestTimeout: 5 * time.Minute,
 		},
@@ -173,7 +173,7 @@ func (c *Config) validate() error {
 		positive("limits.archive_entries", c.Limits.ArchiveEntries),
 		positive("limits.archive_depth", c.Limits.ArchiveDepth),
 		positive("limits.label_bytes", c.Limits.LabelBytes),
-		positive("limits.samples_per_run", c.Limits.SamplesPerRun),
+		positive("limits.results_per_run", c.Limits.ResultsPerRun),
 		positive("limits.new_tracks_per_hour", c.Limits.NewTracksPerHour),
 		positive("limits.query_series", c.Limits.QuerySeries),
 		positive("limits.query_samples", c.Limits.QuerySamples),

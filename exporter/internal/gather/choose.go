@@ -128,7 +128,7 @@ func TargetOf(pr *ledger.Run, runs []*ledger.Run, defaultBranch string) string {
 	for _, r := range runs {
 		if r.Suite == pr.Suite && r.Results > 0 && !ledger.IsPullRequest(r.Branch) {
 			counts[r.Branch]++
-			if all = with(all, r.Branch); sameCommit(r.Commit, pr.MergeBase) {
+			if all = with(all, r.Branch); ledger.IsCommit(r.Commit, pr.MergeBase) {
 				hasMergeBase = with(hasMergeBase, r.Branch)
 			}
 		}

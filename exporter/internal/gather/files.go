@@ -91,7 +91,7 @@ func Files(name string, files []File, c *config.Config) compare.Side {
 
 func (r fileRun) precedes(newest fileRun) bool {
 	if r.Commit != "" {
-		return !sameCommit(r.Commit, newest.Commit)
+		return !ledger.IsCommit(r.Commit, newest.Commit)
 	}
 	return r.file == newest.file && r.at.Before(newest.at)
 }

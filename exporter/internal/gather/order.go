@@ -10,7 +10,7 @@ import (
 // A revision is the runs of one commit in one suite or, with no commit, those of one job.
 type revision []*ledger.Run
 
-func (r revision) has(commit string) bool { return sameCommit(r[0].Commit, commit) }
+func (r revision) has(commit string) bool { return ledger.IsCommit(r[0].Commit, commit) }
 
 func (r revision) place(log *gitlog.Log) gitlog.Place {
 	if ledger.IsPullRequest(r[0].Branch) {

@@ -16,30 +16,18 @@ type Error struct {
 	Absent bool
 }
 
-var (
-	// A machine's name may hold a comma, so only one before a label parts terms.
-	nextTerm  = regexp.MustCompile(`,\s*(?:suite|branch|commit|tag|toolchain|machine|run)=`)
-	hexDigits = regexp.MustCompile(`^[[:xdigit:]]{4,}$`)
-)
+// A machine's name may hold a comma, so only one before a label parts terms.
+var nextTerm = regexp.MustCompile(`,\s*(?:suite|branch|commit|tag|toolchain|machine|run)=`)
 
 // labels says whether a run has a value for each label that a side can name.
 var labels = map[string]func(*ledger.Run, string) bool{
 	"suite":     func(r *ledger.Run, v string) bool { return r.Suite == v },
 	"branch":    func(r *ledger.Run, v string) bool { return r.Branch == v },
-	"commit":    func(r *ledger.Run, v string) bool { return sameCommit(r.Commit, v) },
+	"commit":    func(r *ledger.Run, v string) bool { return ledger.IsCommit(r.Commit, v) },
 	"tag":       func(r *ledger.Run, v string) bool { return r.Tag == v },
 	"toolchain": func(r *ledger.Run, v string) bool { return r.Toolchain == v },
 	"machine":   func(r *ledger.Run, v string) bool { return r.Machine == v },
 	"run":       func(r *ledger.Run, v string) bool { return r.ID.String() == v || r.RunKey == v },
-}
-
-// sameCommit takes only hashes by their start: v1.2 is not v1.20.
-func sameCommit(a, b string) bool {
-	if a == b {
-		return a != ""
-	}
-	a, b = strings.ToLower(a), strings.ToLower(b)
-	return (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) && hexDigits.MatchString(a) && hexDigits.MatchString(b)
 }
 
 // A selection is the runs that a side's text fits.
@@ -68,7 +56,7 @@ func (q *search) selectRuns(text string) (*selection, error) {
 			label, value = labelOf(q.runs, term), term
 		}
 		s.named, s.runs = append(s.named, label), slices.DeleteFunc(s.runs, func(r *ledger.Run) bool { return !labels[label](r, value) })
-		if label == "commit" && slices.ContainsFunc(s.runs, func(r *ledger.Run) bool { return !sameCommit(r.Commit, s.runs[0].Commit) }) {
+		if label == "commit" && slices.ContainsFunc(s.runs, func(r *ledger.Run) bool { return !ledger.IsCommit(r.Commit, s.runs[0].Commit) }) {
 			return nil, Error{error: fmt.Errorf("%s fits several commits: give more of it", value)}
 		}
 	}

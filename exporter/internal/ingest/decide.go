@@ -120,12 +120,6 @@ func (v *Version) accepted() ledger.Accepted {
 	}
 }
 
-// extends reports whether v's drop is another with more bytes at its end.
-func (v *Version) extends(shorter *ledger.Drop) bool {
-	end := v.offset + shorter.Content.Size
-	return end <= len(v.whole) && sha256.Sum256(v.whole[v.offset:end]) == shorter.Content.Hash
-}
-
 // togetherWithin is how soon after a sidecar results count as having come with it.
 const togetherWithin = 500 * time.Millisecond
 

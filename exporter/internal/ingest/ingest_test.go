@@ -375,9 +375,9 @@ func TestRulesKeepDropAndRename(t *testing.T) {
 
 func TestLimitsOnRunsAndTracks(t *testing.T) {
 	f := newFolder(t)
-	f.start("limits: {samples_per_run: 2, new_tracks_per_hour: 3}")
+	f.start("limits: {results_per_run: 2, new_tracks_per_hour: 3}")
 	f.drop("one", line("x,commit=a", 1, 0)+line("y,commit=a", 1, 0), ingest.Added)
-	f.rejects("two", line("z,commit=a", 1, 0), "limits.samples_per_run")
+	f.rejects("two", line("z,commit=a", 1, 0), "limits.results_per_run")
 	f.rejects("three", line("u,commit=b", 1, 0)+line("v,commit=b", 1, 0), "limits.new_tracks_per_hour")
 	f.now = f.now.Add(time.Hour)
 	f.read("three", ingest.Added)

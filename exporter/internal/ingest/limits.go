@@ -22,7 +22,7 @@ func (r *Reader) check(run *result.Run, now time.Time) error {
 	if at := TimeOf(run.Labels); at.After(now.Add(clockSkew)) {
 		return fmt.Errorf("its time, %s, is in the future: check the runner's clock and time zone", at.Format(time.RFC3339))
 	}
-	if err := r.checkSamples(len(run.Samples)); err != nil {
+	if err := r.checkResults(len(run.Samples)); err != nil {
 		return err
 	}
 	for name, value := range labeling.All(run.Labels) {
@@ -42,9 +42,9 @@ func (r *Reader) check(run *result.Run, now time.Time) error {
 	return nil
 }
 
-func (r *Reader) checkSamples(n int) error {
-	if n > r.limits.SamplesPerRun {
-		return limitError{fmt.Errorf("its run has %d results, and a run may have %d (limits.samples_per_run)", n, r.limits.SamplesPerRun)}
+func (r *Reader) checkResults(n int) error {
+	if n > r.limits.ResultsPerRun {
+		return limitError{fmt.Errorf("its run has %d results, and a run may have %d (limits.results_per_run)", n, r.limits.ResultsPerRun)}
 	}
 	return nil
 }

@@ -213,7 +213,7 @@ func (p *placer) set(part ledger.Part, run *result.Run) error {
 	if err := p.tx.Set(part, p.v.drop.ID, run.Samples); err != nil {
 		return err
 	}
-	return cmp.Or(p.reader.checkSamples(p.tx.Run(part.Run).Results), p.tx.Describe(part.Run, run.Labels))
+	return cmp.Or(p.reader.checkResults(p.tx.Run(part.Run).Results), p.tx.Describe(part.Run, run.Labels))
 }
 
 // known reports whether another file has given this very run, as a rotated log

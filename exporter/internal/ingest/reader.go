@@ -35,6 +35,9 @@ func NewReader(c config.Config, format string) (*Reader, error) {
 	return &Reader{labeler: labeler, rules: c.Rules, ignore: c.Tail.Ignore, limits: c.Limits, format: format}, nil
 }
 
+// FileMiB returns the size of the largest file that r reads.
+func (r *Reader) FileMiB() int64 { return r.limits.FileMiB }
+
 // Parsed is a file whose runs have their final labels.
 type Parsed struct {
 	*result.File

@@ -64,9 +64,6 @@ func (s *snapshot) read(name string) ([]byte, error) {
 	return data, err
 }
 
-// FileMiB returns the size of the largest file that r reads.
-func (r *Reader) FileMiB() int64 { return r.limits.FileMiB }
-
 func fileTooLarge(maxMiB int64) error {
 	return fmt.Errorf("it is larger than %d MiB (limits.file_mib)", maxMiB)
 }

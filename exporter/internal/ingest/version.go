@@ -13,12 +13,8 @@ import (
 	"maps"
 	"math"
 	"path"
-	"regexp"
-	"slices"
 	"time"
-	"unicode/utf8"
 
-	"github.com/benchtail/benchtail/exporter/internal/labeling"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -102,146 +98,6 @@ func upToDate(input Input, f ledger.File) bool {
 	return true
 }
 
-// rotationSuffix is what log rotation adds to the name of a copy.
-var rotationSuffix = regexp.MustCompile(`(\.\d{1,2}|-\d{8,})$`)
-
-// findBefore finds the accepted version that v follows: the one at its own path,
-// unless v has been moved or rotated from another.
-func (in *Ingester) findBefore(ctx context.Context, v *Version) error {
-	v.before = v.recorded.Accepted
-	if v.continues = v.beginsWith(v.before); v.continues || v.upload != "" {
-		return nil
-	}
-	moved, err := in.ledger.FileWithInode(ctx, v.file.Stamp.Inode)
-	if err != nil {
-		return err
-	}
-	// Inodes are used again, and exact counters repeat their bytes.
-	was := moved.Accepted
-	sameFile := was.Stamp.Modified == v.file.Stamp.Modified && was.Stamp.Modified > time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()
-	for _, original := range v.originals() {
-		if file, err := in.ledger.File(ctx, original); err != nil {
-			return err
-		} else if !sameFile && v.beginsWith(file.Accepted) {
-			was, sameFile = file.Accepted, true
-		}
-	}
-	if (sameFile || was.Size < len(v.whole)) && v.beginsWith(was) {
-		v.before, v.moved, v.continues = was, true, true
-	}
-	return nil
-}
-
-// originals returns the names that v may have had before it was compressed or rotated.
-func (v *Version) originals() (names []string) {
-	name := v.input.unpacked(v.input.Name)
-	if path.Dir(v.input.Name) == name+".gz" && v.before.Drop == 0 {
-		names = append(names, name)
-	}
-	if original := rotationSuffix.ReplaceAllString(name, ""); original != name {
-		names = append(names, original)
-	}
-	return names
-}
-
-func (v *Version) beginsWith(a ledger.Accepted) bool {
-	if a.Drop == 0 || a.Size > len(v.whole) {
-		return false
-	}
-	hash := sha256.Sum256(v.whole[:a.Size])
-	return bytes.Equal(hash[:], a.Hash)
-}
-
-// appended reports whether v is the version before it with more at its end.
-func (v *Version) appended() bool { return v.continues && len(v.whole) > v.before.Size }
-
-// untouched reports whether v is the version before it, not written again.
-func (v *Version) untouched() bool {
-	return v.continues && !v.appended() && (v.moved || v.before.Stamp.Modified == v.file.Stamp.Modified)
-}
-
-// contradicts reports whether a sidecar, or optionally the file itself, now
-// says otherwise than it did of the version before.
-func (v *Version) contradicts(fileToo bool) bool {
-	for source, claim := range v.before.Claims {
-		if (fileToo || source != "") && labeling.Contradicts(claim, v.parsed.claims[source]) {
-			return true
-		}
-	}
-	return false
-}
-
-// readFrom parses the part of v that is written under its present sidecars.
-// Lines that were appended after those changed are a drop of their own.
-func (in *Ingester) readFrom(v *Version, now time.Time) {
-	v.offset = 0
-	if v.appended() || v.untouched() {
-		v.offset = v.before.Offset
-	}
-	in.parseVersion(v, now)
-	if v.err != nil || !v.appended() || !v.parsed.Grows || !v.contradicts(false) {
-		return
-	}
-	v.offset = v.before.Size
-	if in.parseVersion(v, now); v.err != nil && !errors.Is(v.err, result.ErrIncomplete) {
-		v.err = &result.Error{File: v.input.Name, Err: fmt.Errorf(
-			"what was appended since its %s changed cannot be read alone: %w", labeling.SidecarName, v.err)}
-	}
-}
-
-// mostBadLines is how many lines of a growing file may be left out.
-const mostBadLines = 20
-
-// parseLines parses v from its offset. Where a file has been read before and has
-// grown, a bad line is left out, since no later append could mend it.
-func (in *Ingester) parseLines(v *Version, now time.Time) {
-	parse := func(data []byte) {
-		v.files.data[v.input.Name] = data
-		v.parsed, v.err = in.parse(v.input, v.files, now)
-	}
-	data := v.whole
-	if v.offset > 0 {
-		// A first line with no result is a header, which later lines still need.
-		header, _, _ := bytes.Cut(v.whole, []byte("\n"))
-		data = v.whole[v.offset:]
-		if parse(v.header()); v.err != nil && utf8.Valid(header) {
-			data = slices.Concat(header, []byte("\n"), data)
-		}
-	}
-	parse(data)
-
-	first, lines := v.err, [][]byte(nil)
-	v.badLine = nil
-	for range mostBadLines {
-		fault, ok := errors.AsType[*result.Error](v.err)
-		if !ok || !v.continues || fault.File != v.input.Name || fault.Line == 0 || errors.Is(fault, result.ErrIncomplete) {
-			break
-		}
-		if lines == nil {
-			lines = bytes.Split(data, []byte("\n"))
-		}
-		if fault.Line >= len(lines) {
-			break
-		}
-		lines[fault.Line-1] = nil
-		if parse(bytes.Join(lines, []byte("\n"))); v.err == nil && v.parsed.Grows {
-			v.badLine = first
-			return
-		}
-	}
-	if first != nil {
-		v.parsed, v.err = nil, first
-	}
-}
-
-// header returns as much of the first line as lies before v's drop.
-func (v *Version) header() []byte {
-	if end := bytes.IndexByte(v.whole[:v.offset], '\n'); end >= 0 {
-		return v.whole[:end+1]
-	}
-	return v.whole[:v.offset]
-}
-
 func (in *Ingester) parseVersion(v *Version, now time.Time) {
 	name, data := v.input.Name, v.whole[v.offset:]
 	in.parseLines(v, now)
@@ -301,30 +157,4 @@ func (v *Version) folder() string {
 		return "upload:" + v.upload
 	}
 	return v.input.unpacked(cmp.Or(v.parsed.Root, path.Dir(v.input.Name)))
-}
-
-// Incomplete reports whether the file ends before its content does.
-func (v *Version) Incomplete() bool {
-	if v.parsed == nil {
-		return errors.Is(v.err, result.ErrIncomplete)
-	}
-	// A file that is seen to grow will have its last line finished.
-	grown := v.appended() && v.before.Stamp.Modified != v.file.Stamp.Modified
-	return v.parsed.CutShort && !v.parsed.Grows || v.parsed.Unterminated && grown
-}
-
-// Unterminated reports whether the file's last line may be unfinished.
-func (v *Version) Unterminated() bool { return v.parsed != nil && v.parsed.Unterminated }
-
-// CompleteLines cuts an unterminated version back to its last line break, and
-// reports whether it then has something new to commit.
-func (in *Ingester) CompleteLines(v *Version, now time.Time) bool {
-	end := bytes.LastIndexByte(v.whole, '\n') + 1
-	if !v.Unterminated() || !v.parsed.Grows || !utf8.Valid(v.whole[:end]) || end <= v.offset || v.continues && end <= v.before.Size {
-		return false
-	}
-	// The stamp is not yet that of a file that has been read whole.
-	v.whole, v.file.Stamp.Size, v.cutBack = v.whole[:end], int64(end), true
-	in.parseVersion(v, now)
-	return v.err == nil
 }

@@ -71,7 +71,7 @@ func IsCommit(commit, typed string) bool {
 	if commit == typed {
 		return commit != ""
 	}
-	typed = strings.ToLower(typed)
+	commit, typed = strings.ToLower(commit), strings.ToLower(typed)
 	return min(len(commit), len(typed)) >= shortestCommit && (strings.HasPrefix(commit, typed) || strings.HasPrefix(typed, commit)) &&
 		hexDigits.MatchString(commit) && hexDigits.MatchString(typed)
 }

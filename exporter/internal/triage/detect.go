@@ -46,7 +46,7 @@ func (t *Triage) eachHistory(ctx context.Context, o *order, tracks []*ledger.Tra
 		}
 	})
 	err := t.ledger.History(ctx, tracks, span, func(track *ledger.Track, points []ledger.Point) error {
-		if !t.judgingOf(track).Ignore {
+		if !t.JudgingOf(track).Ignore {
 			j := job{track, points, make(chan detection, 1)}
 			jobs <- j
 			ordered <- j

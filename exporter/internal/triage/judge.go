@@ -26,7 +26,7 @@ const (
 
 // judge finds a track's steps and its standing.
 func (r *round) judge(d detection) []*finding {
-	track, h, all, judging := d.track, d.history, d.steps, r.judgingOf(d.track)
+	track, h, all, judging := d.track, d.history, d.steps, r.JudgingOf(d.track)
 	detected := slices.DeleteFunc(slices.Clone(all), func(s steps.Step) bool { return !matters(s, judging) })
 	known := slices.DeleteFunc(slices.Clone(r.known[track.ID]), func(s ledger.Step) bool { return s.Verdict == series.VerdictEnvironment })
 	detected, matches := r.identify(h, detected, known, judging)

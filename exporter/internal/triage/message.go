@@ -28,7 +28,7 @@ func (t *Triage) incidentAlert(in *ledger.Incident, steps []*ledger.Step) ledger
 	base, commit := t.ledger.Commits(typical)
 	a := ledger.Alert{
 		Family: series.IncidentOpenSteps, Value: float64(len(steps)), Since: run.Time,
-		Labels:       withLabels(t.judgingOf(track).AlertLabels, series.Suite, run.Suite, series.IncidentID, in.ID.String(), series.Verdict, typical.Verdict),
+		Labels:       withLabels(t.JudgingOf(track).AlertLabels, series.Suite, run.Suite, series.IncidentID, in.ID.String(), series.Verdict, typical.Verdict),
 		DashboardURL: t.DashboardURL(track), TriageURL: strings.TrimSuffix(t.OwnURL, "/") + "/incidents/" + in.ID.String(),
 		CompareURL: t.CompareURL(typical),
 	}
@@ -54,7 +54,7 @@ func (t *Triage) incidentAlert(in *ledger.Incident, steps []*ledger.Step) ledger
 	default:
 		return a
 	}
-	a.Summary = fmt.Sprintf("%s: %s %s %s", nameOf(run.Suite, run.Branch), display.Count(len(worst), "workload"), what, where)
+	a.Summary = fmt.Sprintf("%s: %s %s %s", t.nameOf(run.Suite, run.Branch), display.Count(len(worst), "workload"), what, where)
 	lines := make([]string, len(worst))
 	for i, s := range worst[:min(len(worst), mostListed)] {
 		lines[i] = t.describe(s)
@@ -123,8 +123,8 @@ func environment(run, other *ledger.Run) string {
 	return strings.Join(names, " on ")
 }
 
-func nameOf(suite, branch string) string {
-	if branch == result.DefaultBranch {
+func (t *Triage) nameOf(suite, branch string) string {
+	if branch == t.Config.DefaultBranch() {
 		return suite
 	}
 	return suite + " (" + branch + ")"

@@ -96,7 +96,7 @@ func (r *round) judgeSuccession(all *succession) {
 			old.heir = e
 		}
 		joined := history{slices.Concat(old.tail.points, e.head.points), slices.Concat(old.tail.at, e.head.at)}
-		detected, judging := steps.Detect(joined.points), r.judgingOf(e.track)
+		detected, judging := steps.Detect(joined.points), r.JudgingOf(e.track)
 		i := slices.IndexFunc(detected, func(s steps.Step) bool {
 			// One that is further from the handover is a commit's.
 			return max(s.Index-len(old.tail.points), len(old.tail.points)-s.Index) <= 1 && matters(s, judging)

@@ -172,6 +172,7 @@ func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, de
 	return t.screen(ctx, order, tracks, runs)
 }
 
-func (t *Triage) judgingOf(track *ledger.Track) config.Judging {
+// JudgingOf returns the settings by which a track is judged.
+func (t *Triage) JudgingOf(track *ledger.Track) config.Judging {
 	return t.Config.JudgingOf(&track.Track, t.ledger.Measures()[ledger.MeasureKey{Suite: track.Suite, Measure: track.Measure}].Better)
 }

@@ -69,7 +69,7 @@ func (t *Triage) findOverBudget(firing map[string]ledger.Alert, now time.Time) {
 	}
 	over := roll{}
 	for _, track := range t.ledger.Tracks() {
-		judging := t.judgingOf(track)
+		judging := t.JudgingOf(track)
 		s, judged := t.ledger.Standing(track.ID)
 		if judging.Budget == nil || !judged || !t.isNews(t.ledger.Run(s.LastRun), now) {
 			continue
@@ -127,7 +127,7 @@ func (t *Triage) findVanished(firing map[string]ledger.Alert, o *order, now time
 		if s.StreakRun == 0 || end+missedCommits >= len(runs) || end-index(s.StreakRun) >= ledger.Streak || !t.isNews(runs[end+missedCommits], now) {
 			continue
 		}
-		if judging := t.judgingOf(track); !judging.OneOff {
+		if judging := t.JudgingOf(track); !judging.OneOff {
 			gone.add(track, judging.AlertLabels, strings.TrimSpace(track.Group+" "+track.Workload))
 		}
 	}

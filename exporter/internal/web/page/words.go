@@ -113,8 +113,7 @@ func (s *Site) move(t *ledger.Track, before, after float64, n int) (d delta, bey
 	if size(before, after) < max(leastMove, sigmas*standing.Noise) {
 		return newDelta(before, after, ""), false
 	}
-	measure := s.Ledger.Measures()[ledger.MeasureKey{Suite: t.Suite, Measure: t.Measure}]
-	switch direction := s.Triage.Config.JudgingOf(&t.Track, measure.Better).Better; {
+	switch direction := s.Triage.JudgingOf(t).Better; {
 	case direction == result.UnknownDirection:
 		return newDelta(before, after, ""), true
 	case (direction == result.Lower) == (after > before):
