@@ -106,8 +106,10 @@ func (p *pair) measureDashboards(t *testing.T, span time.Duration) {
 		return math.Exp(logs / float64(len(timings)))
 	}
 	slower := slices.DeleteFunc(slices.Clone(timings), func(x timing) bool { return x.embedded <= x.victoria })
-	figure(fmt.Sprintf("queries over %d days", span/day), "%.1f times as fast as Prometheus and %.1f times VictoriaMetrics (geometric means); %d of %d are slower than VictoriaMetrics",
-		geomean(func(x timing) time.Duration { return x.prometheus }), geomean(func(x timing) time.Duration { return x.victoria }), len(slower), len(timings))
+	const trifle = 2 * time.Millisecond
+	clearly := slices.DeleteFunc(slices.Clone(slower), func(x timing) bool { return x.embedded <= x.victoria+trifle })
+	figure(fmt.Sprintf("queries over %d days", span/day), "%.1f times as fast as Prometheus and %.1f times VictoriaMetrics (geometric means); %d of %d are slower than VictoriaMetrics, %d of them by more than %v",
+		geomean(func(x timing) time.Duration { return x.prometheus }), geomean(func(x timing) time.Duration { return x.victoria }), len(slower), len(timings), len(clearly), trifle)
 	for _, x := range slower {
 		fmt.Printf("  %7.1f ms against %7.1f ms, Prometheus %7.1f ms: %s %.150s\n", x.embedded.Seconds()*1e3, x.victoria.Seconds()*1e3,
 			x.prometheus.Seconds()*1e3, x.board, strings.Join(strings.Fields(x.query), " "))

@@ -175,9 +175,12 @@ func (d *daemon) measureGrowth(t *testing.T, name string, w work) {
 	})
 	expr := fmt.Sprintf(`bench_result_seconds{workload=%q, measure="time"}[1y]`, w.workload(w.workloads/2))
 	figure(name+": one workload", "its year in %.1f ms", d.best(t, instant(expr, time.Now())).Seconds()*1e3)
-	began := time.Now()
-	_, page := d.request(t, http.MethodGet, "/metrics", nil)
-	figure(name+": a scrape", "%.2f s, %.1f MB", time.Since(began).Seconds(), float64(len(page))/1e6)
+	scrape := func(when string) {
+		began := time.Now()
+		_, page := d.request(t, http.MethodGet, "/metrics", nil)
+		figure(name+": a scrape", "%.2f s, %.1f MB, %s", time.Since(began).Seconds(), float64(len(page))/1e6, when)
+	}
+	scrape("the first since the start")
 
 	var times []time.Duration
 	stop := d.meanwhile(t, expr)
@@ -191,6 +194,7 @@ func (d *daemon) measureGrowth(t *testing.T, name string, w work) {
 		times = append(times, time.Since(began))
 	}
 	figure(name+": one more drop", "judged after %.2f s (median of %d); queries meanwhile took at most %.0f ms", median(times).Seconds(), len(times), stop().Seconds()*1e3)
+	scrape("the first since those drops")
 }
 
 func (d *daemon) measurePages(t *testing.T) {
