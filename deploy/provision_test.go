@@ -16,7 +16,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/grafana/grafana-foundation-sdk/go/alerting"
-	"github.com/grafana/grafana-foundation-sdk/go/cog/plugins"
 )
 
 const grafanaToken = "glsa_secret"
@@ -124,11 +123,8 @@ func (g *mockGrafana) saveDashboard(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprint(w, "{}")
 }
 
-var registerSDKPlugins = sync.OnceFunc(plugins.RegisterDefaultPlugins)
-
 // replaceRules reads the group by the SDK's model of Grafana's API.
 func (g *mockGrafana) replaceRules(w http.ResponseWriter, r *http.Request) {
-	registerSDKPlugins()
 	var group alerting.RuleGroup
 	g.read(r, &group)
 	if group.Interval == nil || *group.Interval != 60 {
