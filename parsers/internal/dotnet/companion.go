@@ -24,13 +24,10 @@ var (
 	title = regexp.MustCompile(`"Title" *: *"([^"]*)"`)
 )
 
-// head returns the start of a file, where a report says what it is.
-func head(src *source.File) []byte { return src.Text[:min(len(src.Text), 4<<10)] }
-
 // isOtherReport reports whether src is a report in Markdown, HTML or CSV.
 func isOtherReport(src *source.File) bool {
-	return bytes.Contains(head(src), []byte("BenchmarkDotNet")) && banner.Match(head(src)) ||
-		table.Find(head(src), func(h table.Header) bool {
+	return bytes.Contains(src.Head(), []byte("BenchmarkDotNet")) && banner.Match(src.Head()) ||
+		table.Find(src.Head(), func(h table.Header) bool {
 			return h.Has("AnalyzeLaunchVariance", "EvaluateOverhead") || h.Has("Target_Method", "Measurement_Value")
 		}) != nil
 }
@@ -40,7 +37,7 @@ func isOtherReport(src *source.File) bool {
 func isCompanion(src *source.File) bool {
 	name := path.Base(src.Name)
 	if strings.HasSuffix(name, ".log") {
-		return bytes.Contains(head(src), []byte("// ***** BenchmarkRunner: Start"))
+		return bytes.Contains(src.Head(), []byte("// ***** BenchmarkRunner: Start"))
 	}
 	m := reportName.FindStringSubmatch(name)
 	if m == nil {
@@ -70,7 +67,7 @@ func lesserReports(name string) (names []string) {
 }
 
 func titleOf(src *source.File) []byte {
-	if m := title.FindSubmatch(head(src)); m != nil {
+	if m := title.FindSubmatch(src.Head()); m != nil {
 		return m[1]
 	}
 	return nil

@@ -109,11 +109,9 @@ func (b *benchmark) addTo(h host, namesakes naming.Namesakes, out *tally.File) {
 	}
 	w := out.Run(labels).Workload(group, name)
 
-	s := tally.Summary{Value: float64(*centre), StdDev: float64(stats.StandardDeviation), N: int(stats.N)}
-	for _, v := range stats.OriginalValues {
-		s.Repetitions = append(s.Repetitions, float64(v))
-	}
-	w.Set(phase.Total, out.Measure(result.Time, unit.Nanoseconds), s)
+	w.Set(phase.Total, out.Measure(result.Time, unit.Nanoseconds), tally.Summary{
+		Value: float64(*centre), StdDev: float64(stats.StandardDeviation), N: int(stats.N), Repetitions: jsondoc.Floats(stats.OriginalValues),
+	})
 	if bytes := b.Memory.BytesAllocatedPerOperation; bytes != nil && *bytes >= 0 {
 		w.Add(phase.Total, out.Measure(result.AllocatedBytes, unit.Bytes), float64(*bytes))
 	}

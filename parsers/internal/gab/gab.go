@@ -21,7 +21,7 @@ var assignment = regexp.MustCompile(`(?m)^[ \t]*` + regexp.QuoteMeta(variable) +
 
 func match(src *source.File) source.Match {
 	switch {
-	case scriptStart(src.Text) > 0 || isHistory(src.JSON()) || src.JSON().Any(isCustom):
+	case scriptStart(src.Head()) > 0 || isHistory(src.JSON()) || src.JSON().Any(isCustom):
 		return source.Yes
 	case bytes.HasPrefix([]byte(variable+" "), src.Text):
 		return source.SoFar
@@ -39,8 +39,7 @@ func isPage(src *source.File) bool {
 }
 
 // scriptStart returns where the JSON of a data.js starts, or 0.
-func scriptStart(text []byte) int {
-	head := text[:min(len(text), 4<<10)]
+func scriptStart(head []byte) int {
 	if !bytes.Contains(head, []byte(variable)) {
 		return 0
 	}
@@ -51,7 +50,7 @@ func scriptStart(text []byte) int {
 }
 
 func read(src *source.File, out *tally.File) error {
-	if start := scriptStart(src.Text); start > 0 {
+	if start := scriptStart(src.Head()); start > 0 {
 		// Blanking the assignment keeps the positions in errors.
 		text := bytes.Clone(src.Text)
 		for i, c := range text[:start] {

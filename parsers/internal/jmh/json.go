@@ -98,10 +98,7 @@ func (r *record) toolchain() string {
 // summary takes the score and not the iterations' median, so that a track is
 // the same whether it comes as JSON or as CSV, which has only the score.
 func (m *metric) summary() tally.Summary {
-	s := tally.Summary{Value: float64(*m.Score)}
-	for _, v := range slices.Concat(m.Raw...) {
-		s.Repetitions = append(s.Repetitions, float64(v))
-	}
+	s := tally.Summary{Value: float64(*m.Score), Repetitions: jsondoc.Floats(slices.Concat(m.Raw...))}
 	for _, h := range slices.Concat(m.Histograms...) {
 		if len(h) > 0 {
 			s.Repetitions = append(s.Repetitions, h.mean())

@@ -33,6 +33,15 @@ func (n *Number) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return err
 }
 
+// Floats converts numbers.
+func Floats(numbers []Number) []float64 {
+	floats := make([]float64, len(numbers))
+	for i, n := range numbers {
+		floats[i] = float64(n)
+	}
+	return floats
+}
+
 // IsNumber reports whether v was written as a number, finite or not.
 func IsNumber(v jsontext.Value) bool {
 	return v.Kind() == '0' || string(v) == nonFinite

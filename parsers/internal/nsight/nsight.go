@@ -26,8 +26,6 @@ const (
 	frameTime = "GPU frame time"
 	// workload is the only one: an export names no benchmark.
 	workload = "gpu_frame"
-	// headBytes is as much of a file as it takes to recognise it.
-	headBytes = 4 << 10
 )
 
 // A series is a row: a name, and its value in each frame.
@@ -38,9 +36,9 @@ type series struct {
 }
 
 // firstRow returns the table that starts with a file's first line of several
-// cells, if its first cell is one that accept takes.
-func firstRow(content []byte, accept func(string) bool) *table.Table {
-	t := table.Find(content[:min(len(content), headBytes)], func(h table.Header) bool { return accept(name(h)) })
+// cells, if that is a result.
+func firstRow(src *source.File) *table.Table {
+	t := table.Find(src.Head(), func(h table.Header) bool { return isResult(name(h)) })
 	if t == nil {
 		return nil
 	}
@@ -68,7 +66,7 @@ func isResult(name string) bool { return strings.EqualFold(name, frameTime) || i
 
 func match(src *source.File) source.Match {
 	switch {
-	case firstRow(src.Text, isResult) != nil, isSummary(src) && !isRepeat(src):
+	case firstRow(src) != nil, isSummary(src) && !isRepeat(src):
 		return source.Yes
 	case bytes.HasPrefix([]byte(frameTime), src.Text):
 		return source.SoFar
@@ -115,7 +113,7 @@ func (s series) addTo(w *tally.Workload, p phase.Phase, m tally.Measure) {
 
 // readSeries returns the rows that are a frame time or a metric.
 func readSeries(src *source.File, out *tally.File) ([]series, error) {
-	t := firstRow(src.Text, isResult)
+	t := firstRow(src)
 	if t == nil {
 		return nil, errors.New("the file has neither a GPU frame time nor metrics")
 	}

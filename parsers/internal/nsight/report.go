@@ -38,9 +38,8 @@ func isSummary(src *source.File) bool {
 // isRepeat reports whether src is a summary of figures that another file gives:
 // the exports below it, or else the rows beside it.
 func isRepeat(src *source.File) bool {
-	head := src.Text[:min(len(src.Text), headBytes)]
 	summary := isSummary(src)
-	if bytes.Contains(head, []byte(workload+"_ms")) && (summary || src.JSON() == nil) && src.Below(frameFile, exportDepth) {
+	if bytes.Contains(src.Head(), []byte(workload+"_ms")) && (summary || src.JSON() == nil) && src.Below(frameFile, exportDepth) {
 		return true
 	}
 	if !summary {

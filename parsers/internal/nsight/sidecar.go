@@ -28,7 +28,7 @@ func isCompanion(src *source.File) bool {
 
 // reproInfo returns the settings of REPRO_INFO.xls by their names in lower case.
 func reproInfo(src *source.File) map[string]string {
-	t := table.Find(src.Text[:min(len(src.Text), headBytes)], func(h table.Header) bool {
+	t := table.Find(src.Head(), func(h table.Header) bool {
 		return h.Index("Computer Name", "Device Name", "Driver Version") == 0
 	})
 	if t == nil {

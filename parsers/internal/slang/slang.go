@@ -116,11 +116,7 @@ func (r *record) addTo(run *tally.Run, out *tally.File) {
 }
 
 func (s *stats) summary() tally.Summary {
-	repetitions := make([]float64, len(s.Samples))
-	for i, v := range s.Samples {
-		repetitions[i] = float64(v)
-	}
-	return tally.Summary{Value: orNaN(s.Median), StdDev: orNaN(s.StdDev), N: int(s.N), Repetitions: repetitions}
+	return tally.Summary{Value: orNaN(s.Median), StdDev: orNaN(s.StdDev), N: int(s.N), Repetitions: jsondoc.Floats(s.Samples)}
 }
 
 // orNaN keeps a figure that is missing from being read as 0.

@@ -78,6 +78,9 @@ func (f *File) JSON() *jsondoc.Document {
 	return f.json
 }
 
+// Head returns the start of the text, where a file says what it is.
+func (f *File) Head() []byte { return f.Text[:min(len(f.Text), 4<<10)] }
+
 // Empty reports whether the file holds nothing but white space.
 func (f *File) Empty() bool {
 	return len(bytes.TrimSpace(f.Text)) == 0
