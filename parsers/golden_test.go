@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -60,11 +61,14 @@ func eachSample(t *testing.T, test func(t *testing.T, data []byte, parseAs func(
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			data := fsys[name].Data
-			defer func() { fsys[name].Data = data }()
-			test(t, data, func(other []byte) (*result.File, error) {
-				fsys[name].Data = other
-				return parse(t, fsys, name, "")
+			t.Parallel()
+			// A MapFS goes through all of its files for each one that is missing.
+			own := maps.Clone(fsys)
+			folder, _, _ := strings.Cut(name, "/")
+			maps.DeleteFunc(own, func(other string, _ *fstest.MapFile) bool { return !strings.HasPrefix(other, folder+"/") })
+			test(t, fsys[name].Data, func(other []byte) (*result.File, error) {
+				own[name] = &fstest.MapFile{Data: other}
+				return parse(t, own, name, "")
 			})
 		})
 	}
@@ -145,7 +149,8 @@ func cuts(data []byte) (lengths []int) {
 			}
 		}
 	}
-	return lengths
+	slices.Sort(lengths)
+	return slices.Compact(lengths)
 }
 
 type figure struct {
