@@ -27,6 +27,9 @@ func TestCSV(t *testing.T) {
 			want: "csv\na/mode=fast/rows=10/threads=2 time 1 seconds lower\na/mode=fast/rows=10/threads=2 score 7 value\n" +
 				`warning: line 1: the column "rows" is taken for a parameter: call it param_rows to say so, or give it a unit, as in rows_count, if it is a result`},
 		{name: "parameters from a spreadsheet", in: "name;size;time_s;Remarks\na;5 000;1;\na;5000,0;1;checked\n", want: "csv\na/size=5000 time 1 seconds lower n=2 ±0"},
+		{name: "no direction", in: "name,time_s,better\na,1,neither\n", want: "csv\na time 1 seconds"},
+		{name: "out of memory", in: "name,time_s,status\na,1,ok\nb,0,OOM\n",
+			want: "csv\n" + sample + "\n" + `warning: line 3: left out b, whose status is "OOM"`},
 		{name: "bits", in: "name,up (Mb/s),down Gb/s\na,8,8\n",
 			want: "csv\na up_bytes_per_second 1000000 bytes_per_second higher\na down_bytes_per_second 1000000000 bytes_per_second higher"},
 		{name: "a size that is a result", in: "name,binary_size,time_s\na,5,1\n", want: "csv\na binary_size 5 value\n" + sample},

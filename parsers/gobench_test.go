@@ -29,6 +29,15 @@ func TestGobench(t *testing.T) {
 			BenchmarkA req_per_second 7 items_per_second higher
 			BenchmarkA hit_ratio 0.08 ratio
 			BenchmarkA nodes/op 9 value`},
+		{name: "bits", in: "BenchmarkA 1 8 Mb/s 8 net-Gb/s\n", want: `
+			gobench
+			BenchmarkA bytes_per_second 1000000 bytes_per_second higher
+			BenchmarkA net_bytes_per_second 1000000000 bytes_per_second higher`},
+		{name: "two scales of a measure", in: "BenchmarkA 1 5 MB/s 7 B/s\nBenchmarkB 1 9 B/s\n", want: `
+			gobench
+			BenchmarkA bytes_per_second 5000000 bytes_per_second higher
+			BenchmarkA B/s 7 bytes_per_second higher
+			BenchmarkB bytes_per_second 9 bytes_per_second higher`},
 		{name: "keys in any case", in: "Git-SHA: abc \ncpu: c\nMACHINE: m\n" + line, want: "gobench commit=abc machine=m\n" + sample},
 		{name: "interleaved runs", in: "commit: a\n" + line + "commit: b\n" + line + "commit: a\n" + line,
 			want: "gobench commit=a\n" + sample + " n=2 ±0\ngobench commit=b\n" + sample},

@@ -32,6 +32,11 @@ func TestLineProtocolMapping(t *testing.T) {
 			a fps 1 value
 			a low_fps 1 value
 			a value 1 value`},
+		{name: "scaled rates", in: "a,unit=Mbit/s value=8\na,unit=kops/s,measure=speed value=2\na,unit=GFLOP/s,measure=peak value=3\n", want: `
+			lineprotocol
+			a bytes_per_second 1000000 bytes_per_second higher
+			a speed 2000 items_per_second higher
+			a peak_GFLOP/s 3 value`},
 		{name: "better", in: "a,better=higher score=1,ms=1\nb score=2\n", want: `
 			lineprotocol
 			a score 1 value higher

@@ -123,23 +123,11 @@ func withUnit(h heading.Heading, written string) (heading.Heading, error) {
 	return h, nil
 }
 
-// direct applies a cell of the column better. Beside a time and a score it is
-// meant for the score, so it passes over figures that have a direction if another has none.
+// direct applies a cell of the column better.
 func direct(figures []figure, cell string) error {
-	if cell == "" {
-		return nil
-	}
 	word, _, _ := strings.Cut(heading.Key(cell), "_") // As in "lower is better".
-	better := result.Direction(word)
-	if better != result.Lower && better != result.Higher {
-		return fmt.Errorf("better is %.40q, and must be lower or higher", cell)
-	}
-	undirected := func(f figure) bool { return f.unit.Better == result.UnknownDirection }
-	all := !slices.ContainsFunc(figures, undirected)
-	for i, f := range figures {
-		if all || undirected(f) {
-			figures[i].unit.Better = better
-		}
+	if cell != "" && !unit.Direct(word, figures, func(f *figure) *unit.Unit { return &f.unit }) {
+		return fmt.Errorf("better is %.40q, and must be lower, higher or neither", cell)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	failure = regexp.MustCompile(`(?i)^(?:false|no$|fail|err|crash|abort|kill|time(?:d )?out|skip)`)
+	failure = regexp.MustCompile(`(?i)^(?:false|no$|fail|err|crash|abort|kill|cancel|oom|seg(?:v|fault)|time(?:d )?out|skip)`)
 	// mangledHash is what a spreadsheet makes of a hash such as 1234e56.
 	mangledHash = regexp.MustCompile(`^\d(?:[.,]\d+)?E\+\d+$`)
 )

@@ -1,6 +1,7 @@
 package gobench
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/perf/benchfmt"
@@ -35,9 +36,19 @@ func newMeasures(out *tally.File) *measures {
 // at returns the measure of a result's i-th value. Calls must count up from 0.
 func (ms *measures) at(i int, printed string) tally.Measure {
 	if i == len(ms.columns) || ms.columns[i].printed != printed {
-		ms.columns = append(ms.columns[:i], column{printed, ms.get(printed)})
+		ms.setColumn(i, printed)
 	}
 	return ms.columns[i].measure
+}
+
+func (ms *measures) setColumn(i int, printed string) {
+	m := ms.get(printed)
+	// A benchmark may report B/s beside MB/s. Only on separate lines are they one measure.
+	twin := func(c column) bool { return c.measure.Same(m) && c.printed != printed }
+	if _, u, ok := standard(printed); ok && slices.ContainsFunc(ms.columns[:i], twin) {
+		m = ms.out.Measure(printed, u)
+	}
+	ms.columns = append(ms.columns[:i], column{printed, m})
 }
 
 func (ms *measures) get(printed string) tally.Measure {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/benchtail/benchtail/parsers/internal/heading"
 	"github.com/benchtail/benchtail/parsers/internal/label"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
@@ -167,7 +168,10 @@ func (k *keys) figures(numbers []number) ([]figure, error) {
 	if name, ok := duplicate(names); ok {
 		return nil, fmt.Errorf("two fields of the line give the measure %q", name)
 	}
-	return figures, k.direct(figures)
+	if k.better != "" && !unit.Direct(k.better, figures, func(f *figure) *unit.Unit { return &f.unit }) {
+		return nil, fmt.Errorf("better=%s must be lower, higher or neither", k.better)
+	}
+	return figures, nil
 }
 
 func isTime(measure string) bool {
@@ -177,6 +181,9 @@ func isTime(measure string) bool {
 // valueMeasure returns what the tags say of the field "value".
 func (k *keys) valueMeasure() (string, unit.Unit, error) {
 	u, known := unit.Lookup(k.unit)
+	if u == unit.ItemsPerSecond && k.measure != "" {
+		u, known = heading.Unit(k.unit) // The measure's name will not show the scale of kops/s.
+	}
 	switch {
 	case !known && isTime(k.measure):
 		return "", u, fmt.Errorf("measure=%s needs a unit of time: add unit=ns, unit=us, unit=ms or unit=seconds", k.measure)
@@ -190,26 +197,4 @@ func (k *keys) valueMeasure() (string, unit.Unit, error) {
 		measure, _ := unit.Split(k.unit)
 		return measure, u, nil
 	}
-}
-
-// direct applies the tag "better". In "score=9,time_ms=4" it is meant for the
-// score, so it passes over figures that have a direction if another has none.
-func (k *keys) direct(figures []figure) error {
-	if k.better == "" {
-		return nil
-	}
-	better := result.Direction(strings.ToLower(k.better))
-	if better == "neither" {
-		better = result.UnknownDirection
-	} else if better != result.Lower && better != result.Higher {
-		return fmt.Errorf("better=%s must be lower, higher or neither", k.better)
-	}
-	undirected := func(f figure) bool { return f.unit.Better == result.UnknownDirection }
-	all := !slices.ContainsFunc(figures, undirected)
-	for i, f := range figures {
-		if all || undirected(f) {
-			figures[i].unit.Better = better
-		}
-	}
-	return nil
 }

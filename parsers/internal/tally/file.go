@@ -137,6 +137,9 @@ func (f *File) Measure(name string, u unit.Unit) Measure {
 	return Measure{m, u.Scale}
 }
 
+// Same reports whether m and other are one measure, in whichever scales.
+func (m Measure) Same(other Measure) bool { return m.measure == other.measure }
+
 // SetBetter overrides the direction, for figures added earlier too.
 func (m Measure) SetBetter(d result.Direction) { m.better = d }
 

@@ -18,10 +18,10 @@ import (
 func Split(name string) (measure string, u Unit) {
 	if amount, ok := cutPerSecond(name); ok {
 		stem, last := cutLastWord(amount)
-		if u = rate(last); u.Base == result.BytesPerSecond {
+		if u, _ = Lookup(last + name[len(amount):]); u.Base == result.BytesPerSecond {
 			return join(stem, string(u.Base)), u
 		}
-		return amount + "_per_second", u
+		return amount + "_per_second", ItemsPerSecond
 	}
 	stem, last := cutLastWord(name)
 	u, ok := Lookup(last)
