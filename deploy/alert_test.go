@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -40,14 +39,13 @@ type incident struct {
 func newIncident(t *testing.T) *incident {
 	t.Helper()
 	clone, hashes := newRepository(t, 30)
-	config := filepath.Join(t.TempDir(), "benchtail.yml")
-	writeFile(t, config, fmt.Appendf(nil, `
+	flags := configured(t, `
 repositories: [{path: %q, compare_url: "https://example.com/compare/{base}...{commit}"}]
 detection: [{suite: engine, alert_labels: {owner: graphics}}]
-`, clone))
+`, clone)
 	in := &incident{
 		daemon: newDaemon(t), base: hashes[culprit-1], commit: hashes[culprit],
-		flags: []string{"--config", config, "--external-url", "https://bench.example.com", "--grafana-url", "https://grafana.example.com"},
+		flags: append(flags, "--external-url", "https://bench.example.com", "--grafana-url", "https://grafana.example.com"),
 	}
 
 	// The first five are the worst. The noise is too small to show in the text.
@@ -116,10 +114,7 @@ func (in *incident) expected(t *testing.T) (id string, text alertText) {
 
 func (d *daemon) ack(t *testing.T, id string) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), d.binary, "ack", id, "--server", d.url, "--note", "The price of safety")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", cmd, err, out)
-	}
+	d.expectExit(t, 0, "ack", id, "--note", "The price of safety")
 }
 
 func (e endpoint) awaitData(t *testing.T, expr string) {

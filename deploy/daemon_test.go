@@ -1,6 +1,7 @@
 package deploy_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -88,6 +89,36 @@ func (d *daemon) start(t *testing.T, flags ...string) {
 	})
 }
 
+// command runs a subcommand against the daemon.
+func (d *daemon) command(t *testing.T, args ...string) (output string, status int) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, d.binary, append(args, "--server", d.url)...)
+	out, err := cmd.CombinedOutput()
+	if err != nil && (cmd.ProcessState == nil || !cmd.ProcessState.Exited()) {
+		t.Fatalf("%s: %v\n%s", cmd, err, out)
+	}
+	return string(out), cmd.ProcessState.ExitCode()
+}
+
+func (d *daemon) expectExit(t *testing.T, want int, args ...string) (output string) {
+	t.Helper()
+	output, status := d.command(t, args...)
+	if status != want {
+		t.Fatalf("%q ended with status %d, want %d:\n%s", args, status, want, output)
+	}
+	return output
+}
+
+// configured returns the flags that give a daemon a file of settings.
+func configured(t *testing.T, format string, args ...any) []string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "benchtail.yml")
+	writeFile(t, path, fmt.Appendf(nil, format, args...))
+	return []string{"--config", path}
+}
+
 // briefly is a quiet period that keeps no test waiting.
 const briefly = 100 * time.Millisecond
 
@@ -95,19 +126,7 @@ const briefly = 100 * time.Millisecond
 // and for which all of a test's history is recent.
 func sendingTo(t *testing.T, p *prometheus, quiet time.Duration) []string {
 	t.Helper()
-	config := filepath.Join(t.TempDir(), "benchtail.yml")
-	writeFile(t, config, fmt.Appendf(nil, "sending: {quiet_period: %v, verify_after: 2s}\nalerts: {max_age: 8760h}\n", quiet))
-	return []string{"--prometheus", p.url, "--config", config}
-}
-
-func writeFile(t *testing.T, path string, data []byte) {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, data, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	return append(configured(t, "sending: {quiet_period: %v, verify_after: 2s}\nalerts: {max_age: 8760h}\n", quiet), "--prometheus", p.url)
 }
 
 // metric returns the sum of a family on /metrics, which must have it.

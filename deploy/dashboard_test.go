@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -65,8 +63,6 @@ func (p *pair) commonAnswer(t *testing.T, q question) (answer, error) {
 	if want.Status != http.StatusOK {
 		return want, fmt.Errorf("%v: %+v", q, want)
 	}
-	// VictoriaMetrics keeps 12 digits, which a ratio near 1 loses when 1 is taken off.
-	alike := cmp.Options{cmpopts.EquateApprox(1e-9, 1e-10), cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(sample{})}
 	var errs []error
 	for _, server := range []endpoint{p.embedded, p.victoria} {
 		if diff := cmp.Diff(want, server.ask(t, http.MethodGet, q), alike); diff != "" {
@@ -78,12 +74,7 @@ func (p *pair) commonAnswer(t *testing.T, q question) (answer, error) {
 
 // testDashboards asks what Grafana would on showing a year of each selection.
 func (p *pair) testDashboards(t *testing.T) {
-	files, err := filepath.Glob("grafana/dashboards/*.json")
-	if err != nil || len(files) == 0 {
-		t.Fatalf("no dashboards: %v", err)
-	}
-	for _, file := range files {
-		uid := strings.TrimSuffix(filepath.Base(file), ".json")
+	for _, uid := range shippedDashboards(t) {
 		t.Run(uid, func(t *testing.T) {
 			hadData := map[string]bool{}
 			v := viewer{from: p.now.Add(-365 * day), to: p.now, ask: func(query string, q question) answer {

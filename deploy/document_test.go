@@ -19,6 +19,16 @@ func readFile(t *testing.T, path string) []byte {
 	return data
 }
 
+func writeFile(t *testing.T, path string, data []byte) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
 // A document is a YAML file that is edited in place, so that the settings
 // which a test does not name reach the server as they are shipped.
 type document struct {
@@ -97,8 +107,6 @@ func (d document) write() string {
 		d.t.Fatal(err)
 	}
 	path := filepath.Join(d.t.TempDir(), filepath.Base(d.name))
-	if err := os.WriteFile(path, data, 0o600); err != nil {
-		d.t.Fatal(err)
-	}
+	writeFile(d.t, path, data)
 	return path
 }

@@ -194,9 +194,7 @@ func TestRefusedHistoryArrivesOnceAllowed(t *testing.T) {
 			p.terminate(t)
 			p.config.set(shipped, setting...)
 			p.start(t)
-			if out, err := exec.CommandContext(t.Context(), d.binary, "resync", "--server", d.url).CombinedOutput(); err != nil {
-				t.Fatalf("resync: %v\n%s", err, out)
-			}
+			d.expectExit(t, 0, "resync")
 			d.expectMetric(t, series.SinkRefusedSamples, 0)
 			expectResults(t, runs, p.endpoint)
 		})

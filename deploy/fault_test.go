@@ -218,15 +218,6 @@ func (o *ordeal) killDuringSend(t *testing.T) {
 	o.kill()
 }
 
-func (p *process) hasExited() bool {
-	select {
-	case <-p.exited:
-		return true
-	default:
-		return false
-	}
-}
-
 func (o *ordeal) upload(suite string, body []byte) error {
 	resp, err := (&http.Client{Timeout: patience}).Post(o.url+"/api/benchtail/v1/drops?"+url.Values{"suite": {suite}}.Encode(), "", bytes.NewReader(body))
 	if err != nil {

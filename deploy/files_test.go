@@ -4,12 +4,35 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/benchtail/benchtail/dashboards"
 )
+
+func shippedDashboards(t *testing.T) (uids []string) {
+	t.Helper()
+	paths, err := filepath.Glob("grafana/dashboards/*.json")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no dashboards: %v", err)
+	}
+	for _, path := range paths {
+		uids = append(uids, strings.TrimSuffix(filepath.Base(path), ".json"))
+	}
+	return uids
+}
+
+type ruleQuery struct{ Alert, Expr string }
+
+func shippedRules(t *testing.T) (rules []ruleQuery) {
+	t.Helper()
+	if err := readYAML(t, "prometheus/rules.yml").find("groups", "rules").Decode(&rules); err != nil || len(rules) == 0 {
+		t.Fatalf("no rules: %v", err)
+	}
+	return rules
+}
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
 	files, err := dashboards.Files(dashboards.Options{})
@@ -32,10 +55,6 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 }
 
 func TestEveryRuleHasCases(t *testing.T) {
-	var rules []struct{ Alert string }
-	if err := readYAML(t, "prometheus/rules.yml").find("groups", "rules").Decode(&rules); err != nil || len(rules) == 0 {
-		t.Fatalf("no rules: %v", err)
-	}
 	var tests []struct {
 		Cases []struct {
 			Alert  string     `yaml:"alertname"`
@@ -55,7 +74,7 @@ func TestEveryRuleHasCases(t *testing.T) {
 			}
 		}
 	}
-	for _, r := range rules {
+	for _, r := range shippedRules(t) {
 		if !fires[r.Alert] {
 			t.Errorf("%s has no case in which it fires", r.Alert)
 		}

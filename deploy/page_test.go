@@ -27,9 +27,7 @@ func TestThePageInChromium(t *testing.T) {
 	t.Run("from an alert to a decision by keyboard, behind a prefix and a password", func(t *testing.T) { triageByKeyboard(browser, t) })
 
 	d := newDaemon(t)
-	config := filepath.Join(t.TempDir(), "benchtail.yml")
-	writeFile(t, config, fmt.Appendf(nil, "sending: {quiet_period: %v}", briefly))
-	d.start(t, "--remote-write", startRefusingSink(t), "--config", config)
+	d.start(t, append(configured(t, "sending: {quiet_period: %v}", briefly), "--remote-write", startRefusingSink(t))...)
 	t.Run("no data", func(t *testing.T) {
 		b := newTab(browser, t)
 		b.open(d.url)

@@ -7,7 +7,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -170,13 +169,9 @@ func (g *mockGrafana) expect(t *testing.T, want grafanaContent, line string, fla
 
 func shippedDashboardsIn(t *testing.T, folderUID string) map[string]string {
 	t.Helper()
-	paths, err := filepath.Glob("grafana/dashboards/*.json")
-	if err != nil {
-		t.Fatal(err)
-	}
 	uids := map[string]string{}
-	for _, path := range paths {
-		uids[strings.TrimSuffix(filepath.Base(path), ".json")] = folderUID
+	for _, uid := range shippedDashboards(t) {
+		uids[uid] = folderUID
 	}
 	return uids
 }

@@ -40,6 +40,9 @@ func newSample(metric model.Metric, at model.Time, value model.SampleValue) samp
 // sameSamples compares lists of samples that are in one order.
 var sameSamples = cmp.Options{nearly, cmpopts.IgnoreUnexported(sample{})}
 
+// alike allows for VictoriaMetrics too. It keeps 12 digits, which a ratio near 1 loses when 1 is taken off.
+var alike = cmp.Options{cmpopts.EquateApprox(1e-9, 1e-10), cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(sample{})}
+
 // sorted orders samples by series, and leaves those of a series as they came.
 func sorted(samples []sample) []sample {
 	for i := range samples {
@@ -127,32 +130,33 @@ func decodeResult(t *testing.T, data []byte) (resultType string, samples []sampl
 		Result     json.RawMessage
 	}
 	decode(t, data, &result)
-	var (
-		vector model.Vector
-		matrix model.Matrix
-		value  model.Value
-	)
 	switch result.ResultType {
 	case model.ValVector:
+		var vector model.Vector
 		decode(t, result.Result, &vector)
-		value = vector
+		for _, s := range vector {
+			samples = append(samples, newSample(unscraped(s.Metric), s.Timestamp, s.Value))
+		}
 	case model.ValMatrix:
+		var matrix model.Matrix
 		decode(t, result.Result, &matrix)
-		value = matrix
+		for _, stream := range matrix {
+			s := newSample(unscraped(stream.Metric), 0, 0)
+			for _, point := range stream.Values {
+				s.Time, s.Value = int64(point.Timestamp), float64(point.Value)
+				samples = append(samples, s)
+			}
+		}
 	case model.ValScalar:
-		value = new(model.Scalar)
-		decode(t, result.Result, value)
+		var scalar model.Scalar
+		decode(t, result.Result, &scalar)
+		samples = []sample{newSample(nil, scalar.Timestamp, scalar.Value)}
 	default:
-		value = new(model.String)
-		decode(t, result.Result, value)
+		var text model.String
+		decode(t, result.Result, &text)
+		samples = []sample{{Series: text.Value, Time: int64(text.Timestamp)}}
 	}
-	for _, s := range vector {
-		unscraped(s.Metric)
-	}
-	for _, s := range matrix {
-		unscraped(s.Metric)
-	}
-	return result.ResultType.String(), flatten(value)
+	return result.ResultType.String(), sorted(samples)
 }
 
 // query asks an instant query that must succeed.
@@ -169,28 +173,6 @@ func (e endpoint) query(t *testing.T, expr string, at time.Time) []sample {
 func (e endpoint) history(t *testing.T, selector string) []sample {
 	t.Helper()
 	return e.query(t, selector+"[10y]", time.Now())
-}
-
-func flatten(value model.Value) (samples []sample) {
-	switch value := value.(type) {
-	case *model.Scalar:
-		samples = append(samples, newSample(nil, value.Timestamp, value.Value))
-	case *model.String:
-		samples = append(samples, sample{Series: value.Value, Time: int64(value.Timestamp)})
-	case model.Vector:
-		for _, s := range value {
-			samples = append(samples, newSample(s.Metric, s.Timestamp, s.Value))
-		}
-	case model.Matrix:
-		for _, stream := range value {
-			s := newSample(stream.Metric, 0, 0)
-			for _, point := range stream.Values {
-				s.Time, s.Value = int64(point.Timestamp), float64(point.Value)
-				samples = append(samples, s)
-			}
-		}
-	}
-	return sorted(samples)
 }
 
 // request sends a form, in the body of a POST or else in the URL.

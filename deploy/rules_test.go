@@ -2,7 +2,6 @@ package deploy_test
 
 import (
 	"database/sql"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -17,8 +16,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-type ruleQuery struct{ Alert, Expr string }
-
 // ruleQueries returns those of Prometheus's rules and of the Grafana-managed ones.
 func ruleQueries(t *testing.T) (queries []ruleQuery) {
 	t.Helper()
@@ -26,10 +23,9 @@ func ruleQueries(t *testing.T) (queries []ruleQuery) {
 		Title string
 		Data  []struct{ Model struct{ Expr string } }
 	}
-	err := errors.Join(
-		readYAML(t, "prometheus/rules.yml").find("groups", "rules").Decode(&queries),
-		readYAML(t, "grafana/provisioning/alerting/benchtail.yml").find("groups", "rules").Decode(&managed))
-	if err != nil || len(queries) == 0 || len(managed) != len(queries) {
+	queries = shippedRules(t)
+	err := readYAML(t, "grafana/provisioning/alerting/benchtail.yml").find("groups", "rules").Decode(&managed)
+	if err != nil || len(managed) != len(queries) {
 		t.Fatalf("found %d rules for Prometheus and %d for Grafana: %v", len(queries), len(managed), err)
 	}
 	for _, r := range managed {
@@ -133,13 +129,12 @@ func (d *daemon) startWithFaults(t *testing.T) {
 
 	away := startReceiver[any](t)
 	away.down.Store(true)
-	config := filepath.Join(t.TempDir(), "benchtail.yml")
-	writeFile(t, config, fmt.Appendf(nil, `
+	flags := configured(t, `
 sending: {quiet_period: %v}
 alerts: {max_age: 8760h}
 detection: [{workload: creeps, measure: time, budget: 110}]
-`, briefly))
-	d.start(t, "--config", config, "--remote-write", away.url)
+`, briefly)
+	d.start(t, append(flags, "--remote-write", away.url)...)
 }
 
 // backdateArrivals has a machine's runs arrive at their commits' times. It edits

@@ -1,11 +1,8 @@
 package deploy_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -40,9 +37,7 @@ func withSinks(t *testing.T, verifyAfter time.Duration, sinks ...sinkSettings) [
 	if err != nil {
 		t.Fatal(err)
 	}
-	config := filepath.Join(t.TempDir(), "benchtail.yml")
-	writeFile(t, config, data)
-	return []string{"--config", config}
+	return configured(t, "%s", data)
 }
 
 // A sinkStatus is a sink as the daemon's own API gives it.
@@ -94,26 +89,4 @@ func (d *daemon) awaitState(t *testing.T, state string, want []sample, servers .
 		}
 		return err
 	})
-}
-
-// command runs a subcommand against the daemon.
-func (d *daemon) command(t *testing.T, args ...string) (output string, status int) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, d.binary, append(args, "--server", d.url)...)
-	out, err := cmd.CombinedOutput()
-	if err != nil && (cmd.ProcessState == nil || !cmd.ProcessState.Exited()) {
-		t.Fatalf("%s: %v\n%s", cmd, err, out)
-	}
-	return string(out), cmd.ProcessState.ExitCode()
-}
-
-func (d *daemon) expectExit(t *testing.T, want int, args ...string) (output string) {
-	t.Helper()
-	output, status := d.command(t, args...)
-	if status != want {
-		t.Fatalf("%q ended with status %d, want %d:\n%s", args, status, want, output)
-	}
-	return output
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -16,12 +15,8 @@ import (
 // firing returns the alerts that the shipped rules raise on a server, as "ALERT SUITE".
 func (db *tsdb) firing(t *testing.T) (alerts []string) {
 	t.Helper()
-	var rules []struct{ Alert, Expr string }
-	if err := readYAML(t, "prometheus/rules.yml").find("groups", "rules").Decode(&rules); err != nil {
-		t.Fatal(err)
-	}
 	db.flush(t)
-	for _, r := range rules {
+	for _, r := range shippedRules(t) {
 		for _, s := range db.query(t, r.Expr, time.Now().Add(-victoriaLatency)) {
 			alerts = append(alerts, r.Alert+" "+string(s.metric["suite"]))
 		}
@@ -117,8 +112,6 @@ func TestTwoDaemonsShareAStore(t *testing.T) {
 // awaitDashboardsOf waits until a store shows a suite as its own daemon does.
 func (db *tsdb) awaitDashboardsOf(t *testing.T, d *daemon, suite string) {
 	t.Helper()
-	// VictoriaMetrics keeps 12 digits, which a ratio near 1 loses when 1 is taken off.
-	alike := cmp.Options{cmpopts.EquateApprox(1e-9, 1e-10), cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(sample{})}
 	for _, uid := range []string{series.SuiteDashboard, series.WorkloadDashboard, series.CompareDashboard, series.VariantsDashboard} {
 		eventually(t, fmt.Sprintf("%s of %s on %s", uid, suite, db.name), func() error {
 			now, picks := time.Now().Add(-victoriaLatency).Truncate(time.Second), selection{"suite": {suite}}

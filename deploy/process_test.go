@@ -1,0 +1,177 @@
+package deploy_test
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// tool returns the absolute path of a program on the PATH or in .tools/bin.
+// Without it the test is skipped, or fails under make test and in CI.
+func tool(t *testing.T, name string) string {
+	t.Helper()
+	// Debian calls Alertmanager prometheus-alertmanager.
+	for _, candidate := range []string{name, "prometheus-" + name, filepath.Join("..", ".tools", "bin", name)} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return absolute(t, path)
+		}
+	}
+	reason := name + ` is not on the PATH or in .tools/bin; "make servers" fetches it`
+	if os.Getenv("BENCHTAIL_REQUIRE_SERVERS") == "true" || os.Getenv("CI") == "true" {
+		t.Fatal(reason)
+	}
+	skip(t, reason)
+	return ""
+}
+
+// skip skips a test and says why, on the terminal too: without -v, go test
+// hides all that a passing package prints.
+func skip(t *testing.T, reason string) {
+	t.Helper()
+	if !testing.Verbose() {
+		if tty, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil {
+			defer tty.Close()
+			fmt.Fprintf(tty, "SKIP %s: %s\n", t.Name(), reason)
+		}
+	}
+	t.Skip(reason)
+}
+
+func absolute(t *testing.T, path string) string {
+	t.Helper()
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return abs
+}
+
+var portsGiven atomic.Int32
+
+// freeAddr returns a loopback host:port on which nothing listens. It lies below
+// the ports that the system hands out, any of which could be taken again before
+// a server starts or while it restarts.
+func freeAddr(t *testing.T) string {
+	t.Helper()
+	const lowest, count = 20000, 12000
+	var err error
+	for range 100 {
+		// The process id keeps two runs at once apart.
+		addr := fmt.Sprint("127.0.0.1:", lowest+(os.Getpid()*997+int(portsGiven.Add(1)))%count)
+		var l net.Listener
+		if l, err = net.Listen("tcp", addr); err == nil {
+			l.Close()
+			return addr
+		}
+	}
+	t.Fatal(err)
+	return ""
+}
+
+// A process is a program that runs no longer than its test.
+type process struct {
+	cmd    *exec.Cmd
+	log    string        // The file that takes both output streams.
+	exited chan struct{} // Closed once err is set.
+	err    error
+	killed bool
+}
+
+// startProcess starts a program, kills it when the test ends, and prints its
+// output if the test failed.
+func startProcess(t *testing.T, path string, args ...string) *process {
+	t.Helper()
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer log.Close()
+
+	p := &process{cmd: exec.Command(path, args...), log: log.Name(), exited: make(chan struct{})}
+	p.cmd.Stdout, p.cmd.Stderr = log, log
+	if err := p.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		p.err = p.cmd.Wait()
+		close(p.exited)
+	}()
+	t.Cleanup(func() {
+		p.kill()
+		if t.Failed() {
+			t.Logf("output of %s:\n%s", p.cmd, p.output(t))
+		}
+	})
+	return p
+}
+
+// stop sends a signal and returns how the process ended. One that outlasts
+// the tests' patience is killed.
+func (p *process) stop(sig os.Signal) error {
+	_ = p.cmd.Process.Signal(sig) // It may have ended already.
+	defer time.AfterFunc(patience, func() { _ = p.cmd.Process.Kill() }).Stop()
+	<-p.exited
+	return p.err
+}
+
+func (p *process) hasExited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// output returns what the process has printed so far.
+func (p *process) output(t *testing.T) string {
+	t.Helper()
+	return string(readFile(t, p.log))
+}
+
+func (p *process) kill() {
+	p.killed = true
+	_ = p.stop(os.Kill) // Being killed is the expected outcome.
+}
+
+// terminate stops the process as a service manager would, and expects status 0.
+func (p *process) terminate(t *testing.T) {
+	t.Helper()
+	if err := p.stop(syscall.SIGTERM); err != nil {
+		t.Errorf("%s after SIGTERM: %v", filepath.Base(p.cmd.Path), err)
+	}
+}
+
+// await waits until url answers 200 with a body that holds want. It fails at
+// once if the process ends.
+func (p *process) await(t *testing.T, url, want string) {
+	t.Helper()
+	client := http.Client{Timeout: patience}
+	eventually(t, url, func() error {
+		if p.hasExited() {
+			t.Fatalf("%s ended early: %v", p.cmd.Path, p.cmd.ProcessState)
+		}
+		resp, err := client.Get(url)
+		if err != nil {
+			return err
+		}
+		defer resp.Body.Close()
+		body, err := io.ReadAll(resp.Body)
+		if err != nil {
+			return err
+		}
+		if resp.StatusCode != http.StatusOK || !bytes.Contains(body, []byte(want)) {
+			return fmt.Errorf("%s: %s", resp.Status, body)
+		}
+		return nil
+	})
+}

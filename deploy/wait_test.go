@@ -1,0 +1,41 @@
+package deploy_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// patience bounds every wait. Only a failing test uses it up.
+const patience = 90 * time.Second
+
+// eventually polls cond until it returns nil, or fails with its last error.
+func eventually(t *testing.T, what string, cond func() error) {
+	t.Helper()
+	deadline := time.After(patience)
+	for {
+		began := time.Now()
+		err := cond()
+		if err == nil {
+			return
+		}
+		select {
+		case <-deadline:
+			t.Fatalf("waited %v for %s: %v", patience, what, err)
+		case <-time.After(max(50*time.Millisecond, 2*time.Since(began))): // A costly poll must not starve what it waits for.
+		}
+	}
+}
+
+// eventuallyEqual waits until get returns want.
+func eventuallyEqual[T any](t *testing.T, what string, want T, get func() T, opts ...cmp.Option) {
+	t.Helper()
+	eventually(t, what, func() error {
+		if diff := cmp.Diff(want, get(), opts...); diff != "" {
+			return fmt.Errorf("(-want +got):\n%s", diff)
+		}
+		return nil
+	})
+}
