@@ -28,16 +28,18 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	defer os.RemoveAll(buildDir)
+	// The race detector otherwise makes each daemon and command linger for a second.
+	os.Setenv("GORACE", "atexit_sleep_ms=0")
 	m.Run()
 }
 
 // A build returns the path of a binary, which is made once.
 type build func() (string, error)
 
-func newBuild(race bool) build {
+func newBuild(name string, flags ...string) build {
 	return sync.OnceValues(func() (string, error) {
-		path := filepath.Join(buildDir, "race-"+strconv.FormatBool(race), "benchtail")
-		cmd := exec.Command("go", "build", "-race="+strconv.FormatBool(race), "-buildvcs=false", "-o", path, "../cmd/benchtail")
+		path := filepath.Join(buildDir, name, "benchtail")
+		cmd := exec.Command("go", slices.Concat([]string{"build"}, flags, []string{"-buildvcs=false", "-o", path, "../cmd/benchtail"})...)
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%s: %w\n%s", cmd, err, out)
 		}
@@ -45,7 +47,24 @@ func newBuild(race bool) build {
 	})
 }
 
-var plainBuild, raceBuild = newBuild(false), newBuild(true)
+// plainBuild is for tests that would be slow under the race detector.
+var plainBuild = newBuild("plain")
+
+// testedBuild has the compiler flags of the tests, and so shares their compiled packages.
+var testedBuild = func() build {
+	var flags []string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, s := range info.Settings {
+			if s.Key == "-race" || s.Key == "-gcflags" {
+				flags = append(flags, s.Key+"="+s.Value)
+			}
+		}
+	}
+	if flags == nil {
+		return plainBuild
+	}
+	return newBuild("tested", flags...)
+}()
 
 // A daemon is "benchtail serve". It keeps its address and folders over a restart.
 type daemon struct {
@@ -57,10 +76,7 @@ type daemon struct {
 // newDaemon returns one that detects races if the tests do.
 func newDaemon(t *testing.T) *daemon {
 	t.Helper()
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return raceBuild.newDaemon(t)
-	}
-	return plainBuild.newDaemon(t)
+	return testedBuild.newDaemon(t)
 }
 
 func (b build) newDaemon(t *testing.T) *daemon {
@@ -132,7 +148,12 @@ func sendingTo(t *testing.T, p *prometheus, quiet time.Duration) []string {
 // metric returns the sum of a family on /metrics, which must have it.
 func (d *daemon) metric(t *testing.T, name string) int {
 	t.Helper()
-	_, page := d.request(t, http.MethodGet, "/metrics", nil)
+	var page []byte
+	// The daemon refuses a scrape while too many others are under way.
+	eventuallyEqual(t, "the status of /metrics", http.StatusOK, func() (status int) {
+		status, page = d.request(t, http.MethodGet, "/metrics", nil)
+		return status
+	})
 	sum, found := 0.0, false
 	for line := range strings.Lines(string(page)) {
 		if strings.HasPrefix(line, name+" ") || strings.HasPrefix(line, name+"{") {

@@ -35,22 +35,22 @@ var selections = []selection{
 // onAll checks that all three servers give one answer, and returns it.
 func (p *pair) onAll(t *testing.T, q question) answer {
 	t.Helper()
-	// Each query adds to this figure, so the servers can only all have it.
+	a, ok := p.asked[q.String()]
+	if ok {
+		return a
+	}
 	if strings.Contains(q.form.Get("query"), series.QueryDuration) {
-		var a answer
+		// Each query adds to this figure, so the servers can only all have it.
 		for _, server := range []endpoint{p.embedded, p.prometheus, p.victoria} {
 			if a = server.ask(t, http.MethodGet, q); a.empty() {
 				t.Errorf("%s: %v has no data", server.name, q)
 			}
 		}
-		return a
-	}
-	if a, ok := p.asked[q.String()]; ok {
-		return a
-	}
-	a, err := p.commonAnswer(t, q)
-	if err != nil {
-		t.Error(err)
+	} else {
+		var err error
+		if a, err = p.commonAnswer(t, q); err != nil {
+			t.Error(err)
+		}
 	}
 	p.asked[q.String()] = a
 	return a

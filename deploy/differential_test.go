@@ -90,15 +90,20 @@ type pair struct {
 	embedded, prometheus, victoria endpoint
 	daemon                         *daemon
 	// now is a time by which both servers had scraped the final state.
-	now   time.Time
+	now time.Time
+	// asked has the answers that all three have been compared on.
 	asked map[string]answer
 }
 
 func startPair(t *testing.T) *pair {
 	t.Helper()
 	d := newDaemon(t)
-	p := startPrometheus(t, d.addr, "")
-	vm := startVictoriaMetrics(t, d.addr)
+	p := newPrometheus(t, d.addr, "")
+	// Under the race detector, a scrape each second would be most of the daemon's work.
+	p.config.set("5s", "global", "scrape_interval")
+	p.config.set("1m", "global", "evaluation_interval")
+	p.start(t)
+	vm := startVictoriaMetrics(t, p.config)
 	d.start(t, append(sendingTo(t, p, briefly), "--remote-write", vm.url+"/api/v1/write")...)
 	punctual, late := seededHistory()
 	// Once the last run has been judged, so have all before it.
@@ -133,9 +138,6 @@ func startPair(t *testing.T) *pair {
 // does, and returns that answer.
 func (p *pair) agree(t *testing.T, q question) answer {
 	t.Helper()
-	if a, ok := p.asked[q.String()]; ok {
-		return a
-	}
 	// Prometheus takes label values by GET alone.
 	want := p.prometheus.ask(t, http.MethodGet, q)
 	for _, method := range []string{http.MethodGet, http.MethodPost} {
@@ -143,7 +145,6 @@ func (p *pair) agree(t *testing.T, q question) answer {
 			t.Errorf("%s %v (-Prometheus +benchtail):\n%s", method, q, diff)
 		}
 	}
-	p.asked[q.String()] = want
 	return want
 }
 
@@ -189,5 +190,4 @@ func TestEmbeddedAPIAnswersAsPrometheusDoes(t *testing.T) {
 	})
 	// This comes last, since it spoils the state that the others ask of.
 	t.Run("rules with every fault", p.testRulesWithEveryFault)
-	t.Logf("compared the answers to %d questions", len(p.asked))
 }

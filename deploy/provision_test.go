@@ -146,7 +146,7 @@ func (g *mockGrafana) replaceRules(w http.ResponseWriter, r *http.Request) {
 func (g *mockGrafana) provision(t *testing.T, flags ...string) (string, error) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), newDaemon(t).binary, append([]string{"provision", "--grafana-url", g.url}, flags...)...)
-	cmd.Env = append(os.Environ(), "GRAFANA_TOKEN="+grafanaToken, "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append(os.Environ(), "GRAFANA_TOKEN="+grafanaToken)
 	out, err := cmd.CombinedOutput()
 	if strings.Contains(string(out), grafanaToken) {
 		t.Errorf("the token was printed:\n%s", out)

@@ -103,8 +103,8 @@ func startPrometheus(t *testing.T, benchtailAddr, alertmanagerAddr string) *prom
 // victoriaLatency is how far VictoriaMetrics keeps queries behind the present.
 const victoriaLatency = 3 * time.Second
 
-// startVictoriaMetrics starts one that scrapes benchtailAddr.
-func startVictoriaMetrics(t *testing.T, benchtailAddr string) endpoint {
+// startVictoriaMetrics starts one that scrapes as a Prometheus's configuration says.
+func startVictoriaMetrics(t *testing.T, scrape document) endpoint {
 	t.Helper()
 	addr := freeAddr(t)
 	vm := endpoint{"VictoriaMetrics", "http://" + addr}
@@ -113,7 +113,7 @@ func startVictoriaMetrics(t *testing.T, benchtailAddr string) endpoint {
 		"-storageDataPath="+t.TempDir(),
 		"-retentionPeriod=10y",
 		"-dedup.minScrapeInterval=1ms",
-		"-promscrape.config="+newPrometheus(t, benchtailAddr, "").config.write(),
+		"-promscrape.config="+scrape.write(),
 		"-promscrape.config.strictParse=false",
 		"-search.latencyOffset="+victoriaLatency.String(),
 	).await(t, vm.url+"/health", "")
@@ -124,7 +124,7 @@ func startVictoriaMetrics(t *testing.T, benchtailAddr string) endpoint {
 // benchtailAddr, and returns that server.
 func startVMAlert(t *testing.T, rules, benchtailAddr, alertmanagerAddr string) endpoint {
 	t.Helper()
-	vm, addr := startVictoriaMetrics(t, benchtailAddr), freeAddr(t)
+	vm, addr := startVictoriaMetrics(t, newPrometheus(t, benchtailAddr, "").config), freeAddr(t)
 	startProcess(t, tool(t, "vmalert"),
 		"-httpListenAddr="+addr,
 		"-rule="+absolute(t, rules),

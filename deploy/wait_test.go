@@ -14,17 +14,19 @@ const patience = 90 * time.Second
 // eventually polls cond until it returns nil, or fails with its last error.
 func eventually(t *testing.T, what string, cond func() error) {
 	t.Helper()
-	deadline := time.After(patience)
+	start, deadline := time.Now(), time.After(patience)
 	for {
 		began := time.Now()
 		err := cond()
 		if err == nil {
 			return
 		}
+		// Neither a costly poll nor a long wait may starve what is waited for.
+		pause := max(50*time.Millisecond, 2*time.Since(began), min(time.Since(start)/10, time.Second))
 		select {
 		case <-deadline:
 			t.Fatalf("waited %v for %s: %v", patience, what, err)
-		case <-time.After(max(50*time.Millisecond, 2*time.Since(began))): // A costly poll must not starve what it waits for.
+		case <-time.After(pause):
 		}
 	}
 }
