@@ -1,7 +1,6 @@
 package main
 
 import (
-	"net"
 	"regexp"
 	"testing"
 	"time"
@@ -16,15 +15,11 @@ func TestScripts(t *testing.T) {
 		Dir:                 "../../testdata/scripts",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			l, err := net.Listen("tcp", "127.0.0.1:0")
-			if err != nil {
-				return err
-			}
-			env.Setenv("ADDR", l.Addr().String())
-			env.Setenv("SERVER", "--server=http://"+l.Addr().String())
-			// The race detector otherwise makes each process linger for a second.
-			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			return l.Close()
+			addr, err := freeAddr()
+			env.Setenv("ADDR", addr)
+			env.Setenv("SERVER", "--server=http://"+addr)
+			env.Setenv("GORACE", noLingering)
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"await": await, "status": status},
 	})

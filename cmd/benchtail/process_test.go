@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -41,23 +42,42 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
+var portsGiven atomic.Int32
+
+// freeAddr returns a loopback host:port on which nothing listens. It lies below
+// the ports that the system hands out, any of which could be taken again before
+// the daemon starts, and below those of the tests in deploy.
+func freeAddr() (addr string, err error) {
+	const lowest, count = 12000, 8000
+	for range 100 {
+		// The process id keeps two runs at once apart.
+		addr = fmt.Sprint("127.0.0.1:", lowest+(os.Getpid()*997+int(portsGiven.Add(1)))%count)
+		var l net.Listener
+		if l, err = net.Listen("tcp", addr); err == nil {
+			return addr, l.Close()
+		}
+	}
+	return "", err
+}
+
+// noLingering keeps the race detector from holding each process for a second at its end.
+const noLingering = "atexit_sleep_ms=0"
+
 func binary(args ...string) *exec.Cmd {
 	cmd := exec.Command("benchtail", args...)
-	// The race detector otherwise makes each process linger for a second.
-	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append(os.Environ(), "GORACE="+noLingering)
 	return cmd
 }
 
 // startProcess returns once the daemon answers.
 func startProcess(t *testing.T, drops, data string, args ...string) *process {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
+	addr, err := freeAddr()
 	check(t, err)
-	check(t, l.Close())
 	log, err := os.CreateTemp(t.TempDir(), "log")
 	check(t, err)
-	p := &process{T: t, url: "http://" + l.Addr().String(), log: log.Name(), ended: make(chan struct{})}
-	p.cmd = binary(append([]string{"serve", "--drops", drops, "--data", data, "--listen", l.Addr().String()}, args...)...)
+	p := &process{T: t, url: "http://" + addr, log: log.Name(), ended: make(chan struct{})}
+	p.cmd = binary(append([]string{"serve", "--drops", drops, "--data", data, "--listen", addr}, args...)...)
 	p.cmd.Stderr = io.MultiWriter(log) // Through a pipe, which no limit on its files applies to.
 	check(t, p.cmd.Start())
 	go func() {
