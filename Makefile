@@ -1,16 +1,24 @@
-GOLANGCI_LINT_VERSION := v2.15.0
+# A version that conda-forge has, built with the Go release of go.mod or a later one.
+GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+# Trades memory for time in the compiler and the linter. Tests run without it.
+FEWER_GCS := GOGC=400 GOMEMLIMIT=3GiB
+
+# Leaves out SQLite's translated C and its libc, though not the driver. They work
+# on memory that the detector does not watch, and it slows them severalfold.
+RACE := -race -gcflags=modernc.org/...lib...=-race=false
 
 .PHONY: test faults bench dist lint generate tools servers render
 
 # The tests in deploy also check that the generated files are current. They
 # run programs that Go's test cache knows nothing of, hence -count=1. They
 # mostly wait for those programs, hence more of them at once than a small
-# machine has cores.
+# machine has cores. Their own vet would repeat a part of the one above.
 test: servers lint
-	go vet ./...
-	go build ./...
-	BENCHTAIL_REQUIRE_SERVERS=true go test -race -count=1 -parallel=4 ./...
+	$(FEWER_GCS) go vet ./...
+	$(FEWER_GCS) go build $(RACE) ./...
+	BENCHTAIL_REQUIRE_SERVERS=true go test $(RACE) -vet=off -count=1 -parallel=4 ./...
 
 # The long form of the fault test, of which test runs a short one.
 KILLS ?= 100
@@ -30,7 +38,7 @@ dist:
 	bash .ci/dist dist
 
 lint: $(GOLANGCI_LINT)
-	$(GOLANGCI_LINT) run ./...
+	$(FEWER_GCS) $(GOLANGCI_LINT) run ./...
 
 generate:
 	go run ./cmd/benchtail generate --out deploy
@@ -51,4 +59,4 @@ servers:
 	@bash .ci/fetch-chromium .tools
 
 $(GOLANGCI_LINT):
-	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	bash .ci/fetch-linter $(@D) $(GOLANGCI_LINT_VERSION)
