@@ -103,6 +103,9 @@ linters:
       - path: ^dashboards/
         linters: [staticcheck]
         text: "SA1019: .*dashboard\\."
+      # This staticcheck predates the json library's "embed" option.
+      - linters: [staticcheck]
+        text: "SA5008: .*`embed`"
 
 formatters:
   enable: [gofmt, goimports]
