@@ -22,6 +22,7 @@ import (
 
 var (
 	failure = regexp.MustCompile(`(?i)^(?:false|no$|fail|err|crash|abort|kill|cancel|oom|seg(?:v|fault)|time(?:d )?out|skip)`)
+	success = regexp.MustCompile(`(?i)^(?:|[01]|ok|true|yes|pass(?:ed)?|succe(?:ss(?:ful)?|eded)|done|completed?|finished)$`)
 	// mangledHash is what a spreadsheet makes of a hash such as 1234e56.
 	mangledHash = regexp.MustCompile(`^\d(?:[.,]\d+)?E\+\d+$`)
 )
@@ -145,6 +146,10 @@ func (r *reader) succeeded(row table.Row) bool {
 		if failed {
 			r.out.Warnf("left out %s, whose %s is %.40q", cmp.Or(r.cell(row, workloadRole), "a row"), c.key, cell)
 			return false
+		}
+		// In a column named status, scripts write 1 for either outcome.
+		if !success.MatchString(cell) || c.key == "status" && cell == "1" {
+			r.out.Warnf("kept rows whose %s is %.40q: write ok or failed to say which that is", c.key, cell)
 		}
 	}
 	return true
