@@ -151,7 +151,9 @@ func (d *daemon) metric(t *testing.T, name string) int {
 	var page []byte
 	// The daemon refuses a scrape while too many others are under way.
 	eventuallyEqual(t, "the status of /metrics", http.StatusOK, func() (status int) {
-		status, page = d.request(t, http.MethodGet, "/metrics", nil)
+		if status, page = d.request(t, http.MethodGet, "/metrics", nil); status != http.StatusOK && status != http.StatusServiceUnavailable {
+			t.Fatalf("/metrics answered %d: %s", status, page)
+		}
 		return status
 	})
 	sum, found := 0.0, false

@@ -33,6 +33,8 @@ func TestCSV(t *testing.T) {
 		{name: "a status that may be a failure", in: "name,time_s,status\na,1,DNF\na,1,DNF\na,1,Passed\na,1,1\n",
 			want: "csv\n" + sample + " n=4 ±0\n" + `warning: line 2: kept rows whose status is "DNF": write ok or failed to say which that is
 				warning: line 5: kept rows whose status is "1": write ok or failed to say which that is`},
+		{name: "killed", in: "name,time_s,status\na,1,ok\nb,0,SIGSEGV\n",
+			want: "csv\n" + sample + "\n" + `warning: line 3: left out b, whose status is "SIGSEGV"`},
 		{name: "bits", in: "name,up (Mb/s),down Gb/s\na,8,8\n",
 			want: "csv\na up_bytes_per_second 1000000 bytes_per_second higher\na down_bytes_per_second 1000000000 bytes_per_second higher"},
 		{name: "a size that is a result", in: "name,binary_size,time_s\na,5,1\n", want: "csv\na binary_size 5 value\n" + sample},

@@ -38,6 +38,10 @@ func TestGobench(t *testing.T) {
 			BenchmarkA bytes_per_second 5000000 bytes_per_second higher
 			BenchmarkA B/s 7 bytes_per_second higher
 			BenchmarkB bytes_per_second 9 bytes_per_second higher`},
+		{name: "a direction for both scales", in: "Unit B/s better=lower\nBenchmarkA 1 5 MB/s 7 B/s\n", want: `
+			gobench
+			BenchmarkA bytes_per_second 5000000 bytes_per_second lower
+			BenchmarkA B/s 7 bytes_per_second lower`},
 		{name: "keys in any case", in: "Git-SHA: abc \ncpu: c\nMACHINE: m\n" + line, want: "gobench commit=abc machine=m\n" + sample},
 		{name: "interleaved runs", in: "commit: a\n" + line + "commit: b\n" + line + "commit: a\n" + line,
 			want: "gobench commit=a\n" + sample + " n=2 ±0\ngobench commit=b\n" + sample},

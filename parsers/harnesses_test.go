@@ -199,8 +199,10 @@ func TestCustomUnits(t *testing.T) {
 		"ns/iter": "time 6e-09 seconds lower", "min": "time 360 seconds lower", "ns/row": "time/row 6e-09 seconds lower",
 		"ops/ms": "items_per_second 6000 items_per_second higher", "rows/min": "rows_per_second 0.1 items_per_second higher",
 		"MB/s": "bytes_per_second 6000000 bytes_per_second higher", "B": "bytes 6 bytes lower", "b/op": "allocated_bytes 6 bytes lower",
-		"Mb/s": "bytes_per_second 750000 bytes_per_second higher",
-		"%":    "ratio 0.06 ratio", "time": "time_value 6 value", "nodes/op": "nodes/op 6 value", "": "value 6 value",
+		"Mb / sec": "bytes_per_second 750000 bytes_per_second higher",
+		"Mb/ms":    "bytes_per_second 750000000 bytes_per_second higher",
+		"Mb/s":     "bytes_per_second 750000 bytes_per_second higher",
+		"%":        "ratio 0.06 ratio", "time": "time_value 6 value", "nodes/op": "nodes/op 6 value", "": "value 6 value",
 	} {
 		cases = append(cases, parseCase{name: printed, in: `[{"name":"a","value":6,"unit":"` + printed + `"}]`, want: "gab\na " + want})
 	}

@@ -98,12 +98,11 @@ func TestEveryStoredLedgerOpensWhole(t *testing.T) {
 		must(t, err)
 		plain, err := io.ReadAll(unpacker)
 		must(t, err)
-		data := t.TempDir()
-		must(t, os.WriteFile(filepath.Join(data, "ledger.db"), plain, 0o600))
-		t.Run(fmt.Sprint(version), func(t *testing.T) {
-			checkSchema(t, data)
-			checkStoredLedger(t, data)
-		})
+		for name, check := range map[string]func(*testing.T, string){"schema": checkSchema, "content": checkStoredLedger} {
+			data := t.TempDir()
+			must(t, os.WriteFile(filepath.Join(data, "ledger.db"), plain, 0o600))
+			t.Run(fmt.Sprint(version, "/", name), func(t *testing.T) { check(t, data) })
+		}
 	}
 }
 

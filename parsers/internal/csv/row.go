@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	failure = regexp.MustCompile(`(?i)^(?:false|no$|fail|err|crash|abort|kill|cancel|oom|seg(?:v|fault)|time(?:d )?out|skip)`)
+	failure = regexp.MustCompile(`(?i)^(?:false|no$|fail|err|crash|abort|kill|cancel|oom|out.of.memory|seg(?:v|fault)|sig(?:segv|kill|abrt|term)|time(?:d )?out|skip)`)
 	success = regexp.MustCompile(`(?i)^(?:|[01]|ok|true|yes|pass(?:ed)?|succe(?:ss(?:ful)?|eded)|done|completed?|finished)$`)
 	// mangledHash is what a spreadsheet makes of a hash such as 1234e56.
 	mangledHash = regexp.MustCompile(`^\d(?:[.,]\d+)?E\+\d+$`)

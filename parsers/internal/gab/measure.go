@@ -57,13 +57,13 @@ func (ms *measures) conflicts(name string, u unit.Unit) bool {
 
 // describe names a unit's measure as the harness's own format would.
 func describe(printed string) (string, unit.Unit) {
-	if u, _ := unit.Lookup(printed); u.Base == result.BytesPerSecond {
-		return string(u.Base), u // Only the whole name tells Mb/s from MB/s.
-	}
 	amount, per, _ := strings.Cut(printed, "/")
 	amount, per = strings.TrimSpace(amount), strings.TrimSpace(per)
 	if period, ok := unit.Period(per); ok {
 		size, _ := unit.Lookup(amount)
+		if rate, _ := unit.Lookup(amount + "/s"); rate.Base == result.BytesPerSecond {
+			size = unit.Bytes.Multiple(rate.ToBase(1)) // Only as a rate is Mb told from MB.
+		}
 		switch u := size.Every(period); {
 		case u.Base == result.BytesPerSecond || isOperation(amount):
 			return string(u.Base), u

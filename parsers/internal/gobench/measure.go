@@ -15,7 +15,9 @@ import (
 type measures struct {
 	out    *tally.File
 	byUnit map[string]tally.Measure
-	taken  map[string]bool
+	// twins are those of the units that shared a line with another of their measure.
+	twins map[string]tally.Measure
+	taken map[string]bool
 	// columns are those of the last result, and mostly of the next one too.
 	columns []column
 }
@@ -29,6 +31,7 @@ func newMeasures(out *tally.File) *measures {
 	return &measures{
 		out:    out,
 		byUnit: map[string]tally.Measure{},
+		twins:  map[string]tally.Measure{},
 		taken:  map[string]bool{result.Time: true, result.AllocatedBytes: true, result.Allocations: true, "bytes_per_second": true},
 	}
 }
@@ -47,6 +50,7 @@ func (ms *measures) setColumn(i int, printed string) {
 	twin := func(c column) bool { return c.measure.Same(m) && c.printed != printed }
 	if _, u, ok := standard(printed); ok && slices.ContainsFunc(ms.columns[:i], twin) {
 		m = ms.out.Measure(printed, u)
+		ms.twins[printed] = m
 	}
 	ms.columns = append(ms.columns[:i], column{printed, m})
 }
@@ -105,10 +109,12 @@ func custom(printed string) (string, unit.Unit) {
 
 // direct applies the "Unit … better=…" lines, wherever in the file they stand.
 func (ms *measures) direct(units benchfmt.UnitMetadataMap) {
-	for printed, m := range ms.byUnit {
-		if meta := units.Get(printed, "better"); meta != nil {
-			if d := result.Direction(strings.ToLower(meta.Value)); d == result.Lower || d == result.Higher {
-				m.SetBetter(d)
+	for _, byUnit := range []map[string]tally.Measure{ms.byUnit, ms.twins} {
+		for printed, m := range byUnit {
+			if meta := units.Get(printed, "better"); meta != nil {
+				if d := result.Direction(strings.ToLower(meta.Value)); d == result.Lower || d == result.Higher {
+					m.SetBetter(d)
+				}
 			}
 		}
 	}

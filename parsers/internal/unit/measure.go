@@ -16,7 +16,7 @@ import (
 //
 // A name with no known unit is returned as it is, with [Unknown].
 func Split(name string) (measure string, u Unit) {
-	if amount, ok := cutPerSecond(name); ok {
+	if amount, ok := CutPerSecond(name); ok {
 		stem, last := cutLastWord(amount)
 		if u, _ = Lookup(last + name[len(amount):]); u.Base == result.BytesPerSecond {
 			return join(stem, string(u.Base)), u

@@ -93,8 +93,8 @@ func (s Scale) ToBase(v float64) float64 {
 	return v * s.mul / s.div
 }
 
-// bitRate is the one place where letter case matters: Mb/s is not MB/s.
-var bitRate = regexp.MustCompile(`^(?:([KMGT])b/s|(?i:([kmgt]?)(?:bit/s|bits/s|bits/sec)))$`)
+// bits is the one place where letter case matters: Mb/s is not MB/s.
+var bits = regexp.MustCompile(`^(?:([KMGT])b|(?i:([kmgt]?)bits?))$`)
 
 // Lookup returns the unit of a name such as "µs", "KiB", "MB/s" or "ops/sec",
 // in any letter case. The names of the base units are among them.
@@ -102,27 +102,27 @@ func Lookup(name string) (Unit, bool) {
 	if u, ok := byName[name]; ok {
 		return u, true // The same as below, but sooner.
 	}
-	if match := bitRate.FindStringSubmatch(name); match != nil {
-		return rate(match[1]+match[2]+"b").scaled(1, 8), true
+	if amount, ok := CutPerSecond(name); ok {
+		return rate(strings.TrimSpace(amount)), true
 	}
-	name = strings.ToLower(name)
-	if amount, ok := cutPerSecond(name); ok {
-		return rate(amount), true
-	}
-	u, ok := byName[name]
+	u, ok := byName[strings.ToLower(name)]
 	return u, ok
 }
 
 // rate returns the unit of an amount per second. What is not a size is a count.
 func rate(amount string) Unit {
+	if match := bits.FindStringSubmatch(amount); match != nil {
+		return rate(match[1]+match[2]+"B").scaled(1, 8)
+	}
 	if u := byName[strings.ToLower(amount)]; u.Base == result.Bytes {
 		return BytesPerSecond.scaled(u.mul, u.div)
 	}
 	return ItemsPerSecond
 }
 
-func cutPerSecond(name string) (amount string, ok bool) {
-	for _, suffix := range []string{"/s", "/sec", "/second", "_per_s", "_per_sec", "_per_second"} {
+// CutPerSecond returns what a rate such as "req/sec" is an amount of.
+func CutPerSecond(name string) (amount string, ok bool) {
+	for _, suffix := range []string{"/s", "/sec", "/second", "/ s", "/ sec", "/ second", "_per_s", "_per_sec", "_per_second"} {
 		if n := len(name) - len(suffix); n > 0 && strings.EqualFold(name[n:], suffix) {
 			return name[:n], true
 		}
