@@ -16,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/benchtail/benchtail/parsers"
@@ -187,6 +188,10 @@ func TestSavedAnotherWay(t *testing.T) {
 			return out, nil
 		}
 	}
+	// An encoder has state, and the samples are tested side by side.
+	in := func(e encoding.Encoding) func([]byte) ([]byte, error) {
+		return func(data []byte) ([]byte, error) { return e.NewEncoder().Bytes(data) }
+	}
 	ways := map[string]func([]byte) ([]byte, error){
 		"CRLF":           eachLine("", "\r\n"),
 		"CR":             eachLine("", "\r"),
@@ -194,9 +199,9 @@ func TestSavedAnotherWay(t *testing.T) {
 		"colour":         eachLine("\x1b[32m", "\x1b[0m\n"),
 		"GitHub log":     eachLine("2026-03-02T10:15:01.1234567Z ", "\n"),
 		"Jenkins log":    eachLine("[2026-03-02T10:15:01.123Z] ", "\n"),
-		"UTF-8 BOM":      unicode.UTF8BOM.NewEncoder().Bytes,
-		"UTF-16LE":       unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes,
-		"UTF-16BE":       unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes,
+		"UTF-8 BOM":      in(unicode.UTF8BOM),
+		"UTF-16LE":       in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+		"UTF-16BE":       in(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
 	}
 	eachSample(t, func(t *testing.T, data []byte, parseAs func([]byte) (*result.File, error)) {
 		if !utf8.Valid(data) || bytes.ContainsAny(data, "\x00\ufeff") {
