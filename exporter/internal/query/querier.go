@@ -1,10 +1,11 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/prometheus/prometheus/model/labels"
@@ -12,7 +13,6 @@ import (
 	"github.com/prometheus/prometheus/util/annotations"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
-	"github.com/benchtail/benchtail/exporter/series"
 )
 
 // maxScrapesInRange thins out the pretended scrapes of a long range selector.
@@ -25,16 +25,17 @@ type querier struct {
 	selected int
 	// missed are the selectors that gave the query no sample.
 	missed []miss
-	// found has the series of each selector, since dashboards repeat them within a query.
-	found map[selectorKey][]*sampled
+	// reads are those planned so far, by their matchers.
+	reads map[string][]*read
+	// views has the series of each selector, for those that a query repeats.
+	views map[view][]sampled
 }
 
-type selectorKey struct {
-	matchers string
-	span     ledger.Span
-	depth    depth
-	rangeMS  int64
-	sorted   bool
+type view struct {
+	*read
+	span          ledger.Span
+	rangeMS, step int64
+	sorted        bool
 }
 
 // Querier implements [storage.Queryable]. Each Select has its own time range.
@@ -51,51 +52,46 @@ func (q *querier) LabelValues(context.Context, string, *storage.LabelHints, ...*
 	return nil, nil, errors.ErrUnsupported
 }
 
+// Select only plans. The engine names all its selectors before it looks at any series.
 func (q *querier) Select(ctx context.Context, sorted bool, hints *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
-	window := hints.Range
-	if window == 0 {
-		window = q.lookback.Milliseconds()
-	}
-	var (
-		set  seriesSet
-		seen bool
-	)
-	s := &selection{matchers: matchers, span: ledger.Span{From: hints.Start, To: hints.End}}
+	span, d := ledger.Span{From: hints.Start, To: hints.End}, allSamples
 	if hints.Func == "last_over_time" && hints.End-hints.Start < hints.Range { // There is one window.
-		s.depth = lastSample
+		d = lastSample
 	}
-	key := selectorKey{fmt.Sprint(matchers), s.span, s.depth, hints.Range, sorted}
-	if found, ok := q.found[key]; ok {
-		return &seriesSet{series: found}
-	}
-	s.visit = func(l labels.Labels, points []ledger.Point) error {
-		if q.selected++; q.selected > q.engine.maxSeries {
-			return q.engine.tooManySeries()
+	v := view{q.plan(ctx, matchers, span, d), span, hints.Range, hints.Step, sorted}
+	return &seriesSet{load: func() ([]sampled, error) {
+		if list, ok := q.views[v]; ok {
+			return list, nil
 		}
-		found := &sampled{labels: l, points: points, span: s.span}
-		if s.family.Route != series.Pushed {
-			found.interval = max(scrapeInterval.Milliseconds(), hints.Range/maxScrapesInRange)
+		all, err := v.do()
+		if err != nil {
+			return nil, err
 		}
-		seen = seen || found.interval > 0 || anyInWindow(points, hints.Start, hints.Step, window)
-		set.series = append(set.series, found)
-		return nil
-	}
-	if err := q.engine.selectAll(ctx, s); err != nil {
-		return storage.ErrSeriesSet(err)
-	}
-	if !seen {
-		q.missed = append(q.missed, miss{matchers: matchers, end: hints.End, window: time.Duration(window) * time.Millisecond})
-	}
-	if sorted {
-		slices.SortFunc(set.series, func(a, b *sampled) int { return labels.Compare(a.labels, b.labels) })
-	}
-	q.found[key] = set.series
-	return &set
+		window := cmp.Or(hints.Range, q.lookback.Milliseconds())
+		list, seen := make([]sampled, 0, len(all)), false
+		for _, s := range all {
+			one := sampled{labels: s.labels, points: s.points, span: span}
+			if !s.history {
+				one.interval = max(scrapeInterval.Milliseconds(), hints.Range/maxScrapesInRange)
+			} else if one.points = within(s.points, span); len(one.points) == 0 {
+				continue
+			}
+			list, seen = append(list, one), seen || !s.history || anyInWindow(one.points, hints.Start, hints.Step, window)
+		}
+		if !seen {
+			q.missed = append(q.missed, miss{matchers: matchers, end: hints.End, window: time.Duration(window) * time.Millisecond})
+		}
+		if sorted {
+			slices.SortFunc(list, func(a, b sampled) int { return labels.Compare(a.labels, b.labels) })
+		}
+		q.views[v] = list
+		return list, nil
+	}}
 }
 
-func (e *Engine) tooManySeries() error {
-	return fmt.Errorf("the query selects more than %d series (limits.query_series): name fewer workloads, or ask for %s_* in place of %s_*",
-		e.maxSeries, series.Track, series.Result)
+func within(points []ledger.Point, span ledger.Span) []ledger.Point {
+	points = points[:sort.Search(len(points), func(i int) bool { return points[i].Time > span.To })]
+	return points[sort.Search(len(points), func(i int) bool { return points[i].Time >= span.From }):]
 }
 
 // anyInWindow reports whether a point lies in one of the windows that open at
@@ -105,11 +101,20 @@ func anyInWindow(points []ledger.Point, start, step, window int64) bool {
 }
 
 type seriesSet struct {
-	series []*sampled
+	load   func() ([]sampled, error)
+	series []sampled
+	err    error
 	next   int
 }
 
-func (s *seriesSet) Next() bool                        { s.next++; return s.next <= len(s.series) }
-func (s *seriesSet) At() storage.Series                { return s.series[s.next-1] }
-func (s *seriesSet) Err() error                        { return nil }
+func (s *seriesSet) Next() bool {
+	if s.next == 0 {
+		s.series, s.err = s.load()
+	}
+	s.next++
+	return s.next <= len(s.series)
+}
+
+func (s *seriesSet) At() storage.Series                { return &s.series[s.next-1] }
+func (s *seriesSet) Err() error                        { return s.err }
 func (s *seriesSet) Warnings() annotations.Annotations { return nil }

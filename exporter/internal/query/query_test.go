@@ -105,6 +105,20 @@ func TestAdviceComesOnlyWhereSparsenessIsTheCause(t *testing.T) {
 	}
 }
 
+func TestSelectorsThatShareAReadKeepTheirOwnSpans(t *testing.T) {
+	e := engine(history(t))
+	for expr, want := range map[string][]float64{
+		`100 * sum_over_time(bench_track_seconds{workload="w"}[20d]) + sum_over_time(bench_track_seconds{workload="w"}[20d] offset 10d)`:         {503},
+		`100 * count(count_over_time(bench_result_seconds{workload="w"}[6d])) + count(count_over_time(bench_result_seconds{workload="w"}[30d]))`: {103},
+		`100 * last_over_time(bench_track_seconds{workload="w"}[20d]) + last_over_time(bench_track_seconds{workload="w"}[20d] offset 10d)`:       {302},
+		`100 * min_over_time(bench_latest_seconds{workload="w"}[12d]) + min_over_time(bench_latest_seconds{workload="w"}[12d] offset 10d)`:       {201},
+	} {
+		if got, _ := ask(t, e, query.Request{Expr: expr, End: day(35)}); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", expr, got, want)
+		}
+	}
+}
+
 func TestLabelValuesLookPastATrackThatHasEnded(t *testing.T) {
 	l := ledgertest.Open(t, t.TempDir())
 	on := func(machine string) result.Labels {

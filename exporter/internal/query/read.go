@@ -1,0 +1,65 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+// A read serves all selectors of a query that want the same series at much the
+// same time, as those of a dashboard's query often do.
+type read struct {
+	span  ledger.Span
+	depth depth
+	do    func() ([]stored, error) // reads once
+}
+
+type stored struct {
+	labels  labels.Labels
+	points  []ledger.Point
+	history bool
+}
+
+// plan returns a read that covers a span. It widens one only of history: what
+// state, or a last sample, comes to depends on the span that is asked for.
+func (q *querier) plan(ctx context.Context, matchers []*labels.Matcher, span ledger.Span, d depth) *read {
+	key := fmt.Sprint(matchers)
+	for _, r := range q.reads[key] {
+		overlaps := r.span.From <= span.To && span.From <= r.span.To
+		if r.depth == d && (r.span == span || d == allSamples && overlaps && q.engine.onlyHistory(matchers)) {
+			r.span = ledger.Span{From: min(r.span.From, span.From), To: max(r.span.To, span.To)}
+			return r
+		}
+	}
+	r := &read{span: span, depth: d}
+	r.do = sync.OnceValues(func() (all []stored, err error) {
+		delete(q.reads, key) // It is too late to widen it.
+		s := &selection{matchers: matchers, span: r.span, depth: d}
+		s.visit = func(l labels.Labels, points []ledger.Point) error {
+			if q.selected++; q.selected > q.engine.maxSeries {
+				return q.engine.tooManySeries()
+			}
+			all = append(all, stored{l, points, s.family.Route == series.Pushed})
+			return nil
+		}
+		err = q.engine.selectAll(ctx, s)
+		return all, err
+	})
+	q.reads[key] = append(q.reads[key], r)
+	return r
+}
+
+func (e *Engine) onlyHistory(matchers []*labels.Matcher) bool {
+	return !slices.ContainsFunc(e.families, func(f family) bool { return f.Route != series.Pushed && f.admits(matchers) })
+}
+
+func (e *Engine) tooManySeries() error {
+	return fmt.Errorf("the query selects more than %d series (limits.query_series): name fewer workloads, or ask for %s_* in place of %s_*",
+		e.maxSeries, series.Track, series.Result)
+}
