@@ -29,13 +29,6 @@ var (
 	perCall = regexp.MustCompile(`(?:/|_per_)(?:op|iter|iteration|call)$`)
 	// statisticLast is a name such as "time_ms_mean".
 	statisticLast = regexp.MustCompile(`^(.+)_(mean|median|avg|min|max|std|stdev|stddev|p\d+)$`)
-	// counted is a word that is known to have a prefix, or to have none though it may seem to.
-	counted = regexp.MustCompile(`^([kKMG]?) ?(?i:(?:op|item|elem|element|req|request|row|msg|message|key|tok|token|pixel|px|sample|event|line|task|transaction)s?)?$`)
-	// mayBeScaled is any other word that a rate's prefix may hide in.
-	mayBeScaled = regexp.MustCompile(`(?i)^[kmgt]|flop`)
-	// bitRate must be spelt out before its letter case is lost.
-	bitRate  = regexp.MustCompile(`([KMGT])b((?i:(?: ?/ ?|[ _-]per[ _-])(?:s|sec|second))(?:$|[\W_]))`)
-	prefixes = map[string]float64{"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
 )
 
 // Key returns a name in lower case, with "_" between its words.
@@ -49,7 +42,7 @@ func Key(name string) string {
 // Parse reads a heading.
 func Parse(name string) Heading {
 	name = norm.NFKC.String(name) // East Asian keyboards have their own brackets.
-	name = bitRate.ReplaceAllString(name, "${1}bit$2")
+	name = spellRates(name)
 	if m := bracketed.FindStringSubmatch(name); m != nil {
 		if u, ok := Unit(m[2]); ok {
 			return Heading{Key(m[1]), u}
@@ -103,17 +96,6 @@ func Unit(name string) (unit.Unit, bool) {
 		return u, true
 	}
 	return unit.Unknown, false
-}
-
-// countRate knows no rate whose prefix it might lose. Such a one stays in the measure's name.
-func countRate(amount string) (unit.Unit, bool) {
-	if m := counted.FindStringSubmatch(amount); m != nil {
-		return unit.ItemsPerSecond.Multiple(prefixes[m[1]]), true
-	}
-	if mayBeScaled.MatchString(amount) {
-		return unit.Unknown, false
-	}
-	return unit.ItemsPerSecond, true
 }
 
 // HasUnit reports whether h's unit is known.

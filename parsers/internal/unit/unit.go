@@ -94,7 +94,7 @@ func (s Scale) ToBase(v float64) float64 {
 }
 
 // bits is the one place where letter case matters: Mb/s is not MB/s.
-var bits = regexp.MustCompile(`^(?:([KMGT])b|(?i:([kmgt]?)bits?))$`)
+var bits = regexp.MustCompile(`^(?:([KMGT]i?)b|(?i:([kmgt]i?)?bits?))$`)
 
 // Lookup returns the unit of a name such as "µs", "KiB", "MB/s" or "ops/sec",
 // in any letter case. The names of the base units are among them.

@@ -1,0 +1,43 @@
+package heading
+
+import (
+	"regexp"
+
+	"github.com/benchtail/benchtail/parsers/internal/unit"
+)
+
+// things are words that tell a prefix before them from a first letter that looks like one.
+const things = `(?i:(?:op|item|elem|element|req|request|row|msg|message|key|tok|token|pixel|px|sample|event|line|packet|task|test|get|tx|txn|transaction)s?)`
+
+var (
+	counted  = regexp.MustCompile(`^(?:1|([kKMG]?) ?` + things + `?)$`)
+	prefixes = map[string]float64{"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
+	// mayBeScaled is any other amount that could hold a prefix, a factor or a size.
+	mayBeScaled = regexp.MustCompile(`^[kKMGTP]|^[mg]` + things + `$|[^\pL]|(?i:flop|^.i?b(?:its?|ytes?)?$)`)
+
+	spacedSlash = regexp.MustCompile(` */ *`)
+	// overUnit is a quantity over its own unit, as physicists head a column. It is no rate.
+	overUnit    = regexp.MustCompile(`(?i)^(.*(?:time|latency|duration|elapsed))/([pnuμm]?s(?:ec)?|seconds?|min|h)$|^(.*(?:rss|mem|memory|heap|size))/([kmgt]i?b)$`)
+	camelPerSec = regexp.MustCompile(`(\pL)Per(?:S|Sec|Second)$`)
+	bitRate     = regexp.MustCompile(`([KMGT]i?)b((?i:(?:/|[ _-]per[ _-])(?:s|sec|second))(?:$|[\W_]))`)
+)
+
+// spellRates writes rates so that they outlast [Key], which would make a time
+// of "ops / s" and bytes of "Mb/s".
+func spellRates(name string) string {
+	name = spacedSlash.ReplaceAllString(name, "/")
+	name = overUnit.ReplaceAllString(name, "$1$3 ($2$4)")
+	name = camelPerSec.ReplaceAllString(name, "${1}_per_second")
+	return bitRate.ReplaceAllString(name, "${1}bit$2")
+}
+
+// countRate knows no rate whose scale it might lose. Such a one stays in the measure's name.
+func countRate(amount string) (unit.Unit, bool) {
+	if m := counted.FindStringSubmatch(amount); m != nil {
+		return unit.ItemsPerSecond.Multiple(prefixes[m[1]]), true
+	}
+	if mayBeScaled.MatchString(amount) {
+		return unit.Unknown, false
+	}
+	return unit.ItemsPerSecond, true
+}
