@@ -21,7 +21,7 @@ type choice struct {
 }
 
 func (q *search) revisionsOf(s *selection, suite string) ([]revision, *gitlog.Log) {
-	runs := slices.DeleteFunc(slices.Clone(s.runs), func(r *ledger.Run) bool { return r.Suite != suite })
+	runs := filter(s.runs, func(r *ledger.Run) bool { return r.Suite == suite })
 	if len(runs) == 0 {
 		return nil, nil
 	}

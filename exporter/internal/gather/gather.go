@@ -34,7 +34,7 @@ type search struct {
 func (s Stored) search(ctx context.Context, suite string) (*search, error) {
 	// Notes are read first: a shard must not count before its results do.
 	notes, err := s.Ledger.Notes(ctx)
-	runs := slices.DeleteFunc(slices.Clone(s.Ledger.Runs()), func(r *ledger.Run) bool { return r.Results == 0 || suite != "" && r.Suite != suite })
+	runs := filter(s.Ledger.Runs(), func(r *ledger.Run) bool { return r.Results > 0 && (suite == "" || r.Suite == suite) })
 	return &search{s, runs, notes}, err
 }
 

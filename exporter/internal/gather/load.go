@@ -82,8 +82,8 @@ func (q *search) earlier(run *ledger.Run, most int) (runs []*ledger.Run) {
 	if ledger.IsPullRequest(run.Branch) {
 		return nil // Its pushes are drafts of one change, not a history.
 	}
-	line := slices.DeleteFunc(slices.Clone(q.runs), func(r *ledger.Run) bool {
-		return r.Suite != run.Suite || r.Branch != run.Branch || r.Toolchain != run.Toolchain || r.Machine != run.Machine
+	line := filter(q.runs, func(r *ledger.Run) bool {
+		return r.Suite == run.Suite && r.Branch == run.Branch && r.Toolchain == run.Toolchain && r.Machine == run.Machine
 	})
 	for _, r := range revisions(line, q.Log(run.Suite, run.Branch)) {
 		for _, member := range r {

@@ -44,7 +44,7 @@ func (s *selection) pinned() bool {
 
 // selectRuns reads text such as "main", "r12" or "pr/7,machine=bench-01".
 func (q *search) selectRuns(text string) (*selection, error) {
-	s := &selection{text: text, runs: slices.Clone(q.runs)}
+	s := &selection{text: text, runs: q.runs}
 	for rest := text; rest != ""; {
 		term := rest
 		if rest = ""; nextTerm.MatchString(term) {
@@ -55,7 +55,7 @@ func (q *search) selectRuns(text string) (*selection, error) {
 		if labels[label] == nil {
 			label, value = labelOf(q.runs, term), term
 		}
-		s.named, s.runs = append(s.named, label), slices.DeleteFunc(s.runs, func(r *ledger.Run) bool { return !labels[label](r, value) })
+		s.named, s.runs = append(s.named, label), filter(s.runs, func(r *ledger.Run) bool { return labels[label](r, value) })
 		if label == "commit" && slices.ContainsFunc(s.runs, func(r *ledger.Run) bool { return !ledger.IsCommit(r.Commit, s.runs[0].Commit) }) {
 			return nil, Error{error: fmt.Errorf("%s fits several commits: give more of it", value)}
 		}
@@ -84,10 +84,19 @@ func labelOf(runs []*ledger.Run, word string) string {
 	return "branch"
 }
 
-// prefer returns the runs that are wanted, or all rather than none.
-func prefer(runs []*ledger.Run, wanted func(*ledger.Run) bool) []*ledger.Run {
-	if !slices.ContainsFunc(runs, wanted) {
-		return runs
+func filter(runs []*ledger.Run, keep func(*ledger.Run) bool) (kept []*ledger.Run) {
+	for _, run := range runs {
+		if keep(run) {
+			kept = append(kept, run)
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(runs), func(r *ledger.Run) bool { return !wanted(r) })
+	return kept
+}
+
+// prefer is like filter, but returns all runs rather than none.
+func prefer(runs []*ledger.Run, keep func(*ledger.Run) bool) []*ledger.Run {
+	if kept := filter(runs, keep); len(kept) > 0 {
+		return kept
+	}
+	return runs
 }
