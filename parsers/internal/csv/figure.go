@@ -75,7 +75,11 @@ func (r *reader) describe(c *column, row table.Row, written string) (figure, err
 		written = cmp.Or(written, r.cell(row, unitRole))
 	}
 	if named != "" {
-		m := heading.Parse(named)
+		m, seen := r.measures[named]
+		if !seen {
+			m = heading.Parse(named)
+			r.measures[named] = m
+		}
 		if c.role != valueRole && h.Stem != r.headline && len(r.figures) > 1 {
 			m.Stem += "_" + h.Stem
 		}

@@ -39,6 +39,8 @@ type reader struct {
 	parameters, figures []*column
 	// headline is the stem of the column that gives the measure time.
 	headline string
+	// measures has what each cell of a column of measures says. A few repeat on every row.
+	measures map[string]heading.Heading
 	// sizes holds each workload's first cell in a column that may be a parameter.
 	sizes map[sizeKey]string
 }
@@ -50,7 +52,7 @@ func newReader(t *table.Table, out *tally.File) (*reader, error) {
 		return nil, err
 	}
 	r := &reader{
-		layout: l, out: out, header: t.Header, runs: history.New(out), sizes: map[sizeKey]string{},
+		layout: l, out: out, header: t.Header, runs: history.New(out), measures: map[string]heading.Heading{}, sizes: map[sizeKey]string{},
 		dates: newDates(rows, l.single[dateRole]), commitDates: newDates(rows, l.single[commitDateRole]),
 		parameters: l.with(parameterRole), figures: append(l.with(valueRole), l.with(figureRole)...),
 	}
