@@ -110,7 +110,11 @@ func replay(entries []entry) []Result {
 // TouchedRuns returns, in order of id, the runs of the journal entries after one
 // seq and up to another.
 func (l *Ledger) TouchedRuns(ctx context.Context, after, upTo int64) ([]RunID, error) {
-	return collect(ctx, l.readers, oneColumn[RunID], `SELECT DISTINCT run_id FROM journal NOT INDEXED WHERE seq > ? AND seq <= ? ORDER BY 1`, after, upTo)
+	runs, err := collect(ctx, l.readers, oneColumn[RunID], `SELECT DISTINCT run_id FROM journal NOT INDEXED WHERE seq > ? AND seq <= ? ORDER BY 1`, after, upTo)
+	if err != nil {
+		return nil, fmt.Errorf("read the journal: %w", err)
+	}
+	return runs, nil
 }
 
 // TouchedTracks returns, in order of id, the tracks that gained or lost a result

@@ -26,7 +26,7 @@ var (
 	bracketed = regexp.MustCompile(`^(.*?)\s*[(\[]\s*([^()\[\]]+?)\s*[)\]]$`)
 	camelCase = regexp.MustCompile(`(\p{Ll}{2})(\p{Lu})`)
 	// perCall says what every figure of a benchmark is anyway.
-	perCall = regexp.MustCompile(`(?:/|_per_)(?:op|iter|iteration|call)$`)
+	perCall = regexp.MustCompile(`(?i)(?:/|_per_)(?:op|iter|iteration|call)$`)
 	// statisticLast is a name such as "time_ms_mean".
 	statisticLast = regexp.MustCompile(`^(.+)_(mean|median|avg|min|max|std|stdev|stddev|p\d+)$`)
 )
@@ -82,13 +82,14 @@ func split(key string) Heading {
 
 // Unit returns a unit that is written on its own, as in brackets or in a cell.
 func Unit(name string) (unit.Unit, bool) {
+	name = perCall.ReplaceAllString(name, "")
 	if amount, ok := unit.CutPerSecond(name); ok {
 		if u, _ := unit.Lookup(name); u.Base == result.BytesPerSecond {
 			return u, true
 		}
 		return countRate(strings.TrimSpace(amount))
 	}
-	name = perCall.ReplaceAllString(strings.ToLower(name), "")
+	name = strings.ToLower(name)
 	if name == "min" || name == "h" {
 		return unit.Period(name)
 	}

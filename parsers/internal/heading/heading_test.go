@@ -39,6 +39,7 @@ func TestARateKeepsItsScaleInTheValueOrTheName(t *testing.T) {
 		"speed (keys/s)":       "speed 1",
 		"speed (qubits/s)":     "speed 1",
 		"speed (Mtriangles/s)": "speed_mtriangles_per_second 1",
+		"speed (GFLOP/s/op)":   "speed_gflop_per_second 1",
 		"speed (GFLOP/s)":      "speed_gflop_per_second 1",
 	} {
 		h := heading.Parse(name)
