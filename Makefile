@@ -37,8 +37,10 @@ bench: servers
 dist:
 	bash .ci/dist dist
 
+# The linter caches findings with their absolute paths, and would hand them to
+# another checkout, where no rule about a path matches. So each has its own cache.
 lint: $(GOLANGCI_LINT)
-	$(FEWER_GCS) $(GOLANGCI_LINT) run ./...
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache$(CURDIR)" $(FEWER_GCS) $(GOLANGCI_LINT) run ./...
 
 generate:
 	go run ./cmd/benchtail generate --out deploy
