@@ -20,6 +20,31 @@ func TestCSVUnits(t *testing.T) {
 	runCases(t, cases)
 }
 
+func TestCSVFooters(t *testing.T) {
+	const (
+		head    = "name,time_s\na,1.0\nb,2.0\n"
+		both    = "csv\na time 1 seconds lower\nb time 2 seconds lower\n"
+		leftOut = `warning: line 4: left out "Total", which sums up the rows above it`
+	)
+	runCases(t, []parseCase{
+		{name: "a total", in: head + "Total,3.0\n", want: both + leftOut},
+		{name: "a total and an average", in: head + "Total,3.0\nAverage,1.5\n",
+			want: both + leftOut + "\n" + `warning: line 5: left out "Average", which sums up the rows above it`},
+		{name: "with units", in: "name,time\na,1 s\nb,2 s\nTotal,3 s\n", want: both + leftOut},
+		{name: "in another column", in: "note,name,time_s\n,a,1\n,b,2\nTotal,,3\n", want: both + leftOut},
+		{name: "under parameters", in: "threads,sort_s\n10,1\n20,2\nTotal,3\n",
+			want: "csv\nsort/threads=10 time 1 seconds lower\nsort/threads=20 time 2 seconds lower\n" + leftOut},
+		{name: "after each block", in: head + "Total,3.0\nc,4.0\nd,5.0\nTotal,9.0\nTotal,12.0\n",
+			want: both + "c time 4 seconds lower\nd time 5 seconds lower\n" + leftOut},
+		{name: "a benchmark called total", in: head + "total,5.0\n", want: both + "total time 5 seconds lower"},
+		{name: "a total that stands first", in: "name,time_s\ntotal,0\n", want: "csv\ntotal time 0 seconds lower"},
+		{name: "the phase total", in: "phase,name,time_s\nparse,a,1\ntotal,a,1\n",
+			want: "csv\na [total > parse] time 1 seconds lower\na time 1 seconds lower\na [total > (self)] time 0 seconds lower"},
+		{name: "a benchmark called mean", in: head + "mean,1.5\n",
+			want: both + "mean time 1.5 seconds lower\n" + `warning: line 4: kept "mean" as a benchmark, though it may only sum up the rows above it`},
+	})
+}
+
 func TestCSV(t *testing.T) {
 	const sample = "a time 1 seconds lower"
 	runCases(t, []parseCase{

@@ -42,7 +42,8 @@ type reader struct {
 	// measures has what each cell of a column of measures says. A few repeat on every row.
 	measures map[string]heading.Heading
 	// sizes holds each workload's first cell in a column that may be a parameter.
-	sizes map[sizeKey]string
+	sizes   map[sizeKey]string
+	footers table.Footers
 }
 
 func newReader(t *table.Table, out *tally.File) (*reader, error) {
@@ -64,6 +65,9 @@ func newReader(t *table.Table, out *tally.File) (*reader, error) {
 		if c.guessed {
 			out.Warnf("the column %q is taken for a parameter: call it param_%[2]s to say so, or give it a unit, as in %[2]s_count, if it is a result", c.name, c.key)
 		}
+	}
+	for _, c := range r.figures {
+		r.footers.Figures = append(r.footers.Figures, c.index)
 	}
 	r.headline = r.findHeadline()
 	for _, line := range text.Lines(t.Preamble) {
@@ -122,6 +126,7 @@ func (r *reader) check(row table.Row) (bool, error) {
 		return false, fmt.Errorf("the row has %d cells and the header %d: quote any cell that holds the separator", len(row.Cells), len(r.header))
 	case len(row.Cells) == 1 || width(row.Cells) > len(r.header):
 		r.out.Warnf("left out %.60q, which is not a row of the table", row.Cell(0))
+	case r.leavesOutFooter(row):
 	case r.single[workloadRole] >= 0 && r.cell(row, workloadRole) == "":
 		r.out.Warnf("left out a row whose column %q is empty", r.header[r.single[workloadRole]])
 	default:
@@ -131,6 +136,25 @@ func (r *reader) check(row table.Row) (bool, error) {
 		return r.succeeded(row), nil
 	}
 	return false, nil
+}
+
+// leavesOutFooter warns of a row that sums up others, and reports whether it is surely no result.
+func (r *reader) leavesOutFooter(row table.Row) bool {
+	at := slices.IndexFunc(row.Cells, func(cell string) bool { return cell != "" })
+	if at == r.single[phaseRole] || at == r.single[measureRole] {
+		at = -1 // There, a total or a mean is what the row measures.
+	}
+	name := cmp.Or(r.cell(row, workloadRole), row.Cell(at))
+	if !r.footers.SumsUp(row, name) {
+		return false
+	}
+	// Functions of these names are often measured, and a single figure may fit by chance.
+	if name == r.cell(row, workloadRole) && (strings.EqualFold(name, "sum") || strings.EqualFold(name, "mean")) {
+		r.out.Warnf("kept %q as a benchmark, though it may only sum up the rows above it", name)
+		return false
+	}
+	r.out.Warnf("left out %q, which sums up the rows above it", name)
+	return true
 }
 
 func (r *reader) succeeded(row table.Row) bool {
