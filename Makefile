@@ -31,7 +31,7 @@ faults: servers
 # PARTS is a pattern of peers, sending, alone, idle and tenfold.
 PARTS ?= .
 bench: servers
-	go test -run '^$$' -bench 'Benchfmt|Parse/gobench' -count=3 ./parsers
+	go test -run '^$$' -bench GoText -benchtime=5s ./parsers
 	BENCHTAIL_REQUIRE_SERVERS=true BENCHTAIL_BENCH=true go test -count=1 -timeout=0 -v -run '^TestBench$$/$(PARTS)' ./deploy
 
 dist:

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/perf/benchfmt"
 
@@ -22,8 +23,6 @@ func BenchmarkParse(b *testing.B) {
 	}{
 		{"slang", slangInput()},
 		{"gbench", gbenchInput()},
-		{"gobench/count=1", gobenchInput(1)},
-		{"gobench/count=10", gobenchInput(10)},
 		{"lineprotocol", lineProtocolInput()},
 	} {
 		b.Run(in.name, func(b *testing.B) {
@@ -38,22 +37,40 @@ func BenchmarkParse(b *testing.B) {
 	}
 }
 
-// BenchmarkBenchfmt is the floor for gobench: the same text, with nothing kept.
-func BenchmarkBenchfmt(b *testing.B) {
+// BenchmarkGoText sets gobench beside a bare benchfmt, which keeps nothing. They take
+// turns so that both meet the same machine. Each turn is long enough to collect its own garbage.
+func BenchmarkGoText(b *testing.B) {
+	const turn = 50
+	timed := func(read func()) time.Duration {
+		began := time.Now()
+		for range turn {
+			read()
+		}
+		return time.Since(began)
+	}
 	for _, count := range []int{1, 10} {
-		b.Run(fmt.Sprint("gobench/count=", count), func(b *testing.B) {
+		b.Run(fmt.Sprint("count=", count), func(b *testing.B) {
 			data := gobenchInput(count)
-			b.SetBytes(int64(len(data)))
-			b.ReportAllocs()
+			var own, bare time.Duration
 			for b.Loop() {
-				n := 0
-				for r := benchfmt.NewReader(bytes.NewReader(data), "in"); r.Scan(); {
-					n++
-				}
-				if n != rows {
-					b.Fatalf("read %d results", n)
-				}
+				own += timed(func() {
+					if _, err := parsers.Parse(sharedBytes(data), "in", ""); err != nil {
+						b.Fatal(err)
+					}
+				})
+				bare += timed(func() {
+					n := 0
+					for r := benchfmt.NewReader(bytes.NewReader(data), "in"); r.Scan(); {
+						n++
+					}
+					if n != rows {
+						b.Fatalf("read %d results", n)
+					}
+				})
 			}
+			b.ReportMetric(0, "ns/op") // It would be that of both.
+			b.ReportMetric(own.Seconds()/bare.Seconds(), "times-benchfmt")
+			b.ReportMetric(float64(b.N*turn*len(data))/1e6/own.Seconds(), "MB/s")
 		})
 	}
 }
