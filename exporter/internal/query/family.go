@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -143,17 +144,31 @@ func (s *selection) admitsTrack(t *ledger.Track) bool {
 
 // tracks returns the tracks that s admits, in order of id.
 func (e *Engine) tracks(s *selection) []*ledger.Track {
-	candidates := e.ledger.Tracks()
-	for _, m := range s.matchers {
-		if m.Name == series.Workload && m.Type == labels.MatchEqual {
-			candidates = e.ledger.TracksOf(m.Value)
-		}
-	}
 	var tracks []*ledger.Track
-	for _, t := range candidates {
+	for _, t := range e.candidates(s.matchers) {
 		if s.admitsTrack(t) && (s.wants == nil || s.wants(t)) {
 			tracks = append(tracks, t)
 		}
 	}
 	return tracks
+}
+
+// candidates are all tracks or, where a matcher lists its workloads as a
+// dashboard's variable does, only theirs. They are in order of id.
+func (e *Engine) candidates(matchers []*labels.Matcher) []*ledger.Track {
+	for _, m := range matchers {
+		switch {
+		case m.Name != series.Workload:
+		case m.Type == labels.MatchEqual:
+			return e.ledger.TracksOf(m.Value)
+		case m.Type == labels.MatchRegexp && len(m.SetMatches()) > 0:
+			var tracks []*ledger.Track
+			for _, name := range m.SetMatches() {
+				tracks = append(tracks, e.ledger.TracksOf(name)...)
+			}
+			slices.SortFunc(tracks, func(a, b *ledger.Track) int { return cmp.Compare(a.ID, b.ID) })
+			return slices.Compact(tracks)
+		}
+	}
+	return e.ledger.Tracks()
 }

@@ -119,6 +119,23 @@ func TestSelectorsThatShareAReadKeepTheirOwnSpans(t *testing.T) {
 	}
 }
 
+func TestListedWorkloadsAreEachReadOnce(t *testing.T) {
+	l := ledgertest.Open(t, t.TempDir())
+	ledgertest.AddRun(t, l, ledgertest.Labels("c"), day(1), ledgertest.Time("a", 1), ledgertest.Time("b", 2), ledgertest.Time("B", 4), ledgertest.Time("c", 8))
+	for matcher, want := range map[string]float64{
+		`=~"(c|a)"`:              9,
+		`=~"a|a|unknown"`:        1,
+		`=~"(?i)a|b"`:            7,
+		`!~"a|b"`:                12,
+		`=~"a|b", workload!="a"`: 2,
+	} {
+		expr := "sum(sum_over_time(bench_track_seconds{workload" + matcher + "}[1y]))"
+		if got, _ := ask(t, engine(l), query.Request{Expr: expr, End: day(2)}); !slices.Equal(got, []float64{want}) {
+			t.Errorf("%s: got %v, want %v", expr, got, want)
+		}
+	}
+}
+
 func TestLabelValuesLookPastATrackThatHasEnded(t *testing.T) {
 	l := ledgertest.Open(t, t.TempDir())
 	on := func(machine string) result.Labels {
