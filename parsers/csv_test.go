@@ -1,6 +1,7 @@
 package parsers_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/benchtail/benchtail/parsers/result"
@@ -18,6 +19,43 @@ func TestCSVUnits(t *testing.T) {
 		cases = append(cases, parseCase{name: in, in: in, want: "csv\nfib time 1.5 seconds lower"})
 	}
 	runCases(t, cases)
+}
+
+func TestCSVRowOfUnits(t *testing.T) {
+	const want = "csv\na time 1.5 seconds lower\na rss_bytes 2048 bytes lower\nb time 3 seconds lower\nb rss_bytes 1024 bytes lower"
+	cases := []parseCase{
+		{name: "a unit that is not known", in: "name,time,speed\n,s,fps\na,1,60\n", want: "csv\na time 1 seconds lower\na speed_fps 60 value"},
+		{name: "under a parameter", in: "name,threads,time\n,count,s\na,2,1\n", want: "csv\na/threads=2 time 1 seconds lower"},
+		{name: "repeated with the header", in: "name,time\n,s\na,1\nname,time\n,s\na,1\n", want: "csv\na time 1 seconds lower n=2 ±0"},
+		{name: "a header of units under a title", in: "Nightly, run 5\nname,ms\na,1500\n", want: "csv\na time 1.5 seconds lower"},
+		{name: "at odds with the heading", in: "name,time_s\n,ms\na,1\n", want: `error: in:1: the column "time_s" has the unit "ms" below it: remove one of the two`},
+		{name: "changing", in: "name,time\n,ms\na,1\nname,time\n,s\na,1\n", want: "error: in:5: the units change here: start a new file for the new ones"},
+	}
+	for _, head := range []string{
+		"name,time,rss\n,ms,KiB", "name,time,rss\n-,[ms],(KiB)", "name,time,rss\nUnit,ms,KiB",
+		"name,time_ms,rss_kib\n,ms,-", "algorithm,time,rss\nunits,ms,KiB",
+	} {
+		cases = append(cases, parseCase{name: head, in: head + "\na,1500,2\nb,3000,1\n", want: want})
+	}
+	runCases(t, cases)
+}
+
+func TestCSVColumnsWithoutHeading(t *testing.T) {
+	const (
+		both    = "csv\na time 1 seconds lower\nb time 2 seconds lower"
+		pooled  = "csv\na time 1 seconds lower n=2 ±0"
+		leftOut = "\nwarning: line 1: left out column %d, which has no heading: give it one if it holds results or tells rows apart"
+	)
+	runCases(t, []parseCase{
+		{name: "names of rows", in: ",time_s\na,1\nb,2\n", want: both},
+		{name: "quoted names of rows", in: `"","time_s","iterations"` + "\n\"a\",1,9\n\"b\",2,9\n", want: both},
+		{name: "names of rows beside benchmarks", in: ",name,time_s\nx,a,1\ny,a,2\n", want: "csv\na/row=x time 1 seconds lower\na/row=y time 2 seconds lower"},
+		{name: "numbers of sorted rows", in: ",name,time_s\n7,a,1\n3,b,2\n", want: both},
+		{name: "numbers of repetitions", in: ",a_s\n0,1\n1,1\n", want: pooled},
+		{name: "numbers that may be sizes", in: ",a_s\n10,1\n100,1\n", want: pooled + fmt.Sprintf(leftOut, 1)},
+		{name: "text further right", in: "name,,time_s\na,fast,1\na,slow,1\n", want: pooled + fmt.Sprintf(leftOut, 2)},
+		{name: "padding", in: ",name,time_s,\n,a,1,\n,b,2,\n", want: both},
+	})
 }
 
 func TestCSVFooters(t *testing.T) {

@@ -110,14 +110,20 @@ type layout struct {
 	// single holds the column of each role that has one at most, or -1.
 	single [roleCount]int
 	rows   []table.Row
+	// unnamed are the columns that have cells, but no heading and so no role.
+	unnamed []*column
 }
 
-func newLayout(header table.Header, rows []table.Row) (*layout, error) {
+func newLayout(header table.Header, units table.Row, rows []table.Row) (*layout, error) {
 	l := &layout{rows: rows}
 	for i, name := range header {
 		c := &column{index: i, name: name, key: heading.Key(strings.TrimPrefix(name, "# ")), heading: heading.Parse(name)}
 		if c.key == "" {
-			continue // It is padding, or the row numbers of a data frame.
+			l.addUnnamed(c)
+			continue
+		}
+		if err := c.takeUnit(units.Cell(i)); err != nil {
+			return nil, err
 		}
 		if slices.ContainsFunc(l.columns, func(other *column) bool { return other.key == c.key }) {
 			return nil, fmt.Errorf("two columns are named %q: rename one", name)
@@ -223,21 +229,23 @@ func (l *layout) roleByCells(c *column) role {
 			return ignoredRole
 		}
 		return l.assign(c, dateRole)
-	case c.heading.HasUnit(), isTime(c.key):
+	case c.heading.HasUnit(), isTime(c.key), l.mostlyFigures(c):
 		return figureRole
+	default:
+		return parameterRole
 	}
-	figures := 0
+}
+
+func (l *layout) mostlyFigures(c *column) bool {
+	lead := 0
 	for _, row := range l.rows {
 		if isFigure(row, c.index) {
-			figures++
+			lead++
 		} else if !missing.MatchString(row.Cell(c.index)) {
-			figures--
+			lead--
 		}
 	}
-	if figures >= 0 {
-		return figureRole
-	}
-	return parameterRole
+	return lead >= 0
 }
 
 // hasOtherTime reports whether the table has its results in a column other than c.

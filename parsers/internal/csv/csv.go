@@ -26,7 +26,8 @@ const sampleLines = 20
 var notHeading = regexp.MustCompile(`^(?:[-+]?[\d.,:/ -]*\d[\d.,:/ -]*(?:$|T\d)|[{<|]|\[(?:[{"]|[^\]]*$))`)
 
 func isHeader(h table.Header) bool {
-	return filled(h) > 1 && !slices.ContainsFunc(h, notHeading.MatchString)
+	// A data frame's first column has no heading.
+	return (filled(h) > 1 || width(h) == 2) && !slices.ContainsFunc(h, notHeading.MatchString)
 }
 
 // filled returns the number of cells that are not empty.
@@ -70,8 +71,8 @@ func isTelling(h table.Header, rows []table.Row) bool {
 // reports whether the file ends in a header whose rows may be yet to come.
 func find(content []byte, named bool) (found *table.Table, soFar bool) {
 	for t := range table.Candidates(content, isHeader) {
-		rows := slices.DeleteFunc(t.Peek(sampleLines).Rows(), isLogLine)
-		if !named && !isTelling(t.Header, rows) {
+		units, rows := cutUnits(slices.DeleteFunc(t.Peek(sampleLines).Rows(), isLogLine))
+		if !named && units.Cells == nil && !isTelling(t.Header, rows) {
 			continue
 		}
 		// Under a title that has a comma in it, the first row is the real header.

@@ -31,6 +31,7 @@ type reader struct {
 	*layout
 	out    *tally.File
 	header table.Header
+	units  table.Row // the row below the header, if it gives units
 	runs   *history.Runs
 	// common holds the labels of the "key: value" lines above the header.
 	common             label.Set
@@ -47,13 +48,14 @@ type reader struct {
 }
 
 func newReader(t *table.Table, out *tally.File) (*reader, error) {
-	rows := slices.DeleteFunc(slices.Clone(t.Rows()), isLogLine)
-	l, err := newLayout(t.Header, rows)
+	units, rows := cutUnits(slices.DeleteFunc(slices.Clone(t.Rows()), isLogLine))
+	l, err := newLayout(t.Header, units, rows)
 	if err != nil {
 		return nil, err
 	}
 	r := &reader{
-		layout: l, out: out, header: t.Header, runs: history.New(out), measures: map[string]heading.Heading{}, sizes: map[sizeKey]string{},
+		layout: l, out: out, header: t.Header, units: units, runs: history.New(out),
+		measures: map[string]heading.Heading{}, sizes: map[sizeKey]string{},
 		dates: newDates(rows, l.single[dateRole]), commitDates: newDates(rows, l.single[commitDateRole]),
 		parameters: l.with(parameterRole), figures: append(l.with(valueRole), l.with(figureRole)...),
 	}
@@ -64,6 +66,11 @@ func newReader(t *table.Table, out *tally.File) (*reader, error) {
 	for _, c := range r.parameters {
 		if c.guessed {
 			out.Warnf("the column %q is taken for a parameter: call it param_%[2]s to say so, or give it a unit, as in %[2]s_count, if it is a result", c.name, c.key)
+		}
+	}
+	for _, c := range l.unnamed {
+		if !l.numbersRows(c) {
+			out.Warnf("left out column %d, which has no heading: give it one if it holds results or tells rows apart", c.index+1)
 		}
 	}
 	for _, c := range r.figures {
@@ -119,7 +126,9 @@ func (r *reader) check(row table.Row) (bool, error) {
 		}
 	}
 	switch {
-	case strings.HasPrefix(row.Cell(0), "#"):
+	case strings.HasPrefix(row.Cell(0), "#"), slices.Equal(row.Cells, r.units.Cells):
+	case r.units.Cells != nil && givesUnits(row):
+		return false, errors.New("the units change here: start a new file for the new ones")
 	case headings > 1 && !hasFigure(row):
 		return false, errors.New("the header changes here: start a new file for the new columns")
 	case width(row.Cells) > len(r.header) && hasFigure(row):

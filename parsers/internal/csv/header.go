@@ -1,0 +1,79 @@
+package csv
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/internal/heading"
+	"github.com/benchtail/benchtail/parsers/internal/table"
+)
+
+// cutUnits takes a row of units off the top, if there is one.
+func cutUnits(rows []table.Row) (units table.Row, rest []table.Row) {
+	if len(rows) > 0 && givesUnits(rows[0]) {
+		return rows[0], rows[1:]
+	}
+	return table.Row{}, rows
+}
+
+// givesUnits tells a row such as ",ms,KiB" from a header such as "name,ms,KiB" by its first cell.
+func givesUnits(row table.Row) bool {
+	first := row.Cell(0)
+	return (missing.MatchString(first) || isUnit(first) || roles[heading.Key(first)] == unitRole) &&
+		!hasFigure(row) && slices.ContainsFunc(row.Cells, isUnit)
+}
+
+const unitBrackets = "()[] "
+
+func isUnit(cell string) bool {
+	_, known := heading.Unit(strings.Trim(cell, unitBrackets))
+	return known
+}
+
+// takeUnit reads the column's cell of a row of units as if it stood in the heading.
+func (c *column) takeUnit(cell string) error {
+	if r := roles[c.key]; missing.MatchString(cell) || r != undecided && r != valueRole {
+		return nil
+	}
+	h := heading.Parse(c.name + " (" + strings.Trim(cell, unitBrackets) + ")")
+	switch {
+	case !c.heading.HasUnit():
+		c.heading = h
+	case isUnit(cell) && (h.Unit.Base != c.heading.Unit.Base || h.Unit.Scale != c.heading.Unit.Scale):
+		return fmt.Errorf("the column %q has the unit %q below it: remove one of the two", c.name, cell)
+	}
+	return nil
+}
+
+// addUnnamed takes a column that has no heading. Data frames are saved with
+// one such, the first, for the names, dates or numbers of their rows.
+func (l *layout) addUnnamed(c *column) {
+	if l.first(c) == "" {
+		return // It is padding.
+	}
+	if c.index == 0 && (looksLikeDate.MatchString(l.first(c)) || !l.mostlyFigures(c)) {
+		c.name, c.key = "row", "row"
+		l.columns = append(l.columns, c)
+	} else {
+		l.unnamed = append(l.unnamed, c)
+	}
+}
+
+// numbersRows reports whether leaving out a column with no heading loses nothing.
+func (l *layout) numbersRows(c *column) bool {
+	if c.index > 0 {
+		return false
+	}
+	if l.single[workloadRole] >= 0 { // Rows that were sorted or filtered keep their numbers.
+		return l.all(c, wholeDigit.MatchString)
+	}
+	last := 0
+	return l.all(c, func(cell string) bool {
+		n, err := strconv.Atoi(cell)
+		counts := err == nil && (n == last+1 || n == 0 || n == 1)
+		last = n
+		return counts
+	})
+}
