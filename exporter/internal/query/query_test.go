@@ -17,6 +17,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
 	"github.com/benchtail/benchtail/exporter/internal/query"
+	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -111,6 +112,7 @@ func TestSelectorsThatShareAReadKeepTheirOwnSpans(t *testing.T) {
 		`100 * sum_over_time(bench_track_seconds{workload="w"}[20d]) + sum_over_time(bench_track_seconds{workload="w"}[20d] offset 10d)`:         {503},
 		`100 * count(count_over_time(bench_result_seconds{workload="w"}[6d])) + count(count_over_time(bench_result_seconds{workload="w"}[30d]))`: {103},
 		`100 * last_over_time(bench_track_seconds{workload="w"}[20d]) + last_over_time(bench_track_seconds{workload="w"}[20d] offset 10d)`:       {302},
+		`100 * last_over_time(bench_track_seconds{workload="w"}[20d]) + sum_over_time(bench_track_seconds{workload="w"}[20d] offset 3d)`:         {305},
 		`100 * min_over_time(bench_latest_seconds{workload="w"}[12d]) + min_over_time(bench_latest_seconds{workload="w"}[12d] offset 10d)`:       {201},
 	} {
 		if got, _ := ask(t, e, query.Request{Expr: expr, End: day(35)}); !slices.Equal(got, want) {
@@ -119,12 +121,30 @@ func TestSelectorsThatShareAReadKeepTheirOwnSpans(t *testing.T) {
 	}
 }
 
+func TestOverlappingSelectorsCountOnceTowardsTheLimit(t *testing.T) {
+	limits := config.Default().Limits
+	limits.QuerySeries = 1
+	const expr = `sum_over_time(bench_track_seconds{workload="w"}[20d]) + sum_over_time(bench_track_seconds{workload="w"}[20d] offset 10d)`
+	if got, _ := ask(t, query.New(history(t), limits), query.Request{Expr: expr, End: day(35)}); !slices.Equal(got, []float64{8}) {
+		t.Errorf("got %v, want 8", got)
+	}
+}
+
+func TestALaterChangeDoesNotHideAnEarlierOneFromItsOwnTime(t *testing.T) {
+	l := history(t)
+	ledgertest.AddRun(t, l, ledgertest.Labels("c4"), day(34), ledgertest.Time("w", 30))
+	expr := fmt.Sprintf(`100 * max(max_over_time(%s[20d])) + max(max_over_time(%[1]s[20d] offset 10d))`, series.GroupChange)
+	if got, _ := ask(t, engine(l), query.Request{Expr: expr, End: day(35)}); !slices.Equal(got, []float64{1002}) {
+		t.Errorf("got %v, want 1002", got)
+	}
+}
+
 func TestListedWorkloadsAreEachReadOnce(t *testing.T) {
 	l := ledgertest.Open(t, t.TempDir())
 	ledgertest.AddRun(t, l, ledgertest.Labels("c"), day(1), ledgertest.Time("a", 1), ledgertest.Time("b", 2), ledgertest.Time("B", 4), ledgertest.Time("c", 8))
 	for matcher, want := range map[string]float64{
 		`=~"(c|a)"`:              9,
-		`=~"a|a|unknown"`:        1,
+		`=~"a|c|a|unknown"`:      9,
 		`=~"(?i)a|b"`:            7,
 		`!~"a|b"`:                12,
 		`=~"a|b", workload!="a"`: 2,
