@@ -29,6 +29,7 @@ func TestCSVRowOfUnits(t *testing.T) {
 		{name: "repeated with the header", in: "name,time\n,s\na,1\nname,time\n,s\na,1\n", want: "csv\na time 1 seconds lower n=2 ±0"},
 		{name: "a header of units under a title", in: "Nightly, run 5\nname,ms\na,1500\n", want: "csv\na time 1.5 seconds lower"},
 		{name: "at odds with the heading", in: "name,time_s\n,ms\na,1\n", want: `error: in:1: the column "time_s" has the unit "ms" below it: remove one of the two`},
+		{name: "a benchmark that is named like a unit", in: "name,time_s\nmin,\na,1\ns,\n", want: "csv\na time 1 seconds lower"},
 		{name: "changing", in: "name,time\n,ms\na,1\nname,time\n,s\na,1\n", want: "error: in:5: the units change here: start a new file for the new ones"},
 	}
 	for _, head := range []string{
@@ -60,26 +61,16 @@ func TestCSVColumnsWithoutHeading(t *testing.T) {
 
 func TestCSVFooters(t *testing.T) {
 	const (
-		head    = "name,time_s\na,1.0\nb,2.0\n"
-		both    = "csv\na time 1 seconds lower\nb time 2 seconds lower\n"
-		leftOut = `warning: line 4: left out "Total", which sums up the rows above it`
+		both = "csv\na time 1 seconds lower\nb time 2 seconds lower\n"
+		kept = `warning: line 4: kept "Total" as a benchmark: remove the row if it only sums up others`
 	)
 	runCases(t, []parseCase{
-		{name: "a total", in: head + "Total,3.0\n", want: both + leftOut},
-		{name: "a total and an average", in: head + "Total,3.0\nAverage,1.5\n",
-			want: both + leftOut + "\n" + `warning: line 5: left out "Average", which sums up the rows above it`},
-		{name: "with units", in: "name,time\na,1 s\nb,2 s\nTotal,3 s\n", want: both + leftOut},
-		{name: "in another column", in: "note,name,time_s\n,a,1\n,b,2\nTotal,,3\n", want: both + leftOut},
-		{name: "under parameters", in: "threads,sort_s\n10,1\n20,2\nTotal,3\n",
-			want: "csv\nsort/threads=10 time 1 seconds lower\nsort/threads=20 time 2 seconds lower\n" + leftOut},
-		{name: "after each block", in: head + "Total,3.0\nc,4.0\nd,5.0\nTotal,9.0\nTotal,12.0\n",
-			want: both + "c time 4 seconds lower\nd time 5 seconds lower\n" + leftOut},
-		{name: "a benchmark called total", in: head + "total,5.0\n", want: both + "total time 5 seconds lower"},
-		{name: "a total that stands first", in: "name,time_s\ntotal,0\n", want: "csv\ntotal time 0 seconds lower"},
-		{name: "the phase total", in: "phase,name,time_s\nparse,a,1\ntotal,a,1\n",
-			want: "csv\na [total > parse] time 1 seconds lower\na time 1 seconds lower\na [total > (self)] time 0 seconds lower"},
-		{name: "a benchmark called mean", in: head + "mean,1.5\n",
-			want: both + "mean time 1.5 seconds lower\n" + `warning: line 4: kept "mean" as a benchmark, though it may only sum up the rows above it`},
+		{name: "as a name", in: "name,time\na,1000 ms\nb,2 s\nTotal,3 s\n", want: both + "Total time 3 seconds lower\n" + kept},
+		{name: "as a parameter", in: "threads,a_s\n1,1\n2,2\nTotal,3\n",
+			want: "csv\na/threads=1 time 1 seconds lower\na/threads=2 time 2 seconds lower\na/threads=Total time 3 seconds lower\n" + kept},
+		{name: "as a label", in: "machine,a_s,b_s\n,1,2\nTotal,1,2\n", want: both + `warning: line 3: left out a row whose machine is "Total"`},
+		{name: "a script's total", in: "name,time_s\na,1\nb,2\ntotal,3\n", want: both + "total time 3 seconds lower"},
+		{name: "a steady benchmark", in: "name,machine,time_s\nTotal,m,70\nTotal,m,70\nTotal,m,70\n", want: "csv machine=m\nTotal time 70 seconds lower n=3 ±0"},
 	})
 }
 
@@ -90,6 +81,9 @@ func TestCSV(t *testing.T) {
 			want: "csv\na/mode=fast/rows=10/threads=2 time 1 seconds lower\na/mode=fast/rows=10/threads=2 score 7 value\n" +
 				`warning: line 1: the column "rows" is taken for a parameter: call it param_rows to say so, or give it a unit, as in rows_count, if it is a result`},
 		{name: "parameters from a spreadsheet", in: "name;size;time_s;Remarks\na;5 000;1;\na;5000,0;1;checked\n", want: "csv\na/size=5000 time 1 seconds lower n=2 ±0"},
+		{name: "a first row that lacks its figure", in: "benchmark,metric,value,unit\nparse,time,,ms\na,time,1,s\n", want: "csv\n" + sample},
+		{name: "a first row with a word for its figure", in: "name,metric,value,unit\nb,time,DNF,ms\na,time,1,s\n",
+			want: "csv\n" + sample + "\n" + `warning: line 2: left out value of b, which is "DNF"`},
 		{name: "no direction", in: "name,time_s,better\na,1,neither\n", want: "csv\na time 1 seconds"},
 		{name: "out of memory", in: "name,time_s,status\na,1,ok\nb,0,OOM\n",
 			want: "csv\n" + sample + "\n" + `warning: line 3: left out b, whose status is "OOM"`},

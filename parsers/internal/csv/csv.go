@@ -75,9 +75,7 @@ func find(content []byte, named bool) (found *table.Table, soFar bool) {
 		if !named && units.Cells == nil && !isTelling(t.Header, rows) {
 			continue
 		}
-		// Under a title that has a comma in it, the first row is the real header.
-		if len(rows) > 0 && isHeader(rows[0].Cells) && !hasFigure(rows[0]) && width(rows[0].Cells) >= width(t.Header) &&
-			isTelling(rows[0].Cells, nil) && !rows[0].Unterminated {
+		if len(rows) > 0 && isTitle(t.Header, rows[0]) {
 			continue
 		}
 		fitting := 0

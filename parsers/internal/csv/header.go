@@ -18,10 +18,12 @@ func cutUnits(rows []table.Row) (units table.Row, rest []table.Row) {
 	return table.Row{}, rows
 }
 
-// givesUnits tells a row such as ",ms,KiB" from a header such as "name,ms,KiB" by its first cell.
+// givesUnits tells a row such as ",ms,KiB" from a header such as "name,ms,KiB" by its first
+// cell. A unit there counts only among units: a benchmark may be called "min".
 func givesUnits(row table.Row) bool {
 	first := row.Cell(0)
-	return (missing.MatchString(first) || isUnit(first) || roles[heading.Key(first)] == unitRole) &&
+	isWord := func(cell string) bool { return !isUnit(cell) }
+	return (missing.MatchString(first) || roles[heading.Key(first)] == unitRole || !slices.ContainsFunc(row.Cells, isWord)) &&
 		!hasFigure(row) && slices.ContainsFunc(row.Cells, isUnit)
 }
 
@@ -76,4 +78,26 @@ func (l *layout) numbersRows(c *column) bool {
 		last = n
 		return counts
 	})
+}
+
+// isTitle reports whether h is a title with a comma in it, and the row below it the real header.
+func isTitle(h table.Header, below table.Row) bool {
+	if !isHeader(below.Cells) || hasFigure(below) || below.Unterminated || !isTelling(below.Cells, nil) {
+		return false
+	}
+	if width(below.Cells) != width(h) || !isTelling(h, nil) {
+		return width(below.Cells) >= width(h)
+	}
+	// A row that lacks its figure may be all words too.
+	return meaningful(below.Cells) >= meaningful(h) && !slices.ContainsFunc(below.Cells[1:width(h)], missing.MatchString)
+}
+
+// meaningful returns the number of headings that have a meaning.
+func meaningful(h table.Header) (n int) {
+	for _, name := range h {
+		if key := heading.Key(name); roles[key] != undecided || isTime(key) || heading.Parse(name).HasUnit() {
+			n++
+		}
+	}
+	return n
 }

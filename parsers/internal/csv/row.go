@@ -23,6 +23,8 @@ import (
 var (
 	failure = regexp.MustCompile(`(?i)^(?:false|no$|fail|err|crash|abort|kill|cancel|oom|out.of.memory|seg(?:v|fault)|sig(?:segv|kill|abrt|term)|time(?:d )?out|skip)`)
 	success = regexp.MustCompile(`(?i)^(?:|[01]|ok|true|yes|pass(?:ed)?|succe(?:ss(?:ful)?|eded)|done|completed?|finished)$`)
+	// footerName has a capital, as people type it and scripts seldom do.
+	footerName = regexp.MustCompile(`^(?:Grand [Tt]otal|Sub-?total|Total|Sum|Average|Avg|Mean|GRAND TOTAL|SUBTOTAL|TOTAL|SUM|AVERAGE|AVG|MEAN)[sS]?:?$`)
 	// mangledHash is what a spreadsheet makes of a hash such as 1234e56.
 	mangledHash = regexp.MustCompile(`^\d(?:[.,]\d+)?E\+\d+$`)
 )
@@ -43,8 +45,7 @@ type reader struct {
 	// measures has what each cell of a column of measures says. A few repeat on every row.
 	measures map[string]heading.Heading
 	// sizes holds each workload's first cell in a column that may be a parameter.
-	sizes   map[sizeKey]string
-	footers table.Footers
+	sizes map[sizeKey]string
 }
 
 func newReader(t *table.Table, out *tally.File) (*reader, error) {
@@ -72,9 +73,6 @@ func newReader(t *table.Table, out *tally.File) (*reader, error) {
 		if !l.numbersRows(c) {
 			out.Warnf("left out column %d, which has no heading: give it one if it holds results or tells rows apart", c.index+1)
 		}
-	}
-	for _, c := range r.figures {
-		r.footers.Figures = append(r.footers.Figures, c.index)
 	}
 	r.headline = r.findHeadline()
 	for _, line := range text.Lines(t.Preamble) {
@@ -135,34 +133,40 @@ func (r *reader) check(row table.Row) (bool, error) {
 		return false, fmt.Errorf("the row has %d cells and the header %d: quote any cell that holds the separator", len(row.Cells), len(r.header))
 	case len(row.Cells) == 1 || width(row.Cells) > len(r.header):
 		r.out.Warnf("left out %.60q, which is not a row of the table", row.Cell(0))
-	case r.leavesOutFooter(row):
 	case r.single[workloadRole] >= 0 && r.cell(row, workloadRole) == "":
 		r.out.Warnf("left out a row whose column %q is empty", r.header[r.single[workloadRole]])
 	default:
 		if len(row.Cells) < width(r.header) {
 			r.out.Warnf("a row has fewer cells than the header, and was read as lacking the last ones")
 		}
-		return r.succeeded(row), nil
+		return r.checkFooter(row) && r.succeeded(row), nil
 	}
 	return false, nil
 }
 
-// leavesOutFooter warns of a row that sums up others, and reports whether it is surely no result.
-func (r *reader) leavesOutFooter(row table.Row) bool {
-	at := slices.IndexFunc(row.Cells, func(cell string) bool { return cell != "" })
-	if at == r.single[phaseRole] || at == r.single[measureRole] {
-		at = -1 // There, a total or a mean is what the row measures.
+// checkFooter warns of a row that someone may have added in a spreadsheet, and reports
+// whether to keep it. Its figures cannot tell: a steady benchmark equals its own mean.
+func (r *reader) checkFooter(row table.Row) bool {
+	name := ""
+	for _, c := range r.columns {
+		cell := row.Cell(c.index)
+		switch named := footerName.MatchString(cell); c.role {
+		case labelRole, hostRole, dateRole, commitDateRole:
+			if named {
+				r.out.Warnf("left out a row whose %s is %q", c.key, cell)
+				return false
+			} else if cell != "" {
+				return true // It is of one run, as a script writes it.
+			}
+		case workloadRole, groupRole, parameterRole:
+			if named {
+				name = cell
+			}
+		}
 	}
-	name := cmp.Or(r.cell(row, workloadRole), row.Cell(at))
-	if !r.footers.SumsUp(row, name) {
-		return false
+	if name != "" {
+		r.out.Warnf("kept %q as a benchmark: remove the row if it only sums up others", name)
 	}
-	// Functions of these names are often measured, and a single figure may fit by chance.
-	if name == r.cell(row, workloadRole) && (strings.EqualFold(name, "sum") || strings.EqualFold(name, "mean")) {
-		r.out.Warnf("kept %q as a benchmark, though it may only sum up the rows above it", name)
-		return false
-	}
-	r.out.Warnf("left out %q, which sums up the rows above it", name)
 	return true
 }
 

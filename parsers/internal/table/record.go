@@ -2,15 +2,20 @@ package table
 
 import (
 	"fmt"
+	"math"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// reformatted is a number with grouped digits, a decimal comma or a spreadsheet's exponent.
-var reformatted = regexp.MustCompile(`^[-−]?(?:\d+,\d+|[1-9]\d{0,2}(?:[.,` + spacers + `]\d{3})+(?:[.,]\d+)?|\d(?:[.,]\d+)?E[-+]\d\d+)$`)
+var (
+	footerName = regexp.MustCompile(`(?i)^(?:grand )?(?:total|sum|average|mean)s?:?$`)
+	// reformatted is a number with grouped digits, a decimal comma or a spreadsheet's exponent.
+	reformatted = regexp.MustCompile(`^[-−]?(?:\d+,\d+|[1-9]\d{0,2}(?:[.,` + spacers + `]\d{3})+(?:[.,]\d+)?|\d(?:[.,]\d+)?E[-+]\d\d+)$`)
+)
 
 // Records returns the header and the rows of a table whose writer gives every
 // cell. Shorter rows are log lines, and are left out with a warning.
@@ -24,10 +29,6 @@ func Records(content []byte, isHeader func(Header) bool, out *tally.File) (Heade
 	for width > 0 && t.Header[width-1] == "" { // Spreadsheets add empty columns.
 		width--
 	}
-	var footers Footers
-	for i := 1; i < width; i++ {
-		footers.Figures = append(footers.Figures, i)
-	}
 	for _, row := range t.Rows() {
 		out.Line = row.Line
 		switch {
@@ -35,7 +36,7 @@ func Records(content []byte, isHeader func(Header) bool, out *tally.File) (Heade
 			out.Warnf("left out a line that is not a row of results")
 		case strings.Join(row.Cells[width:], "") != "":
 			return nil, nil, fmt.Errorf("the row has %d cells, and the header %d", len(row.Cells), width)
-		case footers.SumsUp(row, row.Cells[0]):
+		case row.sumsUp(records):
 			out.Warnf("left out %q, which sums up the rows above it", row.Cells[0])
 		default:
 			records = append(records, row)
@@ -46,6 +47,48 @@ func Records(content []byte, isHeader func(Header) bool, out *tally.File) (Heade
 		return nil, nil, fmt.Errorf("%w: it holds no row so far", result.ErrIncomplete)
 	}
 	return t.Header, records, nil
+}
+
+// sumsUp tells a footer that someone added in a spreadsheet from a benchmark
+// that is called "total": each of its numbers is its column's sum or mean,
+// but for rounding.
+func (r Row) sumsUp(above []Row) bool {
+	if len(above) == 0 || !footerName.MatchString(r.Cells[0]) {
+		return false
+	}
+	for i := range r.Cells {
+		v, slack, ok := r.rounded(i)
+		if !ok {
+			continue
+		}
+		var sum, sumSlack, terms float64
+		for _, row := range above {
+			if term, termSlack, ok := row.rounded(i); ok { // A spreadsheet skips text too.
+				sum, sumSlack, terms = sum+term, sumSlack+termSlack, terms+1
+			}
+		}
+		isSumOver := func(n float64) bool { return math.Abs(v-sum/n) <= slack+sumSlack/n }
+		if !isSumOver(1) && !isSumOver(max(1, terms)) {
+			return false
+		}
+	}
+	return true
+}
+
+// rounded returns a cell's finite number, and how far rounding to the digits
+// that it shows may have moved it.
+func (r Row) rounded(i int) (v, slack float64, ok bool) {
+	v, err := r.Number(i)
+	if err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
+		return 0, 0, false
+	}
+	digits := plain(quantity.FindStringSubmatch(r.Cell(i))[2], 0)
+	lastPlace := math.Pow10(1 - len(digits))
+	if whole, _ := strconv.ParseFloat(digits, 64); whole != 0 {
+		lastPlace = math.Abs(v) / whole
+	}
+	// A spreadsheet keeps 15 digits at most, and errs in the last of them.
+	return v, lastPlace/2 + 1e-12*math.Abs(v), true
 }
 
 // Parameters returns the cells that are not empty in the columns whose names start
