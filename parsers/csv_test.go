@@ -30,6 +30,14 @@ func TestCSVRowOfUnits(t *testing.T) {
 		{name: "a header of units under a title", in: "Nightly, run 5\nname,ms\na,1500\n", want: "csv\na time 1.5 seconds lower"},
 		{name: "at odds with the heading", in: "name,time_s\n,ms\na,1\n", want: `error: in:1: the column "time_s" has the unit "ms" below it: remove one of the two`},
 		{name: "a benchmark that is named like a unit", in: "name,time_s\nmin,\na,1\ns,\n", want: "csv\na time 1 seconds lower"},
+		{name: "under a value", in: "name,value\n,ms\na,1500\n", want: "csv\na time 1.5 seconds lower"},
+		{name: "under a commit", in: "name,commit,time\n,hash,s\na,abc1234,1\n", want: "csv commit=abc1234\na time 1 seconds lower"},
+		{name: "a header of units under a log line", in: "Running benchmarks, please wait\nms,MB/s\n1500,2\n",
+			want: "csv\ntime time 1.5 seconds lower\nbytes_per_second bytes_per_second 2000000 bytes_per_second higher"},
+		{name: "a data frame under a title", in: "Benchmark, Linux, gcc\n,name,seconds\n0,a,1\n", want: "csv\na time 1 seconds lower"},
+		{name: "a sheet that starts in its second column", in: ",Results,\n,Benchmark,ms\n,a,1500\n", want: "csv\na time 1.5 seconds lower"},
+		{name: "min beside max", in: ",time,rss\n,min,max\nname,,\na,1,2\n",
+			want: `error: in:4: "time" has no unit: name it as in time_ms or "time (s)", or add a column named unit`},
 		{name: "changing", in: "name,time\n,ms\na,1\nname,time\n,s\na,1\n", want: "error: in:5: the units change here: start a new file for the new ones"},
 	}
 	for _, head := range []string{
@@ -55,6 +63,11 @@ func TestCSVColumnsWithoutHeading(t *testing.T) {
 		{name: "numbers of repetitions", in: ",a_s\n0,1\n1,1\n", want: pooled},
 		{name: "numbers that may be sizes", in: ",a_s\n10,1\n100,1\n", want: pooled + fmt.Sprintf(leftOut, 1)},
 		{name: "text further right", in: "name,,time_s\na,fast,1\na,slow,1\n", want: pooled + fmt.Sprintf(leftOut, 2)},
+		{name: "numbers from 1, again and again", in: ",a_s\n1,1\n1,1\n", want: pooled},
+		{name: "names of runs", in: ",a_s\nRun 1,1\nRun 2,1\n", want: pooled + fmt.Sprintf(leftOut, 1)},
+		{name: "a name that starts with a digit", in: ",time_s\n2to3,1\nb,2\n", want: "csv\n2to3 time 1 seconds lower\nb time 2 seconds lower"},
+		{name: "dates", in: ",a_s\n2026-03-01,1\n", want: "csv run_time=2026-03-01T00:00:00Z\na time 1 seconds lower"},
+		{name: "an indented log", in: "Building\n\tcompiling lib\n\t3.2 s\nname,time_s\na,1\nb,2\n", want: both},
 		{name: "padding", in: ",name,time_s,\n,a,1,\n,b,2,\n", want: both},
 	})
 }
@@ -69,6 +82,9 @@ func TestCSVFooters(t *testing.T) {
 		{name: "as a parameter", in: "threads,a_s\n1,1\n2,2\nTotal,3\n",
 			want: "csv\na/threads=1 time 1 seconds lower\na/threads=2 time 2 seconds lower\na/threads=Total time 3 seconds lower\n" + kept},
 		{name: "as a label", in: "machine,a_s,b_s\n,1,2\nTotal,1,2\n", want: both + `warning: line 3: left out a row whose machine is "Total"`},
+		{name: "as a trial", in: "trial,a_s,b_s\n1,1,2\nTotal,1,2\n", want: both + `warning: line 3: left out a row whose trial is "Total"`},
+		{name: "as a date", in: "date,a_s\n2026-03-01,1\nTotal,1\n",
+			want: "csv run_time=2026-03-01T00:00:00Z\na time 1 seconds lower\n" + `warning: line 3: left out a row whose date is "Total"`},
 		{name: "a script's total", in: "name,time_s\na,1\nb,2\ntotal,3\n", want: both + "total time 3 seconds lower"},
 		{name: "a steady benchmark", in: "name,machine,time_s\nTotal,m,70\nTotal,m,70\nTotal,m,70\n", want: "csv machine=m\nTotal time 70 seconds lower n=3 ±0"},
 	})
@@ -84,6 +100,9 @@ func TestCSV(t *testing.T) {
 		{name: "a first row that lacks its figure", in: "benchmark,metric,value,unit\nparse,time,,ms\na,time,1,s\n", want: "csv\n" + sample},
 		{name: "a first row with a word for its figure", in: "name,metric,value,unit\nb,time,DNF,ms\na,time,1,s\n",
 			want: "csv\n" + sample + "\n" + `warning: line 2: left out value of b, which is "DNF"`},
+		{name: "a first row that looks like headings", in: "algorithm,time_s\ntest,\na,1\n", want: "csv\n" + sample},
+		{name: "a first row that timed out", in: "algorithm,time_s\ntest,timeout\na,1\n",
+			want: "csv\n" + sample + "\n" + `warning: line 2: left out time_s of test, which is "timeout"`},
 		{name: "no direction", in: "name,time_s,better\na,1,neither\n", want: "csv\na time 1 seconds"},
 		{name: "out of memory", in: "name,time_s,status\na,1,ok\nb,0,OOM\n",
 			want: "csv\n" + sample + "\n" + `warning: line 3: left out b, whose status is "OOM"`},

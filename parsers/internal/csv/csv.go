@@ -71,8 +71,12 @@ func isTelling(h table.Header, rows []table.Row) bool {
 // reports whether the file ends in a header whose rows may be yet to come.
 func find(content []byte, named bool) (found *table.Table, soFar bool) {
 	for t := range table.Candidates(content, isHeader) {
-		units, rows := cutUnits(slices.DeleteFunc(t.Peek(sampleLines).Rows(), isLogLine))
-		if !named && units.Cells == nil && !isTelling(t.Header, rows) {
+		_, rows := cutUnits(t.Header, slices.DeleteFunc(t.Peek(sampleLines).Rows(), isLogLine))
+		if !named && !isTelling(t.Header, rows) {
+			continue
+		}
+		// One heading is enough over a data frame's rows, but not over the indented lines of a log.
+		if filled(t.Header) == 1 && (len(rows) == 0 || rows[0].Cell(0) == "" || !hasFigure(rows[0])) {
 			continue
 		}
 		if len(rows) > 0 && isTitle(t.Header, rows[0]) {

@@ -10,21 +10,29 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/table"
 )
 
-// cutUnits takes a row of units off the top, if there is one.
-func cutUnits(rows []table.Row) (units table.Row, rest []table.Row) {
-	if len(rows) > 0 && givesUnits(rows[0]) {
+// cutUnits takes a row of units off the top, if there is one. Under what may
+// be only a title or a comment, such a row is the header itself.
+func cutUnits(h table.Header, rows []table.Row) (units table.Row, rest []table.Row) {
+	if len(rows) > 0 && givesUnits(rows[0]) && width(rows[0].Cells) <= width(h) && isTelling(h, nil) && !strings.HasPrefix(h[0], "#") {
 		return rows[0], rows[1:]
 	}
 	return table.Row{}, rows
 }
 
-// givesUnits tells a row such as ",ms,KiB" from a header such as "name,ms,KiB" by its first
-// cell. A unit there counts only among units: a benchmark may be called "min".
+// givesUnits tells a row such as ",ms,KiB" from headers such as "name,ms,KiB" and ",min,max".
+// A unit in the first cell counts only among units: a benchmark may be called "min".
 func givesUnits(row table.Row) bool {
+	var units, headings int
+	for _, cell := range row.Cells {
+		if key := heading.Key(cell); isUnit(cell) {
+			units++
+		} else if roles[key] != unitRole && (isMeaningful(cell) || extreme.MatchString(key) || spread.MatchString(key)) {
+			headings++
+		}
+	}
 	first := row.Cell(0)
-	isWord := func(cell string) bool { return !isUnit(cell) }
-	return (missing.MatchString(first) || roles[heading.Key(first)] == unitRole || !slices.ContainsFunc(row.Cells, isWord)) &&
-		!hasFigure(row) && slices.ContainsFunc(row.Cells, isUnit)
+	return units > 0 && headings == 0 && !hasFigure(row) &&
+		(missing.MatchString(first) || roles[heading.Key(first)] == unitRole || units == len(row.Cells))
 }
 
 const unitBrackets = "()[] "
@@ -52,13 +60,15 @@ func (c *column) takeUnit(cell string) error {
 // addUnnamed takes a column that has no heading. Data frames are saved with
 // one such, the first, for the names, dates or numbers of their rows.
 func (l *layout) addUnnamed(c *column) {
-	if l.first(c) == "" {
-		return // It is padding.
-	}
-	if c.index == 0 && (looksLikeDate.MatchString(l.first(c)) || !l.mostlyFigures(c)) {
+	switch first := l.first(c); {
+	case first == "": // It is padding.
+	case c.index == 0 && looksLikeDate.MatchString(first):
 		c.name, c.key = "row", "row"
 		l.columns = append(l.columns, c)
-	} else {
+	case c.index == 0 && !counter.MatchString(first) && !notHeading.MatchString(first):
+		c.name, c.key, c.role = "row", "row", workloadRole
+		l.columns = append(l.columns, c)
+	default:
 		l.unnamed = append(l.unnamed, c)
 	}
 }
@@ -95,9 +105,14 @@ func isTitle(h table.Header, below table.Row) bool {
 // meaningful returns the number of headings that have a meaning.
 func meaningful(h table.Header) (n int) {
 	for _, name := range h {
-		if key := heading.Key(name); roles[key] != undecided || isTime(key) || heading.Parse(name).HasUnit() {
+		if isMeaningful(name) {
 			n++
 		}
 	}
 	return n
+}
+
+func isMeaningful(name string) bool {
+	key := heading.Key(name)
+	return roles[key] != undecided || isTime(key) || heading.Parse(name).HasUnit()
 }

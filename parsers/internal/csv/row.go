@@ -49,7 +49,7 @@ type reader struct {
 }
 
 func newReader(t *table.Table, out *tally.File) (*reader, error) {
-	units, rows := cutUnits(slices.DeleteFunc(slices.Clone(t.Rows()), isLogLine))
+	units, rows := cutUnits(t.Header, slices.DeleteFunc(slices.Clone(t.Rows()), isLogLine))
 	l, err := newLayout(t.Header, units, rows)
 	if err != nil {
 		return nil, err
@@ -150,18 +150,15 @@ func (r *reader) checkFooter(row table.Row) bool {
 	name := ""
 	for _, c := range r.columns {
 		cell := row.Cell(c.index)
-		switch named := footerName.MatchString(cell); c.role {
-		case labelRole, hostRole, dateRole, commitDateRole:
-			if named {
-				r.out.Warnf("left out a row whose %s is %q", c.key, cell)
-				return false
-			} else if cell != "" {
-				return true // It is of one run, as a script writes it.
-			}
-		case workloadRole, groupRole, parameterRole:
-			if named {
-				name = cell
-			}
+		isLabel := c.role == labelRole || c.role == hostRole || c.role == dateRole || c.role == commitDateRole
+		switch named := footerName.MatchString(cell); {
+		case named && (isLabel || c.role == ignoredRole && c.index == 0):
+			r.out.Warnf("left out a row whose %s is %q", c.key, cell)
+			return false
+		case isLabel && cell != "":
+			return true // It is of one run, as a script writes it.
+		case named && (c.role == workloadRole || c.role == groupRole || c.role == parameterRole):
+			name = cell
 		}
 	}
 	if name != "" {

@@ -11,18 +11,18 @@ import (
 // things are words that tell a prefix before them from a first letter that looks like one.
 const things = `(?i:(?:op|item|elem|element|req|request|row|msg|message|key|tok|token|pixel|px|sample|event|line|packet|task|test|get|tx|txn|transaction)s?)`
 
-const statistics = `mean|median|avg|average|min|max|std|stdev|stddev|p\d+`
+const statistic = `(?:mean|median|avg|average|min|max|std|stdev|stddev|p\d+)`
 
 var (
 	counted  = regexp.MustCompile(`^(?:1|([kKMG]?) ?` + things + `?)$`)
 	prefixes = map[string]float64{"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
 	// mayBeScaled is any other amount that could hold a prefix, a factor or a size.
-	mayBeScaled = regexp.MustCompile(`(?i)^(?:[kmgt]|peta|exa|billion|bn|hundred)|^p` + things + `$|[^\pL]|flop|^.i?b(?:its?|ytes?)?$`)
+	mayBeScaled = regexp.MustCompile(`(?i)^(?:[kmgt]|peta|exa[^m]|billion|bn|hundred)|^p` + things + `$|[^\pL]|flop|^.i?b(?:its?|ytes?)?$`)
 
 	// These end the name of a quantity that stands over its own unit, as physicists head a
 	// column. The short words take a slash with spaces: "t/s" and "max/s" are rates.
-	timeOver = regexp.MustCompile(`(?i)(?:time|latency|duration|elapsed) ?$|(?:^|[ _-])(?:t|wall|real|cpu|user|sys|` + statistics + `) $`)
-	sizeOver = regexp.MustCompile(`(?i)(?:rss|mem|memory|heap|size) ?$|(?:^|[ _-])(?:ram|disk|peak|usage|allocated|` + statistics + `) $`)
+	timeOver = regexp.MustCompile(`(?i)(?:time|latency|duration|elapsed)(?:[ _-]` + statistic + `)? ?$|^(?:t|wall|real|cpu|user|sys|` + statistic + `) $`)
+	sizeOver = regexp.MustCompile(`(?i)(?:rss|mem|memory|heap|size|\bram|disk)(?:[ _-]` + statistic + `)? ?$|^(?:peak|allocated|` + statistic + `) $`)
 
 	spacedSlash = regexp.MustCompile(` */ *`)
 	camelPerSec = regexp.MustCompile(`(\pL)Per(?:S|Sec|Second)$`)
@@ -32,10 +32,11 @@ var (
 // spellRates writes rates so that they outlast [Key], which would make a time
 // of "ops / s" and bytes of "Mb/s".
 func spellRates(name string) string {
-	if quantity, over, ok := strings.Cut(name, "/"); ok {
+	if i := strings.LastIndexByte(name, '/'); i >= 0 {
+		quantity, over := name[:i], name[i+1:]
 		u, _ := Unit(strings.TrimSpace(over))
 		if u.Base == result.Seconds && timeOver.MatchString(quantity) || u.Base == result.Bytes && sizeOver.MatchString(quantity) {
-			return quantity + " (" + over + ")"
+			name = quantity + " (" + over + ")"
 		}
 	}
 	name = spacedSlash.ReplaceAllString(name, "/")
