@@ -22,17 +22,15 @@ func cutUnits(h table.Header, rows []table.Row) (units table.Row, rest []table.R
 // givesUnits tells a row such as ",ms,KiB" from headers such as "name,ms,KiB" and ",min,max".
 // A unit in the first cell counts only among units: a benchmark may be called "min".
 func givesUnits(row table.Row) bool {
-	var units, headings int
-	for _, cell := range row.Cells {
-		if key := heading.Key(cell); isUnit(cell) {
-			units++
-		} else if roles[key] != unitRole && (isMeaningful(cell) || extreme.MatchString(key) || spread.MatchString(key)) {
-			headings++
-		}
+	isOther := func(cell string) bool { return !isUnit(cell) }
+	if first := row.Cell(0); !missing.MatchString(first) && roles[heading.Key(first)] != unitRole && slices.ContainsFunc(row.Cells, isOther) {
+		return false
 	}
-	first := row.Cell(0)
-	return units > 0 && headings == 0 && !hasFigure(row) &&
-		(missing.MatchString(first) || roles[heading.Key(first)] == unitRole || units == len(row.Cells))
+	isHeading := func(cell string) bool {
+		key := heading.Key(cell)
+		return isOther(cell) && roles[key] != unitRole && (isMeaningful(cell) || extreme.MatchString(key) || spread.MatchString(key))
+	}
+	return !hasFigure(row) && slices.ContainsFunc(row.Cells, isUnit) && !slices.ContainsFunc(row.Cells, isHeading)
 }
 
 const unitBrackets = "()[] "
