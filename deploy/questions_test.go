@@ -15,6 +15,7 @@ const (
 
 // soonAfter is within the five minutes in which an instant selector finds a
 // commit's results. It is on no step of a subquery, whose left edge would show.
+// That holds on every date only for steps that divide a day, as they count from 1970.
 func soonAfter(commit int) time.Time {
 	return commitTime(commit).Truncate(time.Minute).Add(3 * time.Minute)
 }
@@ -71,7 +72,7 @@ func questionsWithData(now time.Time) map[string][]question {
 		"subqueries": instants(last,
 			`last_over_time(`+take+`[1d])[10d:12h]`,
 			`max_over_time(sum by (machine) (last_over_time(`+totals+`[2d]))[3w:1d])`,
-			`count_over_time(`+micro+`[1d:7m])`,
+			`count_over_time(`+micro+`[1d:4m])`,
 			`avg_over_time(min_over_time(`+micro+`[3d])[1w:6h] offset 1w)`,
 		),
 		"aggregations": instants(rerun,
