@@ -135,6 +135,50 @@ func TestEveryPrefix(t *testing.T) {
 	})
 }
 
+// The rest of a file, below the header of its start, names no other track or commit than the whole.
+func TestAHeaderStandsForTheLinesAbove(t *testing.T) {
+	type place struct {
+		track  result.Track
+		commit string
+	}
+	eachSample(t, func(t *testing.T, data []byte, parseAs func([]byte) (*result.File, error)) {
+		whole, err := parseAs(data)
+		if err != nil || whole.Header == nil {
+			return
+		}
+		known := map[place]bool{}
+		for f := range figures(whole) {
+			known[place{f.labels.Track(f.key), f.labels.Commit}] = true
+		}
+		lengths := cuts(data)
+		for i, n := range lengths[:len(lengths)-1] {
+			if data[n] == 0 { // The rest of a line break in UTF-16.
+				n++
+			}
+			start, err := parseAs(data[:n])
+			if err != nil || start.Unterminated {
+				continue
+			}
+			// The lines that sum up one benchmark are written at once.
+			end := lengths[i+1] + bytes.IndexByte(data[lengths[i+1]:], '\n') + 1
+			if further, err := parseAs(data[:end]); err != nil || maps.Equal(figures(start), figures(further)) {
+				continue
+			}
+			rest, err := parseAs(slices.Concat(start.Header, data[n:]))
+			if errors.Is(err, parsers.ErrUnknownFormat) {
+				t.Fatalf("cut after %q: %v", data[max(n-40, 0):n], err)
+			} else if err != nil {
+				continue // The cut has parted the last result from its name.
+			}
+			for f := range figures(rest) {
+				if p := (place{f.labels.Track(f.key), f.labels.Commit}); !known[p] {
+					t.Fatalf("cut after %q: the whole file has no %+v", data[max(n-40, 0):n], p)
+				}
+			}
+		}
+	})
+}
+
 // cuts returns the lengths to cut data to: all of them for its start and for a
 // small file, and else a few hundred, half of them at the end of a line.
 func cuts(data []byte) (lengths []int) {

@@ -85,6 +85,8 @@ func TestJMH(t *testing.T) {
 			want: "jmh\nA: b/a=-1.125/b=1.0E-5/c=192.168.100.200/mode=ss time 2 seconds lower"},
 		{name: "a fraction among semicolons", in: strings.ReplaceAll(strings.TrimSpace(header), ",", ";") + `;"Param: a"` + "\n" + `"A.b";"ss";1;5;2,0;NaN;"s/op";0.125` + "\n",
 			want: "jmh\nA: b/a=0.125/mode=ss time 2 seconds lower"},
+		{name: "other columns further down", in: header + `"A.b","ss",1,5,2.0,NaN,"s/op"` + "\n" + strings.TrimSpace(header) + `,"Param: n"` + "\n",
+			want: "error: in:3: the columns change here: start a new file for the new ones"},
 		{name: "rounded to nothing", in: header + `"A.b","avgt",1,5,0.000000,NaN,"s/op"` + "\n",
 			want: "error: in: the file holds no results; line 2: A.b: left out a score of 0 s/op, which may need a finer unit (-tu)"},
 	})

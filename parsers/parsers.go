@@ -30,6 +30,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/slang"
 	"github.com/benchtail/benchtail/parsers/internal/source"
 	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -107,10 +108,14 @@ func read(format source.Format, src *source.File, out *tally.File) (*result.File
 		return nil, out.Locate(err)
 	}
 	file, err := out.Finish(format.Name)
-	if err == nil {
-		file.Grows = format.Lines
+	if err != nil || !format.Lines {
+		return file, err
 	}
-	return file, err
+	file.Grows = true
+	if file.Header, err = text.EncodeLike(src.Raw, file.Header); err != nil {
+		return nil, err
+	}
+	return file, nil
 }
 
 // readUnterminated reads a file whose last line may be half written, so that a

@@ -15,7 +15,9 @@ type Error struct {
 	File string
 	// Line and Column count from 1, and are 0 where they do not apply.
 	Line, Column int
-	Err          error
+	// Onward reports that the lines below would be misread if this one were left out.
+	Onward bool
+	Err    error
 }
 
 func (e *Error) Error() string {

@@ -115,7 +115,7 @@ func (v *Version) accepted() ledger.Accepted {
 		hash = sha256.Sum256(v.whole)
 	}
 	return ledger.Accepted{
-		Stamp: v.file.Stamp, Hash: hash[:], Size: len(v.whole), Offset: v.offset,
+		Stamp: v.file.Stamp, Hash: hash[:], Size: len(v.whole), Offset: v.offset, Header: v.header,
 		Claims: v.parsed.claims, Commit: v.labels().Commit, RunKey: v.labels().RunKey,
 	}
 }

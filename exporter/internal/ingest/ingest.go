@@ -180,7 +180,7 @@ func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Repo
 		}
 		file := v.file
 		if file.Accepted = d.accepted; v.badLine != nil {
-			file.Rejection = v.badLine.Error() + " (its other lines count)"
+			file.Rejection = v.badLineRejection()
 		}
 		return cmp.Or(tx.Hold(d.accepted.Drop, until), tx.PutFile(v.input.Name, file))
 	})

@@ -247,46 +247,6 @@ func TestRunnerWritesNewFilesAndThenOneSidecar(t *testing.T) {
 	f.holds("a: w=0", "b: w=1", "c: w=2")
 }
 
-func TestLinesAppendedUnderANewSidecarAreItsOwn(t *testing.T) {
-	f := newFolder(t)
-	var content string
-	for i, commit := range []string{"a", "b", "c"} {
-		f.label(commit)
-		f.read("r", ingest.Unchanged)
-		content += line("w", float64(10*i), 0)
-		f.drop("r", content, ingest.Added)
-		content += line("w", float64(10*i+2), 0)
-		f.drop("r", content, ingest.Extended)
-	}
-	f.label("d")
-	f.drop("r", line("w", 40, 0), ingest.Added)
-	f.holds("a: w=1", "b: w=11", "c: w=21", "d: w=40")
-}
-
-func TestRowsAppendedUnderANewSidecarKeepTheirHeader(t *testing.T) {
-	f := newFolder(t)
-	f.label("a")
-	f.drop("r", "name,time_s\nw,1\n", ingest.Added)
-	f.label("b")
-	f.drop("r", "name,time_s\nw,1\nw,2\n", ingest.Added)
-	f.drop("r", "name,time_s\nw,1\nw,2\nv,3\n", ingest.Extended)
-	f.holds("a: w=1", "b: v=3 w=2")
-}
-
-func TestABadLineDoesNotBlockAGrowingFile(t *testing.T) {
-	f := newFolder(t)
-	content := line("w,commit=a", 1, 0)
-	f.drop("r", content, ingest.Added)
-	for _, commit := range []string{"b", "c"} {
-		content += "w,commit=x time_seconds=\n" + line("w,commit="+commit, 2, 0)
-		f.drop("r", content, ingest.Extended)
-	}
-	f.holds("a: w=1", "b: w=2", "c: w=2")
-	if file, err := f.ledger.File(t.Context(), "r"); err != nil || !strings.HasPrefix(file.Rejection, "r:2:") {
-		t.Errorf("got the rejection %q and error %v", file.Rejection, err)
-	}
-}
-
 func TestCompressingAnOldFileAddsNothing(t *testing.T) {
 	f := newFolder(t)
 	f.label("a")

@@ -2,11 +2,15 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/benchtail/benchtail/exporter/internal/labeling"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -15,15 +19,20 @@ import (
 // readFrom parses the part of v that is written under its present sidecars.
 // Lines that were appended after those changed are a drop of their own.
 func (in *Ingester) readFrom(v *Version, now time.Time) {
-	v.offset = 0
 	if v.appended() || v.untouched() {
-		v.offset = v.before.Offset
+		v.offset, v.header = v.before.Offset, v.before.Header
 	}
 	in.parseVersion(v, now)
 	if v.err != nil || !v.appended() || !v.parsed.Grows || !v.contradicts(false) {
 		return
 	}
-	v.offset = v.before.Size
+	earlier := *v
+	earlier.whole = v.whole[:v.before.Size]
+	if in.parseLines(&earlier, now); earlier.err != nil || isOnward(earlier.badLine) {
+		v.parsed, v.err = nil, cmp.Or(earlier.err, earlier.badLine)
+		return
+	}
+	v.offset, v.header = v.before.Size, earlier.parsed.Header
 	if in.parseVersion(v, now); v.err != nil && !errors.Is(v.err, result.ErrIncomplete) {
 		v.err = &result.Error{File: v.input.Name, Err: fmt.Errorf(
 			"what was appended since its %s changed cannot be read alone: %w", labeling.SidecarName, v.err)}
@@ -40,18 +49,13 @@ func (in *Ingester) parseLines(v *Version, now time.Time) {
 		v.files.data[v.input.Name] = data
 		v.parsed, v.err = in.parse(v.input, v.files, now)
 	}
-	data := v.whole
-	if v.offset > 0 {
-		// A first line with no result is a header, which later lines still need.
-		header, _, _ := bytes.Cut(v.whole, []byte("\n"))
-		data = v.whole[v.offset:]
-		if parse(v.header()); v.err != nil && utf8.Valid(header) {
-			data = slices.Concat(header, []byte("\n"), data)
-		}
+	data := v.whole[v.offset:]
+	if len(v.header) > 0 {
+		data = slices.Concat(v.header, data)
 	}
 	parse(data)
 
-	first, lines := v.err, [][]byte(nil)
+	first, lines := v.placed(v.err), [][]byte(nil)
 	v.badLine = nil
 	for range mostBadLines {
 		fault, ok := errors.AsType[*result.Error](v.err)
@@ -59,12 +63,14 @@ func (in *Ingester) parseLines(v *Version, now time.Time) {
 			break
 		}
 		if lines == nil {
-			lines = bytes.Split(data, []byte("\n"))
+			lines = splitLines(data)
 		}
 		if fault.Line >= len(lines) {
 			break
 		}
-		lines[fault.Line-1] = nil
+		if lines[fault.Line-1] = nil; fault.Onward {
+			lines, first = lines[:fault.Line], v.placed(fault)
+		}
 		if parse(bytes.Join(lines, []byte("\n"))); v.err == nil && v.parsed.Grows {
 			v.badLine = first
 			return
@@ -75,12 +81,38 @@ func (in *Ingester) parseLines(v *Version, now time.Time) {
 	}
 }
 
-// header returns as much of the first line as lies before v's drop.
-func (v *Version) header() []byte {
-	if end := bytes.IndexByte(v.whole[:v.offset], '\n'); end >= 0 {
-		return v.whole[:end+1]
+// badLineRejection says what has been left out, and why.
+func (v *Version) badLineRejection() string {
+	if isOnward(v.badLine) {
+		return v.badLine.Error() + " (only the lines above count)"
 	}
-	return v.whole[:v.offset]
+	return v.badLine.Error() + " (its other lines count)"
+}
+
+func isOnward(err error) bool {
+	fault, ok := errors.AsType[*result.Error](err)
+	return ok && fault.Onward
+}
+
+// splitLines returns lines in UTF-8, as those of UTF-16 cannot be cut at a byte.
+func splitLines(data []byte) [][]byte {
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // The parser has decoded it.
+	return bytes.Split(decoded, []byte("\n"))
+}
+
+// placed gives a fault in a later stretch of v the line that it has in the file.
+func (v *Version) placed(err error) error {
+	fault, ok := errors.AsType[*result.Error](err)
+	if !ok || v.offset == 0 || fault.File != v.input.Name {
+		return err
+	}
+	moved, above := *fault, len(splitLines(v.header))-1
+	if moved.Line > above {
+		moved.Line += len(splitLines(v.whole[:v.offset])) - 1 - above
+	} else {
+		moved.Line, moved.Column = 0, 0
+	}
+	return &moved
 }
 
 // Incomplete reports whether the file ends before its content does.

@@ -64,7 +64,7 @@ func (in *Ingester) reread(stored *ledger.StoredDrop, now time.Time) *Version {
 	v := &Version{
 		input:  Input{FS: files, Name: source.Name, DropPath: source.DropPath, Given: stored.Given, archives: source.Archives},
 		upload: source.Upload, continues: source.BadLines,
-		whole: slices.Concat(source.Header, stored.Files[source.Name]), offset: len(source.Header),
+		whole: stored.Files[source.Name], header: source.Header,
 	}
 	v.files = in.snapshot(v.input)
 	in.parseVersion(v, now)

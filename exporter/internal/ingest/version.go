@@ -36,9 +36,11 @@ type Version struct {
 	members []Input
 	parsed  *Parsed
 
-	files  *snapshot
-	whole  []byte
-	offset int // where its drop begins in whole
+	files *snapshot
+	whole []byte
+	// offset is where its drop begins in whole, and header what is read in place of the bytes before.
+	offset int
+	header []byte
 	// badLine is the first fault among lines that have been left out.
 	badLine error
 	// cutBack reports that an unfinished last line has been left out.
@@ -111,7 +113,7 @@ func (in *Ingester) parseVersion(v *Version, now time.Time) {
 		Given: v.input.Given, Shard: v.labels().Shard, Warnings: v.parsed.Warnings,
 		Flaws: ledger.Flaws{CutShort: v.parsed.CutShort, Failed: v.parsed.Failed},
 		Source: ledger.Source{
-			Name: name, DropPath: v.input.DropPath, Archives: v.input.archives, Upload: v.upload, Header: v.header(), BadLines: v.badLine != nil,
+			Name: name, DropPath: v.input.DropPath, Archives: v.input.archives, Upload: v.upload, Header: v.header, BadLines: v.badLine != nil,
 		},
 	}
 	if v.upload != "" {

@@ -69,7 +69,7 @@ type Source struct {
 	Archives []string `json:"archives,omitempty"`
 	// Upload is the id of the upload that it came in.
 	Upload string `json:"upload,omitempty"`
-	// Header is the file's first line, if the drop is a later stretch of it.
+	// Header is what it is read below, if it is a later stretch of its file.
 	Header []byte `json:"header,omitempty"`
 	// BadLines reports that some of its lines were left out.
 	BadLines bool `json:"bad_lines,omitempty"`

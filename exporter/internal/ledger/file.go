@@ -35,10 +35,11 @@ type Accepted struct {
 	Drop  DropID `json:"drop"`
 	Stamp Stamp  `json:"stamp"`
 	// Hash is of the Size bytes that were read. Drop has those from Offset on;
-	// those before were written under another sidecar.
+	// those before were written under another sidecar, and Header stands for them.
 	Hash   []byte `json:"hash"`
 	Size   int    `json:"size"`
 	Offset int    `json:"offset,omitempty"`
+	Header []byte `json:"header,omitempty"`
 	// Claims are the labels that each source gave it, by the sidecar's path;
 	// those of the file itself and its harness are under "".
 	Claims map[string]result.Labels `json:"claims,omitempty"`

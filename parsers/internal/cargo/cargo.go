@@ -83,7 +83,7 @@ func read(src *source.File, out *tally.File) error {
 func (r *reader) line(line string) error {
 	if strings.Contains(line, "Running ") {
 		if m := running.FindStringSubmatch(line); m != nil {
-			r.target, r.build = m[1], m[2]
+			r.target, r.build, r.out.Header = m[1], m[2], []byte(line+"\n")
 			r.libtest.pending, r.criterion, r.divan = "", criterionState{}, divanState{}
 			return nil
 		}

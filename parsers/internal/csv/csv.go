@@ -138,7 +138,7 @@ func read(src *source.File, out *tally.File) error {
 		return errors.New("the row has too few cells")
 	}
 	out.Line = t.Line
-	r, err := newReader(t, out)
+	r, err := newReader(src.Text, t, out)
 	for i := 0; err == nil && i < len(rows); i++ {
 		out.Line = rows[i].Line
 		err = r.add(rows[i])
@@ -147,6 +147,9 @@ func read(src *source.File, out *tally.File) error {
 	if err == nil && out.Empty() || err != nil && len(rows) == 1 && rows[0].Unterminated {
 		out.Line = 0
 		return incomplete(err)
+	}
+	if err == nil {
+		out.Header = r.notes.appendTo(t.Top(r.units.Cells...))
 	}
 	return err
 }

@@ -114,3 +114,23 @@ func isMeaningful(name string) bool {
 	key := heading.Key(name)
 	return roles[key] != undecided || isTime(key) || heading.Parse(name).HasUnit()
 }
+
+// isAnotherHeader tells a row of headings from one that has words for its figures.
+func (r *reader) isAnotherHeader(row table.Row) bool {
+	shared := 0
+	for _, cell := range row.Cells {
+		if cell != "" && r.header.Index(cell) >= 0 {
+			shared++
+		}
+	}
+	if shared > 1 {
+		return true
+	}
+	namesMeasure := func(c *column) bool {
+		cell := row.Cell(c.index)
+		first, _, _ := strings.Cut(cell, " ")
+		return !isUnit(cell) && !failure.MatchString(cell) && !missing.MatchString(first) && (isTime(heading.Key(cell)) || heading.Parse(cell).HasUnit())
+	}
+	name := r.cell(row, workloadRole)
+	return (name == "" || shared > 0 || isMeaningful(name)) && slices.ContainsFunc(r.figures, namesMeasure)
+}

@@ -16,7 +16,6 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/table"
 	"github.com/benchtail/benchtail/parsers/internal/tally"
-	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -35,8 +34,8 @@ type reader struct {
 	header table.Header
 	units  table.Row // the row below the header, if it gives units
 	runs   *history.Runs
-	// common holds the labels of the "key: value" lines above the header.
-	common             label.Set
+	notes  *notes
+
 	dates, commitDates *dates
 	// parameters are sorted by key, and figures include the value.
 	parameters, figures []*column
@@ -48,14 +47,14 @@ type reader struct {
 	sizes map[sizeKey]string
 }
 
-func newReader(t *table.Table, out *tally.File) (*reader, error) {
+func newReader(content []byte, t *table.Table, out *tally.File) (*reader, error) {
 	units, rows := cutUnits(t.Header, slices.DeleteFunc(slices.Clone(t.Rows()), isLogLine))
 	l, err := newLayout(t.Header, units, rows)
 	if err != nil {
 		return nil, err
 	}
 	r := &reader{
-		layout: l, out: out, header: t.Header, units: units, runs: history.New(out),
+		layout: l, out: out, header: t.Header, units: units, runs: history.New(out), notes: newNotes(content, t),
 		measures: map[string]heading.Heading{}, sizes: map[sizeKey]string{},
 		dates: newDates(rows, l.single[dateRole]), commitDates: newDates(rows, l.single[commitDateRole]),
 		parameters: l.with(parameterRole), figures: append(l.with(valueRole), l.with(figureRole)...),
@@ -75,11 +74,6 @@ func newReader(t *table.Table, out *tally.File) (*reader, error) {
 		}
 	}
 	r.headline = r.findHeadline()
-	for _, line := range text.Lines(t.Preamble) {
-		if key, value, ok := strings.Cut(strings.Trim(string(line), "#\",;\t "), ": "); ok {
-			r.common.Add(key, value)
-		}
-	}
 	return r, nil
 }
 
@@ -117,18 +111,14 @@ func (r *reader) add(row table.Row) error {
 
 // check reports whether a row is one of results.
 func (r *reader) check(row table.Row) (bool, error) {
-	var headings int
-	for _, cell := range row.Cells {
-		if cell != "" && r.header.Index(cell) >= 0 {
-			headings++
-		}
-	}
 	switch {
-	case strings.HasPrefix(row.Cell(0), "#"), slices.Equal(row.Cells, r.units.Cells):
+	case strings.HasPrefix(row.Cell(0), "#"):
+		r.notes.addComment(row)
+	case slices.Equal(row.Cells, r.units.Cells):
 	case r.units.Cells != nil && givesUnits(row):
-		return false, errors.New("the units change here: start a new file for the new ones")
-	case headings > 1 && !hasFigure(row):
-		return false, errors.New("the header changes here: start a new file for the new columns")
+		return false, row.Changed("units")
+	case !hasFigure(row) && r.isAnotherHeader(row):
+		return false, row.Changed("columns")
 	case width(row.Cells) > len(r.header) && hasFigure(row):
 		return false, fmt.Errorf("the row has %d cells and the header %d: quote any cell that holds the separator", len(row.Cells), len(r.header))
 	case len(row.Cells) == 1 || width(row.Cells) > len(r.header):
@@ -192,7 +182,7 @@ func (r *reader) succeeded(row table.Row) bool {
 }
 
 func (r *reader) run(row table.Row) (*tally.Run, error) {
-	set, host := r.common, ""
+	set, host := r.notes.labels, ""
 	for _, c := range r.columns {
 		switch cell := row.Cell(c.index); c.role {
 		case labelRole:

@@ -62,6 +62,7 @@ func (r *report) readCSV(s section, out *tally.File) error {
 			r.Rows = append(r.Rows, row)
 		}
 	}
+	out.Header = t.Top()
 	return nil
 }
 

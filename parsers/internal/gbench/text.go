@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/internal/label"
@@ -80,6 +81,7 @@ func cleanPreamble(line []byte) string { return string(bytes.Trim(line, "\",;\t 
 func readText(src *source.File, out *tally.File) error {
 	// A script may print labels above the output of all its executables.
 	common := context{}
+	var commonText []byte
 	var failure string
 	all := sections(trimMargin(src.Text))
 	for i, s := range all {
@@ -88,12 +90,13 @@ func readText(src *source.File, out *tally.File) error {
 		if findTable(s.text) != nil {
 			read = r.readCSV
 		}
+		out.Header = nil // Only a table of the last section can go on.
 		if err := read(s, out); err != nil {
 			return err
 		}
 		if out.Line = 0; len(r.Rows) == 0 {
 			if i == 0 {
-				common = r.Context
+				common, commonText = r.Context, s.text
 			}
 			continue
 		}
@@ -110,6 +113,7 @@ func readText(src *source.File, out *tally.File) error {
 	if out.Empty() {
 		return fmt.Errorf("%w: it holds no benchmark result so far%s", result.ErrIncomplete, failure)
 	}
+	out.Header = slices.Concat(commonText, out.Header)
 	return nil
 }
 

@@ -1,11 +1,41 @@
 package gobench
 
-import "io"
+import (
+	"bytes"
+	"io"
+)
 
 // A keptLine is one that benchfmt should see. Most are not copied from the file.
 type keptLine struct {
 	number int // in the file
 	text   []byte
+}
+
+// inForce returns the lines that bear on a further result: the last of each
+// key, and each Unit line once.
+func inForce(lines []keptLine, running bool) (text []byte) {
+	var keys []string
+	last := map[string][]byte{}
+	for _, line := range lines {
+		if bytes.HasPrefix(line.text, []byte(prefix)) {
+			continue
+		}
+		key := line.text
+		if !bytes.HasPrefix(key, []byte("Unit ")) {
+			key, _, _ = bytes.Cut(key, []byte(":"))
+		}
+		if last[string(key)] == nil {
+			keys = append(keys, string(key))
+		}
+		last[string(key)] = line.text
+	}
+	for _, key := range keys {
+		text = append(append(text, last[key]...), '\n')
+	}
+	if !running { // Else the key pkg would say that a package is under way.
+		text = append(text, "PASS\n"...)
+	}
+	return text
 }
 
 // A keptReader reads lines as one text.

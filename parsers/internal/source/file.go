@@ -96,7 +96,7 @@ func (f *File) Unterminated() bool {
 func (f *File) CompleteLines() (complete *File, next int) {
 	end := bytes.LastIndexByte(f.Text, '\n') + 1
 	next, _ = text.Position(f.Text, end)
-	return &File{Name: f.Name, Text: f.Text[:end], fsys: f.fsys}, next
+	return &File{Name: f.Name, Text: f.Text[:end], Raw: f.Raw, fsys: f.fsys}, next
 }
 
 // Blame returns err as a fault of the named file, unless it names one already.

@@ -34,6 +34,8 @@ func Records(content []byte, isHeader func(Header) bool, out *tally.File) (Heade
 		switch {
 		case len(row.Cells) < width || strings.Join(row.Cells[1:], "") == "":
 			out.Warnf("left out a line that is not a row of results")
+		case isHeader(row.Cells):
+			return nil, nil, row.Changed("columns")
 		case strings.Join(row.Cells[width:], "") != "":
 			return nil, nil, fmt.Errorf("the row has %d cells, and the header %d", len(row.Cells), width)
 		case row.sumsUp(records):
@@ -42,7 +44,7 @@ func Records(content []byte, isHeader func(Header) bool, out *tally.File) (Heade
 			records = append(records, row)
 		}
 	}
-	out.Line = 0
+	out.Line, out.Header = 0, t.Top()
 	if len(records) == 0 {
 		return nil, nil, fmt.Errorf("%w: it holds no row so far", result.ErrIncomplete)
 	}

@@ -7,12 +7,14 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"slices"
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/internal/text"
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // These bound the search for a header, which most files do not have.
@@ -98,6 +100,15 @@ func (t *Table) Peek(lines int) *Table {
 	return &head
 }
 
+// Top returns the text down to t's header, and below it a row of units, if there is one.
+func (t *Table) Top(units ...string) []byte {
+	top := bytes.NewBuffer(slices.Clone(t.Preamble))
+	w := csv.NewWriter(top)
+	w.Comma = t.Separator
+	_ = w.WriteAll(slices.DeleteFunc([][]string{t.Header, units}, func(row []string) bool { return row == nil })) // A buffer takes all.
+	return top.Bytes()
+}
+
 // namedSeparator reads Excel's line "sep=;".
 func namedSeparator(line []byte) (string, bool) {
 	rest, ok := bytes.CutPrefix(bytes.Trim(line, `" `), []byte("sep="))
@@ -178,6 +189,11 @@ func (r Row) Cell(i int) string {
 
 // Get returns the cell of the first of these columns that the table has, or "".
 func (r Row) Get(names ...string) string { return r.Cell(r.table.Header.Index(names...)) }
+
+// Changed is the fault of a row that is another header, or gives other units.
+func (r Row) Changed(what string) error {
+	return &result.Error{Line: r.Line, Onward: true, Err: fmt.Errorf("the %s change here: start a new file for the new ones", what)}
+}
 
 // Rows returns the rows, but for blank ones and for repeats of the header.
 func (t *Table) Rows() []Row {

@@ -33,6 +33,7 @@ type File struct {
 	CutShort     bool
 	Failed       bool
 	Unterminated bool
+	Header       []byte // as decoded text
 
 	runs     []*Run
 	byLabels map[result.Labels]*Run
@@ -184,7 +185,7 @@ func (f *File) Run(labels result.Labels) *Run {
 func (f *File) Finish(format string) (*result.File, error) {
 	f.Line = 0
 	file := &result.File{
-		Format: format, Root: f.Root, RepeatedBy: f.RepeatedBy,
+		Format: format, Root: f.Root, RepeatedBy: f.RepeatedBy, Header: f.Header,
 		CutShort: f.CutShort, Failed: f.Failed, Unterminated: f.Unterminated,
 	}
 	for _, r := range f.runs {

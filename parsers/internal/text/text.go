@@ -50,6 +50,17 @@ func Decode(raw []byte) ([]byte, error) {
 	return clean, nil
 }
 
+// EncodeLike returns text in the encoding of raw: in UTF-16, with the mark that
+// [Decode] knows it by, or else as it is.
+func EncodeLike(raw, text []byte) ([]byte, error) {
+	for mark, order := range map[string]unicode.Endianness{"\xff\xfe": unicode.LittleEndian, "\xfe\xff": unicode.BigEndian} {
+		if bytes.HasPrefix(raw, []byte(mark)) {
+			return unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().Bytes(append([]byte(bom), text...))
+		}
+	}
+	return text, nil
+}
+
 func needsCleaning(text []byte) bool {
 	for _, mark := range []string{"\r", "\x1b", bom, "Z ", "Z] "} {
 		if bytes.Contains(text, []byte(mark)) {

@@ -1,0 +1,148 @@
+package ingest_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/benchtail/benchtail/exporter/internal/ingest"
+)
+
+func TestLinesAppendedUnderANewSidecarAreItsOwn(t *testing.T) {
+	f := newFolder(t)
+	var content string
+	for i, commit := range []string{"a", "b", "c"} {
+		f.label(commit)
+		f.read("r", ingest.Unchanged)
+		content += line("w", float64(10*i), 0)
+		f.drop("r", content, ingest.Added)
+		content += line("w", float64(10*i+2), 0)
+		f.drop("r", content, ingest.Extended)
+	}
+	f.label("d")
+	f.drop("r", line("w", 40, 0), ingest.Added)
+	f.holds("a: w=1", "b: w=11", "c: w=21", "d: w=40")
+}
+
+func TestABadLineDoesNotBlockAGrowingFile(t *testing.T) {
+	f := newFolder(t)
+	content := line("w,commit=a", 1, 0)
+	f.drop("r", content, ingest.Added)
+	for _, commit := range []string{"b", "c"} {
+		content += "w,commit=x time_seconds=\n" + line("w,commit="+commit, 2, 0)
+		f.drop("r", content, ingest.Extended)
+	}
+	f.holds("a: w=1", "b: w=2", "c: w=2")
+	if file, err := f.ledger.File(t.Context(), "r"); err != nil || !strings.HasPrefix(file.Rejection, "r:2:") {
+		t.Errorf("got the rejection %q and error %v", file.Rejection, err)
+	}
+}
+
+// inEachEncoding gives test a folder, and a function that appends to its file "r".
+func inEachEncoding(t *testing.T, test func(f *folder, grow func(lines string, want ingest.Outcome))) {
+	t.Helper()
+	for name, e := range map[string]encoding.Encoding{
+		"UTF-8":    unicode.UTF8,
+		"UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, content := newFolder(t), ""
+			test(f, func(lines string, want ingest.Outcome) {
+				t.Helper()
+				content += lines
+				saved, err := e.NewEncoder().String(content)
+				must(t, err)
+				f.drop("r", saved, want)
+			})
+		})
+	}
+}
+
+func (f *folder) listsAsRejected(want string) {
+	f.Helper()
+	if file, err := f.ledger.File(f.Context(), "r"); err != nil || file.Rejection != want {
+		f.Errorf("got the rejection %q and error %v, want %q", file.Rejection, err, want)
+	}
+}
+
+func TestLinesAppendedUnderANewSidecarKeepTheirHeader(t *testing.T) {
+	// Each row gives w as many seconds as its number, and track is "machine group measure unit".
+	for name, c := range map[string]struct{ header, row, track string }{
+		"line protocol":  {"", "w time_seconds=%d\n", "  time seconds"},
+		"CSV":            {"name,time_s\n", "w,%d\n", "  time seconds"},
+		"row of units":   {"name,pause\n,ms\n", "w,%d000\n", "  pause seconds"},
+		"title and note": {"Results\nmachine: m\n\nname;time_ms\r\n", "w;%d000\r\n", "m  time seconds"},
+		"later note":     {"# machine: old\nname,time_s\n# machine: a, b\n", "w,%d\n", "a, b  time seconds"},
+		"Go":             {"goos: linux\npkg: old\ncpu: m\nUnit s/op better=lower\npkg: p\n", "BenchmarkW 1 %d000000000 ns/op\n", "m p time seconds"},
+		"libtest": {
+			"   Compiling c\n     Running benches/p.rs (target/release/deps/p-0123456789abcdef)\n",
+			"test w ... bench: %d,000,000,000 ns/iter (+/- 0)\n", " p time seconds",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			inEachEncoding(t, func(f *folder, grow func(string, ingest.Outcome)) {
+				f.label("a")
+				grow(c.header+fmt.Sprintf(c.row, 1), ingest.Added)
+				f.label("b")
+				grow(fmt.Sprintf(c.row, 2), ingest.Added)
+				f.start("{}")
+				grow(fmt.Sprintf(c.row, 4), ingest.Extended)
+				f.label("c")
+				grow(fmt.Sprintf(c.row, 5), ingest.Added)
+				f.reparse(0)
+
+				var tracks []string
+				for _, t := range f.ledger.Tracks() {
+					tracks = append(tracks, fmt.Sprintf("%s %s %s %s", t.Machine, t.Group, t.Measure, t.Unit))
+				}
+				if !slices.Equal(tracks, []string{c.track}) {
+					f.Fatalf("got the tracks %q, want %q", tracks, c.track)
+				}
+				w := f.ledger.Tracks()[0].Workload
+				f.holds("a: "+w+"=1", "b: "+w+"=3", "c: "+w+"=5")
+			})
+		})
+	}
+}
+
+func TestABadLineInALaterStretchHasItsLineInTheFile(t *testing.T) {
+	inEachEncoding(t, func(f *folder, grow func(string, ingest.Outcome)) {
+		f.label("a")
+		grow("name,time\n,s\nw,1\nv,1\n", ingest.Added)
+		f.label("b")
+		grow("w,2\n", ingest.Added)
+		grow("x,1,1\nv,3\n", ingest.Extended)
+		f.listsAsRejected("r:6: the row has 3 cells and the header 2: quote any cell that holds the separator (its other lines count)")
+		f.holds("a: v=1 w=1", "b: v=3 w=2")
+		f.reparse(0)
+	})
+}
+
+func TestRowsBelowAChangedHeaderAreNotReadUnderTheOldOne(t *testing.T) {
+	for _, c := range []struct{ what, header, changed, line string }{
+		{"columns", "name,time_s\n", "name,time_ms\n", "4"},
+		{"units", "name,time\n,s\n", ",ms\n", "5"},
+	} {
+		t.Run(c.what, func(t *testing.T) {
+			t.Parallel()
+			inEachEncoding(t, func(f *folder, grow func(string, ingest.Outcome)) {
+				cause := "r:" + c.line + ": the " + c.what + " change here: start a new file for the new ones"
+				f.label("a")
+				grow(c.header+"w,1\n", ingest.Added)
+				grow("v,2\n"+c.changed+"x,3000\n", ingest.Extended)
+				f.listsAsRejected(cause + " (only the lines above count)")
+				f.label("b")
+				grow("x,4000\n", ingest.Rejected)
+				f.listsAsRejected(cause)
+				f.holds("a: v=2 w=1")
+				f.reparse(0)
+			})
+		})
+	}
+}
