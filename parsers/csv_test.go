@@ -1,6 +1,7 @@
 package parsers_test
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 
@@ -105,6 +106,15 @@ func TestCSV(t *testing.T) {
 			want: "csv\n" + sample + "\n" + `warning: line 2: left out time_s of test, which is "timeout"`},
 		{name: "a comment among the rows labels those below", in: "# commit: x\nname,time_s\na,1\n# commit: y\n# a remark: none\nname,time_s\na,1\n",
 			want: "csv commit=x\n" + sample + "\ncsv commit=y\n" + sample},
+		{name: "a later comment wins in any spelling", in: "# commit: x\nname,time_s\na,1\n# git_sha: y\na,1\n",
+			want: "csv commit=x\n" + sample + "\ncsv commit=y\n" + sample},
+		{name: "a row's own cell wins over a comment", in: "# commit: z\nsha,name,time_s\nx,a,1\n# commit: x\ny,a,1\n",
+			want: "csv commit=x\n" + sample + "\ncsv commit=y\n" + sample},
+		{name: "comments that number trials", in: "name,time_s\n# run: 1\na,1\n# run: 2\na,1\n", want: "csv\n" + sample + " n=2 ±0"},
+		{name: "comments that give no label", in: "name,time_s\n# commit: \n# commit_time: noon\na,1\n", want: "csv\n" + sample + `
+			warning: line 2: a comment gives no commit, so the rows below it keep that of the rows above
+			warning: line 3: left out a comment: commit_time: "noon" is not a time such as 2026-01-31T15:04:05Z`},
+		{name: "a header again in capitals", in: "name,time_s\na,1\nName,Time_s\na,1\n", want: "csv\n" + sample + " n=2 ±0"},
 		{name: "no direction", in: "name,time_s,better\na,1,neither\n", want: "csv\na time 1 seconds"},
 		{name: "out of memory", in: "name,time_s,status\na,1,ok\nb,0,OOM\n",
 			want: "csv\n" + sample + "\n" + `warning: line 3: left out b, whose status is "OOM"`},
@@ -147,12 +157,6 @@ func TestCSV(t *testing.T) {
 			want: `error: in:2: the columns "time_ms" and "time_s" both give the measure "time": remove or rename one`},
 		{name: "unquoted comma", in: "name,time_s\na,1\nb,1,5\n",
 			want: "error: in:3: the row has 3 cells and the header 2: quote any cell that holds the separator"},
-		{name: "one of two headings changes", in: "name,time_s\na,1\nname,time_ms\na,1000\n",
-			want: "error: in:3: the columns change here: start a new file for the new ones"},
-		{name: "every heading changes", in: "name,time_s\na,1\nbenchmark,elapsed (ms)\na,1000\n",
-			want: "error: in:3: the columns change here: start a new file for the new ones"},
-		{name: "words with a unit are no header", in: "name,time_s\na,1\ntest,timeout after 60 s\n",
-			want: `error: in:3: column "time_s": "timeout after 60 s" is not a number`},
 		{name: "header changes", in: "name,time_s,rss_kb\na,1,2\nname,rss_kb,time_s\na,2,1\n",
 			want: "error: in:3: the columns change here: start a new file for the new ones"},
 		{name: "mangled commit", in: "commit,name,s\n1.23E+10,a,1\n",
@@ -162,4 +166,27 @@ func TestCSV(t *testing.T) {
 			want: "csv\n" + sample + "\nwarning: line 3 has no line break and was left out: the row has too few cells\nunterminated"},
 		{name: "named", in: "city,population\nOslo,7\n", format: "csv", want: "csv\nOslo population 7 value"},
 	})
+}
+
+func TestCSVTellsAnotherHeaderFromABadRow(t *testing.T) {
+	for in, want := range map[string]bool{
+		"name,time_s\na,1\nname,time_ms":                          true,
+		"name,time_s\na,1\nbenchmark,elapsed (ms)":                true,
+		"name,time_s\na,1\nname,score":                            true,
+		"name,seconds\na,1\nname,ms":                              true,
+		"name,time_s\na,1\n,ms":                                   true,
+		"# name,time_s\na,1\n# name,time_ms":                      true,
+		"name,time_s\na,1\n# name,time_ms":                        false,
+		"name,time_s\na,1\ntest,exceeded 60 s":                    false,
+		"name,time_s\na,1\ntest,timeout":                          false,
+		"name,time_s\na,1\nname,failed":                           false,
+		"commit,time_ms\na,1\nb,NaN ms":                           false,
+		"commit,time_ms\na,1\nb,<1 ms":                            false,
+		"commit,time_s\na,1\nWarning: slow, retrying in a second": false,
+	} {
+		_, err := parseBytes(t, []byte(in+"\nb,2\n"))
+		if fault, ok := errors.AsType[*result.Error](err); want != (ok && fault.Onward && fault.Line == 3) {
+			t.Errorf("%q: got the error %v; want one of a changed header: %v", in, err, want)
+		}
+	}
 }

@@ -135,20 +135,16 @@ func TestEveryPrefix(t *testing.T) {
 	})
 }
 
-// The rest of a file, below the header of its start, names no other track or commit than the whole.
+// The rest of a file, below the header of its start, names no other track than the whole.
 func TestAHeaderStandsForTheLinesAbove(t *testing.T) {
-	type place struct {
-		track  result.Track
-		commit string
-	}
 	eachSample(t, func(t *testing.T, data []byte, parseAs func([]byte) (*result.File, error)) {
 		whole, err := parseAs(data)
 		if err != nil || whole.Header == nil {
 			return
 		}
-		known := map[place]bool{}
+		known := map[result.Track]bool{}
 		for f := range figures(whole) {
-			known[place{f.labels.Track(f.key), f.labels.Commit}] = true
+			known[f.labels.Track(f.key)] = true
 		}
 		lengths := cuts(data)
 		for i, n := range lengths[:len(lengths)-1] {
@@ -171,8 +167,8 @@ func TestAHeaderStandsForTheLinesAbove(t *testing.T) {
 				continue // The cut has parted the last result from its name.
 			}
 			for f := range figures(rest) {
-				if p := (place{f.labels.Track(f.key), f.labels.Commit}); !known[p] {
-					t.Fatalf("cut after %q: the whole file has no %+v", data[max(n-40, 0):n], p)
+				if track := f.labels.Track(f.key); !known[track] {
+					t.Fatalf("cut after %q: the whole file has no %+v", data[max(n-40, 0):n], track)
 				}
 			}
 		}

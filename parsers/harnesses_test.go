@@ -87,6 +87,8 @@ func TestJMH(t *testing.T) {
 			want: "jmh\nA: b/a=0.125/mode=ss time 2 seconds lower"},
 		{name: "other columns further down", in: header + `"A.b","ss",1,5,2.0,NaN,"s/op"` + "\n" + strings.TrimSpace(header) + `,"Param: n"` + "\n",
 			want: "error: in:3: the columns change here: start a new file for the new ones"},
+		{name: "fewer columns further down", in: strings.TrimSpace(header) + `,"Param: n"` + "\n" + `"A.b","ss",1,5,2.0,NaN,"s/op",1` + "\n" + header,
+			want: "error: in:3: the columns change here: start a new file for the new ones"},
 		{name: "rounded to nothing", in: header + `"A.b","avgt",1,5,0.000000,NaN,"s/op"` + "\n",
 			want: "error: in: the file holds no results; line 2: A.b: left out a score of 0 s/op, which may need a finer unit (-tu)"},
 	})

@@ -6,6 +6,7 @@
 package parsers
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -141,6 +142,23 @@ func readUnterminated(format source.Format, src *source.File) (*result.File, err
 	}
 	file.Unterminated = true
 	return file, nil
+}
+
+// LeaveOut returns a file's content without the line at which [Parse] found a
+// fault, so that its other lines can be read. They keep their numbers. After an
+// onward fault it leaves out the rest too. It returns false if the fault is in
+// no complete line.
+func LeaveOut(content []byte, fault *result.Error) ([]byte, bool) {
+	decoded, err := text.Decode(content)
+	lines := bytes.Split(decoded, []byte("\n"))
+	if err != nil || fault.Line < 1 || fault.Line >= len(lines) {
+		return nil, false
+	}
+	if lines[fault.Line-1] = nil; fault.Onward {
+		lines = lines[:fault.Line]
+	}
+	rest, err := text.EncodeLike(content, bytes.Join(lines, []byte("\n")))
+	return rest, err == nil
 }
 
 func unknownFormat(detail string) error {

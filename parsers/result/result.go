@@ -23,9 +23,9 @@ type File struct {
 	// Grows reports that files of this kind are written a line at a time, so
 	// that each complete line can be counted as it comes.
 	Grows bool
-	// Header is what lines that are appended to such a file need before them, to
-	// be read without its results as they would be below them: a table's headings,
-	// or the keys in force. It is in the file's own encoding.
+	// Header is what the lines of a later run in such a file need above them, to
+	// be read on their own: a table's headings, or the labels of its tracks. It
+	// holds no result, and is in the file's own encoding.
 	Header []byte
 	// CutShort reports that the file ends too early, and that Runs has only its
 	// complete rows: its harness is still running, or was killed.

@@ -43,6 +43,19 @@ func storedFile(run int) []byte {
 		run, storedStart.AddDate(0, 0, run).Format(time.RFC3339), storedValue(run)-1, storedValue(run), storedValue(run)+1)
 }
 
+// storedRows is how many rows the grown table has, each written under a sidecar of its own.
+const storedRows = 2
+
+// growTable gives a table that many rows, the last of a new commit, and waits for that row.
+func growTable(t *testing.T, client api.Client, drops string, rows int) {
+	dir := filepath.Join(drops, "grown")
+	must(t, os.MkdirAll(dir, 0o700))
+	must(t, os.WriteFile(filepath.Join(dir, "benchtail.json"), fmt.Appendf(nil, `{"suite": "grown", "commit": "g%d", "time": %q}`,
+		rows, storedStart.AddDate(0, 0, rows).Format(time.RFC3339)), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "table.csv"), []byte("name,rss\n,KiB\n"+strings.Repeat("w,4\n", rows)), 0o600))
+	await(t, client, fmt.Sprintf(`last_over_time(bench_result_bytes{commit="g%d"}[100y]) == 4096`, rows))
+}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -50,7 +63,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// writeStoredLedger uses files, an upload, a sidecar, repetitions, a decision, a retraction and a sink.
+// writeStoredLedger uses files, an upload, sidecars, a grown file, repetitions, a decision, a retraction and a sink.
 func writeStoredLedger(t *testing.T, version string) {
 	drops, data := t.TempDir(), t.TempDir()
 	must(t, os.WriteFile(filepath.Join(drops, "benchtail.json"), []byte(`{"suite": "s", "machine": "m"}`), 0o600))
@@ -63,6 +76,9 @@ func writeStoredLedger(t *testing.T, version string) {
 	_, err := client.Upload(t.Context(), url.Values{"suite": {"s"}, "machine": {"m"}}, storedFile(storedRuns-1))
 	must(t, err)
 	await(t, client, series.StepInfo+`{state="open"}`)
+	for rows := 1; rows <= storedRows; rows++ {
+		growTable(t, client, drops, rows)
+	}
 	await(t, client, series.SinkDiffers+" == 0")
 	_, err = client.Decide(t.Context(), api.Decision{Target: "s1", State: series.StateAcknowledged, Note: storedNote})
 	must(t, err)
@@ -144,9 +160,10 @@ func checkStoredLedger(t *testing.T, data string) {
 			t.Fatalf("reading the stored files again gave %+v and the error %v", page, err)
 		}
 	}
-	if read != storedRuns {
-		t.Errorf("%d files are stored, want %d", read, storedRuns)
+	if read != storedRuns+storedRows {
+		t.Errorf("%d drops are stored, want %d", read, storedRuns+storedRows)
 	}
+	await(t, client, `count(last_over_time(bench_result_bytes{suite="grown"}[100y]) == 4096) == `+fmt.Sprint(storedRows))
 	await(t, client, series.SinkPending)
 
 	// What tells a duplicate is stored too, and is worked out from the labels.

@@ -9,10 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/benchtail/benchtail/exporter/internal/labeling"
+	"github.com/benchtail/benchtail/parsers"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -26,16 +24,30 @@ func (in *Ingester) readFrom(v *Version, now time.Time) {
 	if v.err != nil || !v.appended() || !v.parsed.Grows || !v.contradicts(false) {
 		return
 	}
+	in.readAppended(v, now)
+	if fault, ok := errors.AsType[*result.Error](v.err); ok && fault.Line == 0 && !errors.Is(fault, result.ErrIncomplete) {
+		fault.Err = fmt.Errorf("in what was appended since its %s changed: %w", labeling.SidecarName, fault.Err)
+	}
+}
+
+// readAppended parses what v has more than the version before, below the header that this ended with.
+func (in *Ingester) readAppended(v *Version, now time.Time) {
 	earlier := *v
 	earlier.whole = v.whole[:v.before.Size]
-	if in.parseLines(&earlier, now); earlier.err != nil || isOnward(earlier.badLine) {
+	in.parseLines(&earlier, now)
+	v.offset = v.before.Size
+	if earlier.err == nil && !isOnward(earlier.badLine) {
+		v.header = earlier.parsed.Header
+		in.parseVersion(v, now)
+	} else {
 		v.parsed, v.err = nil, cmp.Or(earlier.err, earlier.badLine)
-		return
 	}
-	v.offset, v.header = v.before.Size, earlier.parsed.Header
-	if in.parseVersion(v, now); v.err != nil && !errors.Is(v.err, result.ErrIncomplete) {
-		v.err = &result.Error{File: v.input.Name, Err: fmt.Errorf(
-			"what was appended since its %s changed cannot be read alone: %w", labeling.SidecarName, v.err)}
+	// The lines may bring a header of their own.
+	if fault := v.err; isOnward(fault) {
+		v.header = byteOrderMark(v.whole)
+		if in.parseVersion(v, now); v.err != nil {
+			v.err = fault
+		}
 	}
 }
 
@@ -55,23 +67,20 @@ func (in *Ingester) parseLines(v *Version, now time.Time) {
 	}
 	parse(data)
 
-	first, lines := v.placed(v.err), [][]byte(nil)
+	first := v.placed(v.err)
 	v.badLine = nil
 	for range mostBadLines {
 		fault, ok := errors.AsType[*result.Error](v.err)
-		if !ok || !v.continues || fault.File != v.input.Name || fault.Line == 0 || errors.Is(fault, result.ErrIncomplete) {
+		if !ok || !v.continues || fault.File != v.input.Name || errors.Is(fault, result.ErrIncomplete) {
 			break
 		}
-		if lines == nil {
-			lines = splitLines(data)
-		}
-		if fault.Line >= len(lines) {
+		if data, ok = parsers.LeaveOut(data, fault); !ok {
 			break
 		}
-		if lines[fault.Line-1] = nil; fault.Onward {
-			lines, first = lines[:fault.Line], v.placed(fault)
+		if fault.Onward {
+			first = v.placed(fault)
 		}
-		if parse(bytes.Join(lines, []byte("\n"))); v.err == nil && v.parsed.Grows {
+		if parse(data); v.err == nil && v.parsed.Grows {
 			v.badLine = first
 			return
 		}
@@ -94,10 +103,12 @@ func isOnward(err error) bool {
 	return ok && fault.Onward
 }
 
-// splitLines returns lines in UTF-8, as those of UTF-16 cannot be cut at a byte.
-func splitLines(data []byte) [][]byte {
-	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // The parser has decoded it.
-	return bytes.Split(decoded, []byte("\n"))
+// byteOrderMark returns that of a file in UTF-16, which no later line can be read without.
+func byteOrderMark(content []byte) []byte {
+	if mark := string(content[:min(2, len(content))]); mark == "\xff\xfe" || mark == "\xfe\xff" {
+		return []byte(mark)
+	}
+	return nil
 }
 
 // placed gives a fault in a later stretch of v the line that it has in the file.
@@ -106,9 +117,9 @@ func (v *Version) placed(err error) error {
 	if !ok || v.offset == 0 || fault.File != v.input.Name {
 		return err
 	}
-	moved, above := *fault, len(splitLines(v.header))-1
+	moved, above := *fault, bytes.Count(v.header, []byte("\n"))
 	if moved.Line > above {
-		moved.Line += len(splitLines(v.whole[:v.offset])) - 1 - above
+		moved.Line += bytes.Count(v.whole[:v.offset], []byte("\n")) - above
 	} else {
 		moved.Line, moved.Column = 0, 0
 	}

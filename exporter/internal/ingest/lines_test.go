@@ -73,12 +73,14 @@ func (f *folder) listsAsRejected(want string) {
 func TestLinesAppendedUnderANewSidecarKeepTheirHeader(t *testing.T) {
 	// Each row gives w as many seconds as its number, and track is "machine group measure unit".
 	for name, c := range map[string]struct{ header, row, track string }{
-		"line protocol":  {"", "w time_seconds=%d\n", "  time seconds"},
-		"CSV":            {"name,time_s\n", "w,%d\n", "  time seconds"},
-		"row of units":   {"name,pause\n,ms\n", "w,%d000\n", "  pause seconds"},
-		"title and note": {"Results\nmachine: m\n\nname;time_ms\r\n", "w;%d000\r\n", "m  time seconds"},
-		"later note":     {"# machine: old\nname,time_s\n# machine: a, b\n", "w,%d\n", "a, b  time seconds"},
-		"Go":             {"goos: linux\npkg: old\ncpu: m\nUnit s/op better=lower\npkg: p\n", "BenchmarkW 1 %d000000000 ns/op\n", "m p time seconds"},
+		"line protocol":     {"", "w time_seconds=%d\n", "  time seconds"},
+		"CSV":               {"name,time_s\n", "w,%d\n", "  time seconds"},
+		"row of units":      {"name,pause\n,ms\n", "w,%d000\n", "  pause seconds"},
+		"title and note":    {"Results\nmachine: m\n\nname;time_ms\r\n", "w;%d000\r\n", "m  time seconds"},
+		"later note":        {"# machine: old\nname,time_s\n# machine: a, b\n", "w,%d\n", "a, b  time seconds"},
+		"Go":                {"goos: linux\npkg: old\ncpu: m\nUnit s/op better=lower\npkg: p\n", "BenchmarkW 1 %d000000000 ns/op\n", "m p time seconds"},
+		"Go with a margin":  {"c | goos: linux\nc | goarch: arm\nc | pkg: old\nc | pkg: p\n", "c | BenchmarkW 1 %d000000000 ns/op\n", " p time seconds"},
+		"another separator": {"sep=|\nname|time_s\n", "w|%d\n", "  time seconds"},
 		"libtest": {
 			"   Compiling c\n     Running benches/p.rs (target/release/deps/p-0123456789abcdef)\n",
 			"test w ... bench: %d,000,000,000 ns/iter (+/- 0)\n", " p time seconds",
@@ -119,7 +121,9 @@ func TestABadLineInALaterStretchHasItsLineInTheFile(t *testing.T) {
 		grow("w,2\n", ingest.Added)
 		grow("x,1,1\nv,3\n", ingest.Extended)
 		f.listsAsRejected("r:6: the row has 3 cells and the header 2: quote any cell that holds the separator (its other lines count)")
-		f.holds("a: v=1 w=1", "b: v=3 w=2")
+		f.label("c")
+		grow("w,4\n", ingest.Added)
+		f.holds("a: v=1 w=1", "b: v=3 w=2", "c: w=4")
 		f.reparse(0)
 	})
 }
@@ -145,4 +149,45 @@ func TestRowsBelowAChangedHeaderAreNotReadUnderTheOldOne(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestANewTableUnderANewSidecarStandsAlone(t *testing.T) {
+	inEachEncoding(t, func(f *folder, grow func(string, ingest.Outcome)) {
+		for i, lines := range []string{"name,time\n,s\nw,1\n", "name,time\n,ms\nw,2000\n", "w,3000\n", "time_s,name\n4,w\n", "5,w\n"} {
+			f.label(fmt.Sprint(i + 1))
+			grow(lines, ingest.Added)
+		}
+		f.holds("1: w=1", "2: w=2", "3: w=3", "4: w=4", "5: w=5")
+		f.reparse(0)
+	})
+}
+
+func TestLabelsOfOneRunDoNotOutliveItsSidecar(t *testing.T) {
+	for name, c := range map[string]struct{ top, results string }{
+		"Go":               {"", "goos: linux\nBenchmarkW 1 1 ns/op\n"},
+		"CSV":              {"name,time_s\n", "w,1\n"},
+		"Google Benchmark": {"", "-----\nBenchmark   Time   CPU   Iterations\n-----\nw   1 s   1 s   1\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, content := newFolder(t), "machine: m\ntag: v1.0\n"+c.top+c.results
+			f.label("a")
+			f.drop("r", content, ingest.Added)
+			f.label("b")
+			f.drop("r", content+c.results, ingest.Added)
+			var got []string
+			for _, run := range f.ledger.Runs() {
+				got = append(got, run.Commit+" "+run.Machine+" "+run.Tag)
+			}
+			if slices.Sort(got); !slices.Equal(got, []string{"a m v1.0", "b m "}) {
+				t.Errorf("got the runs %q", got)
+			}
+		})
+	}
+}
+
+func TestAProgressDisplayDoesNotShiftABadLine(t *testing.T) {
+	f, content := newFolder(t), "name,time_s\nw,1\n"
+	f.drop("r", content, ingest.Added)
+	f.drop("r", content+"10%\r50%\rdone\nv,2\nx,1,1\ny,3\n", ingest.Extended)
+	f.holds(": v=2 w=1 y=3")
 }

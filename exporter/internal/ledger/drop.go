@@ -70,7 +70,7 @@ type Source struct {
 	// Upload is the id of the upload that it came in.
 	Upload string `json:"upload,omitempty"`
 	// Header is what it is read below, if it is a later stretch of its file.
-	Header []byte `json:"header,omitempty"`
+	Header []byte `json:"read_below,omitempty"`
 	// BadLines reports that some of its lines were left out.
 	BadLines bool `json:"bad_lines,omitempty"`
 }

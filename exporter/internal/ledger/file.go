@@ -39,7 +39,7 @@ type Accepted struct {
 	Hash   []byte `json:"hash"`
 	Size   int    `json:"size"`
 	Offset int    `json:"offset,omitempty"`
-	Header []byte `json:"header,omitempty"`
+	Header []byte `json:"read_below,omitempty"`
 	// Claims are the labels that each source gave it, by the sidecar's path;
 	// those of the file itself and its harness are under "".
 	Claims map[string]result.Labels `json:"claims,omitempty"`

@@ -149,7 +149,8 @@ func read(src *source.File, out *tally.File) error {
 		return incomplete(err)
 	}
 	if err == nil {
-		out.Header = r.notes.appendTo(t.Top(r.units.Cells...))
+		labels := r.notes.inForce()
+		out.Header = append(labels.TrackLines(), t.Top(r.units.Cells...)...)
 	}
 	return err
 }

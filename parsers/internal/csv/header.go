@@ -2,6 +2,7 @@ package csv
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -115,22 +116,33 @@ func isMeaningful(name string) bool {
 	return roles[key] != undecided || isTime(key) || heading.Parse(name).HasUnit()
 }
 
-// isAnotherHeader tells a row of headings from one that has words for its figures.
+// givesOtherUnits reports whether a row below the first results is one of units.
+func (r *reader) givesOtherUnits(row table.Row) bool {
+	givesSecond := func(c *column) bool { return c.heading.HasUnit() && isUnit(row.Cell(c.index)) }
+	return givesUnits(row) && (r.units.Cells != nil || slices.ContainsFunc(r.figures, givesSecond))
+}
+
+// headingLike is one word, with a unit in brackets or none.
+var headingLike = regexp.MustCompile(`^\pL[\pL\d_.-]*(?: ?[(\[].*[)\]])?$`)
+
+// isAnotherHeader tells a row of headings from a log line, and from a row that has words for its figures.
 func (r *reader) isAnotherHeader(row table.Row) bool {
-	shared := 0
-	for _, cell := range row.Cells {
-		if cell != "" && r.header.Index(cell) >= 0 {
-			shared++
+	if hasFigure(row) {
+		return false
+	}
+	shared, inPlace, allHeadings := 0, false, true
+	for i, cell := range row.Cells {
+		if cell == "" {
+			continue
 		}
+		if at := r.header.Index(cell); at >= 0 {
+			shared, inPlace = shared+1, inPlace || at == i
+		}
+		allHeadings = allHeadings && headingLike.MatchString(cell) && isMeaningful(cell) && !isUnit(cell)
 	}
-	if shared > 1 {
-		return true
-	}
-	namesMeasure := func(c *column) bool {
+	namesFigure := func(c *column) bool {
 		cell := row.Cell(c.index)
-		first, _, _ := strings.Cut(cell, " ")
-		return !isUnit(cell) && !failure.MatchString(cell) && !missing.MatchString(first) && (isTime(heading.Key(cell)) || heading.Parse(cell).HasUnit())
+		return !missing.MatchString(cell) && !failure.MatchString(cell)
 	}
-	name := r.cell(row, workloadRole)
-	return (name == "" || shared > 0 || isMeaningful(name)) && slices.ContainsFunc(r.figures, namesMeasure)
+	return shared > 1 || (inPlace || allHeadings) && slices.ContainsFunc(r.figures, namesFigure)
 }

@@ -2,55 +2,63 @@ package csv
 
 import (
 	"bytes"
-	"slices"
+	"regexp"
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/internal/label"
 	"github.com/benchtail/benchtail/parsers/internal/table"
+	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 )
+
+// trialNote numbers repetitions, as a column "run" with such numbers does.
+var trialNote = regexp.MustCompile(`(?i)^run: +\d{1,3}$`)
 
 // notes are the lines such as "# commit: abc" that label the rows below them.
 // Above the header they need no "#"; among rows, that tells them from a log.
 type notes struct {
-	labels label.Set
-	// latest has the last note of each key among the rows.
-	latest []note
+	// recent are those since the last row.
+	earlier, recent label.Set
 
 	content []byte
 	lines   [][]byte // of content, once a comment has needed them
 }
 
-type note struct{ key, value string }
-
 func newNotes(content []byte, t *table.Table) *notes {
 	n := &notes{content: content}
 	for _, line := range text.Lines(t.Preamble) {
-		n.add(line)
+		if key, value, ok := strings.Cut(trimNote(line), ": "); ok {
+			n.earlier.Add(key, value)
+		}
 	}
 	return n
 }
 
-// add reports whether a line gives a label.
-func (n *notes) add(line []byte) (note, bool) {
-	key, value, ok := strings.Cut(strings.Trim(string(line), "#\",;\t "), ": ")
-	return note{key, value}, ok && n.labels.Add(key, value)
-}
+func trimNote(line []byte) string { return strings.Trim(string(line), "#\",;\t ") }
 
 // addComment reads the row's line as it stands, since a value may hold the separator.
-func (n *notes) addComment(row table.Row) {
+func (n *notes) addComment(row table.Row, out *tally.File) {
 	if n.lines == nil {
 		n.lines = bytes.Split(n.content, []byte("\n"))
 	}
-	if added, ok := n.add(n.lines[row.Line-1]); ok {
-		n.latest = append(slices.DeleteFunc(n.latest, func(old note) bool { return old.key == added.key }), added)
+	note := trimNote(n.lines[row.Line-1])
+	key, value, ok := strings.Cut(note+" ", ": ")
+	with := n.recent
+	if !ok || trialNote.MatchString(note) || !with.Add(key, value) {
+		return
+	}
+	switch _, err := with.Labels(); {
+	case err != nil:
+		out.Warnf("left out a comment: %v", err)
+	case value == "":
+		out.Warnf("a comment gives no %s, so the rows below it keep that of the rows above", key)
+	default:
+		n.recent = with
 	}
 }
 
-// appendTo adds the notes that still hold for a further row to the top of a table.
-func (n *notes) appendTo(top []byte) []byte {
-	for _, latest := range n.latest {
-		top = append(top, "# "+latest.key+": "+latest.value+"\n"...)
-	}
-	return top
+// inForce returns the labels of the next row.
+func (n *notes) inForce() label.Set {
+	n.earlier, n.recent = n.recent.Over(n.earlier), label.Set{}
+	return n.earlier
 }

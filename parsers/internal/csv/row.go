@@ -112,13 +112,14 @@ func (r *reader) add(row table.Row) error {
 // check reports whether a row is one of results.
 func (r *reader) check(row table.Row) (bool, error) {
 	switch {
-	case strings.HasPrefix(row.Cell(0), "#"):
-		r.notes.addComment(row)
 	case slices.Equal(row.Cells, r.units.Cells):
-	case r.units.Cells != nil && givesUnits(row):
+	case strings.HasPrefix(row.Cell(0), "#") && !strings.EqualFold(row.Cell(0), r.header[0]):
+		r.notes.addComment(row, r.out)
+	case r.givesOtherUnits(row):
 		return false, row.Changed("units")
-	case !hasFigure(row) && r.isAnotherHeader(row):
+	case r.isAnotherHeader(row):
 		return false, row.Changed("columns")
+	case strings.HasPrefix(row.Cell(0), "#"):
 	case width(row.Cells) > len(r.header) && hasFigure(row):
 		return false, fmt.Errorf("the row has %d cells and the header %d: quote any cell that holds the separator", len(row.Cells), len(r.header))
 	case len(row.Cells) == 1 || width(row.Cells) > len(r.header):
@@ -182,15 +183,16 @@ func (r *reader) succeeded(row table.Row) bool {
 }
 
 func (r *reader) run(row table.Row) (*tally.Run, error) {
-	set, host := r.notes.labels, ""
+	own, host := label.Set{}, ""
 	for _, c := range r.columns {
 		switch cell := row.Cell(c.index); c.role {
 		case labelRole:
-			set.Add(cmp.Or(labelKeys[c.key], c.key), cell)
+			own.Add(cmp.Or(labelKeys[c.key], c.key), cell)
 		case hostRole:
 			host = label.Machine(cell)
 		}
 	}
+	set := own.Over(r.notes.inForce())
 	labels, err := set.Labels()
 	if err != nil {
 		return nil, err

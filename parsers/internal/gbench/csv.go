@@ -62,7 +62,7 @@ func (r *report) readCSV(s section, out *tally.File) error {
 			r.Rows = append(r.Rows, row)
 		}
 	}
-	out.Header = t.Top()
+	out.Header = slices.Concat(t.Preamble, t.Top())
 	return nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/internal/label"
@@ -81,7 +80,7 @@ func cleanPreamble(line []byte) string { return string(bytes.Trim(line, "\",;\t 
 func readText(src *source.File, out *tally.File) error {
 	// A script may print labels above the output of all its executables.
 	common := context{}
-	var commonText []byte
+	var top label.Set
 	var failure string
 	all := sections(trimMargin(src.Text))
 	for i, s := range all {
@@ -94,9 +93,14 @@ func readText(src *source.File, out *tally.File) error {
 		if err := read(s, out); err != nil {
 			return err
 		}
+		if i == 0 {
+			for key, value := range r.Context {
+				top.Add(key, value)
+			}
+		}
 		if out.Line = 0; len(r.Rows) == 0 {
 			if i == 0 {
-				common, commonText = r.Context, s.text
+				common = r.Context
 			}
 			continue
 		}
@@ -113,7 +117,7 @@ func readText(src *source.File, out *tally.File) error {
 	if out.Empty() {
 		return fmt.Errorf("%w: it holds no benchmark result so far%s", result.ErrIncomplete, failure)
 	}
-	out.Header = slices.Concat(commonText, out.Header)
+	out.Header = append(top.TrackLines(), out.Header...)
 	return nil
 }
 

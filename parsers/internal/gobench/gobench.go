@@ -74,7 +74,7 @@ func read(src *source.File, out *tally.File) error {
 		return err
 	}
 	r.measures.direct(in.Units())
-	out.Header = inForce(lines, out.CutShort)
+	out.Header = inForce(lines, margin(printed), out.CutShort)
 
 	switch {
 	case !out.Empty():

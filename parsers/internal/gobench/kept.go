@@ -2,7 +2,10 @@ package gobench
 
 import (
 	"bytes"
+	"fmt"
 	"io"
+
+	"github.com/benchtail/benchtail/parsers/internal/label"
 )
 
 // A keptLine is one that benchfmt should see. Most are not copied from the file.
@@ -11,9 +14,9 @@ type keptLine struct {
 	text   []byte
 }
 
-// inForce returns the lines that bear on a further result: the last of each
-// key, and each Unit line once.
-func inForce(lines []keptLine, running bool) (text []byte) {
+// inForce returns the lines that bear on the track of a further result: the last
+// of each such key, and each Unit line once. They get the log's margin back.
+func inForce(lines []keptLine, margin []byte, running bool) (text []byte) {
 	var keys []string
 	last := map[string][]byte{}
 	for _, line := range lines {
@@ -24,16 +27,19 @@ func inForce(lines []keptLine, running bool) (text []byte) {
 		if !bytes.HasPrefix(key, []byte("Unit ")) {
 			key, _, _ = bytes.Cut(key, []byte(":"))
 		}
+		if label.OfOneRun(string(key)) {
+			continue
+		}
 		if last[string(key)] == nil {
 			keys = append(keys, string(key))
 		}
 		last[string(key)] = line.text
 	}
 	for _, key := range keys {
-		text = append(append(text, last[key]...), '\n')
+		text = fmt.Appendf(text, "%s%s\n", margin, last[key])
 	}
 	if !running { // Else the key pkg would say that a package is under way.
-		text = append(text, "PASS\n"...)
+		text = fmt.Appendf(text, "%sPASS\n", margin)
 	}
 	return text
 }

@@ -4,6 +4,7 @@ package label
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +37,8 @@ var spellings = [count][]string{
 	commitTime: {"commit_time"},
 }
 
+var ofTrack = []int{suite, branch, toolchain, machine}
+
 type key struct{ label, rank int }
 
 var keys = func() map[string]key {
@@ -60,6 +63,13 @@ func IsKey(name string) bool {
 	return ok
 }
 
+// OfOneRun reports whether name sets a label that is no part of a track, and
+// so says nothing of the next run.
+func OfOneRun(name string) bool {
+	k, ok := lookup(name)
+	return ok && !slices.Contains(ofTrack, k.label)
+}
+
 // A Set gathers labels. The zero value is empty.
 type Set struct {
 	values [count]string
@@ -73,6 +83,26 @@ func (s *Set) Add(name, value string) bool {
 		s.values[k.label], s.ranks[k.label] = value, k.rank
 	}
 	return ok
+}
+
+// Over returns base with the labels of s in place of its own, however either were spelt.
+func (s *Set) Over(base Set) Set {
+	for label, value := range s.values {
+		if value != "" {
+			base.values[label], base.ranks[label] = value, s.ranks[label]
+		}
+	}
+	return base
+}
+
+// TrackLines returns the labels that are part of a track, as "key: value" lines.
+func (s *Set) TrackLines() (text []byte) {
+	for _, label := range ofTrack {
+		if s.values[label] != "" {
+			text = fmt.Appendf(text, "%s: %s\n", spellings[label][0], s.values[label])
+		}
+	}
+	return text
 }
 
 // Labels returns what was added. It fails on a commit time that is no time.

@@ -32,10 +32,10 @@ func Records(content []byte, isHeader func(Header) bool, out *tally.File) (Heade
 	for _, row := range t.Rows() {
 		out.Line = row.Line
 		switch {
-		case len(row.Cells) < width || strings.Join(row.Cells[1:], "") == "":
-			out.Warnf("left out a line that is not a row of results")
 		case isHeader(row.Cells):
 			return nil, nil, row.Changed("columns")
+		case len(row.Cells) < width || strings.Join(row.Cells[1:], "") == "":
+			out.Warnf("left out a line that is not a row of results")
 		case strings.Join(row.Cells[width:], "") != "":
 			return nil, nil, fmt.Errorf("the row has %d cells, and the header %d", len(row.Cells), width)
 		case row.sumsUp(records):

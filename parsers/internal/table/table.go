@@ -100,9 +100,12 @@ func (t *Table) Peek(lines int) *Table {
 	return &head
 }
 
-// Top returns the text down to t's header, and below it a row of units, if there is one.
+// Top returns t's header as text, and below it a row of units, if there is one.
 func (t *Table) Top(units ...string) []byte {
-	top := bytes.NewBuffer(slices.Clone(t.Preamble))
+	top := new(bytes.Buffer)
+	if t.Separator == '|' { // It is never guessed.
+		top.WriteString("sep=|\n")
+	}
 	w := csv.NewWriter(top)
 	w.Comma = t.Separator
 	_ = w.WriteAll(slices.DeleteFunc([][]string{t.Header, units}, func(row []string) bool { return row == nil })) // A buffer takes all.
@@ -227,7 +230,7 @@ func (t *Table) readRows(content []byte, line int) (rest []byte, restLine int) {
 }
 
 func (t *Table) add(row Row) {
-	if slices.ContainsFunc(row.Cells, func(s string) bool { return s != "" }) && !slices.Equal(row.Cells, t.Header) {
+	if slices.ContainsFunc(row.Cells, func(s string) bool { return s != "" }) && !slices.EqualFunc(row.Cells, t.Header, strings.EqualFold) {
 		row.table = t
 		t.rows = append(t.rows, row)
 	}
