@@ -113,7 +113,10 @@ func read(format source.Format, src *source.File, out *tally.File) (*result.File
 		return file, err
 	}
 	file.Grows = true
-	if file.Header, err = text.EncodeLike(src.Raw, file.Header); err != nil {
+	if file.Header, err = text.EncodeLike(src.Raw, slices.Concat(file.Preamble, file.Header)); err != nil {
+		return nil, err
+	}
+	if file.Preamble, err = text.EncodeLike(src.Raw, file.Preamble); err != nil {
 		return nil, err
 	}
 	return file, nil

@@ -27,6 +27,8 @@ type File struct {
 	// be read on their own: a table's headings, or the labels of its tracks. It
 	// holds no result, and is in the file's own encoding.
 	Header []byte
+	// Preamble is the start of Header: what still holds above a table with new headings.
+	Preamble []byte
 	// CutShort reports that the file ends too early, and that Runs has only its
 	// complete rows: its harness is still running, or was killed.
 	CutShort bool

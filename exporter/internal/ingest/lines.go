@@ -36,15 +36,15 @@ func (in *Ingester) readAppended(v *Version, now time.Time) {
 	earlier.whole = v.whole[:v.before.Size]
 	in.parseLines(&earlier, now)
 	v.offset = v.before.Size
-	if earlier.err == nil && !isOnward(earlier.badLine) {
-		v.header = earlier.parsed.Header
-		in.parseVersion(v, now)
-	} else {
+	if earlier.err != nil || isOnward(earlier.badLine) {
 		v.parsed, v.err = nil, cmp.Or(earlier.err, earlier.badLine)
+		return
 	}
+	v.header = earlier.parsed.Header
+	in.parseVersion(v, now)
 	// The lines may bring a header of their own.
 	if fault := v.err; isOnward(fault) {
-		v.header = byteOrderMark(v.whole)
+		v.header = earlier.parsed.Preamble
 		if in.parseVersion(v, now); v.err != nil {
 			v.err = fault
 		}
@@ -101,14 +101,6 @@ func (v *Version) badLineRejection() string {
 func isOnward(err error) bool {
 	fault, ok := errors.AsType[*result.Error](err)
 	return ok && fault.Onward
-}
-
-// byteOrderMark returns that of a file in UTF-16, which no later line can be read without.
-func byteOrderMark(content []byte) []byte {
-	if mark := string(content[:min(2, len(content))]); mark == "\xff\xfe" || mark == "\xfe\xff" {
-		return []byte(mark)
-	}
-	return nil
 }
 
 // placed gives a fault in a later stretch of v the line that it has in the file.

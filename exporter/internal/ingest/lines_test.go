@@ -143,6 +143,7 @@ func TestRowsBelowAChangedHeaderAreNotReadUnderTheOldOne(t *testing.T) {
 				f.listsAsRejected(cause + " (only the lines above count)")
 				f.label("b")
 				grow("x,4000\n", ingest.Rejected)
+				grow("name,time_us\nx,5\n", ingest.Rejected)
 				f.listsAsRejected(cause)
 				f.holds("a: v=2 w=1")
 				f.reparse(0)
@@ -153,20 +154,64 @@ func TestRowsBelowAChangedHeaderAreNotReadUnderTheOldOne(t *testing.T) {
 
 func TestANewTableUnderANewSidecarStandsAlone(t *testing.T) {
 	inEachEncoding(t, func(f *folder, grow func(string, ingest.Outcome)) {
-		for i, lines := range []string{"name,time\n,s\nw,1\n", "name,time\n,ms\nw,2000\n", "w,3000\n", "time_s,name\n4,w\n", "5,w\n"} {
+		for i, lines := range []string{
+			"# machine: m\n# branch: dev\nname,time\n,s\nw,1\n", "name,time\n,ms\nw,2000\n", "w,3000\n", "time_s,name\n4,w\n", "5,w\n",
+			"tool;time / ms\nw;6000,0\n",
+		} {
 			f.label(fmt.Sprint(i + 1))
 			grow(lines, ingest.Added)
 		}
-		f.holds("1: w=1", "2: w=2", "3: w=3", "4: w=4", "5: w=5")
+		f.holds("1: w=1", "2: w=2", "3: w=3", "4: w=4", "5: w=5", "6: w=6")
+		for _, run := range f.ledger.Runs() {
+			if run.Machine != "m" || run.Branch != "dev" {
+				f.Errorf("the run of %s has the machine %q and the branch %q", run.Commit, run.Machine, run.Branch)
+			}
+		}
 		f.reparse(0)
 	})
 }
 
+func TestAnAppendedLabelWinsOverTheFilesOwnInAnySpelling(t *testing.T) {
+	for name, results := range map[string]string{
+		"CSV":              "name,time_s\nw,1\n",
+		"Google Benchmark": "-----\nBenchmark   Time   CPU   Iterations\n-----\nw   1 s   1 s   1\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, content, note := newFolder(t), "toolchain: old\n"+results, "compiler: new\n"
+			if name == "CSV" {
+				note, results = "# "+note, "name,time_ms\nw,1000\n"
+			}
+			f.label("a")
+			f.drop("r", content, ingest.Added)
+			f.label("b")
+			f.drop("r", content+note+results, ingest.Added)
+			var got []string
+			for _, run := range f.ledger.Runs() {
+				got = append(got, run.Commit+" "+run.Toolchain)
+			}
+			if slices.Sort(got); !slices.Equal(got, []string{"a old", "b new"}) {
+				t.Errorf("got the runs %q", got)
+			}
+		})
+	}
+}
+
+func TestABadFirstRowUnderANewSidecarIsNoHeader(t *testing.T) {
+	f, content := newFolder(t), "name,time_s\nw,1\n"
+	f.label("a")
+	f.drop("r", content, ingest.Added)
+	f.label("b")
+	f.drop("r", content+"test,timeout after 60 ms\nw,2\n", ingest.Added)
+	f.listsAsRejected(`r:3: column "time_s": "timeout after 60 ms" is not a number (its other lines count)`)
+	f.holds("a: w=1", "b: w=2")
+}
+
 func TestLabelsOfOneRunDoNotOutliveItsSidecar(t *testing.T) {
 	for name, c := range map[string]struct{ top, results string }{
-		"Go":               {"", "goos: linux\nBenchmarkW 1 1 ns/op\n"},
-		"CSV":              {"name,time_s\n", "w,1\n"},
-		"Google Benchmark": {"", "-----\nBenchmark   Time   CPU   Iterations\n-----\nw   1 s   1 s   1\n"},
+		"Go":                   {"", "goos: linux\nBenchmarkW 1 1 ns/op\n"},
+		"CSV":                  {"name,time_s\n", "w,1\n"},
+		"Google Benchmark CSV": {"Running ./b\nRun on (2 X 2000 MHz CPU s)\ntag: v1.0\nname,iterations,real_time,cpu_time,time_unit\n", "w,1,1,1,s\n"},
+		"Google Benchmark":     {"", "-----\nBenchmark   Time   CPU   Iterations\n-----\nw   1 s   1 s   1\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f, content := newFolder(t), "machine: m\ntag: v1.0\n"+c.top+c.results

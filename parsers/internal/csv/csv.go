@@ -27,7 +27,7 @@ var notHeading = regexp.MustCompile(`^(?:[-+]?[\d.,:/ -]*\d[\d.,:/ -]*(?:$|T\d)|
 
 func isHeader(h table.Header) bool {
 	// A data frame's first column has no heading.
-	return (filled(h) > 1 || width(h) == 2) && !slices.ContainsFunc(h, notHeading.MatchString)
+	return (filled(h) > 1 || width(h) == 2) && !slices.ContainsFunc(h, notHeading.MatchString) && !isNote(h[0])
 }
 
 // filled returns the number of cells that are not empty.
@@ -150,7 +150,7 @@ func read(src *source.File, out *tally.File) error {
 	}
 	if err == nil {
 		labels := r.notes.inForce()
-		out.Header = append(labels.TrackLines(), t.Top(r.units.Cells...)...)
+		out.Preamble, out.Header = labels.TrackLines(), t.Top(r.units.Cells...)
 	}
 	return err
 }

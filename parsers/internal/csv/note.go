@@ -36,6 +36,12 @@ func newNotes(content []byte, t *table.Table) *notes {
 
 func trimNote(line []byte) string { return strings.Trim(string(line), "#\",;\t ") }
 
+// isNote reports whether a line that starts with this cell gives a label, whose value may hold a separator.
+func isNote(first string) bool {
+	key, _, ok := strings.Cut(trimNote([]byte(first)), ": ")
+	return ok && label.IsKey(key)
+}
+
 // addComment reads the row's line as it stands, since a value may hold the separator.
 func (n *notes) addComment(row table.Row, out *tally.File) {
 	if n.lines == nil {

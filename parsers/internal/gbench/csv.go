@@ -45,8 +45,12 @@ func (r *report) readCSV(s section, out *tally.File) error {
 	t := findTable(s.text)
 	t.Header, t.Line = canonical(t.Header), t.Line+s.offset
 	above := preamble{context: r.Context}
+	var lasting []byte
 	for _, line := range text.Lines(t.Preamble) {
 		above.read(line)
+		if !isOfOneRun(line) {
+			lasting = fmt.Appendf(lasting, "%s\n", line)
+		}
 	}
 	for _, record := range t.Rows() {
 		out.Line = record.Line
@@ -62,7 +66,7 @@ func (r *report) readCSV(s section, out *tally.File) error {
 			r.Rows = append(r.Rows, row)
 		}
 	}
-	out.Header = slices.Concat(t.Preamble, t.Top())
+	out.Header = slices.Concat(lasting, t.Top())
 	return nil
 }
 

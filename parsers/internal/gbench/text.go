@@ -117,7 +117,7 @@ func readText(src *source.File, out *tally.File) error {
 	if out.Empty() {
 		return fmt.Errorf("%w: it holds no benchmark result so far%s", result.ErrIncomplete, failure)
 	}
-	out.Header = append(top.TrackLines(), out.Header...)
+	out.Preamble = top.TrackLines()
 	return nil
 }
 
@@ -128,6 +128,13 @@ type preamble struct {
 }
 
 var loadAverage = regexp.MustCompile(`^Load Average: (\d+)[.,](\d+)`)
+
+// isOfOneRun reports whether a line of a preamble says nothing of the next run.
+func isOfOneRun(line []byte) bool {
+	s := cleanPreamble(line)
+	key, _, _ := strings.Cut(s, ": ")
+	return isDate(s) || loadAverage.MatchString(s) || label.OfOneRun(key)
+}
 
 func (p *preamble) read(line []byte) {
 	s := cleanPreamble(line)

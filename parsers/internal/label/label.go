@@ -96,10 +96,11 @@ func (s *Set) Over(base Set) Set {
 }
 
 // TrackLines returns the labels that are part of a track, as "key: value" lines.
+// Each has its weakest spelling, so that any line below it wins.
 func (s *Set) TrackLines() (text []byte) {
 	for _, label := range ofTrack {
 		if s.values[label] != "" {
-			text = fmt.Appendf(text, "%s: %s\n", spellings[label][0], s.values[label])
+			text = fmt.Appendf(text, "%s: %s\n", spellings[label][len(spellings[label])-1], s.values[label])
 		}
 	}
 	return text

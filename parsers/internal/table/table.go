@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/heading"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -230,8 +231,13 @@ func (t *Table) readRows(content []byte, line int) (rest []byte, restLine int) {
 }
 
 func (t *Table) add(row Row) {
-	if slices.ContainsFunc(row.Cells, func(s string) bool { return s != "" }) && !slices.EqualFunc(row.Cells, t.Header, strings.EqualFold) {
+	if slices.ContainsFunc(row.Cells, func(s string) bool { return s != "" }) && !slices.EqualFunc(row.Cells, t.Header, sameHeading) {
 		row.table = t
 		t.rows = append(t.rows, row)
 	}
+}
+
+// sameHeading ignores letter case, unless that tells units apart, as in MB/s and Mb/s.
+func sameHeading(a, b string) bool {
+	return a == b || strings.EqualFold(a, b) && heading.Parse(a).Unit == heading.Parse(b).Unit
 }

@@ -33,7 +33,8 @@ type File struct {
 	CutShort     bool
 	Failed       bool
 	Unterminated bool
-	Header       []byte // as decoded text
+	// Preamble and Header are decoded text, and the second does not repeat the first.
+	Preamble, Header []byte
 
 	runs     []*Run
 	byLabels map[result.Labels]*Run
@@ -185,7 +186,7 @@ func (f *File) Run(labels result.Labels) *Run {
 func (f *File) Finish(format string) (*result.File, error) {
 	f.Line = 0
 	file := &result.File{
-		Format: format, Root: f.Root, RepeatedBy: f.RepeatedBy, Header: f.Header,
+		Format: format, Root: f.Root, RepeatedBy: f.RepeatedBy, Preamble: f.Preamble, Header: f.Header,
 		CutShort: f.CutShort, Failed: f.Failed, Unterminated: f.Unterminated,
 	}
 	for _, r := range f.runs {
