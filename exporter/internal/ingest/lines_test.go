@@ -143,6 +143,7 @@ func TestRowsBelowAChangedHeaderAreNotReadUnderTheOldOne(t *testing.T) {
 				f.listsAsRejected(cause + " (only the lines above count)")
 				f.label("b")
 				grow("x,4000\n", ingest.Rejected)
+				f.listsAsRejected(cause)
 				grow("name,time_us\nx,5\n", ingest.Rejected)
 				f.listsAsRejected(cause)
 				f.holds("a: v=2 w=1")
@@ -171,20 +172,24 @@ func TestANewTableUnderANewSidecarStandsAlone(t *testing.T) {
 	})
 }
 
+// appendUnderNewSidecar writes the file "r" for the commit a, and appends to it for b.
+func (f *folder) appendUnderNewSidecar(first, appended string) {
+	f.Helper()
+	f.label("a")
+	f.drop("r", first, ingest.Added)
+	f.label("b")
+	f.drop("r", first+appended, ingest.Added)
+}
+
 func TestAnAppendedLabelWinsOverTheFilesOwnInAnySpelling(t *testing.T) {
-	for name, results := range map[string]string{
-		"CSV":              "name,time_s\nw,1\n",
-		"Google Benchmark": "-----\nBenchmark   Time   CPU   Iterations\n-----\nw   1 s   1 s   1\n",
+	const report = "-----\nBenchmark   Time   CPU   Iterations\n-----\nw   1 s   1 s   1\n"
+	for name, c := range map[string]struct{ first, appended string }{
+		"CSV":              {"toolchain: old\nname,time_s\nw,1\n", "# compiler: new\nname,time_ms\nw,1000\n"},
+		"Google Benchmark": {"toolchain: old\n" + report, "compiler: new\n" + report},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, content, note := newFolder(t), "toolchain: old\n"+results, "compiler: new\n"
-			if name == "CSV" {
-				note, results = "# "+note, "name,time_ms\nw,1000\n"
-			}
-			f.label("a")
-			f.drop("r", content, ingest.Added)
-			f.label("b")
-			f.drop("r", content+note+results, ingest.Added)
+			f := newFolder(t)
+			f.appendUnderNewSidecar(c.first, c.appended)
 			var got []string
 			for _, run := range f.ledger.Runs() {
 				got = append(got, run.Commit+" "+run.Toolchain)
@@ -197,11 +202,8 @@ func TestAnAppendedLabelWinsOverTheFilesOwnInAnySpelling(t *testing.T) {
 }
 
 func TestABadFirstRowUnderANewSidecarIsNoHeader(t *testing.T) {
-	f, content := newFolder(t), "name,time_s\nw,1\n"
-	f.label("a")
-	f.drop("r", content, ingest.Added)
-	f.label("b")
-	f.drop("r", content+"test,timeout after 60 ms\nw,2\n", ingest.Added)
+	f := newFolder(t)
+	f.appendUnderNewSidecar("name,time_s\nw,1\n", "test,timeout after 60 ms\nw,2\n")
 	f.listsAsRejected(`r:3: column "time_s": "timeout after 60 ms" is not a number (its other lines count)`)
 	f.holds("a: w=1", "b: w=2")
 }
@@ -214,11 +216,8 @@ func TestLabelsOfOneRunDoNotOutliveItsSidecar(t *testing.T) {
 		"Google Benchmark":     {"", "-----\nBenchmark   Time   CPU   Iterations\n-----\nw   1 s   1 s   1\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, content := newFolder(t), "machine: m\ntag: v1.0\n"+c.top+c.results
-			f.label("a")
-			f.drop("r", content, ingest.Added)
-			f.label("b")
-			f.drop("r", content+c.results, ingest.Added)
+			f := newFolder(t)
+			f.appendUnderNewSidecar("machine: m\ntag: v1.0\n"+c.top+c.results, c.results)
 			var got []string
 			for _, run := range f.ledger.Runs() {
 				got = append(got, run.Commit+" "+run.Machine+" "+run.Tag)

@@ -1,0 +1,73 @@
+package csv
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/benchtail/benchtail/parsers/internal/heading"
+	"github.com/benchtail/benchtail/parsers/internal/table"
+)
+
+// givesOtherUnits reports whether a row below the first results is one of units.
+func (r *reader) givesOtherUnits(row table.Row) bool {
+	givesSecond := func(c *column) bool { return c.heading.HasUnit() && isUnit(row.Cell(c.index)) }
+	return givesUnits(row) && (r.units.Cells != nil || slices.ContainsFunc(r.figures, givesSecond))
+}
+
+// endsInFigure tells a remark such as "timeout after 60 s" from a heading such as "p99 ms".
+var endsInFigure = regexp.MustCompile(`(?i)(?:^|[^\pL\d_.-])(?:[\d.,]*\d|nan|inf) ?[\pL/%]+$`)
+
+// isRemark reports whether a cell is a script's message, even if it ends in a unit.
+func isRemark(cell string) bool {
+	return endsInFigure.MatchString(cell) || strings.Contains(cell, ": ")
+}
+
+// isAnotherHeader tells a row of headings from a log line, and from a row that has words for its figures.
+// In doubt it says yes, since the rows below a header that is missed would get the wrong unit.
+func (r *reader) isAnotherHeader(row table.Row) bool {
+	if hasFigure(row) {
+		return false
+	}
+	if len(row.Cells) == 1 { // It may have another separator.
+		return table.Find([]byte(row.Cell(0)), func(h table.Header) bool {
+			return isHeader(h) && !slices.ContainsFunc(h, isRemark) && (meaningful(h) == filled(h) || slices.ContainsFunc(h, namesFigure))
+		}) != nil
+	}
+	shared, inPlace := 0, false
+	for i, cell := range row.Cells {
+		if at := r.header.Index(cell); at >= 0 && cell != "" {
+			shared, inPlace = shared+1, inPlace || at == i
+		}
+	}
+	hasOtherWords := func(c *column) bool {
+		cell := row.Cell(c.index)
+		return !missing.MatchString(cell) && (!failure.MatchString(cell) || namesFigure(cell))
+	}
+	return shared > 1 || slices.ContainsFunc(r.figures, hasOtherWords) && (inPlace || r.hasHeadings(row))
+}
+
+// hasHeadings reports whether a row names a figure where no row of results would, or is all known headings.
+func (r *reader) hasHeadings(row table.Row) bool {
+	if slices.ContainsFunc(row.Cells, isRemark) {
+		return false
+	}
+	for i, cell := range row.Cells {
+		isFreeText := i == r.single[workloadRole] || i == r.single[measureRole] || i == r.single[phaseRole]
+		if !isFreeText && namesFigure(cell) {
+			return true
+		}
+	}
+	return meaningful(row.Cells) == filled(row.Cells)
+}
+
+// namesFigure reports whether a cell can only be the heading of a figure. A bare unit is
+// what a script writes when its number is empty, and "a few seconds" is prose.
+func namesFigure(cell string) bool {
+	h := heading.Parse(cell)
+	if isUnit(cell) || isRemark(cell) || !h.HasUnit() && !isTime(h.Stem) {
+		return false
+	}
+	return !strings.Contains(cell, " ") || strings.ContainsAny(cell, "([/") ||
+		extreme.MatchString(h.Stem) || slices.ContainsFunc(strings.Split(h.Stem, "_"), isTime)
+}
