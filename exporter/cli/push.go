@@ -80,7 +80,7 @@ func (cmd *pushCmd) Run(ctx context.Context, c console) error {
 	read := progress{console: c, last: time.Now()}
 	if err := files.read(cmd.Paths, func(f *resultFile) error {
 		read.done++
-		read.report("Read %d files", read.done)
+		read.report("Read %s", display.Count(read.done, "file"))
 		return cmp.Or(ctx.Err(), plan.Add(f.input, f.top, f.contents))
 	}); err != nil {
 		return err
@@ -92,7 +92,7 @@ func (cmd *pushCmd) Run(ctx context.Context, c console) error {
 	case found.Commit != "" && plan.Foreign > 0:
 		fmt.Fprintf(c.err, "No labels from git or CI for %s about other commits than %s\n", display.Count(plan.Foreign, "file"), display.Commit(found.Commit))
 	case found.Commit != "" && found.Branch == "" && f.Branch == "":
-		fmt.Fprintln(c.err, "HEAD is on no branch, so the results count for the default one: see --branch")
+		fmt.Fprintln(c.err, "Git and CI name no branch, so results without one count for the default: see --branch")
 	}
 	// A shard that lacks files must not make its run look complete.
 	if f.Shard != "" {
@@ -152,7 +152,7 @@ func (cmd *pushCmd) send(ctx context.Context, c console, bundles []*push.Bundle,
 			}
 		}
 		if sent.done += b.Results; sent.done < total {
-			sent.report("Sent %d of %d files", sent.done, total)
+			sent.report("Sent %d of %s", sent.done, display.Count(total, "file"))
 		}
 	}
 	summary := fmt.Sprintf("Stored %s from %s", display.Count(results, "result"), display.Count(stored, "file"))
