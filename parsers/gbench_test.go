@@ -1,6 +1,8 @@
 package parsers_test
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -103,7 +105,40 @@ func TestGbenchText(t *testing.T) {
 			want: "gbench\na: A time 2.5e-06 seconds lower\na: A cpu_time 1.5e-06 seconds lower\nwarning: line 5: B failed: \"no\""},
 		{name: "CSV edited", in: strings.ReplaceAll(csv, "_", " ") + ",Remarks\nA,,2,1,ns,,,,,,checked\n",
 			want: "gbench\n" + times + `warning: line 2: left out what is not a number in the column "Remarks"`},
+		{name: "console below CSV", in: csv + "\nA,5,2,1,ns,,,,,\n" + header + "\nB 2 ns 1 ns 5000\n",
+			want: "gbench\n" + times + strings.ReplaceAll(times, "A", "B")},
+		{name: "CSV below console", in: header + "\n" + row + "\n" + csv + "\nB,5,2,1,ns,,,,,\n",
+			want: "gbench\n" + times + strings.ReplaceAll(times, "A", "B")},
+		{name: "both reporters at once", in: runOn + csv + "\nA,5,2,1,ns,,,,,\n" + header + "\n" + row + "\n",
+			want: "gbench\n" + times + "warning: left out the console's rows, which are mixed with those of CSV"},
 		{name: "CSV with another header", in: csv + ",x\nA,5,2,1,ns,,,,,,3\nloading, please wait\n" + csv + ",y\nB,5,2,1,ns,,,,,,4\n",
 			want: "gbench\n" + times + "A x 3 value\n" + strings.ReplaceAll(times, "A", "B") + "B y 4 value"},
 	})
+}
+
+func TestGbenchLabelsHoldForTheReportsBelowThem(t *testing.T) {
+	const preamble = "Running ./a\nRun on (2 X 2400 MHz CPU s)\n"
+	for _, form := range []struct{ name, top, row string }{
+		{"console", "Benchmark  Time  CPU  Iterations\n", "A %d s 1 s 5000\n"},
+		{"CSV", "name,iterations,real_time,cpu_time,time_unit\n", "A,5000,%d,1,s\n"},
+	} {
+		for name, top := range map[string]string{form.name: preamble + form.top, form.name + " with no preamble": form.top} {
+			report := func(seconds int) string { return top + fmt.Sprintf(form.row, seconds) }
+			file, err := parseBytes(t, []byte("machine: m\ncommit: a\n"+report(1)+
+				"git_sha: b\nBuilding\n"+report(2)+
+				"commit: crashed\n"+top+
+				"commit: c\n"+report(3)+
+				"commit: not yet run\n"))
+			if err != nil {
+				t.Fatalf("%s: %v", name, err)
+			}
+			var got []string
+			for _, run := range file.Runs {
+				got = append(got, fmt.Sprint(run.Machine, " ", run.Commit, " ", run.Samples[0].Value))
+			}
+			if want := []string{"m a 1", "m b 2", "m c 3"}; !slices.Equal(got, want) {
+				t.Errorf("%s: got the runs %q, want %q", name, got, want)
+			}
+		}
+	}
 }

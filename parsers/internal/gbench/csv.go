@@ -44,6 +44,9 @@ func findTable(content []byte) *table.Table { return table.Find(content, isHeade
 func (r *report) readCSV(s section, out *tally.File) error {
 	t := findTable(s.text)
 	t.Header, t.Line = canonical(t.Header), t.Line+s.offset
+	if hasConsoleHeader(s.text) {
+		out.Warnf("left out the console's rows, which are mixed with those of CSV")
+	}
 	above := preamble{context: r.Context}
 	var lasting []byte
 	for _, line := range text.Lines(t.Preamble) {

@@ -21,7 +21,7 @@ var TextFormat = source.Format{Name: Format.Name, Lines: true, Match: matchText,
 var runOn = regexp.MustCompile(`^"?Run on \((\d+) X [\d.]+ MHz CPU`)
 
 func matchText(src *source.File) source.Match {
-	if _, ok := findMargin(src.Text); ok || findTable(src.Text) != nil {
+	if hasConsoleHeader(src.Text) || findTable(src.Text) != nil {
 		return source.Yes
 	}
 	// Before the header come the preamble, if it was kept, and a rule.
@@ -45,42 +45,12 @@ func isDate(s string) bool {
 	return err == nil && !t.IsZero()
 }
 
-// A section is the output of one executable.
-type section struct {
-	text   []byte
-	offset int // the number of lines above it
-}
-
-// sections cuts a log before each preamble. What precedes the first is a section too.
-func sections(content []byte) []section {
-	var all []section
-	var from, fromLine, at int  // the start of this section, and of this line
-	var lead, leadLine = -1, -1 // the start of the date and "Running" just above
-	for n, line := range text.Lines(content) {
-		switch s := cleanPreamble(line); {
-		case runOn.Match(line):
-			if lead < 0 {
-				lead, leadLine = at, n-1
-			}
-			all = append(all, section{content[from:lead], fromLine})
-			from, fromLine, lead = lead, leadLine, -1
-		case strings.HasPrefix(s, "20") && isDate(s), lead < 0 && strings.HasPrefix(s, "Running "):
-			lead, leadLine = at, n-1
-		case s != "" && !strings.HasPrefix(s, "Running "):
-			lead = -1
-		}
-		at += len(line) + 1
-	}
-	return append(all, section{content[from:], fromLine})
-}
-
 // cleanPreamble undoes what a spreadsheet adds to a line above a table.
 func cleanPreamble(line []byte) string { return string(bytes.Trim(line, "\",;\t ")) }
 
 func readText(src *source.File, out *tally.File) error {
 	// A script may print labels above the output of all its executables.
 	common := context{}
-	var top label.Set
 	var failure string
 	all := sections(trimMargin(src.Text))
 	for i, s := range all {
@@ -94,14 +64,10 @@ func readText(src *source.File, out *tally.File) error {
 			return err
 		}
 		if i == 0 {
-			for key, value := range r.Context {
-				top.Add(key, value)
-			}
+			common = maps.Clone(r.Context)
 		}
+		common.takeLabels(s, r.Rows)
 		if out.Line = 0; len(r.Rows) == 0 {
-			if i == 0 {
-				common = r.Context
-			}
 			continue
 		}
 		if last := r.Rows[len(r.Rows)-1]; last.failure != "" {
@@ -117,7 +83,7 @@ func readText(src *source.File, out *tally.File) error {
 	if out.Empty() {
 		return fmt.Errorf("%w: it holds no benchmark result so far%s", result.ErrIncomplete, failure)
 	}
-	out.Preamble = top.TrackLines()
+	out.Preamble = common.trackLines()
 	return nil
 }
 
@@ -146,7 +112,7 @@ func (p *preamble) read(line []byte) {
 		p.context[loadAvg] = m[1] + "." + m[2]
 	} else if name, ok := strings.CutPrefix(s, "Running "); ok {
 		p.running = name
-	} else if key, value, ok := strings.Cut(s, ": "); ok && (label.IsKey(key) || key == hostName) {
+	} else if key, value, ok := cutLabel(s); ok {
 		p.context[key] = value
 	}
 	switch {

@@ -63,6 +63,13 @@ func IsKey(name string) bool {
 	return ok
 }
 
+// SameKey reports whether both names set one label.
+func SameKey(a, b string) bool {
+	first, ok := lookup(a)
+	second, alsoOK := lookup(b)
+	return ok && alsoOK && first.label == second.label
+}
+
 // OfOneRun reports whether name sets a label that is no part of a track, and
 // so says nothing of the next run.
 func OfOneRun(name string) bool {
