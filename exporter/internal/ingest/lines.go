@@ -42,13 +42,25 @@ func (in *Ingester) readAppended(v *Version, now time.Time) {
 	}
 	v.header = earlier.parsed.Header
 	in.parseVersion(v, now)
-	// The lines may bring a header of their own.
+	// The lines may bring a header of their own. One that only has new measures may be a line of a log.
 	if fault := v.err; isOnward(fault) {
 		v.header = earlier.parsed.Preamble
-		if in.parseVersion(v, now); v.err != nil {
-			v.err = fault
+		if in.parseVersion(v, now); v.err != nil || !shareMeasure(earlier.parsed, v.parsed) {
+			v.parsed, v.err = nil, fault
 		}
 	}
+}
+
+func shareMeasure(a, b *Parsed) bool {
+	measures := map[string]bool{}
+	for _, run := range a.Runs {
+		for _, s := range run.Samples {
+			measures[s.Measure] = true
+		}
+	}
+	return slices.ContainsFunc(b.Runs, func(run result.Run) bool {
+		return slices.ContainsFunc(run.Samples, func(s result.Sample) bool { return measures[s.Measure] })
+	})
 }
 
 // mostBadLines is how many lines of a growing file may be left out.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -206,6 +207,37 @@ func TestABadFirstRowUnderANewSidecarIsNoHeader(t *testing.T) {
 	f.appendUnderNewSidecar("name,time_s\nw,1\n", "test,timeout after 60 ms\nw,2\n")
 	f.listsAsRejected(`r:3: column "time_s": "timeout after 60 ms" is not a number (its other lines count)`)
 	f.holds("a: w=1", "b: w=2")
+}
+
+func TestANewTableMustShareAMeasureWithTheOldOne(t *testing.T) {
+	f, content := newFolder(t), "name,time_s\nw,1\n"
+	f.label("a")
+	f.drop("r", content, ingest.Added)
+	f.label("b")
+	f.drop("r", content+"Running w, measuring time (ms)\nw,2\n", ingest.Rejected)
+	f.listsAsRejected("r:3: the columns change here: start a new file for the new ones")
+	f.holds("a: w=1")
+}
+
+func TestANarrowerTableUnderANewSidecarIsRead(t *testing.T) {
+	f := newFolder(t)
+	f.appendUnderNewSidecar("name,note,time_s\nw,,1\n", "name,time_ms\nw,2000\n")
+	f.holds("a: w=1", "b: w=2")
+}
+
+func TestAppendedRowsDoNotGetTheDateOfAnEarlierReport(t *testing.T) {
+	f := newFolder(t)
+	f.appendUnderNewSidecar("2001-01-01T00:00:00Z\nRunning ./b\nRun on (2 X 2000 MHz CPU s)\n"+
+		"name,iterations,real_time,cpu_time,time_unit\nw,1,1,1,s\n", "w,1,2,2,s\n")
+	var dated []string
+	for _, run := range f.ledger.Runs() {
+		if time.UnixMilli(run.Time).UTC().Year() == 2001 {
+			dated = append(dated, run.Commit)
+		}
+	}
+	if !slices.Equal(dated, []string{"a"}) {
+		t.Errorf("the runs of %q have the report's date", dated)
+	}
 }
 
 func TestLabelsOfOneRunDoNotOutliveItsSidecar(t *testing.T) {

@@ -16,7 +16,7 @@ func (r *reader) givesOtherUnits(row table.Row) bool {
 }
 
 // endsInFigure tells a remark such as "timeout after 60 s" from a heading such as "p99 ms".
-var endsInFigure = regexp.MustCompile(`(?i)(?:^|[^\pL\d_.-])(?:[\d.,]*\d|nan|inf) ?[\pL/%]+$`)
+var endsInFigure = regexp.MustCompile(`(?i)(?:^|[^\pL\d_.-])(?:[\d.,]*\d|nan|inf|n/a) ?[\pL/%]+[)\]]?$`)
 
 // isRemark reports whether a cell is a script's message, even if it ends in a unit.
 func isRemark(cell string) bool {
@@ -26,12 +26,15 @@ func isRemark(cell string) bool {
 // isAnotherHeader tells a row of headings from a log line, and from a row that has words for its figures.
 // In doubt it says yes, since the rows below a header that is missed would get the wrong unit.
 func (r *reader) isAnotherHeader(row table.Row) bool {
-	if hasFigure(row) {
-		return false
+	for i, cell := range row.Cells {
+		if isFigure(row, i) && r.header.Index(cell) < 0 { // A heading may be "99%".
+			return false
+		}
 	}
 	if len(row.Cells) == 1 { // It may have another separator.
 		return table.Find([]byte(row.Cell(0)), func(h table.Header) bool {
-			return isHeader(h) && !slices.ContainsFunc(h, isRemark) && (meaningful(h) == filled(h) || slices.ContainsFunc(h, namesFigure))
+			return isHeader(h) && !slices.ContainsFunc(h, isRemark) && !slices.ContainsFunc(h, startsNumber.MatchString) &&
+				(meaningful(h) == filled(h) || slices.ContainsFunc(h, namesFigure))
 		}) != nil
 	}
 	shared, inPlace := 0, false
@@ -44,7 +47,14 @@ func (r *reader) isAnotherHeader(row table.Row) bool {
 		cell := row.Cell(c.index)
 		return !missing.MatchString(cell) && (!failure.MatchString(cell) || namesFigure(cell))
 	}
-	return shared > 1 || slices.ContainsFunc(r.figures, hasOtherWords) && (inPlace || r.hasHeadings(row))
+	isNarrower := len(row.Cells) < width(r.header) && slices.ContainsFunc(row.Cells[1:], namesFigure)
+	return shared > 1 || (isNarrower || slices.ContainsFunc(r.figures, hasOtherWords)) && (inPlace || r.hasHeadings(row))
+}
+
+// isHeaderInComment reports whether a comment may be a changed header, or one that is no longer in use.
+func (r *reader) isHeaderInComment(row table.Row) bool {
+	isNew := func(cell string) bool { return r.header.Index(cell) < 0 && namesFigure(cell) }
+	return r.header.Index(strings.TrimLeft(row.Cell(0), "# ")) >= 0 && slices.ContainsFunc(row.Cells[1:], isNew)
 }
 
 // hasHeadings reports whether a row names a figure where no row of results would, or is all known headings.
@@ -54,7 +64,9 @@ func (r *reader) hasHeadings(row table.Row) bool {
 	}
 	for i, cell := range row.Cells {
 		isFreeText := i == r.single[workloadRole] || i == r.single[measureRole] || i == r.single[phaseRole]
-		if !isFreeText && namesFigure(cell) {
+		// A parameter's value may be a word for a time, such as "real".
+		mayBeValue := !heading.Parse(cell).HasUnit() && !slices.ContainsFunc(r.figures, func(c *column) bool { return c.index == i })
+		if !isFreeText && !mayBeValue && namesFigure(cell) {
 			return true
 		}
 	}
@@ -65,8 +77,11 @@ func (r *reader) hasHeadings(row table.Row) bool {
 // what a script writes when its number is empty, and "a few seconds" is prose.
 func namesFigure(cell string) bool {
 	h := heading.Parse(cell)
-	if isUnit(cell) || isRemark(cell) || !h.HasUnit() && !isTime(h.Stem) {
+	switch {
+	case isUnit(strings.TrimLeft(cell, "-?")) || isRemark(cell):
 		return false
+	case !h.HasUnit():
+		return isTime(h.Stem) && !strings.Contains(cell, " ")
 	}
 	return !strings.Contains(cell, " ") || strings.ContainsAny(cell, "([/") ||
 		extreme.MatchString(h.Stem) || slices.ContainsFunc(strings.Split(h.Stem, "_"), isTime)

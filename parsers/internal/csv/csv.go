@@ -79,7 +79,7 @@ func find(content []byte, named bool) (found *table.Table, soFar bool) {
 		if filled(t.Header) == 1 && (len(rows) == 0 || rows[0].Cell(0) == "" || !hasFigure(rows[0])) {
 			continue
 		}
-		if len(rows) > 0 && isTitle(t.Header, rows[0]) {
+		if len(rows) > 0 && isTitle(t.Header, rows[0]) || isRemarkAboveHeader(t) {
 			continue
 		}
 		fitting := 0

@@ -104,6 +104,22 @@ func isTitle(h table.Header, below table.Row) bool {
 	return meaningful(below.Cells) >= meaningful(h) && !slices.ContainsFunc(below.Cells[1:width(h)], missing.MatchString)
 }
 
+// isRemarkAboveHeader tells a comment such as "# cpu: Xeon, 64 GB" from the header in a comment below it.
+func isRemarkAboveHeader(t *table.Table) bool {
+	if !strings.HasPrefix(t.Header[0], "#") || !slices.ContainsFunc(t.Header, isRemark) {
+		return false
+	}
+	for _, row := range t.Peek(sampleLines).Rows() {
+		if !isLogLine(row) {
+			break
+		}
+		if isHeader(row.Cells) && isTelling(row.Cells, nil) && !slices.ContainsFunc(row.Cells, isRemark) {
+			return true
+		}
+	}
+	return false
+}
+
 // meaningful returns the number of headings that have a meaning.
 func meaningful(h table.Header) (n int) {
 	for _, name := range h {

@@ -115,6 +115,9 @@ func (r *reader) check(row table.Row) (bool, error) {
 	case slices.Equal(row.Cells, r.units.Cells):
 	case strings.HasPrefix(row.Cell(0), "#") && !strings.EqualFold(row.Cell(0), r.header[0]):
 		r.notes.addComment(row, r.out)
+		if r.isHeaderInComment(row) {
+			r.out.Warnf("a comment has other headings, but the rows below it were read under the first ones")
+		}
 	case r.givesOtherUnits(row):
 		return false, row.Changed("units")
 	case r.isAnotherHeader(row):
