@@ -117,6 +117,7 @@ func TestCSV(t *testing.T) {
 		{name: "a header again in capitals", in: "name,time_s\na,1\nName,Time_s\na,1\n", want: "csv\n" + sample + " n=2 ±0"},
 		{name: "a label with a comma is no header", in: "# machine: Xeon, 64 GB\n# name,time_s\na,1\n", want: "csv machine=Xeon, 64 GB\n" + sample},
 		{name: "a remark with a comma is no header", in: "# cpu: Xeon, 8 cores, 64 GB\n# name,time_s\na,1\n", want: "csv\n" + sample},
+		{name: "a header in a comment may look like a remark", in: "# name,time_s,note: free text\na,1,\n", want: "csv\n" + sample},
 		{name: "other headings in a comment", in: "name,time_s\n# name,time_s\n# name,time_ms\na,1\n",
 			want: "csv\n" + sample + "\nwarning: line 3: a comment has other headings, but the rows below it were read under the first ones"},
 		{name: "a bad first row is no header", in: "name,time_s\ntest,timeout after 60 ms\na,1\n",

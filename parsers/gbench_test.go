@@ -111,6 +111,8 @@ func TestGbenchText(t *testing.T) {
 			want: "gbench\n" + times + strings.ReplaceAll(times, "A", "B")},
 		{name: "both reporters at once", in: runOn + csv + "\nA,5,2,1,ns,,,,,\n" + header + "\n" + row + "\n",
 			want: "gbench\n" + times + "warning: left out the console's rows, which are mixed with those of CSV"},
+		{name: "CSV with another header below one preamble", in: runOn + csv + ",x\nA,5,2,1,ns,,,,,,3\n" + csv + ",y\nB,5,2,1,ns,,,,,,4\n",
+			want: "gbench\n" + times + "A x 3 value\n" + strings.ReplaceAll(times, "A", "B") + "B y 4 value"},
 		{name: "CSV with another header", in: csv + ",x\nA,5,2,1,ns,,,,,,3\nloading, please wait\n" + csv + ",y\nB,5,2,1,ns,,,,,,4\n",
 			want: "gbench\n" + times + "A x 3 value\n" + strings.ReplaceAll(times, "A", "B") + "B y 4 value"},
 	})

@@ -225,6 +225,18 @@ func TestANarrowerTableUnderANewSidecarIsRead(t *testing.T) {
 	f.holds("a: w=1", "b: w=2")
 }
 
+func TestAppendedRowsKeepTheHostOfAnEarlierReport(t *testing.T) {
+	f := newFolder(t)
+	f.appendUnderNewSidecar("host_name: box\nname,iterations,real_time,cpu_time,time_unit\nw,1,1,1,s\n", "w,1,2,2,s\n")
+	var got []string
+	for _, run := range f.ledger.Runs() {
+		got = append(got, run.Commit+" "+run.Machine)
+	}
+	if slices.Sort(got); !slices.Equal(got, []string{"a box", "b box"}) {
+		t.Errorf("got the runs %q", got)
+	}
+}
+
 func TestAppendedRowsDoNotGetTheDateOfAnEarlierReport(t *testing.T) {
 	f := newFolder(t)
 	f.appendUnderNewSidecar("2001-01-01T00:00:00Z\nRunning ./b\nRun on (2 X 2000 MHz CPU s)\n"+

@@ -1,6 +1,7 @@
 package gbench
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"strings"
@@ -15,7 +16,7 @@ type section struct {
 	offset int // the number of lines above it
 }
 
-// sections cuts a log before each preamble, and above the first of those before
+// sections cuts a log before each preamble and, until there has been one, before
 // each header. What precedes the first cut is a section too, and has no header.
 func sections(content []byte) []section {
 	var all []section
@@ -30,7 +31,7 @@ func sections(content []byte) []section {
 			}
 			all = append(all, section{content[from:lead], fromLine})
 			from, fromLine, lead, hasPreambles = lead, leadLine, -1, true
-		case !hasPreambles && (hasConsoleHeader(line) || findTable(line) != nil):
+		case !hasPreambles && isHeaderLine(line):
 			all = append(all, section{content[from:at], fromLine})
 			from, fromLine, lead = at, n-1, -1
 		case strings.HasPrefix(s, "20") && isDate(s), lead < 0 && strings.HasPrefix(s, "Running "):
@@ -41,6 +42,11 @@ func sections(content []byte) []section {
 		at += len(line) + 1
 	}
 	return append(all, section{content[from:], fromLine})
+}
+
+// isHeaderLine looks for the word that both headers have, so that rows are not split twice.
+func isHeaderLine(line []byte) bool {
+	return bytes.Contains(bytes.ToLower(line), []byte("iteration")) && (hasConsoleHeader(line) || findTable(line) != nil)
 }
 
 func hasConsoleHeader(content []byte) bool {

@@ -49,7 +49,7 @@ func isDate(s string) bool {
 func cleanPreamble(line []byte) string { return string(bytes.Trim(line, "\",;\t ")) }
 
 func readText(src *source.File, out *tally.File) error {
-	// A script may print labels above the output of all its executables.
+	// The labels that a script has printed so far, above and between its executables.
 	common := context{}
 	var failure string
 	all := sections(trimMargin(src.Text))
