@@ -31,11 +31,10 @@ linters:
 
     # Imports run one way:
     #
-    #   cli → daemon → tail, web, notify, push → ingest, triage, query, sink, gather → ledger
+    #   cli → daemon → runner, serve → intake, judge → history → ledger
     #
-    # Below them are the leaves: config, labeling, compare, api, demo, ci, gitlog, display, grafana and retry.
-    # Packages of one layer do not import each other. Tests do not import a
-    # higher layer either, but for ingest, with which they fill a ledger.
+    # Below them are the leaves, which know nothing of the ledger.
+    # Tests may also import ingest, with which they fill a ledger.
     depguard:
       rules:
         everywhere:
@@ -50,35 +49,50 @@ linters:
           files: ["**/exporter/internal/**", "!**/exporter/internal/daemon/**"]
           deny:
             - {pkg: github.com/benchtail/benchtail/exporter/internal/daemon, desc: *one-way}
-        edges:
-          files: ["**/exporter/internal/{tail,web,notify,push}/**", "!$test"]
-          list-mode: lax
-          allow: [github.com/benchtail/benchtail/exporter/internal/web/page] # A part of web.
-          deny: &edges
-            - {pkg: github.com/benchtail/benchtail/exporter/internal/tail, desc: *one-way}
-            - {pkg: github.com/benchtail/benchtail/exporter/internal/web, desc: *one-way}
-            - {pkg: github.com/benchtail/benchtail/exporter/internal/notify, desc: *one-way}
-            - {pkg: github.com/benchtail/benchtail/exporter/internal/push, desc: *one-way}
-        below-edges:
-          files: ["**/exporter/internal/**", "!**/exporter/internal/{daemon,tail,web,notify,push}/**"]
-          deny: *edges
-        stages:
-          files: ["**/exporter/internal/{ingest,triage,query,sink,gather,ledger}/**", "!$test"]
+        not-runner:
+          files: ["**/exporter/internal/**", "!**/exporter/internal/runner/**"]
           deny:
-            - {pkg: github.com/benchtail/benchtail/exporter/internal/ingest, desc: *one-way}
-            - &triage {pkg: github.com/benchtail/benchtail/exporter/internal/triage, desc: *one-way}
-            - &query {pkg: github.com/benchtail/benchtail/exporter/internal/query, desc: *one-way}
-            - &sink {pkg: github.com/benchtail/benchtail/exporter/internal/sink, desc: *one-way}
-            - &gather {pkg: github.com/benchtail/benchtail/exporter/internal/gather, desc: *one-way}
-        below-stages:
-          files: ["**/exporter/internal/{ledger,config,labeling,compare,api,demo,ci,gitlog,display,grafana,retry}/**"]
-          deny: [*triage, *query, *sink, *gather]
+            - {pkg: github.com/benchtail/benchtail/exporter/internal/runner, desc: the daemon runs nothing of the runner's}
+        not-serve:
+          files: ["**/exporter/internal/**", "!**/exporter/internal/{daemon,serve}/**"]
+          deny:
+            - {pkg: github.com/benchtail/benchtail/exporter/internal/serve, desc: *one-way}
+        intake:
+          files: ["**/exporter/internal/intake/**"]
+          deny:
+            - {pkg: github.com/benchtail/benchtail/exporter/internal/judge, desc: &beside the two meet only in the ledger}
+            - {pkg: github.com/benchtail/benchtail/exporter/internal/history, desc: *beside}
+        judge:
+          files: ["**/exporter/internal/judge/**", "!$test"]
+          deny:
+            - {pkg: github.com/benchtail/benchtail/exporter/internal/intake/ingest, desc: *beside}
+            - {pkg: github.com/benchtail/benchtail/exporter/internal/intake/tail, desc: *beside}
+        judges-apart:
+          files: ["**/exporter/internal/judge/{alerting,gather,triage}/**", "!$test"]
+          deny:
+            - {pkg: github.com/benchtail/benchtail/exporter/internal/judge/alerting, desc: *beside}
+            - {pkg: github.com/benchtail/benchtail/exporter/internal/judge/gather, desc: *beside}
+            - {pkg: github.com/benchtail/benchtail/exporter/internal/judge/triage, desc: *beside}
+        storage:
+          files: ["**/exporter/internal/{history,ledger}/**", "!$test"]
+          deny:
+            - {pkg: github.com/benchtail/benchtail/exporter/internal/intake, desc: *one-way}
+            - {pkg: github.com/benchtail/benchtail/exporter/internal/judge, desc: *one-way}
+        ledger:
+          files: ["**/exporter/internal/ledger/**"]
+          deny:
+            - {pkg: github.com/benchtail/benchtail/exporter/internal/history, desc: *one-way}
         leaves:
-          files: ["**/exporter/internal/{config,labeling,compare,api,demo,ci,gitlog,display,grafana,retry}/**", "!$test"]
+          files:
+            - "**/exporter/internal/{api,config,display,retry,selector,setup}/**"
+            - "**/exporter/internal/{history/gitlog,intake/labeling,judge/change,judge/compare,runner/ci}/**"
+            - "!$test"
           list-mode: lax
-          allow: # The report is a wire type, and is worded as everything else is.
-            - github.com/benchtail/benchtail/exporter/internal/compare
+          allow:
             - github.com/benchtail/benchtail/exporter/internal/display
+            - github.com/benchtail/benchtail/exporter/internal/judge/change
+            - github.com/benchtail/benchtail/exporter/internal/judge/compare # Its report is a wire type.
+            - github.com/benchtail/benchtail/exporter/internal/selector
           deny:
             - {pkg: github.com/benchtail/benchtail/exporter/internal, desc: *one-way}
         pure:

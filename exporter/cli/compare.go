@@ -12,8 +12,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
-	"github.com/benchtail/benchtail/exporter/internal/compare"
 	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 )
 
 // longestPause is that between two looks at a run that is awaited.

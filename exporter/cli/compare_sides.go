@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
-	"github.com/benchtail/benchtail/exporter/internal/ci"
-	"github.com/benchtail/benchtail/exporter/internal/compare"
-	"github.com/benchtail/benchtail/exporter/internal/gather"
-	"github.com/benchtail/benchtail/exporter/internal/labeling"
+	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
+	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
+	"github.com/benchtail/benchtail/exporter/internal/judge/gather"
+	"github.com/benchtail/benchtail/exporter/internal/runner/ci"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/daemon"
-	"github.com/benchtail/benchtail/exporter/internal/demo"
+	"github.com/benchtail/benchtail/exporter/internal/setup/demo"
 )
 
 type demoCmd struct {

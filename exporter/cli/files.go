@@ -14,8 +14,8 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/display"
-	"github.com/benchtail/benchtail/exporter/internal/ingest"
-	"github.com/benchtail/benchtail/exporter/internal/push"
+	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/runner/push"
 	"github.com/benchtail/benchtail/parsers"
 	"github.com/benchtail/benchtail/parsers/result"
 )

@@ -4,8 +4,8 @@ import (
 	"io"
 	"path"
 
-	"github.com/benchtail/benchtail/exporter/internal/ingest"
-	"github.com/benchtail/benchtail/exporter/internal/labeling"
+	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
 )
 
 type parseCmd struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/benchtail/benchtail/dashboards"
 	"github.com/benchtail/benchtail/exporter/internal/config"
-	"github.com/benchtail/benchtail/exporter/internal/grafana"
+	"github.com/benchtail/benchtail/exporter/internal/setup/grafana"
 )
 
 type provisionCmd struct {

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/benchtail/benchtail/exporter/internal/ci"
 	"github.com/benchtail/benchtail/exporter/internal/display"
-	"github.com/benchtail/benchtail/exporter/internal/ingest"
-	"github.com/benchtail/benchtail/exporter/internal/labeling"
-	"github.com/benchtail/benchtail/exporter/internal/push"
+	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
+	"github.com/benchtail/benchtail/exporter/internal/runner/ci"
+	"github.com/benchtail/benchtail/exporter/internal/runner/push"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/benchtail/benchtail/exporter/internal/compare"
+	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 )
 
 const (

@@ -15,14 +15,14 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
-	"github.com/benchtail/benchtail/exporter/internal/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/intake/tail"
+	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
-	"github.com/benchtail/benchtail/exporter/internal/notify"
-	"github.com/benchtail/benchtail/exporter/internal/query"
-	"github.com/benchtail/benchtail/exporter/internal/sink"
-	"github.com/benchtail/benchtail/exporter/internal/tail"
-	"github.com/benchtail/benchtail/exporter/internal/triage"
-	"github.com/benchtail/benchtail/exporter/internal/web"
+	"github.com/benchtail/benchtail/exporter/internal/serve/notify"
+	"github.com/benchtail/benchtail/exporter/internal/serve/query"
+	"github.com/benchtail/benchtail/exporter/internal/serve/sink"
+	"github.com/benchtail/benchtail/exporter/internal/serve/web"
 )
 
 const defaultGrafanaURL = "http://localhost:3000"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
-	"github.com/benchtail/benchtail/exporter/internal/demo"
+	"github.com/benchtail/benchtail/exporter/internal/setup/demo"
 )
 
 // start runs a daemon, and returns once it has read its drop folder.

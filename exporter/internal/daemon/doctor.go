@@ -12,7 +12,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
-	"github.com/benchtail/benchtail/exporter/internal/sink"
+	"github.com/benchtail/benchtail/exporter/internal/serve/sink"
 )
 
 // examine checks the whole path of a result: the folders, the ledger and each sink.

@@ -9,7 +9,7 @@ import (
 
 	toolkit "github.com/prometheus/exporter-toolkit/web"
 
-	"github.com/benchtail/benchtail/exporter/internal/web"
+	"github.com/benchtail/benchtail/exporter/internal/serve/web"
 )
 
 const (

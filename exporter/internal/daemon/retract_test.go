@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
-	"github.com/benchtail/benchtail/exporter/internal/demo"
+	"github.com/benchtail/benchtail/exporter/internal/setup/demo"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 

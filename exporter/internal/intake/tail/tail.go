@@ -1,0 +1,129 @@
+// Package tail watches the drop folder, and hands each file to ingest once its
+// writer seems done with it. It never changes anything in the folder.
+package tail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
+)
+
+// A Tailer follows one drop folder.
+type Tailer struct {
+	dir      string
+	dataDir  os.FileInfo
+	config   config.Tail
+	ingester *ingest.Ingester
+	log      *slog.Logger
+	caughtUp chan struct{}
+
+	watcher *fsnotify.Watcher // nil where there are no events to be had
+	watched map[string]bool   // folders
+	files   map[string]*file  // by slash-separated path below dir
+	waiting map[string]*file  // those of files that are to be read
+	// vanished is set when a file has gone since rejections were last checked.
+	vanished bool
+	// rescanSoon is set when events can no longer be relied on.
+	rescanSoon bool
+	// eventsMissed is set once a rescan has found what no event told of, as on a network share.
+	eventsMissed bool
+	// complaints holds the last fault logged for a path, so as not to repeat it.
+	complaints map[string]string
+}
+
+// New returns a Tailer for dir, which it creates if need be. It passes over
+// dataDir, should that lie within.
+func New(dir, dataDir string, c config.Tail, ingester *ingest.Ingester, log *slog.Logger) (*Tailer, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil { // Runners write here; the umask decides who.
+		return nil, fmt.Errorf("create the drop folder: %w", err)
+	}
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, err
+	}
+	drops, dropsErr := os.Stat(dir)
+	data, dataErr := os.Stat(dataDir)
+	if err := errors.Join(dropsErr, dataErr); err != nil {
+		return nil, err
+	}
+	if os.SameFile(drops, data) {
+		return nil, errors.New("--drops and --data name the same folder")
+	}
+	return &Tailer{
+		dir: dir, dataDir: data, config: c, ingester: ingester, log: log, caughtUp: make(chan struct{}),
+		watched: map[string]bool{}, files: map[string]*file{}, waiting: map[string]*file{}, complaints: map[string]string{}, vanished: true,
+	}, nil
+}
+
+// CaughtUp is closed once the files that were there at the start have been read.
+func (t *Tailer) CaughtUp() <-chan struct{} { return t.caughtUp }
+
+// Run follows the folder until ctx ends.
+func (t *Tailer) Run(ctx context.Context) {
+	var (
+		events <-chan fsnotify.Event
+		faults <-chan error
+	)
+	if watcher, err := fsnotify.NewWatcher(); err != nil {
+		t.log.Warn("Cannot watch for changes; files are found by rescans only", "err", err)
+	} else {
+		defer watcher.Close()
+		t.watcher, events, faults = watcher, watcher.Events, watcher.Errors
+	}
+
+	t.scan(".", time.Now())
+	for _, f := range t.files {
+		// It has been as it is since long before anyone watched.
+		if written := time.Unix(0, max(f.stamp.Changed, f.stamp.Modified)); written.Before(f.changed) {
+			f.changed = written
+		}
+	}
+	first, rescan := time.After(settleTime), time.After(t.rescanPause())
+	var next <-chan time.Time // nil while there is nothing to do
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-events:
+			if name, err := filepath.Rel(t.dir, event.Name); err == nil {
+				t.look(filepath.ToSlash(name), time.Now())
+			}
+		case err := <-faults:
+			t.log.Debug("Events were lost; scanning the drop folder", "err", err)
+			t.rescanSoon = true
+		case <-rescan:
+			t.rescan(time.Now())
+			rescan = time.After(t.rescanPause())
+		case now := <-first:
+			t.readDue(ctx, now)
+			close(t.caughtUp)
+		case now := <-next:
+			if t.rescanSoon {
+				t.rescanSoon = false
+				t.scan(".", now)
+			}
+			t.readDue(ctx, now)
+			next = nil
+		}
+		if next == nil && (len(t.waiting) > 0 || t.vanished || t.rescanSoon) {
+			next = time.After(pollTime)
+		}
+	}
+}
+
+// complain logs a fault that lasts, once.
+func (t *Tailer) complain(message, name string, err error) {
+	if key := message + name; t.complaints[key] != err.Error() {
+		t.complaints[key] = err.Error()
+		t.log.Warn(message, "path", filepath.Join(t.dir, name), "err", err)
+	}
+}

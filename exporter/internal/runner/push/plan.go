@@ -1,0 +1,167 @@
+// Package push gets result files from a runner to a daemon: over HTTP, or by
+// way of a folder that travels as a CI artifact.
+package push
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
+	"github.com/benchtail/benchtail/exporter/internal/runner/ci"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// bundleBytes is the size past which files go in another request.
+const bundleBytes = 16 << 20
+
+// A Bundle is files that travel together under one set of labels.
+type Bundle struct {
+	Labels result.Labels
+	// Suite is the one that its first file has when read here.
+	Suite string
+	// Results counts its result files.
+	Results int
+
+	fsys fs.FS
+	// names are those in fsys, and top is a folder that has them all.
+	names []string
+	has   map[string]bool
+	top   string
+	size  int64
+}
+
+// A Plan sorts result files into bundles.
+type Plan struct {
+	// Found are the labels from git and CI.
+	Found ci.Found
+	// Whole keeps files with equal labels together, however large they are.
+	Whole   bool
+	Bundles []*Bundle
+	// Foreign counts the files that are about other commits than Found.
+	Foreign int
+}
+
+// Add adds a file, given what has been read from it. Its path below the folder
+// top is kept, since a daemon's path patterns may take labels from it.
+func (p *Plan) Add(in ingest.Input, top string, contents []*ingest.Parsed) error {
+	labels := p.labelsFor(in, contents)
+	i := slices.IndexFunc(p.Bundles, func(b *Bundle) bool {
+		return b.Labels == labels && (p.Whole || b.size < bundleBytes) && b.names[0] != StandardInput
+	})
+	if i < 0 || in.Name == StandardInput {
+		i, p.Bundles = len(p.Bundles), append(p.Bundles, &Bundle{Labels: labels, fsys: in.FS, has: map[string]bool{}, top: top})
+	}
+	b := p.Bundles[i]
+	b.Results++
+
+	names := []string{in.Name}
+	for _, parsed := range contents {
+		if b.Suite == "" && len(parsed.Runs) > 0 {
+			b.Suite = parsed.Runs[0].Suite
+		}
+		names = append(names, slices.DeleteFunc(slices.Clone(parsed.Sidecars), func(name string) bool {
+			return path.Base(name) == labeling.SidecarName || within(name, in.Name)
+		})...)
+	}
+	for _, name := range names {
+		if b.has[name] {
+			continue
+		}
+		info, err := fs.Stat(in.FS, name)
+		if err != nil {
+			return err
+		}
+		for !within(name, b.top) {
+			b.top = path.Dir(b.top)
+		}
+		b.names, b.has[name], b.size = append(b.names, name), true, b.size+info.Size()
+	}
+	return nil
+}
+
+// MarkShard makes the bundles one shard of a run. The last says so if the shard
+// is whole, so that the run counts it only once all of it has arrived.
+func (p *Plan) MarkShard(shard string, whole bool) {
+	for i, b := range p.Bundles {
+		// Outside CI, shards have nothing else to be joined by.
+		if b.Labels.RunKey = cmp.Or(b.Labels.RunKey, "shards"); whole && i == len(p.Bundles)-1 {
+			b.Labels.Shard = shard
+		}
+	}
+}
+
+// StandardInput is the name of the file that is read from there.
+const StandardInput = "stdin"
+
+func within(name, dir string) bool { return dir == "." || strings.HasPrefix(name, dir+"/") }
+
+// labelsFor returns the labels that must go with a file: those from flags, those
+// from the benchtail.json files that stay behind, and those found in git and CI.
+func (p *Plan) labelsFor(in ingest.Input, contents []*ingest.Parsed) result.Labels {
+	var (
+		labels     result.Labels
+		sources    = map[string][]string{} // of each label, over all runs
+		outside    = map[string]string{}
+		runs, here int
+	)
+	for _, parsed := range contents {
+		for i, run := range parsed.Runs {
+			if runs++; p.isHere(run.Labels, len(parsed.Runs) == 1) {
+				here++
+			}
+			for _, origin := range parsed.Origins[i] {
+				sources[origin.Label] = append(sources[origin.Label], origin.Source)
+				if origin.Source == labeling.FromUpload || path.Base(origin.Source) == labeling.SidecarName && !within(origin.Source, in.Name) {
+					outside[origin.Label] = origin.Value
+				}
+			}
+		}
+	}
+
+	found := p.Found.Labels
+	if here == 0 {
+		found = result.Labels{}
+		p.Foreign++
+	} else if here < runs {
+		// A log that this runner adds to has its branch and machine throughout.
+		found = result.Labels{Branch: found.Branch, Machine: found.Machine, SharedHardware: found.SharedHardware}
+	}
+	// Values that have been through labeling cannot fail to be set again.
+	for name, value := range labeling.All(found) {
+		if !slices.ContainsFunc(sources[name], func(source string) bool { return outranksFound(source, name, value) }) {
+			_ = labeling.Set(&labels, name, value)
+		}
+	}
+	for name, value := range outside {
+		if len(sources[name]) == runs && !slices.ContainsFunc(sources[name], func(source string) bool { return within(source, in.Name) }) {
+			_ = labeling.Set(&labels, name, value)
+		}
+	}
+	// Elsewhere the hash may be cut short, or be that of a throwaway merge.
+	labels.Commit = cmp.Or(found.Commit, labels.Commit)
+	return labels
+}
+
+// isHere reports whether a run is about this checkout.
+func (p *Plan) isHere(l result.Labels, alone bool) bool {
+	if l.Commit == "" {
+		return alone && (l.Tag == "" || l.Tag == p.Found.Tag)
+	}
+	return strings.HasPrefix(p.Found.Commit, l.Commit) || strings.HasPrefix(p.Found.Built, l.Commit)
+}
+
+// outranksFound reports whether a label's source knows better than git and CI.
+// A harness sees a throwaway host name, and cannot see a pull request.
+func outranksFound(source, label, found string) bool {
+	switch source {
+	case labeling.FromFile:
+		return label != "machine" && (label != "branch" || !strings.HasPrefix(found, result.PullRequestPrefix))
+	case labeling.FromDefault:
+		return false
+	}
+	return true
+}

@@ -1,0 +1,127 @@
+package page
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+type compareBody struct {
+	Base, Suite string
+	Heads       []string
+	Suites      []string
+	Search      search
+	// Fault says why there is no Report, if one was asked for.
+	Fault string
+	*compare.Report
+	Pairs []pair
+	// Pair is the one that Rows are of.
+	Pair  pair
+	Rows  []compareRow
+	Pager pager
+}
+
+type pair struct {
+	compare.Comparison
+	Number     int
+	Name, Link string
+}
+
+type compareRow struct {
+	compare.Row
+	Link   string
+	Change delta
+	// Values are by side, and there only with several heads.
+	Values []*float64
+}
+
+func (s *Site) showComparison(w http.ResponseWriter, r *http.Request) {
+	query := r.URL.Query()
+	body := compareBody{Base: strings.TrimSpace(query.Get("base")), Suite: query.Get("suite"), Search: searchOf(r)}
+	for _, head := range query["head"] {
+		if head = strings.TrimSpace(head); head != "" {
+			body.Heads = append(body.Heads, head)
+		}
+	}
+	suites := map[string]bool{}
+	for _, run := range where(s.Ledger.Runs(), func(run *ledger.Run) bool { return run.Results > 0 }) {
+		suites[run.Suite] = true
+	}
+	body.Suites = slices.SortedFunc(maps.Keys(suites), compareNames)
+
+	status := http.StatusOK
+	if body.Base != "" || len(body.Heads) > 0 {
+		if report, failure, err := s.Compare(r.Context(), body.Suite, body.Base, body.Heads); err != nil {
+			status, body.Fault = failure, err.Error()
+		} else {
+			s.layOut(r, &body, report)
+		}
+	}
+	s.write(w, r, status, view{template: "compare", Title: cmp.Or(body.Pair.Name, "Compare"), Section: "compare", Body: body}, nil)
+}
+
+func (s *Site) layOut(r *http.Request, body *compareBody, report *compare.Report) {
+	body.Report = report
+	for i, c := range report.Comparisons {
+		name := report.Sides[c.Head].Name + " against " + report.Sides[c.Base].Name
+		body.Pairs = append(body.Pairs, pair{c, i, name, here(r, "pair", strconv.Itoa(i), "page", "")})
+	}
+	n, _ := strconv.Atoi(r.URL.Query().Get("pair"))
+	body.Pair = body.Pairs[min(max(n, 0), len(body.Pairs)-1)]
+
+	var rows []compare.Row
+	rows, body.Pager = paginate(r, where(body.Pair.Rows, func(row compare.Row) bool {
+		return body.Search.finds(row.Name(), row.Measure, string(row.Verdict), verdictTone(row.Verdict))
+	}), resultsPerPage)
+	values := map[compare.Subject][]*float64{}
+	for _, v := range report.Variants {
+		values[v.Subject] = v.Values
+	}
+	for _, row := range rows {
+		shown := compareRow{Row: row, Change: delta{minus(row.Change()), verdictTone(row.Verdict)}}
+		if row.Delta == nil && row.Base != nil && row.Head != nil {
+			shown.Change = newDelta(row.Base.Value, row.Head.Value, shown.Change.Tone)
+		}
+		if len(report.Sides) > 2 {
+			shown.Values = make([]*float64, len(report.Sides))
+			copy(shown.Values, values[row.Subject])
+		}
+		// The base has the history, where the head is a pull request.
+		shown.Link = cmp.Or(s.linkTo(row.Subject, report.Sides[body.Pair.Base]), s.linkTo(row.Subject, report.Sides[body.Pair.Head]))
+		body.Rows = append(body.Rows, shown)
+	}
+}
+
+func verdictTone(v compare.Verdict) string {
+	switch v {
+	case compare.Slower:
+		return worse
+	case compare.Faster:
+		return better
+	}
+	return ""
+}
+
+// linkTo returns the address of a subject's track on one side, if it has one there.
+func (s *Site) linkTo(subject compare.Subject, side compare.Source) string {
+	for _, t := range s.Ledger.TracksOf(subject.Workload) {
+		wanted := result.Track{
+			Key:   result.Key{Group: subject.Group, Workload: t.Workload, Phase: subject.Phase, ParentPhase: t.ParentPhase, Measure: subject.Measure},
+			Suite: cmp.Or(subject.Suite, t.Suite), Branch: t.Branch, Toolchain: cmp.Or(subject.Toolchain, t.Toolchain), Machine: cmp.Or(subject.Machine, t.Machine),
+		}
+		if wanted == t.Track && slices.ContainsFunc(side.RunIDs, func(id string) bool {
+			run := byID(s.Ledger.Runs(), "r", id)
+			return run != nil && gives(run, t)
+		}) {
+			return trackLink(t)
+		}
+	}
+	return ""
+}

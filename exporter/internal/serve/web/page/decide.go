@@ -1,0 +1,77 @@
+package page
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+const maxFormBytes = 64 << 10
+
+// A form acknowledges or dismisses a step or an incident.
+type form struct {
+	Action, Target, Note string
+	// Refusal says why it changed nothing the last time.
+	Refusal    string
+	WantsToken bool
+}
+
+// A refusal is a form that changed nothing, and is to be shown again with its note.
+type refusal struct{ target, note, reason string }
+
+func (s *Site) decide(w http.ResponseWriter, r *http.Request) {
+	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+	if err := r.ParseForm(); err != nil {
+		s.write(w, r, 0, view{}, problem{http.StatusBadRequest, "The form cannot be read: " + err.Error()})
+		return
+	}
+	query := r.URL.Query()
+	id, target, note := query.Get("incident"), r.PostForm.Get("target"), strings.TrimSpace(r.PostForm.Get("note"))
+	if status, reason := s.record(w, r, id, target, note); status != 0 {
+		v, err := s.incident(w, r, id, refusal{target, note, reason})
+		s.write(w, r, status, v, err)
+		return
+	}
+	// http.Redirect would make the address absolute, and so lose a proxy's prefix.
+	back := link("incidents/"+url.PathEscape(id), "q", query.Get("q"), "page", query.Get("page"), "decided", target)
+	if target != id {
+		back += "#" + target
+	}
+	w.Header().Set("Location", back)
+	w.WriteHeader(http.StatusSeeOther)
+}
+
+// record returns why it has not stored the decision, or a status of 0.
+func (s *Site) record(w http.ResponseWriter, r *http.Request, incident, target, note string) (status int, reason string) {
+	// Never 401, at which a browser forgets the password that it has been given.
+	if reason, _ := s.Guard(w, r); reason != "" {
+		return http.StatusForbidden, reason
+	}
+	state := r.PostForm.Get("state")
+	if state != series.StateAcknowledged && state != series.StateDismissed {
+		return http.StatusBadRequest, "a step can only be acknowledged or dismissed"
+	}
+	if len(note) > api.MaxDecisionBytes {
+		return http.StatusBadRequest, "the note is too long"
+	}
+	if !slices.ContainsFunc(s.Ledger.Steps(), func(st *ledger.Step) bool {
+		return st.Incident.String() == incident && (target == incident || target == st.ID.String())
+	}) {
+		return http.StatusConflict, "that step is not in this incident"
+	}
+	switch _, err := s.Triage.Decide(r.Context(), target, "", ledger.Decision{State: state, Note: note, At: time.Now()}); {
+	case errors.As(err, new(triage.NoMatchError)):
+		return http.StatusConflict, target + " no longer stands"
+	case err != nil:
+		return s.StatusOf(err), err.Error()
+	}
+	return 0, ""
+}

@@ -1,0 +1,124 @@
+package page
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+)
+
+const (
+	stepsPerPage = 20
+	mostCommits  = 50
+	// aroundStep is how many runs on either side of a step its chart shows.
+	aroundStep = 40
+)
+
+type incidentBody struct {
+	incident
+	// Commits are the last in its range, and Earlier counts the rest.
+	Commits    []gitlog.Commit
+	Earlier    int
+	CompareURL string
+	// Closed says why there are no forms.
+	Closed string
+	// Form is for all its steps, and nil if none can be decided on.
+	Form *form
+	// Decided is what the last form was about, and Refusal why that changed nothing, if the form is gone.
+	Decided, Refusal string
+	Search           search
+	Cards            []stepCard
+	Pager            pager
+}
+
+type stepCard struct {
+	step
+	// Base and Commit are set where its range is not the incident's.
+	Base, Commit string
+	Decided      bool
+	Grafana      string
+	Chart        *chart
+	Form         *form
+}
+
+func (s *Site) showIncident(w http.ResponseWriter, r *http.Request) {
+	v, err := s.incident(w, r, r.PathValue("id"), refusal{})
+	s.write(w, r, http.StatusOK, v, err)
+}
+
+func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refused refusal) (view, error) {
+	all := s.Ledger.Incidents()
+	i := slices.IndexFunc(all, func(in ledger.Incident) bool { return in.ID.String() == id })
+	if i < 0 {
+		return view{}, notFound("incident", id)
+	}
+	body := incidentBody{incident: s.describe(all[i]), CompareURL: s.Triage.CompareURL(all[i].Typical), Search: searchOf(r), Refusal: refused.reason}
+	commits := s.Triage.Commits(body.Typical)
+	body.Earlier = max(len(commits)-mostCommits, 0)
+	body.Commits, body.Decided = commits[body.Earlier:], r.URL.Query().Get("decided")
+
+	reason, wantsToken := s.Guard(w, r)
+	if !wantsToken {
+		body.Closed = reason
+	}
+	formFor := func(target, state string) *form {
+		if body.Closed != "" || state == series.StateRecovered || state == ledger.StateRetired {
+			return nil
+		}
+		f := &form{Target: target, WantsToken: wantsToken, Action: link("decide", "incident", id, "q", string(body.Search), "page", r.URL.Query().Get("page"))}
+		if target == refused.target {
+			f.Note, f.Refusal, body.Refusal = refused.note, refused.reason, ""
+		}
+		return f
+	}
+	body.Form = formFor(id, body.State)
+
+	// After a refusal the request is for another path than the pages are.
+	listed := r.Clone(r.Context())
+	listed.URL.Path, listed.URL.RawPath = "/incidents/"+id, ""
+	var steps []step
+	steps, body.Pager = paginate(listed, where(body.steps, func(st step) bool {
+		return st.ID.String() == string(body.Search) || body.Search.finds(display.Track(st.Of.Track), st.Of.Toolchain, st.Of.Machine, st.State, st.Delta.Tone)
+	}), stepsPerPage)
+	for _, st := range steps {
+		card := stepCard{step: st, Decided: body.Decided == st.ID.String(), Grafana: s.trackDashboard(st.Of), Form: formFor(st.ID.String(), st.State)}
+		if base, commit := s.Ledger.Commits(st.Step); base != body.Base || commit != body.Commit {
+			card.Base, card.Commit = base, commit
+		}
+		var err error
+		if card.Chart, err = s.drawStep(r.Context(), st.Step); err != nil {
+			return view{}, err
+		}
+		body.Cards = append(body.Cards, card)
+	}
+	return view{
+		template: "incident", Title: "Incident " + id + " in " + body.Run.Suite, Section: "incidents", Body: body,
+		Grafana: s.dashboard(series.SuiteDashboard, "var-"+series.Suite, body.Run.Suite, "var-"+series.Branch, body.Run.Branch),
+	}, nil
+}
+
+func (s *Site) drawStep(ctx context.Context, st *ledger.Step) (*chart, error) {
+	track, base := s.Ledger.Track(st.Track), s.Ledger.Run(st.BaseRun)
+	// Where a toolchain or machine took over, the old level is in another track.
+	lines, err := s.read(ctx, where(s.Ledger.TracksOf(track.Workload), func(t *ledger.Track) bool {
+		return t.ID == track.ID || t.Key == track.Key && gives(base, t)
+	}), ledger.Always())
+	var earlier, points []ledger.Point
+	for _, l := range lines {
+		if l.ID == track.ID {
+			points = l.points
+		} else {
+			earlier = l.points
+		}
+	}
+	if len(points) > 0 {
+		points = slices.Concat(earlier[:indexAt(earlier, points[0].Time)], points)
+	}
+	from, to := s.columnsOf(st, points)
+	points = points[max(from-aroundStep, 0):min(to+aroundStep, len(points))]
+	return s.draw(plot{line: line{track, points}, steps: []*ledger.Step{st}}), err
+}

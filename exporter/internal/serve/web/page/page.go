@@ -1,0 +1,135 @@
+// Package page serves the pages on which people look at results and triage steps.
+//
+// Every address in a page is relative to its base element, which leads to the
+// root, so the pages work under any path prefix without being told of it.
+package page
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
+	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+)
+
+//go:embed templates assets
+var files embed.FS
+
+const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; " +
+	"form-action 'self'; base-uri 'self'; frame-ancestors 'none'"
+
+// A Site is what the pages answer from.
+type Site struct {
+	Ledger *ledger.Ledger
+	Triage *triage.Triage
+	Sinks  func(context.Context) ([]api.Sink, error)
+	// Compare compares sides. With an error it returns the status for that.
+	Compare func(ctx context.Context, suite, base string, heads []string) (*compare.Report, int, error)
+	// StatusOf returns the status for a change that the ledger has not made.
+	StatusOf func(error) int
+	// Limit bounds the time that a page may take, and how many are made at once.
+	Limit func(http.Handler) http.Handler
+	// Guard says why a form may change nothing, if so, and whether a field named
+	// token would mend that. Given a GET, it answers for the forms of that page.
+	Guard func(http.ResponseWriter, *http.Request) (reason string, wantsToken bool)
+	// GrafanaURL is empty if there is nowhere to link to.
+	GrafanaURL string
+	// Ready is closed once the files that were there at the start have been read.
+	Ready <-chan struct{}
+	Log   *slog.Logger
+
+	templates *template.Template
+	assets    map[string]string
+}
+
+// A view is a page ready to be written.
+type view struct {
+	template string
+	// Section is the entry of the menu that it lies under.
+	Title, Section string
+	Grafana        string
+	Body           any
+}
+
+// A problem is an error that is the request's fault.
+type problem struct {
+	status int
+	text   string
+}
+
+func (p problem) Error() string { return p.text }
+
+func notFound(what, name string) error {
+	return problem{http.StatusNotFound, fmt.Sprintf("There is no %s %q.", what, name)}
+}
+
+// Route adds the pages to mux.
+func (s *Site) Route(mux *http.ServeMux) {
+	s.assets = routeAssets(mux)
+	s.templates = template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/*.html"))
+	for pattern, build := range map[string]func(*http.Request) (view, error){
+		"/{$}": s.overview, "/incidents": s.incidents, "/suites": s.suites, "/suite": s.suite, "/tracks/{id}": s.workload,
+		"/runs": s.runs, "/runs/{id}": s.run, "/status": s.status,
+	} {
+		mux.Handle("GET "+pattern, s.Limit(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			v, err := build(r)
+			s.write(w, r, http.StatusOK, v, err)
+		})))
+	}
+	mux.Handle("GET /incidents/{id}", s.Limit(http.HandlerFunc(s.showIncident)))
+	mux.HandleFunc("POST /decide", s.decide)
+	mux.Handle("GET /compare", s.Limit(http.HandlerFunc(s.showComparison)))
+}
+
+// write answers with v or, given an error, with a page about that.
+func (s *Site) write(w http.ResponseWriter, r *http.Request, status int, v view, err error) {
+	if err != nil {
+		status = http.StatusInternalServerError
+		if p, ok := errors.AsType[problem](err); ok {
+			status = p.status
+		}
+		v = view{template: "problem", Title: http.StatusText(status), Body: err.Error()}
+	}
+	frame := struct {
+		view
+		Root, Here string
+		Assets     map[string]string
+		Reading    bool
+	}{v, "./" + strings.Repeat("../", strings.Count(r.URL.EscapedPath(), "/")-1), here(r), s.assets, !s.ready()}
+	var page bytes.Buffer
+	if err := errors.Join(
+		s.templates.ExecuteTemplate(&page, "top", frame),
+		s.templates.ExecuteTemplate(&page, v.template+".html", v.Body),
+		s.templates.ExecuteTemplate(&page, "bottom", frame),
+	); err != nil {
+		s.Log.Error("Cannot make a page", "path", r.URL.Path, "err", err)
+		http.Error(w, "The page could not be made: see the daemon's log.", http.StatusInternalServerError)
+		return
+	}
+	h := w.Header()
+	h.Set("Content-Type", "text/html; charset=utf-8")
+	h.Set("Content-Security-Policy", policy)
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("Referrer-Policy", "same-origin")
+	h.Set("Cache-Control", "private, no-cache")
+	w.WriteHeader(status)
+	_, _ = page.WriteTo(w) // It fails only if the client has gone.
+}
+
+func (s *Site) ready() bool {
+	select {
+	case <-s.Ready:
+		return true
+	default:
+		return false
+	}
+}

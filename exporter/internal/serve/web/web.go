@@ -1,0 +1,86 @@
+// Package web serves the daemon's HTTP routes.
+package web
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/serve/query"
+	"github.com/benchtail/benchtail/exporter/internal/serve/sink"
+)
+
+// A Server is what the routes answer from.
+type Server struct {
+	Ledger   *ledger.Ledger
+	Engine   *query.Engine
+	Triage   *triage.Triage
+	Ingester *ingest.Ingester
+	Metrics  prometheus.Gatherer
+	Sinks    []*sink.Sink
+	Doctor   func(context.Context) []api.Finding
+	Access   Access
+	Limits   config.Limits
+	Log      *slog.Logger
+	// GrafanaURL is empty unless one has been given.
+	GrafanaURL string
+	// Ready is closed once the files that were there at the start have been read.
+	Ready <-chan struct{}
+}
+
+// Handler returns the handler of all routes.
+func (s *Server) Handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle(api.Prefix, s.Access.guardChanges(s.ownAPI()))
+	s.routePrometheusAPI(mux)
+	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{
+		// A scrape that its client has given up on still runs to its end.
+		MaxRequestsInFlight: 4,
+		ErrorLog:            slog.NewLogLogger(s.Log.Handler(), slog.LevelError),
+	}))
+	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "benchtail is healthy.") })
+	mux.HandleFunc("GET /-/ready", s.ready)
+	s.routePages(mux)
+	return mux
+}
+
+// ownAPI returns the routes below [api.Prefix].
+func (s *Server) ownAPI() http.Handler {
+	own, limited := http.NewServeMux(), s.queryGate()
+	own.Handle("POST "+api.DropsPath, s.uploads())
+	own.HandleFunc("GET "+api.RunsPath, s.runs)
+	own.HandleFunc("GET "+api.StepsPath, s.steps)
+	own.HandleFunc("POST "+api.DecisionsPath, s.decide)
+	own.Handle("GET "+api.ComparePath, limited(s.compare))
+	own.Handle("GET "+api.SidePath, limited(s.side))
+
+	own.HandleFunc("GET "+api.RetractionsPath, s.retractions)
+	own.HandleFunc("POST "+api.RetractionsPath, s.retract)
+	own.HandleFunc("POST "+api.RestorationsPath, s.restore)
+	own.HandleFunc("POST "+api.ReparsePath, s.reparse)
+	own.HandleFunc("POST "+api.BackupPath, s.backup)
+
+	own.HandleFunc("GET "+api.SinksPath, s.sinks)
+	own.HandleFunc("POST "+api.ResyncPath, s.resync)
+	own.HandleFunc("POST "+api.CheckPath, s.check)
+	own.HandleFunc("POST "+api.DoctorPath, s.doctor)
+	return own
+}
+
+func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
+	select {
+	case <-s.Ready:
+		fmt.Fprintln(w, "benchtail is ready.")
+	default:
+		http.Error(w, "benchtail is still reading the drop folder.", http.StatusServiceUnavailable)
+	}
+}
