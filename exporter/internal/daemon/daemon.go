@@ -62,10 +62,10 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, l.Close()) }()
 
-	engine := query.New(l, o.Config.Limits)
-	metrics := newRegistry(l, o.Version)
+	engine := query.New(l.Findings, o.Config.Limits)
+	metrics := newRegistry(l.Results, o.Version)
 	engine.AnswerHealth(metrics)
-	ingester := ingest.New(reader, l, o.Log, metrics)
+	ingester := ingest.New(reader, l.Drops, o.Log, metrics)
 	if err := ingester.RenameHistory(ctx, time.Now()); err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	sinks, err := sink.New(o.Config.Sinks, o.Config.Sending, l, o.Log)
+	sinks, err := sink.New(o.Config.Sinks, o.Config.Sending, l.Deliveries, o.Log)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stages.Go(func() { tailer.Run(ctx) })
-	judge := triage.New(l, triage.Options{
+	judge := triage.New(l.StepWriter, l.AlertWriter, triage.Options{
 		Config: o.Config, Post: o.Webhook != nil,
 		OwnURL: link(o.ExternalURL, "http://"+listener.Addr().String()), GrafanaURL: link(o.GrafanaURL, defaultGrafanaURL),
 	}, o.Log)
@@ -107,7 +107,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	})
 	stages.Go(func() { expire(ctx, l, o.Config.Retention, o.Log) })
 	if o.Webhook != nil {
-		stages.Go(func() { (&notify.Webhook{URL: o.Webhook, Ledger: l, Log: o.Log}).Run(ctx) })
+		stages.Go(func() { (&notify.Webhook{URL: o.Webhook, Outbox: l.Outbox, Log: o.Log}).Run(ctx) })
 	}
 	gatherer, instance := together(metrics, engine), listener.Addr().String()
 	if o.ExternalURL != nil {
@@ -128,7 +128,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	})
 
 	return o.serve(ctx, listener, &web.Server{
-		Ledger: l, Engine: engine, Triage: judge, Ingester: ingester, Sinks: sinks, Metrics: gatherer,
+		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: engine, Triage: judge, Ingester: ingester, Sinks: sinks, Metrics: gatherer,
 		Doctor: func(ctx context.Context) []api.Finding { return o.examine(ctx, l, sinks) },
 		Access: web.Access{Token: o.Token, UploadToken: o.UploadToken, Loopback: onLoopback(listener)},
 		Limits: o.Config.Limits, Log: o.Log, Ready: tailer.CaughtUp(), GrafanaURL: link(o.GrafanaURL, ""),

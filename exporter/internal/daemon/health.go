@@ -14,7 +14,7 @@ import (
 )
 
 // newRegistry returns a registry with the health of the process and the ledger.
-func newRegistry(l *ledger.Ledger, version string) *prometheus.Registry {
+func newRegistry(l ledger.Results, version string) *prometheus.Registry {
 	gauge := func(name string, labels prometheus.Labels, value func() float64) prometheus.Collector {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: series.Help(name), ConstLabels: labels}, value)
 	}

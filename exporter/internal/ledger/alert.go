@@ -41,10 +41,10 @@ func (a *Alert) Identity() map[string]string {
 }
 
 // Alerts returns the alerts, by a key that is the caller's to choose.
-func (c *catalog) Alerts() map[string]Alert {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.alerts
+func (l Findings) Alerts() map[string]Alert {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.alerts
 }
 
 func (ch *changes) loadAlerts(ctx context.Context, db queryer) error {
@@ -60,8 +60,20 @@ func (ch *changes) loadAlerts(ctx context.Context, db queryer) error {
 	return err
 }
 
-// SetAlerts replaces all alerts.
-func (tx *Tx) SetAlerts(alerts map[string]Alert) error {
+// SetAlerts replaces all alerts and adds messages to the outbox, in one transaction.
+func (l AlertWriter) SetAlerts(ctx context.Context, now time.Time, alerts map[string]Alert, messages []Alert) error {
+	return l.update(ctx, now, func(tx *transaction) error {
+		tx.changes.posted = len(messages) > 0
+		for _, a := range messages {
+			if err := tx.exec(`INSERT INTO outbox (alert) VALUES (?)`, toJSON{a}); err != nil {
+				return err
+			}
+		}
+		return tx.setAlerts(alerts)
+	})
+}
+
+func (tx *transaction) setAlerts(alerts map[string]Alert) error {
 	tx.changes.alerts = alerts
 	for key := range tx.catalog.alerts {
 		if _, kept := alerts[key]; !kept {
@@ -86,19 +98,15 @@ type Message struct {
 	Alert Alert
 }
 
-// Post adds a message to the outbox.
-func (tx *Tx) Post(a Alert) error {
-	tx.changes.posted = true
-	return tx.exec(`INSERT INTO outbox (alert) VALUES (?)`, toJSON{a})
-}
-
 // Posted receives once after any number of messages have been posted.
-func (c *catalog) Posted() <-chan struct{} { return c.posted }
+func (l Outbox) Posted() <-chan struct{} { return l.posted }
 
-// Outbox returns the messages that have yet to be taken, oldest first.
-func (l *Ledger) Outbox(ctx context.Context) ([]Message, error) {
+// Messages returns the messages that have yet to be taken, oldest first.
+func (l Outbox) Messages(ctx context.Context) ([]Message, error) {
 	return collect(ctx, l.readers, func(m *Message) []any { return []any{&m.ID, fromJSON{&m.Alert}} }, `SELECT id, alert FROM outbox ORDER BY id`)
 }
 
-// Taken removes a message from the outbox.
-func (tx *Tx) Taken(id int64) error { return tx.exec(`DELETE FROM outbox WHERE id = ?`, id) }
+// Remove takes a message out of the outbox.
+func (l Outbox) Remove(ctx context.Context, id int64) error {
+	return l.update(ctx, time.Now(), func(tx *transaction) error { return tx.exec(`DELETE FROM outbox WHERE id = ?`, id) })
+}

@@ -22,7 +22,7 @@ func addBulkyRun(t *testing.T, l *ledger.Ledger, branch string, day int) {
 	for i := range samples {
 		samples[i] = ledgertest.Time(fmt.Sprint("w", i), float64(day))
 	}
-	if err := l.Update(t.Context(), ledgertest.Day(day), func(tx *ledger.Tx) error {
+	if err := l.Drops.Update(t.Context(), ledgertest.Day(day), func(tx *ledger.DropTx) error {
 		drop := ledger.Drop{Content: ledger.NewContent(file), Sidecars: map[string]ledger.Content{"shared": ledger.NewContent([]byte("{}"))}}
 		run, err := tx.AddRun(labels, "", ledgertest.Day(day))
 		if err != nil {
@@ -92,7 +92,7 @@ func TestExpiryGivesTheSpaceBack(t *testing.T) {
 	if _, err := l.TouchedTracks(t.Context(), 0, head+40); err != nil {
 		t.Error(err)
 	}
-	if d, err := l.NextDrop(t.Context(), 1, ""); err != nil || len(d.Files) != 2 {
+	if d, err := l.Drops.NextDrop(t.Context(), 1, ""); err != nil || len(d.Files) != 2 {
 		t.Errorf("got error %v, or a drop that has lost a file", err)
 	}
 }

@@ -122,8 +122,8 @@ func withChanges[ID ~int64, T any](list []*T, changed map[ID]*T) []*T {
 
 // Head returns the number of the journal's last entry, and a channel that is
 // closed once there is a later one.
-func (c *catalog) Head() (int64, <-chan struct{}) {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.head, c.grown
+func (l Results) Head() (int64, <-chan struct{}) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.head, l.grown
 }

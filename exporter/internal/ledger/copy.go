@@ -60,7 +60,7 @@ func (s SeriesSet) Scan(src any) error {
 	return nil
 }
 
-func (l *Ledger) copyOf(ctx context.Context, sink string, run RunID) (Copy, error) {
+func (l Deliveries) copyOf(ctx context.Context, sink string, run RunID) (Copy, error) {
 	facts, refused := SeriesSet{}, SeriesSet{}
 	c, err := first(ctx, l.readers, func(c *Copy) []any {
 		return []any{
@@ -74,7 +74,7 @@ func (l *Ledger) copyOf(ctx context.Context, sink string, run RunID) (Copy, erro
 }
 
 // PutCopy stores d.Copy.
-func (tx *Tx) PutCopy(d *Delivery) error {
+func (tx *DeliveryTx) PutCopy(d *Delivery) error {
 	c := &d.Copy
 	return tx.exec(`INSERT OR REPLACE INTO copies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, x''), coalesce(?, x''))`,
 		d.sink, d.Run.ID, c.Unverified, c.VerifiedSeq, toMillis(c.SettledAt), toMillis(c.CheckedAt), toMillis(c.DueAt),
@@ -88,14 +88,14 @@ type DueCopy struct {
 }
 
 // NextDue returns the first read-back that a sink is owed. Its Run is 0 if there is none.
-func (l *Ledger) NextDue(ctx context.Context, sink string) (DueCopy, error) {
+func (l Deliveries) NextDue(ctx context.Context, sink string) (DueCopy, error) {
 	return first(ctx, l.readers, func(c *DueCopy) []any { return []any{&c.Run, fromMillis{&c.At}} },
 		`SELECT run_id, due_at FROM copies WHERE sink = ? AND due_at != 0 ORDER BY due_at, run_id DESC LIMIT 1`, sink)
 }
 
 // LongestUnchecked returns, of the runs that a sink is owed no read-back of,
 // the one whose last lies furthest back, or 0.
-func (l *Ledger) LongestUnchecked(ctx context.Context, sink string) (RunID, error) {
+func (l Deliveries) LongestUnchecked(ctx context.Context, sink string) (RunID, error) {
 	return first(ctx, l.readers, oneColumn[RunID],
 		`SELECT run_id FROM copies WHERE sink = ? AND due_at = 0 ORDER BY checked_at LIMIT 1`, sink)
 }
@@ -105,7 +105,7 @@ const doubt = `UPDATE copies SET unverified = true, verified_seq = 0, tries = 0,
 
 // DoubtAll has a sink's copy of every run read back. With retry, what it has
 // refused counts as missing, and so is sent again.
-func (tx *Tx) DoubtAll(sink string, retry bool) error {
+func (tx *DeliveryTx) DoubtAll(sink string, retry bool) error {
 	if err := tx.exec(`INSERT OR IGNORE INTO copies (sink, run_id) SELECT sink, run_id FROM deliveries WHERE sink = ?`, sink); err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (tx *Tx) DoubtAll(sink string, retry bool) error {
 
 // DoubtKin has a sink's copies read back, from a time on, of the other runs
 // that may share a series with d's: those of its runner or only of its commit.
-func (tx *Tx) DoubtKin(d *Delivery, sameCommit bool, from time.Time) error {
+func (tx *DeliveryTx) DoubtKin(d *Delivery, sameCommit bool, from time.Time) error {
 	r := d.Run
 	return tx.exec(doubt+` WHERE sink = ?1 AND run_id IN (SELECT id FROM runs WHERE id != ?3
 		AND suite = ?4 AND branch = ?5 AND toolchain = ?6 AND machine = ?7 AND (commit_hash = ?8 OR NOT ?9))`,
@@ -138,7 +138,7 @@ type SinkStatus struct {
 
 // SinkStatus returns the status of a sink. A run is being checked until it has
 // been found amiss more than tries times.
-func (l *Ledger) SinkStatus(ctx context.Context, sink string, tries int) (SinkStatus, error) {
+func (l Deliveries) SinkStatus(ctx context.Context, sink string, tries int) (SinkStatus, error) {
 	// One statement, so that no run is seen between two of its states.
 	s, err := first(ctx, l.readers, func(s *SinkStatus) []any {
 		return []any{

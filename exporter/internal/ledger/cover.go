@@ -26,16 +26,16 @@ func (c *cover) takes(key result.Key) bool {
 	return c.scope.takes(key) || slices.Contains(c.renamed, key)
 }
 
-func (tx *Tx) covers(p Part) ([]cover, error) {
+func (tx *DropTx) covers(p Part) ([]cover, error) {
 	return collect(tx.ctx, tx.db, coverColumns, selectCovers+`WHERE run_id = ? AND part_id IN (0, ?) ORDER BY part_id`, p.Run, p.id)
 }
 
-func (tx *Tx) putCover(c cover) error {
+func (tx *DropTx) putCover(c cover) error {
 	return tx.exec(`INSERT OR REPLACE INTO covers VALUES (?, ?, ?, ?)`, c.run, c.part, c.retraction, toJSON{c.renamed})
 }
 
 // withhold parts the results that a retraction takes from those that stand.
-func (tx *Tx) withhold(p Part, results []Result) (h holding, err error) {
+func (tx *DropTx) withhold(p Part, results []Result) (h holding, err error) {
 	covers, err := tx.covers(p)
 	if len(covers) == 0 {
 		return holding{standing: results}, err
@@ -52,7 +52,7 @@ func (tx *Tx) withhold(p Part, results []Result) (h holding, err error) {
 
 // CarryRetractions has those of a part apply to a new one that takes its place
 // in another run. The other parts of that run are not touched.
-func (tx *Tx) CarryRetractions(from, to Part) error {
+func (tx *DropTx) CarryRetractions(from, to Part) error {
 	covers, err := tx.covers(from)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func (tx *Tx) CarryRetractions(from, to Part) error {
 }
 
 // followRenames keeps a part's results retracted as they get other keys.
-func (tx *Tx) followRenames(p Part, moves map[result.Key]result.Key) error {
+func (tx *DropTx) followRenames(p Part, moves map[result.Key]result.Key) error {
 	covers, err := tx.covers(p)
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (tx *Tx) followRenames(p Part, moves map[result.Key]result.Key) error {
 
 // FollowValues keeps a part's results retracted where samples, a new reading of
 // the same bytes, have them under other names. Only their values can tell.
-func (tx *Tx) FollowValues(p Part, samples []result.Sample) error {
+func (tx *DropTx) FollowValues(p Part, samples []result.Sample) error {
 	if tx.Run(p.Run).Retracted == 0 {
 		return nil
 	}
@@ -119,7 +119,7 @@ func (tx *Tx) FollowValues(p Part, samples []result.Sample) error {
 }
 
 // settle brings a run in line with the retractions that now cover it.
-func (tx *Tx) settle(run RunID) error {
+func (tx *DropTx) settle(run RunID) error {
 	parts, err := tx.partsOf(run)
 	if err != nil {
 		return err

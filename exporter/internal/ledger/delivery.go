@@ -18,7 +18,7 @@ const (
 type PendingRun struct {
 	Run       RunID
 	ChangedAt time.Time
-	// HeldUntil is as [Tx.Hold] has set it.
+	// HeldUntil is as [DropTx.Hold] has set it.
 	HeldUntil time.Time
 }
 
@@ -29,7 +29,7 @@ const undelivered = `seq > coalesce((SELECT seq FROM sinks WHERE sink = ?1), 0) 
 
 // Enrol records the settings that decide what a sink is given, and reports
 // whether it has had other ones before.
-func (tx *Tx) Enrol(sink, settings string) (changed bool, err error) {
+func (tx *DeliveryTx) Enrol(sink, settings string) (changed bool, err error) {
 	if changed, err = first(tx.ctx, tx.db, oneColumn[bool], `SELECT settings != ? FROM sinks WHERE sink = ?`, settings, sink); err != nil {
 		return false, err
 	}
@@ -37,7 +37,7 @@ func (tx *Tx) Enrol(sink, settings string) (changed bool, err error) {
 }
 
 // Pending returns the runs that a sink is owed, in order of their timestamps.
-func (l *Ledger) Pending(ctx context.Context, sink string) ([]PendingRun, error) {
+func (l Deliveries) Pending(ctx context.Context, sink string) ([]PendingRun, error) {
 	return collect(ctx, l.readers, func(p *PendingRun) []any {
 		return []any{&p.Run, fromMillis{&p.ChangedAt}, fromMillis{&p.HeldUntil}}
 	}, `
@@ -47,7 +47,7 @@ func (l *Ledger) Pending(ctx context.Context, sink string) ([]PendingRun, error)
 }
 
 // lastSeq bounds reads of the journal to entries whose runs and tracks are in the catalog.
-func (l *Ledger) lastSeq() int64 {
+func (l Results) lastSeq() int64 {
 	head, _ := l.Head()
 	return head
 }
@@ -79,7 +79,7 @@ type Sending struct {
 }
 
 // Delivery returns a run, and what a sink has been sent of it.
-func (l *Ledger) Delivery(ctx context.Context, sink string, run RunID) (*Delivery, error) {
+func (l Deliveries) Delivery(ctx context.Context, sink string, run RunID) (*Delivery, error) {
 	head := l.lastSeq()
 	d := &Delivery{Run: l.Run(run), Pending: true, sink: sink}
 	var err error
@@ -127,17 +127,17 @@ func (d *Delivery) EverHeld() (results []Result) {
 }
 
 // Try records that d is about to be sent.
-func (tx *Tx) Try(d *Delivery) error {
+func (tx *DeliveryTx) Try(d *Delivery) error {
 	return tx.exec(`INSERT OR IGNORE INTO deliveries VALUES (?, ?, ?, ?)`, d.sink, d.Run.ID, d.Seq, tried)
 }
 
 // Untry records that nothing of d has reached the sink.
-func (tx *Tx) Untry(d *Delivery) error {
+func (tx *DeliveryTx) Untry(d *Delivery) error {
 	return tx.exec(`DELETE FROM deliveries WHERE sink = ? AND run_id = ? AND seq = ? AND outcome = ?`, d.sink, d.Run.ID, d.Seq, tried)
 }
 
 // Delivered records that the sink has answered for all of d, and stores d.Copy.
-func (tx *Tx) Delivered(d *Delivery) error {
+func (tx *DeliveryTx) Delivered(d *Delivery) error {
 	if err := tx.PutCopy(d); err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (tx *Tx) Delivered(d *Delivery) error {
 }
 
 // Skip records that d is none of the sink's concern.
-func (tx *Tx) Skip(d *Delivery) error {
+func (tx *DeliveryTx) Skip(d *Delivery) error {
 	if err := tx.exec(`DELETE FROM copies WHERE sink = ? AND run_id = ?`, d.sink, d.Run.ID); err != nil || !d.Pending {
 		return err
 	}
@@ -153,7 +153,7 @@ func (tx *Tx) Skip(d *Delivery) error {
 }
 
 // Verified records that the sink holds just d, whatever it was sent before.
-func (tx *Tx) Verified(d *Delivery) error {
+func (tx *DeliveryTx) Verified(d *Delivery) error {
 	if err := tx.exec(`DELETE FROM deliveries WHERE sink = ? AND run_id = ?`, d.sink, d.Run.ID); err != nil {
 		return err
 	}
@@ -161,7 +161,7 @@ func (tx *Tx) Verified(d *Delivery) error {
 }
 
 // advance records an outcome, and moves the sink's cursor as far as deliveries reach.
-func (tx *Tx) advance(d *Delivery, outcome string) error {
+func (tx *DeliveryTx) advance(d *Delivery, outcome string) error {
 	if err := tx.exec(`INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?, ?)`, d.sink, d.Run.ID, d.Seq, outcome); err != nil {
 		return err
 	}
@@ -177,7 +177,7 @@ func (tx *Tx) advance(d *Delivery, outcome string) error {
 
 // Rewind has a sink be sent everything again. Unless it has been wiped, what it
 // was sent before may still be there.
-func (tx *Tx) Rewind(sink string, wiped bool) error {
+func (tx *DeliveryTx) Rewind(sink string, wiped bool) error {
 	for _, statement := range []string{
 		`DELETE FROM deliveries WHERE sink = ?1 AND (?2 OR outcome = 'skipped')`,
 		`UPDATE deliveries SET outcome = 'tried' WHERE sink = ?1 AND NOT ?2`,

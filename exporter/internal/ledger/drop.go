@@ -76,7 +76,7 @@ type Source struct {
 }
 
 // StandingDrop returns a drop, or nil if another has replaced it.
-func (tx *Tx) StandingDrop(id DropID) (*Drop, error) {
+func (tx *DropTx) StandingDrop(id DropID) (*Drop, error) {
 	var content, identity []byte
 	d, err := first(tx.ctx, tx.db, func(d *Drop) []any {
 		return []any{&d.ID, &d.Path, &d.Format, &content, &d.Content.Size, &identity, &d.Previous}
@@ -90,12 +90,12 @@ func (tx *Tx) StandingDrop(id DropID) (*Drop, error) {
 }
 
 // FindDrop returns the standing drop with the given identity, or 0.
-func (tx *Tx) FindDrop(identity Hash) (DropID, error) {
+func (tx *DropTx) FindDrop(identity Hash) (DropID, error) {
 	return first(tx.ctx, tx.db, oneColumn[DropID], `SELECT id FROM drops WHERE identity = ? AND replaced_by = 0 LIMIT 1`, identity[:])
 }
 
 // AddDrop stores d, and sets its ID.
-func (tx *Tx) AddDrop(d *Drop) error {
+func (tx *DropTx) AddDrop(d *Drop) error {
 	id, err := tx.insert(`INSERT INTO drops VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, 0, 0, ?, ?)`, d.Path, d.Format, d.Content.Hash[:],
 		d.Content.Size, d.Identity[:], toJSON{d.Given}, d.Shard, strings.Join(d.Warnings, "\n"), d.Previous, toMillis(tx.now), toJSON{d.Source},
 		d.Flaws.CutShort, d.Flaws.Failed)
@@ -107,12 +107,12 @@ func (tx *Tx) AddDrop(d *Drop) error {
 }
 
 // MoveDrop records that a drop's file is now at path.
-func (tx *Tx) MoveDrop(id DropID, path string) error {
+func (tx *DropTx) MoveDrop(id DropID, path string) error {
 	return tx.exec(`UPDATE drops SET path = ? WHERE id = ?`, path, id)
 }
 
 // ExtendDrop stores d, whose bytes begin with those of shorter, in its place.
-func (tx *Tx) ExtendDrop(shorter, d *Drop) error {
+func (tx *DropTx) ExtendDrop(shorter, d *Drop) error {
 	d.ID, d.Previous = shorter.ID, shorter.Previous
 	if err := tx.discardFiles(d.ID); err != nil {
 		return err
@@ -128,7 +128,7 @@ func (tx *Tx) ExtendDrop(shorter, d *Drop) error {
 }
 
 // PutReading stores what parsing has made of a drop, besides its results.
-func (tx *Tx) PutReading(d *Drop) error {
+func (tx *DropTx) PutReading(d *Drop) error {
 	if err := tx.journalWarnings(d.ID, strings.Join(d.Warnings, "\n")); err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (tx *Tx) PutReading(d *Drop) error {
 }
 
 // discardFiles deletes the bytes of a drop and its sidecars, but for those that others share.
-func (tx *Tx) discardFiles(id DropID) error {
+func (tx *DropTx) discardFiles(id DropID) error {
 	if err := tx.exec(`DELETE FROM contents
 		WHERE hash IN (SELECT content FROM drops WHERE id = ?1 UNION SELECT content FROM sidecars WHERE drop_id = ?1)
 		AND NOT EXISTS (SELECT 1 FROM drops WHERE content = hash AND id != ?1 AND NOT expired)
@@ -148,7 +148,7 @@ func (tx *Tx) discardFiles(id DropID) error {
 	return tx.exec(`DELETE FROM sidecars WHERE drop_id = ?`, id)
 }
 
-func (tx *Tx) storeFiles(d *Drop) error {
+func (tx *DropTx) storeFiles(d *Drop) error {
 	const store = `INSERT OR IGNORE INTO contents VALUES (?, ?)`
 	for path, c := range d.Sidecars {
 		if err := tx.exec(store, c.Hash[:], c.compressed); err != nil {
@@ -163,7 +163,7 @@ func (tx *Tx) storeFiles(d *Drop) error {
 
 // MarkReplaced records that a drop no longer speaks for its results. Its bytes
 // are kept, and are no longer a duplicate if they come again.
-func (tx *Tx) MarkReplaced(id, by DropID) error {
+func (tx *DropTx) MarkReplaced(id, by DropID) error {
 	warnings, err := first(tx.ctx, tx.db, oneColumn[string], `SELECT warnings FROM drops WHERE id = ? AND id != ?`, by, id)
 	if err != nil {
 		return err
@@ -176,7 +176,7 @@ func (tx *Tx) MarkReplaced(id, by DropID) error {
 
 // Undo takes back all that a drop did: its results are withdrawn, and those
 // that it replaced stand again.
-func (tx *Tx) Undo(d *Drop) error {
+func (tx *DropTx) Undo(d *Drop) error {
 	parts, err := tx.Parts(d.ID)
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ func (l *Ledger) ExpirePullRequests(ctx context.Context, now time.Time, keep tim
 		if err := ctx.Err(); err != nil {
 			return expired, err
 		}
-		if err := l.Update(ctx, now, func(tx *Tx) error {
+		if err := l.updateDrops(ctx, now, func(tx *DropTx) error {
 			if !due(tx.Run(run.ID)) {
 				return nil // A shard has just come.
 			}
@@ -38,7 +38,7 @@ func (l *Ledger) ExpirePullRequests(ctx context.Context, now time.Time, keep tim
 	return expired, explainFull(err)
 }
 
-func (tx *Tx) expire(id RunID) error {
+func (tx *DropTx) expire(id RunID) error {
 	entries, err := readJournal(tx.ctx, tx.db, `run_id = ?`, id)
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func (tx *Tx) expire(id RunID) error {
 }
 
 // ExpireDrop discards a drop's files, unless a run that has not expired came from them.
-func (tx *Tx) ExpireDrop(id DropID) error {
+func (tx *DropTx) ExpireDrop(id DropID) error {
 	used, err := first(tx.ctx, tx.db, oneColumn[bool], `SELECT true FROM drop_parts JOIN parts ON parts.id = part_id JOIN runs ON runs.id = run_id
 		WHERE drop_id = ? AND NOT expired AND results + retracted > 0 LIMIT 1`, id)
 	if err != nil || used {

@@ -55,12 +55,12 @@ type Accepted struct {
 }
 
 // File returns what was last seen at path: the zero File if nothing was.
-func (l *Ledger) File(ctx context.Context, path string) (File, error) {
+func (l Drops) File(ctx context.Context, path string) (File, error) {
 	return first(ctx, l.readers, fileColumns, `SELECT state, rejection FROM files WHERE path = ?`, path)
 }
 
 // FileWithInode returns the file that was last accepted with the given inode.
-func (l *Ledger) FileWithInode(ctx context.Context, inode int64) (File, error) {
+func (l Drops) FileWithInode(ctx context.Context, inode int64) (File, error) {
 	return first(ctx, l.readers, fileColumns,
 		`SELECT state, rejection FROM files WHERE inode = ? AND inode != 0 ORDER BY seen_at DESC LIMIT 1`, inode)
 }
@@ -68,7 +68,7 @@ func (l *Ledger) FileWithInode(ctx context.Context, inode int64) (File, error) {
 func fileColumns(f *File) []any { return []any{fromJSON{f}, &f.Rejection} }
 
 // PutFile records what is at path.
-func (tx *Tx) PutFile(path string, f File) error {
+func (tx *DropTx) PutFile(path string, f File) error {
 	return tx.exec(`INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)`,
 		path, toJSON{f}, f.Accepted.Stamp.Inode, f.Rejection, toMillis(tx.now))
 }
@@ -81,13 +81,13 @@ type SidecarUse struct {
 }
 
 // SidecarUse returns the last use of the sidecar at path.
-func (tx *Tx) SidecarUse(path string) (SidecarUse, error) {
+func (tx *DropTx) SidecarUse(path string) (SidecarUse, error) {
 	return first(tx.ctx, tx.db, func(u *SidecarUse) []any { return []any{&u.Modified, &u.Followed} },
 		`SELECT modified, followed FROM sidecar_uses WHERE path = ?`, path)
 }
 
 // PutSidecarUse records a use of the sidecar at path.
-func (tx *Tx) PutSidecarUse(path string, u SidecarUse) error {
+func (tx *DropTx) PutSidecarUse(path string, u SidecarUse) error {
 	return tx.exec(`INSERT OR REPLACE INTO sidecar_uses VALUES (?, ?, ?)`, path, u.Modified, u.Followed)
 }
 
@@ -99,7 +99,7 @@ type Rejection struct {
 }
 
 // Rejections returns the rejected files, in order of path.
-func (l *Ledger) Rejections(ctx context.Context) ([]Rejection, error) {
+func (l Results) Rejections(ctx context.Context) ([]Rejection, error) {
 	return collect(ctx, l.readers, func(r *Rejection) []any { return []any{&r.Path, &r.Cause, fromMillis{&r.At}} },
 		`SELECT path, rejection, seen_at FROM files WHERE rejection != '' ORDER BY path`)
 }

@@ -30,19 +30,19 @@ func Always() Span { return Span{math.MinInt64, math.MaxInt64} }
 // History calls visit with the points in span, oldest first, of each track that
 // has any. The tracks must be in order of id. Only their buckets are read, one
 // at a time. Visit may keep the points, and must not read results itself.
-func (l *Ledger) History(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
+func (l Results) History(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
 	return l.walk(ctx, tracks, span, false, visit)
 }
 
-// Newest is like [Ledger.History], but visits each track with only its last
+// Newest is like [Results.History], but visits each track with only its last
 // point in span, and stops reading as soon as it has those.
-func (l *Ledger) Newest(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
+func (l Results) Newest(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
 	return l.walk(ctx, tracks, span, true, visit)
 }
 
-// Levels is like [Ledger.History], but begins each track with the point that was
+// Levels is like [Results.History], but begins each track with the point that was
 // its newest at the start of span, however old. Those with no later one come last.
-func (l *Ledger) Levels(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
+func (l Results) Levels(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
 	held := make(map[*Track][]Point, len(tracks))
 	if err := l.Newest(ctx, tracks, Span{math.MinInt64, span.From}, func(t *Track, points []Point) error {
 		held[t] = points
@@ -69,7 +69,7 @@ func (l *Ledger) Levels(ctx context.Context, tracks []*Track, span Span, visit f
 	return nil
 }
 
-func (l *Ledger) walk(ctx context.Context, tracks []*Track, span Span, newestOnly bool, visit func(*Track, []Point) error) error {
+func (l Results) walk(ctx context.Context, tracks []*Track, span Span, newestOnly bool, visit func(*Track, []Point) error) error {
 	if len(tracks) == 0 {
 		return nil
 	}

@@ -27,23 +27,23 @@ type Incident struct {
 }
 
 // LastIncident returns the highest id that has been given out.
-func (c *catalog) LastIncident() IncidentID {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.lastIncident
+func (l Findings) LastIncident() IncidentID {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.lastIncident
 }
 
 // Incidents returns all incidents, retired ones too, in order of id.
-func (c *catalog) Incidents() []Incident {
+func (l Findings) Incidents() []Incident {
 	byID := map[IncidentID][]*Step{}
-	for _, s := range c.Steps() {
+	for _, s := range l.Steps() {
 		byID[s.Incident] = append(byID[s.Incident], s)
 	}
 	incidents := make([]Incident, 0, len(byID))
 	for _, id := range slices.Sorted(maps.Keys(byID)) {
 		typical := TypicalStep(byID[id])
 		incidents = append(incidents, Incident{
-			ID: id, Steps: byID[id], State: typical.State, Typical: typical, BaseRun: c.Run(typical.BaseRun), Run: c.Run(typical.Run),
+			ID: id, Steps: byID[id], State: typical.State, Typical: typical, BaseRun: l.Run(typical.BaseRun), Run: l.Run(typical.Run),
 		})
 	}
 	return incidents

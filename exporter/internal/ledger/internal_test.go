@@ -49,7 +49,7 @@ func TestAnExtendedDropKeepsItsBytesOnce(t *testing.T) {
 	}
 	defer l.Close()
 	want := []byte("\xff\xfeone\r\ntwo\r\n")
-	if err := l.Update(t.Context(), time.Now(), func(tx *Tx) error {
+	if err := l.Drops.Update(t.Context(), time.Now(), func(tx *DropTx) error {
 		shorter := &Drop{Content: NewContent(want[:7])}
 		if err := tx.AddDrop(shorter); err != nil {
 			return err

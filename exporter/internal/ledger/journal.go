@@ -31,7 +31,7 @@ func (s *storedResults) Scan(src any) (err error) {
 	return err
 }
 
-func (tx *Tx) journal(op string, p Part, drop DropID, results []Result) error {
+func (tx *DropTx) journal(op string, p Part, drop DropID, results []Result) error {
 	if len(results) == 0 {
 		return nil
 	}
@@ -43,17 +43,17 @@ func (tx *Tx) journal(op string, p Part, drop DropID, results []Result) error {
 	return tx.appendEntry(op, p, drop, results)
 }
 
-func (tx *Tx) appendEntry(op string, p Part, drop DropID, results []Result) (err error) {
+func (tx *DropTx) appendEntry(op string, p Part, drop DropID, results []Result) (err error) {
 	tx.changes.head, err = tx.insert(`INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?)`,
 		op, p.Run, p.id, drop, toMillis(tx.now), encodeResults(results))
 	return err
 }
 
 // Journaled reports whether this transaction has added or withdrawn any result.
-func (tx *Tx) Journaled() bool { return tx.added+tx.withdrawn > 0 }
+func (tx *DropTx) Journaled() bool { return tx.added+tx.withdrawn > 0 }
 
 // journalFacts notes that a run's facts have changed, if it has ever had results.
-func (tx *Tx) journalFacts(run RunID) error {
+func (tx *DropTx) journalFacts(run RunID) error {
 	type origin struct {
 		part int64
 		drop DropID
@@ -67,7 +67,7 @@ func (tx *Tx) journalFacts(run RunID) error {
 }
 
 // journalWarnings notes that the runs of a drop are to have other warnings than its own.
-func (tx *Tx) journalWarnings(drop DropID, warnings string) error {
+func (tx *DropTx) journalWarnings(drop DropID, warnings string) error {
 	runs, err := collect(tx.ctx, tx.db, oneColumn[RunID], `
 		SELECT DISTINCT run_id FROM drops JOIN drop_parts ON drop_id = drops.id JOIN parts ON parts.id = part_id
 		WHERE drops.id = ? AND warnings != ?`, drop, warnings)
@@ -80,7 +80,7 @@ func (tx *Tx) journalWarnings(drop DropID, warnings string) error {
 }
 
 // Counts returns how many results this transaction has added, and how many withdrawn.
-func (tx *Tx) Counts() (added, withdrawn int) { return tx.added, tx.withdrawn }
+func (tx *DropTx) Counts() (added, withdrawn int) { return tx.added, tx.withdrawn }
 
 // readJournal returns the entries that meet an SQL condition, oldest first.
 func readJournal(ctx context.Context, db queryer, where string, args ...any) ([]entry, error) {
@@ -89,7 +89,7 @@ func readJournal(ctx context.Context, db queryer, where string, args ...any) ([]
 }
 
 // Measurements returns the results that stand in a run, with their repetitions.
-func (l *Ledger) Measurements(ctx context.Context, run RunID) ([]Result, error) {
+func (l Results) Measurements(ctx context.Context, run RunID) ([]Result, error) {
 	entries, err := readJournal(ctx, l.readers, `run_id = ?`, run)
 	return replay(entries), err
 }
@@ -109,7 +109,7 @@ func replay(entries []entry) []Result {
 
 // TouchedRuns returns, in order of id, the runs of the journal entries after one
 // seq and up to another.
-func (l *Ledger) TouchedRuns(ctx context.Context, after, upTo int64) ([]RunID, error) {
+func (l Results) TouchedRuns(ctx context.Context, after, upTo int64) ([]RunID, error) {
 	runs, err := collect(ctx, l.readers, oneColumn[RunID], `SELECT DISTINCT run_id FROM journal NOT INDEXED WHERE seq > ? AND seq <= ? ORDER BY 1`, after, upTo)
 	if err != nil {
 		return nil, fmt.Errorf("read the journal: %w", err)
@@ -119,7 +119,7 @@ func (l *Ledger) TouchedRuns(ctx context.Context, after, upTo int64) ([]RunID, e
 
 // TouchedTracks returns, in order of id, the tracks that gained or lost a result
 // in those entries.
-func (l *Ledger) TouchedTracks(ctx context.Context, after, upTo int64) ([]*Track, error) {
+func (l Results) TouchedTracks(ctx context.Context, after, upTo int64) ([]*Track, error) {
 	const entriesAtOnce = 16 // The whole journal may be larger than memory.
 	tracks := l.Tracks()
 	touched := make([]bool, len(tracks))

@@ -33,14 +33,50 @@ const (
 	maxReaders = 8
 )
 
-// A Ledger is an open data folder. It is safe for concurrent use.
+// A Ledger is an open data folder. Its fields are what a stage is handed, so that
+// each can change only its own subject. All are safe for concurrent use.
 type Ledger struct {
+	Findings
+	Drops       Drops
+	Retractions Retractions
+	StepWriter  StepWriter
+	AlertWriter AlertWriter
+	Outbox      Outbox
+	Deliveries  Deliveries
+}
+
+// Results reads tracks, runs and their values, and what is known of the files that gave them.
+type Results struct{ *store }
+
+// Findings also reads what has been made of the results: steps, incidents and alerts.
+type Findings struct{ Results }
+
+// Drops takes files in, and is the only way to add a result.
+type Drops struct{ Results }
+
+// Retractions takes results back, and restores them.
+type Retractions struct{ store *store }
+
+// A StepWriter stores steps, incidents and the state of each track.
+type StepWriter struct{ Findings }
+
+// An AlertWriter stores alerts, and adds to the outbox.
+type AlertWriter struct{ Findings }
+
+// An Outbox holds the messages that a webhook has yet to take.
+type Outbox struct{ *store }
+
+// Deliveries records what each sink has been sent, and what it was found to hold.
+type Deliveries struct{ Results }
+
+// A store is the file and the catalog, which all subjects share.
+type store struct {
 	catalog
 
 	lock    *flock.Flock
 	readers *sql.DB
 
-	writing sync.Mutex // held for the length of an Update
+	writing sync.Mutex // held for the length of a transaction
 	writer  *sql.DB
 }
 
@@ -50,7 +86,10 @@ func Open(ctx context.Context, dir string) (*Ledger, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return nil, fmt.Errorf("create the data folder: %w", err)
 	}
-	l := &Ledger{lock: flock.New(filepath.Join(dir, lockName))}
+	s := &store{lock: flock.New(filepath.Join(dir, lockName))}
+	results := Results{s}
+	findings := Findings{results}
+	l := &Ledger{findings, Drops{results}, Retractions{s}, StepWriter{findings}, AlertWriter{findings}, Outbox{s}, Deliveries{results}}
 	locked, err := l.lock.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("lock the data folder: %w", err)
@@ -70,7 +109,7 @@ func source(path, options string) string {
 	return "file:" + url.PathEscape(filepath.ToSlash(path)) + "?" + options
 }
 
-func (l *Ledger) open(ctx context.Context, path string) (err error) {
+func (l *store) open(ctx context.Context, path string) (err error) {
 	if l.writer, err = sql.Open("sqlite", source(path, connectionOptions+"&_txlock=immediate")); err != nil {
 		return err
 	}

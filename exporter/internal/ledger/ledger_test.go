@@ -47,7 +47,7 @@ func TestFailedUpdateLeavesNothing(t *testing.T) {
 	part := ledgertest.AddRun(t, l, ledgertest.Labels("a"), ledgertest.Day(0), ledgertest.Time("w", 1))
 	inBytes := ledgertest.Time("other", 1)
 	inBytes.Unit = result.Bytes
-	err := l.Update(t.Context(), ledgertest.Day(1), func(tx *ledger.Tx) error {
+	err := l.Drops.Update(t.Context(), ledgertest.Day(1), func(tx *ledger.DropTx) error {
 		return tx.Set(part, 1, []result.Sample{ledgertest.Time("new", 2), inBytes})
 	})
 	if !errors.As(err, new(*ledger.MeasureError)) {
@@ -147,7 +147,7 @@ func TestTilesAndJournalFollowAModel(t *testing.T) {
 	}
 	journal := map[cell]figures{}
 	for _, run := range l.Runs() {
-		d, err := l.Delivery(t.Context(), "a new sink", run.ID)
+		d, err := l.Deliveries.Delivery(t.Context(), "a new sink", run.ID)
 		if err != nil || len(d.Results) != run.Results {
 			t.Fatalf("run %v counts %d results; delivery %v, error %v", run.ID, run.Results, d, err)
 		}

@@ -14,7 +14,7 @@ type Notes struct {
 }
 
 // Notes returns the notes of those runs that have any, sorted and without repeats.
-func (l *Ledger) Notes(ctx context.Context) (map[RunID]Notes, error) {
+func (l Results) Notes(ctx context.Context) (map[RunID]Notes, error) {
 	type row struct {
 		run             RunID
 		shard, warnings string
@@ -43,8 +43,8 @@ func (l *Ledger) Notes(ctx context.Context) (map[RunID]Notes, error) {
 	return notes, err
 }
 
-// Warnings returns those of [Ledger.Notes] for one run.
-func (l *Ledger) Warnings(ctx context.Context, run RunID) ([]string, error) {
+// Warnings returns those of [Results.Notes] for one run.
+func (l Results) Warnings(ctx context.Context, run RunID) ([]string, error) {
 	texts, err := collect(ctx, l.readers, oneColumn[string], `
 		SELECT warnings FROM parts JOIN drop_parts ON part_id = parts.id JOIN drops ON drops.id = drop_id
 		WHERE run_id = ? AND replaced_by = 0`, run)

@@ -20,13 +20,13 @@ type Part struct {
 func partColumns(p *Part) []any { return []any{&p.id, &p.Run, fromMillis{&p.RunTime}} }
 
 // Parts returns the parts that a drop has set, oldest first.
-func (tx *Tx) Parts(drop DropID) ([]Part, error) {
+func (tx *DropTx) Parts(drop DropID) ([]Part, error) {
 	return collect(tx.ctx, tx.db, partColumns,
 		`SELECT id, run_id, run_time FROM parts JOIN drop_parts ON part_id = id WHERE drop_id = ? ORDER BY id`, drop)
 }
 
 // PartsAt returns the parts of a suite's commit that have the given run time.
-func (tx *Tx) PartsAt(suite, commit string, runTime time.Time) ([]Part, error) {
+func (tx *DropTx) PartsAt(suite, commit string, runTime time.Time) ([]Part, error) {
 	// Of the commit and the time, the one that is known picks few rows.
 	tables := `runs CROSS JOIN parts INDEXED BY parts_by_run`
 	if commit == "" {
@@ -37,7 +37,7 @@ func (tx *Tx) PartsAt(suite, commit string, runTime time.Time) ([]Part, error) {
 }
 
 // partsOf returns the parts of a run, oldest first.
-func (tx *Tx) partsOf(run RunID) ([]Part, error) {
+func (tx *DropTx) partsOf(run RunID) ([]Part, error) {
 	return collect(tx.ctx, tx.db, partColumns, `SELECT id, run_id, run_time FROM parts WHERE run_id = ? ORDER BY id`, run)
 }
 
@@ -47,7 +47,7 @@ type holding struct{ standing, withheld []Result }
 
 func (h holding) all() []Result { return union(h.withheld, h.standing) }
 
-func (tx *Tx) holding(p Part) (h holding, err error) {
+func (tx *DropTx) holding(p Part) (h holding, err error) {
 	entries, err := readJournal(tx.ctx, tx.db, `part_id = ?`, p.id)
 	if h.standing = replay(entries); err == nil && tx.Run(p.Run).Retracted > 0 {
 		h.withheld, err = first(tx.ctx, tx.db, oneColumn[storedResults], `SELECT results FROM withheld WHERE part_id = ?`, p.id)
@@ -56,7 +56,7 @@ func (tx *Tx) holding(p Part) (h holding, err error) {
 }
 
 // heldByOthers returns the results of the other parts of p's run.
-func (tx *Tx) heldByOthers(p Part) ([]Result, error) {
+func (tx *DropTx) heldByOthers(p Part) ([]Result, error) {
 	entries, err := readJournal(tx.ctx, tx.db, `run_id = ? AND part_id != ?`, p.Run, p.id)
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func (tx *Tx) heldByOthers(p Part) ([]Result, error) {
 	return union(withheld, replay(entries)), err
 }
 
-func (tx *Tx) withheldByOthers(p Part) ([]Result, error) {
+func (tx *DropTx) withheldByOthers(p Part) ([]Result, error) {
 	if tx.Run(p.Run).Retracted == 0 {
 		return nil, nil
 	}
@@ -75,14 +75,14 @@ func (tx *Tx) withheldByOthers(p Part) ([]Result, error) {
 }
 
 // Vacant reports whether a part has no results, and has not lost them to expiry.
-func (tx *Tx) Vacant(p Part) (bool, error) {
+func (tx *DropTx) Vacant(p Part) (bool, error) {
 	h, err := tx.holding(p)
 	return len(h.standing)+len(h.withheld) == 0 && !tx.Run(p.Run).Expired, err
 }
 
 // Holds reports whether a part has the values of all the samples. One that has
 // expired is taken to have had them.
-func (tx *Tx) Holds(p Part, samples []result.Sample) (bool, error) {
+func (tx *DropTx) Holds(p Part, samples []result.Sample) (bool, error) {
 	h, err := tx.holding(p)
 	held, run := h.all(), tx.Run(p.Run)
 	return run.Expired || !slices.ContainsFunc(samples, func(s result.Sample) bool {
@@ -92,14 +92,14 @@ func (tx *Tx) Holds(p Part, samples []result.Sample) (bool, error) {
 }
 
 // AddPart adds an empty part to a run.
-func (tx *Tx) AddPart(run RunID, runTime time.Time) (Part, error) {
+func (tx *DropTx) AddPart(run RunID, runTime time.Time) (Part, error) {
 	id, err := tx.insert(`INSERT INTO parts VALUES (NULL, ?, ?)`, run, toMillis(runTime))
 	return Part{id: id, Run: run, RunTime: runTime}, err
 }
 
 // Overlaps reports whether any of the samples has a result in the part's run
 // that another part gave. A Part with only Run set stands for a new one.
-func (tx *Tx) Overlaps(p Part, samples []result.Sample) (bool, error) {
+func (tx *DropTx) Overlaps(p Part, samples []result.Sample) (bool, error) {
 	h, err := tx.holding(p)
 	withheld, withheldErr := tx.withheldByOthers(p)
 	if err := cmp.Or(err, withheldErr); err != nil {
@@ -127,7 +127,7 @@ func (tx *Tx) Overlaps(p Part, samples []result.Sample) (bool, error) {
 
 // Set makes samples the results of a part, on behalf of a drop. They must not
 // overlap those of the run's other parts. It may fail with a [*MeasureError].
-func (tx *Tx) Set(p Part, drop DropID, samples []result.Sample) error {
+func (tx *DropTx) Set(p Part, drop DropID, samples []result.Sample) error {
 	run := tx.Run(p.Run)
 	if run.Expired {
 		return nil
@@ -157,7 +157,7 @@ func (tx *Tx) Set(p Part, drop DropID, samples []result.Sample) error {
 }
 
 // revert gives a part the results that it had before a drop first set it.
-func (tx *Tx) revert(p Part, drop DropID) error {
+func (tx *DropTx) revert(p Part, drop DropID) error {
 	earlier, err := first(tx.ctx, tx.db, oneColumn[storedResults], `SELECT earlier FROM drop_parts WHERE drop_id = ? AND part_id = ?`, drop, p.id)
 	from, holdingErr := tx.holding(p)
 	others, othersErr := tx.heldByOthers(p)
@@ -169,13 +169,13 @@ func (tx *Tx) revert(p Part, drop DropID) error {
 }
 
 // Owner returns the drop that speaks for a part: the last to set it that has not been undone.
-func (tx *Tx) Owner(p Part) (DropID, error) {
+func (tx *DropTx) Owner(p Part) (DropID, error) {
 	return first(tx.ctx, tx.db, oneColumn[DropID], `SELECT id FROM drop_parts JOIN drops ON id = drop_id
 		WHERE part_id = ? ORDER BY replaced_by = id, id DESC LIMIT 1`, p.id)
 }
 
 // amend is a change that no file has brought.
-func (tx *Tx) amend(p Part, from holding, results []Result) error {
+func (tx *DropTx) amend(p Part, from holding, results []Result) error {
 	drop, err := tx.Owner(p)
 	if err != nil {
 		return err
@@ -186,7 +186,7 @@ func (tx *Tx) amend(p Part, from holding, results []Result) error {
 // change gives a part other results. It withholds those that are retracted,
 // journals the difference in the rest, and brings the tiles in line with it.
 // Results that are new count as having arrived then.
-func (tx *Tx) change(p Part, drop DropID, from holding, results []Result, arrived time.Time) error {
+func (tx *DropTx) change(p Part, drop DropID, from holding, results []Result, arrived time.Time) error {
 	to, err := tx.withhold(p, results)
 	if err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 // rename gives them, unless a rule of that name has done so before. Where a run
 // has a result under the new key already, the old one stays as it is.
 // It returns how many results it moved.
-func (tx *Tx) Rename(rule string, rename func(*result.Track) result.Key) (moved int, err error) {
+func (tx *DropTx) Rename(rule string, rename func(*result.Track) result.Key) (moved int, err error) {
 	if done, err := first(tx.ctx, tx.db, oneColumn[bool], `SELECT true FROM renames WHERE rule = ?`, rule); err != nil || done {
 		return 0, err
 	}
@@ -40,7 +40,7 @@ func (tx *Tx) Rename(rule string, rename func(*result.Track) result.Key) (moved 
 	for _, step := range tx.catalog.steps {
 		if renamed := *step; targets[step.Track] != 0 {
 			renamed.Track = targets[step.Track]
-			if err := tx.PutStep(renamed); err != nil {
+			if err := (&StepTx{tx.transaction}).PutStep(renamed); err != nil {
 				return 0, err
 			}
 		}
@@ -48,7 +48,7 @@ func (tx *Tx) Rename(rule string, rename func(*result.Track) result.Key) (moved 
 	return moved, nil
 }
 
-func (tx *Tx) renameInRun(run RunID, targets map[TrackID]TrackID) (moved int, err error) {
+func (tx *DropTx) renameInRun(run RunID, targets map[TrackID]TrackID) (moved int, err error) {
 	all, err := tx.heldByOthers(Part{Run: run})
 	if err != nil {
 		return 0, err

@@ -43,9 +43,9 @@ type Change struct {
 	Results int
 }
 
-// Retractions returns those that are in force, oldest first.
-func (l *Ledger) Retractions(ctx context.Context) ([]Retraction, error) {
-	return readRetractions(ctx, l.readers)
+// InForce returns the retractions that have not been lifted, oldest first.
+func (l Retractions) InForce(ctx context.Context) ([]Retraction, error) {
+	return readRetractions(ctx, l.store.readers)
 }
 
 func readRetractions(ctx context.Context, db queryer) ([]Retraction, error) {
@@ -58,7 +58,15 @@ func readRetractions(ctx context.Context, db queryer) ([]Retraction, error) {
 
 // Retract takes back the results in scope of the runs that a target names: a
 // run's id, or a commit. A suite, if given, narrows it. It may fail with a [TargetError].
-func (tx *Tx) Retract(target, suite string, scope Scope, reason string) (Retraction, []Change, error) {
+func (l Retractions) Retract(ctx context.Context, now time.Time, target, suite string, scope Scope, reason string) (r Retraction, changes []Change, err error) {
+	err = l.store.updateDrops(ctx, now, func(tx *DropTx) (err error) {
+		r, changes, err = tx.retract(target, suite, scope, reason)
+		return err
+	})
+	return r, changes, err
+}
+
+func (tx *DropTx) retract(target, suite string, scope Scope, reason string) (Retraction, []Change, error) {
 	r := Retraction{Reason: reason, At: tx.now, Scope: scope}
 	runs, err := findRuns(tx.catalog.runs, target, suite)
 	if err != nil {
@@ -78,7 +86,7 @@ func (tx *Tx) Retract(target, suite string, scope Scope, reason string) (Retract
 
 // runsInScope returns those of runs that have a result in scope. Each name in
 // it must match something, or a misspelt one would go unnoticed.
-func (tx *Tx) runsInScope(runs []RunID, scope Scope, target string) (found []RunID, err error) {
+func (tx *DropTx) runsInScope(runs []RunID, scope Scope, target string) (found []RunID, err error) {
 	workloads, measures := map[string]bool{}, map[string]bool{}
 	for _, run := range runs {
 		results, err := tx.heldByOthers(Part{Run: run})
@@ -112,7 +120,15 @@ func (tx *Tx) runsInScope(runs []RunID, scope Scope, target string) (found []Run
 // Restore lifts a retraction, given its id, or all retractions from the runs that
 // a target names. It returns them with the runs that they were lifted from.
 // It may fail with a [TargetError].
-func (tx *Tx) Restore(target, suite string) (lifted []Retraction, changes []Change, err error) {
+func (l Retractions) Restore(ctx context.Context, now time.Time, target, suite string) (lifted []Retraction, changes []Change, err error) {
+	err = l.store.updateDrops(ctx, now, func(tx *DropTx) (err error) {
+		lifted, changes, err = tx.restore(target, suite)
+		return err
+	})
+	return lifted, changes, err
+}
+
+func (tx *DropTx) restore(target, suite string) (lifted []Retraction, changes []Change, err error) {
 	all, err := readRetractions(tx.ctx, tx.db)
 	if err != nil {
 		return nil, nil, err
@@ -149,7 +165,7 @@ func (tx *Tx) Restore(target, suite string) (lifted []Retraction, changes []Chan
 }
 
 // editCovers has edit change the covers of each run, and settles the run.
-func (tx *Tx) editCovers(runs []RunID, edit func(RunID) error) (changes []Change, err error) {
+func (tx *DropTx) editCovers(runs []RunID, edit func(RunID) error) (changes []Change, err error) {
 	for _, run := range runs {
 		before := tx.Run(run).Results
 		if err := edit(run); err != nil {

@@ -41,14 +41,14 @@ func (r *Run) Empty() bool { return r.Results+r.Retracted == 0 }
 func IsPullRequest(branch string) bool { return strings.HasPrefix(branch, result.PullRequestPrefix) }
 
 // Runs returns all runs, withdrawn ones too, in order of id.
-func (c *catalog) Runs() []*Run {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.runs
+func (l Results) Runs() []*Run {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.runs
 }
 
 // Run returns the run with the given id, which must exist.
-func (c *catalog) Run(id RunID) *Run { return c.Runs()[id-1] }
+func (l Results) Run(id RunID) *Run { return l.Runs()[id-1] }
 
 func (ch *changes) loadRuns(ctx context.Context, db queryer) error {
 	runs, err := collect(ctx, db, func(r *Run) []any {
@@ -66,7 +66,7 @@ func (ch *changes) loadRuns(ctx context.Context, db queryer) error {
 }
 
 // Run returns a run as this transaction has left it so far.
-func (tx *Tx) Run(id RunID) *Run {
+func (tx *DropTx) Run(id RunID) *Run {
 	if run, ok := tx.changes.runs[id]; ok {
 		return run
 	}
@@ -75,7 +75,7 @@ func (tx *Tx) Run(id RunID) *Run {
 
 // NearestRun returns the run with results, the given labels and folder that is
 // nearest to at, the newest among equals, or nil. A zero at asks for the newest.
-func (tx *Tx) NearestRun(l result.Labels, folder string, at time.Time, within time.Duration) (*Run, error) {
+func (tx *DropTx) NearestRun(l result.Labels, folder string, at time.Time, within time.Duration) (*Run, error) {
 	from, to := int64(math.MinInt64), int64(math.MaxInt64)
 	if !at.IsZero() {
 		from, to = at.Add(-within).UnixMilli(), at.Add(within).UnixMilli()
@@ -94,7 +94,7 @@ func (tx *Tx) NearestRun(l result.Labels, folder string, at time.Time, within ti
 
 // AddRun adds a run with no results yet, at the first millisecond from at that
 // its suite has never used: a TSDB may remember even a withdrawn sample.
-func (tx *Tx) AddRun(l result.Labels, folder string, at time.Time) (*Run, error) {
+func (tx *DropTx) AddRun(l result.Labels, folder string, at time.Time) (*Run, error) {
 	ms, err := first(tx.ctx, tx.db, oneColumn[int64], `
 		WITH RECURSIVE tried(time) AS (
 			SELECT ?2 UNION ALL
@@ -116,7 +116,7 @@ func (tx *Tx) AddRun(l result.Labels, folder string, at time.Time) (*Run, error)
 }
 
 // Describe gives a run those of l's descriptive labels that it lacks.
-func (tx *Tx) Describe(id RunID, l result.Labels) error {
+func (tx *DropTx) Describe(id RunID, l result.Labels) error {
 	run := *tx.Run(id)
 	run.URL, run.Subject = cmp.Or(run.URL, l.URL), cmp.Or(run.Subject, l.Subject)
 	run.SharedHardware = run.SharedHardware || l.SharedHardware
@@ -135,13 +135,13 @@ func (tx *Tx) Describe(id RunID, l result.Labels) error {
 }
 
 // Hold keeps the runs of a drop from sinks until a time. The zero time frees them.
-func (tx *Tx) Hold(drop DropID, until time.Time) error {
+func (tx *DropTx) Hold(drop DropID, until time.Time) error {
 	return tx.exec(`UPDATE runs SET held_until = ?2 WHERE held_until != ?2
 		AND id IN (SELECT run_id FROM parts JOIN drop_parts ON part_id = parts.id WHERE drop_id = ?1)`, drop, toMillis(until))
 }
 
 // putRun stores the figures of a run that change with its results.
-func (tx *Tx) putRun(run Run) error {
+func (tx *DropTx) putRun(run Run) error {
 	tx.changes.runs[run.ID] = &run
 	return tx.exec(`UPDATE runs SET results = ?, retracted = ?, expired = ?, arrived_at = ? WHERE id = ?`,
 		run.Results, run.Retracted, run.Expired, toMillis(run.ArrivedAt), run.ID)

@@ -85,25 +85,25 @@ type Standing struct {
 const Streak = 5
 
 // Steps returns all steps, retired ones too, in order of id.
-func (c *catalog) Steps() []*Step {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.steps
+func (l Findings) Steps() []*Step {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.steps
 }
 
 // Commits returns a step's range. A new toolchain or machine is no commit's fault.
-func (c *catalog) Commits(s *Step) (base, commit string) {
+func (l Findings) Commits(s *Step) (base, commit string) {
 	if s.Verdict == series.VerdictEnvironment {
 		return "", ""
 	}
-	return c.Run(s.BaseRun).Commit, c.Run(s.Run).Commit
+	return l.Run(s.BaseRun).Commit, l.Run(s.Run).Commit
 }
 
 // Standing returns a track's standing, if it has been judged.
-func (c *catalog) Standing(track TrackID) (Standing, bool) {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	s := c.standings[track]
+func (l Findings) Standing(track TrackID) (Standing, bool) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	s := l.standings[track]
 	return s, s != Standing{}
 }
 
@@ -135,7 +135,7 @@ func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 }
 
 // PutStep stores a step, as a new one if it has no ID.
-func (tx *Tx) PutStep(s Step) error {
+func (tx *StepTx) PutStep(s Step) error {
 	if s.Incident > max(tx.catalog.lastIncident, tx.changes.lastIncident) {
 		tx.changes.lastIncident = s.Incident
 		if err := tx.exec(`INSERT INTO incidents VALUES (?)`, s.Incident); err != nil {
@@ -151,7 +151,7 @@ func (tx *Tx) PutStep(s Step) error {
 }
 
 // PutStanding stores a track's standing. The zero Standing removes it.
-func (tx *Tx) PutStanding(track TrackID, s Standing) error {
+func (tx *StepTx) PutStanding(track TrackID, s Standing) error {
 	if tx.catalog.standings[track] == s {
 		return nil
 	}

@@ -30,14 +30,14 @@ const speaking = `id > ?1 AND NOT expired AND replaced_by != id AND (replaced_by
 		SELECT 1 FROM drop_parts later JOIN drops d ON d.id = later.drop_id
 		WHERE later.part_id = own.part_id AND d.id > drops.id AND d.replaced_by != d.id)))`
 
-// DropsAfter counts the drops that [Ledger.NextDrop] has yet to return.
-func (l *Ledger) DropsAfter(ctx context.Context, after DropID, suite string) (int, error) {
+// DropsAfter counts the drops that [Drops.NextDrop] has yet to return.
+func (l Drops) DropsAfter(ctx context.Context, after DropID, suite string) (int, error) {
 	return first(ctx, l.readers, oneColumn[int], `SELECT count(*) FROM drops WHERE `+speaking, after, suite)
 }
 
 // NextDrop returns the first drop after another that has not been replaced, or
 // nil. A suite, if given, must have results from it.
-func (l *Ledger) NextDrop(ctx context.Context, after DropID, suite string) (*StoredDrop, error) {
+func (l Drops) NextDrop(ctx context.Context, after DropID, suite string) (*StoredDrop, error) {
 	// One transaction, since an append deletes the shorter content.
 	tx, err := l.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
 	if err != nil {
@@ -79,29 +79,29 @@ type Reading struct {
 }
 
 // Compare compares d, a new reading of a stored drop, with the last.
-func (tx *Tx) Compare(d *Drop) (Reading, error) {
+func (tx *DropTx) Compare(d *Drop) (Reading, error) {
 	return first(tx.ctx, tx.db, func(r *Reading) []any { return []any{&r.Current, &r.Same, &r.Replaced, &d.Previous} },
 		`SELECT content = ? AND NOT expired AND replaced_by != id, identity = ?, replaced_by != 0, previous FROM drops WHERE id = ?`,
 		d.Content.Hash[:], d.Identity[:], d.ID)
 }
 
 // MarkEchoes records that a drop has a run that another file has given.
-func (tx *Tx) MarkEchoes(id DropID) error {
+func (tx *DropTx) MarkEchoes(id DropID) error {
 	return tx.exec(`UPDATE drops SET echoes = 1 WHERE id = ? AND NOT echoes`, id)
 }
 
 // Echoed reports whether a drop may have left a run to another file. It goes by
 // commit and run time alone, since the other labels may just be changing.
-func (tx *Tx) Echoed(id DropID, l result.Labels) (bool, error) {
+func (tx *DropTx) Echoed(id DropID, l result.Labels) (bool, error) {
 	return first(tx.ctx, tx.db, oneColumn[bool], `SELECT true FROM drops WHERE id = ?1 AND echoes AND EXISTS (
 		SELECT 1 FROM parts JOIN runs ON runs.id = run_id WHERE commit_hash = ?2 AND parts.run_time = ?3
 			AND parts.id NOT IN (SELECT part_id FROM drop_parts WHERE drop_id = ?1))`, id, l.Commit, toMillis(l.RunTime))
 }
 
 // Backdate has the results that are added from now on count as having arrived then.
-func (tx *Tx) Backdate(arrival time.Time) { tx.arrival = arrival }
+func (tx *DropTx) Backdate(arrival time.Time) { tx.arrival = arrival }
 
 // Redate gives a part another run time.
-func (tx *Tx) Redate(p Part, runTime time.Time) error {
+func (tx *DropTx) Redate(p Part, runTime time.Time) error {
 	return tx.exec(`UPDATE parts SET run_time = ?1 WHERE id = ?2 AND run_time != ?1`, toMillis(runTime), p.id)
 }

@@ -83,7 +83,7 @@ func (s *slots) pack() tile {
 	return t
 }
 
-func (tx *Tx) updateTiles(run *Run, withdrawn, added []Result) error {
+func (tx *DropTx) updateTiles(run *Run, withdrawn, added []Result) error {
 	edited := map[int64]*slots{}
 	for _, r := range slices.Concat(withdrawn, added) {
 		bucket := r.Track.Bucket()
@@ -114,7 +114,7 @@ func (tx *Tx) updateTiles(run *Run, withdrawn, added []Result) error {
 	return nil
 }
 
-func (tx *Tx) readTile(bucket int64, run *Run) (tile, error) {
+func (tx *DropTx) readTile(bucket int64, run *Run) (tile, error) {
 	if run.Results == 0 {
 		return nil, nil
 	}
@@ -126,7 +126,7 @@ func (tx *Tx) readTile(bucket int64, run *Run) (tile, error) {
 	return data, err
 }
 
-func (tx *Tx) writeTile(bucket int64, run *Run, t tile) error {
+func (tx *DropTx) writeTile(bucket int64, run *Run, t tile) error {
 	if len(t) == tileHeader {
 		return tx.exec(`DELETE FROM tiles WHERE bucket = ? AND time = ? AND run_id = ?`, bucket, run.Time, run.ID)
 	}

@@ -45,27 +45,27 @@ func (e *MeasureError) Error() string {
 }
 
 // Tracks returns all tracks, in order of id.
-func (c *catalog) Tracks() []*Track {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return slices.Clip(c.tracks)
+func (l Results) Tracks() []*Track {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return slices.Clip(l.tracks)
 }
 
 // Track returns the track with the given id, which must exist.
-func (c *catalog) Track(id TrackID) *Track { return c.Tracks()[id-1] }
+func (l Results) Track(id TrackID) *Track { return l.Tracks()[id-1] }
 
 // TracksOf returns the tracks of the workloads of one name, in order of id.
-func (c *catalog) TracksOf(workload string) []*Track {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return slices.Clip(c.byWorkload[workload])
+func (l Results) TracksOf(workload string) []*Track {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return slices.Clip(l.byWorkload[workload])
 }
 
 // Measures returns the measures of all suites.
-func (c *catalog) Measures() map[MeasureKey]Measure {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.measures
+func (l Results) Measures() map[MeasureKey]Measure {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.measures
 }
 
 func (ch *changes) loadTracks(ctx context.Context, db queryer) error {
@@ -94,10 +94,10 @@ func (ch *changes) loadTracks(ctx context.Context, db queryer) error {
 }
 
 // NewTracks returns how many tracks this transaction has added.
-func (tx *Tx) NewTracks() int { return len(tx.changes.tracks) }
+func (tx *DropTx) NewTracks() int { return len(tx.changes.tracks) }
 
 // track returns a track, which may be new in this transaction.
-func (tx *Tx) track(id TrackID) *Track {
+func (tx *DropTx) track(id TrackID) *Track {
 	if n := len(tx.catalog.tracks); int(id) > n {
 		return tx.changes.tracks[int(id)-n-1]
 	}
@@ -105,7 +105,7 @@ func (tx *Tx) track(id TrackID) *Track {
 }
 
 // findTrack returns the id of t, or 0.
-func (tx *Tx) findTrack(t result.Track) TrackID {
+func (tx *DropTx) findTrack(t result.Track) TrackID {
 	if id, ok := tx.catalog.trackIDs[t]; ok {
 		return id
 	}
@@ -113,7 +113,7 @@ func (tx *Tx) findTrack(t result.Track) TrackID {
 }
 
 // trackFor returns the track of a sample, adding it if it is new.
-func (tx *Tx) trackFor(labels *result.Labels, s *result.Sample) (TrackID, error) {
+func (tx *DropTx) trackFor(labels *result.Labels, s *result.Sample) (TrackID, error) {
 	if err := tx.fixMeasure(labels.Suite, s); err != nil {
 		return 0, err
 	}
@@ -138,7 +138,7 @@ func cloneStrings(t result.Track) result.Track {
 
 // fixMeasure checks s against its suite's measure. The first sample fixes the
 // unit, and the first that knows the better direction fixes that.
-func (tx *Tx) fixMeasure(suite string, s *result.Sample) error {
+func (tx *DropTx) fixMeasure(suite string, s *result.Sample) error {
 	key, given := MeasureKey{suite, s.Measure}, Measure{s.Unit, s.Better}
 	known, ok := tx.changes.measures[key]
 	if !ok {

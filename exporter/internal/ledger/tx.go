@@ -6,23 +6,51 @@ import (
 	"time"
 )
 
-// A Tx is a change to the ledger in the making. See [Ledger.Update].
-type Tx struct {
+// A transaction is a change to the ledger in the making.
+type transaction struct {
 	ctx        context.Context
 	db         *sql.Tx
 	statements map[string]*sql.Stmt
 	now        time.Time
-	arrival    time.Time // of the results that it adds
 	catalog    *catalog
 	changes    changes
+}
 
+// A DropTx is a transaction on files, runs and results.
+type DropTx struct {
+	*transaction
+	arrival          time.Time // of the results that it adds
 	added, withdrawn int
 }
+
+// A StepTx is a transaction on steps and the states of tracks.
+type StepTx struct{ *transaction }
+
+// A DeliveryTx is a transaction on what sinks have been sent.
+type DeliveryTx struct{ *transaction }
 
 // Update runs change in a transaction dated now. When it returns nil, the
 // change is on disk and visible to readers; otherwise none of it happened.
 // It fails with [ErrFull] for lack of room.
-func (l *Ledger) Update(ctx context.Context, now time.Time, change func(*Tx) error) (err error) {
+func (l Drops) Update(ctx context.Context, now time.Time, change func(*DropTx) error) error {
+	return l.updateDrops(ctx, now, change)
+}
+
+// Update is like [Drops.Update].
+func (l StepWriter) Update(ctx context.Context, now time.Time, change func(*StepTx) error) error {
+	return l.update(ctx, now, func(tx *transaction) error { return change(&StepTx{tx}) })
+}
+
+// Update is like [Drops.Update].
+func (l Deliveries) Update(ctx context.Context, now time.Time, change func(*DeliveryTx) error) error {
+	return l.update(ctx, now, func(tx *transaction) error { return change(&DeliveryTx{tx}) })
+}
+
+func (l *store) updateDrops(ctx context.Context, now time.Time, change func(*DropTx) error) error {
+	return l.update(ctx, now, func(tx *transaction) error { return change(&DropTx{transaction: tx, arrival: now}) })
+}
+
+func (l *store) update(ctx context.Context, now time.Time, change func(*transaction) error) (err error) {
 	defer func() { err = explainFull(err) }()
 	l.writing.Lock()
 	defer l.writing.Unlock()
@@ -35,7 +63,7 @@ func (l *Ledger) Update(ctx context.Context, now time.Time, change func(*Tx) err
 		return err
 	}
 	defer rollback(db)
-	tx := &Tx{ctx: ctx, db: db, statements: map[string]*sql.Stmt{}, now: now, arrival: now, catalog: &l.catalog, changes: newChanges()}
+	tx := &transaction{ctx: ctx, db: db, statements: map[string]*sql.Stmt{}, now: now, catalog: &l.catalog, changes: newChanges()}
 	if err := change(tx); err != nil {
 		return err
 	}
@@ -48,7 +76,7 @@ func (l *Ledger) Update(ctx context.Context, now time.Time, change func(*Tx) err
 
 // insert runs a statement, preparing it once a transaction, and returns the id
 // of the row that it inserted.
-func (tx *Tx) insert(query string, args ...any) (int64, error) {
+func (tx *transaction) insert(query string, args ...any) (int64, error) {
 	statement, ok := tx.statements[query]
 	if !ok {
 		var err error
@@ -64,7 +92,7 @@ func (tx *Tx) insert(query string, args ...any) (int64, error) {
 	return done.LastInsertId()
 }
 
-func (tx *Tx) exec(query string, args ...any) error {
+func (tx *transaction) exec(query string, args ...any) error {
 	_, err := tx.insert(query, args...)
 	return err
 }

@@ -129,7 +129,7 @@ const togetherWithin = 500 * time.Millisecond
 // A runner that reuses names cannot replace results and sidecar at the same
 // instant, so either may be seen beside the other's previous version. A sidecar
 // that came after the results it last labelled will do so again.
-func noteSidecars(tx *ledger.Tx, v *Version) (awaits bool, err error) {
+func noteSidecars(tx *ledger.DropTx, v *Version) (awaits bool, err error) {
 	if v.upload != "" {
 		return false, nil
 	}

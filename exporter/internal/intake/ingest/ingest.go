@@ -43,14 +43,14 @@ const (
 // An Ingester puts files into a ledger.
 type Ingester struct {
 	*Reader
-	ledger *ledger.Ledger
+	ledger ledger.Drops
 	log    *slog.Logger
 	drops  *prometheus.CounterVec
 	budget trackBudget
 }
 
 // New returns an Ingester that counts its work in reg.
-func New(reader *Reader, l *ledger.Ledger, log *slog.Logger, reg prometheus.Registerer) *Ingester {
+func New(reader *Reader, l ledger.Drops, log *slog.Logger, reg prometheus.Registerer) *Ingester {
 	in := &Ingester{Reader: reader, ledger: l, log: log, budget: trackBudget{limit: reader.limits.NewTracksPerHour}, drops: prometheus.NewCounterVec(
 		prometheus.CounterOpts{Name: series.Drops, Help: series.Help(series.Drops)}, []string{series.Outcome})}
 	for _, outcome := range []Outcome{Added, Extended, Replaced, Relabelled, Duplicate, Rejected, Companion, Unchanged} {
@@ -167,7 +167,7 @@ func (v *Version) atWork(outcome Outcome, gaveResults bool) bool {
 // accept stores a version that could be read. If the ledger will not have it, v.err is set.
 func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Report, error) {
 	var d decision
-	err := in.ledger.Update(ctx, now, func(tx *ledger.Tx) (err error) {
+	err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) (err error) {
 		if d, err = decide(&placer{tx: tx, reader: in.Reader, v: v, now: now, stopped: ctx.Err, forerunners: map[*result.Run]ledger.Part{}}); err != nil {
 			return err
 		}
@@ -222,7 +222,7 @@ func (in *Ingester) record(ctx context.Context, v *Version, now time.Time) (Outc
 	if v.upload != "" {
 		return outcome, nil // Its sender is told.
 	}
-	return outcome, in.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return tx.PutFile(v.input.Name, v.file) })
+	return outcome, in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error { return tx.PutFile(v.input.Name, v.file) })
 }
 
 // Recheck forgets the rejections of files that are no longer there, and returns
@@ -242,7 +242,7 @@ func (in *Ingester) Recheck(ctx context.Context, exists func(name string) bool, 
 		if err != nil {
 			return nil, err
 		}
-		if err := in.ledger.Update(ctx, now, func(tx *ledger.Tx) error {
+		if err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
 			return tx.PutFile(r.Path, ledger.File{Accepted: file.Accepted})
 		}); err != nil {
 			return nil, err

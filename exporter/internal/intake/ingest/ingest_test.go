@@ -47,7 +47,7 @@ func (f *folder) start(settings string) {
 	if err := errors.Join(writeErr, loadErr, err); err != nil {
 		f.Fatal(err)
 	}
-	f.ingester = ingest.New(reader, f.ledger, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	f.ingester = ingest.New(reader, f.ledger.Drops, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 	if err := f.ingester.RenameHistory(f.Context(), f.now); err != nil {
 		f.Fatal(err)
 	}
@@ -57,7 +57,7 @@ func (f *folder) start(settings string) {
 func (f *folder) rejects(name, content, want string) {
 	f.Helper()
 	f.drop(name, content, ingest.Rejected)
-	if file, err := f.ledger.File(f.Context(), name); err != nil || !strings.Contains(file.Rejection, want) {
+	if file, err := f.ledger.Drops.File(f.Context(), name); err != nil || !strings.Contains(file.Rejection, want) {
 		f.Errorf("%s: got the cause %q and error %v, want %q", name, file.Rejection, err, want)
 	}
 }

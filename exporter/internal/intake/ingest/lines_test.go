@@ -38,7 +38,7 @@ func TestABadLineDoesNotBlockAGrowingFile(t *testing.T) {
 		f.drop("r", content, ingest.Extended)
 	}
 	f.holds("a: w=1", "b: w=2", "c: w=2")
-	if file, err := f.ledger.File(t.Context(), "r"); err != nil || !strings.HasPrefix(file.Rejection, "r:2:") {
+	if file, err := f.ledger.Drops.File(t.Context(), "r"); err != nil || !strings.HasPrefix(file.Rejection, "r:2:") {
 		t.Errorf("got the rejection %q and error %v", file.Rejection, err)
 	}
 }
@@ -66,7 +66,7 @@ func inEachEncoding(t *testing.T, test func(f *folder, grow func(lines string, w
 
 func (f *folder) listsAsRejected(want string) {
 	f.Helper()
-	if file, err := f.ledger.File(f.Context(), "r"); err != nil || file.Rejection != want {
+	if file, err := f.ledger.Drops.File(f.Context(), "r"); err != nil || file.Rejection != want {
 		f.Errorf("got the rejection %q and error %v, want %q", file.Rejection, err, want)
 	}
 }

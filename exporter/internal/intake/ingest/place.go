@@ -15,7 +15,7 @@ const shardWindow = time.Hour
 
 // A placer finds each run of a file its place in the ledger.
 type placer struct {
-	tx     *ledger.Tx
+	tx     *ledger.DropTx
 	reader *Reader
 	v      *Version
 	now    time.Time

@@ -25,6 +25,11 @@ type Reparsed struct {
 
 var errDryRun = errors.New("a dry run")
 
+// DropsAfter counts the drops that [Ingester.ReparseNext] has yet to read.
+func (in *Ingester) DropsAfter(ctx context.Context, after ledger.DropID, suite string) (int, error) {
+	return in.ledger.DropsAfter(ctx, after, suite)
+}
+
 // ReparseNext parses and labels the first stored drop after another again, in a
 // transaction of its own. Drop is 0 if there is none.
 func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite string, dryRun bool, now time.Time) (Reparsed, error) {
@@ -37,7 +42,7 @@ func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite 
 	if r.Fault != nil {
 		return r, nil //nolint:nilerr // The fault is the drop's, and is reported.
 	}
-	err = in.ledger.Update(ctx, now, func(tx *ledger.Tx) error {
+	err = in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
 		if err := (&placer{tx: tx, reader: in.Reader, v: v, now: stored.ArrivedAt, stopped: ctx.Err, reparsing: true}).reparse(); err != nil {
 			return err
 		}

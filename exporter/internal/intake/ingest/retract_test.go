@@ -16,20 +16,15 @@ import (
 
 func (f *folder) retract(target string, workloads ...string) (id string) {
 	f.Helper()
-	must(f, f.ledger.Update(f.Context(), f.now, func(tx *ledger.Tx) error {
-		r, _, err := tx.Retract(target, "", ledger.Scope{Workloads: workloads}, "why")
-		id = r.ID.String()
-		return err
-	}))
-	return id
+	r, _, err := f.ledger.Retractions.Retract(f.Context(), f.now, target, "", ledger.Scope{Workloads: workloads}, "why")
+	must(f, err)
+	return r.ID.String()
 }
 
 func (f *folder) restore(target string) {
 	f.Helper()
-	must(f, f.ledger.Update(f.Context(), f.now, func(tx *ledger.Tx) error {
-		_, _, err := tx.Restore(target, "")
-		return err
-	}))
+	_, _, err := f.ledger.Retractions.Restore(f.Context(), f.now, target, "")
+	must(f, err)
 }
 
 func (f *folder) send(input ingest.Input, want ingest.Outcome) {

@@ -43,7 +43,7 @@ func (in *Ingester) RenameHistory(ctx context.Context, now time.Time) error {
 			continue
 		}
 		var moved int
-		if err := in.ledger.Update(ctx, now, func(tx *ledger.Tx) (err error) {
+		if err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) (err error) {
 			moved, err = tx.Rename(rule.String(), func(t *result.Track) result.Key {
 				key, _ := rule.Apply(t)
 				return key

@@ -30,7 +30,7 @@ func (in *Ingester) takeBackSummaries(ctx context.Context, v *Version, now time.
 		if _, err := in.parse(summary, in.snapshot(summary), now); !errors.Is(err, parsers.ErrCompanion) {
 			continue
 		}
-		if err := in.ledger.Update(ctx, now, func(tx *ledger.Tx) error {
+		if err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
 			drop, err := tx.StandingDrop(was.Drop)
 			if drop == nil {
 				return err

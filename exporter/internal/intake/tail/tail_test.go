@@ -38,7 +38,7 @@ func newRig(t *testing.T) *rig {
 		t.Fatal(err)
 	}
 	l := ledgertest.Open(t, filepath.Join(dir, "data"))
-	tailer, err := New(dir, filepath.Join(dir, "data"), c.Tail, ingest.New(reader, l, log, prometheus.NewRegistry()), log)
+	tailer, err := New(dir, filepath.Join(dir, "data"), c.Tail, ingest.New(reader, l.Drops, log, prometheus.NewRegistry()), log)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -134,7 +134,7 @@ func TestSinksWaitUntilGoTestHasFinished(t *testing.T) {
 		r.write("go.txt", content)
 		r.pass(time.Second)
 		r.pass(time.Minute)
-		pending, err := r.ledger.Pending(t.Context(), "sink")
+		pending, err := r.ledger.Deliveries.Pending(t.Context(), "sink")
 		if err != nil || len(pending) != 1 || pending[0].HeldUntil.IsZero() != strings.Contains(more, "PASS") {
 			t.Fatalf("after %q: got %+v and error %v", more, pending, err)
 		}

@@ -18,7 +18,7 @@ import (
 
 // Stored finds sides in a ledger.
 type Stored struct {
-	Ledger *ledger.Ledger
+	Ledger ledger.Findings
 	Config *config.Config
 	// Log returns a branch's history in git, or nil if it is not known.
 	Log func(suite, branch string) *gitlog.Log

@@ -35,7 +35,7 @@ func sides(t *testing.T, pushes ...push) (base, head compare.Side) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	in := ingest.New(reader, l, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	in := ingest.New(reader, l.Drops, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 	for i, p := range append([]push{{"branch=main commit=aaaa000 time=2025-01-01T00:00:00Z", passed}}, pushes...) {
 		input := ingest.InMemory("bench.txt", fmt.Appendf(nil, "goos: linux\npkg: p\nBenchmarkN%d 1 1 ns/op\n%s", i, p.end))
 		for label := range strings.FieldsSeq("suite=s branch=pr/9 commit=bbbb001 machine=x86 " + p.labels) {
@@ -48,7 +48,7 @@ func sides(t *testing.T, pushes ...push) (base, head compare.Side) {
 			t.Fatal(reports, err)
 		}
 	}
-	stored := gather.Stored{Ledger: l, Config: &c, Log: func(_, _ string) *gitlog.Log { return nil }}
+	stored := gather.Stored{Ledger: l.Findings, Config: &c, Log: func(_, _ string) *gitlog.Log { return nil }}
 	both, err := stored.Sides(t.Context(), "", []string{"main", "pr/9"})
 	if err != nil {
 		t.Fatal(err)

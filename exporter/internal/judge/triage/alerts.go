@@ -56,16 +56,8 @@ func (t *Triage) updateAlerts(ctx context.Context, o *order, now time.Time) erro
 	if reflect.DeepEqual(alerts, old) {
 		return nil
 	}
-	return t.ledger.Update(ctx, now, func(tx *ledger.Tx) error {
-		for _, a := range news {
-			if t.Post && a.Name != "" {
-				if err := tx.Post(a); err != nil {
-					return err
-				}
-			}
-		}
-		return tx.SetAlerts(alerts)
-	})
+	news = slices.DeleteFunc(news, func(a ledger.Alert) bool { return !t.Post || a.Name == "" })
+	return t.alerts.SetAlerts(ctx, now, alerts, news)
 }
 
 // findIncidents adds an alert for each incident and verdict that has a step that alerts.

@@ -68,7 +68,7 @@ func (s *suite) replay(runs []result.Run) (opened map[ledger.StepID]*ledger.Step
 			}
 		}
 	}
-	messages, err := s.ledger.Outbox(s.Context())
+	messages, err := s.ledger.Outbox.Messages(s.Context())
 	if err != nil {
 		s.Fatal(err)
 	}

@@ -87,7 +87,7 @@ func (r *round) retireTheRest(tracks []*ledger.Track) {
 	}
 }
 
-func (r *round) store(tx *ledger.Tx, tracks []*ledger.Track, rest map[ledger.TrackID]ledger.Standing) error {
+func (r *round) store(tx *ledger.StepTx, tracks []*ledger.Track, rest map[ledger.TrackID]ledger.Standing) error {
 	stored := r.ledger.Steps()
 	// New steps are numbered in order of time.
 	slices.SortStableFunc(r.found, func(a, b *finding) int { return cmp.Compare(r.order.runs[a.Run-1].Time, r.order.runs[b.Run-1].Time) })

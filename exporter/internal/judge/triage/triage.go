@@ -37,7 +37,8 @@ type Options struct {
 // A Triage keeps the steps and alerts of a ledger. It is safe for concurrent use.
 type Triage struct {
 	Options
-	ledger *ledger.Ledger
+	ledger ledger.StepWriter
+	alerts ledger.AlertWriter
 	log    *slog.Logger
 
 	mu   sync.Mutex // held while judging
@@ -49,8 +50,8 @@ type Triage struct {
 }
 
 // New returns a Triage for l.
-func New(l *ledger.Ledger, o Options, log *slog.Logger) *Triage {
-	return &Triage{Options: o, ledger: l, log: log, logs: gitLogs{log: log}, screenings: map[ledger.TrackID]int64{}}
+func New(l ledger.StepWriter, alerts ledger.AlertWriter, o Options, log *slog.Logger) *Triage {
+	return &Triage{Options: o, ledger: l, alerts: alerts, log: log, logs: gitLogs{log: log}, screenings: map[ledger.TrackID]int64{}}
 }
 
 // Run keeps steps and alerts up to date until ctx ends.
@@ -125,7 +126,7 @@ func (t *Triage) sync(ctx context.Context, now time.Time, decisions map[ledger.S
 		if err := r.judgeAll(ctx, tracks); err != nil {
 			return err
 		}
-		if err := t.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return r.store(tx, tracks, rest) }); err != nil {
+		if err := t.ledger.Update(ctx, now, func(tx *ledger.StepTx) error { return r.store(tx, tracks, rest) }); err != nil {
 			return err
 		}
 	}

@@ -54,7 +54,7 @@ func (s *suite) restart(settings string) {
 		s.Fatal(err)
 	}
 	s.ledger = ledgertest.Open(s, s.dir)
-	s.triage = New(s.ledger, Options{Config: c, OwnURL: "http://own", GrafanaURL: "http://grafana/", Post: true}, slog.New(slog.NewTextHandler(s.Output(), nil)))
+	s.triage = New(s.ledger.StepWriter, s.ledger.AlertWriter, Options{Config: c, OwnURL: "http://own", GrafanaURL: "http://grafana/", Post: true}, slog.New(slog.NewTextHandler(s.Output(), nil)))
 }
 
 // run adds the commits from one day up to another, with a level for each workload.
@@ -111,7 +111,7 @@ func (s *suite) expect(want ...string) {
 // told checks the messages in the outbox, takes them out, and returns them.
 func (s *suite) told(want ...string) (alerts []ledger.Alert) {
 	s.Helper()
-	messages, err := s.ledger.Outbox(s.Context())
+	messages, err := s.ledger.Outbox.Messages(s.Context())
 	var got []string
 	for _, m := range messages {
 		name := m.Alert.Name
@@ -119,7 +119,7 @@ func (s *suite) told(want ...string) (alerts []ledger.Alert) {
 			name = "resolved " + name
 		}
 		got, alerts = append(got, name), append(alerts, m.Alert)
-		err = errors.Join(err, s.ledger.Update(s.Context(), s.now, func(tx *ledger.Tx) error { return tx.Taken(m.ID) }))
+		err = errors.Join(err, s.ledger.Outbox.Remove(s.Context(), m.ID))
 	}
 	if err != nil || !slices.Equal(got, want) {
 		s.Fatalf("got the messages %q and error %v, want %q\n%+v", got, err, want, alerts)

@@ -39,7 +39,7 @@ func Labels(commit string) result.Labels {
 // AddRun adds a run that was made, and arrived, at the given time.
 func AddRun(tb testing.TB, l *ledger.Ledger, labels result.Labels, at time.Time, samples ...result.Sample) (part ledger.Part) {
 	tb.Helper()
-	if err := l.Update(tb.Context(), at, func(tx *ledger.Tx) error {
+	if err := l.Drops.Update(tb.Context(), at, func(tx *ledger.DropTx) error {
 		run, err := tx.AddRun(labels, "", at)
 		if err != nil {
 			return err
@@ -57,12 +57,12 @@ func AddRun(tb testing.TB, l *ledger.Ledger, labels result.Labels, at time.Time,
 // Rewrite replaces the results that AddRun gave.
 func Rewrite(tb testing.TB, l *ledger.Ledger, part ledger.Part, now time.Time, samples ...result.Sample) {
 	tb.Helper()
-	if err := l.Update(tb.Context(), now, func(tx *ledger.Tx) error { return set(tx, part, samples) }); err != nil {
+	if err := l.Drops.Update(tb.Context(), now, func(tx *ledger.DropTx) error { return set(tx, part, samples) }); err != nil {
 		tb.Fatal(err)
 	}
 }
 
-func set(tx *ledger.Tx, part ledger.Part, samples []result.Sample) error {
+func set(tx *ledger.DropTx, part ledger.Part, samples []result.Sample) error {
 	drop := ledger.Drop{Content: ledger.NewContent(nil)}
 	if err := tx.AddDrop(&drop); err != nil {
 		return err

@@ -24,7 +24,7 @@ const timeout = 30 * time.Second
 // A Webhook is a receiver of alerts. Its URL is a secret, as Slack's are.
 type Webhook struct {
 	URL    *url.URL
-	Ledger *ledger.Ledger
+	Outbox ledger.Outbox
 	Log    *slog.Logger
 }
 
@@ -36,21 +36,21 @@ func (w *Webhook) Run(ctx context.Context) {
 		})
 		select {
 		case <-ctx.Done():
-		case <-w.Ledger.Posted():
+		case <-w.Outbox.Posted():
 		}
 	}
 }
 
 // Sync empties the outbox.
 func (w *Webhook) Sync(ctx context.Context) error {
-	messages, err := w.Ledger.Outbox(ctx)
+	messages, err := w.Outbox.Messages(ctx)
 	for _, m := range messages {
 		if err := w.send(ctx, m); errors.As(err, new(refusal)) {
 			w.Log.Error("The webhook refuses an alert for good", "summary", m.Alert.Summary, "err", err)
 		} else if err != nil {
 			return err
 		}
-		if err := w.Ledger.Update(ctx, time.Now(), func(tx *ledger.Tx) error { return tx.Taken(m.ID) }); err != nil {
+		if err := w.Outbox.Remove(ctx, m.ID); err != nil {
 			return err
 		}
 	}

@@ -30,19 +30,20 @@ func TestAnOutageAndARestartLoseNoMessage(t *testing.T) {
 	defer server.Close()
 
 	dir := t.TempDir()
-	w := Webhook{URL: &url.URL{Scheme: "http", Host: server.Listener.Addr().String(), Path: "/secret"}, Ledger: ledgertest.Open(t, dir), Log: slog.New(slog.DiscardHandler)}
+	l := ledgertest.Open(t, dir)
+	w := Webhook{URL: &url.URL{Scheme: "http", Host: server.Listener.Addr().String(), Path: "/secret"}, Outbox: l.Outbox, Log: slog.New(slog.DiscardHandler)}
 	firing := ledger.Alert{Name: "A", Summary: "worse in <!channel> & more", Description: "a → b", TriageURL: "http://own/?a|b&c"}
 	ended := firing
 	ended.EndedAt = time.Now()
-	if err := w.Ledger.Update(t.Context(), time.Now(), func(tx *ledger.Tx) error { return errors.Join(tx.Post(firing), tx.Post(ended)) }); err != nil {
+	if err := l.AlertWriter.SetAlerts(t.Context(), time.Now(), nil, []ledger.Alert{firing, ended}); err != nil {
 		t.Fatal(err)
 	}
 	if err := w.Sync(t.Context()); err == nil || strings.Contains(err.Error(), "secret") {
 		t.Fatalf("got the error %v", err)
 	}
 
-	w.Ledger.Close()
-	w.Ledger = ledgertest.Open(t, dir)
+	l.Close()
+	w.Outbox = ledgertest.Open(t, dir).Outbox
 	up.Store(true)
 	if err := errors.Join(w.Sync(t.Context()), w.Sync(t.Context())); err != nil || len(received) != 2 {
 		t.Fatalf("got %d messages and error %v, want 2", len(received), err)

@@ -62,7 +62,7 @@ type changeCache struct {
 	groups map[groupKey][]change
 }
 
-func (c *changeCache) get(ctx context.Context, l *ledger.Ledger) (map[groupKey][]change, error) {
+func (c *changeCache) get(ctx context.Context, l ledger.Findings) (map[groupKey][]change, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	head, _ := l.Head()
@@ -109,7 +109,7 @@ func (c *changeCache) get(ctx context.Context, l *ledger.Ledger) (map[groupKey][
 }
 
 // sumChanges returns, by group, the changes of one runner's tracks from a time on, the oldest first.
-func sumChanges(ctx context.Context, l *ledger.Ledger, tracks []*ledger.Track, from int64) (map[string][]change, error) {
+func sumChanges(ctx context.Context, l ledger.Findings, tracks []*ledger.Track, from int64) (map[string][]change, error) {
 	groups := map[string][]change{}
 	err := l.Levels(ctx, tracks, ledger.Span{From: from - 1, To: math.MaxInt64}, func(t *ledger.Track, points []ledger.Point) error {
 		// A group's tracks mostly have the same runs, so each is looked for where the last was found.

@@ -28,7 +28,7 @@ const (
 // An Engine runs queries. It is safe for concurrent use.
 type Engine struct {
 	promql    *promql.Engine
-	ledger    *ledger.Ledger
+	ledger    ledger.Findings
 	families  []family
 	maxSeries int
 	duration  prometheus.Histogram
@@ -36,7 +36,7 @@ type Engine struct {
 }
 
 // New returns an Engine over l. It is a [prometheus.Gatherer] of the state.
-func New(l *ledger.Ledger, limits config.Limits) *Engine {
+func New(l ledger.Findings, limits config.Limits) *Engine {
 	e := &Engine{
 		promql: promql.NewEngine(promql.EngineOpts{
 			MaxSamples:               limits.QuerySamples,

@@ -36,7 +36,7 @@ func history(t *testing.T) *ledger.Ledger {
 }
 
 func engine(l *ledger.Ledger) *query.Engine {
-	return query.New(l, config.Default().Limits)
+	return query.New(l.Findings, config.Default().Limits)
 }
 
 func ask(t *testing.T, e *query.Engine, req query.Request) (values []float64, warning string) {
@@ -125,7 +125,7 @@ func TestOverlappingSelectorsCountOnceTowardsTheLimit(t *testing.T) {
 	limits := config.Default().Limits
 	limits.QuerySeries = 1
 	const expr = `sum_over_time(bench_track_seconds{workload="w"}[20d]) + sum_over_time(bench_track_seconds{workload="w"}[20d] offset 10d)`
-	if got, _ := ask(t, query.New(history(t), limits), query.Request{Expr: expr, End: day(35)}); !slices.Equal(got, []float64{8}) {
+	if got, _ := ask(t, query.New(history(t).Findings, limits), query.Request{Expr: expr, End: day(35)}); !slices.Equal(got, []float64{8}) {
 		t.Errorf("got %v, want 8", got)
 	}
 }
@@ -178,7 +178,7 @@ func TestLabelValuesLookPastATrackThatHasEnded(t *testing.T) {
 func TestTooManySeriesNamesTheLimit(t *testing.T) {
 	limits := config.Default().Limits
 	limits.QuerySeries = 2
-	e := query.New(history(t), limits)
+	e := query.New(history(t).Findings, limits)
 	err := e.Query(t.Context(), query.Request{Expr: `bench_result_seconds[1y]`, End: day(100)}, func(query.Answer) {})
 	if err == nil || !strings.Contains(err.Error(), "limits.query_series") {
 		t.Errorf("got %v, want the limit's name", err)
@@ -187,15 +187,15 @@ func TestTooManySeriesNamesTheLimit(t *testing.T) {
 
 func TestStepsAndAlertsAsSeries(t *testing.T) {
 	l := history(t)
-	if err := l.Update(t.Context(), day(50), func(tx *ledger.Tx) error {
-		return errors.Join(
-			tx.PutStep(ledger.Step{Incident: 1, Track: 1, BaseRun: 1, Run: 2, Before: 0, After: 2, Verdict: "environment", State: "open"}),
-			tx.SetAlerts(map[string]ledger.Alert{"k": {
-				Name: "A", Family: "bench_incident_open_steps", Value: 7, Summary: "worse",
-				Labels: map[string]string{"suite": "s", "verdict": "environment", "owner": "me"},
-			}}),
-		)
-	}); err != nil {
+	if err := errors.Join(
+		l.StepWriter.Update(t.Context(), day(50), func(tx *ledger.StepTx) error {
+			return tx.PutStep(ledger.Step{Incident: 1, Track: 1, BaseRun: 1, Run: 2, Before: 0, After: 2, Verdict: "environment", State: "open"})
+		}),
+		l.AlertWriter.SetAlerts(t.Context(), day(50), map[string]ledger.Alert{"k": {
+			Name: "A", Family: "bench_incident_open_steps", Value: 7, Summary: "worse",
+			Labels: map[string]string{"suite": "s", "verdict": "environment", "owner": "me"},
+		}}, nil),
+	); err != nil {
 		t.Fatal(err)
 	}
 	for expr, want := range map[string][]float64{

@@ -14,13 +14,13 @@ import (
 // A projection says which samples a sink should hold of a run.
 type projection struct {
 	config *config.Sink
-	ledger *ledger.Ledger
+	ledger ledger.Deliveries
 	// extra are the names and values of the sink's own labels, in turn.
 	extra         []string
 	commitIsField bool
 }
 
-func newProjection(c *config.Sink, commitIsField bool, l *ledger.Ledger) projection {
+func newProjection(c *config.Sink, commitIsField bool, l ledger.Deliveries) projection {
 	p := projection{config: c, ledger: l, commitIsField: commitIsField}
 	for name, value := range c.ExtraLabels {
 		p.extra = append(p.extra, name, value)

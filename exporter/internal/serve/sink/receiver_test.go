@@ -106,6 +106,8 @@ var at = ledgertest.Day
 type rig struct {
 	*testing.T
 	*Sink
+	// ledger hides the part of it that the sink has.
+	ledger *ledger.Ledger
 	receiver
 	url string
 }
@@ -130,9 +132,9 @@ func (r *rig) start(l *ledger.Ledger, settings func(*config.Sink)) {
 		settings(&c)
 	}
 	sending := config.Sending{QuietPeriod: quiet, VerifyAfter: verifyAfter, AuditInterval: 100 * day, BatchSamples: 100}
-	sinks, err := New([]config.Sink{c}, sending, l, slog.New(slog.DiscardHandler))
+	sinks, err := New([]config.Sink{c}, sending, l.Deliveries, slog.New(slog.DiscardHandler))
 	r.must(err)
-	r.Sink = sinks[0]
+	r.Sink, r.ledger = sinks[0], l
 	r.must(r.Enrol(r.Context(), at(0)))
 }
 

@@ -15,7 +15,7 @@ import (
 func (s *Sink) Resync(ctx context.Context, wiped bool, now time.Time) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return s.startOver(tx, wiped) }); err != nil {
+	if err := s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error { return s.startOver(tx, wiped) }); err != nil {
 		return err
 	}
 	s.queue, s.parcel, s.readAt = nil, nil, time.Time{}
@@ -28,7 +28,7 @@ func (s *Sink) Resync(ctx context.Context, wiped bool, now time.Time) error {
 	return nil
 }
 
-func (s *Sink) startOver(tx *ledger.Tx, wiped bool) error {
+func (s *Sink) startOver(tx *ledger.DeliveryTx, wiped bool) error {
 	if s.readable && !wiped {
 		return tx.DoubtAll(s.key, true)
 	}
@@ -79,5 +79,5 @@ func (s *Sink) check(ctx context.Context, run ledger.RunID, now time.Time) (diff
 	if s.record(d, diff, now); d.Copy.Missing > 0 {
 		d.Copy.Advice = resyncAdvice
 	}
-	return diff, s.update(ctx, now, d, (*ledger.Tx).PutCopy)
+	return diff, s.update(ctx, now, d, (*ledger.DeliveryTx).PutCopy)
 }

@@ -18,7 +18,7 @@ func (s *Sink) deliver(ctx context.Context, run ledger.RunID, now time.Time) err
 	case err != nil:
 		return err
 	case !s.project.concerns(d, now):
-		return s.update(ctx, now, d, (*ledger.Tx).Skip)
+		return s.update(ctx, now, d, (*ledger.DeliveryTx).Skip)
 	case !d.Pending:
 		return nil
 	}
@@ -53,7 +53,7 @@ func (s *Sink) deliver(ctx context.Context, run ledger.RunID, now time.Time) err
 	} else if c.Stale > 0 {
 		s.logOnce("The server differs from the ledger", d)
 	}
-	if err := s.update(ctx, now, d, (*ledger.Tx).Delivered); err != nil {
+	if err := s.update(ctx, now, d, (*ledger.DeliveryTx).Delivered); err != nil {
 		return err
 	}
 	s.parcel = nil
@@ -66,13 +66,13 @@ func (s *Sink) dispatch(ctx context.Context, d *ledger.Delivery, p *parcel, now 
 		return nil
 	}
 	triedBefore := slices.ContainsFunc(d.Earlier, func(e ledger.Sending) bool { return e.Seq == d.Seq })
-	if err := s.update(ctx, now, d, (*ledger.Tx).Try); err != nil {
+	if err := s.update(ctx, now, d, (*ledger.DeliveryTx).Try); err != nil {
 		return err
 	}
 	err := s.send(ctx, d.Run.Time, p)
 	if err != nil && !triedBefore && !p.arrived && neverArrived(err) {
 		// So a correction during an outage leaves no doubt behind.
-		return errors.Join(err, s.update(ctx, now, d, (*ledger.Tx).Untry))
+		return errors.Join(err, s.update(ctx, now, d, (*ledger.DeliveryTx).Untry))
 	}
 	return err
 }

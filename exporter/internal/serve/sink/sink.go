@@ -34,7 +34,7 @@ type Sink struct {
 	project projection
 	// key tells sinks apart in the ledger, so that a new server is filled from the start.
 	key    string
-	ledger *ledger.Ledger
+	ledger ledger.Deliveries
 	log    *slog.Logger
 	wake   chan struct{}
 
@@ -57,7 +57,7 @@ type Sink struct {
 }
 
 // New returns a Sink for each of the settings.
-func New(settings []config.Sink, sending config.Sending, l *ledger.Ledger, log *slog.Logger) (sinks []*Sink, err error) {
+func New(settings []config.Sink, sending config.Sending, l ledger.Deliveries, log *slog.Logger) (sinks []*Sink, err error) {
 	for _, c := range settings {
 		c.Name = cmp.Or(c.Name, c.Kind)
 		s := &Sink{
@@ -86,7 +86,7 @@ func (s *Sink) Enrol(ctx context.Context, now time.Time) error {
 	settings := fmt.Sprintf("omit_commits=%t pull_requests=%t max_age=%v readable=%t deletes=%t",
 		c.OmitCommits, c.PullRequests, c.MaxAge, s.readable, c.AllowDeletes)
 	s.auditAt = now.Add(min(s.sending.VerifyAfter, s.sending.AuditInterval))
-	return s.ledger.Update(ctx, now, func(tx *ledger.Tx) error {
+	return s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error {
 		if changed, err := tx.Enrol(s.key, settings); err != nil || !changed {
 			return err
 		}
@@ -193,6 +193,6 @@ func (s *Sink) logOnce(message string, d *ledger.Delivery) {
 	}
 }
 
-func (s *Sink) update(ctx context.Context, now time.Time, d *ledger.Delivery, change func(*ledger.Tx, *ledger.Delivery) error) error {
-	return s.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return change(tx, d) })
+func (s *Sink) update(ctx context.Context, now time.Time, d *ledger.Delivery, change func(*ledger.DeliveryTx, *ledger.Delivery) error) error {
+	return s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error { return change(tx, d) })
 }

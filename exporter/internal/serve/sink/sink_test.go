@@ -43,7 +43,7 @@ func TestEarlyCorrectionsNeverLeaveAndLateOnesAreCounted(t *testing.T) {
 func TestAHeldRunWaitsForItsHarness(t *testing.T) {
 	r := newRig(t, nil)
 	r.add("a", 0, 1)
-	r.must(r.ledger.Update(t.Context(), at(0), func(tx *ledger.Tx) error { return tx.Hold(1, at(2)) }))
+	r.must(r.ledger.Drops.Update(t.Context(), at(0), func(tx *ledger.DropTx) error { return tx.Hold(1, at(2)) }))
 	r.expect(at(1), "behind: 1 run to send")
 	r.expect(at(2), "sent", "a w=1")
 }
@@ -269,7 +269,7 @@ func TestNewFactsAboutARunAreOwed(t *testing.T) {
 	r := newRig(t, readable)
 	part := r.add("a", 0, 1)
 	r.expect(at(1), "unverified", "a w=1")
-	r.must(r.ledger.Update(t.Context(), at(2), func(tx *ledger.Tx) error { return tx.Describe(part.Run, result.Labels{SharedHardware: true}) }))
+	r.must(r.ledger.Drops.Update(t.Context(), at(2), func(tx *ledger.DropTx) error { return tx.Describe(part.Run, result.Labels{SharedHardware: true}) }))
 	r.expect(at(2), "behind: 1 run to send")
 	r.expect(at(3), "unverified")
 	r.expect(at(4), "equal")

@@ -63,7 +63,7 @@ func (s *Sink) audit(ctx context.Context, now time.Time) error {
 		return err
 	}
 	s.log.Warn("The server has lost samples that it once held; reading all runs back", "run", run)
-	return s.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return tx.DoubtAll(s.key, false) })
+	return s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error { return tx.DoubtAll(s.key, false) })
 }
 
 // verify reads a run back and mends what differs. It reports whether samples were missing.
@@ -73,10 +73,10 @@ func (s *Sink) verify(ctx context.Context, run ledger.RunID, now time.Time) (los
 	case err != nil:
 		return false, err
 	case !s.project.concerns(d, now):
-		return false, s.update(ctx, now, d, (*ledger.Tx).Skip)
+		return false, s.update(ctx, now, d, (*ledger.DeliveryTx).Skip)
 	case d.Pending: // It is read back once it has been sent.
 		d.Copy.DueAt = now.Add(s.sending.VerifyAfter)
-		return false, s.update(ctx, now, d, (*ledger.Tx).PutCopy)
+		return false, s.update(ctx, now, d, (*ledger.DeliveryTx).PutCopy)
 	}
 	diff, err := s.compare(ctx, d, now)
 	if err != nil {
@@ -85,7 +85,7 @@ func (s *Sink) verify(ctx context.Context, run ledger.RunID, now time.Time) (los
 	s.readFault.Store(nil)
 	s.readPause = 0
 	if s.record(d, diff, now); !d.Copy.Unverified {
-		return false, s.update(ctx, now, d, (*ledger.Tx).Verified)
+		return false, s.update(ctx, now, d, (*ledger.DeliveryTx).Verified)
 	}
 	return len(diff.missing) > 0, s.mend(ctx, d, diff, now)
 }
@@ -101,7 +101,7 @@ func (s *Sink) postpone(ctx context.Context, d *ledger.Delivery, now time.Time, 
 	s.readPause = min(max(2*s.readPause, shortestReadPause), s.sending.VerifyAfter, longestRetry)
 	s.readAt = now.Add(s.readPause)
 	d.Copy.DueAt = s.readAt // Behind the others, should the fault be this run's.
-	return s.update(ctx, now, d, (*ledger.Tx).PutCopy)
+	return s.update(ctx, now, d, (*ledger.DeliveryTx).PutCopy)
 }
 
 // A difference is how a sink's copy of a run stands to the ledger.
@@ -197,7 +197,7 @@ func (s *Sink) mend(ctx context.Context, d *ledger.Delivery, diff difference, no
 	schedule := func() error {
 		c.SettledAt = now.Add(time.Since(began) + s.sending.VerifyAfter)
 		c.DueAt = now.Add(time.Since(began) + s.pauseAfter(c))
-		return s.update(ctx, now, d, (*ledger.Tx).PutCopy)
+		return s.update(ctx, now, d, (*ledger.DeliveryTx).PutCopy)
 	}
 	if err := schedule(); err != nil {
 		return err
@@ -243,7 +243,7 @@ func (s *Sink) correct(ctx context.Context, d *ledger.Delivery, stale []sample, 
 		if !s.removesWholeSeries {
 			return nil
 		}
-		return s.ledger.Update(ctx, now, func(tx *ledger.Tx) error { return tx.DoubtKin(d, sameCommit, from) })
+		return s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error { return tx.DoubtKin(d, sameCommit, from) })
 	}
 	// A delete whose reply is lost may still be at work.
 	if err := doubtKin(now.Add(requestTimeout + s.sending.VerifyAfter)); err != nil {

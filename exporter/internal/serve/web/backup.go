@@ -14,7 +14,7 @@ const backupStall = time.Minute
 
 func (s *Server) backup(w http.ResponseWriter, r *http.Request) {
 	begun := false
-	err := s.Ledger.Backup(r.Context(), patientWriter{w}, func(size int64) {
+	err := s.Backup(r.Context(), patientWriter{w}, func(size int64) {
 		begun = true
 		w.Header().Set("Content-Type", api.BackupType)
 		w.Header().Set("Content-Length", strconv.FormatInt(size, 10))

@@ -32,7 +32,7 @@ func caughtUp(t *testing.T, s site) []*sink.Sink {
 	t.Cleanup(server.Close)
 	c := config.Sink{Kind: config.RemoteWrite, MaxAge: time.Second}
 	must(t, c.URL.UnmarshalText([]byte(server.URL)))
-	sinks, err := sink.New([]config.Sink{c}, config.Default().Sending, s.Ledger, s.server.Log)
+	sinks, err := sink.New([]config.Sink{c}, config.Default().Sending, s.Deliveries, s.server.Log)
 	must(t, err)
 	must(t, sinks[0].Enrol(t.Context(), ledgertest.Day(20)))
 

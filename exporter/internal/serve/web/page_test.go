@@ -45,11 +45,11 @@ func newSite(t *testing.T, access web.Access, grafanaURL string) site {
 		}
 		ledgertest.AddRun(t, l, labels, ledgertest.Day(n), samples...)
 	}
-	judge := triage.New(l, triage.Options{Config: config.Default(), GrafanaURL: "http://grafana.test"}, log)
+	judge := triage.New(l.StepWriter, l.AlertWriter, triage.Options{Config: config.Default(), GrafanaURL: "http://grafana.test"}, log)
 	if err := judge.Sync(t.Context(), ledgertest.Day(20)); err != nil {
 		t.Fatal(err)
 	}
-	s := web.Server{Ledger: l, Triage: judge, Log: log, Access: access, Limits: config.Default().Limits, GrafanaURL: grafanaURL}
+	s := web.Server{Ledger: l.Findings, Retractions: l.Retractions, Triage: judge, Log: log, Access: access, Limits: config.Default().Limits, GrafanaURL: grafanaURL}
 	return site{s.Handler(), l, s}
 }
 
@@ -115,10 +115,7 @@ func TestEveryLinkLeadsToAPageOfTheSite(t *testing.T) {
 
 func TestWhatPagesSay(t *testing.T) {
 	s := newSite(t, web.Access{}, "http://grafana.test")
-	if err := s.Update(t.Context(), ledgertest.Day(21), func(tx *ledger.Tx) error {
-		_, _, err := tx.Retract("r2", "", ledger.Scope{Workloads: []string{"zero"}}, "a loud fan")
-		return err
-	}); err != nil {
+	if _, _, err := s.Retractions.Retract(t.Context(), ledgertest.Day(21), "r2", "", ledger.Scope{Workloads: []string{"zero"}}, "a loud fan"); err != nil {
 		t.Fatal(err)
 	}
 	regression, environment := "/incidents/"+s.stepOf(t, "regression").Incident.String(), "/incidents/"+s.stepOf(t, "environment").Incident.String()
@@ -227,7 +224,7 @@ func TestRunsAreMarkedWhileTheyLackShards(t *testing.T) {
 	s := newSite(t, web.Access{}, "")
 	for i, shard := range []string{"1/2", "2/2"} {
 		part := ledgertest.AddRun(t, s.Ledger, ledgertest.Labels("sharded"), ledgertest.Day(21+i))
-		if err := s.Update(t.Context(), ledgertest.Day(21+i), func(tx *ledger.Tx) error {
+		if err := s.Drops.Update(t.Context(), ledgertest.Day(21+i), func(tx *ledger.DropTx) error {
 			drop := ledger.Drop{Content: ledger.NewContent(nil), Shard: shard}
 			if err := tx.AddDrop(&drop); err != nil {
 				return err
@@ -264,7 +261,7 @@ func TestTheFormRefusesANoteThatTheAPIWould(t *testing.T) {
 func (s site) configure(change func(*config.Config)) site {
 	c := config.Default()
 	change(&c)
-	s.server.Triage = triage.New(s.Ledger, triage.Options{Config: c}, s.server.Log)
+	s.server.Triage = triage.New(s.StepWriter, s.AlertWriter, triage.Options{Config: c}, s.server.Log)
 	return s.with(s.server.Access)
 }
 

@@ -45,6 +45,6 @@ func (s *Server) reparsePage(r *http.Request, q api.Reparse) (reply api.Reparsed
 			reply.Drops = append(reply.Drops, api.ReparsedDrop{Path: done.Path, Added: done.Added, Withdrawn: done.Withdrawn})
 		}
 	}
-	reply.Remaining, err = s.Ledger.DropsAfter(r.Context(), ledger.DropID(reply.Next), q.Suite)
+	reply.Remaining, err = s.Ingester.DropsAfter(r.Context(), ledger.DropID(reply.Next), q.Suite)
 	return reply, err
 }

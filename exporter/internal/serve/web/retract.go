@@ -10,7 +10,7 @@ import (
 )
 
 func (s *Server) retractions(w http.ResponseWriter, r *http.Request) {
-	list, err := s.Ledger.Retractions(r.Context())
+	list, err := s.Retractions.InForce(r.Context())
 	if err != nil {
 		writeError(w, http.StatusInternalServerError, err.Error())
 		return
@@ -27,8 +27,8 @@ func (s *Server) retract(w http.ResponseWriter, r *http.Request) {
 		writeError(w, http.StatusBadRequest, "a retraction needs a reason")
 		return
 	}
-	s.correct(w, r, "Retracted results", func(tx *ledger.Tx) ([]ledger.Retraction, []ledger.Change, error) {
-		made, changes, err := tx.Retract(q.Target, q.Suite, ledger.Scope{Workloads: q.Workloads, Measures: q.Measures}, q.Reason)
+	s.correct(w, r, "Retracted results", func() ([]ledger.Retraction, []ledger.Change, error) {
+		made, changes, err := s.Retractions.Retract(r.Context(), time.Now(), q.Target, q.Suite, ledger.Scope{Workloads: q.Workloads, Measures: q.Measures}, q.Reason)
 		return []ledger.Retraction{made}, changes, err
 	})
 }
@@ -36,22 +36,16 @@ func (s *Server) retract(w http.ResponseWriter, r *http.Request) {
 func (s *Server) restore(w http.ResponseWriter, r *http.Request) {
 	var q api.Restore
 	if readJSON(w, r, &q) {
-		s.correct(w, r, "Restored results", func(tx *ledger.Tx) ([]ledger.Retraction, []ledger.Change, error) {
-			return tx.Restore(q.Target, q.Suite)
+		s.correct(w, r, "Restored results", func() ([]ledger.Retraction, []ledger.Change, error) {
+			return s.Retractions.Restore(r.Context(), time.Now(), q.Target, q.Suite)
 		})
 	}
 }
 
 // correct makes a change, and answers once steps and alerts have followed it.
-func (s *Server) correct(w http.ResponseWriter, r *http.Request, done string, change func(*ledger.Tx) ([]ledger.Retraction, []ledger.Change, error)) {
-	var (
-		retractions []ledger.Retraction
-		changes     []ledger.Change
-	)
-	if err := s.Ledger.Update(r.Context(), time.Now(), func(tx *ledger.Tx) (err error) {
-		retractions, changes, err = change(tx)
-		return err
-	}); err != nil {
+func (s *Server) correct(w http.ResponseWriter, r *http.Request, done string, change func() ([]ledger.Retraction, []ledger.Change, error)) {
+	retractions, changes, err := change()
+	if err != nil {
 		writeFailure(w, r, err)
 		return
 	}

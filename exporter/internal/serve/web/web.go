@@ -4,6 +4,7 @@ package web
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 
@@ -21,16 +22,18 @@ import (
 
 // A Server is what the routes answer from.
 type Server struct {
-	Ledger   *ledger.Ledger
-	Engine   *query.Engine
-	Triage   *triage.Triage
-	Ingester *ingest.Ingester
-	Metrics  prometheus.Gatherer
-	Sinks    []*sink.Sink
-	Doctor   func(context.Context) []api.Finding
-	Access   Access
-	Limits   config.Limits
-	Log      *slog.Logger
+	Ledger      ledger.Findings
+	Retractions ledger.Retractions
+	Backup      func(ctx context.Context, w io.Writer, begin func(size int64)) error
+	Engine      *query.Engine
+	Triage      *triage.Triage
+	Ingester    *ingest.Ingester
+	Metrics     prometheus.Gatherer
+	Sinks       []*sink.Sink
+	Doctor      func(context.Context) []api.Finding
+	Access      Access
+	Limits      config.Limits
+	Log         *slog.Logger
 	// GrafanaURL is empty unless one has been given.
 	GrafanaURL string
 	// Ready is closed once the files that were there at the start have been read.

@@ -27,7 +27,7 @@ func handler(t *testing.T, access web.Access) http.Handler {
 	l := ledgertest.Open(t, t.TempDir())
 	ledgertest.AddRun(t, l, ledgertest.Labels("c"), time.UnixMilli(1_700_000_000_250), ledgertest.Time(`x\y`, 2.5e-9), ledgertest.Time("z", 1))
 	s := web.Server{
-		Ledger: l, Engine: query.New(l, c.Limits), Ingester: ingest.New(reader, l, log, prometheus.NewRegistry()),
+		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: query.New(l.Findings, c.Limits), Ingester: ingest.New(reader, l.Drops, log, prometheus.NewRegistry()),
 		Metrics: prometheus.NewRegistry(), Log: log, Access: access, Limits: c.Limits,
 	}
 	return s.Handler()

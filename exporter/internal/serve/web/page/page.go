@@ -29,9 +29,10 @@ const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src
 
 // A Site is what the pages answer from.
 type Site struct {
-	Ledger *ledger.Ledger
-	Triage *triage.Triage
-	Sinks  func(context.Context) ([]api.Sink, error)
+	Ledger      ledger.Findings
+	Triage      *triage.Triage
+	Retractions func(context.Context) ([]ledger.Retraction, error)
+	Sinks       func(context.Context) ([]api.Sink, error)
 	// Compare compares sides. With an error it returns the status for that.
 	Compare func(ctx context.Context, suite, base string, heads []string) (*compare.Report, int, error)
 	// StatusOf returns the status for a change that the ledger has not made.

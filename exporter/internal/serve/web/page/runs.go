@@ -70,7 +70,7 @@ func (s *Site) run(r *http.Request) (view, error) {
 		return view{}, notFound("run", r.PathValue("id"))
 	}
 	notes, err := s.Ledger.Notes(r.Context())
-	retractions, retractionsErr := s.Ledger.Retractions(r.Context())
+	retractions, retractionsErr := s.Retractions(r.Context())
 	body := runBody{runRow: runRow{run, notes[run.ID], gather.CountShards(s.Ledger.Runs(), notes)[run.ID]}, Search: searchOf(r), Previous: s.previous(run)}
 	if ledger.IsPullRequest(run.Branch) {
 		body.Target = gather.TargetOf(run, s.Ledger.Runs(), s.Triage.Config.DefaultBranch())
