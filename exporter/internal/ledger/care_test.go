@@ -43,7 +43,7 @@ func addBulkyRun(t *testing.T, l *ledger.Ledger, branch string, day int) {
 
 func countPoints(t *testing.T, l *ledger.Ledger) (n int) {
 	t.Helper()
-	if err := l.History(t.Context(), l.Tracks(), ledger.Always(), func(_ *ledger.Track, points []ledger.Point) error {
+	if err := l.Points(t.Context(), l.Tracks(), ledger.Always(), func(_ *ledger.Track, points []ledger.Point) error {
 		n += len(points)
 		return nil
 	}); err != nil {

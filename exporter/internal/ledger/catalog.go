@@ -21,7 +21,7 @@ type catalog struct {
 	measures     map[MeasureKey]Measure
 	runs         []*Run  // by id, less 1
 	steps        []*Step // by id, less 1
-	standings    map[TrackID]Standing
+	states       map[TrackID]TrackState
 	lastIncident IncidentID
 	alerts       map[string]Alert
 	posted       chan struct{} // has a token once the outbox has grown
@@ -36,7 +36,7 @@ type changes struct {
 	measures     map[MeasureKey]Measure
 	runs         map[RunID]*Run
 	steps        map[StepID]*Step
-	standings    map[TrackID]Standing
+	states       map[TrackID]TrackState
 	lastIncident IncidentID
 	alerts       map[string]Alert // all of them, or nil for no change
 	posted       bool
@@ -45,11 +45,11 @@ type changes struct {
 
 func newChanges() changes {
 	return changes{
-		trackIDs:  map[result.Track]TrackID{},
-		measures:  map[MeasureKey]Measure{},
-		runs:      map[RunID]*Run{},
-		steps:     map[StepID]*Step{},
-		standings: map[TrackID]Standing{},
+		trackIDs: map[result.Track]TrackID{},
+		measures: map[MeasureKey]Measure{},
+		runs:     map[RunID]*Run{},
+		steps:    map[StepID]*Step{},
+		states:   map[TrackID]TrackState{},
 	}
 }
 
@@ -68,7 +68,7 @@ func (c *catalog) load(ctx context.Context, db queryer) (err error) {
 	}
 	c.trackIDs = make(map[result.Track]TrackID, len(all.tracks))
 	c.byWorkload = map[string][]*Track{}
-	c.standings = map[TrackID]Standing{}
+	c.states = map[TrackID]TrackState{}
 	c.grown, c.posted = make(chan struct{}), make(chan struct{}, 1)
 	c.apply(all)
 	return nil
@@ -90,7 +90,7 @@ func (c *catalog) apply(ch changes) {
 	}
 	c.runs = withChanges(c.runs, ch.runs)
 	c.steps = withChanges(c.steps, ch.steps)
-	maps.Copy(c.standings, ch.standings)
+	maps.Copy(c.states, ch.states)
 	c.lastIncident = max(c.lastIncident, ch.lastIncident)
 	if ch.alerts != nil {
 		c.alerts = ch.alerts

@@ -100,23 +100,23 @@ func (l Deliveries) LongestUnchecked(ctx context.Context, sink string) (RunID, e
 		`SELECT run_id FROM copies WHERE sink = ? AND due_at = 0 ORDER BY checked_at LIMIT 1`, sink)
 }
 
-// doubt has copies read back from ?2 on, or once their last write has settled.
-const doubt = `UPDATE copies SET unverified = true, verified_seq = 0, tries = 0, due_at = max(?2, settled_at)`
+// recheck has copies read back from ?2 on, or once their last write has settled.
+const recheck = `UPDATE copies SET unverified = true, verified_seq = 0, tries = 0, due_at = max(?2, settled_at)`
 
-// DoubtAll has a sink's copy of every run read back. With retry, what it has
+// RecheckAll has a sink's copy of every run read back. With retry, what it has
 // refused counts as missing, and so is sent again.
-func (tx *DeliveryTx) DoubtAll(sink string, retry bool) error {
+func (tx *DeliveryTx) RecheckAll(sink string, retry bool) error {
 	if err := tx.exec(`INSERT OR IGNORE INTO copies (sink, run_id) SELECT sink, run_id FROM deliveries WHERE sink = ?`, sink); err != nil {
 		return err
 	}
-	return tx.exec(doubt+`, refused = iif(?3, x'', refused) WHERE sink = ?1`, sink, toMillis(tx.now), retry)
+	return tx.exec(recheck+`, refused = iif(?3, x'', refused) WHERE sink = ?1`, sink, toMillis(tx.now), retry)
 }
 
-// DoubtKin has a sink's copies read back, from a time on, of the other runs
+// RecheckSiblings has a sink's copies read back, from a time on, of the other runs
 // that may share a series with d's: those of its runner or only of its commit.
-func (tx *DeliveryTx) DoubtKin(d *Delivery, sameCommit bool, from time.Time) error {
+func (tx *DeliveryTx) RecheckSiblings(d *Delivery, sameCommit bool, from time.Time) error {
 	r := d.Run
-	return tx.exec(doubt+` WHERE sink = ?1 AND run_id IN (SELECT id FROM runs WHERE id != ?3
+	return tx.exec(recheck+` WHERE sink = ?1 AND run_id IN (SELECT id FROM runs WHERE id != ?3
 		AND suite = ?4 AND branch = ?5 AND toolchain = ?6 AND machine = ?7 AND (commit_hash = ?8 OR NOT ?9))`,
 		d.sink, toMillis(from), r.ID, r.Suite, r.Branch, r.Toolchain, r.Machine, r.Commit, sameCommit)
 }

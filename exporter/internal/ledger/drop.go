@@ -48,7 +48,7 @@ type Drop struct {
 	// Previous is the drop that the file held before this one.
 	Previous DropID
 
-	// The rest is stored, but StandingDrop does not load it.
+	// The rest is stored, but LiveDrop does not load it.
 
 	Sidecars map[string]Content // by path
 	// Given are the labels that came with an upload.
@@ -69,14 +69,14 @@ type Source struct {
 	Archives []string `json:"archives,omitempty"`
 	// Upload is the id of the upload that it came in.
 	Upload string `json:"upload,omitempty"`
-	// Header is what it is read below, if it is a later stretch of its file.
+	// Header is what it is read below, if it is a later segment of its file.
 	Header []byte `json:"read_below,omitempty"`
 	// BadLines reports that some of its lines were left out.
 	BadLines bool `json:"bad_lines,omitempty"`
 }
 
-// StandingDrop returns a drop, or nil if another has replaced it.
-func (tx *DropTx) StandingDrop(id DropID) (*Drop, error) {
+// LiveDrop returns a drop, or nil if another has replaced it.
+func (tx *DropTx) LiveDrop(id DropID) (*Drop, error) {
 	var content, identity []byte
 	d, err := first(tx.ctx, tx.db, func(d *Drop) []any {
 		return []any{&d.ID, &d.Path, &d.Format, &content, &d.Content.Size, &identity, &d.Previous}
@@ -89,7 +89,7 @@ func (tx *DropTx) StandingDrop(id DropID) (*Drop, error) {
 	return &d, nil
 }
 
-// FindDrop returns the standing drop with the given identity, or 0.
+// FindDrop returns the live drop with the given identity, or 0.
 func (tx *DropTx) FindDrop(identity Hash) (DropID, error) {
 	return first(tx.ctx, tx.db, oneColumn[DropID], `SELECT id FROM drops WHERE identity = ? AND replaced_by = 0 LIMIT 1`, identity[:])
 }

@@ -44,7 +44,7 @@ func (tx *DropTx) expire(id RunID) error {
 		return err
 	}
 	run := *tx.Run(id)
-	if err := tx.updateTiles(&run, replay(entries), nil); err != nil {
+	if err := tx.updateChunks(&run, replay(entries), nil); err != nil {
 		return err
 	}
 	run.Results, run.Retracted, run.Expired = 0, 0, true

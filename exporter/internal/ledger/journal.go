@@ -88,23 +88,23 @@ func readJournal(ctx context.Context, db queryer, where string, args ...any) ([]
 		`SELECT seq, op, drop_id, results FROM journal WHERE `+where+` ORDER BY seq`, args...)
 }
 
-// Measurements returns the results that stand in a run, with their repetitions.
+// Measurements returns the live results in a run, with their repetitions.
 func (l Results) Measurements(ctx context.Context, run RunID) ([]Result, error) {
 	entries, err := readJournal(ctx, l.readers, `run_id = ?`, run)
 	return replay(entries), err
 }
 
-// replay returns the results that stand after entries of one run.
+// replay returns the live results after entries of one run.
 func replay(entries []entry) []Result {
-	var standing []Result
+	var live []Result
 	for _, e := range entries {
 		if e.op == opAdd {
-			standing = append(standing, e.results...)
+			live = append(live, e.results...)
 		} else {
-			standing = withoutTracks(standing, e.results)
+			live = withoutTracks(live, e.results)
 		}
 	}
-	return sortResults(standing)
+	return sortResults(live)
 }
 
 // TouchedRuns returns, in order of id, the runs of the journal entries after one

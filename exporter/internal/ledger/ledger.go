@@ -1,7 +1,7 @@
 // Package ledger stores drops, results and steps in one SQLite file.
 //
 // The journal is the record of results: an append-only list of additions and
-// withdrawals, into which each sink keeps a cursor. Tiles hold the same
+// withdrawals, into which each sink keeps a cursor. Chunks hold the same
 // results laid out for queries, and change in the same transaction. Labels of
 // tracks and runs, and the steps, are also held in memory; results never are.
 package ledger
@@ -24,7 +24,7 @@ const (
 	fileName = "ledger.db"
 	lockName = "lock"
 
-	// A full tile must fit within a quarter of a page, or SQLite spills it.
+	// A full chunk must fit within a quarter of a page, or SQLite spills it.
 	// The page size, and vacuuming for expiry, can be set only before the journal mode is.
 	writerSetup = `PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL`
 	// FULL makes a commit survive a power cut, not just a crash.

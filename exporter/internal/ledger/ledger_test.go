@@ -54,7 +54,7 @@ func TestFailedUpdateLeavesNothing(t *testing.T) {
 		t.Fatalf("got %v, want a MeasureError", err)
 	}
 	ledgertest.AddRun(t, l, ledgertest.Labels("b"), ledgertest.Day(2), ledgertest.Time("next", 3))
-	want := map[cell]figures{{1, "w"}: {Value: 1}, {2, "next"}: {Value: 3}}
+	want := map[cell]values{{1, "w"}: {Value: 1}, {2, "next"}: {Value: 3}}
 	if diff := cmp.Diff(want, read(t, l, ledger.Always())); diff != "" || len(l.Tracks()) != 2 {
 		t.Errorf("%d tracks, want 2; results:\n%s", len(l.Tracks()), diff)
 	}
@@ -82,20 +82,20 @@ type cell struct {
 	Workload string
 }
 
-type figures struct {
+type values struct {
 	Value, Spread float64
 	HasSpread     bool
 }
 
-func read(t *testing.T, l *ledger.Ledger, span ledger.Span) map[cell]figures {
+func read(t *testing.T, l *ledger.Ledger, span ledger.Span) map[cell]values {
 	t.Helper()
-	got := map[cell]figures{}
-	if err := l.History(t.Context(), l.Tracks(), span, func(track *ledger.Track, points []ledger.Point) error {
+	got := map[cell]values{}
+	if err := l.Points(t.Context(), l.Tracks(), span, func(track *ledger.Track, points []ledger.Point) error {
 		for i, p := range points {
 			if i > 0 && p.Time <= points[i-1].Time {
 				t.Errorf("%s: points are out of order", track.Workload)
 			}
-			f := figures{Value: p.Value}
+			f := values{Value: p.Value}
 			if !math.IsNaN(p.Spread) {
 				f.Spread, f.HasSpread = p.Spread, true
 			}
@@ -108,11 +108,11 @@ func read(t *testing.T, l *ledger.Ledger, span ledger.Span) map[cell]figures {
 	return got
 }
 
-// Tiles and journal must both agree with a plain map, through any additions,
+// Chunks and journal must both agree with a plain map, through any additions,
 // rewrites and restarts, with tracks that straddle buckets.
-func TestTilesAndJournalFollowAModel(t *testing.T) {
+func TestChunksAndJournalFollowAModel(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
-	dir, model := t.TempDir(), map[cell]figures{}
+	dir, model := t.TempDir(), map[cell]values{}
 	l := ledgertest.Open(t, dir)
 	var parts []ledger.Part
 	for step := range 60 {
@@ -132,9 +132,9 @@ func TestTilesAndJournalFollowAModel(t *testing.T) {
 			part = parts[random.IntN(len(parts))]
 			ledgertest.Rewrite(t, l, part, ledgertest.Day(99), samples...)
 		}
-		maps.DeleteFunc(model, func(c cell, _ figures) bool { return c.Run == part.Run })
+		maps.DeleteFunc(model, func(c cell, _ values) bool { return c.Run == part.Run })
 		for _, s := range samples {
-			model[cell{part.Run, s.Workload}] = figures{s.Value, s.Spread, s.HasSpread}
+			model[cell{part.Run, s.Workload}] = values{s.Value, s.Spread, s.HasSpread}
 		}
 		if step%25 == 24 {
 			l.Close()
@@ -143,16 +143,16 @@ func TestTilesAndJournalFollowAModel(t *testing.T) {
 	}
 
 	if !maps.Equal(model, read(t, l, ledger.Always())) {
-		t.Error("the tiles differ from the model")
+		t.Error("the chunks differ from the model")
 	}
-	journal := map[cell]figures{}
+	journal := map[cell]values{}
 	for _, run := range l.Runs() {
 		d, err := l.Deliveries.Delivery(t.Context(), "a new sink", run.ID)
 		if err != nil || len(d.Results) != run.Results {
 			t.Fatalf("run %v counts %d results; delivery %v, error %v", run.ID, run.Results, d, err)
 		}
 		for _, r := range d.Results {
-			journal[cell{run.ID, l.Track(r.Track).Workload}] = figures{r.Value, r.Spread, r.HasSpread}
+			journal[cell{run.ID, l.Track(r.Track).Workload}] = values{r.Value, r.Spread, r.HasSpread}
 		}
 	}
 	if !maps.Equal(model, journal) {
@@ -160,9 +160,9 @@ func TestTilesAndJournalFollowAModel(t *testing.T) {
 	}
 
 	span := ledger.Span{From: ledgertest.Day(10).UnixMilli(), To: ledgertest.Day(20).UnixMilli()}
-	maps.DeleteFunc(model, func(c cell, _ figures) bool { return !span.Holds(l.Run(c.Run).Time) })
+	maps.DeleteFunc(model, func(c cell, _ values) bool { return !span.Holds(l.Run(c.Run).Time) })
 	if !maps.Equal(model, read(t, l, span)) {
-		t.Error("a span of the tiles differs from the model")
+		t.Error("a span of the chunks differs from the model")
 	}
 	want, got := map[string]int64{}, map[string]int64{}
 	for c := range model {

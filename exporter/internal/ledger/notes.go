@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Notes are what the standing drops of a run say of it.
+// Notes are what the live drops of a run say of it.
 type Notes struct {
 	Shards, Warnings []string
 	// Flaws has the shards that have any. Drops that name no shard are under "".

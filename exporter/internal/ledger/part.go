@@ -41,16 +41,16 @@ func (tx *DropTx) partsOf(run RunID) ([]Part, error) {
 	return collect(tx.ctx, tx.db, partColumns, `SELECT id, run_id, run_time FROM parts WHERE run_id = ? ORDER BY id`, run)
 }
 
-// A holding is the results that a part's file gives. Retractions only decide
-// which of them stand, so files find their places as if there were none.
-type holding struct{ standing, withheld []Result }
+// partResults are the results that a part's file gives. Retractions only decide
+// which of them are live, so files find their places as if there were none.
+type partResults struct{ live, retracted []Result }
 
-func (h holding) all() []Result { return union(h.withheld, h.standing) }
+func (h partResults) all() []Result { return union(h.retracted, h.live) }
 
-func (tx *DropTx) holding(p Part) (h holding, err error) {
+func (tx *DropTx) partResults(p Part) (h partResults, err error) {
 	entries, err := readJournal(tx.ctx, tx.db, `part_id = ?`, p.id)
-	if h.standing = replay(entries); err == nil && tx.Run(p.Run).Retracted > 0 {
-		h.withheld, err = first(tx.ctx, tx.db, oneColumn[storedResults], `SELECT results FROM withheld WHERE part_id = ?`, p.id)
+	if h.live = replay(entries); err == nil && tx.Run(p.Run).Retracted > 0 {
+		h.retracted, err = first(tx.ctx, tx.db, oneColumn[storedResults], `SELECT results FROM withheld WHERE part_id = ?`, p.id)
 	}
 	return h, err
 }
@@ -61,11 +61,11 @@ func (tx *DropTx) heldByOthers(p Part) ([]Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	withheld, err := tx.withheldByOthers(p)
-	return union(withheld, replay(entries)), err
+	retracted, err := tx.retractedByOthers(p)
+	return union(retracted, replay(entries)), err
 }
 
-func (tx *DropTx) withheldByOthers(p Part) ([]Result, error) {
+func (tx *DropTx) retractedByOthers(p Part) ([]Result, error) {
 	if tx.Run(p.Run).Retracted == 0 {
 		return nil, nil
 	}
@@ -76,14 +76,14 @@ func (tx *DropTx) withheldByOthers(p Part) ([]Result, error) {
 
 // Vacant reports whether a part has no results, and has not lost them to expiry.
 func (tx *DropTx) Vacant(p Part) (bool, error) {
-	h, err := tx.holding(p)
-	return len(h.standing)+len(h.withheld) == 0 && !tx.Run(p.Run).Expired, err
+	h, err := tx.partResults(p)
+	return len(h.live)+len(h.retracted) == 0 && !tx.Run(p.Run).Expired, err
 }
 
 // Holds reports whether a part has the values of all the samples. One that has
 // expired is taken to have had them.
 func (tx *DropTx) Holds(p Part, samples []result.Sample) (bool, error) {
-	h, err := tx.holding(p)
+	h, err := tx.partResults(p)
 	held, run := h.all(), tx.Run(p.Run)
 	return run.Expired || !slices.ContainsFunc(samples, func(s result.Sample) bool {
 		r, found := findResult(held, tx.findTrack(run.Track(s.Key)))
@@ -100,25 +100,25 @@ func (tx *DropTx) AddPart(run RunID, runTime time.Time) (Part, error) {
 // Overlaps reports whether any of the samples has a result in the part's run
 // that another part gave. A Part with only Run set stands for a new one.
 func (tx *DropTx) Overlaps(p Part, samples []result.Sample) (bool, error) {
-	h, err := tx.holding(p)
-	withheld, withheldErr := tx.withheldByOthers(p)
-	if err := cmp.Or(err, withheldErr); err != nil {
+	h, err := tx.partResults(p)
+	retracted, retractedErr := tx.retractedByOthers(p)
+	if err := cmp.Or(err, retractedErr); err != nil {
 		return false, err
 	}
-	own, run, tiles := h.all(), tx.Run(p.Run), map[int64]tile{}
+	own, run, chunks := h.all(), tx.Run(p.Run), map[int64]chunk{}
 	for i := range samples {
 		track := tx.findTrack(run.Track(samples[i].Key))
 		if _, isOwn := findResult(own, track); track == 0 || isOwn {
 			continue
 		}
-		t, ok := tiles[track.Bucket()]
+		t, ok := chunks[track.Bucket()]
 		if !ok {
-			if t, err = tx.readTile(track.Bucket(), run); err != nil {
+			if t, err = tx.readChunk(track.Bucket(), run); err != nil {
 				return false, err
 			}
-			tiles[track.Bucket()] = t
+			chunks[track.Bucket()] = t
 		}
-		if _, isWithheld := findResult(withheld, track); isWithheld || t.has(track.slot()) {
+		if _, isRetracted := findResult(retracted, track); isRetracted || t.has(track.slot()) {
 			return true, nil
 		}
 	}
@@ -146,7 +146,7 @@ func (tx *DropTx) Set(p Part, drop DropID, samples []result.Sample) error {
 	}
 	sortResults(results)
 
-	from, err := tx.holding(p)
+	from, err := tx.partResults(p)
 	if err != nil {
 		return err
 	}
@@ -159,9 +159,9 @@ func (tx *DropTx) Set(p Part, drop DropID, samples []result.Sample) error {
 // revert gives a part the results that it had before a drop first set it.
 func (tx *DropTx) revert(p Part, drop DropID) error {
 	earlier, err := first(tx.ctx, tx.db, oneColumn[storedResults], `SELECT earlier FROM drop_parts WHERE drop_id = ? AND part_id = ?`, drop, p.id)
-	from, holdingErr := tx.holding(p)
+	from, contentsErr := tx.partResults(p)
 	others, othersErr := tx.heldByOthers(p)
-	if err := cmp.Or(err, holdingErr, othersErr); err != nil {
+	if err := cmp.Or(err, contentsErr, othersErr); err != nil {
 		return err
 	}
 	// Another part may have taken up a track that the drop gave up.
@@ -175,7 +175,7 @@ func (tx *DropTx) Owner(p Part) (DropID, error) {
 }
 
 // amend is a change that no file has brought.
-func (tx *DropTx) amend(p Part, from holding, results []Result) error {
+func (tx *DropTx) amend(p Part, from partResults, results []Result) error {
 	drop, err := tx.Owner(p)
 	if err != nil {
 		return err
@@ -183,16 +183,16 @@ func (tx *DropTx) amend(p Part, from holding, results []Result) error {
 	return tx.change(p, drop, from, results, time.Time{})
 }
 
-// change gives a part other results. It withholds those that are retracted,
-// journals the difference in the rest, and brings the tiles in line with it.
+// change gives a part other results. It sets aside those that are retracted,
+// journals the difference in the rest, and brings the chunks in line with it.
 // Results that are new count as having arrived then.
-func (tx *DropTx) change(p Part, drop DropID, from holding, results []Result, arrived time.Time) error {
-	to, err := tx.withhold(p, results)
+func (tx *DropTx) change(p Part, drop DropID, from partResults, results []Result, arrived time.Time) error {
+	to, err := tx.splitRetracted(p, results)
 	if err != nil {
 		return err
 	}
-	withdrawn, added := withoutEqual(from.standing, to.standing), withoutEqual(to.standing, from.standing)
-	if len(withdrawn)+len(added) == 0 && len(from.withheld) == len(to.withheld) && len(withoutEqual(to.withheld, from.withheld)) == 0 {
+	withdrawn, added := withoutEqual(from.live, to.live), withoutEqual(to.live, from.live)
+	if len(withdrawn)+len(added) == 0 && len(from.retracted) == len(to.retracted) && len(withoutEqual(to.retracted, from.retracted)) == 0 {
 		return nil
 	}
 	if err := tx.journal(opWithdraw, p, drop, withdrawn); err != nil {
@@ -201,12 +201,12 @@ func (tx *DropTx) change(p Part, drop DropID, from holding, results []Result, ar
 	if err := tx.journal(opAdd, p, drop, added); err != nil {
 		return err
 	}
-	if err := tx.updateTiles(tx.Run(p.Run), withdrawn, added); err != nil {
+	if err := tx.updateChunks(tx.Run(p.Run), withdrawn, added); err != nil {
 		return err
 	}
-	if len(to.withheld) > 0 {
-		err = tx.exec(`INSERT OR REPLACE INTO withheld VALUES (?, ?)`, p.id, encodeResults(to.withheld))
-	} else if len(from.withheld) > 0 {
+	if len(to.retracted) > 0 {
+		err = tx.exec(`INSERT OR REPLACE INTO withheld VALUES (?, ?)`, p.id, encodeResults(to.retracted))
+	} else if len(from.retracted) > 0 {
 		err = tx.exec(`DELETE FROM withheld WHERE part_id = ?`, p.id)
 	}
 	if err != nil {
@@ -214,7 +214,7 @@ func (tx *DropTx) change(p Part, drop DropID, from holding, results []Result, ar
 	}
 	run := *tx.Run(p.Run)
 	run.Results += len(added) - len(withdrawn)
-	run.Retracted += len(to.withheld) - len(from.withheld)
+	run.Retracted += len(to.retracted) - len(from.retracted)
 	if len(added) > 0 && arrived.After(run.ArrivedAt) {
 		run.ArrivedAt = arrived
 	}

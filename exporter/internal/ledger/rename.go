@@ -62,7 +62,7 @@ func (tx *DropTx) renameInRun(run RunID, targets map[TrackID]TrackID) (moved int
 		return 0, err
 	}
 	for _, part := range parts {
-		from, err := tx.holding(part)
+		from, err := tx.partResults(part)
 		if err != nil {
 			return 0, err
 		}

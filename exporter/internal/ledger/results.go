@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// A Result is the figure of one track in one run. Lists of results are always
+// A Result is the value of one track in one run. Lists of results are always
 // in order of track.
 type Result struct {
 	Track       TrackID

@@ -26,7 +26,7 @@ func (s Scope) takes(key result.Key) bool {
 		(len(s.Measures) == 0 || slices.Contains(s.Measures, key.Measure))
 }
 
-// A Retraction keeps results of some runs from standing, whatever their files
+// A Retraction takes back results of some runs, whatever their files
 // come to say, until it is lifted.
 type Retraction struct {
 	ID     RetractionID
@@ -80,7 +80,7 @@ func (tx *DropTx) retract(target, suite string, scope Scope, reason string) (Ret
 		return r, nil, err
 	}
 	r.ID = RetractionID(id)
-	changes, err := tx.editCovers(r.Runs, func(run RunID) error { return tx.putCover(cover{run: run, retraction: r.ID}) })
+	changes, err := tx.editTombstones(r.Runs, func(run RunID) error { return tx.putTombstone(tombstone{run: run, retraction: r.ID}) })
 	return r, changes, err
 }
 
@@ -136,7 +136,7 @@ func (tx *DropTx) restore(target, suite string) (lifted []Retraction, changes []
 	var runs []RunID
 	if i := slices.IndexFunc(all, func(r Retraction) bool { return r.ID.String() == target }); i >= 0 {
 		lifted, runs = all[i:i+1], all[i].Runs
-		// Runs that are empty for now have covers too.
+		// Runs that are empty for now have tombstones too.
 		if err := tx.exec(`DELETE FROM covers WHERE retraction_id = ?`, all[i].ID); err != nil {
 			return nil, nil, err
 		}
@@ -153,7 +153,7 @@ func (tx *DropTx) restore(target, suite string) (lifted []Retraction, changes []
 	if len(lifted) == 0 {
 		return nil, nil, TargetError{error: fmt.Errorf("%s has no retraction in force: benchtail runs --retracted lists them", target)}
 	}
-	changes, err = tx.editCovers(runs, func(run RunID) error {
+	changes, err = tx.editTombstones(runs, func(run RunID) error {
 		for _, r := range lifted {
 			if err := tx.exec(`DELETE FROM covers WHERE run_id = ? AND retraction_id = ?`, run, r.ID); err != nil {
 				return err
@@ -164,8 +164,8 @@ func (tx *DropTx) restore(target, suite string) (lifted []Retraction, changes []
 	return lifted, changes, err
 }
 
-// editCovers has edit change the covers of each run, and settles the run.
-func (tx *DropTx) editCovers(runs []RunID, edit func(RunID) error) (changes []Change, err error) {
+// editTombstones has edit change the tombstones of each run, and settles the run.
+func (tx *DropTx) editTombstones(runs []RunID, edit func(RunID) error) (changes []Change, err error) {
 	for _, run := range runs {
 		before := tx.Run(run).Results
 		if err := edit(run); err != nil {

@@ -26,9 +26,9 @@ type Run struct {
 	// No other run of its suite has ever had it.
 	Time      int64
 	ArrivedAt time.Time
-	// Results counts those that stand. At 0 the run is withdrawn.
+	// Results counts the live ones. At 0 the run is withdrawn.
 	Results int
-	// Retracted counts those that retractions keep from standing.
+	// Retracted counts those that retractions have taken.
 	Retracted int
 	// Expired reports that its results and their journal entries have been deleted.
 	Expired bool
@@ -140,7 +140,7 @@ func (tx *DropTx) Hold(drop DropID, until time.Time) error {
 		AND id IN (SELECT run_id FROM parts JOIN drop_parts ON part_id = parts.id WHERE drop_id = ?1)`, drop, toMillis(until))
 }
 
-// putRun stores the figures of a run that change with its results.
+// putRun stores the values of a run that change with its results.
 func (tx *DropTx) putRun(run Run) error {
 	tx.changes.runs[run.ID] = &run
 	return tx.exec(`UPDATE runs SET results = ?, retracted = ?, expired = ?, arrived_at = ? WHERE id = ?`,

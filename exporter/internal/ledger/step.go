@@ -67,8 +67,8 @@ type Decision struct {
 	Level float64
 }
 
-// A Standing is where a track stood when it was last judged.
-type Standing struct {
+// A TrackState sums up a track as it was when it was last judged.
+type TrackState struct {
 	// Baseline is the level that Newest is judged against, and Since the time of
 	// that level's first run, in Unix milliseconds.
 	Baseline float64
@@ -99,12 +99,12 @@ func (l Findings) Commits(s *Step) (base, commit string) {
 	return l.Run(s.BaseRun).Commit, l.Run(s.Run).Commit
 }
 
-// Standing returns a track's standing, if it has been judged.
-func (l Findings) Standing(track TrackID) (Standing, bool) {
+// State returns a track's state, if it has been judged.
+func (l Findings) State(track TrackID) (TrackState, bool) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	s := l.standings[track]
-	return s, s != Standing{}
+	s := l.states[track]
+	return s, s != TrackState{}
 }
 
 func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
@@ -123,13 +123,13 @@ func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 	}
 	type row struct {
 		track TrackID
-		Standing
+		TrackState
 	}
-	standings, err := collect(ctx, db, func(r *row) []any {
+	states, err := collect(ctx, db, func(r *row) []any {
 		return []any{&r.track, &r.Baseline, &r.Since, &r.Newest, &r.LastRun, &r.StreakRun, &r.Noise}
 	}, `SELECT track_id, baseline, since, newest, last_run, streak_run, noise FROM standings`)
-	for _, r := range standings {
-		ch.standings[r.track] = r.Standing
+	for _, r := range states {
+		ch.states[r.track] = r.TrackState
 	}
 	return err
 }
@@ -150,12 +150,12 @@ func (tx *StepTx) PutStep(s Step) error {
 	return err
 }
 
-// PutStanding stores a track's standing. The zero Standing removes it.
-func (tx *StepTx) PutStanding(track TrackID, s Standing) error {
-	if tx.catalog.standings[track] == s {
+// PutState stores a track's state. The zero TrackState removes it.
+func (tx *StepTx) PutState(track TrackID, s TrackState) error {
+	if tx.catalog.states[track] == s {
 		return nil
 	}
-	tx.changes.standings[track] = s
+	tx.changes.states[track] = s
 	return tx.exec(`INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?, ?, ?, ?)`, track, s.Baseline, s.Since, s.Newest, s.LastRun, s.StreakRun, s.Noise)
 }
 

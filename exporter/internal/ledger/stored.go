@@ -22,9 +22,9 @@ type StoredDrop struct {
 	Files map[string][]byte
 }
 
-// speaking is the condition on drops after ?1 that have a say in results of the
+// current is the condition on drops after ?1 that have a say in results of the
 // suite ?2, or of any. A rewrite may have replaced only some of a drop's runs.
-const speaking = `id > ?1 AND NOT expired AND replaced_by != id AND (replaced_by = 0 AND ?2 = '' OR EXISTS (
+const current = `id > ?1 AND NOT expired AND replaced_by != id AND (replaced_by = 0 AND ?2 = '' OR EXISTS (
 	SELECT 1 FROM drop_parts own JOIN parts ON parts.id = own.part_id JOIN runs ON runs.id = run_id
 	WHERE own.drop_id = drops.id AND ?2 IN ('', suite) AND NOT EXISTS (
 		SELECT 1 FROM drop_parts later JOIN drops d ON d.id = later.drop_id
@@ -32,7 +32,7 @@ const speaking = `id > ?1 AND NOT expired AND replaced_by != id AND (replaced_by
 
 // DropsAfter counts the drops that [Drops.NextDrop] has yet to return.
 func (l Drops) DropsAfter(ctx context.Context, after DropID, suite string) (int, error) {
-	return first(ctx, l.readers, oneColumn[int], `SELECT count(*) FROM drops WHERE `+speaking, after, suite)
+	return first(ctx, l.readers, oneColumn[int], `SELECT count(*) FROM drops WHERE `+current, after, suite)
 }
 
 // NextDrop returns the first drop after another that has not been replaced, or
@@ -46,7 +46,7 @@ func (l Drops) NextDrop(ctx context.Context, after DropID, suite string) (*Store
 	defer rollback(tx)
 	d, err := first(ctx, tx, func(d *StoredDrop) []any {
 		return []any{&d.ID, &d.Path, fromJSON{&d.Source}, fromJSON{&d.Given}, fromMillis{&d.ArrivedAt}}
-	}, `SELECT id, path, source, given, arrived_at FROM drops WHERE `+speaking+` ORDER BY id LIMIT 1`, after, suite)
+	}, `SELECT id, path, source, given, arrived_at FROM drops WHERE `+current+` ORDER BY id LIMIT 1`, after, suite)
 	if d.ID == 0 {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ type decision struct {
 // decide stores a version according to how it relates to the one before it.
 func decide(p *placer) (decision, error) {
 	v := p.v
-	current, err := p.tx.StandingDrop(v.before.Drop)
+	current, err := p.tx.LiveDrop(v.before.Drop)
 	if err != nil {
 		return decision{}, err
 	}
@@ -86,7 +86,7 @@ func relabel(p *placer, current *ledger.Drop) (decision, error) {
 	if err := p.tx.Undo(current); err != nil {
 		return d, err
 	}
-	earlier, err := p.tx.StandingDrop(current.Previous)
+	earlier, err := p.tx.LiveDrop(current.Previous)
 	if err != nil {
 		return d, err
 	}

@@ -95,7 +95,7 @@ func (f *folder) label(commit string) {
 func (f *folder) holds(want ...string) {
 	f.Helper()
 	byRun := map[ledger.RunID][]string{}
-	if err := f.ledger.History(f.Context(), f.ledger.Tracks(), ledger.Always(), func(t *ledger.Track, points []ledger.Point) error {
+	if err := f.ledger.Points(f.Context(), f.ledger.Tracks(), ledger.Always(), func(t *ledger.Track, points []ledger.Point) error {
 		for _, p := range points {
 			byRun[p.Run] = append(byRun[p.Run], fmt.Sprint(t.Workload, "=", p.Value))
 		}

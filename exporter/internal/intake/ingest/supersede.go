@@ -31,7 +31,7 @@ func (in *Ingester) takeBackSummaries(ctx context.Context, v *Version, now time.
 			continue
 		}
 		if err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
-			drop, err := tx.StandingDrop(was.Drop)
+			drop, err := tx.LiveDrop(was.Drop)
 			if drop == nil {
 				return err
 			}

@@ -66,7 +66,7 @@ func (q *search) loadHistory(ctx context.Context, b *builder, tracks []*ledger.T
 	for i, run := range runs {
 		span, rank[run.ID] = ledger.Span{From: min(span.From, run.Time), To: max(span.To, run.Time)}, i+1
 	}
-	return q.Ledger.History(ctx, tracks, span, func(t *ledger.Track, points []ledger.Point) error {
+	return q.Ledger.Points(ctx, tracks, span, func(t *ledger.Track, points []ledger.Point) error {
 		slices.SortFunc(points, func(a, b ledger.Point) int { return cmp.Compare(rank[a.Run], rank[b.Run]) })
 		for _, p := range points {
 			if rank[p.Run] > 0 {

@@ -45,7 +45,7 @@ func (t *Triage) eachHistory(ctx context.Context, o *order, tracks []*ledger.Tra
 			}
 		}
 	})
-	err := t.ledger.History(ctx, tracks, span, func(track *ledger.Track, points []ledger.Point) error {
+	err := t.ledger.Points(ctx, tracks, span, func(track *ledger.Track, points []ledger.Point) error {
 		if !t.JudgingOf(track).Ignore {
 			j := job{track, points, make(chan detection, 1)}
 			jobs <- j

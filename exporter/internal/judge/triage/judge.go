@@ -126,7 +126,7 @@ func (r *round) weigh(f *finding, s steps.Step, h history, suite string) {
 
 // standing takes the newest level as the baseline, unless it is in doubt or a
 // regression that nobody has accepted. A dismissed step parts no levels.
-func standing(d detection, detected []steps.Step, findings []*finding) ledger.Standing {
+func standing(d detection, detected []steps.Step, findings []*finding) ledger.TrackState {
 	h := d.history
 	from, to := 0, len(h.points)
 	for _, s := range slices.Backward(d.steps) {
@@ -143,7 +143,7 @@ func standing(d detection, detected []steps.Step, findings []*finding) ledger.St
 	}
 	from = min(from, to-1)
 	last := len(h.points) - 1
-	s := ledger.Standing{Baseline: steps.Level(h.points[from:to]), Since: h.at[from].time, Newest: h.points[last].Value, LastRun: h.at[last].run}
+	s := ledger.TrackState{Baseline: steps.Level(h.points[from:to]), Since: h.at[from].time, Newest: h.points[last].Value, LastRun: h.at[last].run}
 	s.Noise = d.noise
 	if len(h.at) >= ledger.Streak {
 		s.StreakRun = h.at[len(h.at)-ledger.Streak].run

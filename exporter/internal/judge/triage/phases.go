@@ -40,7 +40,7 @@ func (r *round) explain(ctx context.Context) error {
 	phases := slices.DeleteFunc(slices.Clone(r.ledger.Tracks()), func(t *ledger.Track) bool { return t.ParentPhase == "" || wanted[treeOf(t)] == nil })
 
 	shares := map[*finding][]phaseShare{}
-	err := r.ledger.History(ctx, phases, ledger.Always(), func(t *ledger.Track, points []ledger.Point) error {
+	err := r.ledger.Points(ctx, phases, ledger.Always(), func(t *ledger.Track, points []ledger.Point) error {
 		h := newHistory(r.order, points)
 		for _, f := range wanted[treeOf(t)] {
 			if before, after, ok := h.levelsAround(r.order.rank(f.BaseRun), r.order.rank(f.Run), phasePoints); ok {

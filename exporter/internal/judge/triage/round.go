@@ -22,7 +22,7 @@ type round struct {
 	watched map[string]int
 
 	found     []*finding
-	standings map[ledger.TrackID]ledger.Standing
+	standings map[ledger.TrackID]ledger.TrackState
 }
 
 // A finding is a step as this round leaves it. It has no ID if it is new.
@@ -41,7 +41,7 @@ type finding struct {
 func (t *Triage) newRound(o *order, now time.Time, decisions map[ledger.StepID]ledger.Decision) *round {
 	r := &round{
 		Triage: t, order: o, now: now,
-		known: map[ledger.TrackID][]ledger.Step{}, watched: map[string]int{}, standings: map[ledger.TrackID]ledger.Standing{},
+		known: map[ledger.TrackID][]ledger.Step{}, watched: map[string]int{}, standings: map[ledger.TrackID]ledger.TrackState{},
 	}
 	for _, stored := range t.ledger.Steps() {
 		s := *stored
@@ -87,7 +87,7 @@ func (r *round) retireTheRest(tracks []*ledger.Track) {
 	}
 }
 
-func (r *round) store(tx *ledger.StepTx, tracks []*ledger.Track, rest map[ledger.TrackID]ledger.Standing) error {
+func (r *round) store(tx *ledger.StepTx, tracks []*ledger.Track, rest map[ledger.TrackID]ledger.TrackState) error {
 	stored := r.ledger.Steps()
 	// New steps are numbered in order of time.
 	slices.SortStableFunc(r.found, func(a, b *finding) int { return cmp.Compare(r.order.runs[a.Run-1].Time, r.order.runs[b.Run-1].Time) })
@@ -102,12 +102,12 @@ func (r *round) store(tx *ledger.StepTx, tracks []*ledger.Track, rest map[ledger
 		}
 	}
 	for _, track := range tracks {
-		if err := tx.PutStanding(track.ID, r.standings[track.ID]); err != nil {
+		if err := tx.PutState(track.ID, r.standings[track.ID]); err != nil {
 			return err
 		}
 	}
 	for _, track := range slices.Sorted(maps.Keys(rest)) {
-		if err := tx.PutStanding(track, rest[track]); err != nil {
+		if err := tx.PutState(track, rest[track]); err != nil {
 			return err
 		}
 	}

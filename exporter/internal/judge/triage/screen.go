@@ -21,8 +21,8 @@ const (
 
 // screen parts tracks into those to judge, and the new standings of the rest.
 // The runs are those that have changed.
-func (t *Triage) screen(ctx context.Context, o *order, tracks []*ledger.Track, runs []ledger.RunID) (judge []*ledger.Track, rest map[ledger.TrackID]ledger.Standing, err error) {
-	s := screening{Triage: t, order: o, loud: map[kin]bool{}, quiet: map[ledger.TrackID]ledger.Standing{}}
+func (t *Triage) screen(ctx context.Context, o *order, tracks []*ledger.Track, runs []ledger.RunID) (judge []*ledger.Track, rest map[ledger.TrackID]ledger.TrackState, err error) {
+	s := screening{Triage: t, order: o, loud: map[kin]bool{}, quiet: map[ledger.TrackID]ledger.TrackState{}}
 	byLine := map[line][]*ledger.Track{}
 	for _, track := range tracks {
 		key := kinOf(track).line
@@ -46,7 +46,7 @@ type screening struct {
 	*Triage
 	order *order
 	loud  map[kin]bool
-	quiet map[ledger.TrackID]ledger.Standing
+	quiet map[ledger.TrackID]ledger.TrackState
 }
 
 func (s *screening) line(ctx context.Context, key line, tracks []*ledger.Track, changed []ledger.RunID) error {
@@ -71,7 +71,7 @@ func (s *screening) line(ctx context.Context, key line, tracks []*ledger.Track, 
 
 	turns := int64(commits / screenCommits)
 	err := s.eachHistory(ctx, s.order, tracks, end, func(d detection) {
-		standing, judged := s.ledger.Standing(d.track.ID)
+		standing, judged := s.ledger.State(d.track.ID)
 		n := len(d.points)
 		if !recent(d.at[n-1].run) && (!judged || !recent(standing.LastRun)) {
 			return // It has ended.
@@ -87,7 +87,7 @@ func (s *screening) line(ctx context.Context, key line, tracks []*ledger.Track, 
 	})
 	for _, track := range tracks {
 		_, quiet := s.quiet[track.ID]
-		if standing, _ := s.ledger.Standing(track.ID); !quiet && standing.LastRun != 0 && recent(standing.LastRun) {
+		if standing, _ := s.ledger.State(track.ID); !quiet && standing.LastRun != 0 && recent(standing.LastRun) {
 			s.loud[kinOf(track)] = true // All its recent results may have been withdrawn.
 		}
 	}

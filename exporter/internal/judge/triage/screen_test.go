@@ -64,7 +64,7 @@ func TestALongHistoryIsJudgedWholeOnlyWhereItsEndCallsForIt(t *testing.T) {
 	s.run(600, 603, levels...)
 	s.expect("s1 i1 w0 c99..c100 regression recovered", "s2 i2 w0 c599..c600 improvement open", "s3 i2 w1 c599..c600 regression open")
 	for _, track := range all {
-		if standing, _ := s.ledger.Standing(track.ID); standing.LastRun != s.parts[602].Run {
+		if standing, _ := s.ledger.State(track.ID); standing.LastRun != s.parts[602].Run {
 			t.Errorf("%s stands at %v", track.Workload, standing.LastRun)
 		}
 	}

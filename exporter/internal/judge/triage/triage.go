@@ -136,7 +136,7 @@ func (t *Triage) sync(ctx context.Context, now time.Time, decisions map[ledger.S
 }
 
 // tracksToJudge also returns the new standings of changed tracks that need no judging.
-func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, decisions map[ledger.StepID]ledger.Decision) ([]*ledger.Track, map[ledger.TrackID]ledger.Standing, error) {
+func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, decisions map[ledger.StepID]ledger.Decision) ([]*ledger.Track, map[ledger.TrackID]ledger.TrackState, error) {
 	// The pushes of a pull request are drafts of one change, not a history.
 	all := func(wanted func(*ledger.Track) bool) []*ledger.Track {
 		return slices.DeleteFunc(slices.Clone(t.ledger.Tracks()), func(track *ledger.Track) bool { return ledger.IsPullRequest(track.Branch) || !wanted(track) })

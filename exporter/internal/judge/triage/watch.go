@@ -70,7 +70,7 @@ func (t *Triage) findOverBudget(firing map[string]ledger.Alert, now time.Time) {
 	over := roll{}
 	for _, track := range t.ledger.Tracks() {
 		judging := t.JudgingOf(track)
-		s, judged := t.ledger.Standing(track.ID)
+		s, judged := t.ledger.State(track.ID)
 		if judging.Budget == nil || !judged || !t.isNews(t.ledger.Run(s.LastRun), now) {
 			continue
 		}
@@ -105,19 +105,19 @@ func (t *Triage) findVanished(firing map[string]ledger.Alert, o *order, now time
 	}
 	last := map[workload]*ledger.Track{} // its track that ran on the latest commit
 	lastRank := func(track *ledger.Track) int {
-		s, _ := t.ledger.Standing(track.ID)
+		s, _ := t.ledger.State(track.ID)
 		return o.rank(s.LastRun)
 	}
 	for _, track := range t.ledger.Tracks() {
 		key := workload{line{track.Suite, track.Branch}, track.Group, track.Workload}
-		if _, judged := t.ledger.Standing(track.ID); judged && (last[key] == nil || lastRank(track) > lastRank(last[key])) {
+		if _, judged := t.ledger.State(track.ID); judged && (last[key] == nil || lastRank(track) > lastRank(last[key])) {
 			last[key] = track
 		}
 	}
 
 	gone := roll{}
 	for _, track := range slices.SortedFunc(maps.Values(last), func(a, b *ledger.Track) int { return cmp.Compare(a.ID, b.ID) }) {
-		s, _ := t.ledger.Standing(track.ID)
+		s, _ := t.ledger.State(track.ID)
 		runs := commits[runner{line{track.Suite, track.Branch}, track.Toolchain, track.Machine}]
 		index := func(run ledger.RunID) int {
 			i, _ := slices.BinarySearchFunc(runs, o.rank(run), func(r *ledger.Run, rank int) int { return cmp.Compare(o.rank(r.ID), rank) })

@@ -13,7 +13,7 @@ import (
 )
 
 func (e *Engine) readTracks(ctx context.Context, s *selection) error {
-	read := e.ledger.History
+	read := e.ledger.Points
 	if s.depth != allSamples {
 		read = e.ledger.Newest
 	}
@@ -23,7 +23,7 @@ func (e *Engine) readTracks(ctx context.Context, s *selection) error {
 }
 
 func (e *Engine) readSpreads(ctx context.Context, s *selection) error {
-	read := e.ledger.History
+	read := e.ledger.Points
 	if s.depth > lastSample && len(s.matchers) == 0 {
 		read = e.ledger.Newest // Enough to list names by, and not the whole ledger.
 	}
@@ -45,7 +45,7 @@ func (e *Engine) readResults(ctx context.Context, s *selection) error {
 		return nil // The runs have every commit.
 	}
 	commits := e.indexCommits(s)
-	read := e.ledger.History
+	read := e.ledger.Points
 	if s.depth == eachTrack && !commits.narrowed {
 		read = e.ledger.Newest
 	}

@@ -21,7 +21,7 @@ func (e *Engine) readLatest(ctx context.Context, s *selection) error {
 
 func (e *Engine) readBaselines(_ context.Context, s *selection) error {
 	for _, t := range e.tracks(s) {
-		if b, ok := e.ledger.Standing(t.ID); ok {
+		if b, ok := e.ledger.State(t.ID); ok {
 			if err := s.emitState(t.Series(s.family.Name), b.Since, b.Baseline); err != nil {
 				return err
 			}
@@ -32,7 +32,7 @@ func (e *Engine) readBaselines(_ context.Context, s *selection) error {
 
 func (e *Engine) readNoise(_ context.Context, s *selection) error {
 	for _, t := range e.tracks(s) {
-		if b, _ := e.ledger.Standing(t.ID); b.Noise > 0 {
+		if b, _ := e.ledger.State(t.ID); b.Noise > 0 {
 			if err := s.emitState(t.Series(s.family.Name), b.Since, b.Noise); err != nil {
 				return err
 			}

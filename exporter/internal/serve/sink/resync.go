@@ -30,7 +30,7 @@ func (s *Sink) Resync(ctx context.Context, wiped bool, now time.Time) error {
 
 func (s *Sink) startOver(tx *ledger.DeliveryTx, wiped bool) error {
 	if s.readable && !wiped {
-		return tx.DoubtAll(s.key, true)
+		return tx.RecheckAll(s.key, true)
 	}
 	return tx.Rewind(s.key, wiped)
 }

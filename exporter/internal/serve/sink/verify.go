@@ -63,7 +63,7 @@ func (s *Sink) audit(ctx context.Context, now time.Time) error {
 		return err
 	}
 	s.log.Warn("The server has lost samples that it once held; reading all runs back", "run", run)
-	return s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error { return tx.DoubtAll(s.key, false) })
+	return s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error { return tx.RecheckAll(s.key, false) })
 }
 
 // verify reads a run back and mends what differs. It reports whether samples were missing.
@@ -243,7 +243,7 @@ func (s *Sink) correct(ctx context.Context, d *ledger.Delivery, stale []sample, 
 		if !s.removesWholeSeries {
 			return nil
 		}
-		return s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error { return tx.DoubtKin(d, sameCommit, from) })
+		return s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error { return tx.RecheckSiblings(d, sameCommit, from) })
 	}
 	// A delete whose reply is lost may still be at work.
 	if err := doubtKin(now.Add(requestTimeout + s.sending.VerifyAfter)); err != nil {

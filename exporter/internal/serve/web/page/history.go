@@ -22,7 +22,7 @@ type line struct {
 // read returns the lines of those tracks that have points in span, in the order given.
 func (s *Site) read(ctx context.Context, tracks []*ledger.Track, span ledger.Span) ([]line, error) {
 	points := map[ledger.TrackID][]ledger.Point{}
-	err := s.Ledger.History(ctx, inOrderOfID(tracks), span, func(t *ledger.Track, p []ledger.Point) error {
+	err := s.Ledger.Points(ctx, inOrderOfID(tracks), span, func(t *ledger.Track, p []ledger.Point) error {
 		points[t.ID] = p
 		return nil
 	})

@@ -46,7 +46,7 @@ func (s *Site) suite(r *http.Request) (view, error) {
 	heads := headsOf(where(tracks, func(t *ledger.Track) bool { return t.Measure == body.Measure.Value }))
 	// Only the ends of each line are kept here: a large suite has a million points.
 	var trends []trend
-	if err := s.Ledger.History(r.Context(), where(heads, func(t *ledger.Track) bool {
+	if err := s.Ledger.Points(r.Context(), where(heads, func(t *ledger.Track) bool {
 		return body.Search.finds(t.Group, t.Workload, t.Toolchain, t.Machine)
 	}), span, func(t *ledger.Track, points []ledger.Point) error {
 		tr := s.trendOf(line{t, points}, len(heads))

@@ -108,7 +108,7 @@ const leastMove = 0.01
 // move judges a change in one of n tracks that are shown together: the more
 // there are, the further noise alone takes one of them.
 func (s *Site) move(t *ledger.Track, before, after float64, n int) (d delta, beyondNoise bool) {
-	standing, _ := s.Ledger.Standing(t.ID)
+	standing, _ := s.Ledger.State(t.ID)
 	sigmas := math.Sqrt2 * max(2.5, math.Sqrt(2*math.Log(float64(n)))) // Both sides have noise.
 	if size(before, after) < max(leastMove, sigmas*standing.Noise) {
 		return newDelta(before, after, ""), false

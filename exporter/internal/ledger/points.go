@@ -27,20 +27,20 @@ func (s Span) Holds(ms int64) bool { return s.From <= ms && ms <= s.To }
 // Always returns the span of all time.
 func Always() Span { return Span{math.MinInt64, math.MaxInt64} }
 
-// History calls visit with the points in span, oldest first, of each track that
+// Points calls visit with the points in span, oldest first, of each track that
 // has any. The tracks must be in order of id. Only their buckets are read, one
 // at a time. Visit may keep the points, and must not read results itself.
-func (l Results) History(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
+func (l Results) Points(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
 	return l.walk(ctx, tracks, span, false, visit)
 }
 
-// Newest is like [Results.History], but visits each track with only its last
+// Newest is like [Results.Points], but visits each track with only its last
 // point in span, and stops reading as soon as it has those.
 func (l Results) Newest(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
 	return l.walk(ctx, tracks, span, true, visit)
 }
 
-// Levels is like [Results.History], but begins each track with the point that was
+// Levels is like [Results.Points], but begins each track with the point that was
 // its newest at the start of span, however old. Those with no later one come last.
 func (l Results) Levels(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
 	held := make(map[*Track][]Point, len(tracks))
@@ -50,7 +50,7 @@ func (l Results) Levels(ctx context.Context, tracks []*Track, span Span, visit f
 	}); err != nil {
 		return err
 	}
-	if err := l.History(ctx, tracks, Span{span.From + 1, span.To}, func(t *Track, points []Point) error {
+	if err := l.Points(ctx, tracks, Span{span.From + 1, span.To}, func(t *Track, points []Point) error {
 		if first, ok := held[t]; ok {
 			points = slices.Concat(first, points)
 			delete(held, t)
@@ -142,14 +142,14 @@ func (w *bucketWalk) read(ctx context.Context, tracks []*Track) ([][]Point, erro
 		if err := rows.Scan(&run, &ms, &data); err != nil {
 			return nil, err
 		}
-		if !tile(data).valid() {
+		if !chunk(data).valid() {
 			return nil, errDamaged
 		}
 		if RunID(run) > w.lastRun {
 			continue
 		}
 		for i, track := range tracks {
-			value, spread := tile(data).at(track.ID.slot())
+			value, spread := chunk(data).at(track.ID.slot())
 			if math.IsNaN(value) || w.newestOnly && points[i] != nil {
 				continue
 			}

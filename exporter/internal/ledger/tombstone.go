@@ -6,8 +6,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A cover is a retraction as it applies to one run, or to one part of it.
-type cover struct {
+// A tombstone is a retraction as it applies to one run, or to one part of it.
+type tombstone struct {
 	run        RunID
 	part       int64 // 0 for all
 	retraction RetractionID
@@ -16,35 +16,35 @@ type cover struct {
 	renamed []result.Key
 }
 
-const selectCovers = `SELECT run_id, part_id, id, scope, renamed FROM covers JOIN retractions ON id = retraction_id `
+const selectTombstones = `SELECT run_id, part_id, id, scope, renamed FROM covers JOIN retractions ON id = retraction_id `
 
-func coverColumns(c *cover) []any {
+func tombstoneColumns(c *tombstone) []any {
 	return []any{&c.run, &c.part, &c.retraction, fromJSON{&c.scope}, fromJSON{&c.renamed}}
 }
 
-func (c *cover) takes(key result.Key) bool {
+func (c *tombstone) takes(key result.Key) bool {
 	return c.scope.takes(key) || slices.Contains(c.renamed, key)
 }
 
-func (tx *DropTx) covers(p Part) ([]cover, error) {
-	return collect(tx.ctx, tx.db, coverColumns, selectCovers+`WHERE run_id = ? AND part_id IN (0, ?) ORDER BY part_id`, p.Run, p.id)
+func (tx *DropTx) tombstones(p Part) ([]tombstone, error) {
+	return collect(tx.ctx, tx.db, tombstoneColumns, selectTombstones+`WHERE run_id = ? AND part_id IN (0, ?) ORDER BY part_id`, p.Run, p.id)
 }
 
-func (tx *DropTx) putCover(c cover) error {
+func (tx *DropTx) putTombstone(c tombstone) error {
 	return tx.exec(`INSERT OR REPLACE INTO covers VALUES (?, ?, ?, ?)`, c.run, c.part, c.retraction, toJSON{c.renamed})
 }
 
-// withhold parts the results that a retraction takes from those that stand.
-func (tx *DropTx) withhold(p Part, results []Result) (h holding, err error) {
-	covers, err := tx.covers(p)
-	if len(covers) == 0 {
-		return holding{standing: results}, err
+// splitRetracted separates the results that a retraction takes from the live ones.
+func (tx *DropTx) splitRetracted(p Part, results []Result) (h partResults, err error) {
+	tombstones, err := tx.tombstones(p)
+	if len(tombstones) == 0 {
+		return partResults{live: results}, err
 	}
 	for _, r := range results {
-		if slices.ContainsFunc(covers, func(c cover) bool { return c.takes(tx.track(r.Track).Key) }) {
-			h.withheld = append(h.withheld, r)
+		if slices.ContainsFunc(tombstones, func(c tombstone) bool { return c.takes(tx.track(r.Track).Key) }) {
+			h.retracted = append(h.retracted, r)
 		} else {
-			h.standing = append(h.standing, r)
+			h.live = append(h.live, r)
 		}
 	}
 	return h, nil
@@ -53,13 +53,13 @@ func (tx *DropTx) withhold(p Part, results []Result) (h holding, err error) {
 // CarryRetractions has those of a part apply to a new one that takes its place
 // in another run. The other parts of that run are not touched.
 func (tx *DropTx) CarryRetractions(from, to Part) error {
-	covers, err := tx.covers(from)
+	tombstones, err := tx.tombstones(from)
 	if err != nil {
 		return err
 	}
-	for _, c := range covers {
+	for _, c := range tombstones {
 		c.run, c.part = to.Run, to.id
-		if err := tx.putCover(c); err != nil {
+		if err := tx.putTombstone(c); err != nil {
 			return err
 		}
 	}
@@ -68,11 +68,11 @@ func (tx *DropTx) CarryRetractions(from, to Part) error {
 
 // followRenames keeps a part's results retracted as they get other keys.
 func (tx *DropTx) followRenames(p Part, moves map[result.Key]result.Key) error {
-	covers, err := tx.covers(p)
+	tombstones, err := tx.tombstones(p)
 	if err != nil {
 		return err
 	}
-	for _, c := range covers {
+	for _, c := range tombstones {
 		var keys []result.Key
 		for from, to := range moves {
 			if c.takes(from) && !c.takes(to) {
@@ -80,7 +80,7 @@ func (tx *DropTx) followRenames(p Part, moves map[result.Key]result.Key) error {
 			}
 		}
 		if c.renamed = append(c.renamed, keys...); len(keys) > 0 {
-			if err := tx.putCover(c); err != nil {
+			if err := tx.putTombstone(c); err != nil {
 				return err
 			}
 		}
@@ -94,7 +94,7 @@ func (tx *DropTx) FollowValues(p Part, samples []result.Sample) error {
 	if tx.Run(p.Run).Retracted == 0 {
 		return nil
 	}
-	h, err := tx.holding(p)
+	h, err := tx.partResults(p)
 	if err != nil {
 		return err
 	}
@@ -118,14 +118,14 @@ func (tx *DropTx) FollowValues(p Part, samples []result.Sample) error {
 	return tx.followRenames(p, moves)
 }
 
-// settle brings a run in line with the retractions that now cover it.
+// settle brings a run in line with the retractions that now apply to it.
 func (tx *DropTx) settle(run RunID) error {
 	parts, err := tx.partsOf(run)
 	if err != nil {
 		return err
 	}
 	for _, part := range parts {
-		h, err := tx.holding(part)
+		h, err := tx.partResults(part)
 		if err != nil {
 			return err
 		}

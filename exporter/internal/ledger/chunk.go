@@ -8,17 +8,17 @@ import (
 	"slices"
 )
 
-// A tile holds one run's results for one bucket of 64 neighbouring tracks.
-// Tiles are stored by bucket and then time, so a workload's history is one
+// A chunk holds one run's results for one bucket of 64 neighbouring tracks.
+// Chunks are stored by bucket and then time, so a workload's history is one
 // range of rows, while a new run only adds rows and rewrites none.
 //
 // Its bytes are two little-endian 64-bit masks, of the slots that have a value
 // and of those that have a spread, then those values, then those spreads.
-type tile []byte
+type chunk []byte
 
 const (
-	bucketSize = 64
-	tileHeader = 16
+	bucketSize  = 64
+	chunkHeader = 16
 )
 
 // Bucket numbers the tracks that are stored together: reading one costs much the same as reading all.
@@ -26,40 +26,40 @@ func (id TrackID) Bucket() int64 { return int64(id-1) / bucketSize }
 
 func (id TrackID) slot() int { return int(id-1) % bucketSize }
 
-func (t tile) masks() (values, spreads uint64) {
+func (t chunk) masks() (values, spreads uint64) {
 	return binary.LittleEndian.Uint64(t), binary.LittleEndian.Uint64(t[8:])
 }
 
-func (t tile) valid() bool {
-	if len(t) < tileHeader {
+func (t chunk) valid() bool {
+	if len(t) < chunkHeader {
 		return false
 	}
 	values, spreads := t.masks()
-	return len(t) == tileHeader+floatSize*(bits.OnesCount64(values)+bits.OnesCount64(spreads))
+	return len(t) == chunkHeader+floatSize*(bits.OnesCount64(values)+bits.OnesCount64(spreads))
 }
 
-func (t tile) has(slot int) bool { return t != nil && binary.LittleEndian.Uint64(t)>>slot&1 == 1 }
+func (t chunk) has(slot int) bool { return t != nil && binary.LittleEndian.Uint64(t)>>slot&1 == 1 }
 
-// at returns a slot's figures, with NaN for those that it lacks.
-func (t tile) at(slot int) (value, spread float64) {
+// at returns a slot's values, with NaN for those that it lacks.
+func (t chunk) at(slot int) (value, spread float64) {
 	values, spreads := t.masks()
 	bit := uint64(1) << slot
 	value, spread = math.NaN(), math.NaN()
 	if values&bit != 0 {
-		value = floatAt(t[tileHeader:], bits.OnesCount64(values&(bit-1)))
+		value = floatAt(t[chunkHeader:], bits.OnesCount64(values&(bit-1)))
 	}
 	if spreads&bit != 0 {
-		spread = floatAt(t[tileHeader:], bits.OnesCount64(values)+bits.OnesCount64(spreads&(bit-1)))
+		spread = floatAt(t[chunkHeader:], bits.OnesCount64(values)+bits.OnesCount64(spreads&(bit-1)))
 	}
 	return value, spread
 }
 
-// slots is a tile unpacked for editing. NaN marks what is absent.
+// slots is a chunk unpacked for editing. NaN marks what is absent.
 type slots struct{ values, spreads [bucketSize]float64 }
 
-func unpack(t tile) *slots {
+func unpack(t chunk) *slots {
 	if t == nil {
-		t = make(tile, tileHeader)
+		t = make(chunk, chunkHeader)
 	}
 	s := new(slots)
 	for i := range bucketSize {
@@ -68,11 +68,11 @@ func unpack(t tile) *slots {
 	return s
 }
 
-func (s *slots) pack() tile {
-	t := make(tile, tileHeader, tileHeader+bucketSize*floatSize)
-	for half, figures := range []*[bucketSize]float64{&s.values, &s.spreads} {
+func (s *slots) pack() chunk {
+	t := make(chunk, chunkHeader, chunkHeader+bucketSize*floatSize)
+	for half, values := range []*[bucketSize]float64{&s.values, &s.spreads} {
 		var mask uint64
-		for i, v := range figures {
+		for i, v := range values {
 			if !math.IsNaN(v) {
 				mask |= 1 << i
 				t = appendFloat(t, v)
@@ -83,12 +83,12 @@ func (s *slots) pack() tile {
 	return t
 }
 
-func (tx *DropTx) updateTiles(run *Run, withdrawn, added []Result) error {
+func (tx *DropTx) updateChunks(run *Run, withdrawn, added []Result) error {
 	edited := map[int64]*slots{}
 	for _, r := range slices.Concat(withdrawn, added) {
 		bucket := r.Track.Bucket()
 		if edited[bucket] == nil {
-			t, err := tx.readTile(bucket, run)
+			t, err := tx.readChunk(bucket, run)
 			if err != nil {
 				return err
 			}
@@ -107,27 +107,27 @@ func (tx *DropTx) updateTiles(run *Run, withdrawn, added []Result) error {
 		}
 	}
 	for _, bucket := range slices.Sorted(maps.Keys(edited)) {
-		if err := tx.writeTile(bucket, run, edited[bucket].pack()); err != nil {
+		if err := tx.writeChunk(bucket, run, edited[bucket].pack()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (tx *DropTx) readTile(bucket int64, run *Run) (tile, error) {
+func (tx *DropTx) readChunk(bucket int64, run *Run) (chunk, error) {
 	if run.Results == 0 {
 		return nil, nil
 	}
 	data, err := first(tx.ctx, tx.db, oneColumn[[]byte],
 		`SELECT data FROM tiles WHERE bucket = ? AND time = ? AND run_id = ?`, bucket, run.Time, run.ID)
-	if data != nil && !tile(data).valid() {
+	if data != nil && !chunk(data).valid() {
 		return nil, errDamaged
 	}
 	return data, err
 }
 
-func (tx *DropTx) writeTile(bucket int64, run *Run, t tile) error {
-	if len(t) == tileHeader {
+func (tx *DropTx) writeChunk(bucket int64, run *Run, t chunk) error {
+	if len(t) == chunkHeader {
 		return tx.exec(`DELETE FROM tiles WHERE bucket = ? AND time = ? AND run_id = ?`, bucket, run.Time, run.ID)
 	}
 	return tx.exec(`INSERT OR REPLACE INTO tiles VALUES (?, ?, ?, ?)`, bucket, run.Time, run.ID, []byte(t))
