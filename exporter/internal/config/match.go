@@ -6,6 +6,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/benchtail/benchtail/exporter/internal/selector"
+	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -20,8 +22,10 @@ type Match struct {
 
 // Matches reports whether m picks t.
 func (m *Match) Matches(t *result.Track) bool {
-	return m.Suite.Matches(t.Suite) && m.Group.Matches(t.Group) && m.Workload.Matches(t.Workload) &&
-		m.Phase.Matches(t.Phase) && m.Measure.Matches(t.Measure)
+	return selector.Selector{
+		{Label: series.Suite, Matcher: &m.Suite}, {Label: series.Group, Matcher: &m.Group}, {Label: series.Workload, Matcher: &m.Workload},
+		{Label: series.Phase, Matcher: &m.Phase}, {Label: series.Measure, Matcher: &m.Measure},
+	}.Track(t)
 }
 
 // A Pattern matches a whole label value, as a regular expression or letter for

@@ -9,32 +9,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// Label returns the value of one of a track's labels, and whether a track can
-// have a label of that name.
-func (t *Track) Label(name string) (string, bool) {
-	switch name {
-	case series.Suite:
-		return t.Suite, true
-	case series.Group:
-		return t.Group, true
-	case series.Workload:
-		return t.Workload, true
-	case series.Phase:
-		return t.Phase, true
-	case series.ParentPhase:
-		return t.ParentPhase, true
-	case series.Measure:
-		return t.Measure, true
-	case series.Toolchain:
-		return t.Toolchain, true
-	case series.Machine:
-		return t.Machine, true
-	case series.Branch:
-		return t.Branch, true
-	}
-	return "", false
-}
-
 // Series returns the labels of the track's series in a family. Those beyond the
 // track's own are given as names and values in turn.
 func (t *Track) Series(family string, more ...string) labels.Labels {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/benchtail/benchtail/exporter/internal/selector"
+	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -22,8 +24,9 @@ type Scope struct {
 }
 
 func (s Scope) takes(key result.Key) bool {
-	return (len(s.Workloads) == 0 || slices.Contains(s.Workloads, key.Workload)) &&
-		(len(s.Measures) == 0 || slices.Contains(s.Measures, key.Measure))
+	return selector.Selector{
+		{Label: series.Workload, Matcher: selector.OneOf(s.Workloads)}, {Label: series.Measure, Matcher: selector.OneOf(s.Measures)},
+	}.Track(&result.Track{Key: key})
 }
 
 // A Retraction takes back results of some runs, whatever their files

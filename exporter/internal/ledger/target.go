@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/benchtail/benchtail/exporter/internal/selector"
 )
 
 // A TargetError says that what a person typed names nothing, or too much.
@@ -14,9 +16,6 @@ type TargetError struct {
 }
 
 var retractionID = regexp.MustCompile(`^x\d+$`)
-
-// shortestCommit keeps a slip of the hand from naming a commit.
-const shortestCommit = 4
 
 // findRuns returns the run with an id, or those of one commit in one suite.
 // Empty runs are passed over.
@@ -32,7 +31,7 @@ func findRuns(all []*Run, target, suite string) ([]RunID, error) {
 		case run.Empty():
 		case run.ID.String() == target:
 			return []RunID{run.ID}, nil
-		case IsCommit(run.Commit, target):
+		case selector.Commit(target).Matches(run.Commit):
 			found = append(found, run)
 		}
 	}
@@ -41,7 +40,7 @@ func findRuns(all []*Run, target, suite string) ([]RunID, error) {
 			suite = fmt.Sprintf(" in the suite %q", suite)
 		}
 		return nil, TargetError{error: fmt.Errorf("%q names no run with results%s: give an id such as r12, or %d or more digits of a commit, as benchtail runs lists them",
-			target, suite, shortestCommit)}
+			target, suite, selector.ShortestCommit)}
 	}
 	var (
 		ids             []RunID
@@ -57,21 +56,8 @@ func findRuns(all []*Run, target, suite string) ([]RunID, error) {
 		return nil, TargetError{fmt.Errorf("%s is in the suites %s: choose one with --suite", target, strings.Join(suites, ", ")), true}
 	}
 	// One commit may have come both as a short hash and as a full one.
-	if slices.ContainsFunc(commits, func(c string) bool { return !IsCommit(c, commits[len(commits)-1]) }) {
+	if slices.ContainsFunc(commits, func(c string) bool { return !selector.Commit(commits[len(commits)-1]).Matches(c) }) {
 		return nil, TargetError{fmt.Errorf("%s fits the commits %s: give more of it", target, strings.Join(commits, ", ")), true}
 	}
 	return ids, nil
-}
-
-var hexDigits = regexp.MustCompile(`^[[:xdigit:]]+$`)
-
-// IsCommit reports whether what a person typed names a commit. Only hashes go by
-// their start: r1234 is not r12345, nor v1.2 v1.20.
-func IsCommit(commit, typed string) bool {
-	if commit == typed {
-		return commit != ""
-	}
-	commit, typed = strings.ToLower(commit), strings.ToLower(typed)
-	return min(len(commit), len(typed)) >= shortestCommit && (strings.HasPrefix(commit, typed) || strings.HasPrefix(typed, commit)) &&
-		hexDigits.MatchString(commit) && hexDigits.MatchString(typed)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/selector"
 )
 
 // lookBack is how many commits a base may go back for whole results from the head's machine.
@@ -128,7 +129,7 @@ func TargetOf(pr *ledger.Run, runs []*ledger.Run, defaultBranch string) string {
 	for _, r := range runs {
 		if r.Suite == pr.Suite && r.Results > 0 && !ledger.IsPullRequest(r.Branch) {
 			counts[r.Branch]++
-			if all = with(all, r.Branch); ledger.IsCommit(r.Commit, pr.MergeBase) {
+			if all = with(all, r.Branch); selector.Commit(pr.MergeBase).Matches(r.Commit) {
 				hasMergeBase = with(hasMergeBase, r.Branch)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/selector"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -91,7 +92,7 @@ func Files(name string, files []File, c *config.Config) compare.Side {
 
 func (r fileRun) precedes(newest fileRun) bool {
 	if r.Commit != "" {
-		return !ledger.IsCommit(r.Commit, newest.Commit)
+		return !selector.Commit(newest.Commit).Matches(r.Commit)
 	}
 	return r.file == newest.file && r.at.Before(newest.at)
 }

@@ -5,12 +5,13 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/selector"
 )
 
 // A revision is the runs of one commit in one suite or, with no commit, those of one job.
 type revision []*ledger.Run
 
-func (r revision) has(commit string) bool { return ledger.IsCommit(r[0].Commit, commit) }
+func (r revision) has(commit string) bool { return selector.Commit(commit).Matches(r[0].Commit) }
 
 func (r revision) place(log *gitlog.Log) gitlog.Place {
 	if ledger.IsPullRequest(r[0].Branch) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/selector"
+	"github.com/benchtail/benchtail/exporter/series"
 )
 
 // An Error says that a side names nothing, or too much.
@@ -19,15 +21,22 @@ type Error struct {
 // A machine's name may hold a comma, so only one before a label parts terms.
 var nextTerm = regexp.MustCompile(`,\s*(?:suite|branch|commit|tag|toolchain|machine|run)=`)
 
-// labels says whether a run has a value for each label that a side can name.
-var labels = map[string]func(*ledger.Run, string) bool{
-	"suite":     func(r *ledger.Run, v string) bool { return r.Suite == v },
-	"branch":    func(r *ledger.Run, v string) bool { return r.Branch == v },
-	"commit":    func(r *ledger.Run, v string) bool { return ledger.IsCommit(r.Commit, v) },
-	"tag":       func(r *ledger.Run, v string) bool { return r.Tag == v },
-	"toolchain": func(r *ledger.Run, v string) bool { return r.Toolchain == v },
-	"machine":   func(r *ledger.Run, v string) bool { return r.Machine == v },
-	"run":       func(r *ledger.Run, v string) bool { return r.ID.String() == v || r.RunKey == v },
+// labels are those that a side can name.
+var labels = []string{series.Suite, series.Branch, series.Commit, series.Tag, series.Toolchain, series.Machine, runLabel}
+
+// runLabel takes a run's id, or the key that its job gave it.
+const runLabel = "run"
+
+// having returns a test for whether a run has a value for one of labels.
+func having(label, value string) func(*ledger.Run) bool {
+	term := selector.Term{Label: label, Matcher: selector.OneOf{value}}
+	switch label {
+	case runLabel:
+		return func(r *ledger.Run) bool { return r.ID.String() == value || r.RunKey == value }
+	case series.Commit:
+		term.Matcher = selector.Commit(value)
+	}
+	return func(r *ledger.Run) bool { return selector.Selector{term}.Run(&r.Labels) }
 }
 
 // A selection is the runs that a side's text fits.
@@ -39,7 +48,7 @@ type selection struct {
 
 // pinned reports whether the text leaves no choice of commit.
 func (s *selection) pinned() bool {
-	return slices.Contains(s.named, "run") || slices.Contains(s.named, "commit") || slices.Contains(s.named, "tag")
+	return slices.Contains(s.named, runLabel) || slices.Contains(s.named, series.Commit) || slices.Contains(s.named, series.Tag)
 }
 
 // selectRuns reads text such as "main", "r12" or "pr/7,machine=bench-01".
@@ -52,11 +61,11 @@ func (q *search) selectRuns(text string) (*selection, error) {
 			term, rest = term[:at], strings.TrimSpace(term[at+1:])
 		}
 		label, value, _ := strings.Cut(term, "=")
-		if labels[label] == nil {
+		if !slices.Contains(labels, label) {
 			label, value = labelOf(q.runs, term), term
 		}
-		s.named, s.runs = append(s.named, label), filter(s.runs, func(r *ledger.Run) bool { return labels[label](r, value) })
-		if label == "commit" && slices.ContainsFunc(s.runs, func(r *ledger.Run) bool { return !ledger.IsCommit(r.Commit, s.runs[0].Commit) }) {
+		s.named, s.runs = append(s.named, label), filter(s.runs, having(label, value))
+		if label == series.Commit && slices.ContainsFunc(s.runs, func(r *ledger.Run) bool { return !selector.Commit(s.runs[0].Commit).Matches(r.Commit) }) {
 			return nil, Error{error: fmt.Errorf("%s fits several commits: give more of it", value)}
 		}
 	}
@@ -74,14 +83,14 @@ func (q *search) selectRuns(text string) (*selection, error) {
 // labelOf returns the label that a bare word is a value of.
 func labelOf(runs []*ledger.Run, word string) string {
 	if slices.ContainsFunc(runs, func(r *ledger.Run) bool { return r.ID.String() == word }) {
-		return "run"
+		return runLabel
 	}
-	for _, label := range []string{"branch", "tag", "commit", "toolchain", "machine"} {
-		if slices.ContainsFunc(runs, func(r *ledger.Run) bool { return labels[label](r, word) }) {
+	for _, label := range []string{series.Branch, series.Tag, series.Commit, series.Toolchain, series.Machine} {
+		if slices.ContainsFunc(runs, having(label, word)) {
 			return label
 		}
 	}
-	return "branch"
+	return series.Branch
 }
 
 func filter(runs []*ledger.Run, keep func(*ledger.Run) bool) (kept []*ledger.Run) {

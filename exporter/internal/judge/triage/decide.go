@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/selector"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
@@ -55,7 +56,7 @@ func (t *Triage) named(steps []*ledger.Step, target string) []*ledger.Step {
 func (t *Triage) hasRange(s *ledger.Step, target string) bool {
 	base, commit := t.ledger.Commits(s)
 	if from, to, isRange := strings.Cut(target, ".."); isRange {
-		return ledger.IsCommit(base, from) && ledger.IsCommit(commit, strings.TrimPrefix(to, "."))
+		return selector.Commit(from).Matches(base) && selector.Commit(strings.TrimPrefix(to, ".")).Matches(commit)
 	}
-	return ledger.IsCommit(commit, target)
+	return selector.Commit(target).Matches(commit)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/selector"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -146,7 +147,7 @@ func list(items []string) string {
 func (t *Triage) DashboardURL(track *ledger.Track) string {
 	variables := url.Values{}
 	for _, name := range []string{series.Suite, series.Branch, series.Group, series.Workload, series.Measure} {
-		if value, _ := track.Label(name); value != "" {
+		if value, _ := selector.TrackLabel(&track.Track, name); value != "" {
 			variables.Set("var-"+name, value)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/selector"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -91,6 +92,7 @@ const (
 type selection struct {
 	family   *family
 	matchers []*labels.Matcher
+	terms    selector.Selector // the matchers, once converted
 	span     ledger.Span
 	depth    depth
 	// wants, if set, narrows the tracks that the matchers admit. It is asked once for each.
@@ -131,15 +133,15 @@ func (s *selection) emitState(l labels.Labels, since int64, value float64) error
 }
 
 func (s *selection) admitsTrack(t *ledger.Track) bool {
-	if s.family.unit != "" && t.Unit != s.family.unit {
-		return false
+	return (s.family.unit == "" || t.Unit == s.family.unit) && s.selector().Track(&t.Track)
+}
+
+// selector lets a reader pass over tracks and runs before it makes any series of them.
+func (s *selection) selector() selector.Selector {
+	for _, m := range s.matchers[len(s.terms):] {
+		s.terms = append(s.terms, selector.Term{Label: m.Name, Matcher: m})
 	}
-	for _, m := range s.matchers {
-		if value, ok := t.Label(m.Name); ok && !m.Matches(value) {
-			return false
-		}
-	}
-	return true
+	return s.terms
 }
 
 // tracks returns the tracks that s admits, in order of id.

@@ -117,7 +117,7 @@ func (e *Engine) readRuns(ctx context.Context, s *selection) (err error) {
 		}
 	}
 	for _, run := range e.ledger.Runs() {
-		if run.Results == 0 || !s.span.Holds(run.Time) || !s.admitsRun(run) {
+		if run.Results == 0 || !s.span.Holds(run.Time) || !s.selector().Run(&run.Labels) {
 			continue
 		}
 		for _, fact := range run.FactsOf(s.family.Name, notes[run.ID].Warnings) {
@@ -127,15 +127,4 @@ func (e *Engine) readRuns(ctx context.Context, s *selection) (err error) {
 		}
 	}
 	return nil
-}
-
-// admitsRun looks at the labels that narrow most, before any series is made.
-func (s *selection) admitsRun(run *ledger.Run) bool {
-	for _, m := range s.matchers {
-		if m.Name == series.Commit && !m.Matches(run.Commit) || m.Name == series.Tag && !m.Matches(run.Tag) ||
-			m.Name == series.Suite && !m.Matches(run.Suite) || m.Name == series.Branch && !m.Matches(run.Branch) {
-			return false
-		}
-	}
-	return true
 }

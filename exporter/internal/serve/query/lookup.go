@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/selector"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
@@ -71,7 +72,7 @@ func (e *Engine) LabelValues(ctx context.Context, name string, l Lookup) ([]stri
 	// One track mostly settles a value that thousands share. The others are read only if it did not.
 	tried, doubtful := map[string]bool{}, map[string]bool{}
 	l.wants = func(t *ledger.Track) bool {
-		value, ok := t.Label(name)
+		value, ok := selector.TrackLabel(&t.Track, name)
 		if ok && tried[value] {
 			doubtful[value] = true
 			return false
@@ -82,7 +83,7 @@ func (e *Engine) LabelValues(ctx context.Context, name string, l Lookup) ([]stri
 	err := e.lookUp(ctx, l, d, note)
 	if maps.DeleteFunc(doubtful, func(value string, _ bool) bool { return value == "" || values[value] }); err == nil && len(doubtful) > 0 {
 		l.wants = func(t *ledger.Track) bool {
-			value, _ := t.Label(name)
+			value, _ := selector.TrackLabel(&t.Track, name)
 			return doubtful[value]
 		}
 		err = e.lookUp(ctx, l, d, note)
