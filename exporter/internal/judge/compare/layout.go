@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
-	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // A table is what both writers lay out, each in its own way.
@@ -73,10 +72,10 @@ func rowTable(rows []Row) table {
 	for _, row := range rows {
 		var base, head, threshold, samples string
 		if row.Base != nil {
-			base = quantity(row.Base.Value, row.Unit)
+			base = display.Fine.Quantity(row.Base.Value, row.Unit)
 		}
 		if row.Head != nil {
-			head = quantity(row.Head.Value, row.Unit)
+			head = display.Fine.Quantity(row.Head.Value, row.Unit)
 		}
 		if row.Base != nil && row.Head != nil {
 			samples = fmt.Sprint(row.Base.Samples, "+", row.Head.Samples)
@@ -93,18 +92,6 @@ func rowTable(rows []Row) table {
 		t.rows = append(t.rows, []string{string(row.Verdict), row.Name(), row.Measure, base, head, row.Change(), threshold, samples, strings.Join(phases, ", ")})
 	}
 	return t.tidy()
-}
-
-// quantity gives times to six digits, since variants may differ in the fourth.
-func quantity(value float64, unit result.Unit) string {
-	if unit != result.Seconds {
-		return display.Quantity(value, unit)
-	}
-	names := []string{"ns", "µs", "ms", "s"}
-	for value *= 1e9; len(names) > 1 && max(value, -value) >= 1000; value /= 1000 {
-		names = names[1:]
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%#.6g", value), ".") + " " + names[0]
 }
 
 func geomeanTable(c Comparison) table {
@@ -127,7 +114,7 @@ func (r *Report) variantTable() table {
 		row := []string{v.Name(), v.Measure}
 		for _, value := range v.Values {
 			if row = append(row, ""); value != nil {
-				row[len(row)-1] = quantity(*value, v.Unit)
+				row[len(row)-1] = display.Fine.Quantity(*value, v.Unit)
 			}
 		}
 		t.rows = append(t.rows, row)

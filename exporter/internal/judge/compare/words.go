@@ -22,18 +22,11 @@ func (r Row) Change() string {
 	if r.Delta == nil {
 		return ""
 	}
-	return percent(*r.Delta)
+	return display.Fine.Percent(*r.Delta)
 }
 
 // Change is the delta as a signed percentage.
-func (g Geomean) Change() string { return percent(g.Delta) }
-
-func percent(fraction float64) string {
-	if fraction >= 1e4 {
-		return fmt.Sprintf("%+.3g%%", 100*fraction)
-	}
-	return fmt.Sprintf("%+.2f%%", 100*fraction)
-}
+func (g Geomean) Change() string { return display.Fine.Percent(g.Delta) }
 
 // String leaves out the verdicts that no row has, but for slower.
 func (c Counts) String() string {
