@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -24,7 +25,7 @@ func Sides(ctx context.Context, sides ...Side) (*Report, error) {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			c, inflation := compareTwo(lines, base, head, falseAlarms/float64(len(sides)-1))
+			c, inflation := compareTwo(lines, base, head, change.FalseAlarms/float64(len(sides)-1))
 			r.Comparisons = append(r.Comparisons, c)
 			if base == 0 {
 				r.warnOfRows(c, inflation)
@@ -126,15 +127,11 @@ func worstFirst(a, b Row) int {
 	return cmp.Compare(b.size(), a.size())
 }
 
-// size counts a halving as much as a doubling.
 func (r *Row) size() float64 {
-	switch {
-	case r.Base == nil || r.Head == nil:
+	if r.Base == nil || r.Head == nil {
 		return 0
-	case r.Delta == nil || *r.Delta <= -1:
-		return math.Inf(1)
 	}
-	return math.Abs(math.Log1p(*r.Delta))
+	return change.Size(r.Base.Value, r.Head.Value)
 }
 
 func timeFirst(a, b string) int {

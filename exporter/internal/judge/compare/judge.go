@@ -4,14 +4,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
+	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
 const (
-	// falseAlarms is the chance that noise changes any row of a report, either way.
-	falseAlarms = 0.05
-	// leastChange is the smallest that counts, however exact the track.
-	leastChange = 0.001
 	// blind is the threshold from which finding no change says nothing.
 	blind = 0.25
 	// nearMiss is how many times its allowance a p may be and still leave a doubt.
@@ -59,7 +57,7 @@ func judge(tests []*test, alpha float64) (inflation float64) {
 			continue
 		}
 		noisy++
-		if t.variance, t.freedom = t.prior.moderate(t.own); t.logs {
+		if t.variance, t.df = t.prior.moderate(t.own); t.scale.Logs {
 			k := kind{t.Measure, t.betweenRuns()}
 			peers[k] = append(peers[k], t)
 		}
@@ -88,14 +86,14 @@ func judge(tests []*test, alpha float64) (inflation float64) {
 }
 
 func moderate(peers []*test) {
-	scatters := make([]scatter, len(peers))
+	sums := make([]change.SumOfSquares, len(peers))
 	for i, t := range peers {
-		scatters[i] = t.own
+		sums[i] = t.own
 	}
-	p := fitPrior(scatters)
+	p := fitPrior(sums)
 	for _, t := range peers {
 		t.prior = p
-		t.variance, t.freedom = p.moderate(t.own)
+		t.variance, t.df = p.moderate(t.own)
 	}
 }
 
@@ -106,7 +104,7 @@ func (c *court) inflate(tests []*test) float64 {
 	var z []float64
 	for _, t := range tests {
 		if difference, stdErr := t.direct(); stdErr > 0 {
-			z = append(z, difference/stdErr/c.critical.at(0.5, t.freedom))
+			z = append(z, difference/stdErr/c.critical.at(0.5, t.df))
 		}
 	}
 	if len(z) < leastCrowd {
@@ -123,21 +121,19 @@ func (c *court) inflate(tests []*test) float64 {
 	reach := tail(rare) + (tail(rare)-tail(10*rare))*math.Log10(4*rare/c.alpha)
 	factor := (high - low) / 2
 	for _, t := range tests {
-		raise := max(factor, reach*c.critical.at(0.5, t.freedom)/c.critical.at(c.alpha, t.freedom))
+		raise := max(factor, reach*c.critical.at(0.5, t.df)/c.critical.at(c.alpha, t.df))
 		t.variance *= raise * raise
 	}
 	return factor
 }
 
 func (c *court) decide(t *test) (Verdict, string) {
-	change := t.Head.Value - t.Base.Value
-	least := max(t.baseSeries.MinChange, t.headSeries.MinChange, leastChange)
-	small := change == 0 || math.Abs(change) < least*math.Abs(t.Base.Value) ||
-		math.Abs(change) < max(t.baseSeries.MinAbsoluteChange, t.headSeries.MinAbsoluteChange)
+	least := max(t.baseSeries.MinChange, t.headSeries.MinChange, change.Least)
+	small := !change.Matters(t.Base.Value, t.Head.Value, least, max(t.baseSeries.MinAbsoluteChange, t.headSeries.MinAbsoluteChange))
 	if t.Basis == "" {
 		return Unjudged, t.whyUnknown()
 	}
-	direction := math.Copysign(1, change)
+	direction := math.Copysign(1, t.Head.Value-t.Base.Value)
 	difference, stdErr := t.contrast()
 	if !finite(difference + stdErr) {
 		return Unjudged, reasonFew
@@ -146,19 +142,19 @@ func (c *court) decide(t *test) (Verdict, string) {
 		if t.Threshold = least; small {
 			return Unchanged, ""
 		}
-		return t.movement(direction), ""
+		return t.movement(), ""
 	}
 
-	p := twoSided(difference/stdErr, t.freedom)
-	reach, spike := c.critical.at(c.alpha, t.freedom)*stdErr, t.spikeReach(direction, stdErr)
+	p := change.TwoSided(difference/stdErr, t.df)
+	reach, spike := c.critical.at(c.alpha, t.df)*stdErr, t.spikeReach(direction, stdErr)
 	reach = max(reach, spike)
-	if t.P, t.Threshold = &p, reach; t.logs {
+	if t.P, t.Threshold = &p, reach; t.scale.Logs {
 		t.Threshold = math.Abs(math.Expm1(direction * min(reach, 10)))
 	}
 	t.Threshold = max(t.Threshold, least)
 	own, ownErr := t.direct()
 	switch {
-	case small || p > min(nearMiss*c.alpha, falseAlarms) || direction*difference <= 0 ||
+	case small || p > min(nearMiss*c.alpha, change.FalseAlarms) || direction*difference <= 0 ||
 		t.Basis == ByHistory && direction*own < ownSigmas*ownErr:
 		if reach > math.Log1p(max(blind, least)) {
 			return Unjudged, reasonFew
@@ -166,7 +162,7 @@ func (c *court) decide(t *test) (Verdict, string) {
 		return Unchanged, ""
 	case p > c.alpha:
 		return Unjudged, reasonNear
-	case spike > 0 && t.gap(t.head.mean-difference, direction) < spike, t.baseIsSpike(direction):
+	case spike > 0 && t.gap(t.head.Mean-difference, direction) < spike, t.baseIsSpike(direction):
 		return Unjudged, reasonSpike
 	case t.overlaps(direction):
 		return Unjudged, reasonOverlap
@@ -174,14 +170,14 @@ func (c *court) decide(t *test) (Verdict, string) {
 	if t.Delta != nil && t.Threshold > math.Abs(*t.Delta) {
 		t.Threshold = max(t.thresholdOfMedians(direction, direction*difference-reach), least)
 	}
-	return t.movement(direction), ""
+	return t.movement(), ""
 }
 
 // thresholdOfMedians returns the change in the row's values at which the test would
 // have had nothing to spare. The test is of means, which may move further than they do.
 func (t *test) thresholdOfMedians(direction, spare float64) float64 {
-	reach := max(direction*(t.scale(t.Head.Value)-t.scale(t.Base.Value))-max(spare, 0), 0)
-	if t.logs {
+	reach := max(direction*(t.scale.To(t.Head.Value)-t.scale.To(t.Base.Value))-max(spare, 0), 0)
+	if t.scale.Logs {
 		reach = math.Abs(math.Expm1(direction * reach))
 	}
 	if !finite(reach) {
@@ -195,26 +191,26 @@ func (t *test) overlaps(direction float64) bool {
 	if t.Basis == ByRepetitions && t.Base.Runs+t.Head.Runs > 2 {
 		// Pooled repetitions hide that reruns disagree.
 		for _, run := range t.baseSeries.Runs {
-			if t.gap(t.scale(run.Value), direction) <= 0 {
+			if t.gap(t.scale.To(run.Value), direction) <= 0 {
 				return true
 			}
 		}
 	}
-	return min(t.Base.Samples, t.Head.Samples) >= rankSamples && rankTest(t.baseSeries, t.headSeries) > falseAlarms
+	return min(t.Base.Samples, t.Head.Samples) >= rankSamples && rankTest(t.baseSeries, t.headSeries) > change.FalseAlarms
 }
 
-func (t *test) movement(direction float64) Verdict {
-	switch {
-	case t.Better == result.UnknownDirection:
-		return Changed
-	case (direction < 0) == (t.Better == result.Lower):
+func (t *test) movement() Verdict {
+	switch change.Verdict(t.Base.Value, t.Head.Value, t.Better) {
+	case series.VerdictRegression:
+		return Slower
+	case series.VerdictImprovement:
 		return Faster
 	}
-	return Slower
+	return Changed
 }
 
 func (t *test) whyUnknown() string {
-	if t.own.freedom > 0 || len(t.baseSeries.History) > 0 {
+	if t.own.DF > 0 || len(t.baseSeries.History) > 0 {
 		return reasonShort
 	}
 	return reasonOneSample

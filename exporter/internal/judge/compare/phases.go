@@ -5,18 +5,12 @@ import (
 	"path"
 	"slices"
 
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-const (
-	// leastShare is the part of a change that a phase must account for to be named.
-	leastShare = 0.15
-	// deeperShare is the part of a phase's change that makes its child the one to name.
-	deeperShare = 0.7
-	// leastPhase is the part of its total from which a phase is judged.
-	leastPhase = 0.05
-	mostPhases = 3
-)
+// leastPhase is the part of its total from which a phase is judged.
+const leastPhase = 0.05
 
 type phase struct {
 	parent string
@@ -36,28 +30,18 @@ func (l *line) worthJudging(row *Row, base int) bool {
 }
 
 // explain returns the phases that account for much of a row's change.
-func explain(row *Row, tree []phase) []PhaseShare {
-	shares := largestBelow(row.Phase, row.Head.Value-row.Base.Value, tree)
-	return shares[:min(len(shares), mostPhases)]
-}
-
-func largestBelow(parent string, change float64, tree []phase) (largest []PhaseShare) {
+func explain(row *Row, tree []phase) (shares []PhaseShare) {
+	var phases []change.Phase
 	for _, p := range tree {
-		if p.parent != parent || p.outside {
-			continue
+		if !p.outside {
+			// A phase that a side lacks took nothing there.
+			phases = append(phases, change.Phase{Name: p.Phase, Parent: p.parent, Before: cmp.Or(p.Base, &Figure{}).Value, After: cmp.Or(p.Head, &Figure{}).Value})
 		}
-		// A phase that a side lacks took nothing there.
-		s := PhaseShare{Phase: p.Phase, Base: cmp.Or(p.Base, &Figure{}).Value, Head: cmp.Or(p.Head, &Figure{}).Value}
-		if s.Share = (s.Head - s.Base) / change; !finite(s.Share) || s.Share < leastShare {
-			continue
-		}
-		if deeper := largestBelow(p.Phase, change, beyond(parent, tree)); len(deeper) > 0 && deeper[0].Share >= deeperShare*s.Share {
-			s = deeper[0]
-		}
-		largest = append(largest, s)
 	}
-	slices.SortStableFunc(largest, func(a, b PhaseShare) int { return cmp.Compare(b.Share, a.Share) })
-	return largest
+	for _, p := range change.Explain(row.Phase, row.Head.Value-row.Base.Value, phases) {
+		shares = append(shares, PhaseShare{Phase: p.Name, Base: p.Before, Head: p.After, Share: p.Share})
+	}
+	return shares
 }
 
 // movedBelow returns the rows of the topmost phases below parent that have changed.

@@ -1,6 +1,10 @@
 package compare
 
-import "math"
+import (
+	"math"
+
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
+)
 
 const (
 	// leastPeers is how many tracks it takes to say something about one of them.
@@ -12,32 +16,32 @@ const (
 
 // A prior is what the noise of all tracks of a measure says about that of one:
 // as much as a few more samples would. It is fitted as in Smyth's moderated t.
-type prior scatter
+type prior change.SumOfSquares
 
-func fitPrior(peers []scatter) prior {
+func fitPrior(peers []change.SumOfSquares) prior {
 	var (
 		logs   []float64
 		chance float64 // the variance that logs would have if all tracks were alike
 	)
 	for _, s := range peers {
-		if half := s.freedom / 2; s.variance() > 0 {
-			logs, chance = append(logs, math.Log(s.variance()*half)-digamma(half)), chance+trigamma(half)
+		if half := s.DF / 2; s.Variance() > 0 {
+			logs, chance = append(logs, math.Log(s.Variance()*half)-digamma(half)), chance+trigamma(half)
 		}
 	}
 	if len(logs) < leastPeers {
 		return prior{}
 	}
-	l := levelOf(logs)
-	for freedom := float64(mostLent); freedom > 0; freedom -= 0.25 {
-		if half := freedom / 2; trigamma(half) >= l.variance()-chance/l.n {
-			return prior{freedom * math.Exp(l.mean+digamma(half)) / half, freedom}
+	l := change.LevelOf(logs)
+	for df := float64(mostLent); df > 0; df -= 0.25 {
+		if half := df / 2; trigamma(half) >= l.Variance()-chance/l.N {
+			return prior{Sum: df * math.Exp(l.Mean+digamma(half)) / half, DF: df}
 		}
 	}
 	return prior{}
 }
 
 // moderate only ever raises a variance: quiet peers do not excuse a noisy track.
-func (p prior) moderate(s scatter) (variance, freedom float64) {
-	both := s.plus(scatter(p))
-	return max(s.variance(), both.variance()), both.freedom
+func (p prior) moderate(s change.SumOfSquares) (variance, df float64) {
+	both := s.Plus(change.SumOfSquares(p))
+	return max(s.Variance(), both.Variance()), both.DF
 }

@@ -3,6 +3,8 @@ package compare
 import (
 	"math"
 	"slices"
+
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 )
 
 const (
@@ -22,17 +24,17 @@ type bar struct{ once, again float64 }
 // since some were real. Alpha is the chance of passing the bar that is allowed.
 func fitBar(tests []*test, direction, alpha float64, critical criticals) bar {
 	var (
-		byRun    = map[int64][]float64{}
-		freedoms []float64
+		byRun = map[int64][]float64{}
+		dfs   []float64
 	)
 	for _, t := range tests {
-		for _, r := range t.past.residuals {
-			if variance, _ := t.prior.moderate(r.others); r.others.variance() > 0 && r.others.freedom >= leastRunFreedom-1 {
-				byRun[r.run] = append(byRun[r.run], direction*r.size/math.Sqrt(variance))
+		for _, r := range t.past.Residuals {
+			if variance, _ := t.prior.moderate(r.Others); r.Others.Variance() > 0 && r.Others.DF >= change.EnoughDF-1 {
+				byRun[t.past.points[r.Index].Run] = append(byRun[t.past.points[r.Index].Run], direction*r.Size/math.Sqrt(variance))
 			}
 		}
-		if t.past.variance() > 0 {
-			freedoms = append(freedoms, t.freedom)
+		if t.past.Variance() > 0 {
+			dfs = append(dfs, t.df)
 		}
 	}
 	var worst, rare, sizes []float64
@@ -47,18 +49,18 @@ func fitBar(tests []*test, direction, alpha float64, critical criticals) bar {
 	if len(worst) < leastRuns {
 		return bar{}
 	}
-	for _, list := range [][]float64{worst, rare, sizes, freedoms} {
+	for _, list := range [][]float64{worst, rare, sizes, dfs} {
 		slices.Sort(list)
 	}
 	usual := quantile(worst, 0.5)
-	if usual < heavyTails*critical.at(2*math.Ln2/quantile(sizes, 0.5), quantile(freedoms, 0.5)) {
+	if usual < heavyTails*critical.at(2*math.Ln2/quantile(sizes, 0.5), quantile(dfs, 0.5)) {
 		return bar{}
 	}
 	// The logarithm of a maximum has Gumbel's distribution.
 	gumbel := func(q float64) float64 { return -math.Log(-math.Log(q)) }
 	scale := math.Log(quantile(worst, 0.85)/quantile(worst, 0.15)) / (gumbel(0.85) - gumbel(0.15))
 	// A run that holds a part of the tracks has had only a part of the chances.
-	alpha *= min(quantile(sizes, 0.5)/float64(len(freedoms)), 1)
+	alpha *= min(quantile(sizes, 0.5)/float64(len(dfs)), 1)
 	once := usual * math.Exp(min(scale, wildest)*(gumbel(1-alpha)-gumbel(0.5)))
 	return bar{min(once, beyondSeen*worst[len(worst)-1]), quantile(rare, 0.5)}
 }
@@ -73,7 +75,7 @@ func (t *test) bar(direction float64) bar {
 // spikeReach returns how far each of the head's runs must be from the base to be no spike.
 func (t *test) spikeReach(direction, stdErr float64) float64 {
 	sigmas := t.bar(direction).once
-	if t.head.n > 1 {
+	if t.head.N > 1 {
 		sigmas = t.bar(direction).again
 	}
 	return sigmas * max(stdErr, math.Sqrt(t.variance))
@@ -82,10 +84,10 @@ func (t *test) spikeReach(direction, stdErr float64) float64 {
 // baseIsSpike reports whether the head may only have gone back to the level
 // that a lone run of the base had strayed from.
 func (t *test) baseIsSpike(direction float64) bool {
-	if t.Basis != ByHistory || t.past.last.n == 0 || t.base.n > 1 || t.baseIsOnLevel() {
+	if t.Basis != ByHistory || t.past.Last.N == 0 || t.base.N > 1 || t.baseIsOnLevel() {
 		return false
 	}
 	sigma := math.Sqrt(t.variance)
-	strayed, beyond := direction*(t.past.last.mean-t.base.mean), direction*(t.head.mean-t.past.last.mean)
-	return strayed > 0 && strayed < t.bar(-direction).once*sigma && beyond < max(t.bar(direction).once, spikeSigmas)*sigma
+	strayed, beyond := direction*(t.past.Last.Mean-t.base.Mean), direction*(t.head.Mean-t.past.Last.Mean)
+	return strayed > 0 && strayed < t.bar(-direction).once*sigma && beyond < max(t.bar(direction).once, change.SpikeSigmas)*sigma
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/aclements/go-moremath/stats"
+
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 )
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
@@ -19,62 +21,27 @@ func quantile(sorted []float64, q float64) float64 {
 	return sorted[i]*(1-part) + sorted[i+1]*part
 }
 
-// A scatter is a sum of squared deviations, with its degrees of freedom.
-type scatter struct{ squares, freedom float64 }
-
-func (s scatter) plus(t scatter) scatter {
-	return scatter{s.squares + t.squares, s.freedom + t.freedom}
-}
-
-// variance is 0 where it is unknown, or no more than arithmetic leaves.
-func (s scatter) variance() float64 {
-	if s.freedom <= 0 || s.squares < 1e-22 {
-		return 0
-	}
-	return s.squares / s.freedom
-}
-
-// A level is the mean of n values, and their scatter around it.
-type level struct {
-	mean, n float64
-	scatter
-}
-
-func levelOf(x []float64) level {
-	l := level{mean: stats.Mean(x), n: float64(len(x))}
-	for _, v := range x {
-		l.squares += (v - l.mean) * (v - l.mean)
-	}
-	l.freedom = l.n - 1
-	return l
-}
-
 // trimmedLevel sets aside an eighth at either end, as in Yuen's test, so that a
 // stray repetition cannot hide a change. It reorders x.
-func trimmedLevel(x []float64) level {
+func trimmedLevel(x []float64) change.Level {
 	slices.Sort(x)
 	cut := len(x) / 8
 	kept := x[cut : len(x)-cut]
 	for i := range cut {
 		x[i], x[len(x)-1-i] = kept[0], kept[len(kept)-1]
 	}
-	l := levelOf(kept)
-	l.squares = levelOf(x).squares
+	l := change.LevelOf(kept)
+	l.Sum = change.LevelOf(x).Sum
 	return l
-}
-
-// twoSided returns the chance of a t as far from 0.
-func twoSided(t, freedom float64) float64 {
-	return min(2*stats.TDist{V: freedom}.CDF(-min(math.Abs(t), 1e9)), 1)
 }
 
 // criticals remembers the values of t that have some two-sided chance.
 type criticals map[[2]float64]float64
 
-func (c criticals) at(p, freedom float64) float64 {
-	key := [2]float64{p, freedom}
+func (c criticals) at(p, df float64) float64 {
+	key := [2]float64{p, df}
 	if _, known := c[key]; !known {
-		c[key] = -stats.InvCDF(stats.TDist{V: freedom})(p / 2)
+		c[key] = -stats.InvCDF(stats.TDist{V: df})(p / 2)
 	}
 	return c[key]
 }

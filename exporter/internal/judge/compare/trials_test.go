@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -141,7 +142,7 @@ func TestAllTrials(t *testing.T) {
 				alarms, found, doubted := d.try(t, noise, *trials)
 				t.Logf("%v %s: %.1f%% false alarms, %.1f%% found, %.1f%% in doubt", d, noise.name, 100*alarms, 100*found, 100*doubted)
 				// Three standard errors above the bound, which needs a history if whole runs have outliers.
-				if bound := d.history > 0 || d.between == 0 || noise.name == normal.name; bound && alarms > falseAlarms+3*math.Sqrt(falseAlarms/float64(*trials)) {
+				if bound := d.history > 0 || d.between == 0 || noise.name == normal.name; bound && alarms > change.FalseAlarms+3*math.Sqrt(change.FalseAlarms/float64(*trials)) {
 					t.Error("too many false alarms")
 				}
 			})

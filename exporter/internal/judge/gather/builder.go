@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -54,6 +55,6 @@ func (b *builder) remember(t result.Track, p compare.Point) {
 	t.Branch = ""
 	if i, ok := b.index[t]; ok {
 		s := &b.Series[i]
-		s.History = append(s.History[max(len(s.History)+1-compare.HistoryRuns, 0):], p)
+		s.History = append(s.History[max(len(s.History)+1-change.NoiseRuns, 0):], p)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -51,7 +52,7 @@ func (q *search) load(ctx context.Context, name string, choices []choice) (compa
 	b.Warnings = append(doubts, b.Warnings...)
 	for l, run := range first {
 		sorted := slices.SortedFunc(maps.Values(tracks[l]), func(a, b *ledger.Track) int { return cmp.Compare(a.ID, b.ID) })
-		if err := q.loadHistory(ctx, b, sorted, q.earlier(run, compare.HistoryRuns)); err != nil {
+		if err := q.loadHistory(ctx, b, sorted, q.earlier(run, change.NoiseRuns)); err != nil {
 			return compare.Side{}, err
 		}
 	}

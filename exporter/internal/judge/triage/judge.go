@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/exporter/steps"
@@ -43,7 +44,7 @@ func (r *round) judge(d detection) []*finding {
 			math.Abs(remaining(s.After, findings[last].Before, findings[last].After)) <= recoveredShare {
 			f.Decision, f.Decision.All, f.Decision.Level = findings[last].Decision, false, s.After
 		}
-		f.Verdict, f.State = verdict(s, judging.Better), state(s, all, f.Decision)
+		f.Verdict, f.State = change.Verdict(s.Before, s.After, judging.Better), state(s, all, f.Decision)
 		f.sharp = f.moved && math.Abs(s.After-s.Before) >= sharpSigmas*steps.Noise(h.points)*math.Abs(s.Before)
 		// Where timers overlap, nothing is left over, and a rise from that says
 		// only that they overlap less. A real cost shows in the parent.
@@ -68,18 +69,7 @@ func (r *round) newFinding(track *ledger.Track, known *ledger.Step, s steps.Step
 }
 
 func matters(s steps.Step, j config.Judging) bool {
-	size := math.Abs(s.After - s.Before)
-	return size > 0 && size >= j.MinAbsoluteChange && size >= j.MinChange*math.Abs(s.Before)
-}
-
-func verdict(s steps.Step, better result.Direction) string {
-	switch {
-	case better == result.UnknownDirection:
-		return series.VerdictChange
-	case (s.After < s.Before) == (better == result.Lower):
-		return series.VerdictImprovement
-	}
-	return series.VerdictRegression
+	return change.Matters(s.Before, s.After, j.MinChange, j.MinAbsoluteChange)
 }
 
 // remaining returns the share of a step that is left at a level.

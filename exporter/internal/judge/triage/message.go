@@ -3,7 +3,6 @@ package triage
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"net/url"
 	"regexp"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/selector"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -77,7 +77,7 @@ func (t *Triage) worstByWorkload(steps []*ledger.Step) []*ledger.Step {
 		}
 		return rank
 	}
-	size := func(s *ledger.Step) float64 { return math.Abs(math.Log(math.Abs(s.After / s.Before))) }
+	size := func(s *ledger.Step) float64 { return change.Size(s.Before, s.After) }
 	steps = slices.Clone(steps)
 	slices.SortStableFunc(steps, func(a, b *ledger.Step) int {
 		return cmp.Or(cmp.Compare(standing(b), standing(a)), cmp.Compare(size(b), size(a)))

@@ -1,23 +1,17 @@
 package triage
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-const (
-	// phasePoints is how many points on either side of a step give a phase's levels.
-	phasePoints = 5
-	// leastShare is the part of a step that a phase must account for to be named.
-	leastShare = 0.15
-	// deeperShare is the part of a phase's change that makes its child the one to name.
-	deeperShare = 0.7
-)
+// phasePoints is how many points on either side of a step give a phase's levels.
+const phasePoints = 5
 
 // explain names the phases behind each step whose range or state is new.
 func (r *round) explain(ctx context.Context) error {
@@ -39,40 +33,21 @@ func (r *round) explain(ctx context.Context) error {
 	}
 	phases := slices.DeleteFunc(slices.Clone(r.ledger.Tracks()), func(t *ledger.Track) bool { return t.ParentPhase == "" || wanted[treeOf(t)] == nil })
 
-	shares := map[*finding][]phaseShare{}
+	shares := map[*finding][]change.Phase{}
 	err := r.ledger.Points(ctx, phases, ledger.Always(), func(t *ledger.Track, points []ledger.Point) error {
 		h := newHistory(r.order, points)
 		for _, f := range wanted[treeOf(t)] {
 			if before, after, ok := h.levelsAround(r.order.rank(f.BaseRun), r.order.rank(f.Run), phasePoints); ok {
-				shares[f] = append(shares[f], phaseShare{t.ParentPhase, ledger.PhaseShare{Phase: t.Phase, Share: (after - before) / (f.After - f.Before)}})
+				shares[f] = append(shares[f], change.Phase{Name: t.Phase, Parent: t.ParentPhase, Before: before, After: after})
 			}
 		}
 		return nil
 	})
-	for f, all := range shares {
-		slices.SortStableFunc(all, func(a, b phaseShare) int { return cmp.Compare(b.Share, a.Share) })
+	for f, tree := range shares {
 		f.Phases = [len(f.Phases)]ledger.PhaseShare{}
-		copy(f.Phases[:], largestBelow(r.ledger.Track(f.Track).Phase, all))
+		for i, p := range change.Explain(r.ledger.Track(f.Track).Phase, f.After-f.Before, tree) {
+			f.Phases[i] = ledger.PhaseShare{Phase: p.Name, Share: p.Share}
+		}
 	}
 	return err
-}
-
-type phaseShare struct {
-	parent string
-	ledger.PhaseShare
-}
-
-// largestBelow returns the children of a phase that account for much of a step,
-// each narrowed to the descendant that accounts for most of it. All is largest first.
-func largestBelow(parent string, all []phaseShare) (largest []ledger.PhaseShare) {
-	for _, child := range all {
-		if child.parent != parent || child.Share < leastShare {
-			continue
-		}
-		if deeper := largestBelow(child.Phase, all); len(deeper) > 0 && deeper[0].Share >= deeperShare*child.Share {
-			child.PhaseShare = deeper[0]
-		}
-		largest = append(largest, child.PhaseShare)
-	}
-	return largest
 }

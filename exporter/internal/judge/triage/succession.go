@@ -3,6 +3,7 @@ package triage
 import (
 	"slices"
 
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/exporter/steps"
@@ -116,7 +117,7 @@ func (r *round) judgeSuccession(all *succession) {
 		atStart := s
 		atStart.Index = 0
 		f.Verdict, f.Drift, f.State = series.VerdictEnvironment, false, state(atStart, e.steps, f.Decision)
-		if verdict(s, judging.Better) != series.VerdictImprovement {
+		if change.Verdict(s.Before, s.After, judging.Better) != series.VerdictImprovement {
 			r.weigh(f, s, joined, e.track.Suite)
 		}
 		r.found, e.findings = append(r.found, f), append(e.findings, f)
