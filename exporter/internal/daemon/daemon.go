@@ -15,8 +15,10 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/intake/tail"
+	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/serve/notify"
@@ -62,6 +64,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, l.Close()) }()
 
+	past := history.New(l.Findings, &o.Config, o.Log)
 	engine := query.New(l.Findings, o.Config.Limits)
 	metrics := newRegistry(l.Results, o.Version)
 	engine.AnswerHealth(metrics)
@@ -93,10 +96,11 @@ func Run(ctx context.Context, o Options) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stages.Go(func() { tailer.Run(ctx) })
-	judge := triage.New(l.StepWriter, l.AlertWriter, triage.Options{
-		Config: o.Config, Post: o.Webhook != nil,
+	alerter := alerting.New(l.AlertWriter, past, alerting.Options{
+		Config: &o.Config, Post: o.Webhook != nil,
 		OwnURL: link(o.ExternalURL, "http://"+listener.Addr().String()), GrafanaURL: link(o.GrafanaURL, defaultGrafanaURL),
-	}, o.Log)
+	})
+	judge := triage.New(l.StepWriter, past, &o.Config, alerter.Update, o.Log)
 	stages.Go(func() {
 		// Alerts about a history that is still being read would be premature.
 		select {
@@ -128,10 +132,11 @@ func Run(ctx context.Context, o Options) (err error) {
 	})
 
 	return o.serve(ctx, listener, &web.Server{
-		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: engine, Triage: judge, Ingester: ingester, Sinks: sinks, Metrics: gatherer,
+		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: engine, History: past, Triage: judge, Alerter: alerter, Config: &o.Config,
+		Ingester: ingester, Sinks: sinks, Metrics: gatherer,
 		Doctor: func(ctx context.Context) []api.Finding { return o.examine(ctx, l, sinks) },
 		Access: web.Access{Token: o.Token, UploadToken: o.UploadToken, Loopback: onLoopback(listener)},
-		Limits: o.Config.Limits, Log: o.Log, Ready: tailer.CaughtUp(), GrafanaURL: link(o.GrafanaURL, ""),
+		Log:    o.Log, Ready: tailer.CaughtUp(), GrafanaURL: link(o.GrafanaURL, ""),
 	})
 }
 

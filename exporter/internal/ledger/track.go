@@ -68,6 +68,9 @@ func (l Results) Measures() map[MeasureKey]Measure {
 	return l.measures
 }
 
+// MeasureOf returns the measure of a track.
+func (l Results) MeasureOf(t *Track) Measure { return l.Measures()[MeasureKey{t.Suite, t.Measure}] }
+
 func (ch *changes) loadTracks(ctx context.Context, db queryer) error {
 	type row struct {
 		key     MeasureKey

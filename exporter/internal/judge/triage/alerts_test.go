@@ -41,7 +41,7 @@ func TestOneAlertTellsOfManyWorkloads(t *testing.T) {
 	for _, after := range []time.Duration{23 * time.Hour, 25 * time.Hour} {
 		s.now = closed.Add(after)
 		s.sync()
-		if held, ok := s.ledger.Alerts()[key]; ok != (after < endedHold) || held.Value != 0 {
+		if held, ok := s.ledger.Alerts()[key]; ok != (after < 24*time.Hour) || held.Value != 0 {
 			t.Errorf("after %v: got %+v", after, held)
 		}
 	}

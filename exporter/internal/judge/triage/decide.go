@@ -48,7 +48,7 @@ func (t *Triage) named(steps []*ledger.Step, target string) []*ledger.Step {
 	o := t.order.Load()
 	i := slices.IndexFunc(steps, func(s *ledger.Step) bool { return t.hasRange(s, target) })
 	return slices.DeleteFunc(slices.Clone(steps), func(s *ledger.Step) bool {
-		near := i >= 0 && (o == nil || o.spanOf(s).overlaps(o.spanOf(steps[i]), mostSlack))
+		near := i >= 0 && (o == nil || spanOf(o, s).overlaps(spanOf(o, steps[i]), mostSlack))
 		return !near && s.ID.String() != target && s.Incident.String() != target
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/steps"
 )
@@ -12,14 +13,14 @@ import (
 // A detection is what the detector makes of a track's history.
 type detection struct {
 	track *ledger.Track
-	history
+	timeline
 	steps []steps.Step
 	noise float64
 }
 
 // eachHistory runs the detector on all cores, and visits its detections in order
 // of track. It leaves out tracks that have no points in span, or are ignored.
-func (t *Triage) eachHistory(ctx context.Context, o *order, tracks []*ledger.Track, span ledger.Span, visit func(detection)) error {
+func (t *Triage) eachHistory(ctx context.Context, o *history.View, tracks []*ledger.Track, span ledger.Span, visit func(detection)) error {
 	type job struct {
 		track  *ledger.Track
 		points []ledger.Point

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/exporter/steps"
@@ -14,7 +15,7 @@ import (
 //
 // It adds to detected those that alert and that the data still bears out: a step
 // near the detector's threshold would otherwise come and go.
-func (r *round) identify(h history, detected []steps.Step, known []ledger.Step, judging config.Judging) ([]steps.Step, []*ledger.Step) {
+func (r *round) identify(h timeline, detected []steps.Step, known []ledger.Step, judging config.Judging) ([]steps.Step, []*ledger.Step) {
 	type pair struct {
 		distance, detected int
 		known              *ledger.Step
@@ -44,7 +45,7 @@ func (r *round) identify(h history, detected []steps.Step, known []ledger.Step, 
 		if !ok || same[k.ID] || k.News != ledger.Alerting || !matters(was, judging) {
 			continue
 		}
-		before, after, ok := h.levelsAround(r.order.rank(k.BaseRun), r.order.rank(k.Run), standingPoints)
+		before, after, ok := h.levelsAround(r.order.Rank(k.BaseRun), r.order.Rank(k.Run), standingPoints)
 		if ok && len(h.points)-was.Index >= leastLevel && (after-before)/(k.After-k.Before) >= standingShare {
 			detected, matches = append(detected, was), append(matches, &known[i])
 		}
@@ -75,12 +76,12 @@ func seniority(s *ledger.Step) int {
 
 // locate returns a known step as the detector would give it for h. Late runs may
 // have filled its range; it is then taken to be as near as it can to an index.
-func (r *round) locate(h history, k *ledger.Step, near int) (steps.Step, bool) {
-	base, rank := r.order.rank(k.BaseRun), r.order.rank(k.Run)
+func (r *round) locate(h timeline, k *ledger.Step, near int) (steps.Step, bool) {
+	base, rank := r.order.Rank(k.BaseRun), r.order.Rank(k.Run)
 	from, to := h.index(base+1), h.index(rank)
 	// A decision outlasts a rebase of the step's commit.
-	rebased := rank == leftOut && base != leftOut && k.Decision.State != ""
-	if base == leftOut {
+	rebased := rank == history.LeftOut && base != history.LeftOut && k.Decision.State != ""
+	if base == history.LeftOut {
 		from = to
 	} else if rebased {
 		to = from
@@ -89,5 +90,5 @@ func (r *round) locate(h history, k *ledger.Step, near int) (steps.Step, bool) {
 	if k.Drift {
 		s.Index, s.Span = from, min(to+1, len(h.points))-from
 	}
-	return s, (rank != leftOut || rebased) && s.Index > 0
+	return s, (rank != history.LeftOut || rebased) && s.Index > 0
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -21,7 +22,7 @@ const (
 
 // A class holds the steps that may share an incident.
 type class struct {
-	line
+	history.Line
 	drift bool
 	// toolchain and machine are those that took over, for an environment step.
 	environment        bool
@@ -30,7 +31,7 @@ type class struct {
 
 func (r *round) classOf(s *ledger.Step) class {
 	t := r.ledger.Track(s.Track)
-	c := class{line: line{t.Suite, t.Branch}, drift: s.Drift}
+	c := class{Line: history.Line{Suite: t.Suite, Branch: t.Branch}, drift: s.Drift}
 	if s.Verdict == series.VerdictEnvironment {
 		c.environment, c.toolchain, c.machine = true, t.Toolchain, t.Machine
 	}
@@ -40,7 +41,7 @@ func (r *round) classOf(s *ledger.Step) class {
 // A span is the ranks after base, up to and with last.
 type span struct{ base, last int }
 
-func (o *order) spanOf(s *ledger.Step) span { return span{o.rank(s.BaseRun), o.rank(s.Run)} }
+func spanOf(o *history.View, s *ledger.Step) span { return span{o.Rank(s.BaseRun), o.Rank(s.Run)} }
 
 func (s span) overlaps(t span, slack int) bool { return s.base < t.last+slack && t.base < s.last+slack }
 
@@ -87,7 +88,7 @@ func (r *round) homes() (byClass map[class][]*home, byID map[ledger.IncidentID]*
 		}
 		h.closed = h.fixed && !firing
 		typical := ledger.TypicalStep(in.Steps)
-		if h.span, byID[in.ID] = r.order.spanOf(typical), h; h.base != leftOut && h.last != leftOut {
+		if h.span, byID[in.ID] = spanOf(r.order, typical), h; h.base != history.LeftOut && h.last != history.LeftOut {
 			byClass[r.classOf(typical)] = append(byClass[r.classOf(typical)], h)
 		}
 	}
@@ -108,11 +109,11 @@ func (r *round) assignIncidents() {
 	}
 	votes := map[vote]int{}
 	for _, f := range movers {
-		votes[vote{r.classOf(&f.Step), r.order.spanOf(&f.Step)}]++
+		votes[vote{r.classOf(&f.Step), spanOf(r.order, &f.Step)}]++
 	}
 	// The common ranges first, and the short: strays and rare tracks then join those.
 	slices.SortStableFunc(movers, func(a, b *finding) int {
-		s, t := r.order.spanOf(&a.Step), r.order.spanOf(&b.Step)
+		s, t := spanOf(r.order, &a.Step), spanOf(r.order, &b.Step)
 		return cmp.Or(cmp.Compare(s.last-s.base, t.last-t.base),
 			cmp.Compare(votes[vote{r.classOf(&b.Step), t}], votes[vote{r.classOf(&a.Step), s}]), cmp.Compare(s.last, t.last))
 	})
@@ -121,7 +122,7 @@ func (r *round) assignIncidents() {
 		h := r.findHome(f, homes[key], byID[f.Incident], key.environment)
 		if h == nil {
 			last++
-			h = &home{id: last, span: r.order.spanOf(&f.Step)}
+			h = &home{id: last, span: spanOf(r.order, &f.Step)}
 			homes[key] = append(homes[key], h)
 		}
 		if f.Incident != h.id {
@@ -138,7 +139,7 @@ func (r *round) assignIncidents() {
 // findHome returns the best incident for a step, which may be the one that it
 // has, or nil. One whose range it shares beats one that is only near.
 func (r *round) findHome(f *finding, homes []*home, present *home, handover bool) *home {
-	own, reach := r.order.spanOf(&f.Step), 0
+	own, reach := spanOf(r.order, &f.Step), 0
 	if handover {
 		reach = longestOverlap
 	}

@@ -27,7 +27,7 @@ const (
 
 // judge finds a track's steps and its standing.
 func (r *round) judge(d detection) []*finding {
-	track, h, all, judging := d.track, d.history, d.steps, r.JudgingOf(d.track)
+	track, h, all, judging := d.track, d.timeline, d.steps, r.JudgingOf(d.track)
 	detected := slices.DeleteFunc(slices.Clone(all), func(s steps.Step) bool { return !matters(s, judging) })
 	known := slices.DeleteFunc(slices.Clone(r.known[track.ID]), func(s ledger.Step) bool { return s.Verdict == series.VerdictEnvironment })
 	detected, matches := r.identify(h, detected, known, judging)
@@ -91,13 +91,13 @@ func state(s steps.Step, all []steps.Step, decision ledger.Decision) string {
 
 // weigh decides whether an open step alerts by its own evidence. It is news only
 // if the data from before the maximum age had not proven it already.
-func (r *round) weigh(f *finding, s steps.Step, h history, suite string) {
+func (r *round) weigh(f *finding, s steps.Step, h timeline, suite string) {
 	if f.State != series.StateOpen || f.News != ledger.Unproven {
 		return
 	}
 	tracks := r.watched[suite]
 	var confirmedThen, provenThen bool
-	if old := h.until(r.now.Add(-r.Config.Alerts.MaxAge).UnixMilli()); len(old) == len(h.points) {
+	if old := h.until(r.now.Add(-r.config.Alerts.MaxAge).UnixMilli()); len(old) == len(h.points) {
 		confirmedThen, provenThen = true, true
 	} else if len(old) > s.Index && !f.outgrown {
 		for _, then := range steps.Detect(old) {
@@ -117,7 +117,7 @@ func (r *round) weigh(f *finding, s steps.Step, h history, suite string) {
 // standing takes the newest level as the baseline, unless it is in doubt or a
 // regression that nobody has accepted. A dismissed step parts no levels.
 func standing(d detection, detected []steps.Step, findings []*finding) ledger.TrackState {
-	h := d.history
+	h := d.timeline
 	from, to := 0, len(h.points)
 	for _, s := range slices.Backward(d.steps) {
 		var f finding

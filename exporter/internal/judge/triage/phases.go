@@ -37,7 +37,7 @@ func (r *round) explain(ctx context.Context) error {
 	err := r.ledger.Points(ctx, phases, ledger.Always(), func(t *ledger.Track, points []ledger.Point) error {
 		h := newHistory(r.order, points)
 		for _, f := range wanted[treeOf(t)] {
-			if before, after, ok := h.levelsAround(r.order.rank(f.BaseRun), r.order.rank(f.Run), phasePoints); ok {
+			if before, after, ok := h.levelsAround(r.order.Rank(f.BaseRun), r.order.Rank(f.Run), phasePoints); ok {
 				shares[f] = append(shares[f], change.Phase{Name: t.Phase, Parent: t.ParentPhase, Before: before, After: after})
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
@@ -107,7 +108,7 @@ func TestSlangDayByDay(t *testing.T) {
 	for _, id := range slices.Sorted(maps.Keys(opened)) {
 		base, commit := s.ledger.Commits(opened[id])
 		now := s.ledger.Steps()[id-1]
-		t.Logf("%v %.9s..%.9s %s: now %s", now.Incident, base, commit, s.triage.describe(opened[id]), now.State)
+		t.Logf("%v %.9s..%.9s %s: now %s", now.Incident, base, commit, display.Track(s.ledger.Track(now.Track).Track), now.State)
 	}
 
 	incidents := map[ledger.IncidentID]int{}

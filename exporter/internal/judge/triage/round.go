@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -14,7 +15,7 @@ import (
 // A round is one judging of some tracks.
 type round struct {
 	*Triage
-	order *order
+	order *history.View
 	now   time.Time
 	// known are the stored steps, with any new decisions, by track.
 	known map[ledger.TrackID][]ledger.Step
@@ -38,7 +39,7 @@ type finding struct {
 	outgrown bool
 }
 
-func (t *Triage) newRound(o *order, now time.Time, decisions map[ledger.StepID]ledger.Decision) *round {
+func (t *Triage) newRound(o *history.View, now time.Time, decisions map[ledger.StepID]ledger.Decision) *round {
 	r := &round{
 		Triage: t, order: o, now: now,
 		known: map[ledger.TrackID][]ledger.Step{}, watched: map[string]int{}, standings: map[ledger.TrackID]ledger.TrackState{},
@@ -59,7 +60,7 @@ func (t *Triage) newRound(o *order, now time.Time, decisions map[ledger.StepID]l
 func (r *round) judgeAll(ctx context.Context, tracks []*ledger.Track) error {
 	succession := newSuccession(tracks)
 	if err := r.eachHistory(ctx, r.order, tracks, ledger.Always(), func(d detection) {
-		succession.note(d.track, d.history, d.steps, r.judge(d))
+		succession.note(d.track, d.timeline, d.steps, r.judge(d))
 	}); err != nil {
 		return err
 	}
@@ -90,7 +91,7 @@ func (r *round) retireTheRest(tracks []*ledger.Track) {
 func (r *round) store(tx *ledger.StepTx, tracks []*ledger.Track, rest map[ledger.TrackID]ledger.TrackState) error {
 	stored := r.ledger.Steps()
 	// New steps are numbered in order of time.
-	slices.SortStableFunc(r.found, func(a, b *finding) int { return cmp.Compare(r.order.runs[a.Run-1].Time, r.order.runs[b.Run-1].Time) })
+	slices.SortStableFunc(r.found, func(a, b *finding) int { return cmp.Compare(r.ledger.Run(a.Run).Time, r.ledger.Run(b.Run).Time) })
 	for _, f := range r.found {
 		if f.State != series.StateOpen && f.News == ledger.Alerting {
 			f.News = ledger.Stale

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/steps"
 )
@@ -21,11 +22,11 @@ const (
 
 // screen parts tracks into those to judge, and the new standings of the rest.
 // The runs are those that have changed.
-func (t *Triage) screen(ctx context.Context, o *order, tracks []*ledger.Track, runs []ledger.RunID) (judge []*ledger.Track, rest map[ledger.TrackID]ledger.TrackState, err error) {
+func (t *Triage) screen(ctx context.Context, o *history.View, tracks []*ledger.Track, runs []ledger.RunID) (judge []*ledger.Track, rest map[ledger.TrackID]ledger.TrackState, err error) {
 	s := screening{Triage: t, order: o, loud: map[kin]bool{}, quiet: map[ledger.TrackID]ledger.TrackState{}}
-	byLine := map[line][]*ledger.Track{}
+	byLine := map[history.Line][]*ledger.Track{}
 	for _, track := range tracks {
-		key := kinOf(track).line
+		key := kinOf(track).Line
 		byLine[key] = append(byLine[key], track)
 	}
 	for key, ofLine := range byLine {
@@ -44,24 +45,24 @@ func (t *Triage) screen(ctx context.Context, o *order, tracks []*ledger.Track, r
 
 type screening struct {
 	*Triage
-	order *order
+	order *history.View
 	loud  map[kin]bool
 	quiet map[ledger.TrackID]ledger.TrackState
 }
 
-func (s *screening) line(ctx context.Context, key line, tracks []*ledger.Track, changed []ledger.RunID) error {
+func (s *screening) line(ctx context.Context, key history.Line, tracks []*ledger.Track, changed []ledger.RunID) error {
 	commits, end := 0, ledger.Span{From: math.MaxInt64, To: math.MaxInt64}
-	for _, run := range slices.Backward(s.order.lines[key]) {
-		rank := s.order.rank(run.ID)
-		if commits = max(commits, rank+1); rank != leftOut && rank >= commits-screenCommits {
+	for _, run := range slices.Backward(s.order.Lines[key]) {
+		rank := s.order.Rank(run.ID)
+		if commits = max(commits, rank+1); rank != history.LeftOut && rank >= commits-screenCommits {
 			end.From = min(end.From, run.Time)
 		}
 	}
 	inLine := func(id ledger.RunID) bool {
 		run := s.ledger.Run(id)
-		return line{run.Suite, run.Branch} == key
+		return history.Line{Suite: run.Suite, Branch: run.Branch} == key
 	}
-	recent := func(id ledger.RunID) bool { return s.order.rank(id) >= commits-screenCommits/2 }
+	recent := func(id ledger.RunID) bool { return s.order.Rank(id) >= commits-screenCommits/2 }
 	if commits < longHistory || slices.ContainsFunc(changed, func(id ledger.RunID) bool { return inLine(id) && !recent(id) }) {
 		for _, track := range tracks {
 			s.loud[kinOf(track)] = true

@@ -3,6 +3,7 @@ package triage
 import (
 	"slices"
 
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -19,11 +20,11 @@ const (
 
 // Tracks are kin if they differ only in toolchain or machine.
 type kin struct {
-	line
+	history.Line
 	key result.Key
 }
 
-func kinOf(t *ledger.Track) kin { return kin{line{t.Suite, t.Branch}, t.Key} }
+func kinOf(t *ledger.Track) kin { return kin{history.Line{Suite: t.Suite, Branch: t.Branch}, t.Key} }
 
 // A succession gathers the two ends of the tracks that have kin.
 type succession struct {
@@ -35,7 +36,7 @@ type succession struct {
 type ends struct {
 	track *ledger.Track
 	// head is the start of its first level, and tail the end of its last.
-	head, tail  history
+	head, tail  timeline
 	first, last int // ranks
 	steps       []steps.Step
 	findings    []*finding
@@ -51,7 +52,7 @@ func newSuccession(tracks []*ledger.Track) *succession {
 	return s
 }
 
-func (s *succession) note(track *ledger.Track, h history, detected []steps.Step, findings []*finding) {
+func (s *succession) note(track *ledger.Track, h timeline, detected []steps.Step, findings []*finding) {
 	key, n := kinOf(track), len(h.points)
 	if s.size[key] < 2 {
 		return
@@ -96,7 +97,7 @@ func (r *round) judgeSuccession(all *succession) {
 		if e.last >= old.last+leastLevel {
 			old.heir = e
 		}
-		joined := history{slices.Concat(old.tail.points, e.head.points), slices.Concat(old.tail.at, e.head.at)}
+		joined := timeline{slices.Concat(old.tail.points, e.head.points), slices.Concat(old.tail.at, e.head.at)}
 		detected, judging := steps.Detect(joined.points), r.JudgingOf(e.track)
 		i := slices.IndexFunc(detected, func(s steps.Step) bool {
 			// One that is further from the handover is a commit's.

@@ -1,5 +1,5 @@
 // Package triage runs the detector over tracks as their results change, keeps
-// what it finds as steps and incidents whose ids last, and decides what alerts.
+// what it finds as steps and incidents whose ids last.
 package triage
 
 import (
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
@@ -25,40 +26,34 @@ const (
 	fetchTime = time.Minute
 )
 
-// Options are the settings of a [Triage].
-type Options struct {
-	Config config.Config
-	// OwnURL and GrafanaURL are where the links in alerts lead.
-	OwnURL, GrafanaURL string
-	// Post has each alert put in the outbox when it begins and when it ends.
-	Post bool
-}
-
-// A Triage keeps the steps and alerts of a ledger. It is safe for concurrent use.
+// A Triage keeps the steps of a ledger. It is safe for concurrent use.
 type Triage struct {
-	Options
+	config  *config.Config
+	history *history.History
+	// judged is called after each look for steps, before the next can begin.
+	judged func(context.Context, *history.View, time.Time) error
 	ledger ledger.StepWriter
-	alerts ledger.AlertWriter
 	log    *slog.Logger
 
-	mu   sync.Mutex // held while judging
-	logs gitLogs
+	mu sync.Mutex // held while judging
+	// head is the last journal entry that has been judged.
+	head int64
 	// screenings counts those of each track, which tells when it is its turn to be judged.
 	screenings map[ledger.TrackID]int64
 	// order is nil until all tracks have been judged once.
-	order atomic.Pointer[order]
+	order atomic.Pointer[history.View]
 }
 
 // New returns a Triage for l.
-func New(l ledger.StepWriter, alerts ledger.AlertWriter, o Options, log *slog.Logger) *Triage {
-	return &Triage{Options: o, ledger: l, alerts: alerts, log: log, logs: gitLogs{log: log}, screenings: map[ledger.TrackID]int64{}}
+func New(l ledger.StepWriter, h *history.History, c *config.Config, judged func(context.Context, *history.View, time.Time) error, log *slog.Logger) *Triage {
+	return &Triage{config: c, history: h, judged: judged, ledger: l, log: log, screenings: map[ledger.TrackID]int64{}}
 }
 
 // Run keeps steps and alerts up to date until ctx ends.
 func (t *Triage) Run(ctx context.Context) {
 	var fetching sync.WaitGroup
 	defer fetching.Wait()
-	for _, r := range t.Config.Repositories {
+	for _, r := range t.config.Repositories {
 		if r.Fetch {
 			fetching.Go(func() { t.keepFetching(ctx, gitlog.Clone(r.Path)) })
 		}
@@ -116,7 +111,7 @@ func (t *Triage) Sync(ctx context.Context, now time.Time) error {
 // sync also applies decisions, by step.
 func (t *Triage) sync(ctx context.Context, now time.Time, decisions map[ledger.StepID]ledger.Decision) error {
 	head, _ := t.ledger.Head()
-	order := newOrder(t.ledger.Runs(), t.logs.reader(ctx, &t.Config))
+	order := t.history.Refresh(ctx)
 	tracks, rest, err := t.tracksToJudge(ctx, head, order, decisions)
 	if err != nil {
 		return err
@@ -130,13 +125,13 @@ func (t *Triage) sync(ctx context.Context, now time.Time, decisions map[ledger.S
 			return err
 		}
 	}
-	order.head = head
+	t.head = head
 	t.order.Store(order)
-	return t.updateAlerts(ctx, order, now)
+	return t.judged(ctx, order, now)
 }
 
 // tracksToJudge also returns the new standings of changed tracks that need no judging.
-func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, decisions map[ledger.StepID]ledger.Decision) ([]*ledger.Track, map[ledger.TrackID]ledger.TrackState, error) {
+func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *history.View, decisions map[ledger.StepID]ledger.Decision) ([]*ledger.Track, map[ledger.TrackID]ledger.TrackState, error) {
 	// The pushes of a pull request are drafts of one change, not a history.
 	all := func(wanted func(*ledger.Track) bool) []*ledger.Track {
 		return slices.DeleteFunc(slices.Clone(t.ledger.Tracks()), func(track *ledger.Track) bool { return ledger.IsPullRequest(track.Branch) || !wanted(track) })
@@ -145,7 +140,7 @@ func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, de
 	if old == nil {
 		return all(func(*ledger.Track) bool { return true }), nil, nil
 	}
-	touched, err := t.ledger.TouchedTracks(ctx, old.head, head)
+	touched, err := t.ledger.TouchedTracks(ctx, t.head, head)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -153,7 +148,7 @@ func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, de
 		touched = append(touched, t.ledger.Track(t.ledger.Steps()[id-1].Track))
 	}
 	// A track's kin in other environments are needed to see one take over.
-	wanted, reordered := make(map[kin]bool, len(touched)), order.changedSince(old)
+	wanted, reordered := make(map[kin]bool, len(touched)), order.ChangedSince(old)
 	for _, track := range touched {
 		wanted[kinOf(track)] = true
 	}
@@ -161,12 +156,12 @@ func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, de
 		return nil, nil, nil
 	}
 	tracks := all(func(track *ledger.Track) bool {
-		return wanted[kinOf(track)] || reordered[line{track.Suite, track.Branch}]
+		return wanted[kinOf(track)] || reordered[history.Line{Suite: track.Suite, Branch: track.Branch}]
 	})
 	if len(decisions)+len(reordered) > 0 {
 		return tracks, nil, nil
 	}
-	runs, err := t.ledger.TouchedRuns(ctx, old.head, head)
+	runs, err := t.ledger.TouchedRuns(ctx, t.head, head)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -175,5 +170,5 @@ func (t *Triage) tracksToJudge(ctx context.Context, head int64, order *order, de
 
 // JudgingOf returns the settings by which a track is judged.
 func (t *Triage) JudgingOf(track *ledger.Track) config.Judging {
-	return t.Config.JudgingOf(&track.Track, t.ledger.Measures()[ledger.MeasureKey{Suite: track.Suite, Measure: track.Measure}].Better)
+	return t.config.JudgingOf(&track.Track, t.ledger.MeasureOf(track).Better)
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -54,7 +56,10 @@ func (s *suite) restart(settings string) {
 		s.Fatal(err)
 	}
 	s.ledger = ledgertest.Open(s, s.dir)
-	s.triage = New(s.ledger.StepWriter, s.ledger.AlertWriter, Options{Config: c, OwnURL: "http://own", GrafanaURL: "http://grafana/", Post: true}, slog.New(slog.NewTextHandler(s.Output(), nil)))
+	log := slog.New(slog.NewTextHandler(s.Output(), nil))
+	h := history.New(s.ledger.Findings, &c, log)
+	alerter := alerting.New(s.ledger.AlertWriter, h, alerting.Options{Config: &c, OwnURL: "http://own", GrafanaURL: "http://grafana/", Post: true})
+	s.triage = New(s.ledger.StepWriter, h, &c, alerter.Update, log)
 }
 
 // run adds the commits from one day up to another, with a level for each workload.

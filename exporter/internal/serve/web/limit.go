@@ -12,10 +12,10 @@ const maxFormBytes = 4 << 20 // A dashboard's query may list thousands of worklo
 // queryGate returns what puts a query under the limits on size, time and concurrency.
 // The wait for a turn counts towards the time.
 func (s *Server) queryGate() func(endpoint) http.Handler {
-	turns := make(chan struct{}, s.Limits.QueryConcurrency)
+	turns := make(chan struct{}, s.Config.Limits.QueryConcurrency)
 	return func(handle endpoint) http.Handler {
 		return http.MaxBytesHandler(endpoint(func(w http.ResponseWriter, r *http.Request) error {
-			ctx, cancel := context.WithTimeout(r.Context(), s.Limits.QueryTimeout)
+			ctx, cancel := context.WithTimeout(r.Context(), s.Config.Limits.QueryTimeout)
 			defer cancel()
 			select {
 			case turns <- struct{}{}:
@@ -24,7 +24,7 @@ func (s *Server) queryGate() func(endpoint) http.Handler {
 				return fmt.Errorf("waiting for one of %d turns (limits.query_concurrency): %w", cap(turns), ctx.Err())
 			}
 			// A client that does not read its answer must not keep its turn.
-			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * s.Limits.QueryTimeout)) // Not every writer has one.
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * s.Config.Limits.QueryTimeout)) // Not every writer has one.
 			return handle(w, r.WithContext(ctx))
 		}), maxFormBytes)
 	}

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
@@ -45,12 +47,12 @@ func newSite(t *testing.T, access web.Access, grafanaURL string) site {
 		}
 		ledgertest.AddRun(t, l, labels, ledgertest.Day(n), samples...)
 	}
-	judge := triage.New(l.StepWriter, l.AlertWriter, triage.Options{Config: config.Default(), GrafanaURL: "http://grafana.test"}, log)
-	if err := judge.Sync(t.Context(), ledgertest.Day(20)); err != nil {
+	s := site{Ledger: l, server: web.Server{Ledger: l.Findings, Retractions: l.Retractions, Log: log, Access: access, GrafanaURL: grafanaURL}}
+	s = s.configure(func(*config.Config) {})
+	if err := s.server.Triage.Sync(t.Context(), ledgertest.Day(20)); err != nil {
 		t.Fatal(err)
 	}
-	s := web.Server{Ledger: l.Findings, Retractions: l.Retractions, Triage: judge, Log: log, Access: access, Limits: config.Default().Limits, GrafanaURL: grafanaURL}
-	return site{s.Handler(), l, s}
+	return s
 }
 
 func (s site) with(access web.Access) site {
@@ -261,7 +263,9 @@ func TestTheFormRefusesANoteThatTheAPIWould(t *testing.T) {
 func (s site) configure(change func(*config.Config)) site {
 	c := config.Default()
 	change(&c)
-	s.server.Triage = triage.New(s.StepWriter, s.AlertWriter, triage.Options{Config: c}, s.server.Log)
+	s.server.Config, s.server.History = &c, history.New(s.Findings, &c, s.server.Log)
+	s.server.Alerter = alerting.New(s.AlertWriter, s.server.History, alerting.Options{Config: &c, GrafanaURL: "http://grafana.test"})
+	s.server.Triage = triage.New(s.StepWriter, s.server.History, &c, s.server.Alerter.Update, s.server.Log)
 	return s.with(s.server.Access)
 }
 

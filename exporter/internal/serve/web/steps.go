@@ -65,7 +65,7 @@ func (s *Server) listSteps(wanted func(*ledger.Step) bool) []api.Step {
 }
 
 func (s *Server) wireStep(step *ledger.Step) api.Step {
-	track, commits := s.Ledger.Track(step.Track), s.Triage.Commits(step)
+	track, commits := s.Ledger.Track(step.Track), s.History.Commits(step)
 	wire := api.Step{
 		ID: step.ID.String(), IncidentID: step.Incident.String(), Track: api.NewTrack(track.Track), Verdict: step.Verdict, State: step.State,
 		Unit: track.Unit, Before: step.Before, After: step.After, Time: time.UnixMilli(s.Ledger.Run(step.Run).Time).UTC(),

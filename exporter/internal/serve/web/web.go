@@ -13,7 +13,9 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/serve/query"
@@ -26,13 +28,15 @@ type Server struct {
 	Retractions ledger.Retractions
 	Backup      func(ctx context.Context, w io.Writer, begin func(size int64)) error
 	Engine      *query.Engine
+	History     *history.History
+	Alerter     *alerting.Alerter
 	Triage      *triage.Triage
 	Ingester    *ingest.Ingester
 	Metrics     prometheus.Gatherer
 	Sinks       []*sink.Sink
 	Doctor      func(context.Context) []api.Finding
 	Access      Access
-	Limits      config.Limits
+	Config      *config.Config
 	Log         *slog.Logger
 	// GrafanaURL is empty unless one has been given.
 	GrafanaURL string

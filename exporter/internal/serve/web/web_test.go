@@ -28,7 +28,7 @@ func handler(t *testing.T, access web.Access) http.Handler {
 	ledgertest.AddRun(t, l, ledgertest.Labels("c"), time.UnixMilli(1_700_000_000_250), ledgertest.Time(`x\y`, 2.5e-9), ledgertest.Time("z", 1))
 	s := web.Server{
 		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: query.New(l.Findings, c.Limits), Ingester: ingest.New(reader, l.Drops, log, prometheus.NewRegistry()),
-		Metrics: prometheus.NewRegistry(), Log: log, Access: access, Limits: c.Limits,
+		Metrics: prometheus.NewRegistry(), Log: log, Access: access, Config: &c,
 	}
 	return s.Handler()
 }

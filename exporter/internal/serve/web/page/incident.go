@@ -56,8 +56,8 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 	if i < 0 {
 		return view{}, notFound("incident", id)
 	}
-	body := incidentBody{incident: s.describe(all[i]), CompareURL: s.Triage.CompareURL(all[i].Typical), Search: searchOf(r), Refusal: refused.reason}
-	commits := s.Triage.Commits(body.Typical)
+	body := incidentBody{incident: s.describe(all[i]), CompareURL: s.Alerter.CompareURL(all[i].Typical), Search: searchOf(r), Refusal: refused.reason}
+	commits := s.History.Commits(body.Typical)
 	body.Earlier = max(len(commits)-mostCommits, 0)
 	body.Commits, body.Decided = commits[body.Earlier:], r.URL.Query().Get("decided")
 

@@ -52,7 +52,7 @@ func (s *Site) trackDashboard(t *ledger.Track) string {
 	if s.GrafanaURL == "" {
 		return ""
 	}
-	return s.Triage.DashboardURL(t)
+	return s.Alerter.DashboardURL(t)
 }
 
 // byID returns the item that an id such as r12 names in a list by id, or nil.

@@ -16,6 +16,9 @@ import (
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
@@ -30,6 +33,9 @@ const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src
 // A Site is what the pages answer from.
 type Site struct {
 	Ledger      ledger.Findings
+	History     *history.History
+	Alerter     *alerting.Alerter
+	Config      *config.Config
 	Triage      *triage.Triage
 	Retractions func(context.Context) ([]ledger.Retraction, error)
 	Sinks       func(context.Context) ([]api.Sink, error)

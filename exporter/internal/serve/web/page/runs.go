@@ -73,7 +73,7 @@ func (s *Site) run(r *http.Request) (view, error) {
 	retractions, retractionsErr := s.Retractions(r.Context())
 	body := runBody{runRow: runRow{run, notes[run.ID], gather.CountShards(s.Ledger.Runs(), notes)[run.ID]}, Search: searchOf(r), Previous: s.previous(run)}
 	if ledger.IsPullRequest(run.Branch) {
-		body.Target = gather.TargetOf(run, s.Ledger.Runs(), s.Triage.Config.DefaultBranch())
+		body.Target = gather.TargetOf(run, s.Ledger.Runs(), s.Config.DefaultBranch())
 	}
 	body.Retractions = where(retractions, func(x ledger.Retraction) bool { return slices.Contains(x.Runs, run.ID) })
 	lines, readErr := s.read(r.Context(), where(s.Ledger.Tracks(), func(t *ledger.Track) bool {

@@ -87,7 +87,7 @@ func (s *Site) chooseBranch(r *http.Request, runs []*ledger.Run) choice {
 	if len(branches) == 0 {
 		branches[runs[len(runs)-1].Branch] = true
 	}
-	return choose(r, "branch", "Branch", s.Triage.Config.DefaultBranch(), slices.SortedFunc(maps.Keys(branches), compareNames)...)
+	return choose(r, "branch", "Branch", s.Config.DefaultBranch(), slices.SortedFunc(maps.Keys(branches), compareNames)...)
 }
 
 // headsOf returns the track that stands for each workload: its total or, with none, its timers.

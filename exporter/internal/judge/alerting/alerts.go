@@ -1,4 +1,5 @@
-package triage
+// Package alerting decides what fires, words it and labels it for routing.
+package alerting
 
 import (
 	"context"
@@ -8,7 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -17,8 +20,31 @@ import (
 // look back so as to ride out a restart, and only a 0 resolves them at once.
 const endedHold = 24 * time.Hour
 
-// updateAlerts works out what is firing, and records what has begun and ended.
-func (t *Triage) updateAlerts(ctx context.Context, o *order, now time.Time) error {
+// Options are the settings of an [Alerter].
+type Options struct {
+	Config *config.Config
+	// OwnURL and GrafanaURL are where the links in alerts lead.
+	OwnURL, GrafanaURL string
+	// Post has each alert put in the outbox when it begins and when it ends.
+	Post bool
+}
+
+// An Alerter keeps the alerts of a ledger.
+type Alerter struct {
+	Options
+	ledger  ledger.AlertWriter
+	history *history.History
+}
+
+// New returns an Alerter for l.
+func New(l ledger.AlertWriter, h *history.History, o Options) *Alerter { return &Alerter{o, l, h} }
+
+func (t *Alerter) judgingOf(track *ledger.Track) config.Judging {
+	return t.Config.JudgingOf(&track.Track, t.ledger.MeasureOf(track).Better)
+}
+
+// Update works out what is firing, and records what has begun and ended.
+func (t *Alerter) Update(ctx context.Context, o *history.View, now time.Time) error {
 	now = now.UTC().Truncate(time.Millisecond)
 	firing := map[string]ledger.Alert{}
 	t.findIncidents(firing)
@@ -57,11 +83,11 @@ func (t *Triage) updateAlerts(ctx context.Context, o *order, now time.Time) erro
 		return nil
 	}
 	news = slices.DeleteFunc(news, func(a ledger.Alert) bool { return !t.Post || a.Name == "" })
-	return t.alerts.SetAlerts(ctx, now, alerts, news)
+	return t.ledger.SetAlerts(ctx, now, alerts, news)
 }
 
 // findIncidents adds an alert for each incident and verdict that has a step that alerts.
-func (t *Triage) findIncidents(firing map[string]ledger.Alert) {
+func (t *Alerter) findIncidents(firing map[string]ledger.Alert) {
 	for _, in := range t.ledger.Incidents() {
 		open := map[string][]*ledger.Step{}
 		for _, s := range in.Steps {
@@ -77,7 +103,7 @@ func (t *Triage) findIncidents(firing map[string]ledger.Alert) {
 	}
 }
 
-func (t *Triage) findRejections(ctx context.Context, firing map[string]ledger.Alert) error {
+func (t *Alerter) findRejections(ctx context.Context, firing map[string]ledger.Alert) error {
 	rejections, err := t.ledger.Rejections(ctx)
 	if len(rejections) > 0 {
 		causes := make([]string, len(rejections))

@@ -1,4 +1,4 @@
-package triage
+package alerting
 
 import (
 	"cmp"
@@ -22,14 +22,14 @@ import (
 const mostListed = 5
 
 // incidentAlert describes the open steps of one verdict of an incident.
-func (t *Triage) incidentAlert(in *ledger.Incident, steps []*ledger.Step) ledger.Alert {
+func (t *Alerter) incidentAlert(in *ledger.Incident, steps []*ledger.Step) ledger.Alert {
 	worst := t.worstByWorkload(steps)
 	typical := ledger.TypicalStep(steps)
 	track, run, before := t.ledger.Track(worst[0].Track), t.ledger.Run(typical.Run), t.ledger.Run(typical.BaseRun)
 	base, commit := t.ledger.Commits(typical)
 	a := ledger.Alert{
 		Family: series.IncidentOpenSteps, Value: float64(len(steps)), Since: run.Time,
-		Labels:       withLabels(t.JudgingOf(track).AlertLabels, series.Suite, run.Suite, series.IncidentID, in.ID.String(), series.Verdict, typical.Verdict),
+		Labels:       withLabels(t.judgingOf(track).AlertLabels, series.Suite, run.Suite, series.IncidentID, in.ID.String(), series.Verdict, typical.Verdict),
 		DashboardURL: t.DashboardURL(track), TriageURL: strings.TrimSuffix(t.OwnURL, "/") + "/incidents/" + in.ID.String(),
 		CompareURL: t.CompareURL(typical),
 	}
@@ -38,7 +38,7 @@ func (t *Triage) incidentAlert(in *ledger.Incident, steps []*ledger.Step) ledger
 	switch {
 	case commit != "" && base != "":
 		where = "in " + display.Commit(base) + ".." + display.Commit(commit)
-		if commits := t.Commits(typical); commits[len(commits)-1].Subject != "" && !typical.Drift {
+		if commits := t.history.Commits(typical); commits[len(commits)-1].Subject != "" && !typical.Drift {
 			where += fmt.Sprintf(" (%s)", subjectOf(commits))
 		}
 	case run.Tag != "":
@@ -66,7 +66,7 @@ func (t *Triage) incidentAlert(in *ledger.Incident, steps []*ledger.Step) ledger
 
 // worstByWorkload returns a step for each workload, the largest change first. It
 // is the total's if that has one: a small phase may double and cost nothing.
-func (t *Triage) worstByWorkload(steps []*ledger.Step) []*ledger.Step {
+func (t *Alerter) worstByWorkload(steps []*ledger.Step) []*ledger.Step {
 	standing := func(s *ledger.Step) (rank int) {
 		track := t.ledger.Track(s.Track)
 		if track.Phase == result.TotalPhase {
@@ -92,7 +92,7 @@ func (t *Triage) worstByWorkload(steps []*ledger.Step) []*ledger.Step {
 	})
 }
 
-func (t *Triage) describe(s *ledger.Step) string {
+func (t *Alerter) describe(s *ledger.Step) string {
 	track := t.ledger.Track(s.Track)
 	text := fmt.Sprintf("%s %s → %s", display.Track(track.Track), display.Quantity(s.Before, track.Unit), display.Quantity(s.After, track.Unit))
 	if change := display.Change(s.Before, s.After); change != "" {
@@ -124,7 +124,7 @@ func environment(run, other *ledger.Run) string {
 	return strings.Join(names, " on ")
 }
 
-func (t *Triage) nameOf(suite, branch string) string {
+func (t *Alerter) nameOf(suite, branch string) string {
 	if branch == t.Config.DefaultBranch() {
 		return suite
 	}
@@ -144,7 +144,7 @@ func list(items []string) string {
 }
 
 // DashboardURL returns the address of a track's dashboard.
-func (t *Triage) DashboardURL(track *ledger.Track) string {
+func (t *Alerter) DashboardURL(track *ledger.Track) string {
 	variables := url.Values{}
 	for _, name := range []string{series.Suite, series.Branch, series.Group, series.Workload, series.Measure} {
 		if value, _ := selector.TrackLabel(&track.Track, name); value != "" {
@@ -161,7 +161,7 @@ func (t *Triage) DashboardURL(track *ledger.Track) string {
 var ciRun = regexp.MustCompile(`^(https?://.+?)(?:/actions/runs|(/-)/pipelines)/\d+`)
 
 // CompareURL returns the address of a step's range in its repository, if known.
-func (t *Triage) CompareURL(s *ledger.Step) string {
+func (t *Alerter) CompareURL(s *ledger.Step) string {
 	base, commit := t.ledger.Commits(s)
 	if base == "" || commit == "" {
 		return ""

@@ -1,4 +1,4 @@
-package triage
+package alerting
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -47,7 +48,7 @@ func (r roll) add(track *ledger.Track, routing map[string]string, item string) {
 	r[key].items = append(r[key].items, item)
 }
 
-func (t *Triage) fire(firing map[string]ledger.Alert, r roll, name, family, noun, predicate string) {
+func (t *Alerter) fire(firing map[string]ledger.Alert, r roll, name, family, noun, predicate string) {
 	for key, e := range r {
 		firing[name+" "+key] = ledger.Alert{
 			Name: name, Family: family, Labels: e.labels, Value: float64(len(e.items)), DashboardURL: t.DashboardURL(e.first),
@@ -57,19 +58,19 @@ func (t *Triage) fire(firing map[string]ledger.Alert, r roll, name, family, noun
 }
 
 // isNews reports whether a run was made within the maximum age.
-func (t *Triage) isNews(run *ledger.Run, now time.Time) bool {
+func (t *Alerter) isNews(run *ledger.Run, now time.Time) bool {
 	return now.Sub(madeAt(run)) < t.Config.Alerts.MaxAge
 }
 
 func madeAt(run *ledger.Run) time.Time { return cmp.Or(run.RunTime, time.UnixMilli(run.Time)) }
 
-func (t *Triage) findOverBudget(firing map[string]ledger.Alert, now time.Time) {
+func (t *Alerter) findOverBudget(firing map[string]ledger.Alert, now time.Time) {
 	if !slices.ContainsFunc(t.Config.Detection, func(p config.Policy) bool { return p.Budget != nil }) {
 		return
 	}
 	over := roll{}
 	for _, track := range t.ledger.Tracks() {
-		judging := t.JudgingOf(track)
+		judging := t.judgingOf(track)
 		s, judged := t.ledger.State(track.ID)
 		if judging.Budget == nil || !judged || !t.isNews(t.ledger.Run(s.LastRun), now) {
 			continue
@@ -84,32 +85,32 @@ func (t *Triage) findOverBudget(firing map[string]ledger.Alert, now time.Time) {
 
 // findVanished looks for workloads that were in each of their runner's commits,
 // and are in none of its last few, nor in any other runner's.
-func (t *Triage) findVanished(firing map[string]ledger.Alert, o *order, now time.Time) {
+func (t *Alerter) findVanished(firing map[string]ledger.Alert, o *history.View, now time.Time) {
 	type runner struct {
-		line
+		history.Line
 		toolchain, machine string
 	}
 	commits := map[runner][]*ledger.Run{} // a run for each, in order
-	for key, runs := range o.lines {
+	for key, runs := range o.Lines {
 		for _, run := range runs {
 			r := runner{key, run.Toolchain, run.Machine}
-			if n := len(commits[r]); run.Results > 0 && o.rank(run.ID) != leftOut && (n == 0 || o.rank(commits[r][n-1].ID) != o.rank(run.ID)) {
+			if n := len(commits[r]); run.Results > 0 && o.Rank(run.ID) != history.LeftOut && (n == 0 || o.Rank(commits[r][n-1].ID) != o.Rank(run.ID)) {
 				commits[r] = append(commits[r], run)
 			}
 		}
 	}
 
 	type workload struct {
-		line
+		history.Line
 		group, name string
 	}
 	last := map[workload]*ledger.Track{} // its track that ran on the latest commit
 	lastRank := func(track *ledger.Track) int {
 		s, _ := t.ledger.State(track.ID)
-		return o.rank(s.LastRun)
+		return o.Rank(s.LastRun)
 	}
 	for _, track := range t.ledger.Tracks() {
-		key := workload{line{track.Suite, track.Branch}, track.Group, track.Workload}
+		key := workload{history.Line{Suite: track.Suite, Branch: track.Branch}, track.Group, track.Workload}
 		if _, judged := t.ledger.State(track.ID); judged && (last[key] == nil || lastRank(track) > lastRank(last[key])) {
 			last[key] = track
 		}
@@ -118,16 +119,16 @@ func (t *Triage) findVanished(firing map[string]ledger.Alert, o *order, now time
 	gone := roll{}
 	for _, track := range slices.SortedFunc(maps.Values(last), func(a, b *ledger.Track) int { return cmp.Compare(a.ID, b.ID) }) {
 		s, _ := t.ledger.State(track.ID)
-		runs := commits[runner{line{track.Suite, track.Branch}, track.Toolchain, track.Machine}]
+		runs := commits[runner{history.Line{Suite: track.Suite, Branch: track.Branch}, track.Toolchain, track.Machine}]
 		index := func(run ledger.RunID) int {
-			i, _ := slices.BinarySearchFunc(runs, o.rank(run), func(r *ledger.Run, rank int) int { return cmp.Compare(o.rank(r.ID), rank) })
+			i, _ := slices.BinarySearchFunc(runs, o.Rank(run), func(r *ledger.Run, rank int) int { return cmp.Compare(o.Rank(r.ID), rank) })
 			return i
 		}
 		end := index(s.LastRun)
 		if s.StreakRun == 0 || end+missedCommits >= len(runs) || end-index(s.StreakRun) >= ledger.Streak || !t.isNews(runs[end+missedCommits], now) {
 			continue
 		}
-		if judging := t.JudgingOf(track); !judging.OneOff {
+		if judging := t.judgingOf(track); !judging.OneOff {
 			gone.add(track, judging.AlertLabels, strings.TrimSpace(track.Group+" "+track.Workload))
 		}
 	}
@@ -135,12 +136,12 @@ func (t *Triage) findVanished(firing map[string]ledger.Alert, o *order, now time
 }
 
 // findSilent looks for machines that are overdue by their own rhythm in a suite.
-func (t *Triage) findSilent(firing map[string]ledger.Alert, o *order, now time.Time) {
+func (t *Alerter) findSilent(firing map[string]ledger.Alert, o *history.View, now time.Time) {
 	type runner struct{ suite, machine string }
 	runs := map[runner][]*ledger.Run{}
-	for key, inLine := range o.lines {
+	for key, inLine := range o.Lines {
 		for _, run := range inLine {
-			if r := (runner{run.Suite, run.Machine}); run.Results > 0 && key.branch != result.ReleaseBranch {
+			if r := (runner{run.Suite, run.Machine}); run.Results > 0 && key.Branch != result.ReleaseBranch {
 				runs[r] = append(runs[r], run)
 			}
 		}

@@ -1,4 +1,5 @@
-package triage
+// Package history orders the runs of each branch by their commits.
+package history
 
 import (
 	"cmp"
@@ -6,49 +7,48 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// A line is the runs that are compared with each other.
-type line struct{ suite, branch string }
+// A Line is the runs that are compared with each other.
+type Line struct{ Suite, Branch string }
 
-// leftOut is the rank of a run whose commit is not on its branch.
-const leftOut = -1
+// LeftOut is the rank of a run whose commit is not on its branch.
+const LeftOut = -1
 
-// An order ranks the runs of each line by their commits. Runs of one commit share
+// A View ranks the runs of each line by their commits. Runs of one commit share
 // a rank, and a run with no commit has one of its own.
-type order struct {
+type View struct {
 	runs  []*ledger.Run
 	ranks []int // by run id, less 1
-	lines map[line][]*ledger.Run
-	logs  map[line]*gitlog.Log
-	// head is the last journal entry that has been judged in this order.
-	head int64
+	Lines map[Line][]*ledger.Run
+	logs  map[Line]*gitlog.Log
 }
 
-// rank is leftOut, too, for a run that has arrived since.
-func (o *order) rank(id ledger.RunID) int {
+// Rank is LeftOut, too, for a run that has arrived since.
+func (o *View) Rank(id ledger.RunID) int {
 	if int(id) > len(o.ranks) {
-		return leftOut
+		return LeftOut
 	}
 	return o.ranks[id-1]
 }
 
 // A branchReader returns a line's history in git, if it has one, and which of
 // the commits that are not in it the clone has all the same.
-type branchReader func(l line, commits []string) (*gitlog.Log, map[string]bool)
+type branchReader func(l Line, commits []string) (*gitlog.Log, map[string]bool)
 
-func newOrder(runs []*ledger.Run, read branchReader) *order {
-	o := &order{runs: runs, ranks: make([]int, len(runs)), lines: map[line][]*ledger.Run{}, logs: map[line]*gitlog.Log{}}
+func newOrder(runs []*ledger.Run, read branchReader) *View {
+	o := &View{runs: runs, ranks: make([]int, len(runs)), Lines: map[Line][]*ledger.Run{}, logs: map[Line]*gitlog.Log{}}
 	for _, run := range runs {
-		if key := (line{run.Suite, run.Branch}); !ledger.IsPullRequest(run.Branch) {
-			o.lines[key] = append(o.lines[key], run)
+		if key := (Line{run.Suite, run.Branch}); !ledger.IsPullRequest(run.Branch) {
+			o.Lines[key] = append(o.Lines[key], run)
 		}
 	}
-	for key, runs := range o.lines {
+	for key, runs := range o.Lines {
 		commits := make([]string, len(runs))
 		for i, run := range runs {
 			commits[i] = run.Commit
@@ -61,7 +61,7 @@ func newOrder(runs []*ledger.Run, read branchReader) *order {
 }
 
 // rankLine also sorts runs by rank.
-func (o *order) rankLine(runs []*ledger.Run, log *gitlog.Log, elsewhere map[string]bool) {
+func (o *View) rankLine(runs []*ledger.Run, log *gitlog.Log, elsewhere map[string]bool) {
 	// A commit is where its first standing run is.
 	first := map[string]*ledger.Run{}
 	for _, run := range runs {
@@ -77,16 +77,16 @@ func (o *order) rankLine(runs []*ledger.Run, log *gitlog.Log, elsewhere map[stri
 		}
 		p := log.Place(run.Commit, ms)
 		if places[run.ID] = p; offBranch(log, run.Commit, p, elsewhere) {
-			o.ranks[run.ID-1] = leftOut
+			o.ranks[run.ID-1] = LeftOut
 		}
 	}
 	slices.SortFunc(runs, func(a, b *ledger.Run) int {
 		return cmp.Or(places[a.ID].Compare(places[b.ID]), cmp.Compare(a.Time, b.Time))
 	})
-	rank, last := leftOut, gitlog.Place{}
+	rank, last := LeftOut, gitlog.Place{}
 	for _, run := range runs {
-		if o.ranks[run.ID-1] != leftOut {
-			if rank == leftOut || places[run.ID] != last {
+		if o.ranks[run.ID-1] != LeftOut {
+			if rank == LeftOut || places[run.ID] != last {
 				rank, last = rank+1, places[run.ID]
 			}
 			o.ranks[run.ID-1] = rank
@@ -103,19 +103,19 @@ func offBranch(log *gitlog.Log, commit string, p gitlog.Place, elsewhere map[str
 	return elsewhere[commit] || 0 <= p.Index && p.Index < len(log.Commits)-1
 }
 
-// changedSince returns the lines in which the runs that old knew are now in
+// ChangedSince returns the lines in which the runs that old knew are now in
 // another order, or left out otherwise.
-func (o *order) changedSince(old *order) map[line]bool {
-	changed := map[line]bool{}
-	for key, runs := range old.lines {
+func (o *View) ChangedSince(old *View) map[Line]bool {
+	changed := map[Line]bool{}
+	for key, runs := range old.Lines {
 		var before *ledger.Run
 		for _, run := range runs {
-			was, is := old.rank(run.ID), o.rank(run.ID)
+			was, is := old.Rank(run.ID), o.Rank(run.ID)
 			switch {
-			case (was == leftOut) != (is == leftOut):
+			case (was == LeftOut) != (is == LeftOut):
 				changed[key] = true
-			case was != leftOut:
-				if before != nil && cmp.Compare(old.rank(before.ID), was) != cmp.Compare(o.rank(before.ID), is) {
+			case was != LeftOut:
+				if before != nil && cmp.Compare(old.Rank(before.ID), was) != cmp.Compare(o.Rank(before.ID), is) {
 					changed[key] = true
 				}
 				before = run
@@ -125,12 +125,36 @@ func (o *order) changedSince(old *order) map[line]bool {
 	return changed
 }
 
+// A History reads a ledger and the repositories of its suites.
+type History struct {
+	ledger ledger.Findings
+	config *config.Config
+	logs   gitLogs
+	view   atomic.Pointer[View]
+}
+
+// New returns the History of l.
+func New(l ledger.Findings, c *config.Config, log *slog.Logger) *History {
+	h := &History{ledger: l, config: c, logs: gitLogs{log: log}}
+	h.view.Store(&View{})
+	return h
+}
+
+// Refresh reads the ledger and the repositories. Calls must take turns.
+func (h *History) Refresh(ctx context.Context) *View {
+	h.view.Store(newOrder(h.ledger.Runs(), h.logs.reader(ctx, h.config)))
+	return h.View()
+}
+
+// View returns what [History.Refresh] last read.
+func (h *History) View() *View { return h.view.Load() }
+
 // gitLogs keeps the history of each line until its branch moves.
 type gitLogs struct {
 	log      *slog.Logger
-	branches map[line]*branch
-	// complaints holds the last fault logged for a line, so as not to repeat it.
-	complaints map[line]string
+	branches map[Line]*branch
+	// complaints holds the last fault logged for a Line, so as not to repeat it.
+	complaints map[Line]string
 }
 
 type branch struct {
@@ -142,11 +166,11 @@ type branch struct {
 
 func (g *gitLogs) reader(ctx context.Context, c *config.Config) branchReader {
 	if g.branches == nil {
-		g.branches, g.complaints = map[line]*branch{}, map[line]string{}
+		g.branches, g.complaints = map[Line]*branch{}, map[Line]string{}
 	}
 	tips := map[gitlog.Clone]map[string]string{}
-	return func(l line, commits []string) (*gitlog.Log, map[string]bool) {
-		clone := gitlog.Clone(c.RepositoryOf(l.suite).Path)
+	return func(l Line, commits []string) (*gitlog.Log, map[string]bool) {
+		clone := gitlog.Clone(c.RepositoryOf(l.Suite).Path)
 		if clone == "" {
 			return nil, nil
 		}
@@ -154,12 +178,12 @@ func (g *gitLogs) reader(ctx context.Context, c *config.Config) branchReader {
 		if tips[clone] == nil {
 			tips[clone], err = clone.Tips(ctx)
 		}
-		if tip := tips[clone][l.branch]; err == nil && tip != "" {
+		if tip := tips[clone][l.Branch]; err == nil && tip != "" {
 			err = g.refresh(ctx, clone, l, tip, commits)
 		}
 		if err != nil && ctx.Err() == nil && g.complaints[l] != err.Error() {
 			g.complaints[l] = err.Error()
-			g.log.Warn("Cannot read a repository; commits are in the order last read from it since the start, or else of time", "suite", l.suite, "branch", l.branch, "err", err)
+			g.log.Warn("Cannot read a repository; commits are in the order last read from it since the start, or else of time", "suite", l.Suite, "branch", l.Branch, "err", err)
 		}
 		if b := g.branches[l]; b != nil {
 			return b.log, b.elsewhere
@@ -168,7 +192,7 @@ func (g *gitLogs) reader(ctx context.Context, c *config.Config) branchReader {
 	}
 }
 
-func (g *gitLogs) refresh(ctx context.Context, clone gitlog.Clone, l line, tip string, commits []string) (err error) {
+func (g *gitLogs) refresh(ctx context.Context, clone gitlog.Clone, l Line, tip string, commits []string) (err error) {
 	old, b := g.branches[l], &branch{tip: tip, runs: len(commits)}
 	switch {
 	case old != nil && old.tip == tip && old.runs == b.runs:
