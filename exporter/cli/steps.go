@@ -57,8 +57,18 @@ func printSteps(w io.Writer, output string, steps []api.Step) error {
 			commits, s.Suite, s.Group, s.Workload, s.Phase, s.Measure, phase, s.Branch, s.Toolchain, s.Machine, s.Note,
 		})
 	}
-	return printTable(w, []string{
+	if err := printTable(w, []string{
 		"STEP", "INCIDENT", "VERDICT", "STATE", "CHANGE", "BEFORE", "AFTER",
 		"COMMITS", "SUITE", "GROUP", "WORKLOAD", "PHASE", "MEASURE", "MOSTLY IN", "BRANCH", "TOOLCHAIN", "MACHINE", "NOTE",
-	}, rows)
+	}, rows); err != nil {
+		return err
+	}
+	said := map[string]bool{}
+	for _, s := range steps {
+		if line := s.IncidentID + ": " + display.Printable(s.Advice); s.Advice != "" && !said[line] {
+			said[line] = true
+			fmt.Fprintln(w, line)
+		}
+	}
+	return nil
 }

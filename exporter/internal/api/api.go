@@ -79,7 +79,7 @@ type Run struct {
 // A Rejection is a file in the drop folder that could not be read.
 type Rejection struct {
 	Path string `json:"path"`
-	// Cause begins with the file and the place in it that is at fault.
+	// Cause begins with the file and the place in it where the error is.
 	Cause      string    `json:"cause"`
 	RejectedAt time.Time `json:"rejected_at"`
 }
@@ -131,10 +131,12 @@ type Step struct {
 	Alerting bool         `json:"alerting"`
 	Phases   []PhaseShare `json:"phases,omitempty"`
 	// Commits are the last of the CommitCount in its range, oldest first.
-	Commits     []Commit  `json:"commits,omitempty"`
-	CommitCount int       `json:"commit_count,omitempty"`
-	Note        string    `json:"note,omitempty"`
-	DecidedAt   time.Time `json:"decided_at,omitzero"`
+	Commits     []Commit `json:"commits,omitempty"`
+	CommitCount int      `json:"commit_count,omitempty"`
+	// Advice says what makes its cause uncertain, and which run would settle it.
+	Advice    string    `json:"advice,omitempty"`
+	Note      string    `json:"note,omitempty"`
+	DecidedAt time.Time `json:"decided_at,omitzero"`
 }
 
 // A PhaseShare is the part of a step that a phase accounts for.

@@ -65,7 +65,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	defer func() { err = errors.Join(err, l.Close()) }()
 
 	past := history.New(l.Findings, &o.Config, o.Log)
-	engine := query.New(l.Findings, o.Config.Limits)
+	engine := query.New(l.Findings, past, o.Config.Limits)
 	metrics := newRegistry(l.Results, o.Version)
 	engine.AnswerHealth(metrics)
 	ingester := ingest.New(reader, l.Drops, o.Log, metrics)
@@ -101,7 +101,10 @@ func Run(ctx context.Context, o Options) (err error) {
 		OwnURL: link(o.ExternalURL, "http://"+listener.Addr().String()), GrafanaURL: link(o.GrafanaURL, defaultGrafanaURL),
 	})
 	judge := triage.New(l.StepWriter, past, &o.Config, alerter.Update, o.Log)
+	judge.Flush = tailer.Flush
+	stages.Go(func() { past.KeepFetching(ctx) })
 	stages.Go(func() {
+		past.Refresh(ctx)
 		// Alerts about a history that is still being read would be premature.
 		select {
 		case <-tailer.CaughtUp():
@@ -134,7 +137,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	return o.serve(ctx, listener, &web.Server{
 		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: engine, History: past, Triage: judge, Alerter: alerter, Config: &o.Config,
 		Ingester: ingester, Sinks: sinks, Metrics: gatherer,
-		Doctor: func(ctx context.Context) []api.Finding { return o.examine(ctx, l, sinks) },
+		Doctor: func(ctx context.Context) []api.Finding { return o.examine(ctx, l, past, sinks) },
 		Access: web.Access{Token: o.Token, UploadToken: o.UploadToken, Loopback: onLoopback(listener)},
 		Log:    o.Log, Ready: tailer.CaughtUp(), GrafanaURL: link(o.GrafanaURL, ""),
 	})

@@ -11,12 +11,13 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/serve/sink"
 )
 
-// examine checks the whole path of a result: the folders, the ledger and each sink.
-func (o *Options) examine(ctx context.Context, l *ledger.Ledger, sinks []*sink.Sink) []api.Finding {
+// examine checks the whole path of a result: the folders, the ledger, the suites' histories and each sink.
+func (o *Options) examine(ctx context.Context, l *ledger.Ledger, past *history.History, sinks []*sink.Sink) []api.Finding {
 	var (
 		ofSinks = make([][]api.Finding, len(sinks))
 		exams   sync.WaitGroup
@@ -39,6 +40,9 @@ func (o *Options) examine(ctx context.Context, l *ledger.Ledger, sinks []*sink.S
 		finding("ledger", "integrity", "stop the daemon, and put a backup in the place of ledger.db", func() (string, error) {
 			return "it is sound", l.Check(ctx)
 		}),
+	}
+	for _, w := range past.Refresh(ctx).Warnings() {
+		own = append(own, api.Finding{Subject: "suite " + w.Suite, Check: w.Topic, Verdict: api.FindingNote, Detail: w.Problem, Advice: w.Advice})
 	}
 	if len(sinks) == 0 {
 		own = append(own, api.Finding{Subject: "sinks", Check: "any", Verdict: api.FindingOK, Detail: "there is none: history is read from benchtail itself"})

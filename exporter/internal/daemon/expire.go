@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"log/slog"
+	"runtime/debug"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
@@ -16,6 +17,7 @@ func expire(ctx context.Context, l *ledger.Ledger, retention config.Retention, l
 		n, err := l.ExpirePullRequests(ctx, time.Now(), keep)
 		if n > 0 {
 			log.Info("Pull-request runs have expired", "runs", n, "retention.pull_requests", keep)
+			debug.FreeOSMemory() // An idle daemon would otherwise hold the memory of their tracks for long.
 		}
 		if err != nil && ctx.Err() == nil {
 			log.Error("Cannot expire runs; trying again later", "err", err)

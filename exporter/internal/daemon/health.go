@@ -24,13 +24,13 @@ func newRegistry(l ledger.Results, version string) *prometheus.Registry {
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		gauge(series.BuildInfo, prometheus.Labels{series.Version: version}, func() float64 { return 1 }),
 		gauge(series.Tracks, nil, func() float64 { return float64(len(l.Tracks())) }),
-		gauge(series.Runs, nil, func() (standing float64) {
+		gauge(series.Runs, nil, func() (live float64) {
 			for _, run := range l.Runs() {
 				if run.Results > 0 {
-					standing++
+					live++
 				}
 			}
-			return standing
+			return live
 		}),
 		gauge(series.RejectedFiles, nil, func() float64 {
 			rejections, err := l.Rejections(context.Background())

@@ -1,216 +1,153 @@
-// Package history orders the runs of each branch by their commits.
 package history
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"log/slog"
+	"maps"
 	"slices"
-	"sync/atomic"
+	"strings"
 
-	"github.com/benchtail/benchtail/exporter/internal/config"
-	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// A Line is the runs that are compared with each other.
-type Line struct{ Suite, Branch string }
-
-// LeftOut is the rank of a run whose commit is not on its branch.
+// LeftOut is the rank of a run that is not in a branch's history.
 const LeftOut = -1
 
-// A View ranks the runs of each line by their commits. Runs of one commit share
-// a rank, and a run with no commit has one of its own.
+// A View is the history of all suites at one moment. It never changes.
 type View struct {
-	runs  []*ledger.Run
-	ranks []int // by run id, less 1
-	Lines map[Line][]*ledger.Run
-	logs  map[Line]*gitlog.Log
+	history  *History
+	ledger   ledger.Findings
+	runs     []*ledger.Run
+	places   []place // by run id, less 1
+	branches map[branchKey]*Branch
+	suites   map[string]*suite
 }
 
-// Rank is LeftOut, too, for a run that has arrived since.
-func (o *View) Rank(id ledger.RunID) int {
-	if int(id) > len(o.ranks) {
-		return LeftOut
-	}
-	return o.ranks[id-1]
+type branchKey struct{ suite, name string }
+
+func keyOf(run *ledger.Run) branchKey { return branchKey{run.Suite, run.Branch} }
+
+// A place is where a run is in the history of its own branch.
+type place struct {
+	branch *Branch
+	rank   int
+	// late reports that its runner has a run with an earlier time on a later commit.
+	late bool
 }
 
-// A branchReader returns a line's history in git, if it has one, and which of
-// the commits that are not in it the clone has all the same.
-type branchReader func(l Line, commits []string) (*gitlog.Log, map[string]bool)
-
-func newOrder(runs []*ledger.Run, read branchReader) *View {
-	o := &View{runs: runs, ranks: make([]int, len(runs)), Lines: map[Line][]*ledger.Run{}, logs: map[Line]*gitlog.Log{}}
-	for _, run := range runs {
-		if key := (Line{run.Suite, run.Branch}); !ledger.IsPullRequest(run.Branch) {
-			o.Lines[key] = append(o.Lines[key], run)
-		}
-	}
-	for key, runs := range o.Lines {
-		commits := make([]string, len(runs))
-		for i, run := range runs {
-			commits[i] = run.Commit
-		}
-		log, elsewhere := read(key, commits)
-		o.logs[key] = log
-		o.rankLine(runs, log, elsewhere)
-	}
-	return o
+// A suite is what its branches have in common.
+type suite struct {
+	// branches are in the order in which they began. Pull requests are not among them.
+	branches []*Branch
+	trunk    *Branch
+	// toolchains and machines are the names that do not last: see [View.Environment].
+	toolchains, machines map[string]bool
 }
 
-// rankLine also sorts runs by rank.
-func (o *View) rankLine(runs []*ledger.Run, log *gitlog.Log, elsewhere map[string]bool) {
-	// A commit is where its first standing run is.
-	first := map[string]*ledger.Run{}
+func newView(h *History, runs []*ledger.Run, git map[branchKey]*gitBranch) *View {
+	v := &View{history: h, ledger: h.ledger, runs: runs, places: make([]place, len(runs)), branches: map[branchKey]*Branch{}, suites: map[string]*suite{}}
+	byBranch := map[branchKey][]*ledger.Run{}
 	for _, run := range runs {
-		if f := first[run.Commit]; f == nil || run.Results > 0 && (f.Results == 0 || run.Time < f.Time) {
-			first[run.Commit] = run
+		if !run.Expired {
+			byBranch[keyOf(run)] = append(byBranch[keyOf(run)], run)
 		}
 	}
-	places := make(map[ledger.RunID]gitlog.Place, len(runs))
-	for _, run := range runs {
-		ms := run.Time
-		if run.Commit != "" {
-			ms = first[run.Commit].Time
+	for key, runs := range byBranch {
+		b := newBranch(v, key, runs, cmp.Or(git[key], &gitBranch{}))
+		if v.branches[key] = b; v.suites[key.suite] == nil {
+			v.suites[key.suite] = &suite{}
 		}
-		p := log.Place(run.Commit, ms)
-		if places[run.ID] = p; offBranch(log, run.Commit, p, elsewhere) {
-			o.ranks[run.ID-1] = LeftOut
+		if s := v.suites[key.suite]; !ledger.IsPullRequest(key.name) && len(b.Runs) > 0 {
+			s.branches = append(s.branches, b)
 		}
 	}
-	slices.SortFunc(runs, func(a, b *ledger.Run) int {
-		return cmp.Or(places[a.ID].Compare(places[b.ID]), cmp.Compare(a.Time, b.Time))
+	for _, s := range v.suites {
+		slices.SortFunc(s.branches, func(a, b *Branch) int { return cmp.Compare(a.Runs[0].Time, b.Runs[0].Time) })
+		s.trunk = v.mainOf(s.branches)
+		s.findForks()
+		s.findTransientNames()
+		s.findAbandoned()
+	}
+	for _, b := range v.branches {
+		b.placeRuns()
+	}
+	return v
+}
+
+// mainOf returns the default branch or else the one with the most runs, or nil.
+func (v *View) mainOf(branches []*Branch) *Branch {
+	if i := slices.IndexFunc(branches, func(b *Branch) bool { return b.Name == v.history.config.DefaultBranch() }); i >= 0 {
+		return branches[i]
+	}
+	if len(branches) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(branches, func(a, b *Branch) int { return cmp.Compare(len(a.Runs), len(b.Runs)) })
+}
+
+// Branch returns a branch or pull request of a suite. One with no runs has no commits.
+func (v *View) Branch(suite, name string) *Branch {
+	if b := v.branches[branchKey{suite, name}]; b != nil {
+		return b
+	}
+	return &Branch{view: v, Suite: suite, Name: name, git: &gitBranch{}, end: Never}
+}
+
+// Runs returns all that the view knows, in order of id.
+func (v *View) Runs() []*ledger.Run { return v.runs }
+
+// BranchOf returns the branch that a run is labelled with.
+func (v *View) BranchOf(run *ledger.Run) *Branch { return v.Branch(run.Suite, run.Branch) }
+
+// Branches returns those that have results, by suite and name, but no pull requests.
+func (v *View) Branches() (branches []*Branch) {
+	for s := range maps.Values(v.suites) {
+		branches = append(branches, s.branches...)
+	}
+	slices.SortFunc(branches, func(a, b *Branch) int {
+		return cmp.Or(strings.Compare(a.Suite, b.Suite), strings.Compare(a.Name, b.Name))
 	})
-	rank, last := LeftOut, gitlog.Place{}
-	for _, run := range runs {
-		if o.ranks[run.ID-1] != LeftOut {
-			if rank == LeftOut || places[run.ID] != last {
-				rank, last = rank+1, places[run.ID]
-			}
-			o.ranks[run.ID-1] = rank
-		}
-	}
+	return branches
 }
 
-// offBranch reports whether a force push has removed a commit. One that the clone
-// lacks may instead be newer than its last fetch, or older than its depth.
-func offBranch(log *gitlog.Log, commit string, p gitlog.Place, elsewhere map[string]bool) bool {
-	if log == nil || commit == "" || log.Has(commit) {
+// Target guesses the branch that a pull request is for, which no label names: of
+// those with results for its merge base, or else of all, the default one or else the
+// one with the most runs. It returns nothing if the suite has only pull requests.
+func (v *View) Target(pr *ledger.Run) string {
+	s := cmp.Or(v.suites[pr.Suite], &suite{})
+	withMergeBase := slices.DeleteFunc(slices.Clone(s.branches), func(b *Branch) bool { return b.Find(pr.MergeBase) < b.fork })
+	return cmp.Or(v.mainOf(withMergeBase), s.trunk, &Branch{}).Name
+}
+
+// placeOf returns no branch for a run that is left out, or has arrived since the view was made.
+func (v *View) placeOf(run ledger.RunID) place {
+	if run < 1 || int(run) > len(v.places) || v.places[run-1].branch == nil {
+		return place{rank: LeftOut}
+	}
+	return v.places[run-1]
+}
+
+// Removed reports whether a run is of a commit that is not on its branch, as after a force push.
+func (v *View) Removed(run ledger.RunID) bool {
+	return int(run) <= len(v.runs) && v.placeOf(run).branch == nil && !v.runs[run-1].Expired
+}
+
+// Rearranged reports whether the runs that an older view knew of are otherwise
+// arranged on the branch: in another order, left out, inherited, or in another environment.
+func (b *Branch) Rearranged(old *View) bool {
+	was := old.Branch(b.Suite, b.Name)
+	if len(was.Runs)+len(was.removed) == 0 {
 		return false
 	}
-	return elsewhere[commit] || 0 <= p.Index && p.Index < len(log.Commits)-1
-}
-
-// ChangedSince returns the lines in which the runs that old knew are now in
-// another order, or left out otherwise.
-func (o *View) ChangedSince(old *View) map[Line]bool {
-	changed := map[Line]bool{}
-	for key, runs := range old.Lines {
-		var before *ledger.Run
-		for _, run := range runs {
-			was, is := old.Rank(run.ID), o.Rank(run.ID)
-			switch {
-			case (was == LeftOut) != (is == LeftOut):
-				changed[key] = true
-			case was != LeftOut:
-				if before != nil && cmp.Compare(old.Rank(before.ID), was) != cmp.Compare(o.Rank(before.ID), is) {
-					changed[key] = true
-				}
-				before = run
-			}
-		}
+	if b.ForkGuessed != was.ForkGuessed || b.fork != was.fork || b.parent != nil && (b.parent.Name != was.parent.Name || b.parent.Rearranged(old)) {
+		return true
 	}
-	return changed
-}
-
-// A History reads a ledger and the repositories of its suites.
-type History struct {
-	ledger ledger.Findings
-	config *config.Config
-	logs   gitLogs
-	view   atomic.Pointer[View]
-}
-
-// New returns the History of l.
-func New(l ledger.Findings, c *config.Config, log *slog.Logger) *History {
-	h := &History{ledger: l, config: c, logs: gitLogs{log: log}}
-	h.view.Store(&View{})
-	return h
-}
-
-// Refresh reads the ledger and the repositories. Calls must take turns.
-func (h *History) Refresh(ctx context.Context) *View {
-	h.view.Store(newOrder(h.ledger.Runs(), h.logs.reader(ctx, h.config)))
-	return h.View()
-}
-
-// View returns what [History.Refresh] last read.
-func (h *History) View() *View { return h.view.Load() }
-
-// gitLogs keeps the history of each line until its branch moves.
-type gitLogs struct {
-	log      *slog.Logger
-	branches map[Line]*branch
-	// complaints holds the last fault logged for a Line, so as not to repeat it.
-	complaints map[Line]string
-}
-
-type branch struct {
-	tip       string
-	log       *gitlog.Log
-	runs      int
-	elsewhere map[string]bool
-}
-
-func (g *gitLogs) reader(ctx context.Context, c *config.Config) branchReader {
-	if g.branches == nil {
-		g.branches, g.complaints = map[Line]*branch{}, map[Line]string{}
+	var previous ledger.RunID
+	for _, run := range was.Runs {
+		if b.Rank(run.ID) == LeftOut || b.view.Environment(&run.Labels) != old.Environment(&run.Labels) ||
+			previous != 0 && cmp.Compare(was.Rank(previous), was.Rank(run.ID)) != cmp.Compare(b.Rank(previous), b.Rank(run.ID)) {
+			return true
+		}
+		previous = run.ID
 	}
-	tips := map[gitlog.Clone]map[string]string{}
-	return func(l Line, commits []string) (*gitlog.Log, map[string]bool) {
-		clone := gitlog.Clone(c.RepositoryOf(l.Suite).Path)
-		if clone == "" {
-			return nil, nil
-		}
-		var err error
-		if tips[clone] == nil {
-			tips[clone], err = clone.Tips(ctx)
-		}
-		if tip := tips[clone][l.Branch]; err == nil && tip != "" {
-			err = g.refresh(ctx, clone, l, tip, commits)
-		}
-		if err != nil && ctx.Err() == nil && g.complaints[l] != err.Error() {
-			g.complaints[l] = err.Error()
-			g.log.Warn("Cannot read a repository; commits are in the order last read from it since the start, or else of time", "suite", l.Suite, "branch", l.Branch, "err", err)
-		}
-		if b := g.branches[l]; b != nil {
-			return b.log, b.elsewhere
-		}
-		return nil, nil
-	}
-}
-
-func (g *gitLogs) refresh(ctx context.Context, clone gitlog.Clone, l Line, tip string, commits []string) (err error) {
-	old, b := g.branches[l], &branch{tip: tip, runs: len(commits)}
-	switch {
-	case old != nil && old.tip == tip && old.runs == b.runs:
-		return nil
-	case old != nil && old.tip == tip:
-		b.log = old.log
-	default:
-		if b.log, err = clone.Log(ctx, tip); err != nil {
-			return err
-		}
-	}
-	missing := slices.DeleteFunc(commits, b.log.Has)
-	if len(missing) == b.runs {
-		// To leave all of them out would end detection unnoticed.
-		return errors.New("none of the suite's commits is on this branch")
-	}
-	if b.elsewhere, err = clone.Has(ctx, missing); err == nil {
-		g.branches[l] = b
-	}
-	return err
+	return slices.ContainsFunc(was.removed, func(run *ledger.Run) bool { return b.Rank(run.ID) != LeftOut })
 }

@@ -14,7 +14,7 @@ type Alert struct {
 	// Name is empty where it is only shown, as an improvement is.
 	Name string `json:"name,omitempty"`
 	// Family is the gauge that shows it with Labels and Value, if there is one.
-	// Labels stay as they were when it began, lest it fire again.
+	// Labels stay as they were when it began, so that it does not fire again.
 	Family string            `json:"family,omitempty"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Value  float64           `json:"value"`
@@ -26,6 +26,14 @@ type Alert struct {
 	DashboardURL string `json:"dashboard_url,omitempty"`
 	TriageURL    string `json:"triage_url,omitempty"`
 	CompareURL   string `json:"compare_url,omitempty"`
+
+	// Tracks are those that it is about, and that must not end while it fires.
+	Tracks []TrackID `json:"tracks,omitempty"`
+	// Workloads is the most that an incident's alert has been about.
+	Workloads int `json:"workloads,omitempty"`
+	// FirstSummary and FirstDescription are its text as it began, which its resolution repeats.
+	FirstSummary     string `json:"first_summary,omitempty"`
+	FirstDescription string `json:"first_description,omitempty"`
 
 	StartedAt time.Time `json:"started_at"`
 	// EndedAt is zero while it fires.

@@ -15,7 +15,8 @@ import (
 // Only the holder of Ledger.writing changes it, and so may read it without mu.
 type catalog struct {
 	mu           sync.RWMutex
-	tracks       []*Track // by id, less 1
+	tracks       []*Track // in order of id
+	lastTrack    TrackID  // the highest id since the ledger was opened
 	trackIDs     map[result.Track]TrackID
 	byWorkload   map[string][]*Track
 	measures     map[MeasureKey]Measure
@@ -23,6 +24,7 @@ type catalog struct {
 	steps        []*Step // by id, less 1
 	states       map[TrackID]TrackState
 	lastIncident IncidentID
+	movedTo      map[IncidentID]IncidentID
 	alerts       map[string]Alert
 	posted       chan struct{} // has a token once the outbox has grown
 	head         int64         // the journal's last entry
@@ -31,6 +33,8 @@ type catalog struct {
 
 // changes is what a transaction will do to the catalog once it commits.
 type changes struct {
+	// keptTracks, unless nil, replace all tracks. Then measures replace all measures.
+	keptTracks   []*Track
 	tracks       []*Track
 	trackIDs     map[result.Track]TrackID
 	measures     map[MeasureKey]Measure
@@ -38,6 +42,7 @@ type changes struct {
 	steps        map[StepID]*Step
 	states       map[TrackID]TrackState
 	lastIncident IncidentID
+	movedTo      map[IncidentID]IncidentID
 	alerts       map[string]Alert // all of them, or nil for no change
 	posted       bool
 	head         int64
@@ -45,6 +50,7 @@ type changes struct {
 
 func newChanges() changes {
 	return changes{
+		movedTo:  map[IncidentID]IncidentID{},
 		trackIDs: map[result.Track]TrackID{},
 		measures: map[MeasureKey]Measure{},
 		runs:     map[RunID]*Run{},
@@ -55,7 +61,7 @@ func newChanges() changes {
 
 func (c *catalog) load(ctx context.Context, db queryer) (err error) {
 	all := newChanges()
-	for _, load := range []func(context.Context, queryer) error{all.loadTracks, all.loadRuns, all.loadSteps, all.loadAlerts} {
+	for _, load := range []func(context.Context, queryer) error{all.loadMeasures, all.loadTracks, all.loadRuns, all.loadSteps, all.loadIncidents, all.loadAlerts} {
 		if err := load(ctx, db); err != nil {
 			return err
 		}
@@ -63,12 +69,9 @@ func (c *catalog) load(ctx context.Context, db queryer) (err error) {
 	if all.head, err = first(ctx, db, oneColumn[int64], `SELECT seq FROM journal ORDER BY seq DESC LIMIT 1`); err != nil {
 		return err
 	}
-	if all.lastIncident, err = first(ctx, db, oneColumn[IncidentID], `SELECT id FROM incidents ORDER BY id DESC LIMIT 1`); err != nil {
-		return err
-	}
 	c.trackIDs = make(map[result.Track]TrackID, len(all.tracks))
 	c.byWorkload = map[string][]*Track{}
-	c.states = map[TrackID]TrackState{}
+	c.states, c.movedTo = map[TrackID]TrackState{}, map[IncidentID]IncidentID{}
 	c.grown, c.posted = make(chan struct{}), make(chan struct{}, 1)
 	c.apply(all)
 	return nil
@@ -77,8 +80,12 @@ func (c *catalog) load(ctx context.Context, db queryer) (err error) {
 func (c *catalog) apply(ch changes) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, t := range ch.tracks {
-		c.tracks = append(c.tracks, t)
+	if ch.keptTracks != nil {
+		// A map keeps the memory of deleted entries, so these are made anew.
+		c.tracks, c.trackIDs, c.byWorkload, c.measures = nil, map[result.Track]TrackID{}, map[string][]*Track{}, nil
+	}
+	for _, t := range slices.Concat(ch.keptTracks, ch.tracks) {
+		c.tracks, c.lastTrack = append(c.tracks, t), max(c.lastTrack, t.ID)
 		c.trackIDs[t.Track] = t.ID
 		c.byWorkload[t.Workload] = append(c.byWorkload[t.Workload], t)
 	}
@@ -90,7 +97,12 @@ func (c *catalog) apply(ch changes) {
 	}
 	c.runs = withChanges(c.runs, ch.runs)
 	c.steps = withChanges(c.steps, ch.steps)
-	maps.Copy(c.states, ch.states)
+	for track, s := range ch.states {
+		if c.states[track] = s; s == (TrackState{}) {
+			delete(c.states, track)
+		}
+	}
+	maps.Copy(c.movedTo, ch.movedTo)
 	c.lastIncident = max(c.lastIncident, ch.lastIncident)
 	if ch.alerts != nil {
 		c.alerts = ch.alerts

@@ -119,7 +119,7 @@ func (tx *DropTx) readChunk(bucket int64, run *Run) (chunk, error) {
 		return nil, nil
 	}
 	data, err := first(tx.ctx, tx.db, oneColumn[[]byte],
-		`SELECT data FROM tiles WHERE bucket = ? AND time = ? AND run_id = ?`, bucket, run.Time, run.ID)
+		`SELECT data FROM chunks WHERE bucket = ? AND time = ? AND run_id = ?`, bucket, run.Time, run.ID)
 	if data != nil && !chunk(data).valid() {
 		return nil, errDamaged
 	}
@@ -128,7 +128,7 @@ func (tx *DropTx) readChunk(bucket int64, run *Run) (chunk, error) {
 
 func (tx *DropTx) writeChunk(bucket int64, run *Run, t chunk) error {
 	if len(t) == chunkHeader {
-		return tx.exec(`DELETE FROM tiles WHERE bucket = ? AND time = ? AND run_id = ?`, bucket, run.Time, run.ID)
+		return tx.exec(`DELETE FROM chunks WHERE bucket = ? AND time = ? AND run_id = ?`, bucket, run.Time, run.ID)
 	}
-	return tx.exec(`INSERT OR REPLACE INTO tiles VALUES (?, ?, ?, ?)`, bucket, run.Time, run.ID, []byte(t))
+	return tx.exec(`INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?)`, bucket, run.Time, run.ID, []byte(t))
 }

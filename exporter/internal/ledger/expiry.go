@@ -3,11 +3,14 @@ package ledger
 import (
 	"context"
 	"time"
+
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // ExpirePullRequests deletes the results and stored files of the pull-request
 // runs that last got a result more than keep ago, and returns how many runs
-// those were. Their labels stay, and so does what tells a duplicate of their files.
+// those were. Tracks go with their last run. The labels of the runs stay, and so
+// does what tells a duplicate of their files.
 func (l *Ledger) ExpirePullRequests(ctx context.Context, now time.Time, keep time.Duration) (expired int, err error) {
 	due := func(run *Run) bool {
 		return !run.Expired && IsPullRequest(run.Branch) && now.Sub(run.ArrivedAt) > keep
@@ -30,6 +33,9 @@ func (l *Ledger) ExpirePullRequests(ctx context.Context, now time.Time, keep tim
 		if l.Run(run.ID).Expired {
 			expired++
 		}
+	}
+	if err := l.updateDrops(ctx, now, (*DropTx).expireTracks); err != nil {
+		return expired, err
 	}
 	if expired > 0 {
 		// The file shrinks only at a checkpoint. A passive one waits for no reader.
@@ -67,8 +73,8 @@ func (tx *DropTx) expire(id RunID) error {
 	}
 	for _, statement := range []string{
 		`DELETE FROM journal WHERE run_id = ? AND seq < (SELECT max(seq) FROM journal)`,
-		`DELETE FROM covers WHERE run_id = ?`,
-		`DELETE FROM withheld WHERE part_id IN (SELECT id FROM parts WHERE run_id = ?)`,
+		`DELETE FROM tombstones WHERE run_id = ?`,
+		`DELETE FROM retracted_results WHERE part_id IN (SELECT id FROM parts WHERE run_id = ?)`,
 		`UPDATE drop_parts SET earlier = NULL WHERE part_id IN (SELECT id FROM parts WHERE run_id = ?)`,
 	} {
 		if err := tx.exec(statement, id); err != nil {
@@ -80,8 +86,43 @@ func (tx *DropTx) expire(id RunID) error {
 			return err
 		}
 	}
-	// It frees a page for each row that is read.
-	_, err = collect(tx.ctx, tx.db, func(*struct{}) []any { return nil }, `PRAGMA incremental_vacuum`)
+	return tx.vacuum()
+}
+
+// expireTracks deletes the tracks and measures of pull requests that no run refers to any more.
+func (tx *DropTx) expireTracks() error {
+	inUse := map[result.Track]bool{}
+	for _, run := range tx.catalog.runs {
+		if !run.Expired {
+			inUse[run.Track(result.Key{})] = true
+		}
+	}
+	kept, measures := []*Track{}, map[MeasureKey]Measure{}
+	for _, t := range tx.catalog.tracks {
+		if !IsPullRequest(t.Branch) || inUse[result.Track{Suite: t.Suite, Branch: t.Branch, Toolchain: t.Toolchain, Machine: t.Machine}] {
+			key := measureKeyOf(&t.Track)
+			kept, measures[key] = append(kept, t), tx.catalog.measures[key]
+		} else if err := tx.exec(`DELETE FROM tracks WHERE id = ?`, t.ID); err != nil {
+			return err
+		}
+	}
+	if len(kept) == len(tx.catalog.tracks) {
+		return nil
+	}
+	for key := range tx.catalog.measures {
+		if _, used := measures[key]; !used {
+			if err := tx.exec(`DELETE FROM measures WHERE suite = ? AND pull_request = ? AND measure = ?`, key.Suite, key.PullRequest, key.Measure); err != nil {
+				return err
+			}
+		}
+	}
+	tx.changes.keptTracks, tx.changes.measures = kept, measures
+	return tx.vacuum()
+}
+
+// vacuum gives the file's free pages back to the disk, one for each row that is read.
+func (tx *DropTx) vacuum() error {
+	_, err := collect(tx.ctx, tx.db, func(*struct{}) []any { return nil }, `PRAGMA incremental_vacuum`)
 	return err
 }
 

@@ -2,9 +2,11 @@ package ledger
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -31,6 +33,50 @@ func (l Findings) LastIncident() IncidentID {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	return l.lastIncident
+}
+
+// ResolveIncident returns the id of the incident that an id such as i3 leads to: itself
+// or, once all its steps have moved, the one that they went to. Other text is returned as it is.
+func (l Findings) ResolveIncident(text string) string {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	n, _ := strconv.ParseInt(strings.TrimPrefix(text, "i"), 10, 64)
+	id := IncidentID(n)
+	if id.String() != text {
+		return text
+	}
+	for range len(l.movedTo) { // The moves may form a circle.
+		if l.movedTo[id] == 0 || slices.ContainsFunc(l.steps, func(s *Step) bool { return s.Incident == id && s.State != StateRetired }) {
+			break
+		}
+		id = l.movedTo[id]
+	}
+	return id.String()
+}
+
+func (ch *changes) loadIncidents(ctx context.Context, db queryer) error {
+	type row struct{ id, movedTo IncidentID }
+	rows, err := collect(ctx, db, func(r *row) []any { return []any{&r.id, &r.movedTo} }, `SELECT id, moved_to FROM incidents`)
+	for _, r := range rows {
+		ch.lastIncident, ch.movedTo[r.id] = max(ch.lastIncident, r.id), r.movedTo
+	}
+	return err
+}
+
+// noteIncident records that a step's incident exists, and that the step has moved there if it has.
+func (tx *StepTx) noteIncident(s Step) error {
+	if s.Incident > max(tx.catalog.lastIncident, tx.changes.lastIncident) {
+		tx.changes.lastIncident = s.Incident
+		if err := tx.exec(`INSERT INTO incidents VALUES (?, 0)`, s.Incident); err != nil {
+			return err
+		}
+	}
+	if s.ID == 0 || tx.catalog.steps[s.ID-1].Incident == s.Incident {
+		return nil
+	}
+	from := tx.catalog.steps[s.ID-1].Incident
+	tx.changes.movedTo[from] = s.Incident
+	return tx.exec(`INSERT OR REPLACE INTO incidents VALUES (?, ?)`, from, s.Incident)
 }
 
 // Incidents returns all incidents, retired ones too, in order of id.

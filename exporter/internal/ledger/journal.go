@@ -122,7 +122,10 @@ func (l Results) TouchedRuns(ctx context.Context, after, upTo int64) ([]RunID, e
 func (l Results) TouchedTracks(ctx context.Context, after, upTo int64) ([]*Track, error) {
 	const entriesAtOnce = 16 // The whole journal may be larger than memory.
 	tracks := l.Tracks()
-	touched := make([]bool, len(tracks))
+	if len(tracks) == 0 {
+		return nil, nil
+	}
+	touched := make([]bool, tracks[len(tracks)-1].ID+1)
 	for ; after < upTo; after += entriesAtOnce {
 		entries, err := readJournal(ctx, l.readers, `seq > ? AND seq <= ?`, after, min(after+entriesAtOnce, upTo))
 		if err != nil {
@@ -130,13 +133,13 @@ func (l Results) TouchedTracks(ctx context.Context, after, upTo int64) ([]*Track
 		}
 		for _, e := range entries {
 			for _, r := range e.results {
-				touched[r.Track-1] = true
+				touched[r.Track] = true
 			}
 		}
 	}
 	var list []*Track
-	for i, t := range tracks {
-		if touched[i] {
+	for _, t := range tracks {
+		if touched[t.ID] {
 			list = append(list, t)
 		}
 	}

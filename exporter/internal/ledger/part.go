@@ -50,7 +50,7 @@ func (h partResults) all() []Result { return union(h.retracted, h.live) }
 func (tx *DropTx) partResults(p Part) (h partResults, err error) {
 	entries, err := readJournal(tx.ctx, tx.db, `part_id = ?`, p.id)
 	if h.live = replay(entries); err == nil && tx.Run(p.Run).Retracted > 0 {
-		h.retracted, err = first(tx.ctx, tx.db, oneColumn[storedResults], `SELECT results FROM withheld WHERE part_id = ?`, p.id)
+		h.retracted, err = first(tx.ctx, tx.db, oneColumn[storedResults], `SELECT results FROM retracted_results WHERE part_id = ?`, p.id)
 	}
 	return h, err
 }
@@ -70,7 +70,7 @@ func (tx *DropTx) retractedByOthers(p Part) ([]Result, error) {
 		return nil, nil
 	}
 	lists, err := collect(tx.ctx, tx.db, oneColumn[storedResults],
-		`SELECT results FROM parts JOIN withheld ON part_id = id WHERE run_id = ? AND id != ?`, p.Run, p.id)
+		`SELECT results FROM parts JOIN retracted_results ON part_id = id WHERE run_id = ? AND id != ?`, p.Run, p.id)
 	return sortResults(slices.Concat(lists...)), err
 }
 
@@ -205,9 +205,9 @@ func (tx *DropTx) change(p Part, drop DropID, from partResults, results []Result
 		return err
 	}
 	if len(to.retracted) > 0 {
-		err = tx.exec(`INSERT OR REPLACE INTO withheld VALUES (?, ?)`, p.id, encodeResults(to.retracted))
+		err = tx.exec(`INSERT OR REPLACE INTO retracted_results VALUES (?, ?)`, p.id, encodeResults(to.retracted))
 	} else if len(from.retracted) > 0 {
-		err = tx.exec(`DELETE FROM withheld WHERE part_id = ?`, p.id)
+		err = tx.exec(`DELETE FROM retracted_results WHERE part_id = ?`, p.id)
 	}
 	if err != nil {
 		return err

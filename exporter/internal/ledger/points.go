@@ -81,7 +81,7 @@ func (l Results) walk(ctx context.Context, tracks []*Track, span Span, newestOnl
 		return err
 	}
 	defer rollback(tx)
-	query := `SELECT run_id, time, data FROM tiles WHERE bucket = ? AND time BETWEEN ? AND ? ORDER BY time`
+	query := `SELECT run_id, time, data FROM chunks WHERE bucket = ? AND time BETWEEN ? AND ? ORDER BY time`
 	if newestOnly {
 		query += ` DESC`
 	}

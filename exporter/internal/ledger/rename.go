@@ -21,7 +21,10 @@ func (tx *DropTx) Rename(rule string, rename func(*result.Track) result.Key) (mo
 	for _, t := range tx.catalog.tracks {
 		if key := rename(&t.Track); key != t.Key {
 			labels := result.Labels{Suite: t.Suite, Branch: t.Branch, Toolchain: t.Toolchain, Machine: t.Machine}
-			better := tx.catalog.measures[MeasureKey{t.Suite, t.Measure}].Better
+			better := tx.catalog.measures[measureKeyOf(&t.Track)].Better
+			if shared, ok := tx.measure(MeasureKey{t.Suite, "", t.Measure}); ok && IsPullRequest(t.Branch) && !shared.agreesWith(Measure{t.Unit, better}) {
+				continue // A draft that its suite has since contradicted must not keep the daemon from starting.
+			}
 			if targets[t.ID], err = tx.trackFor(&labels, &result.Sample{Key: key, Unit: t.Unit, Better: better}); err != nil {
 				return 0, err
 			}

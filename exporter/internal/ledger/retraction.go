@@ -55,7 +55,7 @@ func readRetractions(ctx context.Context, db queryer) ([]Retraction, error) {
 	return collect(ctx, db, func(r *Retraction) []any {
 		return []any{&r.ID, &r.Reason, fromMillis{&r.At}, fromJSON{&r.Scope}, fromJSON{&r.Runs}}
 	}, `SELECT x.id, reason, at, scope, json_group_array(DISTINCT run_id ORDER BY run_id)
-		FROM retractions x JOIN covers ON retraction_id = x.id JOIN runs ON runs.id = run_id
+		FROM retractions x JOIN tombstones ON retraction_id = x.id JOIN runs ON runs.id = run_id
 		WHERE results + retracted > 0 GROUP BY x.id ORDER BY x.id`)
 }
 
@@ -140,7 +140,7 @@ func (tx *DropTx) restore(target, suite string) (lifted []Retraction, changes []
 	if i := slices.IndexFunc(all, func(r Retraction) bool { return r.ID.String() == target }); i >= 0 {
 		lifted, runs = all[i:i+1], all[i].Runs
 		// Runs that are empty for now have tombstones too.
-		if err := tx.exec(`DELETE FROM covers WHERE retraction_id = ?`, all[i].ID); err != nil {
+		if err := tx.exec(`DELETE FROM tombstones WHERE retraction_id = ?`, all[i].ID); err != nil {
 			return nil, nil, err
 		}
 	} else if !retractionID.MatchString(target) {
@@ -158,7 +158,7 @@ func (tx *DropTx) restore(target, suite string) (lifted []Retraction, changes []
 	}
 	changes, err = tx.editTombstones(runs, func(run RunID) error {
 		for _, r := range lifted {
-			if err := tx.exec(`DELETE FROM covers WHERE run_id = ? AND retraction_id = ?`, run, r.ID); err != nil {
+			if err := tx.exec(`DELETE FROM tombstones WHERE run_id = ? AND retraction_id = ?`, run, r.ID); err != nil {
 				return err
 			}
 		}

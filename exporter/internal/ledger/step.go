@@ -32,7 +32,7 @@ type Step struct {
 	Phases [3]PhaseShare
 	// Verdict and State hold the values of the labels of those names.
 	Verdict, State string
-	News           News
+	Alert          AlertState
 	Decision       Decision
 }
 
@@ -42,13 +42,13 @@ type PhaseShare struct {
 	Share float64 `json:"share,omitempty"`
 }
 
-// News says whether a step alerts. It only ever rises, so none alerts twice.
-type News int
+// An AlertState says whether a step alerts. It only ever rises, so none alerts twice.
+type AlertState int
 
 // The values are stored.
 const (
 	// Unproven is a step whose evidence is too weak for the size of its suite.
-	Unproven News = iota
+	Unproven AlertState = iota
 	// Alerting is a step that alerts while it is open.
 	Alerting
 	// Stale is a step that was proven long before it was found, or has had its alert.
@@ -69,17 +69,33 @@ type Decision struct {
 
 // A TrackState sums up a track as it was when it was last judged.
 type TrackState struct {
+	// LastRun gave its newest result. StreakRun is that of the commit [Streak]
+	// from the end, or 0 if there are too few.
+	LastRun, StreakRun RunID
+	// MaxMissed is how many commits it may miss before it has ended, or 0 if that is not known.
+	MaxMissed int
+	// Replaced reports that a track of another toolchain or machine continues it.
+	Replaced bool
+	// Level is zero for a track that is replaced or ignored.
+	Level
+}
+
+// A Level is where a track's results lie, and how much they vary.
+type Level struct {
 	// Baseline is the level that Newest is judged against, and Since the time of
 	// that level's first run, in Unix milliseconds.
 	Baseline float64
 	Since    int64
 	Newest   float64
-	// Noise is the relative standard deviation from run to run, or 0 if unknown.
+	// Noise is the relative standard deviation from run to run, leaving out
+	// outliers, or 0 if unknown.
 	Noise float64
-	// LastRun gave Newest. StreakRun is that of the commit [Streak] from the end,
-	// or 0 if the track has too few.
-	LastRun, StreakRun RunID
+	// SumOfSquares and DF are the noise that a change between two runs is tested against.
+	SumOfSquares, DF float64
 }
+
+// Judged reports whether the state has a level.
+func (s TrackState) Judged() bool { return s.Level != Level{} }
 
 // Streak is how many commits in a row make a track a regular one.
 const Streak = 5
@@ -91,7 +107,7 @@ func (l Findings) Steps() []*Step {
 	return l.steps
 }
 
-// Commits returns a step's range. A new toolchain or machine is no commit's fault.
+// Commits returns a step's range. A step of the toolchain or machine has none.
 func (l Findings) Commits(s *Step) (base, commit string) {
 	if s.Verdict == series.VerdictEnvironment {
 		return "", ""
@@ -99,19 +115,18 @@ func (l Findings) Commits(s *Step) (base, commit string) {
 	return l.Run(s.BaseRun).Commit, l.Run(s.Run).Commit
 }
 
-// State returns a track's state, if it has been judged.
-func (l Findings) State(track TrackID) (TrackState, bool) {
+// State returns a track's state, which is zero if it has none.
+func (l Findings) State(track TrackID) TrackState {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	s := l.states[track]
-	return s, s != TrackState{}
+	return l.states[track]
 }
 
 func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 	steps, err := collect(ctx, db, func(s *Step) []any {
 		return []any{
 			&s.ID, &s.Incident, &s.Track, &s.BaseRun, &s.Run, &s.Before, &s.After, &s.Confidence, &s.Drift, fromJSON{&s.Phases},
-			&s.Verdict, &s.State, &s.News, &s.Decision.State, &s.Decision.Note, fromMillis{&s.Decision.At}, &s.Decision.All, &s.Decision.Level,
+			&s.Verdict, &s.State, &s.Alert, &s.Decision.State, &s.Decision.Note, fromMillis{&s.Decision.At}, &s.Decision.All, &s.Decision.Level,
 		}
 	}, `SELECT id, incident_id, track_id, base_run_id, run_id, level_before, level_after, confidence, drift, phases,
 			verdict, state, news, decision, note, decided_at, decided_all, decided_on FROM steps`)
@@ -126,8 +141,8 @@ func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 		TrackState
 	}
 	states, err := collect(ctx, db, func(r *row) []any {
-		return []any{&r.track, &r.Baseline, &r.Since, &r.Newest, &r.LastRun, &r.StreakRun, &r.Noise}
-	}, `SELECT track_id, baseline, since, newest, last_run, streak_run, noise FROM standings`)
+		return []any{&r.track, &r.Baseline, &r.Since, &r.Newest, &r.LastRun, &r.StreakRun, &r.Noise, &r.SumOfSquares, &r.DF, &r.MaxMissed, &r.Replaced}
+	}, `SELECT track_id, baseline, since, newest, last_run, streak_run, noise, sum_of_squares, df, max_missed, replaced FROM track_states`)
 	for _, r := range states {
 		ch.states[r.track] = r.TrackState
 	}
@@ -136,15 +151,12 @@ func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 
 // PutStep stores a step, as a new one if it has no ID.
 func (tx *StepTx) PutStep(s Step) error {
-	if s.Incident > max(tx.catalog.lastIncident, tx.changes.lastIncident) {
-		tx.changes.lastIncident = s.Incident
-		if err := tx.exec(`INSERT INTO incidents VALUES (?)`, s.Incident); err != nil {
-			return err
-		}
+	if err := tx.noteIncident(s); err != nil {
+		return err
 	}
 	id, err := tx.insert(`INSERT OR REPLACE INTO steps VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		s.ID, s.Incident, s.Track, s.BaseRun, s.Run, s.Before, s.After, s.Confidence, s.Drift, toJSON{s.Phases},
-		s.Verdict, s.State, s.News, s.Decision.State, s.Decision.Note, toMillis(s.Decision.At), s.Decision.All, s.Decision.Level)
+		s.Verdict, s.State, s.Alert, s.Decision.State, s.Decision.Note, toMillis(s.Decision.At), s.Decision.All, s.Decision.Level)
 	s.ID = StepID(id)
 	tx.changes.steps[s.ID] = &s
 	return err
@@ -156,10 +168,14 @@ func (tx *StepTx) PutState(track TrackID, s TrackState) error {
 		return nil
 	}
 	tx.changes.states[track] = s
-	return tx.exec(`INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?, ?, ?, ?)`, track, s.Baseline, s.Since, s.Newest, s.LastRun, s.StreakRun, s.Noise)
+	if s == (TrackState{}) {
+		return tx.exec(`DELETE FROM track_states WHERE track_id = ?`, track)
+	}
+	return tx.exec(`INSERT OR REPLACE INTO track_states VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		track, s.Baseline, s.Since, s.Newest, s.LastRun, s.StreakRun, s.Noise, s.SumOfSquares, s.DF, s.MaxMissed, s.Replaced)
 }
 
 // Pages reports whether the step is the reason for an alert.
 func (s *Step) Pages() bool {
-	return s.News == Alerting && (s.Verdict == series.VerdictRegression || s.Verdict == series.VerdictEnvironment)
+	return s.Alert == Alerting && (s.Verdict == series.VerdictRegression || s.Verdict == series.VerdictEnvironment)
 }

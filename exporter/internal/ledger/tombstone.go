@@ -16,7 +16,7 @@ type tombstone struct {
 	renamed []result.Key
 }
 
-const selectTombstones = `SELECT run_id, part_id, id, scope, renamed FROM covers JOIN retractions ON id = retraction_id `
+const selectTombstones = `SELECT run_id, part_id, id, scope, renamed FROM tombstones JOIN retractions ON id = retraction_id `
 
 func tombstoneColumns(c *tombstone) []any {
 	return []any{&c.run, &c.part, &c.retraction, fromJSON{&c.scope}, fromJSON{&c.renamed}}
@@ -31,7 +31,7 @@ func (tx *DropTx) tombstones(p Part) ([]tombstone, error) {
 }
 
 func (tx *DropTx) putTombstone(c tombstone) error {
-	return tx.exec(`INSERT OR REPLACE INTO covers VALUES (?, ?, ?, ?)`, c.run, c.part, c.retraction, toJSON{c.renamed})
+	return tx.exec(`INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?)`, c.run, c.part, c.retraction, toJSON{c.renamed})
 }
 
 // splitRetracted separates the results that a retraction takes from the live ones.

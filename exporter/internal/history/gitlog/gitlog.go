@@ -1,10 +1,14 @@
-// Package gitlog reads the first-parent history of a branch from a local clone.
+// Package gitlog reads the history of branches and releases from a local clone.
+// Apart from [Clone.Fetch], it changes nothing there.
 package gitlog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"math/big"
 	"os"
 	"os/exec"
 	"slices"
@@ -72,22 +76,57 @@ func (c Clone) Log(ctx context.Context, tip string) (*Log, error) {
 	return log, nil
 }
 
-// Has returns those of hashes that the clone has a commit for, on any branch or none.
-func (c Clone) Has(ctx context.Context, hashes []string) (map[string]bool, error) {
+// Resolve returns the full hash of each of hashes that the clone has a commit for, on any branch or none.
+func (c Clone) Resolve(ctx context.Context, hashes []string) (map[string]string, error) {
 	hashes = slices.DeleteFunc(slices.Clone(hashes), func(hash string) bool {
 		return len(hash) < shortestHash || strings.Trim(hash, "0123456789abcdef") != ""
 	})
 	if len(hashes) == 0 {
 		return nil, nil
 	}
-	out, err := c.git(ctx, strings.Join(hashes, "\n")+"\n", "cat-file", "--batch-check=%(objecttype)")
-	has := map[string]bool{}
+	out, err := c.git(ctx, strings.Join(hashes, "\n")+"\n", "cat-file", "--batch-check=%(objecttype) %(objectname)")
+	full := map[string]string{}
 	for i, answer := range strings.Split(out, "\n") {
-		if answer == "commit" {
-			has[hashes[i]] = true
+		if hash, ok := strings.CutPrefix(answer, "commit "); ok {
+			full[hashes[i]] = hash
 		}
 	}
-	return has, err
+	return full, err
+}
+
+// Ancestors returns, for each of hashes that the clone has, the others that it descends from.
+func (c Clone) Ancestors(ctx context.Context, hashes []string) (map[string][]string, error) {
+	full, err := c.Resolve(ctx, hashes)
+	if len(full) == 0 {
+		return nil, err
+	}
+	graph, err := c.git(ctx, strings.Join(slices.Collect(maps.Values(full)), "\n")+"\n", "rev-list", "--topo-order", "--reverse", "--parents", "--stdin")
+	if err != nil {
+		return nil, err
+	}
+	// Each commit gets a set with a bit for each of hashes that it is, or descends from.
+	hashes = slices.Sorted(maps.Keys(full))
+	sets := map[string]*big.Int{}
+	for i, hash := range hashes {
+		sets[full[hash]] = new(big.Int).SetBit(cmp.Or(sets[full[hash]], new(big.Int)), i, 1)
+	}
+	for line := range strings.Lines(graph) { // Parents come first.
+		commits := strings.Fields(line)
+		set := cmp.Or(sets[commits[0]], new(big.Int))
+		for _, parent := range commits[1:] {
+			set.Or(set, cmp.Or(sets[parent], set))
+		}
+		sets[commits[0]] = set
+	}
+	ancestors := map[string][]string{}
+	for _, hash := range hashes {
+		for i, other := range hashes {
+			if full[other] != full[hash] && sets[full[hash]].Bit(i) == 1 {
+				ancestors[hash] = append(ancestors[hash], other)
+			}
+		}
+	}
+	return ancestors, nil
 }
 
 // MergeBase returns the last commit that two have in common, or nothing if the clone cannot tell.

@@ -68,3 +68,13 @@ func (l *Log) Place(hash string, ms int64) Place {
 	}
 	return Place{i, ms}
 }
+
+// Full returns the whole hash of a commit, or the given one if the log lacks it. A nil log has none.
+func (l *Log) Full(hash string) string {
+	if l != nil {
+		if i, found := l.Find(hash); found {
+			return l.Commits[i].Hash
+		}
+	}
+	return hash
+}

@@ -25,6 +25,8 @@ type Tailer struct {
 	ingester *ingest.Ingester
 	log      *slog.Logger
 	caughtUp chan struct{}
+	// flushes takes channels that are closed once the files seen so far have been read.
+	flushes chan chan struct{}
 
 	watcher *fsnotify.Watcher // nil where there are no events to be had
 	watched map[string]bool   // folders
@@ -59,13 +61,28 @@ func New(dir, dataDir string, c config.Tail, ingester *ingest.Ingester, log *slo
 		return nil, errors.New("--drops and --data name the same folder")
 	}
 	return &Tailer{
-		dir: dir, dataDir: data, config: c, ingester: ingester, log: log, caughtUp: make(chan struct{}),
+		dir: dir, dataDir: data, config: c, ingester: ingester, log: log, caughtUp: make(chan struct{}), flushes: make(chan chan struct{}),
 		watched: map[string]bool{}, files: map[string]*file{}, waiting: map[string]*file{}, complaints: map[string]string{}, vanished: true,
 	}, nil
 }
 
 // CaughtUp is closed once the files that were there at the start have been read.
 func (t *Tailer) CaughtUp() <-chan struct{} { return t.caughtUp }
+
+// Flush returns once the files that are in the folder have been read, but for
+// those that are still being written.
+func (t *Tailer) Flush(ctx context.Context) error {
+	done := make(chan struct{})
+	for flushes := t.flushes; ; flushes = nil {
+		select {
+		case flushes <- done:
+		case <-done:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
 
 // Run follows the folder until ctx ends.
 func (t *Tailer) Run(ctx context.Context) {
@@ -88,7 +105,12 @@ func (t *Tailer) Run(ctx context.Context) {
 		}
 	}
 	first, rescan := time.After(settleTime), time.After(t.rescanPause())
-	var next <-chan time.Time // nil while there is nothing to do
+	var (
+		next     <-chan time.Time   // nil while there is nothing to do
+		flushes  chan chan struct{} // nil until it has caught up, and while one is under way
+		flushing chan struct{}
+		settled  <-chan time.Time
+	)
 	for {
 		select {
 		case <-ctx.Done():
@@ -106,6 +128,13 @@ func (t *Tailer) Run(ctx context.Context) {
 		case now := <-first:
 			t.readDue(ctx, now)
 			close(t.caughtUp)
+			flushes = t.flushes
+		case flushing = <-flushes:
+			flushes, settled = nil, time.After(min(time.Duration(len(t.waiting)), 1)*settleTime)
+		case now := <-settled:
+			t.readDue(ctx, now)
+			close(flushing)
+			flushes = t.flushes
 		case now := <-next:
 			if t.rescanSoon {
 				t.rescanSoon = false

@@ -1,4 +1,7 @@
-// Package alerting decides what fires, words it and labels it for routing.
+// Package alerting decides what fires, words it, and labels it for routing.
+//
+// An alert's name and labels never change while it fires, and it is announced once
+// when it begins and once when it ends, also across restarts.
 package alerting
 
 import (
@@ -39,29 +42,31 @@ type Alerter struct {
 // New returns an Alerter for l.
 func New(l ledger.AlertWriter, h *history.History, o Options) *Alerter { return &Alerter{o, l, h} }
 
-func (t *Alerter) judgingOf(track *ledger.Track) config.Judging {
-	return t.Config.JudgingOf(&track.Track, t.ledger.MeasureOf(track).Better)
+func (al *Alerter) judgingOf(track *ledger.Track) config.Judging {
+	return al.Config.JudgingOf(&track.Track, al.ledger.MeasureOf(track).Better)
 }
 
 // Update works out what is firing, and records what has begun and ended.
-func (t *Alerter) Update(ctx context.Context, o *history.View, now time.Time) error {
+func (al *Alerter) Update(ctx context.Context, view *history.View, now time.Time) error {
 	now = now.UTC().Truncate(time.Millisecond)
 	firing := map[string]ledger.Alert{}
-	t.findIncidents(firing)
-	t.findOverBudget(firing, now)
-	t.findVanished(firing, o, now)
-	t.findSilent(firing, o, now)
-	if err := t.findRejections(ctx, firing); err != nil {
+	al.findIncidents(firing, view)
+	al.findOverBudget(firing, now)
+	al.findVanished(firing, view, now)
+	al.findSilent(firing, view, now)
+	if err := al.findRejections(ctx, firing); err != nil {
 		return err
 	}
 
-	old := t.ledger.Alerts()
+	old := al.ledger.Alerts()
 	alerts, news := make(map[string]ledger.Alert, len(firing)), []ledger.Alert(nil)
 	for _, key := range slices.Sorted(maps.Keys(firing)) {
 		a, before := firing[key], old[key]
 		if a.StartedAt = now; !before.StartedAt.IsZero() && before.EndedAt.IsZero() {
 			a.Name, a.Labels, a.StartedAt = before.Name, before.Labels, before.StartedAt
+			a.FirstSummary, a.FirstDescription = firstText(before)
 		} else {
+			a.FirstSummary, a.FirstDescription = a.Summary, a.Description
 			news = append(news, a)
 		}
 		alerts[key] = a
@@ -72,7 +77,7 @@ func (t *Alerter) Update(ctx context.Context, o *history.View, now time.Time) er
 			continue
 		}
 		if a.EndedAt.IsZero() {
-			a.EndedAt, a.Value = now, 0
+			a.EndedAt, a.Value, a.Tracks = now, 0, nil
 			news = append(news, a)
 		}
 		if now.Sub(a.EndedAt) < endedHold {
@@ -82,13 +87,25 @@ func (t *Alerter) Update(ctx context.Context, o *history.View, now time.Time) er
 	if reflect.DeepEqual(alerts, old) {
 		return nil
 	}
-	news = slices.DeleteFunc(news, func(a ledger.Alert) bool { return !t.Post || a.Name == "" })
-	return t.ledger.SetAlerts(ctx, now, alerts, news)
+	news = slices.DeleteFunc(news, func(a ledger.Alert) bool { return !al.Post || a.Name == "" })
+	for i := range news {
+		// A resolution says what the receiver was told had begun.
+		news[i].Summary, news[i].Description = firstText(news[i])
+	}
+	return al.ledger.SetAlerts(ctx, now, alerts, news)
+}
+
+// firstText returns an alert's text as it began. One from an earlier release has only its last.
+func firstText(a ledger.Alert) (summary, description string) {
+	if a.FirstSummary == "" {
+		return a.Summary, a.Description
+	}
+	return a.FirstSummary, a.FirstDescription
 }
 
 // findIncidents adds an alert for each incident and verdict that has a step that alerts.
-func (t *Alerter) findIncidents(firing map[string]ledger.Alert) {
-	for _, in := range t.ledger.Incidents() {
+func (al *Alerter) findIncidents(firing map[string]ledger.Alert, view *history.View) {
+	for _, in := range al.ledger.Incidents() {
 		open := map[string][]*ledger.Step{}
 		for _, s := range in.Steps {
 			if s.State == series.StateOpen {
@@ -96,15 +113,16 @@ func (t *Alerter) findIncidents(firing map[string]ledger.Alert) {
 			}
 		}
 		for verdict, steps := range open {
-			if slices.ContainsFunc(steps, func(s *ledger.Step) bool { return s.News == ledger.Alerting }) {
-				firing[in.ID.String()+" "+verdict] = t.incidentAlert(&in, steps)
+			if slices.ContainsFunc(steps, func(s *ledger.Step) bool { return s.Alert == ledger.Alerting }) {
+				key := in.ID.String() + " " + verdict
+				firing[key] = al.incidentAlert(view, &in, steps, al.ledger.Alerts()[key].Workloads)
 			}
 		}
 	}
 }
 
-func (t *Alerter) findRejections(ctx context.Context, firing map[string]ledger.Alert) error {
-	rejections, err := t.ledger.Rejections(ctx)
+func (al *Alerter) findRejections(ctx context.Context, firing map[string]ledger.Alert) error {
+	rejections, err := al.ledger.Rejections(ctx)
 	if len(rejections) > 0 {
 		causes := make([]string, len(rejections))
 		for i, r := range rejections {

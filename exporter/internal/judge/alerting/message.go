@@ -3,17 +3,15 @@ package alerting
 import (
 	"cmp"
 	"fmt"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
 	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
-	"github.com/benchtail/benchtail/exporter/internal/selector"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -21,24 +19,25 @@ import (
 // mostListed is how many items the description of an alert names.
 const mostListed = 5
 
-// incidentAlert describes the open steps of one verdict of an incident.
-func (t *Alerter) incidentAlert(in *ledger.Incident, steps []*ledger.Step) ledger.Alert {
-	worst := t.worstByWorkload(steps)
+// incidentAlert describes the open steps of one verdict of an incident. It goes on
+// counting as many workloads as it has before, since they did all change.
+func (al *Alerter) incidentAlert(view *history.View, in *ledger.Incident, steps []*ledger.Step, workloads int) ledger.Alert {
+	worst := al.worstByWorkload(steps)
 	typical := ledger.TypicalStep(steps)
-	track, run, before := t.ledger.Track(worst[0].Track), t.ledger.Run(typical.Run), t.ledger.Run(typical.BaseRun)
-	base, commit := t.ledger.Commits(typical)
+	track, run, before := al.ledger.Track(worst[0].Track), al.ledger.Run(typical.Run), al.ledger.Run(typical.BaseRun)
+	base, commit := al.ledger.Commits(typical)
 	a := ledger.Alert{
-		Family: series.IncidentOpenSteps, Value: float64(len(steps)), Since: run.Time,
-		Labels:       withLabels(t.judgingOf(track).AlertLabels, series.Suite, run.Suite, series.IncidentID, in.ID.String(), series.Verdict, typical.Verdict),
-		DashboardURL: t.DashboardURL(track), TriageURL: strings.TrimSuffix(t.OwnURL, "/") + "/incidents/" + in.ID.String(),
-		CompareURL: t.CompareURL(typical),
+		Family: series.IncidentOpenSteps, Value: float64(len(steps)), Since: run.Time, Workloads: max(workloads, len(worst)),
+		Labels:       withLabels(al.judgingOf(track).AlertLabels, series.Suite, run.Suite, series.IncidentID, in.ID.String(), series.Verdict, typical.Verdict),
+		DashboardURL: al.DashboardURL(track), TriageURL: strings.TrimSuffix(al.OwnURL, "/") + "/incidents/" + in.ID.String(),
+		CompareURL: al.CompareURL(typical),
 	}
 
 	where := "at " + display.Time(time.UnixMilli(run.Time))
 	switch {
 	case commit != "" && base != "":
 		where = "in " + display.Commit(base) + ".." + display.Commit(commit)
-		if commits := t.history.Commits(typical); commits[len(commits)-1].Subject != "" && !typical.Drift {
+		if commits := view.Commits(typical); commits[len(commits)-1].Subject != "" && !typical.Drift {
 			where += fmt.Sprintf(" (%s)", subjectOf(commits))
 		}
 	case run.Tag != "":
@@ -51,24 +50,36 @@ func (t *Alerter) incidentAlert(in *ledger.Incident, steps []*ledger.Step) ledge
 			a.Name, what, a.Labels[series.Kind] = series.AlertDrift, "slowly got worse", series.KindDrift
 		}
 	case series.VerdictEnvironment:
-		a.Name, what, where = series.AlertEnvironment, "changed", fmt.Sprintf("when %s took over from %s", environment(run, before), environment(before, run))
+		a.Name, what, where = series.AlertEnvironment, "changed", "with the number of CPUs"
+		if name := environment(view, run, before); name != "" {
+			where = fmt.Sprintf("when %s took over from %s", name, environment(view, before, run))
+		}
 	default:
 		return a
 	}
-	a.Summary = fmt.Sprintf("%s: %s %s %s", t.nameOf(run.Suite, run.Branch), display.Count(len(worst), "workload"), what, where)
+	a.Summary = fmt.Sprintf("%s: %s %s %s", al.nameOf(run.Suite, run.Branch), display.Count(a.Workloads, "workload"), what, where)
 	lines := make([]string, len(worst))
 	for i, s := range worst[:min(len(worst), mostListed)] {
-		lines[i] = t.describe(s)
+		lines[i] = al.describe(s)
 	}
 	a.Description = list(lines)
+	if closed := a.Workloads - len(worst); closed > 0 {
+		a.Description += fmt.Sprintf("; %d no longer open", closed)
+	}
+	if advice := al.Advice(typical); advice != "" {
+		a.Description += ". " + advice
+	}
+	for _, s := range steps {
+		a.Tracks = append(a.Tracks, s.Track)
+	}
 	return a
 }
 
 // worstByWorkload returns a step for each workload, the largest change first. It
 // is the total's if that has one: a small phase may double and cost nothing.
-func (t *Alerter) worstByWorkload(steps []*ledger.Step) []*ledger.Step {
-	standing := func(s *ledger.Step) (rank int) {
-		track := t.ledger.Track(s.Track)
+func (al *Alerter) worstByWorkload(steps []*ledger.Step) []*ledger.Step {
+	priority := func(s *ledger.Step) (rank int) {
+		track := al.ledger.Track(s.Track)
 		if track.Phase == result.TotalPhase {
 			rank += 2
 		}
@@ -80,11 +91,11 @@ func (t *Alerter) worstByWorkload(steps []*ledger.Step) []*ledger.Step {
 	size := func(s *ledger.Step) float64 { return change.Size(s.Before, s.After) }
 	steps = slices.Clone(steps)
 	slices.SortStableFunc(steps, func(a, b *ledger.Step) int {
-		return cmp.Or(cmp.Compare(standing(b), standing(a)), cmp.Compare(size(b), size(a)))
+		return cmp.Or(cmp.Compare(priority(b), priority(a)), cmp.Compare(size(b), size(a)))
 	})
 	seen := map[[2]string]bool{}
 	return slices.DeleteFunc(steps, func(s *ledger.Step) bool {
-		track := t.ledger.Track(s.Track)
+		track := al.ledger.Track(s.Track)
 		key := [2]string{track.Group, track.Workload}
 		again := seen[key]
 		seen[key] = true
@@ -92,8 +103,8 @@ func (t *Alerter) worstByWorkload(steps []*ledger.Step) []*ledger.Step {
 	})
 }
 
-func (t *Alerter) describe(s *ledger.Step) string {
-	track := t.ledger.Track(s.Track)
+func (al *Alerter) describe(s *ledger.Step) string {
+	track := al.ledger.Track(s.Track)
 	text := fmt.Sprintf("%s %s → %s", display.Track(track.Track), display.Quantity(s.Before, track.Unit), display.Quantity(s.After, track.Unit))
 	if change := display.Change(s.Before, s.After); change != "" {
 		text += " (" + change + ")"
@@ -112,20 +123,35 @@ func subjectOf(commits []gitlog.Commit) string {
 	return subject
 }
 
+// Advice says what makes a step's cause uncertain and which run would settle it, or nothing.
+func (al *Alerter) Advice(s *ledger.Step) string {
+	view, base, run := al.history.View(), al.ledger.Run(s.BaseRun), al.ledger.Run(s.Run)
+	b := view.BranchOf(run)
+	switch {
+	case s.Verdict == series.VerdictEnvironment && base.Commit != "" && run.Commit != "" && b.Rank(base.ID) != b.Rank(run.ID):
+		return fmt.Sprintf("The commit changed in the same run, so %[1]s..%[2]s may be the cause too. To tell, run %[1]s with %[3]s.",
+			display.Commit(base.Commit), display.Commit(run.Commit), cmp.Or(environment(view, run, base), "the new number of CPUs"))
+	case base.Branch != run.Branch && b.ForkGuessed:
+		return fmt.Sprintf("Where %s left %s is guessed from the times. To be sure, push with --merge-base, or give the daemon a clone.", run.Branch, base.Branch)
+	}
+	return ""
+}
+
 // environment names a run's toolchain and machine where they differ from another's.
-func environment(run, other *ledger.Run) string {
+func environment(view *history.View, run, other *ledger.Run) string {
+	own, others := view.Environment(&run.Labels), view.Environment(&other.Labels)
 	var names []string
-	if run.Toolchain != other.Toolchain {
+	if own.Toolchain() != others.Toolchain() {
 		names = append(names, cmp.Or(run.Toolchain, "an unnamed toolchain"))
 	}
-	if run.Machine != other.Machine {
+	if own.Machine() != others.Machine() {
 		names = append(names, cmp.Or(run.Machine, "an unnamed machine"))
 	}
 	return strings.Join(names, " on ")
 }
 
-func (t *Alerter) nameOf(suite, branch string) string {
-	if branch == t.Config.DefaultBranch() {
+func (al *Alerter) nameOf(suite, branch string) string {
+	if branch == al.Config.DefaultBranch() {
 		return suite
 	}
 	return suite + " (" + branch + ")"
@@ -141,35 +167,4 @@ func list(items []string) string {
 		first = append(first, fmt.Sprintf("and %d more", len(items)-mostListed))
 	}
 	return strings.Join(first, "; ")
-}
-
-// DashboardURL returns the address of a track's dashboard.
-func (t *Alerter) DashboardURL(track *ledger.Track) string {
-	variables := url.Values{}
-	for _, name := range []string{series.Suite, series.Branch, series.Group, series.Workload, series.Measure} {
-		if value, _ := selector.TrackLabel(&track.Track, name); value != "" {
-			variables.Set("var-"+name, value)
-		}
-	}
-	if track.Phase != result.TotalPhase {
-		variables.Set("var-"+series.Phase, track.Phase)
-	}
-	return strings.TrimSuffix(t.GrafanaURL, "/") + "/d/" + series.WorkloadDashboard + "?" + variables.Encode()
-}
-
-// ciRun finds the repository's address in that of a GitHub or GitLab run.
-var ciRun = regexp.MustCompile(`^(https?://.+?)(?:/actions/runs|(/-)/pipelines)/\d+`)
-
-// CompareURL returns the address of a step's range in its repository, if known.
-func (t *Alerter) CompareURL(s *ledger.Step) string {
-	base, commit := t.ledger.Commits(s)
-	if base == "" || commit == "" {
-		return ""
-	}
-	run := t.ledger.Run(s.Run)
-	template := t.Config.RepositoryOf(run.Suite).CompareURL
-	if match := ciRun.FindStringSubmatch(run.URL); template == "" && match != nil {
-		template = match[1] + match[2] + "/compare/{base}...{commit}"
-	}
-	return strings.NewReplacer("{base}", url.PathEscape(base), "{commit}", url.PathEscape(commit)).Replace(template)
 }

@@ -25,7 +25,8 @@ func Sides(ctx context.Context, sides ...Side) (*Report, error) {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			c, inflation := compareTwo(lines, base, head, change.FalseAlarms/float64(len(sides)-1))
+			share := float64(len(sides[head].Series)+1) / float64(len(sides[head].Series)+sides[head].Omitted+1)
+			c, inflation := compareTwo(lines, base, head, share*change.FalseAlarms/float64(len(sides)-1))
 			r.Comparisons = append(r.Comparisons, c)
 			if base == 0 {
 				r.warnOfRows(c, inflation)

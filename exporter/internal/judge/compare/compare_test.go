@@ -14,7 +14,9 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-func side(name string, series ...Series) Side { return Side{Source{Name: name}, series} }
+func side(name string, series ...Series) Side {
+	return Side{Source: Source{Name: name}, Series: series}
+}
 
 func repeated(values ...float64) Run {
 	slices.Sort(values)

@@ -12,6 +12,8 @@ import (
 type Side struct {
 	Source
 	Series []Series `json:"series"`
+	// Omitted counts the results that are left out of Series, and would have been tested beside them.
+	Omitted int `json:"-"`
 }
 
 // A Source says what a side is made of.

@@ -1,12 +1,14 @@
 package gather
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
-	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/selector"
 )
@@ -21,16 +23,28 @@ type choice struct {
 	warning  string
 }
 
-func (q *search) revisionsOf(s *selection, suite string) ([]revision, *gitlog.Log) {
+// A revision is the runs of one commit in one suite or, with no commit, those of one job.
+type revision []*ledger.Run
+
+func (r revision) has(commit string) bool { return selector.Commit(commit).Matches(r[0].Commit) }
+
+// revisionsOf returns those of a selection in one suite, oldest first, and their branch.
+// If it has several branches, that is the one of its newest run.
+func (q *search) revisionsOf(s *selection, suite string) (revisions []revision, b *history.Branch) {
 	runs := filter(s.runs, func(r *ledger.Run) bool { return r.Suite == suite })
-	if len(runs) == 0 {
-		return nil, nil
+	newest := slices.MaxFunc(runs, func(x, y *ledger.Run) int { return cmp.Compare(x.Time, y.Time) })
+	if b = q.view.BranchOf(newest); s.pinned() {
+		return []revision{runs}, b
 	}
-	if s.pinned() {
-		return []revision{runs}, nil
+	runs = filter(runs, func(r *ledger.Run) bool { return r.Branch == b.Name })
+	slices.SortStableFunc(runs, func(x, y *ledger.Run) int { return cmp.Compare(b.Rank(x.ID), b.Rank(y.ID)) })
+	for i, run := range runs {
+		if i == 0 || b.Rank(runs[i-1].ID) != b.Rank(run.ID) {
+			revisions = append(revisions, nil)
+		}
+		revisions[len(revisions)-1] = append(revisions[len(revisions)-1], run)
 	}
-	log := q.Log(suite, runs[0].Branch)
-	return revisions(runs, log), log
+	return revisions, b
 }
 
 // chooseHead takes the newest revision. Toolchains and machines are best compared
@@ -60,25 +74,14 @@ func (q *search) chooseBase(ctx context.Context, suite string, all []*selection,
 	if head == nil || !ledger.IsPullRequest(head[0].Branch) || base.pinned() || ledger.IsPullRequest(base.runs[0].Branch) {
 		return q.chooseHead(suite, base, all), nil
 	}
-	candidates, log := q.revisionsOf(base, suite)
+	candidates, b := q.revisionsOf(base, suite)
 	run := head[len(head)-1]
-	mergeBase, ms := run.MergeBase, run.Time
-	if !run.MergeBaseTime.IsZero() {
-		// Runs of one commit are moved a millisecond apart, and git has only seconds.
-		ms = run.MergeBaseTime.UnixMilli() + 999
+	mergeBase := run.MergeBase
+	if mergeBase == "" {
+		mergeBase = b.MergeBase(ctx, run.Commit)
 	}
-	if clone := gitlog.Clone(q.Config.RepositoryOf(suite).Path); mergeBase == "" && log != nil {
-		mergeBase = clone.MergeBase(ctx, log.Commits[len(log.Commits)-1].Hash, run.Commit)
-	}
-
-	at := slices.IndexFunc(candidates, func(r revision) bool { return r.has(mergeBase) })
-	exact := at >= 0
-	if !exact {
-		limit := log.Place(mergeBase, ms)
-		for at+1 < len(candidates) && candidates[at+1].place(log).Compare(limit) <= 0 {
-			at++
-		}
-	}
+	limit := b.BaseOf(mergeBase, run)
+	at := sort.Search(len(candidates), func(i int) bool { return b.Rank(candidates[i][0].ID) > limit }) - 1
 	if at < 0 {
 		return choice{}, Error{fmt.Errorf("%s has no results from as early as %s in the suite %q: name a commit as the base", base.text, run.Branch, suite), true}
 	}
@@ -90,6 +93,7 @@ func (q *search) chooseBase(ctx context.Context, suite string, all []*selection,
 		}
 	}
 
+	exact, merged := candidates[at].has(mergeBase), b.Find(run.Commit) != history.LeftOut
 	if exact && chosen == at {
 		return choice{revision: candidates[at], note: "the merge base of " + run.Branch}, nil
 	}
@@ -99,9 +103,12 @@ func (q *search) chooseBase(ctx context.Context, suite string, all []*selection,
 	}
 	c, why := choice{revision: candidates[chosen]}, fmt.Sprintf("%s, the merge base of %s, has none", display.Commit(mergeBase), run.Branch)
 	switch {
+	case merged && (mergeBase == "" || revision{run}.has(mergeBase)):
+		c.note = fmt.Sprintf("the last commit with %s before that of %s, which has been merged", results, run.Branch)
+		return c, nil
 	case mergeBase == "":
 		why = fmt.Sprintf("the merge base of %s is not known", run.Branch)
-	case exact || !run.MergeBaseTime.IsZero() || log.Has(mergeBase):
+	case exact || !run.MergeBaseTime.IsZero() || b.InGit(mergeBase):
 		c.note = fmt.Sprintf("the nearest earlier commit with %s, since %s", results, why)
 		return c, nil
 	default:
@@ -116,30 +123,4 @@ func (r revision) sharesMachine(other revision) bool {
 	return slices.ContainsFunc(r, func(a *ledger.Run) bool {
 		return slices.ContainsFunc(other, func(b *ledger.Run) bool { return a.Machine == b.Machine })
 	})
-}
-
-// TargetOf guesses the branch that a pull request is for, which no label names: of
-// those with results for its merge base, or else of all, the default one or else the
-// one with the most runs. It returns nothing if the suite has only pull requests.
-func TargetOf(pr *ledger.Run, runs []*ledger.Run, defaultBranch string) string {
-	var (
-		counts            = map[string]int{}
-		all, hasMergeBase []string
-	)
-	for _, r := range runs {
-		if r.Suite == pr.Suite && r.Results > 0 && !ledger.IsPullRequest(r.Branch) {
-			counts[r.Branch]++
-			if all = with(all, r.Branch); selector.Commit(pr.MergeBase).Matches(r.Commit) {
-				hasMergeBase = with(hasMergeBase, r.Branch)
-			}
-		}
-	}
-	for _, branches := range [][]string{hasMergeBase, all} {
-		if slices.Contains(branches, defaultBranch) {
-			return defaultBranch
-		} else if len(branches) > 0 {
-			return slices.MaxFunc(branches, func(a, b string) int { return counts[a] - counts[b] })
-		}
-	}
-	return ""
 }

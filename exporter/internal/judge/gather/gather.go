@@ -1,4 +1,5 @@
 // Package gather makes the sides of a comparison, from the ledger or from files.
+// A side says which commit it was taken to mean, and what it lacks.
 package gather
 
 import (
@@ -10,7 +11,7 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
-	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -18,24 +19,27 @@ import (
 
 // Stored finds sides in a ledger.
 type Stored struct {
-	Ledger ledger.Findings
-	Config *config.Config
-	// Log returns a branch's history in git, or nil if it is not known.
-	Log func(suite, branch string) *gitlog.Log
+	Ledger  ledger.Findings
+	Config  *config.Config
+	History *history.History
 }
 
 // A search is one request's view of the ledger.
 type search struct {
 	Stored
+	view  *history.View
 	runs  []*ledger.Run // those with results
 	notes map[ledger.RunID]ledger.Notes
+	// wanted, if set, narrows the tracks that are loaded.
+	wanted func(*ledger.Track) bool
 }
 
 func (s Stored) search(ctx context.Context, suite string) (*search, error) {
 	// Notes are read first: a shard must not count before its results do.
 	notes, err := s.Ledger.Notes(ctx)
-	runs := filter(s.Ledger.Runs(), func(r *ledger.Run) bool { return r.Results > 0 && (suite == "" || r.Suite == suite) })
-	return &search{s, runs, notes}, err
+	view := s.History.Refresh(ctx)
+	runs := filter(view.Runs(), func(r *ledger.Run) bool { return r.Results > 0 && (suite == "" || r.Suite == suite) })
+	return &search{Stored: s, view: view, runs: runs, notes: notes}, err
 }
 
 // Sides returns the sides that texts name, the base first. With no suite, they
@@ -108,6 +112,19 @@ func (s Stored) Side(ctx context.Context, suite, text string, head result.Labels
 		return compare.Side{}, err
 	}
 	return q.load(ctx, text, []choice{chosen})
+}
+
+// Runs returns a side for each of some runs, with only the wanted tracks.
+func (s Stored) Runs(ctx context.Context, wanted func(*ledger.Track) bool, runs ...*ledger.Run) (sides []compare.Side, err error) {
+	q := &search{Stored: s, view: s.History.View(), wanted: wanted}
+	for _, run := range runs {
+		side, err := q.load(ctx, run.ID.String(), []choice{{revision: revision{run}}})
+		if err != nil {
+			return nil, err
+		}
+		sides = append(sides, side)
+	}
+	return sides, nil
 }
 
 func suitesOf(runs []*ledger.Run) (suites []string) {

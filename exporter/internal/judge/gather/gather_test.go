@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
-	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
@@ -48,7 +48,7 @@ func sides(t *testing.T, pushes ...push) (base, head compare.Side) {
 			t.Fatal(reports, err)
 		}
 	}
-	stored := gather.Stored{Ledger: l.Findings, Config: &c, Log: func(_, _ string) *gitlog.Log { return nil }}
+	stored := gather.Stored{Ledger: l.Findings, Config: &c, History: history.New(l.Findings, &c, slog.New(slog.DiscardHandler))}
 	both, err := stored.Sides(t.Context(), "", []string{"main", "pr/9"})
 	if err != nil {
 		t.Fatal(err)

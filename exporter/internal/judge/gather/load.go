@@ -3,10 +3,13 @@ package gather
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
@@ -15,17 +18,16 @@ import (
 
 // load reads the results of the chosen revisions, and their histories.
 func (q *search) load(ctx context.Context, name string, choices []choice) (compare.Side, error) {
-	type line struct{ suite, branch, toolchain, machine string }
 	var (
-		b        = newBuilder(name, q.Config)
-		measures = q.Ledger.Measures()
-		notes    []string
-		doubts   []string
-		first    = map[line]*ledger.Run{}
-		tracks   = map[line]map[ledger.TrackID]*ledger.Track{}
+		b               = newBuilder(name, q.Config)
+		notes, warnings []string
+		first           = map[ledger.TrackID]*ledger.Run{} // that gave each track
 	)
 	for _, c := range choices {
-		notes, doubts, b.Incomplete = with(notes, c.note), with(doubts, c.warning), cmp.Or(b.Incomplete, q.lacks(c.revision))
+		notes, warnings, b.Incomplete = with(notes, c.note), with(warnings, c.warning), cmp.Or(b.Incomplete, q.lacks(c.revision))
+		if run := c.revision[0]; q.view.Removed(run.ID) {
+			warnings = with(warnings, fmt.Sprintf("%s is no longer on %s", display.Commit(run.Commit), run.Branch))
+		}
 		for _, run := range c.revision {
 			results, err := q.Ledger.Measurements(ctx, run.ID)
 			if err != nil {
@@ -33,15 +35,15 @@ func (q *search) load(ctx context.Context, name string, choices []choice) (compa
 			}
 			b.describe(run.Labels, q.notes[run.ID].Warnings)
 			b.RunIDs = append(b.RunIDs, run.ID.String())
-			l := line{run.Suite, run.Branch, run.Toolchain, run.Machine}
-			if first[l] == nil {
-				first[l], tracks[l] = run, map[ledger.TrackID]*ledger.Track{}
-			}
 			for _, r := range results {
 				t := q.Ledger.Track(r.Track)
-				tracks[l][t.ID] = t
+				if t == nil || q.wanted != nil && !q.wanted(t) {
+					b.Omitted++
+					continue
+				}
+				first[t.ID] = cmp.Or(first[t.ID], run)
 				b.add(t.Track, result.Sample{
-					Unit: t.Unit, Better: measures[ledger.MeasureKey{Suite: t.Suite, Measure: t.Measure}].Better,
+					Unit: t.Unit, Better: q.Ledger.MeasureOf(t).Better,
 					Value: r.Value, Spread: r.Spread, HasSpread: r.HasSpread, Repetitions: r.Repetitions,
 				})
 			}
@@ -49,50 +51,53 @@ func (q *search) load(ctx context.Context, name string, choices []choice) (compa
 	}
 	b.Note, b.Incomplete = strings.Join(notes, "; "), cmp.Or(b.Incomplete, lags(choices))
 	// These go first, since a report passes on only so many.
-	b.Warnings = append(doubts, b.Warnings...)
-	for l, run := range first {
-		sorted := slices.SortedFunc(maps.Values(tracks[l]), func(a, b *ledger.Track) int { return cmp.Compare(a.ID, b.ID) })
-		if err := q.loadHistory(ctx, b, sorted, q.earlier(run, change.NoiseRuns)); err != nil {
-			return compare.Side{}, err
-		}
-	}
-	return b.Side, nil
+	b.Warnings = append(warnings, b.Warnings...)
+	err := q.loadHistories(ctx, b, first)
+	return b.Side, err
 }
 
-func (q *search) loadHistory(ctx context.Context, b *builder, tracks []*ledger.Track, runs []*ledger.Run) error {
-	if len(runs) == 0 {
-		return nil
-	}
-	span, rank := ledger.Span{From: runs[0].Time, To: runs[0].Time}, map[ledger.RunID]int{}
-	for i, run := range runs {
-		span, rank[run.ID] = ledger.Span{From: min(span.From, run.Time), To: max(span.To, run.Time)}, i+1
-	}
-	return q.Ledger.Points(ctx, tracks, span, func(t *ledger.Track, points []ledger.Point) error {
-		slices.SortFunc(points, func(a, b ledger.Point) int { return cmp.Compare(rank[a.Run], rank[b.Run]) })
-		for _, p := range points {
-			if rank[p.Run] > 0 {
-				b.remember(t.Track, compare.Point{Run: int64(p.Run), Value: p.Value})
-			}
-		}
-		return nil
-	})
-}
+// ownRuns is how many earlier runs in a track's own environment are history enough.
+// With fewer, those of the environments that it continues count too.
+const ownRuns = 10
 
-// earlier returns the runs of the commits before that of run, in its environment, oldest first.
-func (q *search) earlier(run *ledger.Run, most int) (runs []*ledger.Run) {
-	if ledger.IsPullRequest(run.Branch) {
-		return nil // Its pushes are drafts of one change, not a history.
+// loadHistories gives each track the results of the commits before that of its run.
+func (q *search) loadHistories(ctx context.Context, b *builder, runs map[ledger.TrackID]*ledger.Run) error {
+	type commit struct {
+		branch      *history.Branch
+		rank        int
+		environment history.Environment
 	}
-	line := filter(q.runs, func(r *ledger.Run) bool {
-		return r.Suite == run.Suite && r.Branch == run.Branch && r.Toolchain == run.Toolchain && r.Machine == run.Machine
-	})
-	for _, r := range revisions(line, q.Log(run.Suite, run.Branch)) {
-		for _, member := range r {
-			if member.ID == run.ID {
-				return runs[max(len(runs)-most, 0):]
-			}
+	tracks := map[commit][]*ledger.Track{}
+	for _, id := range slices.Sorted(maps.Keys(runs)) {
+		// The pushes of a pull request are drafts of one change, not a history.
+		if branch := q.view.BranchOf(runs[id]); !ledger.IsPullRequest(branch.Name) && branch.Rank(runs[id].ID) != history.LeftOut {
+			c := commit{branch, branch.Rank(runs[id].ID), q.view.Environment(&runs[id].Labels)}
+			tracks[c] = append(tracks[c], q.Ledger.Track(id))
 		}
-		runs = append(runs, r...)
+	}
+	remembered := map[result.Track]bool{} // One commit may have been measured on several branches.
+	for _, c := range slices.SortedFunc(maps.Keys(tracks), func(a, b commit) int { return cmp.Compare(tracks[a][0].ID, tracks[b][0].ID) }) {
+		window := c.branch.WindowBefore(c.rank, c.environment, change.NoiseRuns)
+		if err := c.branch.Read(ctx, tracks[c], window, func(s *history.Series) error {
+			earlier := s.Points[:history.Index(s.Points, c.rank)]
+			for _, t := range s.Tracks {
+				key := t.Track
+				if key.Branch = ""; runs[t.ID] == nil || q.view.EnvironmentOf(t) != c.environment || remembered[key] {
+					continue
+				}
+				remembered[key] = true
+				points := slices.DeleteFunc(slices.Clone(earlier), func(p history.Point) bool { return p.Environment != s.EnvironmentOf(t.ID) })
+				if len(points) < ownRuns {
+					points = earlier
+				}
+				for _, p := range points[max(len(points)-change.NoiseRuns, 0):] {
+					b.remember(t.Track, compare.Point{Run: int64(p.Run), Value: p.Value})
+				}
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -72,6 +72,12 @@ func (q *search) selectRuns(text string) (*selection, error) {
 	if len(s.runs) == 0 || text == "" {
 		return nil, Error{fmt.Errorf("%q is no run, commit, branch, tag, toolchain or machine that has results: see benchtail runs", text), true}
 	}
+	// What a force push has removed counts only where it is named.
+	if !s.pinned() {
+		if s.runs = filter(s.runs, func(r *ledger.Run) bool { return !q.view.Removed(r.ID) }); len(s.runs) == 0 {
+			return nil, Error{fmt.Errorf("%q has results only for commits that are no longer on their branch", text), true}
+		}
+	}
 	// Drafts and side branches count only where they are asked for, or are all there is.
 	s.runs = prefer(s.runs, func(r *ledger.Run) bool { return !ledger.IsPullRequest(r.Branch) })
 	if !s.pinned() {

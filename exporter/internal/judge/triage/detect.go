@@ -1,29 +1,33 @@
 package triage
 
 import (
+	"cmp"
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/steps"
 )
 
-// A detection is what the detector makes of a track's history.
+// noisePoints is how many of its newest points give a series' relative noise.
+const noisePoints = 100
+
+// A detection is what the detector makes of a series.
 type detection struct {
-	track *ledger.Track
-	timeline
-	steps []steps.Step
-	noise float64
+	*timeline
+	// ignored reports that the detector was not run, as configured.
+	ignored bool
+	steps   []steps.Step
 }
 
-// eachHistory runs the detector on all cores, and visits its detections in order
-// of track. It leaves out tracks that have no points in span, or are ignored.
-func (t *Triage) eachHistory(ctx context.Context, o *history.View, tracks []*ledger.Track, span ledger.Span, visit func(detection)) error {
+// eachSeries runs the detector on all cores, and visits its detections in order of track.
+func (r *round) eachSeries(ctx context.Context, b *history.Branch, tracks []*ledger.Track, w history.Window, visit func(detection)) error {
 	type job struct {
-		track  *ledger.Track
-		points []ledger.Point
+		series *history.Series
 		done   chan detection
 	}
 	const ahead = 128 // Enough to work on while the next bucket is read.
@@ -34,31 +38,39 @@ func (t *Triage) eachHistory(ctx context.Context, o *history.View, tracks []*led
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for j := range jobs {
-				h := newHistory(o, j.points)
-				j.done <- detection{j.track, h, steps.Detect(h.points), steps.Noise(h.points[max(len(h.points)-noisePoints, 0):])}
+				d := detection{timeline: newTimeline(j.series, r.peers), ignored: r.judgingOf(j.series.Track).Ignore}
+				if !d.ignored {
+					d.steps = steps.Detect(d.points)
+				}
+				j.done <- d
 			}
 		})
 	}
 	workers.Go(func() {
 		for j := range ordered {
-			if d := <-j.done; len(d.points) > 0 {
-				visit(d)
-			}
+			visit(<-j.done)
 		}
 	})
-	err := t.ledger.Points(ctx, tracks, span, func(track *ledger.Track, points []ledger.Point) error {
-		if !t.JudgingOf(track).Ignore {
-			j := job{track, points, make(chan detection, 1)}
-			jobs <- j
-			ordered <- j
-		}
+	err := b.Read(ctx, tracks, w, func(s *history.Series) error {
+		j := job{s, make(chan detection, 1)}
+		jobs <- j
+		ordered <- j
 		return ctx.Err()
 	})
 	close(jobs)
 	close(ordered)
 	workers.Wait()
-	return err
+	return cmp.Or(err, r.peers.err)
 }
 
-// noisePoints is how many of its newest points give a track's noise.
-const noisePoints = 100
+// withNoise returns a level with the noise of the newest points.
+func (d detection) withNoise(l ledger.Level) ledger.Level {
+	from := max(len(d.points)-change.NoiseRuns, 0)
+	found := slices.Clone(d.steps)
+	for i := range found {
+		found[i].Index -= from
+	}
+	noise := change.EstimateNoise(d.points[from:], found, scaleOf(d.at[from:]))
+	l.Noise, l.SumOfSquares, l.DF = steps.Noise(d.points[max(len(d.points)-noisePoints, 0):]), noise.Sum, noise.DF
+	return l
+}

@@ -6,25 +6,38 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/exporter/steps"
 )
 
-// identify returns, for each detected step, the known step that it is, or nil.
-//
-// It adds to detected those that alert and that the data still bears out: a step
-// near the detector's threshold would otherwise come and go.
-func (r *round) identify(h timeline, detected []steps.Step, known []ledger.Step, judging config.Judging) ([]steps.Step, []*ledger.Step) {
+// A match is a step of a timeline, and the known step that it is, or nil.
+type match struct {
+	steps.Step
+	known *ledger.Step
+	// outgrown reports that it takes the place of a smaller one that was decided on.
+	outgrown bool
+}
+
+// identify matches each detected step. It adds the known ones that the detector
+// has let go of but that the data still bears out.
+func (t *timeline) identify(detected []steps.Step, known []ledger.Step, judging config.Judging) []match {
 	type pair struct {
 		distance, detected int
 		known              *ledger.Step
 	}
-	var pairs []pair
-	for k := range known {
-		for i, s := range detected {
-			if was, ok := r.locate(h, &known[k], s.Index); ok && s.Same(was) && !outgrows(s, &known[k]) {
-				pairs = append(pairs, pair{max(s.Index-was.Index, was.Index-s.Index), i, &known[k]})
+	matches, pairs := make([]match, len(detected)), []pair(nil)
+	for i, s := range detected {
+		matches[i].Step = s
+		for k := range known {
+			was, ok := t.locate(&known[k], s)
+			switch {
+			case !ok || !s.Same(was):
+			case t.outgrows(s, &known[k]):
+				matches[i].outgrown = true
+			default:
+				pairs = append(pairs, pair{distance(s.Index, was.Index), i, &known[k]})
 			}
 		}
 	}
@@ -32,41 +45,58 @@ func (r *round) identify(h timeline, detected []steps.Step, known []ledger.Step,
 	slices.SortStableFunc(pairs, func(a, b pair) int {
 		return cmp.Or(cmp.Compare(seniority(b.known), seniority(a.known)), cmp.Compare(a.distance, b.distance))
 	})
-	matches, same := make([]*ledger.Step, len(detected)), map[ledger.StepID]bool{}
+	paired, taken := map[ledger.StepID]bool{}, map[ledger.StepID]bool{}
 	for _, p := range pairs {
-		if matches[p.detected] == nil && !slices.Contains(matches, p.known) {
-			matches[p.detected] = p.known
+		if m := &matches[p.detected]; m.known == nil && !taken[p.known.ID] {
+			m.known, m.outgrown, taken[p.known.ID] = p.known, false, true
+			// It was confirmed on the commits that a force push has removed.
+			m.Confirmed = m.Confirmed || stillOpen(p.known) && t.Branch.RewriteAfter(p.known.BaseRun).Fresh
 		}
-		same[p.known.ID] = true
+		paired[p.known.ID] = true
 	}
 
-	for i, k := range known {
-		was, ok := r.locate(h, &k, 0)
-		if !ok || same[k.ID] || k.News != ledger.Alerting || !matters(was, judging) {
+	for i := range known {
+		k := &known[i]
+		if paired[k.ID] || !change.Matters(k.Before, k.After, judging.MinChange, judging.MinAbsoluteChange) {
 			continue
 		}
-		before, after, ok := h.levelsAround(r.order.Rank(k.BaseRun), r.order.Rank(k.Run), standingPoints)
-		if ok && len(h.points)-was.Index >= leastLevel && (after-before)/(k.After-k.Before) >= standingShare {
-			detected, matches = append(detected, was), append(matches, &known[i])
+		if s, ok := t.borneOut(k); ok {
+			matches = append(matches, match{Step: s, known: k})
+		} else if s, ok := t.afterRewrite(k); ok {
+			matches = append(matches, match{Step: s, known: k})
 		}
 	}
-	return detected, matches
+	return matches
+}
+
+// stillOpen reports whether a step has been confirmed, and has not gone away.
+func stillOpen(s *ledger.Step) bool {
+	return s.State == series.StateOpen || s.State == series.StateAcknowledged || s.State == series.StateDismissed
+}
+
+// borneOut returns a step that alerts, if its levels still differ: a step near the
+// detector's threshold would otherwise come and go.
+func (t *timeline) borneOut(k *ledger.Step) (steps.Step, bool) {
+	rank := t.Branch.Rank(k.Run)
+	if k.Alert != ledger.Alerting || rank == history.LeftOut {
+		return steps.Step{}, false
+	}
+	was, located := t.locate(k, steps.Step{})
+	before, after, ok := t.levelsAround(t.Branch.Rank(k.BaseRun), rank, keptPoints)
+	return was, located && ok && len(t.points)-was.Index >= leastLevel && (after-before)/(was.After-was.Before) >= keptShare
 }
 
 // outgrows reports whether s goes much further than k did when it was decided on.
 // Nobody has accepted that.
-func outgrows(s steps.Step, k *ledger.Step) bool {
-	return k.Decision.State != "" && (s.After-k.Before)/(k.Decision.Level-k.Before) > 1+standingShare
+func (t *timeline) outgrows(s steps.Step, k *ledger.Step) bool {
+	return k.Decision.State != "" && remaining(t.measured(s.After, t.EnvironmentOf(k.Track)), k.Before, k.Decision.Level) > 1+keptShare
 }
-
-// leastLevel is the fewest points that make a level.
-const leastLevel = 3
 
 func seniority(s *ledger.Step) int {
 	switch {
-	case s.News == ledger.Alerting:
+	case s.Alert == ledger.Alerting:
 		return 3
-	case s.Decision.State != "" || s.News == ledger.Stale:
+	case s.Decision.State != "" || s.Alert == ledger.Stale:
 		return 2
 	case s.State != ledger.StateRetired && s.State != series.StateSuspected:
 		return 1
@@ -74,21 +104,34 @@ func seniority(s *ledger.Step) int {
 	return 0
 }
 
-// locate returns a known step as the detector would give it for h. Late runs may
-// have filled its range; it is then taken to be as near as it can to an index.
-func (r *round) locate(h timeline, k *ledger.Step, near int) (steps.Step, bool) {
-	base, rank := r.order.Rank(k.BaseRun), r.order.Rank(k.Run)
-	from, to := h.index(base+1), h.index(rank)
-	// A decision outlasts a rebase of the step's commit.
-	rebased := rank == history.LeftOut && base != history.LeftOut && k.Decision.State != ""
-	if base == history.LeftOut {
+// asDetected returns a known step as the detector would give it at an index.
+func (t *timeline) asDetected(k *ledger.Step, index int) steps.Step {
+	environment := t.EnvironmentOf(k.Track)
+	return steps.Step{Index: index, Before: t.adjusted(k.Before, environment), After: t.adjusted(k.After, environment), Confirmed: true, Confidence: k.Confidence}
+}
+
+// locate returns a known step as the detector would give it. Late runs may have filled its
+// range, or a force push replaced its commit; it is then taken to be as near as it can to another.
+func (t *timeline) locate(k *ledger.Step, near steps.Step) (steps.Step, bool) {
+	base, rank := t.Branch.Rank(k.BaseRun), t.Branch.Rank(k.Run)
+	from, to := t.index(base+1), t.index(rank)
+	s := t.asDetected(k, 0)
+	switch {
+	case rank == history.LeftOut:
+		// Its place is lost, so it is known by its levels. One that had gone away
+		// is forgotten, unless someone decided on it.
+		rewrite := t.Branch.RewriteAfter(k.BaseRun)
+		from = t.index(rewrite.Kept + 1)
+		to = from + rewrite.Removed
+		sameLevels := k.Drift || remaining(near.Before, s.Before, s.After) < keptShare && remaining(near.After, s.Before, s.After) > keptShare
+		if !sameLevels || k.State == ledger.StateRetired && k.Decision.State == "" {
+			return s, false
+		}
+	case base == history.LeftOut:
 		from = to
-	} else if rebased {
-		to = from
 	}
-	s := steps.Step{Index: min(max(near, from), to), Before: k.Before, After: k.After, Confirmed: true, Confidence: k.Confidence}
-	if k.Drift {
-		s.Index, s.Span = from, min(to+1, len(h.points))-from
+	if s.Index = min(max(near.Index, from), to); k.Drift {
+		s.Index, s.Span = from, min(to+1, len(t.points))-from
 	}
-	return s, (rank != history.LeftOut || rebased) && s.Index > 0
+	return s, s.Index > 0
 }

@@ -22,18 +22,18 @@ const (
 
 // A class holds the steps that may share an incident.
 type class struct {
-	history.Line
-	drift bool
-	// toolchain and machine are those that took over, for an environment step.
-	environment        bool
-	toolchain, machine string
+	suite, branch string
+	drift         bool
+	// successor is the environment that took over, for an environment step.
+	environment bool
+	successor   history.Environment
 }
 
 func (r *round) classOf(s *ledger.Step) class {
 	t := r.ledger.Track(s.Track)
-	c := class{Line: history.Line{Suite: t.Suite, Branch: t.Branch}, drift: s.Drift}
+	c := class{suite: t.Suite, branch: t.Branch, drift: s.Drift}
 	if s.Verdict == series.VerdictEnvironment {
-		c.environment, c.toolchain, c.machine = true, t.Toolchain, t.Machine
+		c.environment, c.successor = true, r.view.EnvironmentOf(t)
 	}
 	return c
 }
@@ -41,12 +41,15 @@ func (r *round) classOf(s *ledger.Step) class {
 // A span is the ranks after base, up to and with last.
 type span struct{ base, last int }
 
-func spanOf(o *history.View, s *ledger.Step) span { return span{o.Rank(s.BaseRun), o.Rank(s.Run)} }
+func (t *Triage) spanOf(v *history.View, s *ledger.Step) span {
+	b := v.BranchOf(t.ledger.Run(s.Run))
+	return span{b.Rank(s.BaseRun), b.Rank(s.Run)}
+}
 
 func (s span) overlaps(t span, slack int) bool { return s.base < t.last+slack && t.base < s.last+slack }
 
-// A home is an incident that steps may join.
-type home struct {
+// A candidate is an incident that steps may join.
+type candidate struct {
 	id ledger.IncidentID
 	span
 	size int
@@ -59,36 +62,36 @@ type home struct {
 }
 
 // outranks reports whether steps should rather be in h than in other.
-func (h *home) outranks(other *home) bool {
+func (h *candidate) outranks(other *candidate) bool {
 	if other == nil || h.fixed != other.fixed {
 		return other == nil || h.fixed
 	}
 	return h.size > other.size || h.size == other.size && h.id < other.id
 }
 
-// homes returns the incidents with the ranges that this round leaves them with.
-func (r *round) homes() (byClass map[class][]*home, byID map[ledger.IncidentID]*home) {
+// candidates returns the incidents with the ranges that this round leaves them with.
+func (r *round) candidates() (byClass map[class][]*candidate, byID map[ledger.IncidentID]*candidate) {
 	current := make(map[ledger.StepID]*ledger.Step, len(r.found))
 	for _, f := range r.found {
 		current[f.ID] = &f.Step
 	}
-	byClass, byID = map[class][]*home{}, map[ledger.IncidentID]*home{}
+	byClass, byID = map[class][]*candidate{}, map[ledger.IncidentID]*candidate{}
 	for _, in := range r.ledger.Incidents() {
-		h, firing := &home{id: in.ID}, false
+		h, firing := &candidate{id: in.ID}, false
 		for i, stored := range in.Steps {
 			s := cmp.Or(current[stored.ID], stored)
 			if in.Steps[i] = s; s.State != ledger.StateRetired {
 				h.size++
 			}
-			h.fixed = h.fixed || s.Decision.State != "" || stored.News != ledger.Unproven && stored.Verdict != series.VerdictImprovement
-			firing = firing || stored.News == ledger.Alerting && s.Decision.State == ""
+			h.fixed = h.fixed || s.Decision.State != "" || stored.Alert != ledger.Unproven && stored.Verdict != series.VerdictImprovement
+			firing = firing || stored.Alert == ledger.Alerting && s.Decision.State == ""
 			if s.Decision.All && s.Decision.At.After(h.decision.At) {
 				h.decision = s.Decision
 			}
 		}
 		h.closed = h.fixed && !firing
 		typical := ledger.TypicalStep(in.Steps)
-		if h.span, byID[in.ID] = spanOf(r.order, typical), h; h.base != history.LeftOut && h.last != history.LeftOut {
+		if h.span, byID[in.ID] = r.spanOf(r.view, typical), h; h.base != history.LeftOut && h.last != history.LeftOut {
 			byClass[r.classOf(typical)] = append(byClass[r.classOf(typical)], h)
 		}
 	}
@@ -98,7 +101,7 @@ func (r *round) homes() (byClass map[class][]*home, byID map[ledger.IncidentID]*
 // assignIncidents puts each new step into the incident whose range it shares, or
 // into a new one. Until an incident has alerted, its steps may still join another.
 func (r *round) assignIncidents() {
-	homes, byID := r.homes()
+	candidates, byID := r.candidates()
 	last := r.ledger.LastIncident()
 	movers := slices.DeleteFunc(slices.Clone(r.found), func(f *finding) bool {
 		return f.ID != 0 && (byID[f.Incident].fixed || f.State == ledger.StateRetired)
@@ -109,21 +112,21 @@ func (r *round) assignIncidents() {
 	}
 	votes := map[vote]int{}
 	for _, f := range movers {
-		votes[vote{r.classOf(&f.Step), spanOf(r.order, &f.Step)}]++
+		votes[vote{r.classOf(&f.Step), r.spanOf(r.view, &f.Step)}]++
 	}
 	// The common ranges first, and the short: strays and rare tracks then join those.
 	slices.SortStableFunc(movers, func(a, b *finding) int {
-		s, t := spanOf(r.order, &a.Step), spanOf(r.order, &b.Step)
+		s, t := r.spanOf(r.view, &a.Step), r.spanOf(r.view, &b.Step)
 		return cmp.Or(cmp.Compare(s.last-s.base, t.last-t.base),
 			cmp.Compare(votes[vote{r.classOf(&b.Step), t}], votes[vote{r.classOf(&a.Step), s}]), cmp.Compare(s.last, t.last))
 	})
 	for _, f := range movers {
 		key := r.classOf(&f.Step)
-		h := r.findHome(f, homes[key], byID[f.Incident], key.environment)
+		h := r.findIncident(f, candidates[key], byID[f.Incident], key.environment)
 		if h == nil {
 			last++
-			h = &home{id: last, span: spanOf(r.order, &f.Step)}
-			homes[key] = append(homes[key], h)
+			h = &candidate{id: last, span: r.spanOf(r.view, &f.Step)}
+			candidates[key] = append(candidates[key], h)
 		}
 		if f.Incident != h.id {
 			if f.Incident = h.id; h.decision.State != "" {
@@ -136,24 +139,24 @@ func (r *round) assignIncidents() {
 	}
 }
 
-// findHome returns the best incident for a step, which may be the one that it
+// findIncident returns the best incident for a step, which may be the one that it
 // has, or nil. One whose range it shares beats one that is only near.
-func (r *round) findHome(f *finding, homes []*home, present *home, handover bool) *home {
-	own, reach := spanOf(r.order, &f.Step), 0
-	if handover {
-		reach = longestOverlap
+func (r *round) findIncident(f *finding, candidates []*candidate, present *candidate, environment bool) *candidate {
+	own, reach := r.spanOf(r.view, &f.Step), 0
+	if environment {
+		reach = history.LongestOverlap
 	}
 	// What joins a closed incident is never heard of, so it must be no wider.
-	homes = slices.DeleteFunc(slices.Clone(homes), func(h *home) bool {
+	candidates = slices.DeleteFunc(slices.Clone(candidates), func(h *candidate) bool {
 		return h.closed && (f.ID != 0 || f.outgrown || own.last-own.base > h.last-h.base+reach)
 	})
-	var best *home
-	for _, h := range homes {
+	var best *candidate
+	for _, h := range candidates {
 		if h.overlaps(own, reach) && h.outranks(best) {
 			best = h
 		}
 	}
-	for _, h := range homes {
+	for _, h := range candidates {
 		// It takes a crowd to draw a step from its own range.
 		draws := h.size > 0 && (best == nil || h.size >= leastCrowd*best.size)
 		if f.moved && !f.sharp && draws && h.overlaps(own, min(1+h.size/slackSteps, mostSlack)) && h.outranks(best) {
@@ -195,7 +198,7 @@ func (r *round) weighIncidents() {
 		}
 		if len(workloads) >= leastCrowd+r.watched[r.ledger.Track(findings[0].Track).Suite]/crowdTracks {
 			for _, f := range findings {
-				f.News = max(f.News, ledger.Alerting)
+				f.Alert = max(f.Alert, ledger.Alerting)
 			}
 		}
 	}
@@ -206,11 +209,11 @@ func (r *round) spareSpentIncidents() {
 	spent, firing := map[crowd]bool{}, map[crowd]bool{}
 	for _, s := range r.ledger.Steps() {
 		key := crowd{s.Incident, s.Verdict}
-		spent[key], firing[key] = spent[key] || s.News == ledger.Stale, firing[key] || s.News == ledger.Alerting
+		spent[key], firing[key] = spent[key] || s.Alert == ledger.Stale, firing[key] || s.Alert == ledger.Alerting
 	}
 	for _, f := range r.found {
-		if key := (crowd{f.Incident, f.Verdict}); f.News == ledger.Alerting && spent[key] && !firing[key] {
-			f.News = ledger.Stale
+		if key := (crowd{f.Incident, f.Verdict}); f.Alert == ledger.Alerting && spent[key] && !firing[key] {
+			f.Alert = ledger.Stale
 		}
 	}
 }

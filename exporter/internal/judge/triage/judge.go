@@ -2,11 +2,13 @@ package triage
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"path"
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -15,55 +17,94 @@ import (
 )
 
 const (
+	// leastLevel is the fewest points that make a level.
+	leastLevel = 3
 	// recoveredShare is how much of a step may be left for it to count as undone.
 	recoveredShare = 0.25
 	// A step that the detector has confirmed and then lets go of stays while
-	// standingShare of it shows in standingPoints on either side.
-	standingShare  = 0.5
-	standingPoints = 20
+	// keptShare of it shows in keptPoints on either side.
+	keptShare, keptPoints = 0.5, 20
 	// sharpSigmas is the size from which a step's place is certain.
 	sharpSigmas = 8
 )
 
-// judge finds a track's steps and its standing.
-func (r *round) judge(d detection) []*finding {
-	track, h, all, judging := d.track, d.timeline, d.steps, r.JudgingOf(d.track)
-	detected := slices.DeleteFunc(slices.Clone(all), func(s steps.Step) bool { return !matters(s, judging) })
-	known := slices.DeleteFunc(slices.Clone(r.known[track.ID]), func(s ledger.Step) bool { return s.Verdict == series.VerdictEnvironment })
-	detected, matches := r.identify(h, detected, known, judging)
-
-	var findings []*finding
-	for i, s := range detected {
-		f := r.newFinding(track, matches[i], s, h.at[s.Index-1].run, h.at[s.Index+max(s.Span-1, 0)].run)
-		f.outgrown = f.ID == 0 && slices.ContainsFunc(known, func(k ledger.Step) bool {
-			was, ok := r.locate(h, &k, s.Index)
-			return ok && s.Same(was) && outgrows(s, &k)
-		})
-		// The way back from what was noise is noise too.
-		if last := len(findings) - 1; last >= 0 && f.Decision.State == "" && findings[last].State == series.StateDismissed &&
-			math.Abs(remaining(s.After, findings[last].Before, findings[last].After)) <= recoveredShare {
-			f.Decision, f.Decision.All, f.Decision.Level = findings[last].Decision, false, s.After
+// judge finds the steps of a series, and the states of its tracks.
+func (r *round) judge(d detection) {
+	maps.Copy(r.states, d.States())
+	if d.ignored {
+		return
+	}
+	judging, last := r.judgingOf(d.Track), d.at[len(d.at)-1]
+	var ofCommits, ofEnvironments []ledger.Step
+	for _, track := range d.Tracks {
+		for _, s := range r.known[track.ID] {
+			if r.lastRanks[s.ID] = last.Rank; s.Verdict == series.VerdictEnvironment {
+				ofEnvironments = append(ofEnvironments, s)
+			} else {
+				ofCommits = append(ofCommits, s)
+			}
 		}
-		f.Verdict, f.State = change.Verdict(s.Before, s.After, judging.Better), state(s, all, f.Decision)
-		f.sharp = f.moved && math.Abs(s.After-s.Before) >= sharpSigmas*steps.Noise(h.points)*math.Abs(s.Before)
+	}
+	findings := r.judgeCommits(d, ofCommits, judging)
+	r.judgeBoundaries(d, ofEnvironments, judging)
+	if state, own := r.states[last.Track]; own && last.Track == d.Track.ID {
+		state.Level = d.withNoise(d.level(findings))
+		r.states[last.Track] = state
+	}
+}
+
+// judgeCommits finds the steps that commits have made.
+func (r *round) judgeCommits(d detection, known []ledger.Step, judging config.Judging) map[steps.Step]*finding {
+	// An inherited step is the other branch's to report.
+	detected := slices.DeleteFunc(slices.Clone(d.steps), func(s steps.Step) bool {
+		_, run := d.rangeOf(s)
+		return d.Branch.Inherits(run.Rank) || !matters(d.asMeasured(s), judging)
+	})
+	var (
+		findings = map[steps.Step]*finding{}
+		previous steps.Step
+	)
+	for _, m := range d.identify(detected, known, judging) {
+		s := m.Step
+		base, run := d.rangeOf(s)
+		f := r.newFinding(m.known, d.asMeasured(s), base, run)
+		if f.outgrown = m.outgrown; f.Decision.State != "" && d.EnvironmentOf(m.known.Track) != run.Environment {
+			f.Decision.Level = d.measured(d.adjusted(f.Decision.Level, d.EnvironmentOf(m.known.Track)), run.Environment)
+		}
+		// The way back from what was noise is noise too.
+		if p := findings[previous]; p != nil && f.Decision.State == "" && p.State == series.StateDismissed &&
+			math.Abs(remaining(s.After, previous.Before, previous.After)) <= recoveredShare {
+			f.Decision, f.Decision.All, f.Decision.Level = p.Decision, false, f.After
+		}
+		// Several small steps can undo a large one, so all count here.
+		undone := slices.ContainsFunc(d.steps, func(t steps.Step) bool {
+			return t.Index > s.Index && t.Confirmed && remaining(t.After, s.Before, s.After) <= recoveredShare
+		})
+		f.Verdict, f.State = change.Verdict(s.Before, s.After, judging.Better), stateOf(s, f.Decision, undone || r.undoneAtBoundary(d, s))
+		f.sharp = f.moved && math.Abs(s.After-s.Before) >= sharpSigmas*steps.Noise(d.points)*math.Abs(s.Before)
 		// Where timers overlap, nothing is left over, and a rise from that says
 		// only that they overlap less. A real cost shows in the parent.
-		if s.Before != 0 || path.Base(track.Phase) != result.SelfPhase {
-			r.weigh(f, s, h, track.Suite)
+		if f.Before != 0 || path.Base(d.Track.Phase) != result.SelfPhase {
+			r.weigh(f, s, d.timeline)
 		}
-		findings = append(findings, f)
+		findings[s], previous, r.found = f, s, append(r.found, f)
 	}
-	r.found = append(r.found, findings...)
-	r.standings[track.ID] = standing(d, detected, findings)
 	return findings
 }
 
-func (r *round) newFinding(track *ledger.Track, known *ledger.Step, s steps.Step, base, run ledger.RunID) *finding {
+// asMeasured returns a step with the levels that it has in the environment where it shows.
+func (t *timeline) asMeasured(s steps.Step) steps.Step {
+	_, run := t.rangeOf(s)
+	s.Before, s.After = t.measured(s.Before, run.Environment), t.measured(s.After, run.Environment)
+	return s
+}
+
+func (r *round) newFinding(known *ledger.Step, s steps.Step, base, run history.Point) *finding {
 	f := &finding{moved: true}
 	if known != nil {
-		f.Step, f.moved = *known, known.BaseRun != base || known.Run != run
+		f.Step, f.moved = *known, known.BaseRun != base.Run || known.Run != run.Run
 	}
-	f.Track, f.BaseRun, f.Run, f.Drift = track.ID, base, run, s.Span > 0
+	f.Track, f.BaseRun, f.Run, f.Drift = run.Track, base.Run, run.Run, s.Span > 0
 	f.Before, f.After, f.Confidence = s.Before, s.After, s.Confidence
 	return f
 }
@@ -75,13 +116,9 @@ func matters(s steps.Step, j config.Judging) bool {
 // remaining returns the share of a step that is left at a level.
 func remaining(level, before, after float64) float64 { return (level - before) / (after - before) }
 
-// state takes all steps of the track, since several small ones can undo a large.
-func state(s steps.Step, all []steps.Step, decision ledger.Decision) string {
-	undoes := func(t steps.Step) bool {
-		return t.Index > s.Index && t.Confirmed && remaining(t.After, s.Before, s.After) <= recoveredShare
-	}
+func stateOf(s steps.Step, decision ledger.Decision, undone bool) string {
 	switch {
-	case decision.State != series.StateDismissed && slices.ContainsFunc(all, undoes):
+	case undone && decision.State != series.StateDismissed:
 		return series.StateRecovered
 	case !s.Confirmed:
 		return cmp.Or(decision.State, series.StateSuspected)
@@ -89,41 +126,32 @@ func state(s steps.Step, all []steps.Step, decision ledger.Decision) string {
 	return cmp.Or(decision.State, series.StateOpen)
 }
 
-// weigh decides whether an open step alerts by its own evidence. It is news only
-// if the data from before the maximum age had not proven it already.
-func (r *round) weigh(f *finding, s steps.Step, h timeline, suite string) {
-	if f.State != series.StateOpen || f.News != ledger.Unproven {
+// weigh notes the evidence for an open step that has yet to alert: now, and in the
+// data from before the maximum age.
+func (r *round) weigh(f *finding, s steps.Step, t *timeline) {
+	if f.State != series.StateOpen || f.Alert != ledger.Unproven {
 		return
 	}
-	tracks := r.watched[suite]
-	var confirmedThen, provenThen bool
-	if old := h.until(r.now.Add(-r.config.Alerts.MaxAge).UnixMilli()); len(old) == len(h.points) {
-		confirmedThen, provenThen = true, true
+	f.evidence, f.recent = s.Evidence, true
+	if old := t.until(r.now.Add(-r.config.Alerts.MaxAge).UnixMilli()); len(old) == len(t.points) {
+		f.oldEvidence, f.recent = math.Inf(1), false
 	} else if len(old) > s.Index && !f.outgrown {
 		for _, then := range steps.Detect(old) {
 			if then.Confirmed && then.Same(s) {
-				confirmedThen, provenThen = true, provenThen || then.StandsOut(tracks)
+				f.oldEvidence, f.recent = max(f.oldEvidence, then.Evidence), false
 			}
-		}
-	}
-	f.recent = !confirmedThen
-	if s.StandsOut(tracks) {
-		if f.News = ledger.Alerting; provenThen {
-			f.News = ledger.Stale
 		}
 	}
 }
 
-// standing takes the newest level as the baseline, unless it is in doubt or a
+// level takes the newest level as the baseline, unless it is in doubt or a
 // regression that nobody has accepted. A dismissed step parts no levels.
-func standing(d detection, detected []steps.Step, findings []*finding) ledger.TrackState {
-	h := d.timeline
-	from, to := 0, len(h.points)
+func (d detection) level(findings map[steps.Step]*finding) ledger.Level {
+	from, to := 0, len(d.points)
 	for _, s := range slices.Backward(d.steps) {
-		var f finding
-		if i := slices.Index(detected, s); i >= 0 {
-			f = *findings[i]
-		}
+		confirmed := s
+		confirmed.Confirmed = true
+		f := cmp.Or(findings[s], findings[confirmed], &finding{})
 		if f.State == series.StateSuspected || f.State == series.StateOpen && f.Verdict == series.VerdictRegression {
 			to = s.Index
 		} else if f.State != series.StateDismissed {
@@ -131,12 +159,6 @@ func standing(d detection, detected []steps.Step, findings []*finding) ledger.Tr
 			break
 		}
 	}
-	from = min(from, to-1)
-	last := len(h.points) - 1
-	s := ledger.TrackState{Baseline: steps.Level(h.points[from:to]), Since: h.at[from].time, Newest: h.points[last].Value, LastRun: h.at[last].run}
-	s.Noise = d.noise
-	if len(h.at) >= ledger.Streak {
-		s.StreakRun = h.at[len(h.at)-ledger.Streak].run
-	}
-	return s
+	from, last := min(from, to-1), d.at[len(d.at)-1]
+	return ledger.Level{Baseline: d.measured(steps.Level(d.points[from:to]), last.Environment), Since: d.at[from].Time, Newest: last.Value}
 }

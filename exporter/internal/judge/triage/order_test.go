@@ -40,7 +40,7 @@ func TestABisectingRunTakesItsPlaceInGitsOrder(t *testing.T) {
 	s := newSuite(t)
 	_, hashes := withRepository(s)
 	subjects := func() (list []string) {
-		for _, c := range s.triage.history.Commits(s.ledger.Steps()[0]) {
+		for _, c := range s.triage.history.View().Commits(s.ledger.Steps()[0]) {
 			list = append(list, c.Subject)
 		}
 		return list

@@ -2,8 +2,8 @@ package triage
 
 import (
 	"context"
-	"slices"
 
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -31,23 +31,36 @@ func (r *round) explain(ctx context.Context) error {
 	if len(wanted) == 0 {
 		return nil
 	}
-	phases := slices.DeleteFunc(slices.Clone(r.ledger.Tracks()), func(t *ledger.Track) bool { return t.ParentPhase == "" || wanted[treeOf(t)] == nil })
+	phases := map[*history.Branch][]*ledger.Track{}
+	for _, t := range r.ledger.Tracks() {
+		if t.ParentPhase != "" && wanted[treeOf(t)] != nil {
+			b := r.view.Branch(t.Suite, t.Branch)
+			phases[b] = append(phases[b], t)
+		}
+	}
 
 	shares := map[*finding][]change.Phase{}
-	err := r.ledger.Points(ctx, phases, ledger.Always(), func(t *ledger.Track, points []ledger.Point) error {
-		h := newHistory(r.order, points)
-		for _, f := range wanted[treeOf(t)] {
-			if before, after, ok := h.levelsAround(r.order.Rank(f.BaseRun), r.order.Rank(f.Run), phasePoints); ok {
-				shares[f] = append(shares[f], change.Phase{Name: t.Phase, Parent: t.ParentPhase, Before: before, After: after})
+	for b, tracks := range phases {
+		if err := b.Read(ctx, tracks, b.All(), func(s *history.Series) error {
+			line := newTimeline(s, r.peers)
+			for _, t := range s.Tracks {
+				for _, f := range wanted[treeOf(t)] {
+					if before, after, ok := line.levelsAround(b.Rank(f.BaseRun), b.Rank(f.Run), phasePoints); ok {
+						e := s.EnvironmentOf(t.ID)
+						shares[f] = append(shares[f], change.Phase{Name: t.Phase, Parent: t.ParentPhase, Before: line.measured(before, e), After: line.measured(after, e)})
+					}
+				}
 			}
+			return nil
+		}); err != nil {
+			return err
 		}
-		return nil
-	})
+	}
 	for f, tree := range shares {
 		f.Phases = [len(f.Phases)]ledger.PhaseShare{}
 		for i, p := range change.Explain(r.ledger.Track(f.Track).Phase, f.After-f.Before, tree) {
 			f.Phases[i] = ledger.PhaseShare{Phase: p.Name, Share: p.Share}
 		}
 	}
-	return err
+	return r.peers.err
 }

@@ -10,66 +10,84 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/exporter/steps"
 )
 
 // A round is one judging of some tracks.
 type round struct {
 	*Triage
-	order *history.View
+	view  *history.View
+	peers *peers
 	now   time.Time
 	// known are the stored steps, with any new decisions, by track.
 	known map[ledger.TrackID][]ledger.Step
-	// watched counts the tracks of each suite.
-	watched map[string]int
 
-	found     []*finding
-	standings map[ledger.TrackID]ledger.TrackState
+	found []*finding
+	// states has those of all tracks that are judged or screened.
+	states map[ledger.TrackID]ledger.TrackState
+	// lastRanks has, for each known step, the last commit of its series.
+	lastRanks map[ledger.StepID]int
+	// watched counts the series of each suite that could alert.
+	watched map[string]int
 }
 
 // A finding is a step as this round leaves it. It has no ID if it is new.
 type finding struct {
 	ledger.Step
+	// evidence is that of an open step that has yet to alert, and oldEvidence what
+	// the data from before the maximum age gave it.
+	evidence, oldEvidence float64
 	// sharp reports that it is so large beside the noise that its place is certain.
 	sharp bool
 	// recent reports that it was not yet confirmed by data from before the maximum age.
 	recent bool
 	// moved reports that it is new, or that its range is.
 	moved bool
-	// outgrown reports that it takes the place of a smaller one that was decided on.
+	// outgrown is as in [match].
 	outgrown bool
 }
 
-func (t *Triage) newRound(o *history.View, now time.Time, decisions map[ledger.StepID]ledger.Decision) *round {
+func (t *Triage) newRound(ctx context.Context, view *history.View, now time.Time, decisions map[ledger.StepID]ledger.Decision) *round {
 	r := &round{
-		Triage: t, order: o, now: now,
-		known: map[ledger.TrackID][]ledger.Step{}, watched: map[string]int{}, standings: map[ledger.TrackID]ledger.TrackState{},
+		Triage: t, view: view, now: now, peers: &peers{ctx: ctx, ledger: t.ledger.Findings, view: view, known: map[peerKey]usualShift{}},
+		known: map[ledger.TrackID][]ledger.Step{}, states: map[ledger.TrackID]ledger.TrackState{},
+		lastRanks: map[ledger.StepID]int{}, watched: map[string]int{},
 	}
 	for _, stored := range t.ledger.Steps() {
 		s := *stored
 		s.Decision = cmp.Or(decisions[s.ID], s.Decision)
 		r.known[s.Track] = append(r.known[s.Track], s)
 	}
-	for _, track := range t.ledger.Tracks() {
-		if !ledger.IsPullRequest(track.Branch) {
-			r.watched[track.Suite]++
-		}
-	}
 	return r
 }
 
-func (r *round) judgeAll(ctx context.Context, tracks []*ledger.Track) error {
-	succession := newSuccession(tracks)
-	if err := r.eachHistory(ctx, r.order, tracks, ledger.Always(), func(d detection) {
-		succession.note(d.track, d.timeline, d.steps, r.judge(d))
-	}); err != nil {
-		return err
+func (r *round) branchOf(s *ledger.Step) *history.Branch { return r.view.BranchOf(r.ledger.Run(s.Run)) }
+
+// run judges the work and stores what it finds.
+func (r *round) run(ctx context.Context, all []work) error {
+	var judged []*ledger.Track
+	for _, w := range all {
+		tracks, err := r.screen(ctx, w)
+		if err != nil {
+			return err
+		}
+		for _, track := range tracks {
+			r.states[track.ID] = ledger.TrackState{}
+		}
+		if err := r.eachSeries(ctx, w.branch, tracks, w.branch.All(), r.judge); err != nil {
+			return err
+		}
+		judged = append(judged, tracks...)
 	}
-	r.judgeSuccession(succession)
-	r.retireTheRest(tracks)
+	r.retireTheRest(judged)
+	r.proveSteps()
 	r.assignIncidents()
 	r.weighIncidents()
 	r.spareSpentIncidents()
-	return r.explain(ctx)
+	if err := r.explain(ctx); err != nil {
+		return err
+	}
+	return r.ledger.Update(ctx, r.now, r.store)
 }
 
 // retireTheRest retires the known steps of tracks that have not been found again.
@@ -80,21 +98,53 @@ func (r *round) retireTheRest(tracks []*ledger.Track) {
 	}
 	for _, track := range tracks {
 		for _, s := range r.known[track.ID] {
-			if !found[s.ID] {
-				s.State = ledger.StateRetired
-				r.found = append(r.found, &finding{Step: s})
+			if found[s.ID] {
+				continue
+			}
+			state := ledger.StateRetired
+			if r.awaitsResults(&s) {
+				state = cmp.Or(s.Decision.State, s.State)
+			}
+			s.State = state
+			r.found = append(r.found, &finding{Step: s})
+		}
+	}
+}
+
+// proveSteps has those alert whose own evidence is enough for the size of their suite,
+// unless the data from before the maximum age had proven them already.
+func (r *round) proveSteps() {
+	if len(r.found) == 0 {
+		return
+	}
+	for _, track := range r.ledger.Tracks() {
+		state, judged := r.states[track.ID]
+		if !judged {
+			state = r.ledger.State(track.ID)
+		}
+		if state.Judged() && !r.view.Branch(track.Suite, track.Branch).Abandoned() {
+			r.watched[track.Suite]++
+		}
+	}
+	for _, f := range r.found {
+		proves := func(evidence float64) bool {
+			return steps.Step{Evidence: evidence}.StandsOut(r.watched[r.ledger.Run(f.Run).Suite])
+		}
+		if proves(f.evidence) {
+			if f.Alert = ledger.Alerting; proves(f.oldEvidence) {
+				f.Alert = ledger.Stale
 			}
 		}
 	}
 }
 
-func (r *round) store(tx *ledger.StepTx, tracks []*ledger.Track, rest map[ledger.TrackID]ledger.TrackState) error {
+func (r *round) store(tx *ledger.StepTx) error {
 	stored := r.ledger.Steps()
 	// New steps are numbered in order of time.
 	slices.SortStableFunc(r.found, func(a, b *finding) int { return cmp.Compare(r.ledger.Run(a.Run).Time, r.ledger.Run(b.Run).Time) })
 	for _, f := range r.found {
-		if f.State != series.StateOpen && f.News == ledger.Alerting {
-			f.News = ledger.Stale
+		if f.State != series.StateOpen && f.Alert == ledger.Alerting {
+			f.Alert = ledger.Stale
 		}
 		if f.ID == 0 || f.Step != *stored[f.ID-1] {
 			if err := tx.PutStep(f.Step); err != nil {
@@ -102,13 +152,8 @@ func (r *round) store(tx *ledger.StepTx, tracks []*ledger.Track, rest map[ledger
 			}
 		}
 	}
-	for _, track := range tracks {
-		if err := tx.PutState(track.ID, r.standings[track.ID]); err != nil {
-			return err
-		}
-	}
-	for _, track := range slices.Sorted(maps.Keys(rest)) {
-		if err := tx.PutState(track, rest[track]); err != nil {
+	for _, track := range slices.Sorted(maps.Keys(r.states)) {
+		if err := tx.PutState(track, r.states[track]); err != nil {
 			return err
 		}
 	}

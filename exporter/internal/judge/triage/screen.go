@@ -2,16 +2,14 @@ package triage
 
 import (
 	"context"
-	"math"
 	"slices"
 
-	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/steps"
 )
 
-// Judging a track takes time in proportion to its history. So where that is long
-// and a change is only at its end, a look at the end picks the tracks to judge.
+// Judging a series takes time in proportion to its history. So where that is long
+// and a change is only at its end, a look at the end picks the series to judge.
 // The others take turns, a bucket at a time, for what builds up too slowly to show there.
 const (
 	longHistory = 500
@@ -20,82 +18,43 @@ const (
 	screenCommits = 150
 )
 
-// screen parts tracks into those to judge, and the new standings of the rest.
-// The runs are those that have changed.
-func (t *Triage) screen(ctx context.Context, o *history.View, tracks []*ledger.Track, runs []ledger.RunID) (judge []*ledger.Track, rest map[ledger.TrackID]ledger.TrackState, err error) {
-	s := screening{Triage: t, order: o, loud: map[kin]bool{}, quiet: map[ledger.TrackID]ledger.TrackState{}}
-	byLine := map[history.Line][]*ledger.Track{}
-	for _, track := range tracks {
-		key := kinOf(track).Line
-		byLine[key] = append(byLine[key], track)
-	}
-	for key, ofLine := range byLine {
-		if err := s.line(ctx, key, ofLine, runs); err != nil {
-			return nil, nil, err
-		}
-	}
-	for _, track := range tracks {
-		if s.loud[kinOf(track)] {
-			judge = append(judge, track)
-			delete(s.quiet, track.ID)
-		}
-	}
-	return judge, s.quiet, nil
-}
-
-type screening struct {
-	*Triage
-	order *history.View
-	loud  map[kin]bool
-	quiet map[ledger.TrackID]ledger.TrackState
-}
-
-func (s *screening) line(ctx context.Context, key history.Line, tracks []*ledger.Track, changed []ledger.RunID) error {
-	commits, end := 0, ledger.Span{From: math.MaxInt64, To: math.MaxInt64}
-	for _, run := range slices.Backward(s.order.Lines[key]) {
-		rank := s.order.Rank(run.ID)
-		if commits = max(commits, rank+1); rank != history.LeftOut && rank >= commits-screenCommits {
-			end.From = min(end.From, run.Time)
-		}
-	}
-	inLine := func(id ledger.RunID) bool {
-		run := s.ledger.Run(id)
-		return history.Line{Suite: run.Suite, Branch: run.Branch} == key
-	}
-	recent := func(id ledger.RunID) bool { return s.order.Rank(id) >= commits-screenCommits/2 }
-	if commits < longHistory || slices.ContainsFunc(changed, func(id ledger.RunID) bool { return inLine(id) && !recent(id) }) {
-		for _, track := range tracks {
-			s.loud[kinOf(track)] = true
-		}
-		return nil
+// screen returns the tracks to judge, with their siblings, and updates the states of the rest.
+func (r *round) screen(ctx context.Context, w work) ([]*ledger.Track, error) {
+	b, tracks := w.branch, w.branch.WithSiblings(w.tracks)
+	recent := func(rank int) bool { return rank >= b.Len()-screenCommits/2 }
+	if b.Len() < longHistory || !recent(w.from) {
+		return tracks, nil
 	}
 
-	turns := int64(commits / screenCommits)
-	err := s.eachHistory(ctx, s.order, tracks, end, func(d detection) {
-		standing, judged := s.ledger.State(d.track.ID)
-		n := len(d.points)
-		if !recent(d.at[n-1].run) && (!judged || !recent(standing.LastRun)) {
+	var (
+		judge []*ledger.Track
+		turns = int64(b.Len() / screenCommits)
+	)
+	err := r.eachSeries(ctx, b, tracks, b.Last(screenCommits), func(d detection) {
+		id, n := d.Track.ID, len(d.points)
+		stored, state := r.ledger.State(id), d.States()[id]
+		if !recent(d.at[n-1].Rank) {
 			return // It has ended.
 		}
-		s.screenings[d.track.ID]++
-		if !judged || n < screenCommits/2 || (d.track.ID.Bucket()+s.screenings[d.track.ID])%turns == 0 ||
-			slices.ContainsFunc(d.steps, func(step steps.Step) bool { return recent(d.at[min(step.Index+step.Span, n-1)].run) }) {
-			s.loud[kinOf(d.track)] = true
+		r.screenings[id]++
+		if stored.Replaced != state.Replaced || !stored.Judged() && !d.ignored || n < screenCommits/2 || (id.Bucket()+r.screenings[id])%turns == 0 ||
+			slices.ContainsFunc(d.steps, func(s steps.Step) bool { return recent(d.at[min(s.Index+s.Span, n-1)].Rank) }) ||
+			slices.ContainsFunc(d.boundaries, func(b *boundary) bool { return recent(b.first.Rank) }) {
+			judge = append(judge, d.Track)
 			return
 		}
-		standing.Newest, standing.LastRun, standing.StreakRun = d.points[n-1].Value, d.at[n-1].run, d.at[n-ledger.Streak].run
-		s.quiet[d.track.ID] = standing
+		if state.Level = stored.Level; !d.ignored {
+			state.Newest = d.at[n-1].Value
+		}
+		r.states[id] = state
 	})
 	for _, track := range tracks {
-		_, quiet := s.quiet[track.ID]
-		if standing, _ := s.ledger.State(track.ID); !quiet && standing.LastRun != 0 && recent(standing.LastRun) {
-			s.loud[kinOf(track)] = true // All its recent results may have been withdrawn.
+		_, quiet := r.states[track.ID]
+		hasRecentStep := slices.ContainsFunc(r.known[track.ID], func(s ledger.Step) bool { return s.State != ledger.StateRetired && recent(b.Rank(s.Run)) })
+		// All its recent results may have been withdrawn.
+		if hasRecentStep || !quiet && recent(b.Rank(r.ledger.State(track.ID).LastRun)) {
+			judge = append(judge, track)
 		}
 	}
-	for _, step := range s.ledger.Steps() {
-		if step.State != ledger.StateRetired && inLine(step.Run) && recent(step.Run) {
-			s.loud[kinOf(s.ledger.Track(step.Track))] = true
-		}
-	}
-	return err
+	return b.WithSiblings(judge), err
 }

@@ -33,12 +33,16 @@ func TestALongHistoryIsJudgedWholeOnlyWhereItsEndCallsForIt(t *testing.T) {
 	old := "s1 i1 w0 c99..c100 regression open"
 	s.expect(old)
 
-	judged := func(day int) int {
-		tracks, _, err := s.triage.screen(t.Context(), s.triage.order.Load(), all, []ledger.RunID{s.parts[day].Run})
+	screen := func(tracks []*ledger.Track, day int) []*ledger.Track {
+		view := s.triage.view
+		tracks, err := s.triage.newRound(t.Context(), view, s.now, nil).screen(t.Context(), work{view.Branch("s", "main"), tracks, day})
 		if err != nil {
 			t.Fatal(err)
 		}
-		return len(tracks)
+		return tracks
+	}
+	judged := func(day int) int {
+		return len(screen(all, day))
 	}
 	if atEnd, early := judged(599), judged(300); atEnd != len(levels)/4 || early != len(levels) {
 		t.Errorf("a change at the end has %d tracks judged, and an early one %d", atEnd, early)
@@ -47,11 +51,7 @@ func TestALongHistoryIsJudgedWholeOnlyWhereItsEndCallsForIt(t *testing.T) {
 	// Two runners that report by turns must not keep half of the tracks from theirs.
 	halves, seen := [][]*ledger.Track{all[:6], all[6:]}, map[*ledger.Track]bool{}
 	for i := range 8 {
-		tracks, _, err := s.triage.screen(t.Context(), s.triage.order.Load(), halves[i%2], []ledger.RunID{s.parts[599].Run})
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, track := range tracks {
+		for _, track := range screen(halves[i%2], 599) {
 			seen[track] = true
 		}
 	}
@@ -64,8 +64,8 @@ func TestALongHistoryIsJudgedWholeOnlyWhereItsEndCallsForIt(t *testing.T) {
 	s.run(600, 603, levels...)
 	s.expect("s1 i1 w0 c99..c100 regression recovered", "s2 i2 w0 c599..c600 improvement open", "s3 i2 w1 c599..c600 regression open")
 	for _, track := range all {
-		if standing, _ := s.ledger.State(track.ID); standing.LastRun != s.parts[602].Run {
-			t.Errorf("%s stands at %v", track.Workload, standing.LastRun)
+		if state := s.ledger.State(track.ID); state.LastRun != s.parts[602].Run {
+			t.Errorf("%s ends at %v", track.Workload, state.LastRun)
 		}
 	}
 

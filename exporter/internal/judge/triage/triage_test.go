@@ -141,7 +141,7 @@ func (s *suite) decide(target, state string) {
 
 func (s *suite) expectBaseline(want float64) {
 	s.Helper()
-	if got, ok := s.ledger.State(1); !ok || got.Baseline < want*0.99 || got.Baseline > want*1.01 {
+	if got := s.ledger.State(1); got.Baseline < want*0.99 || got.Baseline > want*1.01 {
 		s.Errorf("got the baseline %v, want about %v", got.Baseline, want)
 	}
 }

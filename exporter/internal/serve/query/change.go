@@ -7,6 +7,7 @@ import (
 	"sort"
 	"sync"
 
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -25,11 +26,12 @@ type change struct {
 	before, after float64
 }
 
-// changeReader reads one figure of each change that no later one has matched in
+// changeReader reads one value of each change that no later one has matched in
 // size. Those are few, yet hold the largest since any given time.
-func (e *Engine) changeReader(figure func(change) float64) func(context.Context, *selection) error {
+func (e *Engine) changeReader(value func(change) float64) func(context.Context, *selection) error {
 	return func(ctx context.Context, s *selection) error {
-		groups, err := e.changes.get(ctx, e.ledger)
+		view := e.history.View()
+		groups, err := e.changes.get(ctx, e.ledger, view)
 		if err != nil {
 			return err
 		}
@@ -44,7 +46,7 @@ func (e *Engine) changeReader(figure func(change) float64) func(context.Context,
 				l := ledger.Series(s.family.Name,
 					series.Suite, g.suite, series.Group, g.group, series.Toolchain, g.toolchain, series.Machine, g.machine, series.Branch, g.branch,
 					series.RunID, c.run.ID.String(), series.Commit, c.run.Commit, series.BaseCommit, c.base.Commit)
-				if err := s.emitState(l, c.run.Time, figure(c)); err != nil {
+				if err := s.emitUntil(l, []ledger.Point{{Time: c.run.Time, Value: value(c)}}, view.BranchOf(c.run).End()); err != nil {
 					return err
 				}
 			}
@@ -58,20 +60,27 @@ func (e *Engine) changeReader(figure func(change) float64) func(context.Context,
 type changeCache struct {
 	mu   sync.Mutex
 	head int64
+	view *history.View
 	// groups has the oldest change first. Neither it nor its lists are written to again.
 	groups map[groupKey][]change
 }
 
-func (c *changeCache) get(ctx context.Context, l ledger.Findings) (map[groupKey][]change, error) {
+func (c *changeCache) get(ctx context.Context, l ledger.Findings, view *history.View) (map[groupKey][]change, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	head, _ := l.Head()
-	if head == c.head {
+	if head == c.head && view == c.view {
 		return c.groups, nil
 	}
 	touched, err := l.TouchedRuns(ctx, c.head, head)
 	if err != nil {
 		return nil, err
+	}
+	// A run also counts as touched once it is left out or no longer is, and if the last view lacked it.
+	for i, run := range view.Runs() {
+		if c.view != nil && (i >= len(c.view.Runs()) || c.view.Advances(run.ID) != view.Advances(run.ID)) {
+			touched = append(touched, run.ID)
+		}
 	}
 	since := map[runner]int64{}
 	for _, id := range touched {
@@ -86,7 +95,9 @@ func (c *changeCache) get(ctx context.Context, l ledger.Findings) (map[groupKey]
 		if from, ok := since[g.runner]; ok {
 			changes = changes[:sort.Search(len(changes), func(i int) bool { return changes[i].run.Time >= from })]
 		}
-		groups[g] = slices.Clip(changes)
+		if len(changes) > 0 {
+			groups[g] = slices.Clip(changes)
+		}
 	}
 	totals := map[runner][]*ledger.Track{}
 	for _, t := range l.Tracks() {
@@ -96,7 +107,7 @@ func (c *changeCache) get(ctx context.Context, l ledger.Findings) (map[groupKey]
 		}
 	}
 	for r, tracks := range totals {
-		later, err := sumChanges(ctx, l, tracks, since[r])
+		later, err := sumChanges(ctx, view, tracks, since[r])
 		if err != nil {
 			return nil, err
 		}
@@ -104,17 +115,20 @@ func (c *changeCache) get(ctx context.Context, l ledger.Findings) (map[groupKey]
 			groups[groupKey{r, group}] = append(groups[groupKey{r, group}], changes...)
 		}
 	}
-	c.head, c.groups = head, groups
+	c.head, c.view, c.groups = head, view, groups
 	return groups, nil
 }
 
 // sumChanges returns, by group, the changes of one runner's tracks from a time on, the oldest first.
-func sumChanges(ctx context.Context, l ledger.Findings, tracks []*ledger.Track, from int64) (map[string][]change, error) {
+func sumChanges(ctx context.Context, view *history.View, tracks []*ledger.Track, from int64) (map[string][]change, error) {
 	groups := map[string][]change{}
-	err := l.Levels(ctx, tracks, ledger.Span{From: from - 1, To: math.MaxInt64}, func(t *ledger.Track, points []ledger.Point) error {
+	err := view.Newest(ctx, tracks, ledger.Span{From: from - 1, To: math.MaxInt64}, false, func(t *ledger.Track, points []ledger.Point) error {
 		// A group's tracks mostly have the same runs, so each is looked for where the last was found.
-		changes, runs, at := groups[t.Group], l.Runs(), 0
+		changes, runs, at := groups[t.Group], view.Runs(), 0
 		for i, p := range points[1:] {
+			if p.Time < from || int(max(p.Run, points[i].Run)) > len(runs) {
+				continue // It is in the cache, or has arrived since and is summed next time.
+			}
 			for at < len(changes) && changes[at].run.Time < p.Time {
 				at++
 			}

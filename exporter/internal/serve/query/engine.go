@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -29,6 +30,7 @@ const (
 type Engine struct {
 	promql    *promql.Engine
 	ledger    ledger.Findings
+	history   *history.History
 	families  []family
 	maxSeries int
 	duration  prometheus.Histogram
@@ -36,7 +38,7 @@ type Engine struct {
 }
 
 // New returns an Engine over l. It is a [prometheus.Gatherer] of the state.
-func New(l ledger.Findings, limits config.Limits) *Engine {
+func New(l ledger.Findings, h *history.History, limits config.Limits) *Engine {
 	e := &Engine{
 		promql: promql.NewEngine(promql.EngineOpts{
 			MaxSamples:               limits.QuerySamples,
@@ -47,6 +49,7 @@ func New(l ledger.Findings, limits config.Limits) *Engine {
 			EnableNegativeOffset:     true,
 		}),
 		ledger:    l,
+		history:   h,
 		maxSeries: limits.QuerySeries,
 		duration:  prometheus.NewHistogram(prometheus.HistogramOpts{Name: series.QueryDuration, Help: series.Help(series.QueryDuration)}),
 	}

@@ -3,11 +3,14 @@ package query
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/model/value"
 
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/selector"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -32,7 +35,7 @@ func (e *Engine) listFamilies() []family {
 		series.RunInfo:           {read: e.readRuns},
 		series.RunTimestamp:      {read: e.readRuns},
 		series.RunWarning:        {read: e.readRuns},
-		series.Noise:             {read: e.readNoise},
+		series.Noise:             {read: e.levelReader(knownNoise)},
 		series.GroupChange:       {read: e.changeReader(func(c change) float64 { return c.after / c.before })},
 		series.GroupChangeBase:   {read: e.changeReader(func(c change) float64 { return seconds(c.base.Time) })},
 		series.StepRatio:         {read: e.stepReader(stepRatio)},
@@ -51,7 +54,7 @@ func (e *Engine) listFamilies() []family {
 		byName[series.Result.In(u)] = family{unit: u, read: e.readResults, latest: series.Latest.In(u)}
 		byName[series.Track.In(u)] = family{unit: u, read: e.readTracks, latest: series.Latest.In(u)}
 		byName[series.Latest.In(u)] = family{unit: u, read: e.readLatest}
-		byName[series.Baseline.In(u)] = family{unit: u, read: e.readBaselines}
+		byName[series.Baseline.In(u)] = family{unit: u, read: e.levelReader(func(l ledger.Level) float64 { return l.Baseline })}
 		byName[series.StepBefore.In(u)] = family{unit: u, read: e.stepReader(func(s *ledger.Step) float64 { return s.Before })}
 		byName[series.StepAfter.In(u)] = family{unit: u, read: e.stepReader(func(s *ledger.Step) float64 { return s.After })}
 	}
@@ -126,10 +129,19 @@ func (s *selection) emit(l labels.Labels, points []ledger.Point) error {
 
 // emitState emits a value that has held since a given time.
 func (s *selection) emitState(l labels.Labels, since int64, value float64) error {
-	if since > s.span.To {
+	return s.emitUntil(l, []ledger.Point{{Time: since, Value: value}}, history.Never)
+}
+
+// emitUntil emits state that holds until an end, which it marks as Prometheus marks
+// a series that a scrape no longer has.
+func (s *selection) emitUntil(l labels.Labels, points []ledger.Point, end int64) error {
+	if points[0].Time > s.span.To || end <= s.span.From {
 		return nil
 	}
-	return s.emit(l, []ledger.Point{{Time: since, Value: value}})
+	if end != history.Never && end <= s.span.To {
+		points = append(points, ledger.Point{Time: max(end, points[len(points)-1].Time+1), Value: math.Float64frombits(value.StaleNaN)})
+	}
+	return s.emit(l, points)
 }
 
 func (s *selection) admitsTrack(t *ledger.Track) bool {

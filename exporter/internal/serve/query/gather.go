@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -21,7 +22,7 @@ import (
 func (e *Engine) Gather() (families []*dto.MetricFamily, err error) {
 	s := &selection{
 		matchers: []*labels.Matcher{labels.MustNewMatcher(labels.MatchNotRegexp, series.Branch, regexp.QuoteMeta(result.PullRequestPrefix)+".*")},
-		span:     ledger.Always(),
+		span:     ledger.Span{From: history.Never - 1, To: history.Never}, // After all that has ended.
 		depth:    eachTrack,
 	}
 	pairs := labelPairs{}

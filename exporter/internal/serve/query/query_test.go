@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/prometheus/promql"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
 	"github.com/benchtail/benchtail/exporter/internal/serve/query"
@@ -23,8 +24,8 @@ import (
 
 var day = ledgertest.Day
 
-// history has w at 1, 2 and 3 on days 10, 20 and 30, just after midnight, and a pull request.
-func history(t *testing.T) *ledger.Ledger {
+// filled has w at 1, 2 and 3 on days 10, 20 and 30, just after midnight, and a pull request.
+func filled(t *testing.T) *ledger.Ledger {
 	l := ledgertest.Open(t, t.TempDir())
 	for n := 1; n <= 3; n++ {
 		ledgertest.AddRun(t, l, ledgertest.Labels(fmt.Sprint("c", n)), day(10*n).Add(time.Second), ledgertest.Time("w", float64(n)))
@@ -36,7 +37,7 @@ func history(t *testing.T) *ledger.Ledger {
 }
 
 func engine(l *ledger.Ledger) *query.Engine {
-	return query.New(l.Findings, config.Default().Limits)
+	return query.New(l.Findings, history.New(l.Findings, &config.Config{}, nil), config.Default().Limits)
 }
 
 func ask(t *testing.T, e *query.Engine, req query.Request) (values []float64, warning string) {
@@ -62,7 +63,7 @@ func ask(t *testing.T, e *query.Engine, req query.Request) (values []float64, wa
 }
 
 func TestLatestAnswersForAnyTime(t *testing.T) {
-	e := engine(history(t))
+	e := engine(filled(t))
 	const latest = `bench_latest_seconds{workload="w"}`
 	for _, tc := range []struct {
 		req  query.Request
@@ -85,7 +86,7 @@ func TestLatestAnswersForAnyTime(t *testing.T) {
 }
 
 func TestAdviceComesOnlyWhereSparsenessIsTheCause(t *testing.T) {
-	e := engine(history(t))
+	e := engine(filled(t))
 	for _, tc := range []struct {
 		req  query.Request
 		want string
@@ -107,7 +108,7 @@ func TestAdviceComesOnlyWhereSparsenessIsTheCause(t *testing.T) {
 }
 
 func TestSelectorsThatShareAReadKeepTheirOwnSpans(t *testing.T) {
-	e := engine(history(t))
+	e := engine(filled(t))
 	for expr, want := range map[string][]float64{
 		`100 * sum_over_time(bench_track_seconds{workload="w"}[20d]) + sum_over_time(bench_track_seconds{workload="w"}[20d] offset 10d)`:         {503},
 		`100 * count(count_over_time(bench_result_seconds{workload="w"}[6d])) + count(count_over_time(bench_result_seconds{workload="w"}[30d]))`: {103},
@@ -125,13 +126,14 @@ func TestOverlappingSelectorsCountOnceTowardsTheLimit(t *testing.T) {
 	limits := config.Default().Limits
 	limits.QuerySeries = 1
 	const expr = `sum_over_time(bench_track_seconds{workload="w"}[20d]) + sum_over_time(bench_track_seconds{workload="w"}[20d] offset 10d)`
-	if got, _ := ask(t, query.New(history(t).Findings, limits), query.Request{Expr: expr, End: day(35)}); !slices.Equal(got, []float64{8}) {
+	l := filled(t)
+	if got, _ := ask(t, query.New(l.Findings, history.New(l.Findings, &config.Config{}, nil), limits), query.Request{Expr: expr, End: day(35)}); !slices.Equal(got, []float64{8}) {
 		t.Errorf("got %v, want 8", got)
 	}
 }
 
 func TestALaterChangeDoesNotHideAnEarlierOneFromItsOwnTime(t *testing.T) {
-	l := history(t)
+	l := filled(t)
 	ledgertest.AddRun(t, l, ledgertest.Labels("c4"), day(34), ledgertest.Time("w", 30))
 	expr := fmt.Sprintf(`100 * max(max_over_time(%s[20d])) + max(max_over_time(%[1]s[20d] offset 10d))`, series.GroupChange)
 	if got, _ := ask(t, engine(l), query.Request{Expr: expr, End: day(35)}); !slices.Equal(got, []float64{1002}) {
@@ -178,7 +180,8 @@ func TestLabelValuesLookPastATrackThatHasEnded(t *testing.T) {
 func TestTooManySeriesNamesTheLimit(t *testing.T) {
 	limits := config.Default().Limits
 	limits.QuerySeries = 2
-	e := query.New(history(t).Findings, limits)
+	l := filled(t)
+	e := query.New(l.Findings, history.New(l.Findings, &config.Config{}, nil), limits)
 	err := e.Query(t.Context(), query.Request{Expr: `bench_result_seconds[1y]`, End: day(100)}, func(query.Answer) {})
 	if err == nil || !strings.Contains(err.Error(), "limits.query_series") {
 		t.Errorf("got %v, want the limit's name", err)
@@ -186,7 +189,7 @@ func TestTooManySeriesNamesTheLimit(t *testing.T) {
 }
 
 func TestStepsAndAlertsAsSeries(t *testing.T) {
-	l := history(t)
+	l := filled(t)
 	if err := errors.Join(
 		l.StepWriter.Update(t.Context(), day(50), func(tx *ledger.StepTx) error {
 			return tx.PutStep(ledger.Step{Incident: 1, Track: 1, BaseRun: 1, Run: 2, Before: 0, After: 2, Verdict: "environment", State: "open"})
@@ -220,7 +223,7 @@ bench_latest_seconds{branch="main",measure="time",phase="total",suite="s",worklo
 # TYPE bench_measure_info gauge
 bench_measure_info{better="lower",measure="time",suite="s",unit="seconds"} 1
 `
-	if err := testutil.GatherAndCompare(prometheus.Gatherers{engine(history(t))}, strings.NewReader(want),
+	if err := testutil.GatherAndCompare(prometheus.Gatherers{engine(filled(t))}, strings.NewReader(want),
 		"bench_latest_seconds", "bench_measure_info", "bench_result_seconds"); err != nil {
 		t.Error(err)
 	}

@@ -1,48 +1,50 @@
 package query
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// readLatest gives each track the value that was its newest at every time.
+// readLatest gives each track the value that was its newest at every time, until it ended.
 func (e *Engine) readLatest(ctx context.Context, s *selection) error {
-	tracks := e.tracks(s)
-	emit := func(t *ledger.Track, points []ledger.Point) error { return s.emit(t.Series(s.family.Name), points) }
-	if s.depth != allSamples {
-		return e.ledger.Newest(ctx, tracks, ledger.Span{From: math.MinInt64, To: s.span.To}, emit)
-	}
-
-	return e.ledger.Levels(ctx, tracks, s.span, emit)
+	return e.history.View().Liveness().Latest(ctx, e.tracks(s), s.span, s.depth != allSamples, func(t *ledger.Track, points []ledger.Point, end int64) error {
+		return s.emitUntil(t.Series(s.family.Name), points, end)
+	})
 }
 
-func (e *Engine) readBaselines(_ context.Context, s *selection) error {
-	for _, t := range e.tracks(s) {
-		if b, ok := e.ledger.State(t.ID); ok {
-			if err := s.emitState(t.Series(s.family.Name), b.Since, b.Baseline); err != nil {
-				return err
+// levelReader reads one value of each track's level. A value of NaN is left out.
+func (e *Engine) levelReader(value func(ledger.Level) float64) func(context.Context, *selection) error {
+	return func(_ context.Context, s *selection) error {
+		live := e.history.View().Liveness()
+		for _, t := range e.tracks(s) {
+			if state := e.ledger.State(t.ID); state.Judged() && !math.IsNaN(value(state.Level)) {
+				point := ledger.Point{Time: state.Since, Value: value(state.Level)}
+				if err := s.emitUntil(t.Series(s.family.Name), []ledger.Point{point}, live.End(t, state.LastRun)); err != nil {
+					return err
+				}
 			}
 		}
+		return nil
 	}
-	return nil
 }
 
-func (e *Engine) readNoise(_ context.Context, s *selection) error {
-	for _, t := range e.tracks(s) {
-		if b, _ := e.ledger.State(t.ID); b.Noise > 0 {
-			if err := s.emitState(t.Series(s.family.Name), b.Since, b.Noise); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
+func knownNoise(l ledger.Level) float64 { return cmp.Or(l.Noise, math.NaN()) }
 
+// readMeasures shows the measure of a pull request only until its suite has one.
 func (e *Engine) readMeasures(_ context.Context, s *selection) error {
-	for key, m := range e.ledger.Measures() {
+	measures, shown := e.ledger.Measures(), map[ledger.MeasureKey]bool{}
+	for _, key := range slices.SortedFunc(maps.Keys(measures), func(a, b ledger.MeasureKey) int { return cmp.Compare(a.PullRequest, b.PullRequest) }) {
+		m := measures[key]
+		if key.PullRequest = ""; shown[key] {
+			continue
+		}
+		shown[key] = true
 		l := ledger.Series(s.family.Name,
 			series.Suite, key.Suite, series.Measure, key.Measure, series.Unit, string(m.Unit), series.Better, string(m.Better))
 		if err := s.emitState(l, 0, 1); err != nil {
@@ -60,7 +62,7 @@ func runnerOf(run *ledger.Run) runner {
 }
 
 func (e *Engine) readLastRuns(_ context.Context, s *selection) error {
-	last := map[runner]*ledger.Run{}
+	view, last := e.history.View(), map[runner]*ledger.Run{}
 	for _, run := range e.ledger.Runs() {
 		key := runnerOf(run)
 		if run.Results > 0 && (last[key] == nil || run.ArrivedAt.After(last[key].ArrivedAt)) {
@@ -71,7 +73,7 @@ func (e *Engine) readLastRuns(_ context.Context, s *selection) error {
 		l := ledger.Series(s.family.Name,
 			series.Suite, key.suite, series.Toolchain, key.toolchain, series.Machine, key.machine, series.Branch, key.branch)
 		arrived := run.ArrivedAt.UnixMilli()
-		if err := s.emitState(l, min(arrived, run.Time), seconds(arrived)); err != nil {
+		if err := s.emitUntil(l, []ledger.Point{{Time: min(arrived, run.Time), Value: seconds(arrived)}}, view.RunnerEnd(run)); err != nil {
 			return err
 		}
 	}

@@ -9,11 +9,9 @@ import (
 )
 
 func (e *Engine) eachStep(s *selection, visit func(*ledger.Step, *ledger.Track, *ledger.Run) error) error {
-	// In this order, each list has all that the one before it refers to.
-	steps, tracks, runs := e.ledger.Steps(), e.ledger.Tracks(), e.ledger.Runs()
-	for _, step := range steps {
-		if t := tracks[step.Track-1]; step.State != ledger.StateRetired && s.admitsTrack(t) {
-			if err := visit(step, t, runs[step.Run-1]); err != nil {
+	for _, step := range e.ledger.Steps() {
+		if t := e.ledger.Track(step.Track); step.State != ledger.StateRetired && s.admitsTrack(t) {
+			if err := visit(step, t, e.ledger.Run(step.Run)); err != nil {
 				return err
 			}
 		}
@@ -21,11 +19,11 @@ func (e *Engine) eachStep(s *selection, visit func(*ledger.Step, *ledger.Track, 
 	return nil
 }
 
-// stepReader reads one figure of each step. A figure of NaN is left out.
-func (e *Engine) stepReader(figure func(*ledger.Step) float64) func(context.Context, *selection) error {
+// stepReader reads one value of each step. A value of NaN is left out.
+func (e *Engine) stepReader(valueOf func(*ledger.Step) float64) func(context.Context, *selection) error {
 	return func(_ context.Context, s *selection) error {
 		return e.eachStep(s, func(step *ledger.Step, t *ledger.Track, run *ledger.Run) error {
-			if value := figure(step); !math.IsNaN(value) {
+			if value := valueOf(step); !math.IsNaN(value) {
 				return s.emitState(t.Series(s.family.Name, series.StepID, step.ID.String()), run.Time, value)
 			}
 			return nil

@@ -51,11 +51,12 @@ func (p *projection) all(d *ledger.Delivery) []sample {
 
 // results keeps each family together: a server tends to refuse one as a whole.
 func (p *projection) results(run *ledger.Run, results []ledger.Result) []sample {
-	tracks, samples := p.ledger.Tracks(), make([]sample, 0, 2*len(results))
+	samples := make([]sample, 0, 2*len(results))
 	family := func(prefix series.Prefix, more []string) {
 		for _, r := range results {
-			t := tracks[r.Track-1]
-			samples = append(samples, sample{t.Series(prefix.In(t.Unit), more...), r.Value})
+			if t := p.ledger.Track(r.Track); t != nil {
+				samples = append(samples, sample{t.Series(prefix.In(t.Unit), more...), r.Value})
+			}
 		}
 	}
 	if !p.config.OmitCommits || p.commitIsField {
@@ -65,8 +66,8 @@ func (p *projection) results(run *ledger.Run, results []ledger.Result) []sample 
 		family(series.Track, p.extra)
 	}
 	for _, r := range results {
-		if r.HasSpread {
-			samples = append(samples, sample{tracks[r.Track-1].Series(series.Spread, p.extra...), r.Spread})
+		if t := p.ledger.Track(r.Track); r.HasSpread && t != nil {
+			samples = append(samples, sample{t.Series(series.Spread, p.extra...), r.Spread})
 		}
 	}
 	return samples

@@ -34,7 +34,7 @@ func (s *Server) side(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) stored() gather.Stored {
-	return gather.Stored{Ledger: s.Ledger, Config: s.Config, Log: s.History.Log}
+	return gather.Stored{Ledger: s.Ledger, Config: s.Config, History: s.History}
 }
 
 // compareSides compares sides such as "r12", "main", "pr/7" or "toolchain=go1.26".

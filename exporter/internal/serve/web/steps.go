@@ -65,12 +65,12 @@ func (s *Server) listSteps(wanted func(*ledger.Step) bool) []api.Step {
 }
 
 func (s *Server) wireStep(step *ledger.Step) api.Step {
-	track, commits := s.Ledger.Track(step.Track), s.History.Commits(step)
+	track, commits := s.Ledger.Track(step.Track), s.History.View().Commits(step)
 	wire := api.Step{
 		ID: step.ID.String(), IncidentID: step.Incident.String(), Track: api.NewTrack(track.Track), Verdict: step.Verdict, State: step.State,
 		Unit: track.Unit, Before: step.Before, After: step.After, Time: time.UnixMilli(s.Ledger.Run(step.Run).Time).UTC(),
 		Confidence: step.Confidence, Drift: step.Drift, Alerting: step.Pages(), CommitCount: len(commits),
-		Note: step.Decision.Note, DecidedAt: step.Decision.At,
+		Advice: s.Alerter.Advice(step), Note: step.Decision.Note, DecidedAt: step.Decision.At,
 	}
 	wire.BaseCommit, wire.Commit = s.Ledger.Commits(step)
 	for _, p := range step.Phases {

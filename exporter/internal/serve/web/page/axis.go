@@ -29,7 +29,7 @@ const farthest, nearest = 1e290, 1e-290
 // drawable puts a value that is too large at the edge of a chart.
 func drawable(value float64) float64 { return min(max(value, -farthest), farthest) }
 
-// newAxis returns round figures about low and high, in about n steps.
+// newAxis returns round numbers about low and high, in about n steps.
 func newAxis(low, high float64, unit result.Unit, n int) axis {
 	low, high = drawable(low), drawable(high)
 	largest := max(math.Abs(low), math.Abs(high))
@@ -57,7 +57,7 @@ func newAxis(low, high float64, unit result.Unit, n int) axis {
 // y returns a value's percentage from the top.
 func (a axis) y(value float64) float64 { return a.at(drawable(value)) }
 
-// at is like y, for the axis's own figures.
+// at is like y, for the axis's own numbers.
 func (a axis) at(value float64) float64 { return round(100 * (a.high - value) / (a.high - a.low)) }
 
 func (a axis) ticks(unit result.Unit) (ticks []tick) {
@@ -86,7 +86,7 @@ func tickText(value float64, unit result.Unit) string {
 // dateTicks labels up to n evenly spaced runs.
 func dateTicks(runs []*ledger.Run, n int) (ticks []tick) {
 	layout := "Jan 2"
-	switch span := time.Duration(runs[len(runs)-1].Time-runs[0].Time) * time.Millisecond; {
+	switch span := time.Duration(runs[len(runs)-1].Time-runs[0].Time).Abs() * time.Millisecond; {
 	case span > 300*24*time.Hour:
 		layout = "Jan 2006"
 	case span < 3*24*time.Hour:

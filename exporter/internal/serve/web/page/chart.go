@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
@@ -106,7 +107,7 @@ func (s *Site) draw(p plot) *chart {
 			c.Dots = linePath(a, values, "h0")
 		}
 	}
-	s.mark(c, a, p)
+	c.mark(a, p)
 	for i := range c.Layers {
 		c.Layers[i].Path = bandPath(a, tops[i], tops[i+1])
 		c.Layers[i].Value = display.Quantity(c.Layers[i].values[c.Start], unit)
@@ -117,15 +118,15 @@ func (s *Site) draw(p plot) *chart {
 	return c
 }
 
-// mark shows the figures of a lone step. Several have room only for their ids.
-func (s *Site) mark(c *chart, a axis, p plot) {
+// mark shows the values of a lone step. Several have room only for their ids.
+func (c *chart) mark(a axis, p plot) {
 	const (
 		reach    = 6 // How far a level is drawn, in columns.
 		labelGap = 7 // In percent.
 	)
 	labelled := math.Inf(-1)
 	for _, step := range p.steps {
-		from, to := s.columnsOf(step, p.points)
+		from, to := p.columnsOf(step)
 		left, d := middle(from, c.Columns), stepDelta(step)
 		m := mark{From: left, Width: round(middle(to, c.Columns) - left), Tone: d.Tone}
 		if len(p.steps) == 1 {
@@ -139,11 +140,10 @@ func (s *Site) mark(c *chart, a axis, p plot) {
 }
 
 // columnsOf returns the indexes of the points that a step lies between.
-func (s *Site) columnsOf(step *ledger.Step, points []ledger.Point) (from, to int) {
-	// The order of commits may differ from that of their times.
-	base, run := s.Ledger.Run(step.BaseRun).Time, s.Ledger.Run(step.Run).Time
-	to = min(indexAt(points, max(base, run)), len(points)-1)
-	return min(indexAt(points, min(base, run)), to), to
+func (l line) columnsOf(step *ledger.Step) (from, to int) {
+	b := l.series.Branch
+	to = min(history.Index(l.points, b.Rank(step.Run)), len(l.points)-1)
+	return min(max(history.Index(l.points, b.Rank(step.BaseRun)+1)-1, 0), to), to
 }
 
 func (c *chart) read(p plot, runs []*ledger.Run) {
@@ -152,6 +152,13 @@ func (c *chart) read(p plot, runs []*ledger.Run) {
 		readings[i] = reading{
 			Run: run.ID.String(), Commit: cmp.Or(run.Tag, display.Commit(run.Commit), run.ID.String()), Subject: fmt.Sprintf("%.100s", run.Subject),
 			Date: date(time.UnixMilli(run.Time)), Value: display.Quantity(p.points[i].Value, p.Unit),
+		}
+		// Where a run was made elsewhere than the chart's title says, the reading says so.
+		if run.Branch != p.Branch {
+			readings[i].Date += " on " + run.Branch
+		}
+		if run.Toolchain != p.Toolchain || run.Machine != p.Machine {
+			readings[i].Date += " · " + runner(run.Toolchain, run.Machine)
 		}
 		for _, l := range c.Layers {
 			readings[i].Layers = append(readings[i].Layers, display.Quantity(l.values[i], p.Unit))
@@ -164,10 +171,14 @@ func (c *chart) read(p plot, runs []*ledger.Run) {
 // layersOf lays the phases out by column, and gathers the smallest if there are too many.
 func layersOf(p plot) []layer {
 	var layers []layer
+	columns := map[ledger.RunID]int{}
+	for i, point := range p.points {
+		columns[point.Run] = i
+	}
 	for _, phase := range p.phases {
 		l := layer{Name: strings.TrimPrefix(phase.Phase, p.Phase+"/"), Link: trackLink(phase.Track), values: make([]float64, len(p.points))}
 		for _, point := range phase.points {
-			if i := indexAt(p.points, point.Time); i < len(p.points) && p.points[i].Run == point.Run {
+			if i, ok := columns[point.Run]; ok {
 				l.values[i] = point.Value
 			}
 		}

@@ -9,48 +9,46 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A line is a track with some of its points, oldest first.
+// A line is a track with some points of its series, oldest first.
 type line struct {
 	*ledger.Track
-	points []ledger.Point
+	series *history.Series
+	points []history.Point
 }
 
-// read returns the lines of those tracks that have points in span, in the order given.
-func (s *Site) read(ctx context.Context, tracks []*ledger.Track, span ledger.Span) ([]line, error) {
-	points := map[ledger.TrackID][]ledger.Point{}
-	err := s.Ledger.Points(ctx, inOrderOfID(tracks), span, func(t *ledger.Track, p []ledger.Point) error {
-		points[t.ID] = p
+// read returns the lines of those tracks of a branch whose series have points in a window, in the order given.
+func read(ctx context.Context, b *history.Branch, tracks []*ledger.Track, w history.Window) ([]line, error) {
+	found := map[*ledger.Track]*history.Series{}
+	err := b.Read(ctx, tracks, w, func(s *history.Series) error {
+		for _, t := range s.Tracks {
+			found[t] = s
+		}
 		return nil
 	})
 	var lines []line
 	for _, t := range tracks {
-		if points[t.ID] != nil {
-			lines = append(lines, line{t, points[t.ID]})
+		if s := found[t]; s != nil {
+			lines = append(lines, line{t, s, s.Points})
 		}
 	}
 	return lines, err
 }
 
-func inOrderOfID(tracks []*ledger.Track) []*ledger.Track {
-	return slices.Compact(slices.SortedFunc(slices.Values(tracks), func(a, b *ledger.Track) int { return cmp.Compare(a.ID, b.ID) }))
+func (s *Site) branchOf(t *ledger.Track) *history.Branch {
+	return s.History.View().Branch(t.Suite, t.Branch)
 }
 
-func valuesOf(points []ledger.Point) []float64 {
+func valuesOf(points []history.Point) []float64 {
 	values := make([]float64, len(points))
 	for i, p := range points {
 		values[i] = p.Value
 	}
 	return values
-}
-
-// indexAt returns that of the first point at or after a time.
-func indexAt(points []ledger.Point, ms int64) int {
-	i, _ := slices.BinarySearchFunc(points, ms, func(p ledger.Point, ms int64) int { return cmp.Compare(p.Time, ms) })
-	return i
 }
 
 // A trend is how a line ends, against how it began.
@@ -60,6 +58,8 @@ type trend struct {
 	// Delta is empty for a line of one point.
 	Delta delta
 	moved bool
+	// Ended reports that it no longer gives results.
+	Ended bool
 	Chart *chart
 	// Runner is set where the name alone would fit another line too.
 	Runner string
@@ -76,23 +76,27 @@ func (s *Site) trendOf(l line, n int) trend {
 		}
 		slices.Sort(start)
 		t.Before = start[len(start)/2]
-		t.Delta, t.moved = s.move(l.Track, t.Before, t.Newest, n)
+		t.Delta, t.moved = s.move(l.series.Track, t.Before, t.Newest, n)
 	}
 	return t
 }
 
-// chooseRange returns the span of the last commits of some runs, as many as are asked for.
-func chooseRange(r *http.Request, runs []*ledger.Run, usual string) (choice, ledger.Span) {
+// chooseRange returns how many of the last commits are asked for.
+func chooseRange(r *http.Request, usual string) (choice, int) {
 	c := choose(r, "commits", "Last commits", usual, "2", "10", "30", "100", "365", "1000")
 	n, _ := strconv.Atoi(c.Value)
-	span, seen := ledger.Always(), map[string]bool{}
-	for _, run := range newestFirst(runs) {
-		if seen[cmp.Or(run.Commit, run.ID.String())] = true; len(seen) > n {
-			break
+	return c, n
+}
+
+// lastCommits returns the window of a line's last n commits.
+func (l line) lastCommits(n int) history.Window {
+	w := history.Window{To: l.points[len(l.points)-1].Rank + 1}
+	for i := len(l.points) - 1; i >= 0 && n > 0; i-- {
+		if w.From = l.points[i].Rank; i == 0 || l.points[i-1].Rank != w.From {
+			n--
 		}
-		span.From = run.Time
 	}
-	return c, span
+	return w
 }
 
 func newestFirst(runs []*ledger.Run) []*ledger.Run {
@@ -102,8 +106,8 @@ func newestFirst(runs []*ledger.Run) []*ledger.Run {
 // gives reports whether a track is one that a run may have a result in.
 func gives(run *ledger.Run, t *ledger.Track) bool { return run.Track(t.Key) == t.Track }
 
-// siblings returns all phases and measures of a track's workload, on its branch, toolchain and machine.
-func (s *Site) siblings(t *ledger.Track) []*ledger.Track {
+// workloadOf returns all phases and measures of a track's workload, on its branch, toolchain and machine.
+func (s *Site) workloadOf(t *ledger.Track) []*ledger.Track {
 	tracks := where(s.Ledger.TracksOf(t.Workload), func(o *ledger.Track) bool {
 		like := t.Track
 		like.Phase, like.ParentPhase, like.Measure = o.Phase, o.ParentPhase, o.Measure

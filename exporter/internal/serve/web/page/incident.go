@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -24,6 +25,10 @@ type incidentBody struct {
 	Commits    []gitlog.Commit
 	Earlier    int
 	CompareURL string
+	// Advice says what makes its cause uncertain.
+	Advice string
+	// Removed reports that its commit is no longer on the branch.
+	Removed bool
 	// Closed says why there are no forms.
 	Closed string
 	// Form is for all its steps, and nil if none can be decided on.
@@ -51,13 +56,15 @@ func (s *Site) showIncident(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refused refusal) (view, error) {
+	id = s.Ledger.ResolveIncident(id)
 	all := s.Ledger.Incidents()
 	i := slices.IndexFunc(all, func(in ledger.Incident) bool { return in.ID.String() == id })
 	if i < 0 {
 		return view{}, notFound("incident", id)
 	}
 	body := incidentBody{incident: s.describe(all[i]), CompareURL: s.Alerter.CompareURL(all[i].Typical), Search: searchOf(r), Refusal: refused.reason}
-	commits := s.History.Commits(body.Typical)
+	commits := s.History.View().Commits(body.Typical)
+	body.Advice, body.Removed = s.Alerter.Advice(body.Typical), s.History.View().Removed(body.Typical.Run)
 	body.Earlier = max(len(commits)-mostCommits, 0)
 	body.Commits, body.Decided = commits[body.Earlier:], r.URL.Query().Get("decided")
 
@@ -102,23 +109,18 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 }
 
 func (s *Site) drawStep(ctx context.Context, st *ledger.Step) (*chart, error) {
-	track, base := s.Ledger.Track(st.Track), s.Ledger.Run(st.BaseRun)
-	// Where a toolchain or machine took over, the old level is in another track.
-	lines, err := s.read(ctx, where(s.Ledger.TracksOf(track.Workload), func(t *ledger.Track) bool {
-		return t.ID == track.ID || t.Key == track.Key && gives(base, t)
-	}), ledger.Always())
-	var earlier, points []ledger.Point
-	for _, l := range lines {
-		if l.ID == track.ID {
-			points = l.points
-		} else {
-			earlier = l.points
-		}
+	track := s.Ledger.Track(st.Track)
+	b := s.branchOf(track)
+	lines, err := read(ctx, b, []*ledger.Track{track}, b.All())
+	if len(lines) == 0 {
+		return nil, err
 	}
-	if len(points) > 0 {
-		points = slices.Concat(earlier[:indexAt(earlier, points[0].Time)], points)
+	p := plot{line: lines[0]}
+	from, to := len(p.points), len(p.points)
+	if b.Rank(st.Run) != history.LeftOut {
+		from, to = p.columnsOf(st)
+		p.steps = []*ledger.Step{st}
 	}
-	from, to := s.columnsOf(st, points)
-	points = points[max(from-aroundStep, 0):min(to+aroundStep, len(points))]
-	return s.draw(plot{line: line{track, points}, steps: []*ledger.Step{st}}), err
+	p.points = p.points[max(from-aroundStep, 0):min(to+aroundStep, len(p.points))]
+	return s.draw(p), err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -59,12 +60,12 @@ func (s *Site) describe(stored ledger.Incident) incident {
 		return cmp.Or(
 			trueFirst(a.Delta.Tone == worse, b.Delta.Tone == worse), trueFirst(a.Delta.Tone != better, b.Delta.Tone != better),
 			trueFirst(a.Of.Phase == result.TotalPhase, b.Of.Phase == result.TotalPhase), trueFirst(a.Of.Measure == result.Time, b.Of.Measure == result.Time),
-			cmp.Compare(size(b.Before, b.After), size(a.Before, a.After)),
+			cmp.Compare(change.Size(b.Before, b.After), change.Size(a.Before, a.After)),
 		)
 	})
 	in.Lead = in.steps[slices.IndexFunc(in.steps, func(st step) bool { return st.State == in.State || undecided(st.State) })]
 	in.Weak = in.waits() && !slices.ContainsFunc(in.steps, func(st step) bool {
-		return st.News != ledger.Unproven && st.Delta.Tone != better
+		return st.Alert != ledger.Unproven && st.Delta.Tone != better
 	})
 	in.Headline = headline(in.Lead, in.steps)
 	return in

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -20,6 +21,7 @@ func (s *Site) overview(r *http.Request) (view, error) {
 		Suites          []suiteSummary
 		Rejected        int
 		Troubled        []api.Sink
+		Warnings        []history.Warning
 	}
 	rejections, err := s.Ledger.Rejections(r.Context())
 	sinks, sinksErr := s.Sinks(r.Context())
@@ -28,6 +30,7 @@ func (s *Site) overview(r *http.Request) (view, error) {
 	}
 	body.Rejected, body.Troubled = len(rejections), where(sinks, isTroubled)
 
+	body.Warnings = s.History.View().Warnings()
 	all := s.listIncidents()
 	body.Suites = s.summarizeSuites(all)
 	waiting := where(all, incident.waits)

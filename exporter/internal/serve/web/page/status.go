@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -23,10 +24,12 @@ func (s *Site) status(r *http.Request) (view, error) {
 		Troubled bool
 	}
 	var body struct {
+		Warnings []history.Warning
 		Sinks    []sinkRow
 		Rejected []ledger.Rejection
 		Pager    pager
 	}
+	body.Warnings = s.History.View().Warnings()
 	rejections, err := s.Ledger.Rejections(r.Context())
 	sinks, sinksErr := s.Sinks(r.Context())
 	for _, sink := range sinks {

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -25,6 +27,8 @@ type suiteBody struct {
 	Movers, Cards []trend
 	Moved         int
 	Pager         pager
+	Abandoned     bool
+	Warnings      []history.Warning
 }
 
 func (s *Site) suite(r *http.Request) (view, error) {
@@ -40,40 +44,47 @@ func (s *Site) suite(r *http.Request) (view, error) {
 		measures[t.Measure] = true
 	}
 	body.Measure = choose(r, "measure", "Measure", result.Time, slices.Sorted(maps.Keys(measures))...)
-	var span ledger.Span
-	body.Commits, span = chooseRange(r, where(runs, func(run *ledger.Run) bool { return run.Branch == body.Branch.Value }), "30")
+	past := s.History.View()
+	branch, live, commits := past.Branch(name, body.Branch.Value), past.Liveness(), 0
+	body.Commits, commits = chooseRange(r, "30")
+	window := branch.Last(commits)
+	body.Abandoned, body.Warnings = branch.Abandoned(), where(past.Warnings(), func(w history.Warning) bool { return w.Suite == name })
 
 	heads := headsOf(where(tracks, func(t *ledger.Track) bool { return t.Measure == body.Measure.Value }))
+	keys := map[result.Key]bool{}
+	for _, t := range heads {
+		keys[t.Key] = true
+	}
+	found := func(t *ledger.Track) bool { return body.Search.finds(t.Group, t.Workload, t.Toolchain, t.Machine) }
 	// Only the ends of each line are kept here: a large suite has a million points.
 	var trends []trend
-	if err := s.Ledger.Points(r.Context(), where(heads, func(t *ledger.Track) bool {
-		return body.Search.finds(t.Group, t.Workload, t.Toolchain, t.Machine)
-	}), span, func(t *ledger.Track, points []ledger.Point) error {
-		tr := s.trendOf(line{t, points}, len(heads))
-		tr.points = nil
-		trends = append(trends, tr)
+	alike := map[result.Key]int{}
+	if err := branch.Read(r.Context(), where(heads, found), window, func(series *history.Series) error {
+		if alike[series.Track.Key]++; slices.ContainsFunc(series.Tracks, found) {
+			t := s.trendOf(line{series.Track, series, series.Points}, len(keys))
+			t.Ended, t.line = live.End(t.Track, t.points[len(t.points)-1].Run) != history.Never, line{Track: t.Track}
+			trends = append(trends, t)
+		}
 		return nil
 	}); err != nil {
 		return view{}, err
 	}
 	slices.SortFunc(trends, func(a, b trend) int { return compareTracks(a.Track, b.Track) })
-	alike := map[result.Key]int{}
-	for _, t := range heads {
-		alike[t.Key]++
-	}
 	for i, t := range trends {
 		if alike[t.Key] > 1 {
 			trends[i].Runner = runner(t.Toolchain, t.Machine)
 		}
 	}
-	movers := where(trends, func(t trend) bool { return t.moved })
-	slices.SortStableFunc(movers, func(a, b trend) int { return cmp.Compare(size(b.Before, b.Newest), size(a.Before, a.Newest)) })
+	movers := where(trends, func(t trend) bool { return t.moved && !t.Ended })
+	slices.SortStableFunc(movers, func(a, b trend) int {
+		return cmp.Compare(change.Size(b.Before, b.Newest), change.Size(a.Before, a.Newest))
+	})
 	body.Movers, body.Moved = firstOf(movers, mostMovers), len(movers)
 	body.Cards, body.Pager = paginate(r, trends, workloadsPerPage)
 	return view{
 		template: "suite", Title: name, Section: "suites", Body: &body,
 		Grafana: s.dashboard(series.SuiteDashboard, "var-"+series.Suite, name, "var-"+series.Branch, body.Branch.Value, "var-"+series.Measure, body.Measure.Value),
-	}, s.drawSuite(r.Context(), &body, span)
+	}, s.drawSuite(r.Context(), &body, branch, window)
 }
 
 // chooseBranch offers no pull requests, of which there may be thousands, unless it has to.
@@ -105,9 +116,9 @@ func headsOf(tracks []*ledger.Track) []*ledger.Track {
 	})
 }
 
-func (s *Site) drawSuite(ctx context.Context, body *suiteBody, span ledger.Span) error {
+func (s *Site) drawSuite(ctx context.Context, body *suiteBody, b *history.Branch, w history.Window) error {
 	for i, mover := range body.Movers {
-		lines, err := s.read(ctx, []*ledger.Track{mover.Track}, span)
+		lines, err := read(ctx, b, []*ledger.Track{mover.Track}, w)
 		if err != nil {
 			return err
 		}
@@ -116,8 +127,8 @@ func (s *Site) drawSuite(ctx context.Context, body *suiteBody, span ledger.Span)
 		}
 	}
 	for i, card := range body.Cards {
-		phases := where(s.siblings(card.Track), func(t *ledger.Track) bool { return isPhaseOf(t, card.Track) })
-		lines, err := s.read(ctx, append([]*ledger.Track{card.Track}, phases...), span)
+		phases := where(s.workloadOf(card.Track), func(t *ledger.Track) bool { return isPhaseOf(t, card.Track) })
+		lines, err := read(ctx, b, append([]*ledger.Track{card.Track}, phases...), w)
 		if err != nil {
 			return err
 		}

@@ -3,11 +3,11 @@ package page
 import (
 	"fmt"
 	"html/template"
-	"math"
 	"strings"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -91,33 +91,15 @@ func toneOf(verdict string) string {
 	return ""
 }
 
-// size ranks changes so that a halving is as large as a doubling.
-func size(before, after float64) float64 {
-	switch {
-	case before == after:
-		return 0
-	case before*after <= 0: // There is no ratio. It counts as somewhat more than a doubling.
-		return 1
-	}
-	return math.Abs(math.Log(after / before))
-}
-
-// leastMove is the smallest change that gets a tone, however quiet its track.
-const leastMove = 0.01
-
 // move judges a change in one of n tracks that are shown together: the more
-// there are, the further noise alone takes one of them.
-func (s *Site) move(t *ledger.Track, before, after float64, n int) (d delta, beyondNoise bool) {
-	standing, _ := s.Ledger.State(t.ID)
-	sigmas := math.Sqrt2 * max(2.5, math.Sqrt(2*math.Log(float64(n)))) // Both sides have noise.
-	if size(before, after) < max(leastMove, sigmas*standing.Noise) {
-		return newDelta(before, after, ""), false
+// there are, the further noise alone takes one of them. A change gets a tone only
+// if the track's noise is known.
+func (s *Site) move(t *ledger.Track, before, after float64, n int) (d delta, moved bool) {
+	state, judging := s.Ledger.State(t.ID), s.Config.JudgingOf(&t.Track, s.Ledger.MeasureOf(t).Better)
+	noise := change.SumOfSquares{Sum: state.SumOfSquares, DF: state.DF}
+	moved = change.Matters(before, after, judging.MinChange, judging.MinAbsoluteChange)
+	if !moved || !noise.Known() || !change.Significant(before, after, noise, n) {
+		return newDelta(before, after, ""), moved && !noise.Known()
 	}
-	switch direction := s.Triage.JudgingOf(t).Better; {
-	case direction == result.UnknownDirection:
-		return newDelta(before, after, ""), true
-	case (direction == result.Lower) == (after > before):
-		return newDelta(before, after, worse), true
-	}
-	return newDelta(before, after, better), true
+	return newDelta(before, after, toneOf(change.Verdict(before, after, judging.Better))), true
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
@@ -22,6 +23,8 @@ type workloadBody struct {
 	Steps        []stepRow
 	Rows         []phaseRow
 	Pager        pager
+	// Joined reports that the chart runs across several toolchains or machines.
+	Joined bool
 	// Elsewhere is the same phase and measure on other branches, toolchains and machines.
 	Elsewhere []*ledger.Track
 }
@@ -40,27 +43,32 @@ type phaseRow struct {
 
 // workload shows one track large, and the other phases and measures of its workload below.
 func (s *Site) workload(r *http.Request) (view, error) {
-	track := byID(s.Ledger.Tracks(), "", r.PathValue("id"))
+	id, _ := strconv.ParseInt(r.PathValue("id"), 10, 64)
+	track := s.Ledger.Track(ledger.TrackID(id))
 	if track == nil {
 		return view{}, notFound("track", r.PathValue("id"))
 	}
-	body := workloadBody{Track: track}
-	var span ledger.Span
-	body.Commits, span = chooseRange(r, where(s.Ledger.Runs(), func(run *ledger.Run) bool { return run.Results > 0 && gives(run, track) }), "100")
-	lines, err := s.read(r.Context(), s.siblings(track), span)
-	if err != nil {
+	body, b, commits := workloadBody{Track: track}, s.branchOf(track), 0
+	body.Commits, commits = chooseRange(r, "100")
+	window, own := b.Last(commits), []*ledger.Track{track}
+	whole, err := read(r.Context(), b, own, b.All())
+	if len(whole) > 0 {
+		window, own = whole[0].lastCommits(commits), whole[0].series.Tracks
+	}
+	lines, linesErr := read(r.Context(), b, s.workloadOf(track), window)
+	if err := cmp.Or(err, linesErr); err != nil {
 		return view{}, err
 	}
 
 	var marked []*ledger.Step
 	for _, st := range s.Ledger.Steps() {
-		if st.Track == track.ID && st.State != ledger.StateRetired {
-			body.Steps = append(body.Steps, stepRow{step{st, track, stepDelta(st)}, s.Ledger.Run(st.Run)})
+		if of := s.Ledger.Track(st.Track); st.State != ledger.StateRetired && slices.Contains(own, of) {
+			body.Steps = append(body.Steps, stepRow{step{st, of, stepDelta(st)}, s.Ledger.Run(st.Run)})
 		}
 	}
-	slices.SortFunc(body.Steps, func(a, b stepRow) int { return cmp.Compare(b.At.Time, a.At.Time) })
+	slices.SortFunc(body.Steps, func(x, y stepRow) int { return cmp.Compare(b.Rank(y.Run), b.Rank(x.Run)) })
 	for _, row := range slices.Backward(body.Steps) {
-		if span.Holds(row.At.Time) {
+		if window.Holds(b.Rank(row.Run)) {
 			marked = append(marked, row.Step)
 		}
 	}
@@ -81,9 +89,10 @@ func (s *Site) workload(r *http.Request) (view, error) {
 		body.Rows = append(body.Rows, row)
 	}
 	elsewhere := where(s.Ledger.TracksOf(track.Workload), func(t *ledger.Track) bool {
-		return t.Key == track.Key && t.Suite == track.Suite && t.ID != track.ID && !ledger.IsPullRequest(t.Branch)
+		return t.Key == track.Key && t.Suite == track.Suite && !slices.Contains(own, t) && !ledger.IsPullRequest(t.Branch)
 	})
 	slices.Reverse(elsewhere)
+	body.Joined = len(own) > 1
 	body.Elsewhere = firstOf(elsewhere, mostElsewhere)
 	return view{template: "workload", Title: display.Track(track.Track), Section: "suites", Grafana: s.trackDashboard(track), Body: body}, nil
 }

@@ -1,0 +1,81 @@
+package alerting
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+const (
+	// A runner has a schedule once it has run leastRuns times over leastSpan.
+	// Its last scheduleRuns show it.
+	leastRuns    = 6
+	leastSpan    = 48 * time.Hour
+	scheduleRuns = 60
+	// leastSilence is the shortest time in which a runner can be overdue.
+	leastSilence = 3 * time.Hour
+)
+
+// findSilent looks for machines that are overdue by their usual schedule in a suite.
+func (al *Alerter) findSilent(firing map[string]ledger.Alert, view *history.View, now time.Time) {
+	type runner struct{ suite, machine string }
+	runs := map[runner][]*ledger.Run{}
+	for _, run := range al.ledger.Runs() {
+		if run.Results > 0 && run.Branch != result.ReleaseBranch && !ledger.IsPullRequest(run.Branch) {
+			r := runner{run.Suite, view.Environment(&run.Labels).Machine()}
+			runs[r] = append(runs[r], run)
+		}
+	}
+	for _, own := range runs {
+		slices.SortFunc(own, func(a, b *ledger.Run) int { return cmp.Or(madeAt(a).Compare(madeAt(b)), cmp.Compare(a.ID, b.ID)) })
+	}
+	for r, own := range runs {
+		judging := al.Config.JudgingOf(&result.Track{Suite: r.suite}, result.UnknownDirection)
+		last := own[len(own)-1]
+		allowed, regular := allowedSilence(own)
+		// One that was dead long before its history was imported is no news.
+		if !regular || judging.OneOff || judging.Ignore || !al.isNews(last, now.Add(-allowed)) {
+			continue
+		}
+		heard := slices.MaxFunc(own, func(a, b *ledger.Run) int { return a.ArrivedAt.Compare(b.ArrivedAt) }).ArrivedAt
+		replaced := false
+		for other, its := range runs {
+			replaced = replaced || other.suite == r.suite && other != r && madeAt(its[0]).After(madeAt(last).Add(-allowed))
+		}
+		if now.Sub(heard) > allowed && !replaced {
+			firing[fmt.Sprintf("%s %q", series.AlertSilent, r)] = ledger.Alert{
+				Name: series.AlertSilent, Family: series.RunnerSilent, Value: 1,
+				Labels:      withLabels(judging.AlertLabels, series.Suite, r.suite, series.Machine, r.machine),
+				Summary:     fmt.Sprintf("%s: no results from %s since %s", r.suite, cmp.Or(r.machine, "its runner"), display.Time(heard)),
+				Description: fmt.Sprintf("By its usual rhythm it was due within %.0f hours.", allowed.Hours()),
+			}
+		}
+	}
+}
+
+// allowedSilence returns how long a runner may be silent, if it has a schedule: twice
+// the gap that only one in twenty exceeds, which allows for its weekends.
+func allowedSilence(runs []*ledger.Run) (time.Duration, bool) {
+	if len(runs) < leastRuns || madeAt(runs[len(runs)-1]).Sub(madeAt(runs[0])) < leastSpan {
+		return 0, false
+	}
+	// Runs close together are one burst, or a busy day would hide the nights.
+	var gaps []time.Duration
+	for i := len(runs) - 1; i > 0 && len(gaps) < scheduleRuns; i-- {
+		if gap := madeAt(runs[i]).Sub(madeAt(runs[i-1])); gap >= leastSilence/2 {
+			gaps = append(gaps, gap)
+		}
+	}
+	if len(gaps) == 0 {
+		return leastSilence, true
+	}
+	slices.Sort(gaps)
+	return 2 * gaps[len(gaps)-1-len(gaps)/20], len(gaps) >= leastRuns-1 || len(runs) >= scheduleRuns
+}

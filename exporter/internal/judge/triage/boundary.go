@@ -1,0 +1,237 @@
+package triage
+
+import (
+	"math"
+	"slices"
+
+	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/steps"
+)
+
+const (
+	// levelPoints is the most that are compared on either side of a boundary, and
+	// contextPoints how many before it show where their level began.
+	levelPoints, contextPoints = 30, 60
+	// Up to edgePoints next to a boundary are an edge if they lie edgeSigmas
+	// standard errors from the points beyond them.
+	edgePoints, edgeSigmas = 8, 4.5
+	// An offset of under offsetSigmas standard errors is taken to be none.
+	offsetSigmas = 2.5
+	// leastSigma stands in for the noise of an exact count.
+	leastSigma = 1e-4
+)
+
+// A boundary is where a series passes to an environment that it has not had before.
+// The difference in level there is the environment's, and is no commit's step.
+type boundary struct {
+	// first is the environment's first point, and base the one that it is held
+	// against: of the same commit if both measured it, and else the one before.
+	base, first   history.Point
+	before, after *side
+	// shift is how far the level moves there, and stdErr how well that is known.
+	shift, stdErr float64
+	// shared counts the commits that both measured.
+	shared int
+	// fork reports that the environment is the same, and a branch is only guessed to begin here.
+	fork bool
+}
+
+// A side is the points of one level next to a boundary, the nearest first.
+type side struct {
+	at []history.Point
+	x  []float64 // on the timeline's scale
+	// level is that of the first n of them, and beyond that of the others.
+	level, beyond float64
+	n             int
+}
+
+// findBoundaries sets the offsets, each from those before it.
+func (t *timeline) findBoundaries(peers *peers) {
+	seen := make([]bool, t.Environments)
+	for i, p := range t.at {
+		if !seen[p.Environment] && i > 0 {
+			b := t.newBoundary(i, peers)
+			if math.Abs(b.shift) > offsetSigmas*b.stdErr && !t.leavesInheritedLevels(i, b) {
+				t.offsets[p.Environment] = b.after.level - b.before.level
+			} else {
+				t.offsets[p.Environment], b.shift = t.offsets[b.base.Environment], 0
+			}
+			t.boundaries = append(t.boundaries, b)
+		}
+		seen[p.Environment] = true
+	}
+}
+
+func (t *timeline) x(p history.Point) float64 { return t.scale.To(p.Value) - t.offsets[p.Environment] }
+
+// newBoundary takes the index of an environment's first point.
+func (t *timeline) newBoundary(i int, peers *peers) *boundary {
+	b := &boundary{base: t.at[i-1], first: t.at[i]}
+	base, first := peers.ledger.Track(b.base.Track), peers.ledger.Track(b.first.Track)
+	b.fork = base.Workload == first.Workload && peers.view.EnvironmentOf(base) == peers.view.EnvironmentOf(first)
+	before, after := slices.Clone(t.at[max(i-contextPoints, 0):i]), []history.Point(nil)
+	var paired []float64 // the differences on commits that both measured
+	for ; i < len(t.at) && len(after) < levelPoints; i++ {
+		p := t.at[i]
+		if p.Environment == b.first.Environment {
+			if after = append(after, p); before[len(before)-1].Rank == p.Rank {
+				paired = append(paired, t.x(p)-t.x(before[len(before)-1]))
+			}
+		} else if p.Environment < b.first.Environment && i+1 < len(t.at) && t.at[i+1].Rank == p.Rank {
+			before = append(before, p)
+		} else if p.Rank != after[len(after)-1].Rank {
+			break
+		}
+	}
+
+	sigma := max(t.sigma(before), leastSigma)
+	if len(after) >= 2*leastLevel || len(before) < leastLevel {
+		sigma = max(sigma, t.sigma(after))
+	}
+	b.before, b.after, b.shared = t.sideBefore(before), t.sideAfter(after), len(paired)
+	offset := t.offsets[b.base.Environment]
+	t.weighEdges(b, sigma, before, after, peers)
+	b.stdErr = sigma * math.Sqrt(1/float64(b.before.n)+1/float64(b.after.n))
+
+	// Commits that both measured settle it, whatever steps lie among them.
+	if len(paired) >= leastLevel {
+		direct, stdErr := median(paired), sigma*math.Sqrt(2/float64(len(paired)))
+		if math.Abs(b.after.level-b.before.level-direct) > edgeSigmas*stdErr {
+			b.after.moveTo(b.before.level + direct)
+			b.stdErr = stdErr
+		}
+	}
+	b.shift = b.after.level - b.before.level - offset
+	return b
+}
+
+// sigma returns the noise of points on the timeline's scale.
+func (t *timeline) sigma(at []history.Point) float64 {
+	points := make([]steps.Point, len(at))
+	for i, p := range at {
+		points[i].Value = math.Exp(t.x(p) - t.x(at[0])) // The detector takes logarithms again.
+	}
+	return steps.Noise(points)
+}
+
+func (t *timeline) confirmedSteps(at []history.Point) []steps.Step {
+	points := make([]steps.Point, len(at))
+	for i, p := range at {
+		points[i].Value = t.adjusted(p.Value, p.Environment)
+	}
+	return slices.DeleteFunc(steps.Detect(points), func(s steps.Step) bool { return !s.Confirmed })
+}
+
+func (t *timeline) sideBefore(at []history.Point) *side {
+	from := max(len(at)-levelPoints, 0)
+	for _, s := range t.confirmedSteps(at) {
+		from = max(from, min(s.Index+s.Span, len(at)-leastLevel))
+	}
+	at = slices.Clone(at[from:])
+	slices.Reverse(at)
+	return t.newSide(at)
+}
+
+func (t *timeline) sideAfter(at []history.Point) *side {
+	if found := t.confirmedSteps(at); len(found) > 0 {
+		at = at[:max(found[0].Index, 1)]
+	}
+	return t.newSide(at)
+}
+
+func (t *timeline) newSide(at []history.Point) *side {
+	s := &side{at: at, n: len(at)}
+	for _, p := range at {
+		s.x = append(s.x, t.x(p))
+	}
+	s.level = median(s.x)
+	return s
+}
+
+func (s *side) moveTo(level float64) {
+	for i := range s.x {
+		s.x[i] += level - s.level
+	}
+	s.level, s.beyond = level, s.beyond+level-s.level
+}
+
+// withEdge returns the side with the level of the few points next to the boundary, or
+// nil if none stand apart. They are too few for the detector, and may be outliers or
+// a commit's step. The side itself then gets the level of the larger group.
+func (s *side) withEdge(sigma float64) (edge *side) {
+	best := edgeSigmas
+	for n := 1; n <= min(edgePoints, len(s.x)-1); n++ {
+		beyond, others := median(s.x[n:]), float64(len(s.x)-n)
+		apart := max(slices.Min(s.x[:n])-beyond, beyond-slices.Max(s.x[:n]))
+		if sigmas := apart / sigma / math.Sqrt(1/float64(n)+1/others); sigmas > best {
+			best, edge = sigmas, &side{at: s.at, x: s.x, level: median(s.x[:n]), beyond: beyond, n: n}
+		}
+	}
+	if edge != nil && 2*edge.n > len(s.x) {
+		*s, edge = *edge, nil
+	} else if edge != nil {
+		s.level = edge.beyond
+	}
+	return edge
+}
+
+// weighEdges takes an edge as a side's level if that is much likelier than that it is
+// outliers. That depends on how often the series has jumped as far, and on how well
+// the shift that results fits those of the suite's other workloads.
+func (t *timeline) weighEdges(b *boundary, sigma float64, before, after []history.Point, peers *peers) {
+	edges := [2]*side{b.before.withEdge(sigma), b.after.withEdge(sigma)}
+	if edges == [2]*side{} {
+		return
+	}
+	usual, offset := peers.shift(t, b), t.offsets[b.base.Environment]
+	// The logarithm of the density of Student's t with 3 degrees of freedom.
+	fit := func(before, after *side) float64 {
+		z := (after.level - before.level - offset - usual.median) / math.Hypot(usual.spread, math.Sqrt2*sigma)
+		return -2 * math.Log1p(z*z/3)
+	}
+	jumps := func(at []history.Point, size float64) (n float64) {
+		for i := 1; i < len(at); i++ {
+			if math.Abs(t.x(at[i])-t.x(at[i-1])) >= size/2 {
+				n++
+			}
+		}
+		return n
+	}
+	for i, edge := range edges {
+		if edge == nil {
+			continue
+		}
+		with := [2]*side{b.before, b.after}
+		with[i] = edge
+		size, gain := math.Abs(edge.level-edge.beyond), fit(with[0], with[1])-fit(b.before, b.after)
+		// An outlier makes two jumps, and the edge itself one.
+		outliers := max(jumps(before, size)+jumps(after, size)-1, 0) / 2
+		evidence := gain + float64(edge.n)*math.Log(float64(len(before)+len(after)+1)/(outliers+1))
+		if (gain > 0 || edge.n >= leastLevel) && (steps.Step{Evidence: evidence}).StandsOut(usual.tracks) {
+			b.before, b.after = with[0], with[1]
+		}
+	}
+}
+
+// leavesInheritedLevels reports whether a branch, whose fork is a guess, begins beyond
+// every level that it inherits. No earlier fork would explain that, so it is a step.
+func (t *timeline) leavesInheritedLevels(i int, b *boundary) bool {
+	if !b.fork {
+		return false
+	}
+	low, high := b.before.level, b.before.level
+	for _, s := range t.confirmedSteps(t.at[:i]) {
+		low, high = min(low, t.scale.To(s.Before)), max(high, t.scale.To(s.Before))
+	}
+	level, margin := b.after.level-t.offsets[b.base.Environment], edgeSigmas*b.stdErr
+	return level < low-margin || level > high+margin
+}
+
+// median leaves x as it is.
+func median(x []float64) float64 {
+	points := make([]steps.Point, len(x))
+	for i, v := range x {
+		points[i].Value = v
+	}
+	return steps.Level(points)
+}

@@ -1,0 +1,101 @@
+package triage
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/exporter/steps"
+)
+
+// judgeBoundaries finds the steps that new toolchains and machines have made.
+func (r *round) judgeBoundaries(d detection, known []ledger.Step, judging config.Judging) {
+	for i, b := range d.boundaries {
+		if b.shift == 0 || b.fork || r.ledger.Track(b.first.Track).Branch != d.Branch.Name {
+			continue
+		}
+		across, at := d.across(i)
+		found := slices.DeleteFunc(steps.Detect(across.points), func(s steps.Step) bool { return (s.After > s.Before) != (b.shift > 0) })
+		if len(found) == 0 {
+			continue
+		}
+		s := slices.MinFunc(found, func(s, t steps.Step) int { return cmp.Compare(distance(s.Index, at), distance(t.Index, at)) })
+		// The old one may only be lagging behind.
+		s.Confirmed = s.Confirmed && len(d.at)-d.index(b.first.Rank)-b.shared >= leastLevel
+		if !matters(s, judging) || !s.Confirmed && d.at[len(d.at)-1].Environment < b.first.Environment {
+			continue
+		}
+
+		var was *ledger.Step
+		if k := slices.IndexFunc(known, func(k ledger.Step) bool { return d.EnvironmentOf(k.Track) == b.first.Environment }); k >= 0 {
+			was = &known[k]
+		}
+		s.Span = 0
+		f := r.newFinding(was, s, b.base, b.first)
+		f.Verdict, f.State = series.VerdictEnvironment, stateOf(s, f.Decision, d.undoesMeasured(b.first.Rank, s))
+		// A branch may well be measured elsewhere than the one that it was cut from.
+		if change.Verdict(s.Before, s.After, judging.Better) != series.VerdictImprovement && !d.Branch.Inherits(b.base.Rank) {
+			r.weigh(f, s, across)
+		}
+		r.found = append(r.found, f)
+	}
+}
+
+func distance(a, b int) int { return max(a-b, b-a) }
+
+// across returns the levels on both sides of the ith boundary as they were measured,
+// without the steps of commits, and the index at which they meet.
+func (t *timeline) across(i int) (across *timeline, at int) {
+	b, across := t.boundaries[i], &timeline{}
+	add := func(s *side, level float64) {
+		for j, x := range s.x {
+			own := s.level
+			if j >= s.n {
+				own = s.beyond
+			}
+			across.points, across.at = append(across.points, steps.Point{Value: t.value(level + x - own)}), append(across.at, s.at[j])
+		}
+	}
+	add(b.before, b.after.level-b.shift)
+	slices.Reverse(across.points)
+	slices.Reverse(across.at)
+	at = len(across.points)
+	// An environment that did not last is confirmed by the noise of those after it.
+	for _, next := range t.boundaries[i:] {
+		if len(across.points)-at < levelPoints && (next == b || len(across.points)-at < 2*leastLevel) {
+			add(next.after, b.after.level)
+		}
+	}
+	return across, at
+}
+
+// undoesMeasured reports whether a level after a rank, as it was measured, has undone
+// a step. A level begins at a commit's step, and where the environment changes.
+func (d detection) undoesMeasured(rank int, s steps.Step) bool {
+	undoes := func(level float64, p history.Point) bool {
+		return p.Rank > rank && remaining(d.measured(level, p.Environment), s.Before, s.After) <= recoveredShare
+	}
+	for i := 1; i+leastLevel <= len(d.at); i++ {
+		if p := d.at[i]; p.Environment != d.at[i-1].Environment && d.at[i+leastLevel-1].Environment == p.Environment &&
+			undoes(steps.Level(d.points[i:i+leastLevel]), p) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(d.steps, func(t steps.Step) bool { return t.Confirmed && undoes(t.After, d.at[t.Index]) })
+}
+
+// undoneAtBoundary reports whether a commit's step went away with its environment.
+// A machine that is faster for all workloads undoes nothing.
+func (r *round) undoneAtBoundary(d detection, s steps.Step) bool {
+	return slices.ContainsFunc(d.boundaries, func(b *boundary) bool {
+		undoes := func(shift float64) bool {
+			return remaining(d.value(b.before.level+shift), s.Before, s.After) <= recoveredShare
+		}
+		return b.first.Rank > d.at[s.Index].Rank && len(b.after.x)-b.shared >= leastLevel && b.shift != 0 &&
+			undoes(b.shift) && undoes(b.shift-r.peers.shift(d.timeline, b).median)
+	})
+}

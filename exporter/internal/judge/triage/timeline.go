@@ -1,0 +1,112 @@
+package triage
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
+	"github.com/benchtail/benchtail/exporter/steps"
+)
+
+// A timeline is a series as the detector sees it: a point for each commit, with
+// the differences between its environments taken out.
+type timeline struct {
+	*history.Series
+	// points are at the level of the first environment, and at has each as it was measured.
+	points []steps.Point
+	at     []history.Point
+	// offsets say, on scale, how far each environment lies above the first.
+	scale      change.Scale
+	offsets    []float64
+	boundaries []*boundary
+}
+
+func newTimeline(s *history.Series, peers *peers) *timeline {
+	t := &timeline{Series: s, at: s.Pooled(), offsets: make([]float64, s.Environments)}
+	if s.Environments > 1 {
+		t.scale = scaleOf(t.at)
+		t.findBoundaries(peers)
+		// Where two environments measured a commit, the newer one counts.
+		t.at = slices.Clone(t.at)
+		slices.Reverse(t.at)
+		t.at = slices.CompactFunc(t.at, func(a, b history.Point) bool { return a.Rank == b.Rank })
+		slices.Reverse(t.at)
+	}
+	t.points = make([]steps.Point, len(t.at))
+	for i, p := range t.at {
+		if t.points[i].Value = t.adjusted(p.Value, p.Environment); !math.IsNaN(p.Spread) {
+			t.points[i].Spread = p.Spread
+		}
+	}
+	return t
+}
+
+func scaleOf(points []history.Point) change.Scale {
+	smallest, largest := math.Inf(1), 0.0
+	for _, p := range points {
+		smallest, largest = min(smallest, p.Value), max(largest, math.Abs(p.Value))
+	}
+	return change.NewScale(smallest, largest)
+}
+
+// adjusted returns a value of an environment as the first would have measured it.
+func (t *timeline) adjusted(value float64, environment int) float64 {
+	return t.shifted(value, -t.offsets[environment])
+}
+
+// measured undoes adjusted.
+func (t *timeline) measured(value float64, environment int) float64 {
+	return t.shifted(value, t.offsets[environment])
+}
+
+func (t *timeline) shifted(value, offset float64) float64 {
+	if offset == 0 {
+		return value
+	}
+	return t.value(t.scale.To(value) + offset)
+}
+
+// value takes x off the scale. It drops the last digits, so that an exact count stays exact.
+func (t *timeline) value(x float64) float64 {
+	if !t.scale.Logs && math.Abs(x) < 1e-13 {
+		return 0
+	}
+	value, _ := strconv.ParseFloat(strconv.FormatFloat(t.scale.From(x), 'e', 12, 64), 64)
+	return value
+}
+
+// index returns that of the first point at or after a rank.
+func (t *timeline) index(rank int) int { return history.Index(t.at, rank) }
+
+// until returns the points up to the last one from before a time.
+func (t *timeline) until(ms int64) []steps.Point {
+	n := len(t.at)
+	for n > 0 && t.at[n-1].Time >= ms {
+		n--
+	}
+	return t.points[:n]
+}
+
+// rangeOf returns the last point before a step and the first after it.
+func (t *timeline) rangeOf(s steps.Step) (base, run history.Point) {
+	base, run = t.at[s.Index-1], t.at[s.Index+max(s.Span-1, 0)]
+	// Where an environment returns, any commit that it missed may be the cause.
+	for _, p := range slices.Backward(t.at[:s.Index]) {
+		if p.Environment == run.Environment && s.Span == 0 {
+			return p, run
+		}
+	}
+	return base, run
+}
+
+// levelsAround returns the levels of up to n points on either side of a range of
+// ranks, or false if a side has none.
+func (t *timeline) levelsAround(base, rank, n int) (before, after float64, ok bool) {
+	end, start := t.index(base+1), t.index(rank)
+	if end == 0 || rank == history.LeftOut || start == len(t.points) {
+		return 0, 0, false
+	}
+	return steps.Level(t.points[max(end-n, 0):end]), steps.Level(t.points[start:min(start+n, len(t.points))]), true
+}

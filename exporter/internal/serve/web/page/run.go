@@ -1,0 +1,126 @@
+package page
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
+	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
+	"github.com/benchtail/benchtail/exporter/internal/judge/gather"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+type runBody struct {
+	runRow
+	// Removed reports that its commit is no longer on its branch.
+	Removed bool
+	// Previous is the run before it in the history of its results.
+	Previous *ledger.Run
+	// Target is the branch to compare it with, if it is of a pull request.
+	Target      string
+	Retractions []ledger.Retraction
+	Search      search
+	Rows        []resultRow
+	Pager       pager
+}
+
+type resultRow struct {
+	*ledger.Track
+	Value  float64
+	Spread string
+	// Before is the track's last result before this one, if Delta is set.
+	Before   float64
+	Delta    delta
+	previous ledger.RunID
+}
+
+func (s *Site) run(r *http.Request) (view, error) {
+	run := byID(s.Ledger.Runs(), "r", r.PathValue("id"))
+	if run == nil {
+		return view{}, notFound("run", r.PathValue("id"))
+	}
+	notes, notesErr := s.Ledger.Notes(r.Context())
+	retractions, retractionsErr := s.Retractions(r.Context())
+	results, err := s.Ledger.Measurements(r.Context(), run.ID)
+	if err := cmp.Or(err, notesErr, retractionsErr); err != nil {
+		return view{}, err
+	}
+	past := s.History.View()
+	body := runBody{runRow: runRow{run, notes[run.ID], gather.CountShards(s.Ledger.Runs(), notes)[run.ID]}, Search: searchOf(r), Removed: past.Removed(run.ID)}
+	if ledger.IsPullRequest(run.Branch) {
+		body.Target = past.Target(run)
+	}
+	body.Retractions = where(retractions, func(x ledger.Retraction) bool { return slices.Contains(x.Runs, run.ID) })
+
+	for _, res := range results {
+		if t := s.Ledger.Track(res.Track); t != nil && body.Search.finds(t.Group, t.Workload, t.Phase, t.Measure) {
+			row := resultRow{Track: t, Value: res.Value}
+			if res.HasSpread {
+				row.Spread = margin(res.Spread)
+			}
+			body.Rows = append(body.Rows, row)
+		}
+	}
+	slices.SortFunc(body.Rows, func(a, b resultRow) int { return compareTracks(a.Track, b.Track) })
+	body.Rows, body.Pager = paginate(r, body.Rows, resultsPerPage)
+	if err = findBefore(r.Context(), past, &body); err == nil && body.Previous != nil {
+		err = s.judgeRows(r.Context(), &body)
+	}
+	return view{template: "run", Title: "Run " + run.ID.String() + " of " + run.Suite, Section: "runs", Body: body}, err
+}
+
+// findBefore gives each row the result before it in its series, and the run the newest of their runs.
+func findBefore(ctx context.Context, past *history.View, body *runBody) error {
+	b, tracks := past.BranchOf(body.Run), make([]*ledger.Track, len(body.Rows))
+	for i, row := range body.Rows {
+		tracks[i] = row.Track
+	}
+	lines, err := read(ctx, b, tracks, b.WindowBefore(b.Rank(body.Run.ID), past.Environment(&body.Labels), change.NoiseRuns))
+	for _, l := range lines {
+		if i := slices.IndexFunc(l.points, func(p history.Point) bool { return p.Run == body.Run.ID }); i > 0 {
+			row, before := &body.Rows[slices.Index(tracks, l.Track)], l.points[i-1]
+			row.Before, row.previous, row.Delta = before.Value, before.Run, newDelta(before.Value, row.Value, "")
+			if body.Previous == nil || before.Rank > b.Rank(body.Previous.ID) {
+				body.Previous = past.Runs()[before.Run-1]
+			}
+		}
+	}
+	return err
+}
+
+// judgeRows colours the rows as the comparison with the run before does.
+func (s *Site) judgeRows(ctx context.Context, body *runBody) error {
+	shown := map[string]bool{}
+	for _, row := range body.Rows {
+		shown[row.Workload] = true
+	}
+	stored := gather.Stored{Ledger: s.Ledger, Config: s.Config, History: s.History}
+	sides, err := stored.Runs(ctx, func(t *ledger.Track) bool { return shown[t.Workload] }, body.Previous, body.Run)
+	if err != nil {
+		return err
+	}
+	report, err := compare.Sides(ctx, sides...)
+	if err != nil {
+		return err
+	}
+	tones := map[result.Key]string{}
+	for _, row := range report.Comparisons[0].Rows {
+		key := result.Key{Group: row.Group, Workload: row.Workload, Phase: row.Phase, Measure: row.Measure}
+		tones[key] = verdictTone(row.Verdict)
+		for _, p := range row.Phases {
+			key.Phase = p.Phase
+			tones[key] = verdictTone(row.Verdict)
+		}
+	}
+	for i, row := range body.Rows {
+		key := row.Key
+		if key.ParentPhase = ""; row.previous == body.Previous.ID {
+			body.Rows[i].Delta.Tone = tones[key]
+		}
+	}
+	return nil
+}
