@@ -6,23 +6,23 @@ import (
 )
 
 const (
-	// leastSpan is the fewest points that a drift builds up over.
-	leastSpan = 8
+	// minSpan is the fewest points that a drift builds up over.
+	minSpan = 8
 	// sharpSigmas is the jump between neighbouring points that no drift hides.
 	sharpSigmas = 6
 	// A ramp must fit better than a single step by rampCost, in squared sigmas.
-	// It is let off stairCost for each further step that it replaces, and up to
-	// youngStairCost if the last is so recent that it may be the drift going on.
-	rampCost       = 20
-	stairCost      = 24
-	youngStairCost = 45
+	// It is let off stepCredit for each further step that it replaces, and up to
+	// recentStepCredit if the last is so recent that it may be the drift going on.
+	rampCost         = 20
+	stepCredit       = 24
+	recentStepCredit = 45
 	// driftSigmas is the smallest drift, against the noise around it.
 	driftSigmas = 1.8
 )
 
 // explain returns the changes between from and to, where steps were found at
 // cuts: one drift if that fits, or else those on either side of the sharpest step.
-func (s *series) explain(from, to int, cuts []int) []change {
+func (s *series) classify(from, to int, cuts []int) []change {
 	bounds := slices.Concat([]int{from}, cuts, []int{to})
 	sharpest, jump := 0, 0.0
 	for i, cut := range cuts {
@@ -39,34 +39,34 @@ func (s *series) explain(from, to int, cuts []int) []change {
 		return nil
 	}
 	cut := cuts[sharpest]
-	return slices.Concat(s.explain(from, cut, cuts[:sharpest]), []change{{start: cut, end: cut}}, s.explain(cut, to, cuts[sharpest+1:]))
+	return slices.Concat(s.classify(from, cut, cuts[:sharpest]), []change{{start: cut, end: cut}}, s.classify(cut, to, cuts[sharpest+1:]))
 }
 
 // drift fits one ramp to the pieces between bounds, and reports whether it is
 // a better account of them than their steps.
 func (s *series) drift(bounds []int) (change, bool) {
 	from, to := bounds[0], bounds[len(bounds)-1]
-	if to-from < leastSpan+minLevel {
+	if to-from < minSpan+minLevel {
 		return change{}, false
 	}
 	y := s.despiked(from, to)
-	sums := newSums(y)
+	sums := newPrefixSums(y)
 	r := sums.bestRamp()
 
-	var squares, lagged, last float64
+	var sumSquares, sumLagged, last float64
 	for i, v := range y {
 		d := v - r.at(i)
-		squares, lagged, last = squares+d*d, lagged+d*last, d
+		sumSquares, sumLagged, last = sumSquares+d*d, sumLagged+d*last, d
 	}
 	n := float64(len(y))
-	scatter := max(math.Sqrt(squares/(n-4)), s.floor)
-	wander := correlation(lagged, squares, n)
-	variance := scatter * scatter * inflation(wander, n)
-	againstNoise := func(wander float64) float64 {
+	stddev := max(math.Sqrt(sumSquares/(n-4)), s.floor)
+	autocorrelation := correlation(sumLagged, sumSquares, n)
+	variance := stddev * stddev * varianceInflation(autocorrelation, n)
+	againstNoise := func(autocorrelation float64) float64 {
 		// Both of its ends were searched for.
-		return studentSurprise(math.Sqrt(r.gain/inflation(wander, n))/scatter, n-4) - 1.5*math.Log(n)
+		return studentNegLogP(math.Sqrt(r.gain/varianceInflation(autocorrelation, n))/stddev, n-4) - 1.5*math.Log(n)
 	}
-	if againstNoise(wander) < leastAgainstNoise || math.Abs(r.rise) < max(driftSigmas*scatter, s.share(leastRelativeChange, s.x[from])) {
+	if againstNoise(autocorrelation) < minAgainstNoise || math.Abs(r.rise) < max(driftSigmas*stddev, s.scaled(minRelativeChange, s.x[from])) {
 		return change{}, false
 	}
 
@@ -75,17 +75,17 @@ func (s *series) drift(bounds []int) (change, bool) {
 	}
 	// Noise hides its foot, so it is dated from where it shows.
 	hidden := int(float64(r.end-r.start) * min(math.Sqrt(variance)/math.Abs(r.rise), 0.25))
-	return change{start: from + r.start + hidden, end: from + r.end, evidence: againstNoise(atWorst(wander, n))}, true
+	return change{start: from + r.start + hidden, end: from + r.end, evidence: againstNoise(worstCorrelation(autocorrelation, n))}, true
 }
 
 // beatsSteps reports whether r fits better than flat pieces between bounds.
-func (s *series) beatsSteps(r ramp, sums sums, bounds []int, variance float64) bool {
+func (s *series) beatsSteps(r ramp, sums prefixSums, bounds []int, variance float64) bool {
 	from, steps := bounds[0], len(bounds)-2
 	if steps == 0 {
 		return r.gain-sums.bestStepGain() > rampCost*variance
 	}
 	// A step well clear of the ramp is no part of it.
-	if margin := leastSlack + (r.end-r.start)/2; bounds[1]-from < r.start-margin || bounds[steps]-from > r.end+margin {
+	if margin := minTolerance + (r.end-r.start)/2; bounds[1]-from < r.start-margin || bounds[steps]-from > r.end+margin {
 		return false
 	}
 	var gain, previous float64
@@ -96,9 +96,9 @@ func (s *series) beatsSteps(r ramp, sums sums, bounds []int, variance float64) b
 		}
 		gain, previous = gain+sums.flatGain(bounds[i]-from, end-from), level
 	}
-	cost := float64(rampCost - stairCost*(steps-1))
+	cost := float64(rampCost - stepCredit*(steps-1))
 	if steps > 1 {
-		cost -= youngStairCost * s.youth(bounds[steps])
+		cost -= recentStepCredit * s.recency(bounds[steps])
 	}
 	return r.gain-gain > cost*variance
 }
@@ -118,15 +118,15 @@ func (s *series) sharpness(from, cut, to int) float64 {
 // despiked returns the points between from and to, each pulled in towards the
 // median of its neighbours.
 func (s *series) despiked(from, to int) []float64 {
-	x, reach := s.x[from:to], clipSigmas*s.sigma
+	x, limit := s.x[from:to], clipSigmas*s.sigma
 	y := slices.Clone(x)
 	for i, v := range x {
-		if i > 1 && math.Abs(v-y[i-1]) <= reach {
+		if i > 1 && math.Abs(v-y[i-1]) <= limit {
 			continue
 		}
 		start := min(max(i-2, 0), len(x)-5)
 		centre := s.median(x[start : start+5])
-		y[i] = centre + clip(v-centre, reach)
+		y[i] = centre + clip(v-centre, limit)
 	}
 	return y
 }

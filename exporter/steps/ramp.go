@@ -13,17 +13,17 @@ func (r ramp) at(i int) float64 {
 }
 
 // sums fits shapes to a series by least squares, each in constant time.
-type sums struct {
+type prefixSums struct {
 	n    int
 	mean float64
 	// plain[i] sums the first i residuals, and weighted[i] each times its place from 1.
 	plain, weighted []float64
 }
 
-func newSums(y []float64) sums {
+func newPrefixSums(y []float64) prefixSums {
 	n := len(y)
 	buffer := make([]float64, 2*(n+1))
-	s := sums{n: n, plain: buffer[:n+1], weighted: buffer[n+1:]}
+	s := prefixSums{n: n, plain: buffer[:n+1], weighted: buffer[n+1:]}
 	for _, v := range y {
 		s.mean += v
 	}
@@ -36,17 +36,17 @@ func newSums(y []float64) sums {
 }
 
 // level returns how far the mean of a piece is from that of the series.
-func (s sums) level(from, to int) float64 {
+func (s prefixSums) level(from, to int) float64 {
 	return (s.plain[to] - s.plain[from]) / float64(to-from)
 }
 
 // flatGain is the sum of squares saved by giving a piece its own level.
-func (s sums) flatGain(from, to int) float64 {
+func (s prefixSums) flatGain(from, to int) float64 {
 	sum := s.plain[to] - s.plain[from]
 	return sum * sum / float64(to-from)
 }
 
-func (s sums) bestStepGain() float64 {
+func (s prefixSums) bestStepGain() float64 {
 	var best float64
 	for cut := 1; cut < s.n; cut++ {
 		best = max(best, s.flatGain(0, cut)+s.flatGain(cut, s.n))
@@ -54,23 +54,23 @@ func (s sums) bestStepGain() float64 {
 	return best
 }
 
-func (s sums) fit(start, end int) ramp {
+func (s prefixSums) fit(start, end int) ramp {
 	n, span, after := float64(s.n), float64(end-start), float64(s.n-end)
 	// The sums of the shape, which runs from 0 to 1, of its square, and of it times the series.
 	sum := (span+1)/2 + after
-	squares := (span+1)*(2*span+1)/(6*span) + after
+	sumSquares := (span+1)*(2*span+1)/(6*span) + after
 	product := (s.weighted[end]-s.weighted[start]-float64(start)*(s.plain[end]-s.plain[start]))/span - s.plain[end]
-	rise := product / (squares - sum*sum/n)
+	rise := product / (sumSquares - sum*sum/n)
 	return ramp{start: start, end: end, base: s.mean - rise*sum/n, rise: rise, gain: rise * product}
 }
 
 // bestRamp searches a coarse grid, and then ever finer ones around the best so far.
-func (s sums) bestRamp() ramp {
+func (s prefixSums) bestRamp() ramp {
 	best := s.fit(1, s.n)
-	for stride, reach := max(s.n/12, 1), s.n; ; stride, reach = max(stride/2, 1), stride {
+	for stride, radius := max(s.n/12, 1), s.n; ; stride, radius = max(stride/2, 1), stride {
 		around := best
-		for start := max(around.start-reach, 1); start <= around.start+reach; start += stride {
-			for end := min(around.end+reach, s.n); end >= max(around.end-reach, start+leastSpan); end -= stride {
+		for start := max(around.start-radius, 1); start <= around.start+radius; start += stride {
+			for end := min(around.end+radius, s.n); end >= max(around.end-radius, start+minSpan); end -= stride {
 				if r := s.fit(start, end); r.gain > best.gain {
 					best = r
 				}

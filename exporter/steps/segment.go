@@ -28,7 +28,7 @@ func (s *series) segment() []int {
 		paths[k].level = level / s.sigma
 	}
 	// For each point: where the last piece begins in the best fit that ends there.
-	lastPiece := make([]int, len(s.x))
+	lastSegment := make([]int, len(s.x))
 	var best float64
 	for i, x := range s.x {
 		x /= s.sigma
@@ -41,13 +41,13 @@ func (s *series) segment() []int {
 			}
 			d := x - p.level
 			if p.cost += min(d*d, clipSigmas*clipSigmas); p.cost < best {
-				best, lastPiece[i] = p.cost, p.began
+				best, lastSegment[i] = p.cost, p.began
 			}
 		}
 	}
 
 	var cuts []int
-	for i := lastPiece[len(s.x)-1]; i > 0; i = lastPiece[i-1] {
+	for i := lastSegment[len(s.x)-1]; i > 0; i = lastSegment[i-1] {
 		cuts = append(cuts, i)
 	}
 	slices.Reverse(cuts)

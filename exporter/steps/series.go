@@ -6,18 +6,18 @@ import (
 )
 
 const (
-	// leastRelativeChange is the smallest step that is reported.
-	leastRelativeChange = 0.004
-	// leastSigma stands in for the noise of an exact counter.
-	leastSigma = leastRelativeChange / 50
+	// minRelativeChange is the smallest step that is reported.
+	minRelativeChange = 0.004
+	// minSigma stands in for the noise of an exact counter.
+	minSigma = minRelativeChange / 50
 	// shortHistory is the length past which the spread within runs counts for
 	// less and less, as the points come to tell the noise themselves.
 	shortHistory = 8
-	// A series that has left a value and come straight back leastBlips times is
+	// A series that has left a value and come straight back minBounces times is
 	// taken to be rounded. An exact one may do so once, in a spike.
-	leastBlips = 2
+	minBounces = 2
 	// tie is the most that equal values differ by, after arithmetic.
-	tie = 1e-12
+	epsilon = 1e-12
 )
 
 // A series is points on a scale where noise is the same at every level.
@@ -25,31 +25,31 @@ type series struct {
 	points []Point
 	x      []float64
 	// logs reports that x holds logarithms, as it does if all values are positive.
-	logs bool
+	logScale bool
 	// whole reports that all values are whole numbers, as exact counts are.
-	whole bool
+	integers bool
 	// noise is the standard deviation that neighbouring points show.
 	noise float64
 	// sigma is the noise to reckon with. It is never below floor, which is what
 	// rounding and the spread within runs imply, and is never 0.
 	sigma, floor float64
 	// flickers reports that values recur as those of a coarse timer do.
-	flickers bool
-	scratch  []float64
+	quantized bool
+	scratch   []float64
 }
 
 func newSeries(points []Point) *series {
 	n := len(points)
 	buffer := make([]float64, 2*n)
-	s := &series{points: points, x: buffer[:n:n], scratch: buffer[n:], logs: true, whole: true}
+	s := &series{points: points, x: buffer[:n:n], scratch: buffer[n:], logScale: true, integers: true}
 	largest := math.SmallestNonzeroFloat64
 	for _, p := range points {
-		s.logs = s.logs && p.Value > 0
-		s.whole = s.whole && p.Value == math.Trunc(p.Value)
+		s.logScale = s.logScale && p.Value > 0
+		s.integers = s.integers && p.Value == math.Trunc(p.Value)
 		largest = max(largest, math.Abs(p.Value))
 	}
 	for i, p := range points {
-		if s.logs {
+		if s.logScale {
 			s.x[i] = math.Log(p.Value)
 		} else {
 			s.x[i] = p.Value / largest
@@ -57,7 +57,7 @@ func newSeries(points []Point) *series {
 	}
 
 	s.measureNoise()
-	s.floor = max(s.floor, s.spread()/4*min(1, shortHistory/float64(n)), leastSigma)
+	s.floor = max(s.floor, s.spread()/4*min(1, shortHistory/float64(n)), minSigma)
 	s.sigma = max(s.noise, s.floor)
 	return s
 }
@@ -66,14 +66,14 @@ func newSeries(points []Point) *series {
 func (s *series) measureNoise() {
 	n := len(s.x)
 	gaps := s.scratch[:n-1]
-	moves, blips, smallest := 0, 0, math.MaxFloat64
+	moves, bounces, smallest := 0, 0, math.MaxFloat64
 	for i := range gaps {
-		if gaps[i] = math.Abs(s.x[i+1] - s.x[i]); gaps[i] <= tie {
+		if gaps[i] = math.Abs(s.x[i+1] - s.x[i]); gaps[i] <= epsilon {
 			continue
 		}
 		moves, smallest = moves+1, min(smallest, gaps[i])
-		if math.Abs(s.x[min(i+2, n-1)]-s.x[i]) <= tie || math.Abs(s.x[min(i+3, n-1)]-s.x[i]) <= tie {
-			blips++
+		if math.Abs(s.x[min(i+2, n-1)]-s.x[i]) <= epsilon || math.Abs(s.x[min(i+3, n-1)]-s.x[i]) <= epsilon {
+			bounces++
 		}
 	}
 	// The divisors are those quantiles of |a-b| for standard normal a and b.
@@ -82,7 +82,7 @@ func (s *series) measureNoise() {
 	s.noise = nth(gaps, high) / 1.812
 	s.noise = max(s.noise, nth(gaps[:high+1], (n-2)/2)/0.954)
 	// Both miss a coarse timer that seldom moves.
-	if s.flickers = blips >= leastBlips; s.flickers {
+	if s.quantized = bounces >= minBounces; s.quantized {
 		s.floor = smallest * math.Sqrt(float64(moves)/float64(2*n))
 		s.noise = max(s.noise, s.floor)
 	}
@@ -90,7 +90,7 @@ func (s *series) measureNoise() {
 
 // spread returns the usual spread within a run, on the scale of x.
 func (s *series) spread() float64 {
-	if !s.logs {
+	if !s.logScale {
 		return 0
 	}
 	for i, p := range s.points {
@@ -100,8 +100,8 @@ func (s *series) spread() float64 {
 }
 
 // share returns a relative change from a level, on the scale of x.
-func (s *series) share(change, level float64) float64 {
-	if s.logs {
+func (s *series) scaled(change, level float64) float64 {
+	if s.logScale {
 		return change
 	}
 	return change * math.Abs(level)
@@ -119,13 +119,13 @@ func (s *series) withinRounding(difference float64) bool {
 		}
 		repeats = repeats || gap <= 1e-6
 	}
-	if s.whole || !repeats {
+	if s.integers || !repeats {
 		return false
 	}
 	// Before a timer is seen to flicker, a last decimal digit gives it away,
 	// with repetitions that differ or readings of nothing.
 	digits := math.Log10(difference)
-	return s.flickers || math.Abs(digits-math.Round(digits)) < 1e-6 &&
+	return s.quantized || math.Abs(digits-math.Round(digits)) < 1e-6 &&
 		slices.ContainsFunc(s.points, func(p Point) bool { return p.Spread > 0 || p.Value == 0 })
 }
 

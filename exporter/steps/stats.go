@@ -47,41 +47,41 @@ func median(values []float64) float64 {
 }
 
 // clip is faster than min and max, which must look for NaN.
-func clip(x, reach float64) float64 {
-	if x > reach {
-		return reach
+func clip(x, limit float64) float64 {
+	if x > limit {
+		return limit
 	}
-	if x < -reach {
-		return -reach
+	if x < -limit {
+		return -limit
 	}
 	return x
 }
 
 // inflation is the factor by which a lag-one correlation of r widens the
 // variance of a mean of n points.
-func inflation(r, n float64) float64 {
+func varianceInflation(r, n float64) float64 {
 	return min((1+r)/(1-r), 1+r*(n-1))
 }
 
 // correlation returns the lag-one correlation of n residuals. It errs upwards,
 // since fitting levels to a few points hides much of it.
-func correlation(lagged, squares, n float64) float64 {
-	if squares == 0 {
+func correlation(sumLagged, sumSquares, n float64) float64 {
+	if sumSquares == 0 {
 		return 0
 	}
-	r := max(lagged/squares, 0)
+	r := max(sumLagged/sumSquares, 0)
 	return min(r+(2+8*r)/n, 0.9)
 }
 
-// atWorst raises a correlation by its error, and to that of a restless machine:
+// worstCorrelation raises a correlation by its error, and to that of a restless machine:
 // among thousands of series, some wander and happen not to show it.
-func atWorst(r, n float64) float64 {
+func worstCorrelation(r, n float64) float64 {
 	return min(max(r+min(1.5/math.Sqrt(n), 0.2), 0.6), 0.9)
 }
 
-// studentSurprise approximates -ln p for a two-sided t-test. It is meant for the tail.
-func studentSurprise(t, freedom float64) float64 {
-	z2 := (freedom - 0.5) * math.Log1p(t*t/freedom)
+// studentNegLogP approximates -ln p for a two-sided t-test. It is meant for the tail.
+func studentNegLogP(t, degreesOfFreedom float64) float64 {
+	z2 := (degreesOfFreedom - 0.5) * math.Log1p(t*t/degreesOfFreedom)
 	return z2/2 + math.Log1p(z2*math.Pi/2)/2
 }
 
@@ -92,9 +92,9 @@ func logBeta(a, b float64) float64 {
 	return x + y - z
 }
 
-// runSurprise is -ln of the chance of so many hits in a number of tries, at a
+// betaBinomialNegLogP is -ln of the chance of so many hits in a number of tries, at a
 // rate that is known only from hitsBefore in triesBefore.
-func runSurprise(hits, tries, hitsBefore, triesBefore float64) float64 {
+func betaBinomialNegLogP(hits, tries, hitsBefore, triesBefore float64) float64 {
 	a, b, misses := hitsBefore+0.5, triesBefore-hitsBefore+0.5, tries-hits
 	return math.Log(tries+1) + logBeta(hits+1, misses+1) + logBeta(a, b) - logBeta(a+hits, b+misses)
 }

@@ -18,10 +18,10 @@ const (
 	// at least suspectHistory points.
 	suspectSigmas  = 6
 	suspectHistory = 5
-	// leastSlack is how many points any step may move and still be the same step.
-	leastSlack = 5
-	// slackPoints is how much further a step the size of its noise may move.
-	slackPoints = 40
+	// minTolerance is how many points any step may move and still be the same step.
+	minTolerance = 5
+	// tolerancePoints is how much further a step the size of its noise may move.
+	tolerancePoints = 40
 	// pageMargin is the evidence that pages someone who watches a single track.
 	pageMargin = 1.5
 )
@@ -53,8 +53,8 @@ type Step struct {
 	// and not how likely it is that a commit caused it.
 	Confidence float64
 
-	// slack is how much further than leastSlack noise may have misplaced it.
-	slack int
+	// slack is how much further than minTolerance noise may have misplaced it.
+	tolerance int
 }
 
 // Same reports whether s, which Detect returned, and t are one step, as found
@@ -63,7 +63,7 @@ type Step struct {
 // Of t it needs only Index, Span, Before and After.
 func (s Step) Same(t Step) bool {
 	apart := max(s.Index-(t.Index+t.Span), t.Index-(s.Index+s.Span))
-	if (s.After > s.Before) != (t.After > t.Before) || apart > leastSlack+max(s.slack, t.slack) {
+	if (s.After > s.Before) != (t.After > t.Before) || apart > minTolerance+max(s.tolerance, t.tolerance) {
 		return false
 	}
 	if apart <= 0 {
@@ -90,7 +90,7 @@ func Detect(points []Point) []Step {
 	candidates := s.segment()
 	var changes []change
 	if len(candidates) > 0 {
-		changes = s.explain(0, len(points), s.settle(candidates))
+		changes = s.classify(0, len(points), s.refine(candidates))
 	}
 	if c, ok := s.suspect(changes); ok {
 		changes = append(changes, c)
@@ -121,7 +121,7 @@ func Noise(points []Point) float64 {
 		return 0
 	}
 	s := newSeries(points)
-	if s.logs {
+	if s.logScale {
 		return s.noise
 	}
 	if level := math.Abs(s.median(s.x)); level > s.noise {
@@ -148,9 +148,9 @@ func (s *series) suspect(changes []change) (change, bool) {
 	}
 	level := s.median(s.x[max(from, n-window):])
 	direction := math.Copysign(1, s.x[n-1]-level)
-	least := max(suspectSigmas*s.sigma, s.share(leastRelativeChange, level))
+	threshold := max(suspectSigmas*s.sigma, s.scaled(minRelativeChange, level))
 	i := n
-	for i > from && (s.x[i-1]-level)*direction > least {
+	for i > from && (s.x[i-1]-level)*direction > threshold {
 		i--
 	}
 	return change{start: i, end: i, suspected: true}, i < n && i-from >= suspectHistory
@@ -184,10 +184,10 @@ func (s *series) describe(changes []change, i int) Step {
 		contrast := s.contrast(from, c.start, to)
 		c.evidence = s.evidence(contrast)
 		// The place of a step is uncertain by the square of noise over size.
-		blur := contrast.scatter * contrast.scatter * inflation(contrast.correlation, window) / (contrast.size * contrast.size)
-		step.slack = int(min(slackPoints*blur, window))
+		uncertainty := contrast.stddev * contrast.stddev * varianceInflation(contrast.correlation, window) / (contrast.size * contrast.size)
+		step.tolerance = int(min(tolerancePoints*uncertainty, window))
 	} else {
-		step.slack = step.Span / 4
+		step.tolerance = step.Span / 4
 	}
 	if !s.withinRounding(step.After - step.Before) {
 		step.Evidence = max(c.evidence, 0)

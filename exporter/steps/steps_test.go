@@ -32,44 +32,44 @@ func describe(found []steps.Step) string {
 }
 
 func TestDetect(t *testing.T) {
-	type piece struct {
+	type segment struct {
 		n     int
 		value float64
 	}
 	for _, tc := range []struct {
-		name   string
-		noise  float64
-		pieces []piece
-		want   string
+		name     string
+		noise    float64
+		segments []segment
+		want     string
 	}{
 		{"empty", 0, nil, "[]"},
-		{"quiet", 0.02, []piece{{200, 1}}, "[]"},
-		{"constant", 0, []piece{{50, 7}}, "[]"},
-		{"all zero", 0, []piece{{50, 0}}, "[]"},
-		{"step", 0.01, []piece{{30, 1}, {10, 1.2}}, "[30]"},
-		{"small step in a long history", 0.01, []piece{{100, 1}, {100, 1.06}}, "[100]"},
-		{"exact counter", 0, []piece{{4, 100}, {3, 101}}, "[4]"},
-		{"from zero", 0, []piece{{10, 0}, {5, 2}}, "[10]"},
-		{"negative", 0.01, []piece{{20, -5}, {10, -8}}, "[20]"},
-		{"first point of a step", 0.01, []piece{{30, 1}, {1, 1.2}}, "[30?]"},
-		{"spike", 0.01, []piece{{30, 1}, {1, 2}, {5, 1}}, "[]"},
-		{"outlier just before a step", 0.01, []piece{{30, 1}, {1, 1.1}, {10, 0.4}}, "[31]"},
-		{"reverted", 0.01, []piece{{30, 1}, {4, 1.3}, {20, 1}}, "[30 34]"},
-		{"outlier beyond the new level", 0.01, []piece{{30, 1}, {1, 2}, {10, 1.2}}, "[31]"},
-		{"outlier two before a step", 0.01, []piece{{30, 1}, {1, 2}, {1, 1}, {10, 1.2}}, "[32]"},
-		{"outlier just after a step", 0.01, []piece{{30, 1}, {1, 1.2}, {1, 2}, {10, 1.2}}, "[30]"},
-		{"second point of a step", 0.01, []piece{{60, 1}, {2, 1.2}}, "[60?]"},
-		{"reverted after two points", 0.01, []piece{{60, 1}, {2, 1.3}, {20, 1}}, "[60 62]"},
-		{"two points among other spikes", 0.01, []piece{{30, 1}, {1, 1.3}, {30, 1}, {2, 1.3}, {20, 1}}, "[]"},
-		{"stairs", 0.01, []piece{{20, 1}, {5, 1.2}, {5, 1.4}, {5, 1.6}}, "[20 25 30]"},
-		{"to zero", 0.01, []piece{{20, 3}, {5, 0}}, "[20]"},
-		{"through zero", 0.01, []piece{{20, -3}, {5, 3}}, "[20]"},
-		{"too small to matter", 0, []piece{{30, 1}, {30, 1.001}}, "[]"},
+		{"quiet", 0.02, []segment{{200, 1}}, "[]"},
+		{"constant", 0, []segment{{50, 7}}, "[]"},
+		{"all zero", 0, []segment{{50, 0}}, "[]"},
+		{"step", 0.01, []segment{{30, 1}, {10, 1.2}}, "[30]"},
+		{"small step in a long history", 0.01, []segment{{100, 1}, {100, 1.06}}, "[100]"},
+		{"exact counter", 0, []segment{{4, 100}, {3, 101}}, "[4]"},
+		{"from zero", 0, []segment{{10, 0}, {5, 2}}, "[10]"},
+		{"negative", 0.01, []segment{{20, -5}, {10, -8}}, "[20]"},
+		{"first point of a step", 0.01, []segment{{30, 1}, {1, 1.2}}, "[30?]"},
+		{"spike", 0.01, []segment{{30, 1}, {1, 2}, {5, 1}}, "[]"},
+		{"outlier just before a step", 0.01, []segment{{30, 1}, {1, 1.1}, {10, 0.4}}, "[31]"},
+		{"reverted", 0.01, []segment{{30, 1}, {4, 1.3}, {20, 1}}, "[30 34]"},
+		{"outlier beyond the new level", 0.01, []segment{{30, 1}, {1, 2}, {10, 1.2}}, "[31]"},
+		{"outlier two before a step", 0.01, []segment{{30, 1}, {1, 2}, {1, 1}, {10, 1.2}}, "[32]"},
+		{"outlier just after a step", 0.01, []segment{{30, 1}, {1, 1.2}, {1, 2}, {10, 1.2}}, "[30]"},
+		{"second point of a step", 0.01, []segment{{60, 1}, {2, 1.2}}, "[60?]"},
+		{"reverted after two points", 0.01, []segment{{60, 1}, {2, 1.3}, {20, 1}}, "[60 62]"},
+		{"two points among other spikes", 0.01, []segment{{30, 1}, {1, 1.3}, {30, 1}, {2, 1.3}, {20, 1}}, "[]"},
+		{"stairs", 0.01, []segment{{20, 1}, {5, 1.2}, {5, 1.4}, {5, 1.6}}, "[20 25 30]"},
+		{"to zero", 0.01, []segment{{20, 3}, {5, 0}}, "[20]"},
+		{"through zero", 0.01, []segment{{20, -3}, {5, 3}}, "[20]"},
+		{"too small to matter", 0, []segment{{30, 1}, {30, 1.001}}, "[]"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, 2))
 			var points []steps.Point
-			for _, p := range tc.pieces {
+			for _, p := range tc.segments {
 				points = append(points, level(random, p.n, p.value, tc.noise)...)
 			}
 			if got := describe(steps.Detect(points)); got != tc.want {

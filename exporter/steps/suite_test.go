@@ -116,16 +116,16 @@ func TestAQuietSuiteSeldomPages(t *testing.T) {
 }
 
 func TestAStepOfFiveSigmasPagesInALargeSuite(t *testing.T) {
-	const at, patience, trials = 200, 40, 21
+	const at, maxDelay, trials = 200, 40, 21
 	for _, noise := range noises {
 		random := rand.New(rand.NewPCG(14, 15))
 		var delays []int
 		for range trials {
-			points := track(random, noise, at+patience, patience)
+			points := track(random, noise, at+maxDelay, maxDelay)
 			pages := func(s steps.Step) bool {
 				return s.Confirmed && s.StandsOut(suiteTracks) && s.Same(steps.Step{Index: at, Before: s.Before, After: s.After})
 			}
-			for n := 1; n <= patience; n++ {
+			for n := 1; n <= maxDelay; n++ {
 				if slices.ContainsFunc(steps.Detect(points[:at+n]), pages) {
 					delays = append(delays, n)
 					break
@@ -133,7 +133,7 @@ func TestAStepOfFiveSigmasPagesInALargeSuite(t *testing.T) {
 			}
 		}
 		if len(delays) < trials {
-			t.Fatalf("%s: %d of %d steps paged within %d points", noise, len(delays), trials, patience)
+			t.Fatalf("%s: %d of %d steps paged within %d points", noise, len(delays), trials, maxDelay)
 		}
 		slices.Sort(delays)
 		t.Logf("%s: paged on point %d at the median, and %d at most", noise, delays[trials/2], delays[trials-1])

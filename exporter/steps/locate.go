@@ -6,27 +6,27 @@ import (
 )
 
 // tails is the degrees of freedom of the Student's t that stands for the noise.
-const tails = 5
+const noiseDegreesOfFreedom = 5
 
 // place moves each of the inner bounds to where the points best divide.
-func (s *series) place(bounds []int) {
+func (s *series) locate(bounds []int) {
 	for i := 1; i < len(bounds)-1; i++ {
 		cut := bounds[i]
 		from, to := max(bounds[i-1], cut-window), min(bounds[i+1], cut+window)
 		left, right := s.side(s.x[from:cut]), s.side(s.x[cut:to])
-		scatter := max(math.Sqrt((left.squares+right.squares)/float64(to-from)), s.sigma/2)
+		stddev := max(math.Sqrt((left.sumSquares+right.sumSquares)/float64(to-from)), s.sigma/2)
 		// A point further than this from both levels speaks for neither.
-		reach := max(math.Abs(right.mean-left.mean), clipSigmas*scatter)
+		limit := max(math.Abs(right.mean-left.mean), clipSigmas*stddev)
 		misfit := func(d float64) float64 {
-			d = clip(d, reach) / scatter
-			return tails + d*d
+			d = clip(d, limit) / stddev
+			return noiseDegreesOfFreedom + d*d
 		}
 
 		// odds[k] is the log odds of a boundary after the point from+k.
 		odds, sum := s.scratch[:to-from-1], 0.0
 		for k := range odds {
 			x := s.x[from+k]
-			sum += (tails + 1) / 2 * math.Log(misfit(x-right.mean)/misfit(x-left.mean))
+			sum += (noiseDegreesOfFreedom + 1) / 2 * math.Log(misfit(x-right.mean)/misfit(x-left.mean))
 			odds[k] = sum
 		}
 		bounds[i] = from + 1 + likeliest(odds)
