@@ -23,10 +23,10 @@ import (
 )
 
 const (
-	requestTimeout    = 30 * time.Second
-	longestRetryAfter = time.Hour
-	maxReplyBytes     = 1 << 30
-	maxReasonBytes    = 400
+	requestTimeout = 30 * time.Second
+	maxRetryAfter  = time.Hour
+	maxReplyBytes  = 1 << 30
+	maxReasonBytes = 400
 )
 
 // A client makes a sink's requests. Its errors hold no secret.
@@ -61,7 +61,7 @@ func statusOf(err error) int {
 	return 0
 }
 
-func says(err error, phrases ...string) bool {
+func errorContains(err error, phrases ...string) bool {
 	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }
 
@@ -97,7 +97,7 @@ func (c client) do(ctx context.Context, method string, u *url.URL, header http.H
 	message := strings.Join(strings.Fields(c.redact(string(reply), resp.Request)), " ")
 	err = &statusError{resp.StatusCode, fmt.Sprintf("%.*s", maxReasonBytes, strings.ToValidUTF8(message, "?"))}
 	if pause := retryAfter(resp.Header.Get("Retry-After")); pause > 0 {
-		err = retry.After(err, min(pause, longestRetryAfter))
+		err = retry.After(err, min(pause, maxRetryAfter))
 	}
 	return nil, err
 }

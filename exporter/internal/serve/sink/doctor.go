@@ -26,7 +26,7 @@ const (
 )
 
 // An exam gathers the findings about a sink.
-type exam struct {
+type checkup struct {
 	subject string
 	history span
 	// suite is that of the latest run, by which this daemon's state is known.
@@ -35,19 +35,19 @@ type exam struct {
 	findings    []api.Finding
 }
 
-func (e *exam) add(check, verdict, detail, advice string) {
+func (e *checkup) add(check, verdict, detail, advice string) {
 	e.findings = append(e.findings, api.Finding{Subject: e.subject, Check: check, Verdict: verdict, Detail: detail, Advice: advice})
 }
 
-func (e *exam) ok(check, detail string)            { e.add(check, api.FindingOK, detail, "") }
-func (e *exam) note(check, detail, advice string)  { e.add(check, api.FindingNote, detail, advice) }
-func (e *exam) fault(check, detail, advice string) { e.add(check, api.FindingFault, detail, advice) }
+func (e *checkup) ok(check, detail string)           { e.add(check, api.FindingOK, detail, "") }
+func (e *checkup) note(check, detail, advice string) { e.add(check, api.FindingNote, detail, advice) }
+func (e *checkup) fail(check, detail, advice string) { e.add(check, api.FindingFault, detail, advice) }
 
 // covers checks that a setting reaches back as far as the history does.
-func (e *exam) covers(check string, setting model.Duration, advice string) {
+func (e *checkup) covers(check string, setting model.Duration, advice string) {
 	switch detail := fmt.Sprintf("it is %v, and the oldest run is %v old", setting, e.history); {
 	case span(setting) < e.history:
-		e.fault(check, detail, advice)
+		e.fail(check, detail, advice)
 	case span(setting) < e.history+span(year/2) && check == checkRetention:
 		e.note(check, detail+": history will soon be deleted", advice)
 	default:
@@ -57,7 +57,7 @@ func (e *exam) covers(check string, setting model.Duration, advice string) {
 
 // Examine checks the sink's server and its settings. It stores nothing there.
 func (s *Sink) Examine(ctx context.Context, now time.Time) []api.Finding {
-	e := &exam{subject: "sink " + s.Name(), history: s.history(now), stateAdvice: "have benchtail's /metrics scraped into it"}
+	e := &checkup{subject: "sink " + s.Name(), history: s.history(now), stateAdvice: "have benchtail's /metrics scraped into it"}
 	ends := s.extent(now)
 	if ends.latest != nil {
 		e.suite = ends.latest.Suite
@@ -65,7 +65,7 @@ func (s *Sink) Examine(ctx context.Context, now time.Time) []api.Finding {
 
 	err := s.probe(ctx)
 	if err != nil {
-		e.fault(checkWrites, err.Error(), cmp.Or(s.adviseOn(err), "check the sink's URL, and that the server runs"))
+		e.fail(checkWrites, err.Error(), cmp.Or(s.adviseOn(err), "check the sink's URL, and that the server runs"))
 	} else {
 		e.ok(checkWrites, "the server answers, and accepts the credentials")
 	}
@@ -75,7 +75,7 @@ func (s *Sink) Examine(ctx context.Context, now time.Time) []api.Finding {
 	if !s.readable {
 		e.note(checkReads, "there is none, so samples that the server accepts and drops go unnoticed", "set the sink's query_url")
 	} else if err := s.spotCheck(ctx, now, ends); err != nil {
-		e.fault(checkReads, err.Error(), cmp.Or(s.adviseOn(err), "check the sink's query_url"))
+		e.fail(checkReads, err.Error(), cmp.Or(s.adviseOn(err), "check the sink's query_url"))
 	} else {
 		e.ok(checkReads, "the server can be queried")
 	}
@@ -97,10 +97,10 @@ func (s *Sink) spotCheck(ctx context.Context, now time.Time, ends *extent) error
 	return err
 }
 
-func (s *Sink) examineContents(ctx context.Context, e *exam) {
+func (s *Sink) examineContents(ctx context.Context, e *checkup) {
 	switch status, err := s.Status(ctx); {
 	case err != nil:
-		e.fault(checkContents, err.Error(), "")
+		e.fail(checkContents, err.Error(), "")
 	case status.InSync():
 		e.ok(checkContents, status.Summary())
 	case status.RefusedSamples+status.MissingSamples > 0:
@@ -108,9 +108,9 @@ func (s *Sink) examineContents(ctx context.Context, e *exam) {
 		if status.Advice != "" && status.Advice != resyncAdvice {
 			advice = status.Advice + "; then " + resyncAdvice
 		}
-		e.fault(checkContents, status.Summary(), advice)
+		e.fail(checkContents, status.Summary(), advice)
 	case status.StaleSamples > 0:
-		e.fault(checkContents, status.Summary(), status.Advice)
+		e.fail(checkContents, status.Summary(), status.Advice)
 	default:
 		e.note(checkContents, status.Summary(), status.Advice)
 	}

@@ -75,8 +75,8 @@ func (db *influxDB) write(ctx context.Context, at int64, samples []sample) error
 		}
 	}
 	_, err := db.do(ctx, http.MethodPost, db.writeURL, http.Header{"Content-Type": {"text/plain; charset=utf-8"}}, enc.Bytes())
-	if slices.Contains(refusingStatuses, statusOf(err)) && !says(err, "HTTPS server") {
-		return &refusal{error: err, ofTime: says(err, "beyond retention policy")}
+	if slices.Contains(refusingStatuses, statusOf(err)) && !errorContains(err, "HTTPS server") {
+		return &refusal{error: err, badTimestamp: errorContains(err, "beyond retention policy")}
 	}
 	return err
 }
@@ -168,7 +168,7 @@ func (db *influxDB) read(ctx context.Context, run *ledger.Run) (samples []sample
 }
 
 func (db *influxDB) remove(ctx context.Context, at int64, samples []sample) error {
-	if err := db.spareOtherPolicies(ctx, at, samples[0].labels); err != nil {
+	if err := db.checkOtherPolicies(ctx, at, samples[0].labels); err != nil {
 		return err
 	}
 	tables, err := db.query(ctx, "SHOW TAG KEYS FROM "+db.from)
@@ -215,8 +215,8 @@ func (db *influxDB) policies(ctx context.Context) (policies []policy, err error)
 	return policies, err
 }
 
-// spareOtherPolicies fails if a delete would take someone's copy of a run along: InfluxQL cannot confine one to a policy.
-func (db *influxDB) spareOtherPolicies(ctx context.Context, at int64, run labels.Labels) error {
+// checkOtherPolicies fails if a delete would take someone's copy of a run along: InfluxQL cannot confine one to a policy.
+func (db *influxDB) checkOtherPolicies(ctx context.Context, at int64, run labels.Labels) error {
 	policies, err := db.policies(ctx)
 	for _, p := range policies {
 		if p.written {
@@ -233,19 +233,19 @@ func (db *influxDB) spareOtherPolicies(ctx context.Context, at int64, run labels
 
 func (db *influxDB) explain(err error, history span) string {
 	switch {
-	case says(err, "database not found"):
+	case errorContains(err, "database not found"):
 		return "run in InfluxDB: CREATE DATABASE " + identifier(db.database)
-	case says(err, "bucket") && statusOf(err) == http.StatusNotFound:
+	case errorContains(err, "bucket") && statusOf(err) == http.StatusNotFound:
 		return "create the bucket " + db.database + ", with no limit on retention"
-	case says(err, "retention policy not found"):
+	case errorContains(err, "retention policy not found"):
 		return "create that policy, or correct rp in the sink's URL"
-	case says(err, "would take it too"):
+	case errorContains(err, "would take it too"):
 		return "keep copies of the history in another database"
-	case says(err, "retention policy"):
+	case errorContains(err, "retention policy"):
 		return db.whyMissing(history)
-	case says(err, "max-series-per-database"), says(err, "max-values-per-tag"):
+	case errorContains(err, "max-series-per-database"), errorContains(err, "max-values-per-tag"):
 		return "raise that limit in the [data] section of influxdb.conf"
-	case says(err, "line protocol cannot express"):
+	case errorContains(err, "line protocol cannot express"):
 		return "give it another name with a rename rule"
 	}
 	return ""
@@ -255,7 +255,7 @@ func (db *influxDB) whyMissing(span) string {
 	return "lift the limit on the retention of " + identifier(db.database) + ": in InfluxDB 1, ALTER RETENTION POLICY with DURATION INF"
 }
 
-func (db *influxDB) examine(ctx context.Context, e *exam) {
+func (db *influxDB) examine(ctx context.Context, e *checkup) {
 	policies, err := db.policies(ctx)
 	if err != nil {
 		e.note(checkRetention, err.Error(), db.explain(err, e.history))

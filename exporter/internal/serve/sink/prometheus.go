@@ -37,11 +37,11 @@ func retentionAdvice(history span) string {
 
 func (*prometheusServer) explain(err error, history span) string {
 	switch {
-	case says(err, "remote write receiver"):
+	case errorContains(err, "remote write receiver"):
 		return "start Prometheus with --web.enable-remote-write-receiver"
-	case says(err, "admin APIs disabled"):
+	case errorContains(err, "admin APIs disabled"):
 		return adminAdvice
-	case says(err, tooOld...) || says(err, "out of order"):
+	case errorContains(err, tooOld...) || errorContains(err, "out of order"):
 		return windowAdvice(history) + " and " + retentionAdvice(history)
 	}
 	return ""
@@ -51,7 +51,7 @@ func (*prometheusServer) whyMissing(history span) string {
 	return retentionAdvice(history) + "; a sample that was deleted and restored shows after the next compaction"
 }
 
-func (p *prometheusServer) examine(ctx context.Context, e *exam) {
+func (p *prometheusServer) examine(ctx context.Context, e *checkup) {
 	p.examineWindow(ctx, e)
 	p.examineRetention(ctx, e)
 	var flags apiReply[map[string]string]
@@ -60,7 +60,7 @@ func (p *prometheusServer) examine(ctx context.Context, e *exam) {
 	case err != nil:
 		e.note(checkDeletes, err.Error(), adminAdvice)
 	case flags.Data["web.enable-admin-api"] != "true":
-		e.fault(checkDeletes, "the admin API is off", adminAdvice)
+		e.fail(checkDeletes, "the admin API is off", adminAdvice)
 	default:
 		e.ok(checkDeletes, "the admin API is on")
 	}
@@ -69,7 +69,7 @@ func (p *prometheusServer) examine(ctx context.Context, e *exam) {
 	p.examineRules(ctx, e, `add prometheus/rules.yml of "benchtail generate" to rule_files`)
 }
 
-func (p *prometheusServer) examineWindow(ctx context.Context, e *exam) {
+func (p *prometheusServer) examineWindow(ctx context.Context, e *checkup) {
 	var (
 		reply apiReply[struct{ YAML string }]
 		file  struct {
@@ -90,13 +90,13 @@ func (p *prometheusServer) examineWindow(ctx context.Context, e *exam) {
 	tsdb := file.Storage.TSDB
 	window := max(tsdb.Window, model.Duration(tsdb.Millis*1e6))
 	if window == 0 {
-		e.fault(checkWindow, "there is none, so results of commits more than an hour old are refused", windowAdvice(e.history))
+		e.fail(checkWindow, "there is none, so results of commits more than an hour old are refused", windowAdvice(e.history))
 		return
 	}
 	e.covers(checkWindow, window, windowAdvice(e.history))
 }
 
-func (p *prometheusServer) examineRetention(ctx context.Context, e *exam) {
+func (p *prometheusServer) examineRetention(ctx context.Context, e *checkup) {
 	var reply apiReply[struct{ StorageRetention string }]
 	if err := reply.check(p.get(ctx, p.base.JoinPath("api/v1/status/runtimeinfo"), &reply)); err != nil {
 		e.note(checkRetention, err.Error(), retentionAdvice(e.history))

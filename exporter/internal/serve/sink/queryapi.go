@@ -124,7 +124,7 @@ func matching(samples []sample, names []string, params url.Values) url.Values {
 }
 
 // examineState checks that this daemon's state gauges are in the server.
-func (q queryAPI) examineState(ctx context.Context, e *exam) {
+func (q queryAPI) examineState(ctx context.Context, e *checkup) {
 	selector := series.BuildInfo
 	if e.suite != "" {
 		selector = series.MeasureInfo + "{" + matcher(series.Suite, e.suite) + "}"
@@ -133,18 +133,18 @@ func (q queryAPI) examineState(ctx context.Context, e *exam) {
 	err := reply.check(q.post(ctx, q.base.JoinPath("api/v1/query"), url.Values{"query": {selector + "[5m]"}}, &reply))
 	switch {
 	case err != nil:
-		e.fault(checkState, err.Error(), "")
+		e.fail(checkState, err.Error(), "")
 	case len(reply.Data.Result) > 0:
 		e.ok(checkState, "they arrive")
 	case q.config.PushState:
-		e.fault(checkState, "they are pushed, and none of the last 5 minutes is there", "see benchtail's log")
+		e.fail(checkState, "they are pushed, and none of the last 5 minutes is there", "see benchtail's log")
 	default:
 		e.note(checkState, "none of the last 5 minutes is there, so this server has no steps and no alerts", e.stateAdvice)
 	}
 }
 
 // examineRules checks that the server evaluates the alert rules.
-func (q queryAPI) examineRules(ctx context.Context, e *exam, advice string) {
+func (q queryAPI) examineRules(ctx context.Context, e *checkup, advice string) {
 	var reply apiReply[struct {
 		Groups []struct{ Rules []struct{ Name string } }
 	}]

@@ -103,7 +103,7 @@ const quiet, verifyAfter = time.Minute, time.Hour
 
 var at = ledgertest.Day
 
-type rig struct {
+type fixture struct {
 	*testing.T
 	*Sink
 	// ledger hides the part of it that the sink has.
@@ -112,9 +112,9 @@ type rig struct {
 	url string
 }
 
-// newRig returns a remote-write sink, which settings may change.
-func newRig(t *testing.T, settings func(*config.Sink)) *rig {
-	r := &rig{T: t}
+// newFixture returns a remote-write sink, which settings may change.
+func newFixture(t *testing.T, settings func(*config.Sink)) *fixture {
+	r := &fixture{T: t}
 	server := httptest.NewServer(&r.receiver)
 	t.Cleanup(server.Close)
 	r.url = strings.Replace(server.URL, "//", "//me:hunter2@", 1)
@@ -124,7 +124,7 @@ func newRig(t *testing.T, settings func(*config.Sink)) *rig {
 
 func readable(c *config.Sink) { c.QueryURL = c.URL }
 
-func (r *rig) start(l *ledger.Ledger, settings func(*config.Sink)) {
+func (r *fixture) start(l *ledger.Ledger, settings func(*config.Sink)) {
 	r.Helper()
 	c := config.Sink{Kind: config.RemoteWrite}
 	r.must(c.URL.UnmarshalText([]byte(r.url)))
@@ -138,7 +138,7 @@ func (r *rig) start(l *ledger.Ledger, settings func(*config.Sink)) {
 	r.must(r.Enrol(r.Context(), at(0)))
 }
 
-func (r *rig) must(err error) {
+func (r *fixture) must(err error) {
 	r.Helper()
 	if err != nil {
 		r.Fatal(err)
@@ -146,7 +146,7 @@ func (r *rig) must(err error) {
 }
 
 // work does all that is due at a time.
-func (r *rig) work(now time.Time) error {
+func (r *fixture) work(now time.Time) error {
 	for {
 		if next, err := r.step(r.Context(), now); err != nil || next.After(now) {
 			return err
@@ -155,7 +155,7 @@ func (r *rig) work(now time.Time) error {
 }
 
 // expect works, and checks the state with its counts, and what has arrived since it last did.
-func (r *rig) expect(now time.Time, state string, want ...string) {
+func (r *fixture) expect(now time.Time, state string, want ...string) {
 	r.Helper()
 	r.must(r.work(now))
 	status, err := r.Status(r.Context())
@@ -173,6 +173,6 @@ func (r *rig) expect(now time.Time, state string, want ...string) {
 	})
 }
 
-func (r *rig) add(commit string, day int, seconds float64) ledger.Part {
+func (r *fixture) add(commit string, day int, seconds float64) ledger.Part {
 	return ledgertest.AddRun(r.T, r.ledger, ledgertest.Labels(commit), at(day), ledgertest.Time("w", seconds))
 }

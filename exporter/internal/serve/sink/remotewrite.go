@@ -15,7 +15,7 @@ import (
 )
 
 // lossy is the tolerance for VictoriaMetrics, which keeps about 12 digits.
-const lossy = 1e-9
+const victoriaTolerance = 1e-9
 
 // A remoteWrite is any receiver of the remote-write protocol, version 1.
 type remoteWrite struct {
@@ -26,7 +26,7 @@ type remoteWrite struct {
 func newRemoteWrite(c *config.Sink, client client) target {
 	return target{
 		server:   &remoteWrite{queryAPI{client, c.QueryURL.Value}, c.URL.Value},
-		readable: c.QueryURL.Value != nil, tolerance: lossy,
+		readable: c.QueryURL.Value != nil, tolerance: victoriaTolerance,
 	}
 }
 
@@ -49,8 +49,8 @@ func (w *remoteWrite) write(ctx context.Context, at int64, samples []sample) err
 	}
 	_, err = w.do(ctx, http.MethodPost, w.endpoint, remoteWriteHeader, body)
 	switch status := statusOf(err); {
-	case status != 0 && (says(err, tooOld...) || says(err, tooNew...)): // Prometheus 2 says so with a 500.
-		return &refusal{error: err, ofTime: true}
+	case status != 0 && (errorContains(err, tooOld...) || errorContains(err, tooNew...)): // Prometheus 2 says so with a 500.
+		return &refusal{error: err, badTimestamp: true}
 	case slices.Contains(refusingStatuses, status):
 		return &refusal{error: err}
 	}
@@ -95,9 +95,9 @@ func (*remoteWrite) remove(context.Context, int64, []sample) error { return erro
 
 func (*remoteWrite) explain(err error, history span) string {
 	switch {
-	case says(err, tooOld...) || says(err, "out of order", "out-of-order"):
+	case errorContains(err, tooOld...) || errorContains(err, "out of order", "out-of-order"):
 		return "raise the receiver's out_of_order_time_window above the history's " + history.String() + ", or set the sink's max_age"
-	case says(err, "series-per-user", "series-per-metric"):
+	case errorContains(err, "series-per-user", "series-per-metric"):
 		return "raise the receiver's limit on series, or set omit_commits: true on the sink"
 	case statusOf(err) == http.StatusNotFound:
 		return "give the sink the receiver's whole URL, such as one that ends in /api/v1/push"
@@ -110,7 +110,7 @@ func (*remoteWrite) whyMissing(history span) string {
 		", or set the sink's max_age; if the store adds labels of its own, list them in the sink's ignore_labels"
 }
 
-func (w *remoteWrite) examine(ctx context.Context, e *exam) {
+func (w *remoteWrite) examine(ctx context.Context, e *checkup) {
 	e.note(checkRetention, "remote write does not tell its retention or its out-of-order window", "see that both exceed "+e.history.String())
 	if w.base != nil {
 		w.examineState(ctx, e)

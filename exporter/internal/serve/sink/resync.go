@@ -18,8 +18,8 @@ func (s *Sink) Resync(ctx context.Context, wiped bool, now time.Time) error {
 	if err := s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error { return s.startOver(tx, wiped) }); err != nil {
 		return err
 	}
-	s.queue, s.parcel, s.readAt = nil, nil, time.Time{}
-	s.readFault.Store(nil)
+	s.queue, s.unfinished, s.readAt = nil, nil, time.Time{}
+	s.readErr.Store(nil)
 	clear(s.logged)
 	select {
 	case s.wake <- struct{}{}:

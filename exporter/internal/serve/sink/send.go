@@ -22,12 +22,12 @@ func (s *Sink) deliver(ctx context.Context, run ledger.RunID, now time.Time) err
 	case !d.Pending:
 		return nil
 	}
-	if s.parcel == nil || s.parcel.seq != d.Seq {
-		if s.parcel = s.pack(d); !s.project.covers(d.Run, now) {
-			s.parcel.samples = nil
+	if s.unfinished == nil || s.unfinished.seq != d.Seq {
+		if s.unfinished = s.prepareWrite(d); !s.project.covers(d.Run, now) {
+			s.unfinished.samples = nil
 		}
 	}
-	p := s.parcel
+	p := s.unfinished
 	if err := s.dispatch(ctx, d, p, now); err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (s *Sink) deliver(ctx context.Context, run ledger.RunID, now time.Time) err
 	if c.Stale > 0 {
 		c.Reason, c.Advice = staleReason, s.adviseOnStale()
 	}
-	s.setAside(d, p, now)
+	s.recordRefused(d, p, now)
 	if s.readable {
 		c.Unverified, c.Tries, c.Missing = true, 0, 0
 		c.SettledAt = now.Add(time.Since(began) + s.sending.VerifyAfter)
@@ -56,12 +56,12 @@ func (s *Sink) deliver(ctx context.Context, run ledger.RunID, now time.Time) err
 	if err := s.update(ctx, now, d, (*ledger.DeliveryTx).Delivered); err != nil {
 		return err
 	}
-	s.parcel = nil
+	s.unfinished = nil
 	return nil
 }
 
 // dispatch sends a parcel, once the ledger has a note that it may be in the sink.
-func (s *Sink) dispatch(ctx context.Context, d *ledger.Delivery, p *parcel, now time.Time) error {
+func (s *Sink) dispatch(ctx context.Context, d *ledger.Delivery, p *pendingWrite, now time.Time) error {
 	if len(p.samples) == 0 {
 		return nil
 	}
@@ -78,7 +78,7 @@ func (s *Sink) dispatch(ctx context.Context, d *ledger.Delivery, p *parcel, now 
 }
 
 // A parcel is the samples of one run on their way to the server.
-type parcel struct {
+type pendingWrite struct {
 	seq int64
 	// samples are those still to go, and arrived is whether any has.
 	samples []sample
@@ -89,8 +89,8 @@ type parcel struct {
 	stale int
 }
 
-func (s *Sink) pack(d *ledger.Delivery) *parcel {
-	p := &parcel{seq: d.Seq, samples: s.project.all(d)}
+func (s *Sink) prepareWrite(d *ledger.Delivery) *pendingWrite {
+	p := &pendingWrite{seq: d.Seq, samples: s.project.all(d)}
 	if len(d.Earlier) == 0 {
 		return p
 	}
@@ -121,8 +121,8 @@ func (s *Sink) pack(d *ledger.Delivery) *parcel {
 	return p
 }
 
-// setAside notes the samples of a parcel that the server refused.
-func (s *Sink) setAside(d *ledger.Delivery, p *parcel, now time.Time) {
+// recordRefused notes the samples of a parcel that the server refused.
+func (s *Sink) recordRefused(d *ledger.Delivery, p *pendingWrite, now time.Time) {
 	if p.refusal == nil {
 		return
 	}
@@ -135,23 +135,23 @@ func (s *Sink) setAside(d *ledger.Delivery, p *parcel, now time.Time) {
 // A refusal is a server's final no to some sample of a batch.
 type refusal struct {
 	error
-	// ofTime is whether it is about the timestamp, and so about every sample.
-	ofTime bool
+	// badTimestamp is whether it is about the timestamp, and so about every sample.
+	badTimestamp bool
 	// local is whether the batch could not even be encoded.
 	local bool
 }
 
 func (r *refusal) Unwrap() error { return r.error }
 
-// searchRequests bounds the search for the refused samples of one batch. It is
+// maxBisectRequests bounds the search for the refused samples of one batch. It is
 // enough to single out a dozen. Past it, refused parts are set aside whole.
-const searchRequests = 256
+const maxBisectRequests = 256
 
 // send writes a parcel in batches. After an error it can be called again.
-func (s *Sink) send(ctx context.Context, at int64, p *parcel) error {
+func (s *Sink) send(ctx context.Context, at int64, p *pendingWrite) error {
 	for len(p.samples) > 0 {
 		batch := p.samples[:min(len(p.samples), s.sending.BatchSamples)]
-		if p.refusal != nil && p.refusal.ofTime {
+		if p.refusal != nil && p.refusal.badTimestamp {
 			p.refused = append(p.refused, batch...)
 		} else if err := s.sendBatch(ctx, at, p, batch); err != nil {
 			return err
@@ -162,14 +162,14 @@ func (s *Sink) send(ctx context.Context, at int64, p *parcel) error {
 }
 
 // sendBatch halves a batch that is refused, since servers discard the good samples with the bad.
-func (s *Sink) sendBatch(ctx context.Context, at int64, p *parcel, batch []sample) error {
+func (s *Sink) sendBatch(ctx context.Context, at int64, p *pendingWrite, batch []sample) error {
 	requests := 0
 	for parts := [][]sample{batch}; len(parts) > 0; {
 		part := parts[len(parts)-1]
 		parts = parts[:len(parts)-1]
 		err := s.write(ctx, at, part)
 		refused, isRefusal := errors.AsType[*refusal](err)
-		if isRefusal && requests == 0 && !refused.ofTime && !refused.local {
+		if isRefusal && requests == 0 && !refused.badTimestamp && !refused.local {
 			// A server that refuses even no samples is at fault itself.
 			if err := s.probe(ctx); err != nil {
 				return err
@@ -184,7 +184,7 @@ func (s *Sink) sendBatch(ctx context.Context, at int64, p *parcel, batch []sampl
 			s.sent.Add(int64(len(part)))
 		case !isRefusal:
 			return err
-		case len(part) == 1 || refused.ofTime || requests >= searchRequests:
+		case len(part) == 1 || refused.badTimestamp || requests >= maxBisectRequests:
 			p.arrived, p.refusal, p.refused = true, refused, append(p.refused, part...)
 		default:
 			p.arrived, parts = true, append(parts, part[len(part)/2:], part[:len(part)/2])

@@ -23,8 +23,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/retry"
 )
 
-// longestRetry is the longest pause after a server has failed.
-const longestRetry = 30 * time.Second
+// maxRetryPause is the longest pause after a server has failed.
+const maxRetryPause = 30 * time.Second
 
 // A Sink keeps one server up with the ledger. It is safe for concurrent use.
 type Sink struct {
@@ -39,15 +39,15 @@ type Sink struct {
 	wake   chan struct{}
 
 	sent, failures atomic.Int64
-	// writeFault and readFault are the last errors, until their kind of request succeeds.
-	writeFault, readFault atomic.Pointer[error]
-	lastExtent            atomic.Pointer[extent]
+	// writeErr and readErr are the last errors, until their kind of request succeeds.
+	writeErr, readErr atomic.Pointer[error]
+	lastExtent        atomic.Pointer[extent]
 
 	mu sync.Mutex // held for the work on one run
 	// queue has the runs that were ready to send when last looked for.
 	queue []ledger.RunID
 	// parcel is the run that a failure interrupted.
-	parcel *parcel
+	unfinished *pendingWrite
 	// readAt and auditAt are the earliest times for a read-back and for an audit.
 	readAt, auditAt time.Time
 	// readPause grows while read-backs fail.
@@ -99,14 +99,14 @@ func (s *Sink) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		_, grown := s.ledger.Head()
 		var next time.Time
-		retry.Forever(ctx, longestRetry, func() (err error) {
+		retry.Forever(ctx, maxRetryPause, func() (err error) {
 			// A step that had nothing to write says nothing about an earlier failure.
-			if next, err = s.step(ctx, time.Now()); err == nil && s.writeFault.Load() != nil {
+			if next, err = s.step(ctx, time.Now()); err == nil && s.writeErr.Load() != nil {
 				err = s.probe(ctx)
 			}
 			return err
 		}, s.noteFailure)
-		if s.writeFault.Swap(nil) != nil && ctx.Err() == nil {
+		if s.writeErr.Swap(nil) != nil && ctx.Err() == nil {
 			s.log.Info("Sending again")
 		}
 		select {
@@ -130,7 +130,7 @@ func (s *Sink) pause(ctx context.Context, d time.Duration) {
 
 func (s *Sink) noteFailure(err error, _ time.Duration) {
 	s.failures.Add(1)
-	if before := s.writeFault.Swap(&err); before == nil || statusOf(*before) != statusOf(err) {
+	if before := s.writeErr.Swap(&err); before == nil || statusOf(*before) != statusOf(err) {
 		s.log.Warn("Cannot send; the results wait in the ledger", "err", err, "advice", s.adviseOn(err))
 	}
 }

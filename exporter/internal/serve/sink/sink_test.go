@@ -23,8 +23,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-func TestEarlyCorrectionsNeverLeaveAndLateOnesAreCounted(t *testing.T) {
-	r := newRig(t, nil)
+func TestEarlyCorrectionsReplaceUnsentValuesAndLateOnesCountAsStale(t *testing.T) {
+	r := newFixture(t, nil)
 	busy := r.add("a", 0, 1)
 	r.add("b", 1, 5)
 	ledgertest.Rewrite(t, r.ledger, busy, at(2), ledgertest.Time("w", 2))
@@ -41,15 +41,15 @@ func TestEarlyCorrectionsNeverLeaveAndLateOnesAreCounted(t *testing.T) {
 }
 
 func TestAHeldRunWaitsForItsHarness(t *testing.T) {
-	r := newRig(t, nil)
+	r := newFixture(t, nil)
 	r.add("a", 0, 1)
 	r.must(r.ledger.Drops.Update(t.Context(), at(0), func(tx *ledger.DropTx) error { return tx.Hold(1, at(2)) }))
 	r.expect(at(1), "behind: 1 run to send")
 	r.expect(at(2), "sent", "a w=1")
 }
 
-func TestFaultsThatCanBeMendedDiscardNothing(t *testing.T) {
-	r := newRig(t, nil)
+func TestRecoverableErrorsDiscardNothing(t *testing.T) {
+	r := newFixture(t, nil)
 	part := r.add("a", 0, 1)
 	// The 400 is that of a wrong path: it answers an empty write too.
 	for _, status := range []int{302, 400, 401, 403, 404, 429, 503} {
@@ -64,13 +64,13 @@ func TestFaultsThatCanBeMendedDiscardNothing(t *testing.T) {
 		}
 	}
 	r.fail(0, "")
-	r.writeFault.Store(nil)
+	r.writeErr.Store(nil)
 	ledgertest.Rewrite(t, r.ledger, part, at(1), ledgertest.Time("w", 2))
 	r.expect(at(2), "sent", "a w=2")
 }
 
-func TestACorrectionAfterALostReplyIsSentAndDoubted(t *testing.T) {
-	r := newRig(t, nil)
+func TestACorrectionAfterALostReplyIsSentAndReportedAsStale(t *testing.T) {
+	r := newFixture(t, nil)
 	part := r.add("a", 0, 1)
 	if r.fail(http.StatusGatewayTimeout, ""); r.work(at(1)) == nil {
 		t.Fatal("the write did not fail")
@@ -82,7 +82,7 @@ func TestACorrectionAfterALostReplyIsSentAndDoubted(t *testing.T) {
 }
 
 func TestRetryAfterSetsThePause(t *testing.T) {
-	r := newRig(t, nil)
+	r := newFixture(t, nil)
 	r.add("a", 0, 1)
 	r.intercept = func(w http.ResponseWriter, _ []prompb.TimeSeries) bool {
 		w.Header().Set("Retry-After", "90")
@@ -96,7 +96,7 @@ func TestRetryAfterSetsThePause(t *testing.T) {
 
 func TestARunThatIsTooOldBlocksNothingAndWaitsForResync(t *testing.T) {
 	for status, message := range map[int]string{400: "out of bounds", 500: "too old sample"} {
-		r := newRig(t, readable)
+		r := newFixture(t, readable)
 		r.add("a", 0, 1)
 		r.fail(status, message)
 		r.expect(at(1), "differs: 4 samples refused")
@@ -117,7 +117,7 @@ func TestARunThatIsTooOldBlocksNothingAndWaitsForResync(t *testing.T) {
 }
 
 func TestARefusedSampleIsSingledOut(t *testing.T) {
-	r := newRig(t, readable)
+	r := newFixture(t, readable)
 	var (
 		samples []result.Sample
 		want    []string
@@ -146,7 +146,7 @@ func TestARefusedSampleIsSingledOut(t *testing.T) {
 }
 
 func TestWhatIsDroppedIsSentAgainAndReported(t *testing.T) {
-	r := newRig(t, readable)
+	r := newFixture(t, readable)
 	r.add("a", 0, 1)
 	r.fail(http.StatusNoContent, "")
 	r.expect(at(1), "unverified")
@@ -164,8 +164,8 @@ func TestWhatIsDroppedIsSentAgainAndReported(t *testing.T) {
 	}
 }
 
-func TestARunThatIsLostSeveralTimesIsMendedPromptly(t *testing.T) {
-	r := newRig(t, readable)
+func TestARunThatIsLostSeveralTimesIsRepairedPromptly(t *testing.T) {
+	r := newFixture(t, readable)
 	r.add("a", 0, 1)
 	now := at(1)
 	r.expect(now, "unverified", "a w=1")
@@ -178,7 +178,7 @@ func TestARunThatIsLostSeveralTimesIsMendedPromptly(t *testing.T) {
 }
 
 func TestOneFailedReadBackDelaysTheOthersBriefly(t *testing.T) {
-	r := newRig(t, readable)
+	r := newFixture(t, readable)
 	r.unreadable = true
 	r.add("a", 0, 1)
 	r.expect(at(1), "unverified", "a w=1")
@@ -188,7 +188,7 @@ func TestOneFailedReadBackDelaysTheOthersBriefly(t *testing.T) {
 }
 
 func TestAnAuditNoticesAWipedServer(t *testing.T) {
-	r := newRig(t, readable)
+	r := newFixture(t, readable)
 	r.add("a", 0, 1)
 	r.add("b", 1, 2)
 	r.expect(at(2), "unverified", "a w=1", "b w=2")
@@ -199,7 +199,7 @@ func TestAnAuditNoticesAWipedServer(t *testing.T) {
 }
 
 func TestARestoredBackupIsReadBack(t *testing.T) {
-	r := newRig(t, readable)
+	r := newFixture(t, readable)
 	r.add("a", 0, 1)
 	r.add("b", 1, 2)
 	r.expect(at(2), "unverified", "a w=1", "b w=2")
@@ -215,8 +215,8 @@ func TestARestoredBackupIsReadBack(t *testing.T) {
 	r.expect(at(5), "equal")
 }
 
-func TestARunPastMaxAgeIsNotMissedButCanGoStale(t *testing.T) {
-	r := newRig(t, func(c *config.Sink) { c.QueryURL, c.MaxAge = c.URL, 5*day })
+func TestARunPastMaxAgeIsNotReportedMissingButCanGoStale(t *testing.T) {
+	r := newFixture(t, func(c *config.Sink) { c.QueryURL, c.MaxAge = c.URL, 5*day })
 	part := r.add("a", 0, 5_000_000_001)
 	r.expect(at(1), "unverified", "a w=5000000001")
 	r.expect(at(2), "equal")
@@ -228,7 +228,7 @@ func TestARunPastMaxAgeIsNotMissedButCanGoStale(t *testing.T) {
 }
 
 func TestDoctorNoticesAWipedServer(t *testing.T) {
-	r := newRig(t, readable)
+	r := newFixture(t, readable)
 	r.add("a", 0, 1)
 	r.expect(at(1), "unverified", "a w=1")
 	r.expect(at(2), "equal")
@@ -240,7 +240,7 @@ func TestDoctorNoticesAWipedServer(t *testing.T) {
 }
 
 func TestCheckWritesNothing(t *testing.T) {
-	r := newRig(t, readable)
+	r := newFixture(t, readable)
 	r.add("a", 0, 1)
 	r.expect(at(1), "unverified", "a w=1")
 	r.expect(at(2), "equal")
@@ -254,7 +254,7 @@ func TestCheckWritesNothing(t *testing.T) {
 }
 
 func TestSendingGoesOnWhereReadingFails(t *testing.T) {
-	r := newRig(t, readable)
+	r := newFixture(t, readable)
 	r.unreadable = true
 	r.add("a", 0, 1)
 	r.expect(at(1), "unverified", "a w=1")
@@ -265,8 +265,8 @@ func TestSendingGoesOnWhereReadingFails(t *testing.T) {
 	r.expect(at(4), "equal")
 }
 
-func TestNewFactsAboutARunAreOwed(t *testing.T) {
-	r := newRig(t, readable)
+func TestNewFactsAboutARunMakeItPending(t *testing.T) {
+	r := newFixture(t, readable)
 	part := r.add("a", 0, 1)
 	r.expect(at(1), "unverified", "a w=1")
 	r.must(r.ledger.Drops.Update(t.Context(), at(2), func(tx *ledger.DropTx) error { return tx.Describe(part.Run, result.Labels{SharedHardware: true}) }))
@@ -276,7 +276,7 @@ func TestNewFactsAboutARunAreOwed(t *testing.T) {
 }
 
 func TestSettingsChooseWhatIsSent(t *testing.T) {
-	r := newRig(t, func(c *config.Sink) { c.MaxAge = 5 * day })
+	r := newFixture(t, func(c *config.Sink) { c.MaxAge = 5 * day })
 	pr := ledgertest.Labels("pr")
 	pr.Branch = "pr/1"
 	r.add("old", 0, 1)
@@ -303,7 +303,7 @@ func TestSettingsChooseWhatIsSent(t *testing.T) {
 
 func TestSecretsAreReadAnewAndHidden(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "token")
-	r := newRig(t, func(c *config.Sink) {
+	r := newFixture(t, func(c *config.Sink) {
 		c.URL.Value.User, c.URL.Value.RawQuery = nil, "key=in-the-url"
 		c.HTTP.Authorization = &httpconfig.Authorization{Type: "Bearer", CredentialsFile: file}
 		c.HTTP.Headers = map[string]httpconfig.Header{"X-Scope-OrgID": {Values: []string{"team"}}}
@@ -347,7 +347,7 @@ func TestAddresses(t *testing.T) {
 }
 
 func TestAdviceFollowsTheAgeOfTheHistory(t *testing.T) {
-	r := newRig(t, func(c *config.Sink) { c.MaxAge = 20 * day })
+	r := newFixture(t, func(c *config.Sink) { c.MaxAge = 20 * day })
 	expect := func(today int, want string) {
 		t.Helper()
 		if got := r.history(at(today)).String(); got != want {

@@ -30,7 +30,7 @@ func (s *Sink) PushState(ctx context.Context, g prometheus.Gatherer, instance st
 	}
 	target := map[string]string{model.JobLabel: "benchtail", model.InstanceLabel: instance}
 	maps.Copy(target, s.config.ExtraLabels)
-	p := statePusher{server: server, batch: s.sending.BatchSamples, shown: map[uint64]labels.Labels{}}
+	p := statePusher{server: server, batchSize: s.sending.BatchSamples, pushed: map[uint64]labels.Labels{}}
 	for failing := false; ctx.Err() == nil; {
 		gauges, err := gatherState(g, target)
 		if err == nil {
@@ -82,42 +82,42 @@ func gatherState(g prometheus.Gatherer, target map[string]string) (samples []sam
 }
 
 type statePusher struct {
-	server *victoriaMetrics
-	batch  int
+	server    *victoriaMetrics
+	batchSize int
 	// shown are the series that have been pushed and not ended.
-	shown map[uint64]labels.Labels
+	pushed map[uint64]labels.Labels
 }
 
 func (p *statePusher) push(ctx context.Context, gauges []sample, at int64) error {
 	endpoint := withParams(p.server.writeBase.JoinPath("api/v1/import/prometheus"), url.Values{"timestamp": {strconv.FormatInt(at, 10)}})
-	for batch := range slices.Chunk(gauges, p.batch) {
+	for batch := range slices.Chunk(gauges, p.batchSize) {
 		var text bytes.Buffer
 		for _, s := range batch {
 			metrics.WriteGaugeFloat64(&text, metricName(s.labels), s.value)
-			p.shown[s.series()] = s.labels
+			p.pushed[s.series()] = s.labels
 		}
 		if _, err := p.server.do(ctx, http.MethodPost, endpoint, http.Header{"Content-Type": {"text/plain"}}, text.Bytes()); err != nil {
 			return err
 		}
 	}
-	return p.endVanished(ctx, seriesOf(gauges), at)
+	return p.markStale(ctx, seriesOf(gauges), at)
 }
 
-// endVanished marks series as stale, as a scrape would. They would otherwise
+// markStale marks series as stale, as a scrape would. They would otherwise
 // keep their last value for minutes. The text format has no such mark.
-func (p *statePusher) endVanished(ctx context.Context, current ledger.SeriesSet, at int64) error {
+func (p *statePusher) markStale(ctx context.Context, current ledger.SeriesSet, at int64) error {
 	var marks []sample
-	for series, l := range p.shown {
+	for series, l := range p.pushed {
 		if !current[series] {
 			marks = append(marks, sample{l, math.Float64frombits(value.StaleNaN)})
 		}
 	}
-	for batch := range slices.Chunk(marks, p.batch) {
+	for batch := range slices.Chunk(marks, p.batchSize) {
 		if err := p.server.write(ctx, at, batch); err != nil {
 			return err
 		}
 		for _, s := range batch {
-			delete(p.shown, s.series())
+			delete(p.pushed, s.series())
 		}
 	}
 	return nil

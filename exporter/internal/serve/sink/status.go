@@ -16,7 +16,7 @@ func (s *Sink) Status(ctx context.Context) (api.Sink, error) {
 }
 
 func (s *Sink) status(ctx context.Context) (status api.Sink, pendingEntries int, err error) {
-	stored, err := s.ledger.SinkStatus(ctx, s.key, patience)
+	stored, err := s.ledger.SinkStatus(ctx, s.key, toleratedMismatches)
 	head, _ := s.ledger.Head()
 	status = api.Sink{
 		Name: s.Name(), Kind: s.config.Kind, Reason: stored.Reason, Advice: stored.Advice,
@@ -29,15 +29,15 @@ func (s *Sink) status(ctx context.Context) (status api.Sink, pendingEntries int,
 		status.VerifiedCursor, status.UnverifiedRuns = stored.Verified, stored.UnverifiedRuns
 		status.BusyRuns += stored.CheckingRuns
 	}
-	writeFault, readFault := s.writeFault.Load(), s.readFault.Load()
+	writeErr, readErr := s.writeErr.Load(), s.readErr.Load()
 	switch {
-	case writeFault != nil:
-		status.State, status.Reason, status.Advice = api.SinkFailing, (*writeFault).Error(), s.adviseOn(*writeFault)
-		if unauthorized(*writeFault) {
+	case writeErr != nil:
+		status.State, status.Reason, status.Advice = api.SinkFailing, (*writeErr).Error(), s.adviseOn(*writeErr)
+		if unauthorized(*writeErr) {
 			status.State = api.SinkPaused
 		}
-	case readFault != nil:
-		status.State, status.Reason, status.Advice = api.SinkFailing, "it cannot be read back: "+(*readFault).Error(), s.adviseOn(*readFault)
+	case readErr != nil:
+		status.State, status.Reason, status.Advice = api.SinkFailing, "it cannot be read back: "+(*readErr).Error(), s.adviseOn(*readErr)
 	case stored.Missing+stored.Stale+stored.Refused > 0:
 		status.State = api.SinkDiffers
 	case status.PendingRuns > 0:

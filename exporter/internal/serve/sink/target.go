@@ -40,7 +40,7 @@ type server interface {
 	// whyMissing returns the likely setting behind samples that were accepted and dropped.
 	whyMissing(history span) string
 	// examine looks into the settings of a server that is known to answer.
-	examine(ctx context.Context, e *exam)
+	examine(ctx context.Context, e *checkup)
 }
 
 // A target is a server, and the ways in which servers differ.
@@ -54,18 +54,18 @@ type target struct {
 	// commitIsField is whether a commit starts no new series, so that one family does for two.
 	commitIsField bool
 	// settles is how long it may take to show a sample, and to have it on disk.
-	settles time.Duration
+	settleTime time.Duration
 	// tolerance is the relative error of a value that is read back.
 	tolerance float64
 }
 
 // same reports whether a value that was read back is the one that is wanted.
 func (t *target) same(got, want float64) bool {
-	slack := t.tolerance * math.Abs(want)
+	margin := t.tolerance * math.Abs(want)
 	if want == math.Trunc(want) && math.Abs(want) < 1e12 {
-		slack = min(slack, 0.25) // An exact count may be corrected by one.
+		margin = min(margin, 0.25) // An exact count may be corrected by one.
 	}
-	return math.Abs(got-want) <= slack
+	return math.Abs(got-want) <= margin
 }
 
 func newTarget(c *config.Sink) (target, error) {

@@ -16,15 +16,15 @@ import (
 
 const (
 	// patience is how often a run is found amiss before that counts as lasting.
-	patience = 1
-	// promptTries are read back with no extra pause: a server that crashes twice loses a run twice.
-	promptTries = 4
+	toleratedMismatches = 1
+	// triesBeforeBackoff are read back with no extra pause: a server that crashes twice loses a run twice.
+	triesBeforeBackoff = 4
 	// The pauses between read-backs of a run that is amiss grow up to these. A
 	// correction on Prometheus waits for a compaction, which can come at any time.
-	longestCorrectionPause = 10 * time.Minute
-	longestRepairPause     = 24 * time.Hour
-	// shortestReadPause follows the first of a row of failed read-backs.
-	shortestReadPause = time.Second
+	maxCorrectionPause = 10 * time.Minute
+	maxRepairPause     = 24 * time.Hour
+	// minReadPause follows the first of a row of failed read-backs.
+	minReadPause = time.Second
 
 	staleReason   = "it holds samples that the ledger has withdrawn or corrected"
 	doubledReason = "it holds samples twice"
@@ -82,23 +82,23 @@ func (s *Sink) verify(ctx context.Context, run ledger.RunID, now time.Time) (los
 	if err != nil {
 		return false, s.postpone(ctx, d, now, err)
 	}
-	s.readFault.Store(nil)
+	s.readErr.Store(nil)
 	s.readPause = 0
 	if s.record(d, diff, now); !d.Copy.Unverified {
 		return false, s.update(ctx, now, d, (*ledger.DeliveryTx).Verified)
 	}
-	return len(diff.missing) > 0, s.mend(ctx, d, diff, now)
+	return len(diff.missing) > 0, s.repair(ctx, d, diff, now)
 }
 
 // postpone follows a failed read-back, which must not keep results from being sent.
-func (s *Sink) postpone(ctx context.Context, d *ledger.Delivery, now time.Time, fault error) error {
+func (s *Sink) postpone(ctx context.Context, d *ledger.Delivery, now time.Time, cause error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if s.readFault.Swap(&fault) == nil {
-		s.log.Warn("Cannot read back; sending goes on", "err", fault)
+	if s.readErr.Swap(&cause) == nil {
+		s.log.Warn("Cannot read back; sending goes on", "err", cause)
 	}
-	s.readPause = min(max(2*s.readPause, shortestReadPause), s.sending.VerifyAfter, longestRetry)
+	s.readPause = min(max(2*s.readPause, minReadPause), s.sending.VerifyAfter, maxRetryPause)
 	s.readAt = now.Add(s.readPause)
 	d.Copy.DueAt = s.readAt // Behind the others, should the fault be this run's.
 	return s.update(ctx, now, d, (*ledger.DeliveryTx).PutCopy)
@@ -168,7 +168,7 @@ func (s *Sink) record(d *ledger.Delivery, diff difference, now time.Time) {
 		c.Reason, c.Advice = doubledReason, dedupAdvice
 	case c.Stale > 0:
 		c.Reason, c.Advice = staleReason, s.adviseOnStale()
-	case c.Missing > 0 && c.Tries >= patience && !c.Correcting:
+	case c.Missing > 0 && c.Tries >= toleratedMismatches && !c.Correcting:
 		c.Reason, c.Advice = missingReason, s.adviseOnMissing(now)
 	case c.Missing > 0:
 		c.Reason, c.Advice = missingReason, ""
@@ -187,11 +187,11 @@ func (s *Sink) record(d *ledger.Delivery, diff difference, now time.Time) {
 
 // mend deletes what is stale, sees that it is gone, and writes what is missing.
 // The next read-back is in the ledger before any of that, and so outlasts a crash.
-func (s *Sink) mend(ctx context.Context, d *ledger.Delivery, diff difference, now time.Time) error {
+func (s *Sink) repair(ctx context.Context, d *ledger.Delivery, diff difference, now time.Time) error {
 	c, began := &d.Copy, time.Now()
 	deleting := len(diff.stale) > 0 && s.config.AllowDeletes
 	c.Correcting = c.Correcting || deleting
-	if c.Tries >= patience && !deleting {
+	if c.Tries >= toleratedMismatches && !deleting {
 		s.logOnce("The server differs from the ledger", d)
 	}
 	schedule := func() error {
@@ -210,25 +210,25 @@ func (s *Sink) mend(ctx context.Context, d *ledger.Delivery, diff difference, no
 			diff, c.Missing, c.Stale = after, len(after.missing), len(after.stale)
 		}
 	}
-	p := &parcel{samples: diff.missing}
+	p := &pendingWrite{samples: diff.missing}
 	if err := s.send(ctx, d.Run.Time, p); err != nil {
 		return cmp.Or(schedule(), err)
 	}
 	c.Tries++ // Only now: a write that failed, or that a crash cut off, says nothing about the samples.
 	// Prometheus refuses a new value for as long as the deleted one is in its head.
-	if p.refusal != nil && (!c.Correcting || p.refusal.ofTime) {
-		s.setAside(d, p, now)
+	if p.refusal != nil && (!c.Correcting || p.refusal.badTimestamp) {
+		s.recordRefused(d, p, now)
 		c.Missing -= len(p.refused)
 	}
 	return schedule()
 }
 
 func (s *Sink) pauseAfter(c *ledger.Copy) time.Duration {
-	growth, longest := 4.0, longestRepairPause
+	growth, longest := 4.0, maxRepairPause
 	if c.Correcting {
-		growth, longest = 1.5, longestCorrectionPause
+		growth, longest = 1.5, maxCorrectionPause
 	}
-	pause := min(float64(s.sending.VerifyAfter)*math.Pow(growth, float64(c.Tries-promptTries)), float64(longest))
+	pause := min(float64(s.sending.VerifyAfter)*math.Pow(growth, float64(c.Tries-triesBeforeBackoff)), float64(longest))
 	return max(time.Duration(pause), s.sending.VerifyAfter)
 }
 
@@ -239,20 +239,20 @@ func (s *Sink) correct(ctx context.Context, d *ledger.Delivery, stale []sample, 
 		return name == series.Spread || strings.HasPrefix(name, string(series.Track))
 	})
 	// The samples of other runs that go along come back through their read-backs.
-	doubtKin := func(from time.Time) error {
+	recheckSiblings := func(from time.Time) error {
 		if !s.removesWholeSeries {
 			return nil
 		}
 		return s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error { return tx.RecheckSiblings(d, sameCommit, from) })
 	}
 	// A delete whose reply is lost may still be at work.
-	if err := doubtKin(now.Add(requestTimeout + s.sending.VerifyAfter)); err != nil {
+	if err := recheckSiblings(now.Add(requestTimeout + s.sending.VerifyAfter)); err != nil {
 		return difference{}, err
 	}
 	if err := s.remove(ctx, d.Run.Time, stale); err != nil {
 		return difference{}, err
 	}
-	if err := doubtKin(now); err != nil {
+	if err := recheckSiblings(now); err != nil {
 		return difference{}, err
 	}
 	return s.compare(ctx, d, now)

@@ -43,7 +43,7 @@ func newVictoriaMetrics(c *config.Sink, client client) (target, error) {
 	case c.AllowDeletes:
 		return target{}, errors.New("allow_deletes needs vmselect's address as query_url")
 	}
-	return target{server: v, readable: v.base != nil, removesWholeSeries: true, settles: 15 * time.Second, tolerance: lossy}, nil
+	return target{server: v, readable: v.base != nil, removesWholeSeries: true, settleTime: 15 * time.Second, tolerance: victoriaTolerance}, nil
 }
 
 func (v *victoriaMetrics) remove(ctx context.Context, _ int64, samples []sample) error {
@@ -55,9 +55,9 @@ const deleteKeyAdvice = "add ?authKey= with the server's -deleteAuthKey to the s
 
 func (*victoriaMetrics) explain(err error, _ span) string {
 	switch {
-	case says(err, "deleteAuthKey"):
+	case errorContains(err, "deleteAuthKey"):
 		return deleteKeyAdvice
-	case says(err, "unsupported path"):
+	case errorContains(err, "unsupported path"):
 		return "give the sink the server's base URL or, for a cluster, one such as http://vminsert:8480/insert/0"
 	}
 	return ""
@@ -70,7 +70,7 @@ func (*victoriaMetrics) whyMissing(history span) string {
 // flagMetric is how VictoriaMetrics lists its settings, defaults included.
 var flagMetric = regexp.MustCompile(`(?m)^flag\{name="([^"]+)", value="([^"]*)", is_set="(\w+)"`)
 
-func (v *victoriaMetrics) examine(ctx context.Context, e *exam) {
+func (v *victoriaMetrics) examine(ctx context.Context, e *checkup) {
 	if v.base == nil {
 		return
 	}
@@ -91,9 +91,9 @@ func (v *victoriaMetrics) examine(ctx context.Context, e *exam) {
 	case err != nil:
 		e.note(checkDedup, "the server does not tell it", dedupAdvice)
 	case interval == 0:
-		e.fault(checkDedup, "it is off, so a sample that is sent again after a lost reply counts twice", dedupAdvice)
+		e.fail(checkDedup, "it is off, so a sample that is sent again after a lost reply counts twice", dedupAdvice)
 	case interval > time.Millisecond:
-		e.fault(checkDedup, "it keeps one sample in "+interval.String()+", and reruns of a commit are 1ms apart", dedupAdvice)
+		e.fail(checkDedup, "it keeps one sample in "+interval.String()+", and reruns of a commit are 1ms apart", dedupAdvice)
 	default:
 		e.ok(checkDedup, interval.String())
 	}
@@ -102,7 +102,7 @@ func (v *victoriaMetrics) examine(ctx context.Context, e *exam) {
 	case len(flags) == 0:
 		e.note(checkDeletes, "the server does not tell whether they need a key", deleteKeyAdvice)
 	case set["deleteAuthKey"] && !v.base.Query().Has("authKey"):
-		e.fault(checkDeletes, "the server wants a key", deleteKeyAdvice)
+		e.fail(checkDeletes, "the server wants a key", deleteKeyAdvice)
 	default:
 		e.ok(checkDeletes, "nothing stands in their way")
 	}
