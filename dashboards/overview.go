@@ -42,8 +42,8 @@ func regressionsTable(o Options) *table.PanelBuilder {
 		commits   = []string{series.BaseCommit, series.Commit}
 		stepsOpen = maxBy(open, append(incident, series.StepID)...)
 	)
-	largest := func(figure string) string {
-		return maxBy(fmt.Sprintf("%s * on (%s, %s) group_left () %s", stepsOpen, series.Suite, series.StepID, maxBy(figure, series.Suite, series.StepID)), incident...)
+	largest := func(metric string) string {
+		return maxBy(fmt.Sprintf("%s * on (%s, %s) group_left () %s", stepsOpen, series.Suite, series.StepID, maxBy(metric, series.Suite, series.StepID)), incident...)
 	}
 	// A step up from 0 has no ratio.
 	size := fmt.Sprintf("abs(%s - 1) or %s * Inf", series.StepRatio, series.StepTimestamp)

@@ -51,7 +51,7 @@ func pipelineDashboard(Options) *dashboard.DashboardBuilder {
 }
 
 func sinksTable() *table.PanelBuilder {
-	figures := []struct {
+	metrics := []struct {
 		column
 		// color is that of a figure above 0.
 		color string
@@ -65,14 +65,14 @@ func sinksTable() *table.PanelBuilder {
 		{column{series.SinkStaleSamples, "Stale samples"}, "orange"},
 	}
 	var columns []column
-	for _, f := range figures {
+	for _, f := range metrics {
 		columns = append(columns, f.column)
 	}
 	b := mergedTable([]string{series.Sink}, labelColumns(series.Sink), columns).
 		Unit(exactCount).
 		Description("What each server is still owed, has refused, has accepted and lost, or holds although the ledger has withdrawn it. For the reasons, run: benchtail doctor").
 		NoValue("No sinks. To push history, start benchtail with --prometheus, --victoriametrics, --influxdb or --remote-write.")
-	for _, f := range figures {
+	for _, f := range metrics {
 		b.WithTarget(instant(f.field, by("sum", f.field, nameLabel, series.Sink)))
 		if f.color != "" {
 			b.OverrideByName(f.field, append(coloredText(), colorIfAny(f.color)...))

@@ -10,9 +10,9 @@ import (
 const (
 	// outage is how long the daemon can be away before an alert resolves, only to
 	// notify again on its return. One that ends is reported as 0, so it resolves at once.
-	outage = "1h"
-	// sinkPatience is longer than the 15 minutes for which a run may be held back.
-	sinkPatience = "20m"
+	toleratedOutage = "1h"
+	// sinkGracePeriod is longer than the 15 minutes for which a run may be held back.
+	sinkGracePeriod = "20m"
 )
 
 // The severities.
@@ -54,7 +54,7 @@ func rules(routing []string) []rule {
 	)
 	openSteps := func(verdict, kind string) string {
 		steps := selector{equal(series.Verdict, verdict), equal(series.Kind, kind)}.of(series.IncidentOpenSteps)
-		return held(steps, slices.Concat(incident, routing)...)
+		return lastAboveZero(steps, slices.Concat(incident, routing)...)
 	}
 	return []rule{{
 		name: series.AlertRegression, severity: warning,
@@ -73,30 +73,30 @@ func rules(routing []string) []rule {
 		textBy: incident, links: []string{series.DashboardURL, series.TriageURL},
 	}, {
 		name: series.AlertBudget, severity: warning,
-		expr:        held(series.OverBudgetTracks, owned...),
+		expr:        lastAboveZero(series.OverBudgetTracks, owned...),
 		summary:     suite + ": results are past budget",
 		description: askForText(series.AlertBudget),
 		textBy:      owned, links: []string{series.DashboardURL},
 	}, {
 		name: series.AlertSilent, severity: warning,
-		expr:        held(series.RunnerSilent, slices.Concat(runner, routing)...),
+		expr:        lastAboveZero(series.RunnerSilent, slices.Concat(runner, routing)...),
 		summary:     suite + ": no results from " + alertLabelOr(series.Machine, "its runner"),
 		description: "It is overdue by its usual rhythm.",
 		textBy:      runner,
 	}, {
 		name: series.AlertVanished, severity: warning,
-		expr:        held(series.VanishedWorkloads, owned...),
+		expr:        lastAboveZero(series.VanishedWorkloads, owned...),
 		summary:     suite + ": workloads stopped giving results",
 		description: askForText(series.AlertVanished),
 		textBy:      owned, links: []string{series.DashboardURL},
 	}, {
 		name: series.AlertRejected, severity: warning,
-		expr: held(series.RejectedFiles), pending: "5m",
+		expr: lastAboveZero(series.RejectedFiles), pending: "5m",
 		summary:     "benchtail cannot read files in its drop folder",
 		description: `Run "benchtail runs" to see which, and why.`,
 	}, {
 		name: series.AlertSinkBehind, severity: warning,
-		expr: sinkBehind(), pending: sinkPatience,
+		expr: sinkBehind(), pending: sinkGracePeriod,
 		summary:     "benchtail cannot deliver results to " + alertLabel(series.Sink),
 		description: `The server is away, refuses them or drops them. They are safe in the ledger: run "benchtail doctor".`,
 	}, {
@@ -108,19 +108,19 @@ func rules(routing []string) []rule {
 }
 
 // held gives the gauges that were above 0 when last seen, by some of their labels.
-func held(gauge string, identity ...string) string {
+func lastAboveZero(gauge string, identity ...string) string {
 	return maxBy(lastKnown(gauge), identity...) + " > 0"
 }
 
 func lastKnown(selector string) string {
-	return fmt.Sprintf("last_over_time(%s[%s])", selector, outage)
+	return fmt.Sprintf("last_over_time(%s[%s])", selector, toleratedOutage)
 }
 
 // sinkBehind spares a sink that makes progress: a busy daemon always owes it something.
 func sinkBehind() string {
-	sending := maxBy(fmt.Sprintf("increase(%s[%s])", series.SinkSentSamples, sinkPatience), series.Sink) + " > 0"
-	return fmt.Sprintf("(%s unless %s)\nor %s\nor %s", held(series.SinkPending, series.Sink), sending,
-		held(series.SinkRefusedSamples, series.Sink), held(series.SinkMissingSamples, series.Sink))
+	sending := maxBy(fmt.Sprintf("increase(%s[%s])", series.SinkSentSamples, sinkGracePeriod), series.Sink) + " > 0"
+	return fmt.Sprintf("(%s unless %s)\nor %s\nor %s", lastAboveZero(series.SinkPending, series.Sink), sending,
+		lastAboveZero(series.SinkRefusedSamples, series.Sink), lastAboveZero(series.SinkMissingSamples, series.Sink))
 }
 
 // daemonDown knows a daemon by its metrics, since the name of its job is the

@@ -97,10 +97,10 @@ func TestCompareAgreesWithBenchstat(t *testing.T) {
 	check(t, err)
 
 	c := compared(t, files...).Comparisons[0]
-	type figures struct{ base, head, delta float64 }
-	ours := map[string]figures{}
+	type values struct{ base, head, delta float64 }
+	ours := map[string]values{}
 	for _, row := range c.Rows {
-		ours[strings.TrimPrefix(row.Workload, "Benchmark")+" "+row.Measure] = figures{row.Base.Value, row.Head.Value, row.Delta}
+		ours[strings.TrimPrefix(row.Workload, "Benchmark")+" "+row.Measure] = values{row.Base.Value, row.Head.Value, row.Delta}
 	}
 	near := func(got float64, text string, within float64) bool {
 		want, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)

@@ -18,7 +18,7 @@ func TestScripts(t *testing.T) {
 			addr, err := freeAddr()
 			env.Setenv("ADDR", addr)
 			env.Setenv("SERVER", "--server=http://"+addr)
-			env.Setenv("GORACE", noLingering)
+			env.Setenv("GORACE", noRaceExitDelay)
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"await": await, "status": status},

@@ -60,12 +60,12 @@ func freeAddr() (addr string, err error) {
 	return "", err
 }
 
-// noLingering keeps the race detector from holding each process for a second at its end.
-const noLingering = "atexit_sleep_ms=0"
+// noRaceExitDelay keeps the race detector from holding each process for a second at its end.
+const noRaceExitDelay = "atexit_sleep_ms=0"
 
 func binary(args ...string) *exec.Cmd {
 	cmd := exec.Command("benchtail", args...)
-	cmd.Env = append(os.Environ(), "GORACE="+noLingering)
+	cmd.Env = append(os.Environ(), "GORACE="+noRaceExitDelay)
 	return cmd
 }
 

@@ -17,7 +17,7 @@ import (
 const (
 	exitDone       = 0
 	exitFailed     = 1
-	exitWrongCall  = 2
+	exitUsage      = 2
 	exitRegression = 3
 )
 
@@ -74,7 +74,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return exitDone
 	case err != nil:
 		fmt.Fprintf(stderr, "benchtail: %v\nRun \"benchtail --help\" for usage.\n", err)
-		return exitWrongCall
+		return exitUsage
 	}
 	if err := command.Run(); err != nil {
 		if !errors.Is(err, errReported) {

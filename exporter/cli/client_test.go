@@ -38,7 +38,7 @@ func TestCommandsThatReadTakeATokenFile(t *testing.T) {
 	}
 }
 
-func TestNamesCannotSteerTheTerminal(t *testing.T) {
+func TestControlCharactersInNamesAreNotPrinted(t *testing.T) {
 	_, output := call(t, func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"runs": [{"suite": "a\u001bb\u202ec"}]}`)
 	}, "runs")
@@ -48,7 +48,7 @@ func TestNamesCannotSteerTheTerminal(t *testing.T) {
 }
 
 // A proxy that redirects to HTTPS would turn the retraction into a listing, which succeeds.
-func TestARedirectIsNoSuccess(t *testing.T) {
+func TestARedirectIsAnError(t *testing.T) {
 	status, output := call(t, func(w http.ResponseWriter, r *http.Request) {
 		if !strings.HasPrefix(r.URL.Path, "/moved") {
 			http.Redirect(w, r, "/moved"+r.URL.Path, http.StatusMovedPermanently)

@@ -16,8 +16,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 )
 
-// longestPause is that between two looks at a run that is awaited.
-const longestPause = 5 * time.Second
+// maxPollPause is that between two looks at a run that is awaited.
+const maxPollPause = 5 * time.Second
 
 type compareCmd struct {
 	Base             string   `arg:"" help:"What to compare against."`
@@ -53,11 +53,11 @@ func (cmd *compareCmd) Validate() error {
 var errRegression = errors.New("regression")
 
 func (cmd *compareCmd) Run(ctx context.Context, c console) error {
-	look, err := cmd.prepare(ctx, c)
+	sides, err := cmd.prepare(ctx, c)
 	if err != nil {
 		return err
 	}
-	report, err := cmd.await(ctx, c, look)
+	report, err := cmd.await(ctx, c, sides)
 	if err != nil {
 		return err
 	}
@@ -83,22 +83,22 @@ func (cmd *compareCmd) Run(ctx context.Context, c console) error {
 }
 
 // await looks again until the sides are whole or the time is up, and returns the last outcome.
-func (cmd *compareCmd) await(ctx context.Context, c console, look looker) (*compare.Report, error) {
-	deadline, said := time.Now().Add(time.Duration(cmd.Wait)), ""
-	for pause := 100 * time.Millisecond; ; pause = min(2*pause, longestPause) {
-		report, err := look.once(ctx)
-		lack := err
+func (cmd *compareCmd) await(ctx context.Context, c console, sides comparer) (*compare.Report, error) {
+	deadline, lastReason := time.Now().Add(time.Duration(cmd.Wait)), ""
+	for pause := 100 * time.Millisecond; ; pause = min(2*pause, maxPollPause) {
+		report, err := sides.compare(ctx)
+		incomplete := err
 		if err == nil {
-			lack = report.Incomplete()
+			incomplete = report.Incomplete()
 		}
-		refusal, refused := errors.AsType[*api.StatusError](err)
-		final := refused && refusal.Status != http.StatusNotFound && !refusal.Temporary()
-		if lack == nil || final || !look.asksDaemon || !time.Now().Before(deadline) {
+		statusErr, isStatus := errors.AsType[*api.StatusError](err)
+		final := isStatus && statusErr.Status != http.StatusNotFound && !statusErr.Temporary()
+		if incomplete == nil || final || !sides.asksDaemon || !time.Now().Before(deadline) {
 			return report, err
 		}
-		if lack.Error() != said {
-			said = lack.Error()
-			fmt.Fprintln(c.err, "Waiting:", display.Printable(said))
+		if incomplete.Error() != lastReason {
+			lastReason = incomplete.Error()
+			fmt.Fprintln(c.err, "Waiting:", display.Printable(lastReason))
 		}
 		select {
 		case <-ctx.Done():

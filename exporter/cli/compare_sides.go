@@ -20,7 +20,7 @@ import (
 
 // A looker compares the sides of a command line. Files are read once, and the
 // daemon is asked each time.
-type looker struct {
+type comparer struct {
 	client api.Client
 	suite  string
 	names  []string
@@ -37,13 +37,13 @@ func isPath(side string) bool {
 	return err == nil || side == "-" || filepath.IsAbs(side) || strings.HasPrefix(side, ".")
 }
 
-func (cmd *compareCmd) prepare(ctx context.Context, c console) (looker, error) {
+func (cmd *compareCmd) prepare(ctx context.Context, c console) (comparer, error) {
 	client, err := cmd.client()
 	reader, readerErr := newFileReader(c, cmd.Config, cmd.Format)
 	if err := cmp.Or(err, readerErr); err != nil {
-		return looker{}, err
+		return comparer{}, err
 	}
-	l := looker{
+	l := comparer{
 		client: client, suite: cmd.Suite,
 		names: append([]string{cmd.Base}, cmd.Heads...), files: map[int]compare.Side{},
 	}
@@ -57,7 +57,7 @@ func (cmd *compareCmd) prepare(ctx context.Context, c console) (looker, error) {
 		reader.skipped = nil
 		err := reader.read([]string{name}, func(f *resultFile) error {
 			for _, parsed := range f.contents {
-				files = append(files, gather.File{Name: f.typed(parsed.Name), Path: parsed.Name, File: parsed.File})
+				files = append(files, gather.File{Name: f.displayName(parsed.Name), Path: parsed.Name, File: parsed.File})
 			}
 			return ctx.Err()
 		})
@@ -98,7 +98,7 @@ func labelsOfHead(ctx context.Context, own result.Labels) (labels []string, err 
 	return labels, nil
 }
 
-func (l looker) once(ctx context.Context) (*compare.Report, error) {
+func (l comparer) compare(ctx context.Context) (*compare.Report, error) {
 	if len(l.files) == 0 {
 		report, err := l.client.Compare(ctx, l.suite, l.names[0], l.names[1:])
 		return report, explainLookup(err, l.names...)
@@ -125,11 +125,11 @@ func (l looker) once(ctx context.Context) (*compare.Report, error) {
 
 // explainLookup says why the daemon was asked at all, since a side may be a mistyped file.
 func explainLookup(err error, names ...string) error {
-	refusal, refused := errors.AsType[*api.StatusError](err)
+	statusErr, isStatus := errors.AsType[*api.StatusError](err)
 	switch {
-	case refused && refusal.Status == http.StatusUnauthorized:
+	case isStatus && statusErr.Status == http.StatusUnauthorized:
 		return fmt.Errorf("%w: to read, put the password in the server's URL, or use a token that may do more than upload", err)
-	case err != nil && !refused:
+	case err != nil && !isStatus:
 		return fmt.Errorf("there is no file %s, and %w", strings.Join(names, " or "), err)
 	}
 	return err

@@ -54,17 +54,17 @@ type resultFile struct {
 	input    ingest.Input
 	contents []*ingest.Parsed
 	// top is the folder that was named, or that has the file that was, in input.FS.
-	top      string
-	typedTop string
+	top        string
+	displayTop string
 }
 
 // typed returns a name in the file's FS as the user would type it.
-func (f *resultFile) typed(name string) string {
+func (f *resultFile) displayName(name string) string {
 	relative, err := filepath.Rel(f.top, name)
 	if err != nil {
 		return name
 	}
-	return filepath.Join(f.typedTop, relative)
+	return filepath.Join(f.displayTop, relative)
 }
 
 // read visits each file at or below paths that holds results. "-" is standard input.
@@ -104,7 +104,7 @@ func (r *fileReader) list(argument string) (files []*resultFile, named bool, err
 		return nil, false, err
 	}
 	// Sidecars may be in any folder above.
-	root, typedTop := filepath.VolumeName(absolute)+string(filepath.Separator), argument
+	root, displayTop := filepath.VolumeName(absolute)+string(filepath.Separator), argument
 	if r.drops != "" {
 		root = drops
 	}
@@ -115,7 +115,7 @@ func (r *fileReader) list(argument string) (files []*resultFile, named bool, err
 	fsys, name := os.DirFS(root), filepath.ToSlash(name)
 	top := name
 	if !info.IsDir() {
-		top, typedTop = path.Dir(name), filepath.Dir(argument)
+		top, displayTop = path.Dir(name), filepath.Dir(argument)
 	}
 
 	err = fs.WalkDir(fsys, name, func(file string, entry fs.DirEntry, err error) error {
@@ -131,7 +131,7 @@ func (r *fileReader) list(argument string) (files []*resultFile, named bool, err
 		case entry.IsDir() && ignored:
 			return fs.SkipDir
 		case !ignored && (info == nil || !info.IsDir()):
-			files = append(files, &resultFile{input: ingest.Input{FS: fsys, Name: file, DropPath: dropPath}, top: top, typedTop: typedTop})
+			files = append(files, &resultFile{input: ingest.Input{FS: fsys, Name: file, DropPath: dropPath}, top: top, displayTop: displayTop})
 		}
 		return nil
 	})
@@ -142,7 +142,7 @@ func (r *fileReader) parse(f *resultFile, named bool) {
 	f.input.Given = r.given
 	for parsed, err := range r.reader.Read(f.input, time.Now()) {
 		if placed, ok := errors.AsType[*result.Error](err); ok {
-			placed.File = f.typed(placed.File)
+			placed.File = f.displayName(placed.File)
 		}
 		switch {
 		case err == nil:
@@ -150,15 +150,15 @@ func (r *fileReader) parse(f *resultFile, named bool) {
 				continue
 			}
 			for _, warning := range parsed.Warnings {
-				fmt.Fprintln(r.err, display.Printable(f.typed(parsed.Name)+": warning: "+warning))
+				fmt.Fprintln(r.err, display.Printable(f.displayName(parsed.Name)+": warning: "+warning))
 			}
 		case errors.Is(err, parsers.ErrCompanion):
 			if named {
-				fmt.Fprintln(r.err, display.Printable(f.typed(f.input.Name)+": passed over: it describes or repeats other result files"))
+				fmt.Fprintln(r.err, display.Printable(f.displayName(f.input.Name)+": passed over: it describes or repeats other result files"))
 			}
 		case r.lenient && !named && ingest.Bystander(f.input.Name, err):
-			r.skipped = append(r.skipped, f.typed(f.input.Name))
-			fmt.Fprintln(r.err, display.Printable(f.typed(f.input.Name)+": passed over: it is no result file"))
+			r.skipped = append(r.skipped, f.displayName(f.input.Name))
+			fmt.Fprintln(r.err, display.Printable(f.displayName(f.input.Name)+": passed over: it is no result file"))
 		default:
 			r.fail(err)
 		}

@@ -32,11 +32,11 @@ func (cmd *parseCmd) Run(c console) error {
 			for _, origins := range parsed.Origins {
 				for i, origin := range origins {
 					if path.Base(origin.Source) == labeling.SidecarName {
-						origins[i].Source = f.typed(origin.Source)
+						origins[i].Source = f.displayName(origin.Source)
 					}
 				}
 			}
-			if err := show(c.out, f.typed(parsed.Name), parsed); err != nil {
+			if err := show(c.out, f.displayName(parsed.Name), parsed); err != nil {
 				return err
 			}
 		}

@@ -25,8 +25,8 @@ func (*resyncCmd) Help() string {
 const (
 	pollInterval     = 250 * time.Millisecond
 	progressInterval = 2 * time.Second
-	// failurePatience is how long resync waits for a sink that fails.
-	failurePatience = 45 * time.Second
+	// failureTimeout is how long resync waits for a sink that fails.
+	failureTimeout = 45 * time.Second
 )
 
 var errNoSinks = errors.New("the daemon has no sinks")
@@ -64,8 +64,8 @@ func (cmd *resyncCmd) sinks(ctx context.Context, client api.Client) ([]api.Sink,
 // await shows progress until each sink has done what it can, or has failed for a while.
 func (cmd *resyncCmd) await(ctx context.Context, c console, client api.Client) ([]api.Sink, error) {
 	var (
-		worked, shown = map[string]time.Time{}, map[string]string{}
-		showAt        time.Time
+		lastHealthy, shown = map[string]time.Time{}, map[string]string{}
+		showAt             time.Time
 	)
 	for {
 		sinks, err := cmd.sinks(ctx, client)
@@ -74,15 +74,15 @@ func (cmd *resyncCmd) await(ctx context.Context, c console, client api.Client) (
 		}
 		now, busy := time.Now(), false
 		for _, s := range sinks {
-			if s.State != api.SinkFailing && s.State != api.SinkPaused || worked[s.Name].IsZero() {
-				worked[s.Name] = now
+			if s.State != api.SinkFailing && s.State != api.SinkPaused || lastHealthy[s.Name].IsZero() {
+				lastHealthy[s.Name] = now
 			}
-			if s.BusyRuns == 0 || now.Sub(worked[s.Name]) > failurePatience {
+			if s.BusyRuns == 0 || now.Sub(lastHealthy[s.Name]) > failureTimeout {
 				continue
 			}
 			busy = true
 			line := fmt.Sprintf("%s: %s to send or read back", s.Name, display.Count(s.BusyRuns, "run"))
-			if worked[s.Name] != now {
+			if lastHealthy[s.Name] != now {
 				line += "; " + display.Printable(s.Reason)
 			}
 			if line != shown[s.Name] && !now.Before(showAt) {

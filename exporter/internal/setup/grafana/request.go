@@ -56,7 +56,7 @@ func (u Upload) call(ctx context.Context, r request) error {
 	if resp.StatusCode/100 != 2 {
 		var reply struct{ Message string }
 		_ = json.Unmarshal(data, &reply) // A proxy's page has no message.
-		return &refusal{resp.StatusCode, strings.ReplaceAll(reply.Message, u.Token, "<token>")}
+		return &statusError{resp.StatusCode, strings.ReplaceAll(reply.Message, u.Token, "<token>")}
 	}
 	if r.reply == nil {
 		r.reply = &struct{}{}
@@ -68,12 +68,12 @@ func (u Upload) call(ctx context.Context, r request) error {
 }
 
 // A refusal is an answer other than success.
-type refusal struct {
+type statusError struct {
 	status  int
 	message string
 }
 
-func (r *refusal) Error() string {
+func (r *statusError) Error() string {
 	text := fmt.Sprintf("%d %s", r.status, http.StatusText(r.status))
 	if r.message != "" {
 		text += ": " + r.message
@@ -92,12 +92,12 @@ func (r *refusal) Error() string {
 }
 
 func hasStatus(err error, status int) bool {
-	r, ok := errors.AsType[*refusal](err)
+	r, ok := errors.AsType[*statusError](err)
 	return ok && r.status == status
 }
 
-// isUnknown reports whether Grafana itself, and no proxy, has found nothing.
-func isUnknown(err error) bool {
-	r, ok := errors.AsType[*refusal](err)
+// isNotFound reports whether Grafana itself, and no proxy, has found nothing.
+func isNotFound(err error) bool {
+	r, ok := errors.AsType[*statusError](err)
 	return ok && r.status == http.StatusNotFound && r.message != ""
 }

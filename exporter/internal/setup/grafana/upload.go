@@ -100,7 +100,7 @@ func (u Upload) checkDatasource(ctx context.Context) error {
 		// An account may query a data source without the right to see its settings.
 		fmt.Fprintf(u.Progress, "data source %s is not checked: the service account may not read it\n", u.DatasourceUID)
 		return nil
-	case isUnknown(err):
+	case isNotFound(err):
 		return fmt.Errorf("%w; give its UID, which ends the address of its settings page, not its name", err)
 	case err == nil && found.Type != "prometheus":
 		// The dashboards' picker would pass it over, and open on another in silence.
