@@ -15,7 +15,7 @@ import (
 )
 
 // time asks a question, and reads the reply without decoding it.
-func (e endpoint) time(q question) (time.Duration, error) {
+func (e endpoint) time(q apiRequest) (time.Duration, error) {
 	form := maps.Clone(q.form)
 	form.Set("nocache", "1") // VictoriaMetrics would answer a repeat from its cache.
 	began := time.Now()
@@ -31,7 +31,7 @@ func (e endpoint) time(q question) (time.Duration, error) {
 }
 
 // best returns the least time of a few tries, or of one that is slow.
-func (e endpoint) best(t *testing.T, q question) time.Duration {
+func (e endpoint) best(t *testing.T, q apiRequest) time.Duration {
 	var times []time.Duration
 	for total := time.Duration(0); len(times) < 5 && total < 500*time.Millisecond; {
 		took, err := e.time(q)
@@ -58,22 +58,22 @@ func (d *daemon) measureBesidePeers(t *testing.T, own cost, results, rest reques
 		}
 		db.startInUse(t)
 		took := results.send(t, db, cores)
-		figure("ingest by "+kind, "%.1f s, peak %.0f MB", took.Seconds(), db.peakMB(t))
+		report("ingest by "+kind, "%.1f s, peak %.0f MB", took.Seconds(), db.peakMB(t))
 		rest.send(t, db, cores) // The dashboards need these too.
 		peers, fastest = append(peers, db), min(fastest, took)
 	}
-	figure("import", "%.2f times the faster peer's ingest", own.took.Seconds()/fastest.Seconds())
+	report("import", "%.2f times the faster peer's ingest", own.took.Seconds()/fastest.Seconds())
 
 	d.start(t)
 	for _, db := range peers {
 		until(t, "a scrape", time.Second, func() bool { return len(db.query(t, series.MeasureInfo, time.Now().Add(-victoriaLatency))) > 0 })
 	}
-	p := &pair{embedded: d.endpoint, prometheus: peers[0].endpoint, victoria: peers[1].endpoint, asked: map[string]answer{}}
+	p := &serverSet{embedded: d.endpoint, prometheus: peers[0].endpoint, victoria: peers[1].endpoint, asked: map[string]answer{}}
 	for _, span := range []time.Duration{30 * day, 365 * day} {
 		p.measureDashboards(t, span)
 	}
 	peak := max(own.peakMB, d.peakMB(t))
-	figure("peak memory", "%.0f MB: %.2f of VictoriaMetrics's %.0f MB, %.2f of Prometheus's %.0f MB",
+	report("peak memory", "%.0f MB: %.2f of VictoriaMetrics's %.0f MB, %.2f of Prometheus's %.0f MB",
 		peak, peak/peers[1].peakMB(t), peers[1].peakMB(t), peak/peers[0].peakMB(t), peers[0].peakMB(t))
 }
 
@@ -84,11 +84,11 @@ type timing struct {
 }
 
 // measureDashboards times each query once, though a panel may repeat it. Pipeline has no history to ask for.
-func (p *pair) measureDashboards(t *testing.T, span time.Duration) {
+func (p *serverSet) measureDashboards(t *testing.T, span time.Duration) {
 	var timings []timing
 	for _, uid := range []string{series.OverviewDashboard, series.SuiteDashboard, series.WorkloadDashboard, series.CompareDashboard, series.VariantsDashboard} {
 		now := time.Now().Add(-victoriaLatency)
-		v := viewer{from: now.Add(-span), to: now, ask: func(query string, q question) answer {
+		v := viewer{from: now.Add(-span), to: now, ask: func(query string, q apiRequest) answer {
 			if slices.ContainsFunc(timings, func(x timing) bool { return x.query == query }) {
 				return p.embedded.ask(t, http.MethodGet, q)
 			}
@@ -106,10 +106,10 @@ func (p *pair) measureDashboards(t *testing.T, span time.Duration) {
 		return math.Exp(logs / float64(len(timings)))
 	}
 	slower := slices.DeleteFunc(slices.Clone(timings), func(x timing) bool { return x.embedded <= x.victoria })
-	const trifle = 2 * time.Millisecond
-	clearly := slices.DeleteFunc(slices.Clone(slower), func(x timing) bool { return x.embedded <= x.victoria+trifle })
-	figure(fmt.Sprintf("queries over %d days", span/day), "%.1f times as fast as Prometheus and %.1f times VictoriaMetrics (geometric means); %d of %d are slower than VictoriaMetrics, %d of them by more than %v",
-		geomean(func(x timing) time.Duration { return x.prometheus }), geomean(func(x timing) time.Duration { return x.victoria }), len(slower), len(timings), len(clearly), trifle)
+	const negligible = 2 * time.Millisecond
+	clearly := slices.DeleteFunc(slices.Clone(slower), func(x timing) bool { return x.embedded <= x.victoria+negligible })
+	report(fmt.Sprintf("queries over %d days", span/day), "%.1f times as fast as Prometheus and %.1f times VictoriaMetrics (geometric means); %d of %d are slower than VictoriaMetrics, %d of them by more than %v",
+		geomean(func(x timing) time.Duration { return x.prometheus }), geomean(func(x timing) time.Duration { return x.victoria }), len(slower), len(timings), len(clearly), negligible)
 	for _, x := range slower {
 		fmt.Printf("  %7.1f ms against %7.1f ms, Prometheus %7.1f ms: %s %.150s\n", x.embedded.Seconds()*1e3, x.victoria.Seconds()*1e3,
 			x.prometheus.Seconds()*1e3, x.board, strings.Join(strings.Fields(x.query), " "))

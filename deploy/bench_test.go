@@ -30,12 +30,12 @@ func TestBench(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	usual := work{workloads: workloads, commits: 365, end: time.Now()}
+	usual := benchHistory{workloads: workloads, commits: 365, end: time.Now()}
 	d := plainBuild.newDaemon(t)
 	usual.write(t, d.drops)
 	own := d.measureImport(t, usual)
 	d.terminate(t)
-	figure("ledger", "%.0f MB with the files, %.1f bytes a result", sizeMB(t, d.data), sizeMB(t, d.data)*1e6/float64(2*usual.workloads*usual.commits))
+	report("ledger", "%.0f MB with the files, %.1f bytes a result", sizeMB(t, d.data), sizeMB(t, d.data)*1e6/float64(2*usual.workloads*usual.commits))
 
 	recorded := sync.OnceValues(func() (requests, requests) { return d.record(t, usual.commits) })
 	t.Run("peers", func(t *testing.T) {
@@ -51,13 +51,13 @@ func TestBench(t *testing.T) {
 	t.Run("alone", func(t *testing.T) {
 		began := time.Now()
 		d.start(t)
-		figure("restart", "ready after %.2f s", time.Since(began).Seconds())
+		report("restart", "ready after %.2f s", time.Since(began).Seconds())
 		d.measureGrowth(t, "usual", usual)
 		d.measurePages(t)
 		d.measurePushes(t, usual)
 	})
 	t.Run("idle", measureIdle)
-	for name, w := range map[string]work{
+	for name, w := range map[string]benchHistory{
 		"workloads": {10 * usual.workloads, usual.commits, usual.end},
 		"commits":   {usual.workloads, 10 * usual.commits, usual.end},
 	} {
@@ -66,12 +66,12 @@ func TestBench(t *testing.T) {
 			w.write(t, d.drops)
 			took := d.measureImport(t, w).took
 			d.measureGrowth(t, "tenfold "+name, w)
-			figure("tenfold "+name, "import %.1f times the usual; peak %.0f MB", took.Seconds()/own.took.Seconds(), d.peakMB(t))
+			report("tenfold "+name, "import %.1f times the usual; peak %.0f MB", took.Seconds()/own.took.Seconds(), d.peakMB(t))
 		})
 	}
 }
 
-func figure(what, format string, args ...any) {
+func report(what, format string, args ...any) {
 	fmt.Printf("%-28s %s\n", what, fmt.Sprintf(format, args...))
 }
 
@@ -96,7 +96,7 @@ type cost struct {
 }
 
 // measureImport starts the daemon on files that it has not seen.
-func (d *daemon) measureImport(t *testing.T, w work) cost {
+func (d *daemon) measureImport(t *testing.T, w benchHistory) cost {
 	began := time.Now()
 	d.process = startProcess(t, d.binary, "serve", "--drops", d.drops, "--data", d.data, "--listen", d.addr)
 	d.await(t, d.url+"/-/healthy", "")
@@ -108,12 +108,12 @@ func (d *daemon) measureImport(t *testing.T, w work) cost {
 	if got := len(d.runs(t)); got != w.commits {
 		t.Fatalf("the ledger has %d runs, want %d", got, w.commits)
 	}
-	figure("import", "%d workloads, %d commits: %.1f s, peak %.0f MB", w.workloads, w.commits, c.took.Seconds(), c.peakMB)
+	report("import", "%d workloads, %d commits: %.1f s, peak %.0f MB", w.workloads, w.commits, c.took.Seconds(), c.peakMB)
 	return c
 }
 
 // measureSending also gives the figures by which a store is sized.
-func (d *daemon) measureSending(t *testing.T, w work, kind string, all requests) {
+func (d *daemon) measureSending(t *testing.T, w benchHistory, kind string, all requests) {
 	db := readyTSDB(t, kind)
 	db.startInUse(t)
 	bare := all.send(t, db, 1)
@@ -127,7 +127,7 @@ func (d *daemon) measureSending(t *testing.T, w work, kind string, all requests)
 	d.awaitDelivered(t, w.commits)
 	sent := time.Since(began)
 	until(t, "the read-back", time.Second, func() bool { return d.sink(t, kind).State == "equal" })
-	figure("sending to "+kind, "%.1f s, %.2f times a bare sender's %.1f s; read back after %.0f s; server peak %.0f MB, %.0f MB on disk",
+	report("sending to "+kind, "%.1f s, %.2f times a bare sender's %.1f s; read back after %.0f s; server peak %.0f MB, %.0f MB on disk",
 		sent.Seconds(), sent.Seconds()/bare.Seconds(), bare.Seconds(), time.Since(began).Seconds(), db.peakMB(t), sizeMB(t, db.data))
 }
 
@@ -167,24 +167,24 @@ func median(times []time.Duration) time.Duration {
 }
 
 // measureGrowth measures what should not depend on the size of the whole.
-func (d *daemon) measureGrowth(t *testing.T, name string, w work) {
+func (d *daemon) measureGrowth(t *testing.T, name string, w benchHistory) {
 	until(t, "rest", 0, func() bool {
 		before := d.cpuSeconds(t)
 		<-time.After(time.Second)
 		return d.cpuSeconds(t)-before < 0.1
 	})
 	expr := fmt.Sprintf(`bench_result_seconds{workload=%q, measure="time"}[1y]`, w.workload(w.workloads/2))
-	figure(name+": one workload", "its year in %.1f ms", d.best(t, instant(expr, time.Now())).Seconds()*1e3)
+	report(name+": one workload", "its year in %.1f ms", d.best(t, instant(expr, time.Now())).Seconds()*1e3)
 	scrape := func(when string) {
 		began := time.Now()
 		_, page := d.request(t, http.MethodGet, "/metrics", nil)
-		figure(name+": a scrape", "%.2f s, %.1f MB, %s", time.Since(began).Seconds(), float64(len(page))/1e6, when)
+		report(name+": a scrape", "%.2f s, %.1f MB, %s", time.Since(began).Seconds(), float64(len(page))/1e6, when)
 	}
 	scrape("the first since the start")
 
 	var times []time.Duration
 	stop := d.meanwhile(t, expr)
-	for i := range spareCommits {
+	for i := range extraCommits {
 		file := w.file(w.commits + i)
 		began := time.Now()
 		writeFile(t, w.path(d.drops, w.commits+i), file)
@@ -193,7 +193,7 @@ func (d *daemon) measureGrowth(t *testing.T, name string, w work) {
 		})
 		times = append(times, time.Since(began))
 	}
-	figure(name+": one more drop", "judged after %.2f s (median of %d); queries meanwhile took at most %.0f ms", median(times).Seconds(), len(times), stop().Seconds()*1e3)
+	report(name+": one more drop", "judged after %.2f s (median of %d); queries meanwhile took at most %.0f ms", median(times).Seconds(), len(times), stop().Seconds()*1e3)
 	scrape("the first since those drops")
 }
 
@@ -205,11 +205,11 @@ func (d *daemon) measurePages(t *testing.T) {
 		if status, body := d.request(t, http.MethodGet, path, form); status != http.StatusOK {
 			t.Errorf("%s: status %d: %.200s", page, status, body)
 		}
-		figure("the page", "%.0f ms for %s", time.Since(began).Seconds()*1e3, page)
+		report("the page", "%.0f ms for %s", time.Since(began).Seconds()*1e3, page)
 	}
 }
 
-func (d *daemon) measurePushes(t *testing.T, w work) {
+func (d *daemon) measurePushes(t *testing.T, w benchHistory) {
 	const runners = 50
 	var (
 		dir, before = t.TempDir(), len(d.runs(t))
@@ -240,7 +240,7 @@ func (d *daemon) measurePushes(t *testing.T, w work) {
 	if len(whole) != before+runners {
 		t.Errorf("%d of %d pushes are in the ledger", len(whole)-before, runners)
 	}
-	figure("50 runners at once", "%d stored in %.1f s; queries meanwhile took at most %.2f s", len(whole)-before, took.Seconds(), longest.Seconds())
+	report("50 runners at once", "%d stored in %.1f s; queries meanwhile took at most %.2f s", len(whole)-before, took.Seconds(), longest.Seconds())
 }
 
 // measureIdle fills the folder with copies of one small file, which are quick to take in.
@@ -266,7 +266,7 @@ func measureIdle(t *testing.T) {
 	<-time.After(5 * time.Second)
 	before := d.cpuSeconds(t)
 	<-time.After(span)
-	figure("100,000 files", "idle at %.2f%% of a core over %v, in %.0f MB; read in %.0f s, and ready %.1f s after a restart",
+	report("100,000 files", "idle at %.2f%% of a core over %v, in %.0f MB; read in %.0f s, and ready %.1f s after a restart",
 		100*(d.cpuSeconds(t)-before)/span.Seconds(), span, d.peakMB(t), first.Seconds(), again.Seconds())
 }
 

@@ -22,24 +22,24 @@ import (
 )
 
 // A work is a generated history of Google Benchmark files, one a commit, over a year.
-type work struct {
+type benchHistory struct {
 	workloads, commits int
 	end                time.Time
 }
 
 const (
 	benchSuite = "compile"
-	// spareCommits come after the history, one at a time.
-	spareCommits = 5
+	// extraCommits come after the history, one at a time.
+	extraCommits = 5
 )
 
-func (w work) workload(i int) string { return fmt.Sprintf("Case%d/512", i) }
+func (w benchHistory) workload(i int) string { return fmt.Sprintf("Case%d/512", i) }
 
 // file has 1% of noise. Every hundredth workload gets slower somewhere in the
 // history, and each spare commit makes one much slower.
-func (w work) file(commit int) []byte {
+func (w benchHistory) file(commit int) []byte {
 	random := rand.New(rand.NewPCG(1, uint64(commit)))
-	at := w.end.Add(-time.Hour - 350*day/time.Duration(w.commits)*time.Duration(w.commits+spareCommits-commit))
+	at := w.end.Add(-time.Hour - 350*day/time.Duration(w.commits)*time.Duration(w.commits+extraCommits-commit))
 	file := fmt.Appendf(nil, `{"context": {"date": %q, "host_name": "bench-01", "executable": "./bench", "commit": %q}, "benchmarks": [`,
 		at.Format(time.RFC3339), commitHash(commit))
 	for i := range w.workloads {
@@ -47,7 +47,7 @@ func (w work) file(commit int) []byte {
 		if i%100 == 99 && commit >= 10+i*7%(w.commits-20) {
 			nanos *= 1.2
 		}
-		if i < spareCommits && commit >= w.commits+i {
+		if i < extraCommits && commit >= w.commits+i {
 			nanos *= 3
 		}
 		if i > 0 {
@@ -72,11 +72,11 @@ func (w work) file(commit int) []byte {
 	return append(file, "\n]}\n"...)
 }
 
-func (w work) path(drops string, commit int) string {
+func (w benchHistory) path(drops string, commit int) string {
 	return filepath.Join(drops, benchSuite, fmt.Sprintf("%05d.json", commit))
 }
 
-func (w work) write(t *testing.T, drops string) {
+func (w benchHistory) write(t *testing.T, drops string) {
 	for commit := range w.commits {
 		writeFile(t, w.path(drops, commit), w.file(commit))
 	}

@@ -41,7 +41,7 @@ type tab struct {
 
 // newTab also fails the test for a script's error or a breach of the page's policy.
 func newTab(browser context.Context, t *testing.T) tab {
-	ctx, cancel := context.WithTimeout(browser, patience)
+	ctx, cancel := context.WithTimeout(browser, waitTimeout)
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(done)

@@ -33,9 +33,9 @@ func needCorpus(t *testing.T) {
 	}
 }
 
-// startUnscraping starts a Prometheus that leaves the daemon's state alone. The
+// startPrometheusWithoutScrape starts a Prometheus that leaves the daemon's state alone. The
 // corpus has too much of it to scrape every second.
-func startUnscraping(t *testing.T) *prometheus {
+func startPrometheusWithoutScrape(t *testing.T) *prometheus {
 	t.Helper()
 	return startPrometheus(t, "", "")
 }
@@ -59,16 +59,16 @@ func readCorpus(t *testing.T, name string) []byte {
 type slangRecord struct {
 	Workload, Mode string
 	Size           int
-	Timers, Memory map[string]*slangFigure
-	Wall           *slangFigure `json:"wall_ms"`
-	RSS            *slangFigure `json:"rss_kb"`
+	Timers, Memory map[string]*slangValue
+	Wall           *slangValue `json:"wall_ms"`
+	RSS            *slangValue `json:"rss_kb"`
 }
 
-type slangFigure struct{ Median float64 }
+type slangValue struct{ Median float64 }
 
-func (r slangRecord) figures() int {
-	all := slices.Concat(slices.Collect(maps.Values(r.Timers)), slices.Collect(maps.Values(r.Memory)), []*slangFigure{r.Wall, r.RSS})
-	return len(slices.DeleteFunc(all, func(f *slangFigure) bool { return f == nil }))
+func (r slangRecord) valueCount() int {
+	all := slices.Concat(slices.Collect(maps.Values(r.Timers)), slices.Collect(maps.Values(r.Memory)), []*slangValue{r.Wall, r.RSS})
+	return len(slices.DeleteFunc(all, func(f *slangValue) bool { return f == nil }))
 }
 
 func slangWorkload(name, size string) string {
@@ -76,31 +76,31 @@ func slangWorkload(name, size string) string {
 }
 
 // A census sums a history up in terms that both files and series can give.
-type census struct {
+type summary struct {
 	// Figures counts what each run measured, in ascending order.
-	Figures []int
+	ValueCounts []int
 	// Totals are the seconds of each whole workload, in ascending order.
 	Totals map[totalKey][]float64
 }
 
 type totalKey struct{ Branch, Group, Workload string }
 
-func (c census) sorted() census {
-	slices.Sort(c.Figures)
+func (c summary) sorted() summary {
+	slices.Sort(c.ValueCounts)
 	for _, values := range c.Totals {
 		slices.Sort(values)
 	}
 	return c
 }
 
-func censusOfFiles(t *testing.T, files []string) census {
+func summarizeFiles(t *testing.T, files []string) summary {
 	t.Helper()
-	c := census{Figures: make([]int, len(files)), Totals: map[totalKey][]float64{}}
+	c := summary{ValueCounts: make([]int, len(files)), Totals: map[totalKey][]float64{}}
 	for i, file := range files {
 		var records []slangRecord
 		decode(t, readCorpus(t, file), &records)
 		for _, r := range records {
-			c.Figures[i] += r.figures()
+			c.ValueCounts[i] += r.valueCount()
 			key, total := totalKey{"main", "compiler", slangWorkload(r.Workload, fmt.Sprint(r.Size))}, r.Timers["compileInner"]
 			if r.Mode == "api" {
 				key.Group, total = "api", r.Timers["apiTotal"]
@@ -116,19 +116,19 @@ func censusOfFiles(t *testing.T, files []string) census {
 	return c.sorted()
 }
 
-// censusOfSamples tells runs apart by their timestamps, which no two in a suite share.
-func censusOfSamples(samples []sample) census {
-	figures, totals := map[int64]int{}, map[totalKey][]float64{}
+// summarizeSamples tells runs apart by their timestamps, which no two in a suite share.
+func summarizeSamples(samples []sample) summary {
+	valueCount, totals := map[int64]int{}, map[totalKey][]float64{}
 	for _, s := range samples {
 		if !strings.HasSuffix(string(s.metric["phase"]), "(self)") {
-			figures[s.Time]++
+			valueCount[s.Time]++
 		}
 		if s.metric["measure"] == "time" && s.metric["phase"] == "total" {
 			key := totalKey{string(s.metric["branch"]), string(s.metric["group"]), string(s.metric["workload"])}
 			totals[key] = append(totals[key], s.Value)
 		}
 	}
-	return census{slices.Collect(maps.Values(figures)), totals}.sorted()
+	return summary{slices.Collect(maps.Values(valueCount)), totals}.sorted()
 }
 
 // expectSpotValues checks the rows of EXPECTED.tsv for the files below dir.
@@ -153,9 +153,9 @@ func expectSpotValues(t *testing.T, server endpoint, dir, suite string) {
 		checked++
 		cells := strings.Split(strings.TrimSpace(row), "\t")
 		folder, workload, want, unit := path.Base(path.Dir(cells[0])), slangWorkload(cells[1], cells[2]), parseFloat(t, cells[4]), cells[5]
-		figure, _, _ := strings.Cut(cells[3], ";")
-		if matchers[figure] == "" {
-			t.Fatalf("no matchers for %q", figure)
+		column, _, _ := strings.Cut(cells[3], ";")
+		if matchers[column] == "" {
+			t.Fatalf("no matchers for %q", column)
 		}
 
 		// A daily's folder ends in its short commit, and a release's is its tag.
@@ -168,7 +168,7 @@ func expectSpotValues(t *testing.T, server endpoint, dir, suite string) {
 			t.Fatalf("%s has %d runs with %s, want 1", server.name, len(runs), which)
 		}
 		expr := fmt.Sprintf(`bench_result_%s{suite=%q, branch=%q, commit=%q, workload=%q, %s}`,
-			unit, suite, runs[0].metric["branch"], runs[0].metric["commit"], workload, matchers[figure])
+			unit, suite, runs[0].metric["branch"], runs[0].metric["commit"], workload, matchers[column])
 		if got := server.query(t, expr, time.UnixMilli(runs[0].Time)); len(got) != 1 || !cmp.Equal(got[0].Value, want, nearly) {
 			t.Errorf("%s: %s is %v, want %v", server.name, expr, got, want)
 		}
@@ -182,12 +182,12 @@ func TestSlangResultsAreReadWholeAndOnce(t *testing.T) {
 	t.Parallel()
 	needCorpus(t)
 	d := plainBuild.newDaemon(t)
-	p := startUnscraping(t)
+	p := startPrometheusWithoutScrape(t)
 	d.start(t, "--prometheus", p.url)
 	if err := os.CopyFS(filepath.Join(d.drops, "results"), os.DirFS(filepath.Join(slangDir, "results"))); err != nil {
 		t.Fatal(err)
 	}
-	want := censusOfFiles(t, inCorpus(t, "results/*/*/results.json"))
+	want := summarizeFiles(t, inCorpus(t, "results/*/*/results.json"))
 	d.awaitSent(t, slangRuns)
 
 	results := 0
@@ -196,7 +196,7 @@ func TestSlangResultsAreReadWholeAndOnce(t *testing.T) {
 	}
 	for _, server := range []endpoint{d.endpoint, p.endpoint} {
 		tracks := server.history(t, `{__name__=~"bench_track_.+"}`)
-		if diff := cmp.Diff(want, censusOfSamples(tracks), nearly); diff != "" {
+		if diff := cmp.Diff(want, summarizeSamples(tracks), nearly); diff != "" {
 			t.Errorf("%s (-files +series):\n%s", server.name, diff)
 		}
 		withCommits := server.query(t, "sum(count_over_time("+allResults+"[10y]))", time.Now())
@@ -255,20 +255,20 @@ func awaitOnly(t *testing.T, server endpoint, version string, folders []string) 
 	for _, folder := range folders {
 		files = append(files, path.Join(version, folder, "results.json"))
 	}
-	want := censusOfFiles(t, files)
+	want := summarizeFiles(t, files)
 	for suite := range overwrites {
-		eventuallyEqual(t, fmt.Sprintf("only %s/ in the suite %s on %s", version, suite, server.name), want, func() census {
-			return censusOfSamples(server.history(t, fmt.Sprintf(`{__name__=~"bench_result_.+", suite=%q}`, suite)))
+		eventuallyEqual(t, fmt.Sprintf("only %s/ in the suite %s on %s", version, suite, server.name), want, func() summary {
+			return summarizeSamples(server.history(t, fmt.Sprintf(`{__name__=~"bench_result_.+", suite=%q}`, suite)))
 		}, nearly)
 	}
 }
 
-func TestSuccessorWithinTheQuietPeriodIsAllThatLeaves(t *testing.T) {
+func TestOnlyTheSuccessorIsSentWithinTheQuietPeriod(t *testing.T) {
 	t.Parallel()
 	needCorpus(t)
 	folders := supersededFolders(t)
 	d := plainBuild.newDaemon(t)
-	p := startUnscraping(t)
+	p := startPrometheusWithoutScrape(t)
 	// The quiet period lasts until the restart, however slow the machine is.
 	d.start(t, sendingTo(t, p, time.Hour)...)
 	copyFolders(t, d, "superseded", folders)
@@ -280,7 +280,7 @@ func TestSuccessorWithinTheQuietPeriodIsAllThatLeaves(t *testing.T) {
 	awaitOnly(t, d.endpoint, "results", folders)
 
 	d.terminate(t)
-	d.start(t, sendingTo(t, p, briefly)...)
+	d.start(t, sendingTo(t, p, shortQuietPeriod)...)
 	d.awaitSent(t, len(overwrites)*len(folders))
 	awaitOnly(t, p.endpoint, "results", folders)
 	if diff := cmp.Diff(d.history(t, allResults), p.history(t, allResults), sameSamples); diff != "" {
@@ -295,8 +295,8 @@ func TestSuccessorAfterTheQuietPeriodIsReportedAsStale(t *testing.T) {
 	folders := supersededFolders(t)
 	runs := len(overwrites) * len(folders)
 	d := plainBuild.newDaemon(t)
-	p := startUnscraping(t)
-	d.start(t, sendingTo(t, p, briefly)...)
+	p := startPrometheusWithoutScrape(t)
+	d.start(t, sendingTo(t, p, shortQuietPeriod)...)
 	copyFolders(t, d, "superseded", folders)
 	awaitOnly(t, d.endpoint, "superseded", folders)
 	d.awaitSent(t, runs)
@@ -309,12 +309,12 @@ func TestSuccessorAfterTheQuietPeriodIsReportedAsStale(t *testing.T) {
 		time   int64
 	}
 	const history = `{__name__=~"bench_(result|track)_.+|bench_spread_ratio|bench_run_.+"}`
-	standing, stale := map[place]float64{}, 0
+	live, stale := map[place]float64{}, 0
 	for _, s := range d.history(t, history) {
-		standing[place{s.Series, s.Time}] = s.Value
+		live[place{s.Series, s.Time}] = s.Value
 	}
 	for _, s := range p.history(t, history) {
-		if value, ok := standing[place{s.Series, s.Time}]; !ok || value != s.Value {
+		if value, ok := live[place{s.Series, s.Time}]; !ok || value != s.Value {
 			stale++
 		}
 	}

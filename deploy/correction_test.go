@@ -13,7 +13,7 @@ import (
 )
 
 // soon is a delay before a read-back for servers that nobody kills.
-const soon = time.Second
+const shortVerifyAfter = time.Second
 
 // lookAlikes returns what other writers might hold beside a run's results: the
 // same labels and one more, and a workload that "a|b" matches as a pattern.
@@ -50,7 +50,7 @@ func (d *daemon) awaitCorrected(t *testing.T, want []sample, servers []*tsdb) {
 				continue
 			}
 			err = fmt.Errorf("%+v", status)
-			if db == prom && time.Since(compacted) > 3*soon {
+			if db == prom && time.Since(compacted) > 3*shortVerifyAfter {
 				prom.compact(t)
 				compacted = time.Now()
 			}
@@ -67,12 +67,12 @@ func TestCorrectionsReachEveryServer(t *testing.T) {
 	foreign := slices.Concat(lookAlikes(runs[1]), lookAlikes(runs[2]), lookAlikes(runs[3]))
 	var sinks []sinkSettings
 	for _, db := range servers {
-		db.write(t, db.share(foreign)...)
+		db.write(t, db.sentSubset(foreign)...)
 		sink := db.reachedAt(db.url)
 		sink.AllowDeletes = true
 		sinks = append(sinks, sink)
 	}
-	d, flags := plainBuild.newDaemon(t), withSinks(t, soon, sinks...)
+	d, flags := plainBuild.newDaemon(t), withSinks(t, shortVerifyAfter, sinks...)
 	expect := func(runs ...run) []sample { return append(d.awaitLedger(t, runs...), foreign...) }
 	d.drop(t, runs...)
 	d.start(t, flags...)
@@ -125,7 +125,7 @@ func TestSinkThatMayNotDeleteSaysItDiffers(t *testing.T) {
 	}
 	d := plainBuild.newDaemon(t)
 	d.drop(t, runs...)
-	d.start(t, withSinks(t, soon, sinks...)...)
+	d.start(t, withSinks(t, shortVerifyAfter, sinks...)...)
 	whole := d.awaitLedger(t, runs...)
 	d.awaitState(t, "equal", whole, servers...)
 
@@ -134,11 +134,11 @@ func TestSinkThatMayNotDeleteSaysItDiffers(t *testing.T) {
 	d.awaitState(t, "differs", left, servers...)
 	d.expectExit(t, 1, "resync", "--check")
 	for _, db := range servers {
-		status, stale := d.audit(t, db, left), len(db.share(historyOf(runs[1])))
+		status, stale := d.audit(t, db, left), len(db.sentSubset(historyOf(runs[1])))
 		if status.Stale != stale || !strings.Contains(status.Advice, "allow_deletes") {
 			t.Errorf("got %+v, want %d stale samples and the advice to set allow_deletes", status, stale)
 		}
-		if err := mismatch(db.share(whole), db.holdings(t)); err != nil {
+		if err := mismatch(db.sentSubset(whole), db.storedSamples(t)); err != nil {
 			t.Errorf("%s was changed: %v", db.name, err)
 		}
 	}
@@ -159,7 +159,7 @@ func TestACopyInAnotherRetentionPolicyIsNotDeleted(t *testing.T) {
 	sink.AllowDeletes = true
 	d := plainBuild.newDaemon(t)
 	d.drop(t, runs...)
-	d.start(t, withSinks(t, soon, sink)...)
+	d.start(t, withSinks(t, shortVerifyAfter, sink)...)
 	d.awaitState(t, "equal", d.awaitLedger(t, runs...), db)
 
 	ask("CREATE RETENTION POLICY archive ON " + influxDatabase + " DURATION INF REPLICATION 1")

@@ -108,7 +108,7 @@ func (d *daemon) start(t *testing.T, flags ...string) {
 // command runs a subcommand against the daemon.
 func (d *daemon) command(t *testing.T, args ...string) (output string, status int) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), waitTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, d.binary, append(args, "--server", d.url)...)
 	out, err := cmd.CombinedOutput()
@@ -136,7 +136,7 @@ func configured(t *testing.T, format string, args ...any) []string {
 }
 
 // briefly is a quiet period that keeps no test waiting.
-const briefly = 100 * time.Millisecond
+const shortQuietPeriod = 100 * time.Millisecond
 
 // sendingTo returns the flags of a daemon that pushes to p after a quiet period,
 // and for which all of a test's history is recent.

@@ -33,7 +33,7 @@ var selections = []selection{
 }
 
 // onAll checks that all three servers give one answer, and returns it.
-func (p *pair) onAll(t *testing.T, q question) answer {
+func (p *serverSet) onAll(t *testing.T, q apiRequest) answer {
 	t.Helper()
 	a, ok := p.asked[q.String()]
 	if ok {
@@ -57,7 +57,7 @@ func (p *pair) onAll(t *testing.T, q question) answer {
 }
 
 // commonAnswer returns that of Prometheus, and how the others differ from it.
-func (p *pair) commonAnswer(t *testing.T, q question) (answer, error) {
+func (p *serverSet) commonAnswer(t *testing.T, q apiRequest) (answer, error) {
 	t.Helper()
 	want := p.prometheus.ask(t, http.MethodGet, q)
 	if want.Status != http.StatusOK {
@@ -73,11 +73,11 @@ func (p *pair) commonAnswer(t *testing.T, q question) (answer, error) {
 }
 
 // testDashboards asks what Grafana would on showing a year of each selection.
-func (p *pair) testDashboards(t *testing.T) {
+func (p *serverSet) testDashboards(t *testing.T) {
 	for _, uid := range shippedDashboards(t) {
 		t.Run(uid, func(t *testing.T) {
 			hadData := map[string]bool{}
-			v := viewer{from: p.now.Add(-365 * day), to: p.now, ask: func(query string, q question) answer {
+			v := viewer{from: p.now.Add(-365 * day), to: p.now, ask: func(query string, q apiRequest) answer {
 				a := p.onAll(t, q)
 				hadData[query] = hadData[query] || !a.empty()
 				return a
@@ -105,7 +105,7 @@ func (s screen) blank() bool {
 	return true
 }
 
-func (p *pair) testDocumentedQueries(t *testing.T) {
+func (p *serverSet) testDocumentedQueries(t *testing.T) {
 	blocks := regexp.MustCompile("(?s)```promql\n(.*?)```").FindAllSubmatch(readFile(t, "../docs/promql.md"), -1)
 	if len(blocks) < 12 {
 		t.Errorf("found %d queries, want a dozen", len(blocks))

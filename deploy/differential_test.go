@@ -21,7 +21,7 @@ const (
 
 // seededHistory has a regression, an improvement, a change of no known direction
 // and a new toolchain. The late runs belong in the midst of the others.
-func seededHistory() (punctual, late []run) {
+func seededHistory() (onTime, late []run) {
 	random := rand.New(rand.NewPCG(2, 42))
 	noisy := func(level float64) float64 { return level * (0.99 + 0.02*random.Float64()) }
 	shift := func(n, at int, before, after float64) float64 {
@@ -77,16 +77,16 @@ func seededHistory() (punctual, late []run) {
 			if random.IntN(8) == 0 && n < seededCommits-1 {
 				late = append(late, r)
 			} else {
-				punctual = append(punctual, r)
+				onTime = append(onTime, r)
 			}
 		}
 	}
-	return punctual, late
+	return onTime, late
 }
 
 // A pair is the embedded API and a Prometheus that hold the same data.
 // So does a VictoriaMetrics, which need agree only on the queries that are shipped.
-type pair struct {
+type serverSet struct {
 	embedded, prometheus, victoria endpoint
 	daemon                         *daemon
 	// now is a time by which both servers had scraped the final state.
@@ -95,7 +95,7 @@ type pair struct {
 	asked map[string]answer
 }
 
-func startPair(t *testing.T) *pair {
+func startServerSet(t *testing.T) *serverSet {
 	t.Helper()
 	d := newDaemon(t)
 	p := newPrometheus(t, d.addr, "")
@@ -104,12 +104,12 @@ func startPair(t *testing.T) *pair {
 	p.config.set("1m", "global", "evaluation_interval")
 	p.start(t)
 	vm := startVictoriaMetrics(t, p.config)
-	d.start(t, append(sendingTo(t, p, briefly), "--remote-write", vm.url+"/api/v1/write")...)
-	punctual, late := seededHistory()
+	d.start(t, append(sendingTo(t, p, shortQuietPeriod), "--remote-write", vm.url+"/api/v1/write")...)
+	onTime, late := seededHistory()
 	// Once the last run has been judged, so have all before it.
 	last := run{suite: "last", measurements: []measurement{{workload: "one", field: "time_s", value: 1}}}
 	sent := 0
-	for _, runs := range [][]run{punctual, late, {last}} {
+	for _, runs := range [][]run{onTime, late, {last}} {
 		d.drop(t, runs...)
 		sent += len(runs)
 		d.awaitSent(t, sent)
@@ -117,11 +117,11 @@ func startPair(t *testing.T) *pair {
 	d.await(t, d.url+"/api/v1/query?"+url.Values{"query": {`bench_baseline_seconds{suite="last"}`}}.Encode(), `"metric"`)
 	d.expectMetric(t, series.SinkRefusedSamples, 0)
 
-	both := &pair{embedded: d.endpoint, prometheus: p.endpoint, victoria: vm, daemon: d, asked: map[string]answer{}}
+	both := &serverSet{embedded: d.endpoint, prometheus: p.endpoint, victoria: vm, daemon: d, asked: map[string]answer{}}
 	eventually(t, "a scrape of the final state", func() error {
 		vm.request(t, http.MethodGet, "/internal/force_flush", nil)
 		both.now = time.Now().Add(-victoriaLatency).Truncate(time.Second)
-		for _, q := range []question{instant(allState, both.now), instant(allHistory, both.now)} {
+		for _, q := range []apiRequest{instant(allState, both.now), instant(allHistory, both.now)} {
 			want := d.ask(t, http.MethodGet, q)
 			for _, server := range []endpoint{p.endpoint, vm} {
 				if diff := cmp.Diff(want, server.ask(t, http.MethodGet, q), sameSamples); diff != "" {
@@ -136,7 +136,7 @@ func startPair(t *testing.T) *pair {
 
 // agree checks that the embedded API answers by GET and by POST as Prometheus
 // does, and returns that answer.
-func (p *pair) agree(t *testing.T, q question) answer {
+func (p *serverSet) agree(t *testing.T, q apiRequest) answer {
 	t.Helper()
 	// Prometheus takes label values by GET alone.
 	want := p.prometheus.ask(t, http.MethodGet, q)
@@ -150,11 +150,11 @@ func (p *pair) agree(t *testing.T, q question) answer {
 
 func TestEmbeddedAPIAnswersAsPrometheusDoes(t *testing.T) {
 	t.Parallel()
-	p := startPair(t)
+	p := startServerSet(t)
 
-	for topic, questions := range questionsWithData(p.now) {
+	for topic, apiRequests := range requestsWithData(p.now) {
 		t.Run(topic, func(t *testing.T) {
-			for _, q := range questions {
+			for _, q := range apiRequests {
 				if a := p.agree(t, q); a.empty() {
 					t.Errorf("%v has no data: %+v", q, a)
 				}
@@ -162,15 +162,15 @@ func TestEmbeddedAPIAnswersAsPrometheusDoes(t *testing.T) {
 		})
 	}
 	t.Run("nothing", func(t *testing.T) {
-		for _, q := range questionsWithoutData(p.now) {
+		for _, q := range requestsWithoutData(p.now) {
 			if a := p.agree(t, q); a.Status != http.StatusOK || !a.empty() {
 				t.Errorf("%v: want success and no data, got %+v", q, a)
 			}
 		}
 	})
 	t.Run("errors", func(t *testing.T) {
-		for errorType, questions := range faultyQuestions(p.now) {
-			for _, q := range questions {
+		for errorType, apiRequests := range invalidRequests(p.now) {
+			for _, q := range apiRequests {
 				if a := p.agree(t, q); a.ErrorType != errorType {
 					t.Errorf("%v: want the error %s, got %+v", q, errorType, a)
 				}
@@ -178,7 +178,7 @@ func TestEmbeddedAPIAnswersAsPrometheusDoes(t *testing.T) {
 		}
 	})
 	t.Run("dashboards", p.testDashboards)
-	t.Run("rules with no fault", p.testRulesWithNoFault)
+	t.Run("rules with no fault", p.testRulesWhenHealthy)
 	t.Run("documented queries", p.testDocumentedQueries)
 
 	// Prometheus 2 would include the sample of the day before, and 3 would not.
@@ -189,5 +189,5 @@ func TestEmbeddedAPIAnswersAsPrometheusDoes(t *testing.T) {
 		}
 	})
 	// This comes last, since it spoils the state that the others ask of.
-	t.Run("rules with every fault", p.testRulesWithEveryFault)
+	t.Run("rules with every fault", p.testRulesWhenAllShouldFire)
 }

@@ -90,7 +90,7 @@ func TestDroppedRegressionBecomesSeries(t *testing.T) {
 	t.Parallel()
 	d := newDaemon(t)
 	p := startPrometheus(t, d.addr, "")
-	d.start(t, sendingTo(t, p, briefly)...)
+	d.start(t, sendingTo(t, p, shortQuietPeriod)...)
 
 	runs := regressionHistory(30)
 	d.drop(t, runs...)
@@ -112,7 +112,7 @@ func TestRestartKeepsIDsAndSendsNothingTwice(t *testing.T) {
 	p := startPrometheus(t, d.addr, "")
 	runs, sent := regressionHistory(32), 30
 	d.drop(t, runs[:sent]...)
-	d.start(t, sendingTo(t, p, briefly)...)
+	d.start(t, sendingTo(t, p, shortQuietPeriod)...)
 	d.awaitSent(t, sent)
 	d.expectMetric(t, series.SinkSentSamples, sent*samplesPerRun)
 
@@ -122,7 +122,7 @@ func TestRestartKeepsIDsAndSendsNothingTwice(t *testing.T) {
 		// Runs are sent in order, so a repeat would have gone before this one.
 		d.drop(t, runs[sent])
 		sent++
-		d.start(t, sendingTo(t, p, briefly)...)
+		d.start(t, sendingTo(t, p, shortQuietPeriod)...)
 		d.awaitSent(t, sent)
 
 		// Prometheus ignores a repeat, so only the sender can tell.
@@ -143,7 +143,7 @@ func TestResultsWaitOutAnOutage(t *testing.T) {
 	p := startPrometheus(t, d.addr, "")
 	runs := regressionHistory(6)
 	d.drop(t, runs[:3]...)
-	d.start(t, sendingTo(t, p, briefly)...)
+	d.start(t, sendingTo(t, p, shortQuietPeriod)...)
 	d.awaitSent(t, 3)
 
 	p.terminate(t)
@@ -177,7 +177,7 @@ func TestRefusedHistoryArrivesOnceAllowed(t *testing.T) {
 
 			runs := regressionHistory(5)
 			d.drop(t, runs...)
-			d.start(t, sendingTo(t, p, briefly)...)
+			d.start(t, sendingTo(t, p, shortQuietPeriod)...)
 			d.awaitSent(t, len(runs))
 			d.expectMetric(t, series.SinkRefusedSamples, len(d.history(t, `{__name__=~"bench_(result|track|spread|run)_.+"}`)))
 			if advice := strings.Join(setting, "."); !strings.Contains(d.output(t), advice) {
@@ -206,7 +206,7 @@ func TestOneDaemonForEachDataFolder(t *testing.T) {
 	d := newDaemon(t)
 	d.start(t)
 
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), waitTimeout)
 	defer cancel()
 	second := exec.CommandContext(ctx, d.binary, "serve", "--drops", t.TempDir(), "--data", d.data, "--listen", freeAddr(t))
 	out, err := second.CombinedOutput()
@@ -225,7 +225,7 @@ func TestSIGTERMEndsCleanlyWithResultsUnsent(t *testing.T) {
 	d := newDaemon(t)
 	d.drop(t, regressionHistory(3)...)
 	neverStarted := newPrometheus(t, d.addr, "")
-	d.start(t, sendingTo(t, neverStarted, briefly)...)
+	d.start(t, sendingTo(t, neverStarted, shortQuietPeriod)...)
 	d.awaitMetricAbove(t, series.SinkFailures, 0)
 	d.terminate(t)
 }

@@ -35,7 +35,7 @@ func TestDashboardsStartOnTheTrunk(t *testing.T) {
 		run{suite: "busiest", branch: "next", commit: 2, measurements: took("a", 2)})
 	for _, suite := range []string{"named", "busiest"} {
 		s := d.show(t, series.CompareDashboard, epoch, commitTime(5), selection{"suite": {suite}})
-		expectFigures(t, suite, keyed(s["Workloads/change"], "workload"), map[string]float64{"a": 1})
+		expectValues(t, suite, keyed(s["Workloads/change"], "workload"), map[string]float64{"a": 1})
 	}
 }
 
@@ -50,10 +50,10 @@ func TestDashboardsPinTheNewestRunner(t *testing.T) {
 		run{suite: "unnamed", commit: 2, measurements: took("a", 2)})
 	for _, suite := range []string{"moved", "unnamed"} {
 		s := d.show(t, series.SuiteDashboard, epoch, commitTime(3), selection{"suite": {suite}})
-		expectFigures(t, suite, keyed(s[suiteRatios], "workload"), map[string]float64{"a": 2})
+		expectValues(t, suite, keyed(s[suiteRatios], "workload"), map[string]float64{"a": 2})
 	}
 	s := d.show(t, series.SuiteDashboard, epoch, commitTime(3), selection{"suite": {"moved"}, "machine": {"old"}})
-	expectFigures(t, "a chosen machine", keyed(s[suiteRatios], "workload"), map[string]float64{"a": 1, "b": 1})
+	expectValues(t, "a chosen machine", keyed(s[suiteRatios], "workload"), map[string]float64{"a": 1, "b": 1})
 }
 
 func TestDashboardsStackTheNewestRunnerOfTheWorkload(t *testing.T) {
@@ -81,7 +81,7 @@ func TestDashboardsOfferToCompareOnlyDifferentCommits(t *testing.T) {
 		run{suite: "rerun", attempt: 1, measurements: took("a", 3)})
 	for suite, cell := range map[string]string{"commits": "Compare", "rerun": ""} {
 		s := d.show(t, series.OverviewDashboard, epoch, commitTime(2), selection{"suite": {suite}})
-		expectFigures(t, suite, keyed(s[largestChange], "compare"), map[string]float64{cell: 2})
+		expectValues(t, suite, keyed(s[largestChange], "compare"), map[string]float64{cell: 2})
 	}
 }
 
@@ -104,10 +104,10 @@ func TestDashboardsRankARiseFromZeroFirst(t *testing.T) {
 	if got := keyed(s[incidents+"change"], "suite"); !math.IsInf(got["s"], 1) {
 		t.Errorf("the worst is %v, want an infinite change", got)
 	}
-	expectFigures(t, "workloads", keyed(s[incidents+"workloads"], "compare"), map[string]float64{"Compare": 12})
+	expectValues(t, "workloads", keyed(s[incidents+"workloads"], "compare"), map[string]float64{"Compare": 12})
 }
 
-func TestSuiteDashboardKeepsNamesakesApart(t *testing.T) {
+func TestSuiteDashboardSeparatesWorkloadsOfTheSameName(t *testing.T) {
 	t.Parallel()
 	d := serving(t, run{suite: "s", branch: "releases", tag: "v1", measurements: []measurement{
 		{"json", "Encode", "total", "time_s", 3},
@@ -118,7 +118,7 @@ func TestSuiteDashboardKeepsNamesakesApart(t *testing.T) {
 	}})
 	b := readBoard(t, series.SuiteDashboard)
 	b.Panels = slices.DeleteFunc(b.Panels, func(p panel) bool { return p.Repeat == "" })
-	s := viewer{from: epoch, to: commitTime(1), ask: func(_ string, q question) answer {
+	s := viewer{from: epoch, to: commitTime(1), ask: func(_ string, q apiRequest) answer {
 		a := d.ask(t, http.MethodGet, q)
 		if groups := keyed(a.Samples, "group"); a.ResultType == "matrix" && len(groups) > 1 {
 			t.Errorf("one chart has the groups %v, by %v", groups, q)
@@ -126,19 +126,19 @@ func TestSuiteDashboardKeepsNamesakesApart(t *testing.T) {
 		return a
 	}}.show(t, b, nil)
 
-	expectFigures(t, "totals", keyed(s["$charts/lines"], "group"), map[string]float64{"json": 3, `App\Xml`: 5, "": 7})
+	expectValues(t, "totals", keyed(s["$charts/lines"], "group"), map[string]float64{"json": 3, `App\Xml`: 5, "": 7})
 	// A total among its phases would double the bar.
-	expectFigures(t, "bars", keyed(s["$bars/bars"], "group", "phase"), map[string]float64{
+	expectValues(t, "bars", keyed(s["$bars/bars"], "group", "phase"), map[string]float64{
 		"json walk": 3, "json (self)": 0, `App\Xml walk`: 5, `App\Xml (self)`: 0, " total": 7,
 	})
-	expectFigures(t, "the axis", keyed(s["$bars/names"], "tag"), map[string]float64{"v1": 1})
+	expectValues(t, "the axis", keyed(s["$bars/names"], "tag"), map[string]float64{"v1": 1})
 }
 
 // Grafana merges a table's series by the labels that all of them have.
 func TestTablesKeepRowsApartThatLackALabel(t *testing.T) {
 	t.Parallel()
-	namesakes := append(took("a", 1), measurement{group: "g", workload: "a", field: "time_s", value: 2})
-	d := serving(t, run{suite: "s", measurements: namesakes}, run{suite: "s", commit: 1, measurements: namesakes})
+	sameName := append(took("a", 1), measurement{group: "g", workload: "a", field: "time_s", value: 2})
+	d := serving(t, run{suite: "s", measurements: sameName}, run{suite: "s", commit: 1, measurements: sameName})
 	for uid, query := range map[string]string{
 		series.OverviewDashboard: topMovers + "end",
 		series.CompareDashboard:  "Workloads/head",
@@ -158,6 +158,6 @@ func TestDashboardsIndexRunsThatShareAStep(t *testing.T) {
 	// Steps of 50 days mostly hold both runs.
 	for _, span := range []time.Duration{2 * day, 365 * day, 10000 * day} {
 		s := d.show(t, series.OverviewDashboard, to.Add(-span), to, nil)
-		expectFigures(t, span.String(), keyed(s[suiteIndex], "suite"), map[string]float64{"s": 2})
+		expectValues(t, span.String(), keyed(s[suiteIndex], "suite"), map[string]float64{"s": 2})
 	}
 }

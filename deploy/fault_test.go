@@ -36,7 +36,7 @@ func numberFromEnv(t *testing.T, name, otherwise string) int {
 
 // An ordeal is a daemon that sends to three servers, each behind a faulty proxy.
 // Its seed fixes what is done to them, though not how far they have got by then.
-type ordeal struct {
+type faultTest struct {
 	*daemon
 	random  *rand.Rand
 	flags   []string
@@ -48,13 +48,13 @@ type ordeal struct {
 	unacknowledged []run
 	// dropped has the files in the drop folder, by commit.
 	dropped map[string]string
-	tally   map[string]int
+	counts  map[string]int
 }
 
 func TestNoSampleIsLostOrDoubledByFaults(t *testing.T) {
 	t.Parallel()
 	kills, seed := numberFromEnv(t, "BENCHTAIL_KILLS", "9"), uint64(numberFromEnv(t, "BENCHTAIL_SEED", "1"))
-	o := &ordeal{random: rand.New(rand.NewPCG(seed, 1)), servers: startAllKinds(t), dropped: map[string]string{}, tally: map[string]int{}}
+	o := &faultTest{random: rand.New(rand.NewPCG(seed, 1)), servers: startAllKinds(t), dropped: map[string]string{}, counts: map[string]int{}}
 	var sinks []sinkSettings
 	for _, db := range o.servers {
 		p := startFaultProxy(t, db.url, o.random.Uint64())
@@ -63,75 +63,75 @@ func TestNoSampleIsLostOrDoubledByFaults(t *testing.T) {
 	o.daemon, o.flags = plainBuild.newDaemon(t), withSinks(t, victoriaFlush, sinks...)
 	o.start(t, o.flags...)
 
-	deaths := deck(o.random, o.killDuringDrops, o.killDuringUploads, o.killDuringSend)
-	mishaps := o.mishaps()
+	daemonKills := shuffled(o.random, o.killDuringDrops, o.killDuringUploads, o.killDuringSend)
+	outages := o.outages()
 	for done := 0; done < kills; {
 		for _, p := range o.proxies {
-			p.setWeather(true, 0)
+			p.setFaults(true, 0)
 		}
 		for range min(killsPerRound, kills-done) {
 			// These reach the servers a moment before the mishap.
 			o.deliverSome(t)
-			mend := mishaps()(t)
-			deaths()(t)
+			restore := outages()(t)
+			daemonKills()(t)
 			o.start(t, o.flags...)
-			mend()
+			restore()
 			done++
 		}
 		o.settle(t)
 	}
 
-	t.Logf("seed %d, %d kills, %d runs, %d samples: %v", seed, kills, len(o.runs), len(historyOf(o.runs...)), o.tally)
+	t.Logf("seed %d, %d kills, %d runs, %d samples: %v", seed, kills, len(o.runs), len(historyOf(o.runs...)), o.counts)
 	for i, p := range o.proxies {
-		counts := p.counts()
+		counts := p.faultCounts()
 		t.Logf("requests to %s: %v", o.servers[i].name, counts)
 		for _, f := range randomFaults {
-			o.tally[string(f)] += counts[f]
+			o.counts[string(f)] += counts[f]
 		}
 	}
 	for _, f := range randomFaults {
-		if o.tally[string(f)] == 0 {
+		if o.counts[string(f)] == 0 {
 			t.Errorf("no request met the fault %q", f)
 		}
 	}
 }
 
 // deck deals all cards in a random order, again and again.
-func deck[T any](random *rand.Rand, cards ...T) func() T {
+func shuffled[T any](random *rand.Rand, items ...T) func() T {
 	var order []int
 	return func() T {
 		if len(order) == 0 {
-			order = random.Perm(len(cards))
+			order = random.Perm(len(items))
 		}
-		card := cards[order[0]]
+		item := items[order[0]]
 		order = order[1:]
-		return card
+		return item
 	}
 }
 
 // A mishap takes a server away, and returns a way to bring it back.
-type mishap func(*testing.T) (mend func())
+type outage func(*testing.T) (restore func())
 
-func (o *ordeal) mishaps() func() mishap {
-	var all []mishap
+func (o *faultTest) outages() func() outage {
+	var all []outage
 	for _, db := range o.servers {
 		all = append(all,
 			func(*testing.T) func() { return func() {} },
 			func(t *testing.T) func() {
-				o.tally["kills of "+db.name]++
+				o.counts["kills of "+db.name]++
 				db.kill()
 				return func() { db.start(t) }
 			},
 			func(t *testing.T) func() {
-				o.tally["restarts of "+db.name]++
+				o.counts["restarts of "+db.name]++
 				db.terminate(t)
 				return func() { db.start(t) }
 			})
 	}
-	return deck(o.random, all...)
+	return shuffled(o.random, all...)
 }
 
-func (o *ordeal) burst() []run {
+func (o *faultTest) burst() []run {
 	for range runsPerBurst {
 		n := len(o.runs)
 		o.runs = append(o.runs, awkwardRun(fmt.Sprint("suite ", n/commitsPerSuite), n%commitsPerSuite, n))
@@ -140,7 +140,7 @@ func (o *ordeal) burst() []run {
 }
 
 // deliverSome uploads runs, and gives a sink a moment to send them.
-func (o *ordeal) deliverSome(t *testing.T) {
+func (o *faultTest) deliverSome(t *testing.T) {
 	t.Helper()
 	o.uploadAll(t, o.burst())
 	db := o.servers[o.random.IntN(len(o.servers))]
@@ -149,9 +149,9 @@ func (o *ordeal) deliverSome(t *testing.T) {
 	}
 }
 
-func (o *ordeal) killDuringDrops(t *testing.T) {
+func (o *faultTest) killDuringDrops(t *testing.T) {
 	t.Helper()
-	o.tally["kills during drops"]++
+	o.counts["kills during drops"]++
 	for _, r := range o.burst() {
 		path := filepath.Join(o.drops, r.suite, r.hash+".lp")
 		writeFile(t, path, r.encode(t))
@@ -172,9 +172,9 @@ func (o *ordeal) killDuringDrops(t *testing.T) {
 	}
 }
 
-func (o *ordeal) killDuringUploads(t *testing.T) {
+func (o *faultTest) killDuringUploads(t *testing.T) {
 	t.Helper()
-	o.tally["kills during uploads"]++
+	o.counts["kills during uploads"]++
 	runs := o.burst()
 	var (
 		uploads  sync.WaitGroup
@@ -195,15 +195,15 @@ func (o *ordeal) killDuringUploads(t *testing.T) {
 	uploads.Wait()
 	for i, err := range errs {
 		if err != nil {
-			o.tally["uploads cut off"]++
+			o.counts["uploads cut off"]++
 			o.unacknowledged = append(o.unacknowledged, runs[i])
 		}
 	}
 }
 
-func (o *ordeal) killDuringSend(t *testing.T) {
+func (o *faultTest) killDuringSend(t *testing.T) {
 	t.Helper()
-	o.tally["kills during sends"]++
+	o.counts["kills during sends"]++
 	i := o.random.IntN(len(o.servers))
 	if o.servers[i].hasExited() {
 		i = (i + 1) % len(o.servers)
@@ -212,14 +212,14 @@ func (o *ordeal) killDuringSend(t *testing.T) {
 	o.uploadAll(t, o.burst())
 	select {
 	case <-taken:
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		t.Fatalf("nothing was sent to %s: %+v", o.servers[i].name, o.sink(t, o.servers[i].kind))
 	}
 	o.kill()
 }
 
-func (o *ordeal) upload(suite string, body []byte) error {
-	resp, err := (&http.Client{Timeout: patience}).Post(o.url+"/api/benchtail/v1/drops?"+url.Values{"suite": {suite}}.Encode(), "", bytes.NewReader(body))
+func (o *faultTest) upload(suite string, body []byte) error {
+	resp, err := (&http.Client{Timeout: waitTimeout}).Post(o.url+"/api/benchtail/v1/drops?"+url.Values{"suite": {suite}}.Encode(), "", bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -231,7 +231,7 @@ func (o *ordeal) upload(suite string, body []byte) error {
 }
 
 // uploadAll sends runs, and those that got no answer before.
-func (o *ordeal) uploadAll(t *testing.T, runs []run) {
+func (o *faultTest) uploadAll(t *testing.T, runs []run) {
 	t.Helper()
 	for _, r := range append(o.unacknowledged, runs...) {
 		if err := o.upload(r.suite, r.encode(t)); err != nil {
@@ -242,10 +242,10 @@ func (o *ordeal) uploadAll(t *testing.T, runs []run) {
 }
 
 // settle leaves the daemon to bring each server level by itself.
-func (o *ordeal) settle(t *testing.T) {
+func (o *faultTest) settle(t *testing.T) {
 	t.Helper()
 	for _, p := range o.proxies {
-		p.setWeather(false, 2)
+		p.setFaults(false, 2)
 	}
 	o.uploadAll(t, nil)
 	began := time.Now()

@@ -69,7 +69,7 @@ var (
 type viewer struct {
 	from, to time.Time
 	// ask is given the query as the dashboard has it, and as it is sent.
-	ask func(query string, q question) answer
+	ask func(query string, q apiRequest) answer
 
 	// scope gives the text that Grafana puts in place of each reference.
 	scope map[string]string
@@ -96,7 +96,7 @@ func (v viewer) show(t *testing.T, b board, picks selection) screen {
 	run := func(title string, targets ...target) {
 		for _, target := range targets {
 			key := title + "/" + target.RefID
-			s[key] = append(s[key], v.ask(target.Expr, v.question(t, target)).Samples...)
+			s[key] = append(s[key], v.ask(target.Expr, v.apiRequest(t, target)).Samples...)
 		}
 	}
 	for _, a := range b.Annotations.List {
@@ -117,7 +117,7 @@ func (v viewer) show(t *testing.T, b board, picks selection) screen {
 	return s
 }
 
-func (v viewer) question(t *testing.T, target target) question {
+func (v viewer) apiRequest(t *testing.T, target target) apiRequest {
 	t.Helper()
 	if target.Instant {
 		return instant(v.fill(t, target.Expr), v.to)

@@ -27,7 +27,7 @@ func TestThePageInChromium(t *testing.T) {
 	t.Run("from an alert to a decision by keyboard, behind a prefix and a password", func(t *testing.T) { triageByKeyboard(browser, t) })
 
 	d := newDaemon(t)
-	d.start(t, append(configured(t, "sending: {quiet_period: %v}", briefly), "--remote-write", startRefusingSink(t))...)
+	d.start(t, append(configured(t, "sending: {quiet_period: %v}", shortQuietPeriod), "--remote-write", startRefusingSink(t))...)
 	t.Run("no data", func(t *testing.T) {
 		b := newTab(browser, t)
 		b.open(d.url)

@@ -118,7 +118,7 @@ func startProcess(t *testing.T, path string, args ...string) *process {
 // the tests' patience is killed.
 func (p *process) stop(sig os.Signal) error {
 	_ = p.cmd.Process.Signal(sig) // It may have ended already.
-	defer time.AfterFunc(patience, func() { _ = p.cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(waitTimeout, func() { _ = p.cmd.Process.Kill() }).Stop()
 	<-p.exited
 	return p.err
 }
@@ -155,7 +155,7 @@ func (p *process) terminate(t *testing.T) {
 // once if the process ends.
 func (p *process) await(t *testing.T, url, want string) {
 	t.Helper()
-	client := http.Client{Timeout: patience}
+	client := http.Client{Timeout: waitTimeout}
 	eventually(t, url, func() error {
 		if p.hasExited() {
 			t.Fatalf("%s ended early: %v", p.cmd.Path, p.cmd.ProcessState)

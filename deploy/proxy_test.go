@@ -37,17 +37,17 @@ type faultProxy struct {
 	mu     sync.Mutex
 	random *rand.Rand
 	// stormy spoils a third of all requests, and badReads the next few reads.
-	stormy   bool
+	flaky    bool
 	badReads int
 	trap     chan struct{}
-	tally    map[fault]int
+	counts   map[fault]int
 }
 
 func startFaultProxy(t *testing.T, upstream string, seed uint64) *faultProxy {
 	t.Helper()
 	p := &faultProxy{
-		upstream: upstream, random: rand.New(rand.NewPCG(seed, 0)), tally: map[fault]int{},
-		client: http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}},
+		upstream: upstream, random: rand.New(rand.NewPCG(seed, 0)), counts: map[fault]int{},
+		client: http.Client{Timeout: waitTimeout, Transport: &http.Transport{DisableKeepAlives: true}},
 	}
 	server := httptest.NewServer(p)
 	t.Cleanup(server.Close)
@@ -55,10 +55,10 @@ func startFaultProxy(t *testing.T, upstream string, seed uint64) *faultProxy {
 	return p
 }
 
-func (p *faultProxy) setWeather(stormy bool, badReads int) {
+func (p *faultProxy) setFaults(flaky bool, badReads int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.stormy, p.badReads = stormy, badReads
+	p.flaky, p.badReads = flaky, badReads
 }
 
 // holdNextWrite keeps back the reply to a write for as long as its sender lives.
@@ -70,27 +70,27 @@ func (p *faultProxy) holdNextWrite() <-chan struct{} {
 	return p.trap
 }
 
-func (p *faultProxy) counts() map[fault]int {
+func (p *faultProxy) faultCounts() map[fault]int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return maps.Clone(p.tally)
+	return maps.Clone(p.counts)
 }
 
 func (p *faultProxy) choose(write bool) (f fault, trap chan struct{}, severity int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	// In turn, so that a short test meets each.
-	next := randomFaults[(p.tally[failing]+p.tally[throttled]+p.tally[stalled]+p.tally[replyLost])%len(randomFaults)]
+	next := randomFaults[(p.counts[failing]+p.counts[throttled]+p.counts[stalled]+p.counts[replyLost])%len(randomFaults)]
 	switch f = noFault; {
 	case write && p.trap != nil:
 		f, trap, p.trap = replyHeld, p.trap, nil
 	case !write && p.badReads > 0:
 		p.badReads--
 		f = next
-	case p.stormy && p.random.IntN(3) == 0:
+	case p.flaky && p.random.IntN(3) == 0:
 		f = next
 	}
-	p.tally[f]++
+	p.counts[f]++
 	return f, trap, p.random.IntN(3)
 }
 

@@ -53,26 +53,26 @@ func sorted(samples []sample) []sample {
 }
 
 // A question is a request to the Prometheus HTTP API.
-type question struct {
+type apiRequest struct {
 	route string
 	form  url.Values
 }
 
-func (q question) String() string { return fmt.Sprint(q.route, q.form) }
+func (q apiRequest) String() string { return fmt.Sprint(q.route, q.form) }
 
 func unix(t time.Time) string { return model.Time(t.UnixMilli()).String() }
 
-func instant(expr string, at time.Time) question {
-	return question{"query", url.Values{"query": {expr}, "time": {unix(at)}}}
+func instant(expr string, at time.Time) apiRequest {
+	return apiRequest{"query", url.Values{"query": {expr}, "time": {unix(at)}}}
 }
 
-func ranged(expr string, start, end time.Time, step string) question {
-	return question{"query_range", url.Values{"query": {expr}, "start": {unix(start)}, "end": {unix(end)}, "step": {step}}}
+func ranged(expr string, start, end time.Time, step string) apiRequest {
+	return apiRequest{"query_range", url.Values{"query": {expr}, "start": {unix(start)}, "end": {unix(end)}, "step": {step}}}
 }
 
 // lookup spans all history, since Prometheus narrows one only to whole blocks.
-func lookup(route string, end time.Time, selectors ...string) question {
-	return question{route, url.Values{"match[]": selectors, "start": {unix(end.Add(-365 * day))}, "end": {unix(end)}}}
+func lookup(route string, end time.Time, selectors ...string) apiRequest {
+	return apiRequest{route, url.Values{"match[]": selectors, "start": {unix(end.Add(-365 * day))}, "end": {unix(end)}}}
 }
 
 // An answer is a reply without what may differ: the order of series, warnings,
@@ -96,7 +96,7 @@ func unscraped(m model.Metric) model.Metric {
 	return m
 }
 
-func (e endpoint) ask(t *testing.T, method string, q question) answer {
+func (e endpoint) ask(t *testing.T, method string, q apiRequest) answer {
 	t.Helper()
 	var reply struct {
 		Status, ErrorType string
@@ -179,7 +179,7 @@ func (e endpoint) history(t *testing.T, selector string) []sample {
 func (e endpoint) request(t *testing.T, method, path string, form url.Values) (status int, body []byte) {
 	t.Helper()
 	var (
-		client = http.Client{Timeout: patience}
+		client = http.Client{Timeout: waitTimeout}
 		resp   *http.Response
 		err    error
 	)

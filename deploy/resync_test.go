@@ -11,9 +11,9 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// victoriaShows is longer than VictoriaMetrics hides a new series. With read-backs
+// victoriaVisibleAfter is longer than VictoriaMetrics hides a new series. With read-backs
 // any sooner, resync would give up on samples that are about to show.
-const victoriaShows = 12 * time.Second
+const victoriaVisibleAfter = 12 * time.Second
 
 // yearOfHistory has a commit every five days, the last of them this week.
 func yearOfHistory() (runs []run) {
@@ -50,8 +50,8 @@ func (db *tsdb) follow(t *testing.T, advice string) {
 	db.start(t)
 }
 
-// awaitComplaint waits until the sink's status and the log name a setting.
-func (d *daemon) awaitComplaint(t *testing.T, db *tsdb, want []sample, setting string) {
+// awaitAdvice waits until the sink's status and the log name a setting.
+func (d *daemon) awaitAdvice(t *testing.T, db *tsdb, want []sample, setting string) {
 	t.Helper()
 	eventually(t, "a complaint that names "+setting, func() error {
 		if status := d.audit(t, db, want); status.Reason == "" || !strings.Contains(status.Advice, setting) {
@@ -76,10 +76,10 @@ func feedAYear(t *testing.T, db *tsdb, verifyAfter time.Duration) (*daemon, []sa
 	return d, d.awaitLedger(t, runs...)
 }
 
-// mendByDoctor does as doctor says, once, and expects a resync to bring all history.
-func (d *daemon) mendByDoctor(t *testing.T, db *tsdb, want []sample) {
+// repairByDoctor does as doctor says, once, and expects a resync to bring all history.
+func (d *daemon) repairByDoctor(t *testing.T, db *tsdb, want []sample) {
 	t.Helper()
-	if mismatch(want, db.holdings(t)) == nil {
+	if mismatch(want, db.storedSamples(t)) == nil {
 		t.Fatalf("%s took a year of history with its default settings", db.name)
 	}
 	db.follow(t, d.expectExit(t, 1, "doctor"))
@@ -95,12 +95,12 @@ func TestDefaultPrometheusTakesAYearOnceSetAsAdvised(t *testing.T) {
 	db.config = fmt.Sprintf("scrape_configs: [{job_name: self, scrape_interval: 1s, static_configs: [{targets: [%q]}]}]\n", db.addr)
 	db.start(t)
 	db.awaitData(t, "up")
-	d, want := feedAYear(t, db, soon)
+	d, want := feedAYear(t, db, shortVerifyAfter)
 
-	d.awaitComplaint(t, db, want, "--web.enable-remote-write-receiver")
+	d.awaitAdvice(t, db, want, "--web.enable-remote-write-receiver")
 	db.follow(t, d.sink(t, db.kind).Advice)
-	d.awaitComplaint(t, db, want, "out_of_order_time_window")
-	d.mendByDoctor(t, db, want)
+	d.awaitAdvice(t, db, want, "out_of_order_time_window")
+	d.repairByDoctor(t, db, want)
 
 	// Prometheus applies its retention hours later, so only the setting can be checked.
 	var flags struct{ Data map[string]string }
@@ -115,9 +115,9 @@ func TestDefaultVictoriaMetricsTakesAYearOnceSetAsAdvised(t *testing.T) {
 	t.Parallel()
 	db := defaultTSDB(t, kindVictoria)
 	db.start(t)
-	d, want := feedAYear(t, db, victoriaShows)
-	d.awaitComplaint(t, db, want, "-retentionPeriod")
-	d.mendByDoctor(t, db, want)
+	d, want := feedAYear(t, db, victoriaVisibleAfter)
+	d.awaitAdvice(t, db, want, "-retentionPeriod")
+	d.repairByDoctor(t, db, want)
 }
 
 func TestResyncFillsWipedServers(t *testing.T) {
@@ -125,7 +125,7 @@ func TestResyncFillsWipedServers(t *testing.T) {
 	servers, runs := startAllKinds(t), awkwardHistory(10)
 	d := plainBuild.newDaemon(t)
 	d.drop(t, runs...)
-	flags := withSinks(t, victoriaShows)
+	flags := withSinks(t, victoriaVisibleAfter)
 	for _, db := range servers {
 		flags = append(flags, "--"+db.kind, db.reachedAt(db.url).URL)
 	}
@@ -139,10 +139,10 @@ func TestResyncFillsWipedServers(t *testing.T) {
 	}
 	d.expectExit(t, 1, "resync", "--check")
 	for _, db := range servers {
-		if status := d.audit(t, db, want); status.Missing != len(db.share(want)) {
-			t.Errorf("got %+v, want %d missing samples", status, len(db.share(want)))
+		if status := d.audit(t, db, want); status.Missing != len(db.sentSubset(want)) {
+			t.Errorf("got %+v, want %d missing samples", status, len(db.sentSubset(want)))
 		}
-		if err := mismatch(nil, db.holdings(t)); err != nil {
+		if err := mismatch(nil, db.storedSamples(t)); err != nil {
 			t.Errorf("a check wrote to %s: %v", db.name, err)
 		}
 	}

@@ -36,7 +36,7 @@ func ruleQueries(t *testing.T) (queries []ruleQuery) {
 	return queries
 }
 
-func (p *pair) testRulesWithNoFault(t *testing.T) {
+func (p *serverSet) testRulesWhenHealthy(t *testing.T) {
 	for _, r := range ruleQueries(t) {
 		want := r.Alert == series.AlertRegression || r.Alert == series.AlertEnvironment
 		if fires := !p.onAll(t, instant(r.Expr, p.now)).empty(); fires != want {
@@ -45,11 +45,11 @@ func (p *pair) testRulesWithNoFault(t *testing.T) {
 	}
 }
 
-// testRulesWithEveryFault stops the daemon, and brings it back with all else wrong.
-func (p *pair) testRulesWithEveryFault(t *testing.T) {
+// testRulesWhenAllShouldFire stops the daemon, and brings it back with all else wrong.
+func (p *serverSet) testRulesWhenAllShouldFire(t *testing.T) {
 	p.daemon.terminate(t)
 	outage := p.awaitFailedScrapes(t)
-	p.daemon.startWithFaults(t)
+	p.daemon.startUnhealthy(t)
 
 	// A label of the alert that each fault must raise.
 	culprits := map[string]model.LabelSet{
@@ -99,7 +99,7 @@ func (a answer) has(labels model.LabelSet) bool {
 }
 
 // awaitFailedScrapes returns a whole second by which both servers had missed the daemon.
-func (p *pair) awaitFailedScrapes(t *testing.T) time.Time {
+func (p *serverSet) awaitFailedScrapes(t *testing.T) time.Time {
 	t.Helper()
 	for _, server := range []endpoint{p.prometheus, p.victoria} {
 		eventuallyEqual(t, "a failed scrape by "+server.name, true, func() bool {
@@ -112,9 +112,9 @@ func (p *pair) awaitFailedScrapes(t *testing.T) time.Time {
 	return at
 }
 
-// startWithFaults gives a stopped daemon a suite that drifts past its budget and
+// startUnhealthy gives a stopped daemon a suite that drifts past its budget and
 // loses a workload, a silent runner, a bad file and a sink that is away.
-func (d *daemon) startWithFaults(t *testing.T) {
+func (d *daemon) startUnhealthy(t *testing.T) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(5, 6))
 	for n := range seededCommits {
@@ -133,7 +133,7 @@ func (d *daemon) startWithFaults(t *testing.T) {
 sending: {quiet_period: %v}
 alerts: {max_age: 8760h}
 detection: [{workload: creeps, measure: time, budget: 110}]
-`, briefly)
+`, shortQuietPeriod)
 	d.start(t, append(flags, "--remote-write", away.url)...)
 }
 

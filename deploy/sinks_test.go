@@ -31,7 +31,7 @@ func withSinks(t *testing.T, verifyAfter time.Duration, sinks ...sinkSettings) [
 	t.Helper()
 	data, err := yaml.Marshal(map[string]any{
 		"sinks":   sinks,
-		"sending": map[string]time.Duration{"quiet_period": briefly, "verify_after": verifyAfter, "state_interval": time.Second},
+		"sending": map[string]time.Duration{"quiet_period": shortQuietPeriod, "verify_after": verifyAfter, "state_interval": time.Second},
 		"alerts":  map[string]time.Duration{"max_age": 365 * day},
 	})
 	if err != nil {
@@ -71,7 +71,7 @@ func (d *daemon) audit(t *testing.T, db *tsdb, want []sample) sinkStatus {
 	}
 	status := d.sink(t, db.kind)
 	if status.State == "equal" || gauge[0].Value == 0 {
-		if err := mismatch(db.share(want), db.holdings(t)); err != nil {
+		if err := mismatch(db.sentSubset(want), db.storedSamples(t)); err != nil {
 			t.Fatalf("benchtail calls %s equal (%+v), but %v", db.kind, status, err)
 		}
 	}

@@ -68,12 +68,12 @@ func TestTwoDaemonsShareAStore(t *testing.T) {
 			}
 		}
 		d.drop(t, runs...)
-		d.start(t, withSinks(t, soon, prom.reachedAt(prom.url), pushing)...)
+		d.start(t, withSinks(t, shortVerifyAfter, prom.reachedAt(prom.url), pushing)...)
 		d.awaitMetric(t, series.Runs, len(runs))
-		both = append(both, d.holdings(t)...)
+		both = append(both, d.storedSamples(t)...)
 	}
 	for _, db := range stores {
-		eventually(t, "both histories on "+db.name, func() error { return mismatch(both, db.holdings(t)) })
+		eventually(t, "both histories on "+db.name, func() error { return mismatch(both, db.storedSamples(t)) })
 	}
 	for _, d := range daemons {
 		d.awaitState(t, "equal", both, stores...)

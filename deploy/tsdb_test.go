@@ -125,7 +125,7 @@ func (db *tsdb) wipe(t *testing.T) {
 // post sends a body that the server must accept.
 func (db *tsdb) post(t *testing.T, path string, body []byte) {
 	t.Helper()
-	resp, err := (&http.Client{Timeout: patience}).Post(db.url+path, "", bytes.NewReader(body))
+	resp, err := (&http.Client{Timeout: waitTimeout}).Post(db.url+path, "", bytes.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -28,10 +28,10 @@ func TestEveryRuleFiresOnVMAlert(t *testing.T) {
 	t.Parallel()
 	daemon := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, everythingWrong) }))
 	t.Cleanup(daemon.Close)
-	impatient := filepath.Join(t.TempDir(), "rules.yml")
-	writeFile(t, impatient, regexp.MustCompile(`(?m)^ +for: .+$`).ReplaceAll(readFile(t, "prometheus/rules.yml"), nil))
+	immediate := filepath.Join(t.TempDir(), "rules.yml")
+	writeFile(t, immediate, regexp.MustCompile(`(?m)^ +for: .+$`).ReplaceAll(readFile(t, "prometheus/rules.yml"), nil))
 	alertmanager, sent := startAlertmanager(t)
-	startVMAlert(t, impatient, daemon.Listener.Addr().String(), alertmanager)
+	startVMAlert(t, immediate, daemon.Listener.Addr().String(), alertmanager)
 
 	eventuallyEqual(t, "the summaries", map[string]string{
 		"BenchmarkRegression":         "app: benchmarks got worse",

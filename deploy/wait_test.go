@@ -9,12 +9,12 @@ import (
 )
 
 // patience bounds every wait. Only a failing test uses it up.
-const patience = 90 * time.Second
+const waitTimeout = 90 * time.Second
 
 // eventually polls cond until it returns nil, or fails with its last error.
 func eventually(t *testing.T, what string, cond func() error) {
 	t.Helper()
-	start, deadline := time.Now(), time.After(patience)
+	start, deadline := time.Now(), time.After(waitTimeout)
 	for {
 		began := time.Now()
 		err := cond()
@@ -25,7 +25,7 @@ func eventually(t *testing.T, what string, cond func() error) {
 		pause := max(50*time.Millisecond, 2*time.Since(began), min(time.Since(start)/10, time.Second))
 		select {
 		case <-deadline:
-			t.Fatalf("waited %v for %s: %v", patience, what, err)
+			t.Fatalf("waited %v for %s: %v", waitTimeout, what, err)
 		case <-time.After(pause):
 		}
 	}

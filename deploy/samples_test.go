@@ -23,16 +23,16 @@ import (
 var influxFields = []model.LabelName{"commit", "run_id", "tag", "url"}
 
 // holdings returns every sample of history, repeats included.
-func (e endpoint) holdings(t *testing.T) []sample {
+func (e endpoint) storedSamples(t *testing.T) []sample {
 	t.Helper()
 	// VictoriaMetrics remembers for some seconds which series a selector matched.
 	return e.history(t, fmt.Sprintf(`{__name__=~"bench_(result|track|spread|run)_.+", uncached!=%q}`, rand.Text()))
 }
 
-func (db *tsdb) holdings(t *testing.T) (samples []sample) {
+func (db *tsdb) storedSamples(t *testing.T) (samples []sample) {
 	t.Helper()
 	if db.kind != kindInflux {
-		return db.endpoint.holdings(t)
+		return db.endpoint.storedSamples(t)
 	}
 	var reply struct {
 		Results []struct {
@@ -69,7 +69,7 @@ func (db *tsdb) holdings(t *testing.T) (samples []sample) {
 }
 
 // share returns those of the ledger's samples that this kind of server is sent.
-func (db *tsdb) share(samples []sample) []sample {
+func (db *tsdb) sentSubset(samples []sample) []sample {
 	return slices.DeleteFunc(slices.Clone(samples), func(s sample) bool {
 		return db.kind == kindInflux && strings.HasPrefix(s.Series, "bench_track_")
 	})
@@ -212,7 +212,7 @@ func historyOf(runs ...run) (samples []sample) {
 func (d *daemon) awaitLedger(t *testing.T, runs ...run) (held []sample) {
 	t.Helper()
 	eventually(t, "the ledger to hold what was generated", func() error {
-		held = d.holdings(t)
+		held = d.storedSamples(t)
 		var anonymous []sample
 		for _, s := range held {
 			anonymous = append(anonymous, s.relabelled(model.LabelSet{"run_id": ""}))

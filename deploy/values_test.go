@@ -26,7 +26,7 @@ const (
 
 func (e endpoint) show(t *testing.T, uid string, from, to time.Time, picks selection) screen {
 	t.Helper()
-	return viewer{from: from, to: to, ask: func(_ string, q question) answer {
+	return viewer{from: from, to: to, ask: func(_ string, q apiRequest) answer {
 		a := e.ask(t, http.MethodGet, q)
 		if a.Status != http.StatusOK {
 			t.Fatalf("%v: %+v", q, a)
@@ -48,14 +48,14 @@ func keyed(samples []sample, labels ...model.LabelName) map[string]float64 {
 	return values
 }
 
-func expectFigures(t *testing.T, what string, got, want map[string]float64) {
+func expectValues(t *testing.T, what string, got, want map[string]float64) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, nearly); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
 
-func TestDashboardsGiveTheRightFigures(t *testing.T) {
+func TestDashboardsGiveTheRightValues(t *testing.T) {
 	t.Parallel()
 	d := plainBuild.newDaemon(t)
 	times := []map[string]float64{
@@ -84,10 +84,10 @@ func TestDashboardsGiveTheRightFigures(t *testing.T) {
 
 	t.Run("overview", func(t *testing.T) {
 		s := d.show(t, series.OverviewDashboard, from, to, nil)
-		expectFigures(t, "movers", keyed(s[topMovers+"change"], "workload"), map[string]float64{"steady": 0, "doubles": 1, "goes": 0, "comes": -0.5})
-		expectFigures(t, "largest change", keyed(s[largestChange], "base_commit", "commit"),
+		expectValues(t, "movers", keyed(s[topMovers+"change"], "workload"), map[string]float64{"steady": 0, "doubles": 1, "goes": 0, "comes": -0.5})
+		expectValues(t, "largest change", keyed(s[largestChange], "base_commit", "commit"),
 			map[string]float64{commitHash(3) + " " + commitHash(4): 453.0/902 - 1})
-		expectFigures(t, "the end of the index", keyed(s[suiteIndex], "suite"), map[string]float64{"s": 0, "t": 2*3 - 1})
+		expectValues(t, "the end of the index", keyed(s[suiteIndex], "suite"), map[string]float64{"s": 0, "t": 2*3 - 1})
 		for _, point := range s[suiteIndex] {
 			if point.metric["suite"] == "s" && math.Abs(point.Value) > 1e-9 {
 				t.Errorf("the index moved to %v, though its changes cancel out", point)
@@ -95,9 +95,9 @@ func TestDashboardsGiveTheRightFigures(t *testing.T) {
 		}
 
 		s = d.show(t, series.OverviewDashboard, commitTime(1).Add(-time.Minute), commitTime(2).Add(time.Minute), selection{"suite": {"t"}})
-		expectFigures(t, "movers of a day", keyed(s[topMovers+"change"], "workload"), map[string]float64{"one": 0, "two": 2})
+		expectValues(t, "movers of a day", keyed(s[topMovers+"change"], "workload"), map[string]float64{"one": 0, "two": 2})
 		s = d.show(t, series.OverviewDashboard, from, commitTime(1).Add(time.Minute), selection{"suite": {"t"}})
-		expectFigures(t, "largest change of a past range", keyed(s[largestChange], "commit"), map[string]float64{commitHash(1): 1})
+		expectValues(t, "largest change of a past range", keyed(s[largestChange], "commit"), map[string]float64{commitHash(1): 1})
 	})
 
 	t.Run("compare", func(t *testing.T) {
@@ -111,10 +111,10 @@ func TestDashboardsGiveTheRightFigures(t *testing.T) {
 			"a pull request":          {selection{"branch": {"pr/1"}}, map[string]float64{"steady unchanged": 1, "doubles worse": 1, "comes unchanged": 1}},
 		} {
 			s := d.show(t, series.CompareDashboard, from, to, c.picks)
-			expectFigures(t, name, keyed(s["Workloads/verdict"], "workload", "verdict"), c.want)
+			expectValues(t, name, keyed(s["Workloads/verdict"], "workload", "verdict"), c.want)
 		}
 		s := d.show(t, series.CompareDashboard, from, to, selection{"branch": {"pr/1"}})
-		expectFigures(t, "warnings", keyed(s["Runs and their warnings/runs"], "side", "warning"), map[string]float64{
+		expectValues(t, "warnings", keyed(s["Runs and their warnings/runs"], "side", "warning"), map[string]float64{
 			"base none": float64(commitTime(4).UnixMilli()),
 			`head line 1: left out the field "remark", which is neither a number nor a label`: float64(commitTime(5).UnixMilli()),
 		})
@@ -133,9 +133,9 @@ func TestDashboardsGiveWhatSlangPublished(t *testing.T) {
 
 	got := map[string]string{}
 	for _, group := range []string{"compiler", "api"} {
-		add := func(figure, workload, value string) {
+		add := func(column, workload, value string) {
 			name, _, _ := strings.Cut(workload, "/")
-			got[group+" "+figure+" "+name] = value
+			got[group+" "+column+" "+name] = value
 		}
 		s := d.show(t, series.OverviewDashboard, from, to, selection{"group": {group}})
 		start, end := keyed(s[topMovers+"start"], "workload"), keyed(s[topMovers+"end"], "workload")

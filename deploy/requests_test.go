@@ -20,16 +20,16 @@ func soonAfter(commit int) time.Time {
 	return commitTime(commit).Truncate(time.Minute).Add(3 * time.Minute)
 }
 
-func instants(at time.Time, exprs ...string) (questions []question) {
+func instants(at time.Time, exprs ...string) (apiRequests []apiRequest) {
 	for _, expr := range exprs {
-		questions = append(questions, instant(expr, at))
+		apiRequests = append(apiRequests, instant(expr, at))
 	}
-	return questions
+	return apiRequests
 }
 
-func questionsWithData(now time.Time) map[string][]question {
+func requestsWithData(now time.Time) map[string][]apiRequest {
 	first, rerun, last := soonAfter(0), soonAfter(25), soonAfter(seededCommits-1)
-	return map[string][]question{
+	return map[string][]apiRequest{
 		"selectors": instants(rerun,
 			`bench_track_seconds`,
 			`bench_result_seconds`,
@@ -170,8 +170,8 @@ func questionsWithData(now time.Time) map[string][]question {
 	}
 }
 
-func questionsWithoutData(now time.Time) []question {
-	return []question{
+func requestsWithoutData(now time.Time) []apiRequest {
+	return []apiRequest{
 		instant(`bench_track_seconds`, now),
 		instant(`bench_track_seconds`, commitTime(3).Add(-time.Millisecond)),
 		instant(`bench_track_seconds[1y]`, epoch),
@@ -187,9 +187,9 @@ func questionsWithoutData(now time.Time) []question {
 	}
 }
 
-// faultyQuestions are listed by the errorType that they get.
-func faultyQuestions(now time.Time) map[string][]question {
-	return map[string][]question{
+// invalidRequests are listed by the errorType that they get.
+func invalidRequests(now time.Time) map[string][]apiRequest {
+	return map[string][]apiRequest{
 		"bad_data": append(instants(now,
 			``,
 			`sum(`,
@@ -199,9 +199,9 @@ func faultyQuestions(now time.Time) map[string][]question {
 			`rate(bench_track_seconds)`,
 			`bench_track_seconds[1h] * 2`,
 		),
-			question{"query", url.Values{"query": {"1"}, "time": {"yesterday"}}},
-			question{"query", url.Values{"query": {"1"}, "timeout": {"soon"}}},
-			question{"query_range", url.Values{"query": {"1"}, "step": {"1m"}}},
+			apiRequest{"query", url.Values{"query": {"1"}, "time": {"yesterday"}}},
+			apiRequest{"query", url.Values{"query": {"1"}, "timeout": {"soon"}}},
+			apiRequest{"query_range", url.Values{"query": {"1"}, "step": {"1m"}}},
 			ranged(take+`[1d]`, epoch, now, "1d"),
 			ranged(take, now, epoch, "1d"),
 			ranged(take, epoch, now, "0"),
