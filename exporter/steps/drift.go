@@ -6,22 +6,26 @@ import (
 )
 
 const (
-	// minSpan is the fewest points that a drift builds up over.
+	// minSpan is the length of the shortest drift, in points.
 	minSpan = 8
-	// sharpSigmas is the jump between neighbouring points that no drift hides.
+	// A jump of sharpSigmas between neighbouring points is always a sudden step, and
+	// never part of a drift.
 	sharpSigmas = 6
-	// A ramp must fit better than a single step by rampCost, in squared sigmas.
-	// It is let off stepCredit for each further step that it replaces, and up to
-	// recentStepCredit if the last is so recent that it may be the drift going on.
+	// A ramp must fit better than a single step by rampCost, in units of the variance.
+	// That requirement drops by stepCredit for each further step that the ramp
+	// replaces. It drops by up to recentStepCredit more if the last of several steps
+	// is recent, because that one may be the drift still going on.
 	rampCost         = 20
 	stepCredit       = 24
 	recentStepCredit = 45
-	// driftSigmas is the smallest drift, against the noise around it.
+	// driftSigmas is the smallest drift, in standard deviations of the noise around
+	// it.
 	driftSigmas = 1.8
 )
 
-// explain returns the changes between from and to, where steps were found at
-// cuts: one drift if that fits, or else those on either side of the sharpest step.
+// classify decides whether the steps at cuts, between from and to, are sudden
+// steps or drifts. If one drift fits the whole range, it returns that. Otherwise
+// it keeps the sharpest step and recurses on both sides of it.
 func (s *series) classify(from, to int, cuts []int) []change {
 	bounds := slices.Concat([]int{from}, cuts, []int{to})
 	sharpest, jump := 0, 0.0
@@ -42,8 +46,8 @@ func (s *series) classify(from, to int, cuts []int) []change {
 	return slices.Concat(s.classify(from, cut, cuts[:sharpest]), []change{{start: cut, end: cut}}, s.classify(cut, to, cuts[sharpest+1:]))
 }
 
-// drift fits one ramp to the pieces between bounds, and reports whether it is
-// a better account of them than their steps.
+// drift fits one ramp to all the segments between bounds, and reports whether the
+// ramp is significant and fits them better than their steps do.
 func (s *series) drift(bounds []int) (change, bool) {
 	from, to := bounds[0], bounds[len(bounds)-1]
 	if to-from < minSpan+minLevel {
@@ -63,7 +67,8 @@ func (s *series) drift(bounds []int) (change, bool) {
 	autocorrelation := correlation(sumLagged, sumSquares, n)
 	variance := stddev * stddev * varianceInflation(autocorrelation, n)
 	againstNoise := func(autocorrelation float64) float64 {
-		// Both of its ends were searched for.
+		// The search penalty is higher than for a step, because both the start and the end
+		// of the ramp were searched for.
 		return studentNegLogP(math.Sqrt(r.gain/varianceInflation(autocorrelation, n))/stddev, n-4) - 1.5*math.Log(n)
 	}
 	if againstNoise(autocorrelation) < minAgainstNoise || math.Abs(r.rise) < max(driftSigmas*stddev, s.scaled(minRelativeChange, s.x[from])) {
@@ -73,18 +78,19 @@ func (s *series) drift(bounds []int) (change, bool) {
 	if !s.beatsSteps(r, sums, bounds, variance) {
 		return change{}, false
 	}
-	// Noise hides its foot, so it is dated from where it shows.
+	// Noise hides the start of a ramp, so date the drift from where it rises above the
+	// noise.
 	hidden := int(float64(r.end-r.start) * min(math.Sqrt(variance)/math.Abs(r.rise), 0.25))
 	return change{start: from + r.start + hidden, end: from + r.end, evidence: againstNoise(worstCorrelation(autocorrelation, n))}, true
 }
 
-// beatsSteps reports whether r fits better than flat pieces between bounds.
+// beatsSteps reports whether r fits better than flat segments between bounds.
 func (s *series) beatsSteps(r ramp, sums prefixSums, bounds []int, variance float64) bool {
 	from, steps := bounds[0], len(bounds)-2
 	if steps == 0 {
 		return r.gain-sums.bestStepGain() > rampCost*variance
 	}
-	// A step well clear of the ramp is no part of it.
+	// A step far before or after the ramp cannot be part of it.
 	if margin := minTolerance + (r.end-r.start)/2; bounds[1]-from < r.start-margin || bounds[steps]-from > r.end+margin {
 		return false
 	}
@@ -103,10 +109,12 @@ func (s *series) beatsSteps(r ramp, sums prefixSums, bounds []int, variance floa
 	return r.gain-gain > cost*variance
 }
 
-// sharpness is the jump at cut, in units of how far the points around it move.
+// sharpness returns the size of the jump at cut, relative to the usual movement
+// between the points around it.
 func (s *series) sharpness(from, cut, to int) float64 {
 	jump := s.median(s.x[cut:min(to, cut+minLevel)]) - s.median(s.x[max(from, cut-minLevel):cut])
-	// With little noise, a drift itself sets the pace.
+	// In a drift with little noise, every point is many sigmas from the one before. So
+	// also compare the jump with the local slope.
 	around := s.x[max(cut-minLevel, 0):min(cut+minLevel, len(s.x))]
 	gaps := s.scratch[:len(around)-1]
 	for i := range gaps {
@@ -115,8 +123,8 @@ func (s *series) sharpness(from, cut, to int) float64 {
 	return math.Abs(jump) / max(s.sigma, median(gaps))
 }
 
-// despiked returns the points between from and to, each pulled in towards the
-// median of its neighbours.
+// despiked returns the points between from and to, with each spike clipped to near
+// the median of its neighbours, so that it cannot skew a least-squares fit.
 func (s *series) despiked(from, to int) []float64 {
 	x, limit := s.x[from:to], clipSigmas*s.sigma
 	y := slices.Clone(x)

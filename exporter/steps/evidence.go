@@ -3,36 +3,41 @@ package steps
 import "math"
 
 const (
-	// window is the most points on either side that a step is judged on.
+	// window is the most points on each side of a boundary that are used to test it.
 	window = 120
-	// winsorSigmas is the distance past which an outlier pulls no harder on a mean.
+	// winsorSigmas limits the effect of outliers on a mean: a point further than this
+	// from the median is treated as if it were at this distance.
 	winsorSigmas = 2.5
-	// borrowed is the most points' worth that the noise of the whole series
-	// counts for beside that of the points at hand.
+	// priorPoints is the most weight, in points, that the noise of the whole series
+	// gets when it is pooled with the noise around a boundary.
 	priorPoints = 5
-	// A second mode of noise is seldom further off than modeSigmas, or than
-	// modeChange of the level.
+	// Some noise is bimodal. Its second mode is seldom further from the first than
+	// modeSigmas standard deviations, or than modeChange of the level.
 	modeSigmas = 2
 	modeChange = 0.05
-	// countable is the number of points from which flukes can be told by counting.
+	// countablePoints is the number of points needed to estimate the rate of outliers
+	// by counting them.
 	countablePoints = 30
-	// Noise is not taken to wander more than jumpCorrelation across a boundary
-	// as sharp as jumpSigmas.
+	// Where the series jumps by jumpSigmas or more between neighbouring points, the
+	// autocorrelation of the noise is capped at jumpCorrelation.
 	jumpSigmas      = 4
 	jumpCorrelation = 0.6
 )
 
-// A side sums up the points on one side of a boundary, with outliers pulled in.
+// A side holds statistics of the points on one side of a boundary. The mean and
+// the sums are winsorized, which means that outliers are clipped first.
 type side struct {
 	x            []float64
 	median, mean float64
-	// squares and lagged sum the products of each residual with itself and the last.
+	// sumSquares is the sum of the squared residuals, and sumLagged the sum of each
+	// residual times the one before it.
 	sumSquares, sumLagged float64
 }
 
 func (s *series) side(x []float64) side {
 	d := side{x: x, median: s.median(x)}
-	// This stretch may be noisier than the rest of the series.
+	// This segment may be noisier than the rest of the series. If so, widen the limit
+	// using the segment's own median absolute deviation.
 	limit := winsorSigmas * s.sigma
 	var sum float64
 	for _, v := range x {
@@ -61,16 +66,19 @@ func (s *series) side(x []float64) side {
 // A contrast compares the two sides of a boundary.
 type contrast struct {
 	short, long side
-	// size is the distance between their means, and scatter the noise about them.
+	// size is the distance between the two means, and stddev the pooled standard
+	// deviation around them.
 	size, stddev float64
-	// boldness is the logarithm of how far size is beyond a likely second mode.
+	// separation is the logarithm of size over the likely distance of a second mode of
+	// the noise, from 0 to ln 10. If it is high, the step is too large and too clean
+	// to be such a mode.
 	separation float64
-	// correlation is that of neighbouring residuals.
+	// correlation is the lag-one autocorrelation of the residuals.
 	correlation      float64
 	degreesOfFreedom float64
 }
 
-// contrast compares the pieces that meet at cut, start at from and end at to.
+// contrast compares the segment [from, cut) with the segment [cut, to).
 func (s *series) contrast(from, cut, to int) contrast {
 	c := contrast{long: s.side(s.x[max(from, cut-window):cut]), short: s.side(s.x[cut:min(to, cut+window)])}
 	if len(c.short.x) > len(c.long.x) {
@@ -83,8 +91,8 @@ func (s *series) contrast(from, cut, to int) contrast {
 	c.degreesOfFreedom = max(m+n-2+extra, 1)
 	c.stddev = max(math.Sqrt((sumSquares+extra*s.sigma*s.sigma)/c.degreesOfFreedom), s.floor)
 	c.correlation = correlation(c.short.sumLagged+c.long.sumLagged, sumSquares, m+n)
-	// Wandering does not jump. Where the series does, the residuals look
-	// correlated because they hold smaller steps.
+	// Autocorrelated noise moves gradually. If the series jumps here, the residuals
+	// probably look correlated only because they contain smaller steps.
 	if c.correlation > jumpCorrelation && s.sharpness(from, cut, to) >= jumpSigmas {
 		c.correlation = jumpCorrelation
 	}
@@ -94,34 +102,38 @@ func (s *series) contrast(from, cut, to int) contrast {
 	return c
 }
 
-// looks is the evidence that it costs to have tried every place for the boundary.
+// searchPenalty is subtracted from the evidence to correct for multiple
+// comparisons: every point was tried as the boundary.
 func (c contrast) searchPenalty() float64 {
 	return math.Log(float64(len(c.short.x) + len(c.long.x)))
 }
 
-// againstNoise is the evidence that bell-shaped noise, with a lag-one
-// correlation of r, did not make the contrast.
+// againstNoise returns the evidence (-ln p, from a t-test) that the difference of
+// the means is not due to Gaussian noise with a lag-one autocorrelation of r.
 func (c contrast) againstNoise(r float64) float64 {
 	m, n, variance := float64(len(c.short.x)), float64(len(c.long.x)), c.stddev*c.stddev
 	t := c.size / math.Sqrt(max(variance, c.short.sumSquares/m)*varianceInflation(r, m)/m+variance*varianceInflation(r, n)/n)
 	return studentNegLogP(t, c.degreesOfFreedom) - c.searchPenalty()
 }
 
-// evidence is the lesser of that against noise and that against flukes.
+// evidence returns the weaker result of the two tests, against noise and against
+// outliers. It assumes a pessimistic autocorrelation, because alerts depend on it.
 func (s *series) evidence(c contrast) float64 {
 	r := worstCorrelation(c.correlation, float64(len(c.short.x)+len(c.long.x)))
 	return min(c.againstNoise(r), s.againstOutliers(c))
 }
 
-// againstOutliers is the evidence that the short side is not a run of outliers,
-// or of the rarer of two values. It goes by how often the long side strays as far.
+// againstOutliers returns the evidence (-ln p) that the short side is not just a
+// run of outliers, or of the rarer value of bimodal noise. It compares how often
+// each side has points far out in the direction of the step.
 func (s *series) againstOutliers(c contrast) float64 {
 	direction := math.Copysign(1, c.short.mean-c.long.mean)
 	m, n := len(c.short.x), len(c.long.x)
 	for i, v := range c.short.x {
 		s.scratch[i] = v * direction
 	}
-	// Far means as far as most of the short side, or else half the way there.
+	// A point counts as far out if it passes either of two marks: the value that three
+	// quarters of the short side pass, or the midpoint of the two means.
 	edge := min(nth(s.scratch[:m], m/4)-minSigma, c.long.mean*direction+c.size/2)
 	hits, longHits := countBeyond(c.short.x, direction, edge), countBeyond(c.long.x, direction, edge)
 	if hits*n <= longHits*m {
@@ -129,8 +141,9 @@ func (s *series) againstOutliers(c contrast) float64 {
 	}
 	evidence := betaBinomialNegLogP(float64(hits), float64(m), float64(longHits), float64(n)) - c.searchPenalty()
 
-	// Counting cannot get far in a short history, but few flukes are both far
-	// off and close together.
+	// In a short history, counts alone give little evidence. So add some for a well
+	// separated step: outliers are seldom both far from the level and close to each
+	// other.
 	if longHits == 0 {
 		weight := 1.0
 		if m >= minLevel {

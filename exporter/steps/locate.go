@@ -5,17 +5,19 @@ import (
 	"slices"
 )
 
-// tails is the degrees of freedom of the Student's t that stands for the noise.
+// noiseDegreesOfFreedom is the parameter of the Student's t distribution that
+// models the noise. A low value gives heavy tails, which tolerate outliers.
 const noiseDegreesOfFreedom = 5
 
-// place moves each of the inner bounds to where the points best divide.
+// locate moves each inner boundary to the index that most likely separates its two
+// levels.
 func (s *series) locate(bounds []int) {
 	for i := 1; i < len(bounds)-1; i++ {
 		cut := bounds[i]
 		from, to := max(bounds[i-1], cut-window), min(bounds[i+1], cut+window)
 		left, right := s.side(s.x[from:cut]), s.side(s.x[cut:to])
 		stddev := max(math.Sqrt((left.sumSquares+right.sumSquares)/float64(to-from)), s.sigma/2)
-		// A point further than this from both levels speaks for neither.
+		// Distances are clipped to limit, so a point far from both levels favours neither.
 		limit := max(math.Abs(right.mean-left.mean), clipSigmas*stddev)
 		misfit := func(d float64) float64 {
 			d = clip(d, limit) / stddev
@@ -33,9 +35,10 @@ func (s *series) locate(bounds []int) {
 	}
 }
 
-// likeliest picks an index by its log odds, which it overwrites. The median is
-// seldom far out, and the peak beside it is more often exact. A tie goes to the
-// later index, since an outlier is not yet the new level.
+// likeliest picks an index given the log odds of each, which it overwrites. It
+// uses about the median of the distribution, which is seldom far wrong, unless the
+// mode is next to the median, in which case the mode is more often exact. A tie
+// goes to the later index, so that an outlier stays with the old level.
 func likeliest(odds []float64) int {
 	best, peak, total := slices.Max(odds), 0, 0.0
 	for k, o := range odds {

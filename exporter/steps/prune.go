@@ -6,35 +6,41 @@ import (
 )
 
 const (
-	// A step needs this much evidence against noise, and against flukes. The
-	// first is high because real noise wanders more than any model of it.
+	// A step needs this much evidence against noise, and against outliers. The first
+	// threshold is high because real noise has more slow variation than the model
+	// allows for.
 	minAgainstNoise    = 8
 	minAgainstOutliers = 4
-	// A step of up to recentSigmas needs recentCost more, which wears off over
-	// recentPoints: it is tried anew at every point, and its place is not yet sure.
+	// A recent step of up to recentSigmas needs recentCost more evidence, and a larger
+	// one a part of that. The extra falls to 0 over recentPoints. It is needed because
+	// the test is repeated after every new point, and because the index of a recent
+	// step is still uncertain.
 	recentSigmas = 3
 	recentCost   = 18
 	recentPoints = 60
-	// A level of up to briefPoints between two others needs briefCost more against
-	// flukes: its end was searched for as well as its start.
+	// A level of up to briefPoints between two others needs briefCost more evidence
+	// against outliers, because its end was searched for as well as its start.
 	briefPoints = 12
 	briefCost   = 1.5
-	// separationDiscount is the evidence that a step is let off per unit of boldness,
-	// down to minDiscounted.
+	// The evidence needed against noise falls by separationDiscount for each unit of a
+	// contrast's separation, but not below minDiscounted.
 	separationDiscount = 6
 	minDiscounted      = 3
-	// minStepSigmas is the smallest step, against the noise around it.
+	// minStepSigmas is the smallest step, in standard deviations of the noise around
+	// it.
 	minStepSigmas = 0.9
-	// promising is the strength at which a boundary is worth a closer look.
+	// candidateStrength is the strength that a boundary needs to survive the first
+	// round of pruning, after which it is moved to its best index and tested again.
 	candidateStrength = 0.4
-	// longHistory is the number of points that show how a series behaves.
+	// longHistory is the number of points needed to know how a series usually behaves.
 	longHistory = 40
 )
 
-// settle returns those of cuts that are steps, each in its best place.
+// refine returns the cuts that pass the tests for a step, each moved to its most
+// likely index.
 func (s *series) refine(cuts []int) []int {
 	bounds := slices.Concat([]int{0}, cuts, []int{len(s.x)})
-	// A boundary may be weak only because it is misplaced.
+	// Prune leniently at first: a boundary may be weak only because its index is off.
 	bounds = s.prune(bounds, candidateStrength)
 	s.locate(bounds)
 	for {
@@ -46,7 +52,9 @@ func (s *series) refine(cuts []int) []int {
 	}
 }
 
-// prune drops the weakest of the inner bounds until all have the least strength.
+// prune removes the weakest inner boundary until all that remain have a strength
+// of at least threshold. Each removal merges two segments, so the boundaries next
+// to it are rated again.
 func (s *series) prune(bounds []int, threshold float64) []int {
 	strengths := make([]float64, len(bounds)-2)
 	rate := func(i int) {
@@ -70,18 +78,20 @@ func (s *series) prune(bounds []int, threshold float64) []int {
 	return bounds
 }
 
-// strength rates the boundary at cut between the pieces that start at from and
-// end at to. It is 1 or more for a step.
+// strength rates the boundary between the segments [from, cut) and [cut, to), as
+// the ratio of what it has to what a step needs. So it is 1 or more for a step.
 func (s *series) strength(from, cut, to int) float64 {
 	c := s.contrast(from, cut, to)
 	if !s.isLevel(from, cut) || !s.isLevel(cut, to) {
-		// Of a spike's two edges, the lesser goes first.
+		// This is an edge of a spike. Rank it below all other boundaries, and so that the
+		// smaller edge is removed first.
 		return -1 / (1 + c.size)
 	}
 	small := min(recentSigmas*c.stddev/c.size, 1)
 	history := min(float64(cut)/longHistory, 1)
 	need := minAgainstNoise + recentCost*s.recency(cut)*history*small*small - separationDiscount*c.separation
-	// With the looks added back, the ratios keep their order below 0 evidence.
+	// The evidence can be negative. Adding the search penalty back to both terms keeps
+	// the ratio positive, so that weak boundaries are still ranked correctly.
 	strength := min(
 		(c.againstNoise(c.correlation)+c.searchPenalty())/(max(need, minDiscounted)+c.searchPenalty()),
 		c.size/max(minStepSigmas*c.stddev, s.scaled(minRelativeChange, c.long.mean)),
@@ -91,7 +101,8 @@ func (s *series) strength(from, cut, to int) float64 {
 		return strength
 	}
 	need = minAgainstOutliers
-	// Two points have passed a stricter test in isLevel.
+	// A level of two points needs no extra evidence: it has passed a stricter test in
+	// isLevel.
 	brief := func(points int) bool { return minLevel <= points && points <= briefPoints }
 	if from > 0 && brief(cut-from) || to < len(s.x) && brief(to-cut) {
 		need += briefCost
@@ -99,13 +110,16 @@ func (s *series) strength(from, cut, to int) float64 {
 	return min(strength, (s.againstOutliers(c)+c.searchPenalty())/(need+c.searchPenalty()))
 }
 
-// youth falls from 1 to 0 as points come after cut.
+// recency is 1 for a cut at the end of the series, and falls to 0 once
+// recentPoints follow it.
 func (s *series) recency(cut int) float64 {
 	return max(1-float64(len(s.x)-cut)/recentPoints, 0)
 }
 
-// isLevel reports whether a piece is long enough to be a level. Two points are
-// if the series has moved on, and has no other outliers to compare them with.
+// isLevel reports whether a segment is long enough to be a level. That takes
+// minLevel points, with one exception. Two points are enough if a long history
+// precedes them, another level follows, and no other jump nearby is nearly as
+// large, since they are then unlikely to be outliers.
 func (s *series) isLevel(from, to int) bool {
 	if to-from != 2 {
 		return to-from >= minLevel

@@ -1,10 +1,12 @@
 package steps
 
-// A ramp is level before start, rises evenly, and is level again from end.
+// A ramp is flat before start, changes linearly by rise, and is flat again from
+// end.
 type ramp struct {
 	start, end int
 	base, rise float64
-	// gain is the sum of squares that it saves over a flat line.
+	// gain is how much it reduces the sum of squared residuals, compared with a flat
+	// line.
 	gain float64
 }
 
@@ -12,11 +14,13 @@ func (r ramp) at(i int) float64 {
 	return r.base + r.rise*float64(min(max(i+1, r.start), r.end)-r.start)/float64(r.end-r.start)
 }
 
-// sums fits shapes to a series by least squares, each in constant time.
+// prefixSums holds running sums of a series, with which a step or a ramp can be
+// fitted by least squares in constant time.
 type prefixSums struct {
 	n    int
 	mean float64
-	// plain[i] sums the first i residuals, and weighted[i] each times its place from 1.
+	// plain[i] is the sum of the first i deviations from the mean. weighted[i] is the
+	// same with each multiplied by its position, counting from 1.
 	plain, weighted []float64
 }
 
@@ -35,12 +39,13 @@ func newPrefixSums(y []float64) prefixSums {
 	return s
 }
 
-// level returns how far the mean of a piece is from that of the series.
+// level returns the mean of a segment minus the mean of the series.
 func (s prefixSums) level(from, to int) float64 {
 	return (s.plain[to] - s.plain[from]) / float64(to-from)
 }
 
-// flatGain is the sum of squares saved by giving a piece its own level.
+// flatGain returns how much the sum of squared residuals falls when a segment gets
+// its own mean.
 func (s prefixSums) flatGain(from, to int) float64 {
 	sum := s.plain[to] - s.plain[from]
 	return sum * sum / float64(to-from)
@@ -56,7 +61,8 @@ func (s prefixSums) bestStepGain() float64 {
 
 func (s prefixSums) fit(start, end int) ramp {
 	n, span, after := float64(s.n), float64(end-start), float64(s.n-end)
-	// The sums of the shape, which runs from 0 to 1, of its square, and of it times the series.
+	// This is a linear regression of the series on a ramp that goes from 0 to 1. It
+	// needs the sums of that ramp, of its square, and of its product with the series.
 	sum := (span+1)/2 + after
 	sumSquares := (span+1)*(2*span+1)/(6*span) + after
 	product := (s.weighted[end]-s.weighted[start]-float64(start)*(s.plain[end]-s.plain[start]))/span - s.plain[end]
@@ -64,7 +70,9 @@ func (s prefixSums) fit(start, end int) ramp {
 	return ramp{start: start, end: end, base: s.mean - rise*sum/n, rise: rise, gain: rise * product}
 }
 
-// bestRamp searches a coarse grid, and then ever finer ones around the best so far.
+// bestRamp returns the ramp with the highest gain that it can find. Trying every
+// start and end would take quadratic time, so it searches a coarse grid, and then
+// finer and finer grids around the best so far.
 func (s prefixSums) bestRamp() ramp {
 	best := s.fit(1, s.n)
 	for stride, radius := max(s.n/12, 1), s.n; ; stride, radius = max(stride/2, 1), stride {

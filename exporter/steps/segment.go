@@ -6,18 +6,21 @@ import (
 )
 
 const (
-	// clipSigmas is the distance past which a point costs no more.
+	// clipSigmas caps the loss: a point further than this from its level costs no more
+	// than one at this distance.
 	clipSigmas = 3
-	// stepCost is what a boundary must save, in squared sigmas.
+	// stepCost is the penalty for each boundary, in units of the variance.
 	stepCost = 7
 	// maxLevels bounds the work on a series with many distinct levels.
 	maxLevels = 256
 )
 
-// segment returns the boundaries of the flat pieces that fit s best. With the
-// levels drawn from a short list, that is a shortest path through time.
+// segment returns the boundaries of the flat segments that fit s best. The levels
+// are taken from a short list of candidates, so dynamic programming (as in the
+// Viterbi algorithm) finds the best fit in one pass.
 func (s *series) segment() []int {
-	// A path is the cheapest fit that ends on its level, in a piece from began.
+	// A path is the cheapest fit so far that ends on a given level. Its last segment
+	// starts at the index began.
 	type path struct {
 		level, cost float64
 		began       int
@@ -27,7 +30,8 @@ func (s *series) segment() []int {
 	for k, level := range levels {
 		paths[k].level = level / s.sigma
 	}
-	// For each point: where the last piece begins in the best fit that ends there.
+	// lastSegment[i] is where the last segment starts in the best fit of the points up
+	// to i.
 	lastSegment := make([]int, len(s.x))
 	var best float64
 	for i, x := range s.x {
@@ -54,11 +58,12 @@ func (s *series) segment() []int {
 	return cuts
 }
 
-// candidateLevels covers the values of s at intervals of half a sigma. It may
-// return the scratch space.
+// candidateLevels returns levels that cover the values of s, half a sigma apart,
+// or further apart if there would be more than maxLevels. The result shares memory
+// with s.scratch.
 func (s *series) candidateLevels() []float64 {
 	low, gap := slices.Min(s.x), s.sigma/2
-	// Most series are narrow enough for a grid, which saves sorting them.
+	// Most series have a narrow enough range for a fixed grid, which avoids a sort.
 	if slices.Max(s.x)-low < gap*(maxLevels-1) {
 		var taken [maxLevels]bool
 		levels := s.scratch[:0]

@@ -6,34 +6,43 @@ import (
 )
 
 const (
-	// minRelativeChange is the smallest step that is reported.
+	// minRelativeChange is the smallest step that is reported, as a fraction of the
+	// level.
 	minRelativeChange = 0.004
-	// minSigma stands in for the noise of an exact counter.
+	// minSigma is the noise assumed for a series that has none, such as an exact
+	// counter. It prevents division by zero.
 	minSigma = minRelativeChange / 50
-	// shortHistory is the length past which the spread within runs counts for
-	// less and less, as the points come to tell the noise themselves.
+	// shortHistory is the number of points up to which the spread within runs counts
+	// fully toward the noise. In a longer series it counts less and less, because the
+	// points themselves give a better estimate.
 	shortHistory = 8
-	// A series that has left a value and come straight back minBounces times is
-	// taken to be rounded. An exact one may do so once, in a spike.
+	// A bounce is a move away from a value and straight back to it. A series with
+	// minBounces of them is taken to come from a coarse timer. One is not enough,
+	// because a single spike in an exact series is a bounce too.
 	minBounces = 2
-	// tie is the most that equal values differ by, after arithmetic.
+	// epsilon is the largest difference that counts as floating-point error.
 	epsilon = 1e-12
 )
 
-// A series is points on a scale where noise is the same at every level.
+// A series holds the points, and in x their values on a scale where the noise is
+// the same at every level.
 type series struct {
 	points []Point
 	x      []float64
-	// logs reports that x holds logarithms, as it does if all values are positive.
+	// logScale reports that x holds logarithms, which it does if all values are
+	// positive. Otherwise x holds the values divided by the largest magnitude.
 	logScale bool
-	// whole reports that all values are whole numbers, as exact counts are.
+	// integers reports that all values are whole numbers, as exact counts are.
 	integers bool
-	// noise is the standard deviation that neighbouring points show.
+	// noise is the standard deviation estimated from the differences between
+	// neighbouring points.
 	noise float64
-	// sigma is the noise to reckon with. It is never below floor, which is what
-	// rounding and the spread within runs imply, and is never 0.
+	// sigma is the standard deviation that the detector uses: the larger of noise and
+	// floor. floor is the least noise that rounding and the spread within runs imply,
+	// and is never 0.
 	sigma, floor float64
-	// flickers reports that values recur as those of a coarse timer do.
+	// quantized reports that the same values keep recurring, as they do with a coarse
+	// timer.
 	quantized bool
 	scratch   []float64
 }
@@ -62,7 +71,8 @@ func newSeries(points []Point) *series {
 	return s
 }
 
-// measureNoise goes by the gaps between neighbours, which steps barely touch.
+// measureNoise estimates the noise from the differences between neighbouring
+// points. A step affects only one of those, so it barely changes the estimate.
 func (s *series) measureNoise() {
 	n := len(s.x)
 	gaps := s.scratch[:n-1]
@@ -76,19 +86,20 @@ func (s *series) measureNoise() {
 			bounces++
 		}
 	}
-	// The divisors are those quantiles of |a-b| for standard normal a and b.
-	// The median alone misses noise that has two values.
+	// The divisors are the 80th percentile and the median of |a-b| for standard normal
+	// a and b. The median alone would miss noise that jumps between two values.
 	high := (n - 2) * 4 / 5
 	s.noise = nth(gaps, high) / 1.812
 	s.noise = max(s.noise, nth(gaps[:high+1], (n-2)/2)/0.954)
-	// Both miss a coarse timer that seldom moves.
+	// Both quantiles are 0 for a coarse timer whose reading seldom changes, so use the
+	// size of its tick and how often it moves.
 	if s.quantized = bounces >= minBounces; s.quantized {
 		s.floor = smallest * math.Sqrt(float64(moves)/float64(2*n))
 		s.noise = max(s.noise, s.floor)
 	}
 }
 
-// spread returns the usual spread within a run, on the scale of x.
+// spread returns the median spread within a run, on the scale of x.
 func (s *series) spread() float64 {
 	if !s.logScale {
 		return 0
@@ -99,7 +110,8 @@ func (s *series) spread() float64 {
 	return median(s.scratch)
 }
 
-// share returns a relative change from a level, on the scale of x.
+// scaled converts a relative change from a level to a difference on the scale of
+// x.
 func (s *series) scaled(change, level float64) float64 {
 	if s.logScale {
 		return change
@@ -108,7 +120,8 @@ func (s *series) scaled(change, level float64) float64 {
 }
 
 // withinRounding reports whether a difference of values is a single tick of a
-// coarse timer, which the slightest change can tip over.
+// coarse timer. Such a step proves nothing, because an arbitrarily small change
+// can make the timer round the other way.
 func (s *series) withinRounding(difference float64) bool {
 	difference = math.Abs(difference)
 	repeats := false
@@ -122,8 +135,9 @@ func (s *series) withinRounding(difference float64) bool {
 	if s.integers || !repeats {
 		return false
 	}
-	// Before a timer is seen to flicker, a last decimal digit gives it away,
-	// with repetitions that differ or readings of nothing.
+	// The series may not have bounced yet. It still counts as rounded if the
+	// difference is a power of ten (one unit of the last printed digit), and some
+	// point has repetitions that differ or a value of 0.
 	digits := math.Log10(difference)
 	return s.quantized || math.Abs(digits-math.Round(digits)) < 1e-6 &&
 		slices.ContainsFunc(s.points, func(p Point) bool { return p.Spread > 0 || p.Value == 0 })

@@ -32,7 +32,7 @@ func nth(values []float64, k int) float64 {
 	return values[k]
 }
 
-// median reorders values.
+// median returns the median of values, which it reorders.
 func median(values []float64) float64 {
 	middle := len(values) / 2
 	high := nth(values, middle)
@@ -46,7 +46,8 @@ func median(values []float64) float64 {
 	return low/2 + high/2
 }
 
-// clip is faster than min and max, which must look for NaN.
+// clip limits x to the range from -limit to limit. It is faster than the built-in
+// min and max, which have to handle NaN.
 func clip(x, limit float64) float64 {
 	if x > limit {
 		return limit
@@ -57,14 +58,15 @@ func clip(x, limit float64) float64 {
 	return x
 }
 
-// inflation is the factor by which a lag-one correlation of r widens the
-// variance of a mean of n points.
+// varianceInflation returns the factor by which a lag-one autocorrelation of r
+// increases the variance of the mean of n points.
 func varianceInflation(r, n float64) float64 {
 	return min((1+r)/(1-r), 1+r*(n-1))
 }
 
-// correlation returns the lag-one correlation of n residuals. It errs upwards,
-// since fitting levels to a few points hides much of it.
+// correlation estimates the lag-one autocorrelation of n residuals. It adds a
+// correction, because the plain estimate is too low when levels have been fitted
+// to few points.
 func correlation(sumLagged, sumSquares, n float64) float64 {
 	if sumSquares == 0 {
 		return 0
@@ -73,13 +75,16 @@ func correlation(sumLagged, sumSquares, n float64) float64 {
 	return min(r+(2+8*r)/n, 0.9)
 }
 
-// worstCorrelation raises a correlation by its error, and to that of a restless machine:
-// among thousands of series, some wander and happen not to show it.
+// worstCorrelation returns a pessimistic autocorrelation: r plus its margin of
+// error, and at least 0.6, as on a machine whose speed keeps changing. Among
+// thousands of series, some have autocorrelated noise that by chance does not look
+// so.
 func worstCorrelation(r, n float64) float64 {
 	return min(max(r+min(1.5/math.Sqrt(n), 0.2), 0.6), 0.9)
 }
 
-// studentNegLogP approximates -ln p for a two-sided t-test. It is meant for the tail.
+// studentNegLogP approximates -ln p for a two-sided t-test. It is meant for small
+// p.
 func studentNegLogP(t, degreesOfFreedom float64) float64 {
 	z2 := (degreesOfFreedom - 0.5) * math.Log1p(t*t/degreesOfFreedom)
 	return z2/2 + math.Log1p(z2*math.Pi/2)/2
@@ -92,8 +97,8 @@ func logBeta(a, b float64) float64 {
 	return x + y - z
 }
 
-// betaBinomialNegLogP is -ln of the chance of so many hits in a number of tries, at a
-// rate that is known only from hitsBefore in triesBefore.
+// betaBinomialNegLogP returns -ln of the probability of hits in tries, when all
+// that is known of the hit rate is that there were hitsBefore in triesBefore.
 func betaBinomialNegLogP(hits, tries, hitsBefore, triesBefore float64) float64 {
 	a, b, misses := hitsBefore+0.5, triesBefore-hitsBefore+0.5, tries-hits
 	return math.Log(tries+1) + logBeta(hits+1, misses+1) + logBeta(a, b) - logBeta(a+hits, b+misses)

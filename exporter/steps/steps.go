@@ -1,9 +1,15 @@
-// Package steps finds lasting changes of level in a series of measurements.
+// Package steps finds change points: lasting changes of level in a series of
+// measurements.
 //
-// It fits flat pieces under a loss that outliers cannot dominate, keeps the
-// boundaries that the series' own noise does not explain, and joins those that
-// one slope explains better into a drift. It has no state and no settings:
-// docs/detection.md gives the method.
+// [Detect] works in three stages. It splits the series into flat segments, with a
+// capped loss so that outliers cannot dominate the fit. It then drops each
+// boundary that noise or a run of outliers could explain. Last, it replaces steps
+// that one slope fits better with a single gradual step, called a drift.
+// docs/detection.md describes the method and how well it scores.
+//
+// The package has no state and no settings. The same points always give the same
+// steps, no function modifies its input, and all are safe for concurrent use.
+// Values may be in any unit, and may be zero or negative, but must be finite.
 package steps
 
 import (
@@ -12,30 +18,35 @@ import (
 )
 
 const (
-	// minLevel is the fewest points that confirm a new level.
+	// minLevel is the number of points needed to confirm a new level.
 	minLevel = 3
-	// A change is suspected at once if it is suspectSigmas away from a level of
-	// at least suspectHistory points.
+	// A change is reported as suspected, before minLevel points confirm it, if it is
+	// more than suspectSigmas standard deviations away from a level that has at least
+	// suspectHistory points.
 	suspectSigmas  = 6
 	suspectHistory = 5
-	// minTolerance is how many points any step may move and still be the same step.
+	// minTolerance is how many points a step's index may shift between two calls of
+	// Detect while it still counts as the same step.
 	minTolerance = 5
-	// tolerancePoints is how much further a step the size of its noise may move.
+	// tolerancePoints is the extra shift allowed for a step that is as large as the
+	// noise. Larger steps are located more precisely, and get less.
 	tolerancePoints = 40
-	// pageMargin is the evidence that pages someone who watches a single track.
+	// pageMargin is the evidence needed to alert when only one track is watched.
 	pageMargin = 1.5
 )
 
 // A Point is one measurement of a series. Its numbers must be finite.
 type Point struct {
 	Value float64
-	// Spread is the relative standard deviation of its repetitions, or 0 if unknown.
+	// Spread is the standard deviation of the measurement's repetitions, relative to
+	// Value. It is 0 if unknown.
 	Spread float64
 }
 
 // A Step is a change of level.
 type Step struct {
-	// Index is that of the first point at the new level, or of a drift's first.
+	// Index is the index of the first point at the new level or, for a drift, of the
+	// point where the drift starts.
 	Index int
 	// Span is 0 for a sudden step. For a drift, it is the number of points from
 	// Index over which the change has built up so far.
@@ -53,14 +64,18 @@ type Step struct {
 	// and not how likely it is that a commit caused it.
 	Confidence float64
 
-	// slack is how much further than minTolerance noise may have misplaced it.
+	// tolerance is how many points, on top of minTolerance, noise may have shifted
+	// Index.
 	tolerance int
 }
 
-// Same reports whether s, which Detect returned, and t are one step, as found
-// in a longer and a shorter history: they go the same way, over much the same
-// values, at about the same place. A drift is the same as any part of it.
-// Of t it needs only Index, Span, Before and After.
+// Same reports whether s and t are the same step, found in a longer and in a
+// shorter history. That is so if they go in the same direction, cover much the
+// same range of values, and are at about the same index. A drift is the same as
+// any part of it.
+//
+// s must come from [Detect]. Only Index, Span, Before and After of t are used, so
+// t can be rebuilt from storage.
 func (s Step) Same(t Step) bool {
 	apart := max(s.Index-(t.Index+t.Span), t.Index-(s.Index+s.Span))
 	if (s.After > s.Before) != (t.After > t.Before) || apart > minTolerance+max(s.tolerance, t.tolerance) {
@@ -69,19 +84,23 @@ func (s Step) Same(t Step) bool {
 	if apart <= 0 {
 		return true
 	}
-	// Stairs may be close together, but each begins where the last one ended.
+	// Two separate steps in one direction may be close together too. But the second
+	// starts at the value where the first ended, so their ranges barely overlap.
 	sLow, sHigh := min(s.Before, s.After), max(s.Before, s.After)
 	tLow, tHigh := min(t.Before, t.After), max(t.Before, t.After)
 	return min(sHigh, tHigh)-max(sLow, tLow) >= min(sHigh-sLow, tHigh-tLow)/4
 }
 
-// StandsOut reports whether the evidence for a confirmed step is enough to page
-// someone who watches that many tracks. It reads only s.Evidence.
+// StandsOut reports whether a confirmed step has enough evidence to alert on,
+// given the number of tracks being watched. More tracks give more chances of a
+// false alarm, so they need more evidence (a Bonferroni correction). It uses only
+// s.Evidence.
 func (s Step) StandsOut(tracks int) bool {
 	return s.Evidence >= pageMargin+math.Log(float64(max(tracks, 1)))
 }
 
-// Detect returns the steps in points, which are in order of time.
+// Detect returns the steps in points, in order of index. The points must be in
+// order of time. A series of fewer than six points has no steps.
 func Detect(points []Point) []Step {
 	if len(points) < 2*minLevel || !slices.ContainsFunc(points, func(p Point) bool { return p.Value != points[0].Value }) {
 		return nil
@@ -105,7 +124,7 @@ func Detect(points []Point) []Step {
 	return steps
 }
 
-// Level returns the median value of points, of which there must be one or more.
+// Level returns the median value of points, which must not be empty.
 func Level(points []Point) float64 {
 	values := make([]float64, len(points))
 	for i, p := range points {
@@ -114,8 +133,9 @@ func Level(points []Point) float64 {
 	return median(values)
 }
 
-// Noise returns the relative standard deviation of the noise in points, leaving
-// out steps and outliers. It is 0 if there is none, or if it is unknown.
+// Noise returns the standard deviation of the noise in points, relative to their
+// level. Steps and outliers do not count as noise. It returns 0 if there is no
+// noise, or if it cannot be estimated.
 func Noise(points []Point) float64 {
 	if len(points) < minLevel {
 		return 0
@@ -130,16 +150,17 @@ func Noise(points []Point) float64 {
 	return 0
 }
 
-// A change leads from the level that ends at start to the one that begins at
-// end. They are equal unless it is a drift.
+// A change is the transition between two levels. The old level ends at index start
+// and the new one begins at index end; the two are equal except in a drift.
 type change struct {
 	start, end int
 	suspected  bool
-	// A drift is judged as it is fitted, and keeps the result here.
+	// evidence is set only for a drift, where it is computed during the fit.
 	evidence float64
 }
 
-// suspect returns a change that is too recent to be confirmed.
+// suspect looks for a large change in the last few points, too recent to be
+// confirmed. It reports whether there is one.
 func (s *series) suspect(changes []change) (change, bool) {
 	from, n := 0, len(s.x)
 	if len(changes) > 0 {
@@ -156,9 +177,9 @@ func (s *series) suspect(changes []change) (change, bool) {
 	return change{start: i, end: i, suspected: true}, i < n && i-from >= suspectHistory
 }
 
-// levelBefore returns the bounds of the level that changes[i] leaves, or of the
-// last level for len(changes). Where a drift leaves too few points for one, it
-// lends its nearest.
+// levelBefore returns the range of points of the level before changes[i], or of
+// the last level if i is len(changes). If a drift leaves fewer than minLevel
+// points for that level, the range extends into the drift.
 func (s *series) levelBefore(changes []change, i int) (from, to int) {
 	previous, next := change{}, change{start: len(s.x), end: len(s.x)}
 	if i > 0 {
@@ -183,7 +204,7 @@ func (s *series) describe(changes []change, i int) Step {
 	if step.Span == 0 {
 		contrast := s.contrast(from, c.start, to)
 		c.evidence = s.evidence(contrast)
-		// The place of a step is uncertain by the square of noise over size.
+		// The uncertainty of a step's index grows with (noise / size)².
 		uncertainty := contrast.stddev * contrast.stddev * varianceInflation(contrast.correlation, window) / (contrast.size * contrast.size)
 		step.tolerance = int(min(tolerancePoints*uncertainty, window))
 	} else {

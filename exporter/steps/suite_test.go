@@ -18,8 +18,8 @@ const (
 
 var noises = []string{"gaussian", "lognormal", "spikes", "bimodal", "ar1", "quantised", "constant"}
 
-// track returns n points with a kind of noise. The last of them, as many as
-// raised, are five sigmas higher.
+// track returns n points with the named kind of noise. The last raised points are
+// five sigmas higher.
 func track(random *rand.Rand, noise string, n, raised int) []steps.Point {
 	base, sigma := math.Pow(10, 6*random.Float64()-3), []float64{0.005, 0.01, 0.02, 0.05}[random.IntN(4)]
 	last, offset := random.NormFloat64(), 2*random.Float64()
@@ -55,14 +55,16 @@ func track(random *rand.Rand, noise string, n, raised int) []steps.Point {
 	return points
 }
 
-// An opening is a step as it was last seen.
+// An opening is a step that was confirmed during a replay, as it was last seen.
 type opening struct {
 	steps.Step
-	// paged is the number of points at which it first stood out, or 0.
+	// paged is the length of the series when StandsOut first held, or 0 if it never
+	// did.
 	paged int
 }
 
-// replay feeds points one at a time, and returns the steps that ever opened.
+// replay feeds points to Detect one at a time, and returns every step that was
+// ever confirmed.
 func replay(points []steps.Point, tracks int) []opening {
 	var opened []opening
 	for n := 1; n <= len(points); n++ {
