@@ -18,22 +18,26 @@ const (
 	resyncAdvice = `run "benchtail resync"`
 )
 
-// A span is how far back the history goes that a sink should hold.
+// A span is the age of the oldest run that a sink should hold.
 type span time.Duration
 
 func (s span) String() string { return fmt.Sprintf("%d days", (time.Duration(s)+day-1)/day) }
 
-// setting returns a retention that leaves the history room to grow old.
+// setting returns a retention period to recommend, long enough to keep the history
+// for years to come.
 func (s span) setting() string { return fmt.Sprintf("%dy", max(10, time.Duration(s)/year+2)) }
 
-// An extent is the ends of the history that a sink should hold, as of a journal entry.
+// An extent holds the first and last runs that a sink should hold, as of the
+// journal entry head.
 type extent struct {
 	head int64
-	// oldest is by time, and latest by arrival. Both are nil if there is no history.
+	// oldest has the earliest timestamp, and latest arrived last. Both are nil if
+	// there are no runs.
 	oldest, latest *ledger.Run
 }
 
-// extent looks through the runs only after a change: each run that is amiss asks for it.
+// extent returns the current extent. It is cached until the journal grows, because
+// the advice for every run that differs needs it, and computing it scans all runs.
 func (s *Sink) extent(now time.Time) *extent {
 	head, _ := s.ledger.Head()
 	if e := s.lastExtent.Load(); e != nil && e.head == head && (e.oldest == nil || s.project.covers(e.oldest, now)) {
@@ -59,7 +63,7 @@ func (s *Sink) history(now time.Time) span {
 	return span(max(now.Sub(time.UnixMilli(oldest.Time)), 0))
 }
 
-// adviseOn returns what would mend a failed request, if that is known.
+// adviseOn returns advice on how to fix a failed request, or "" if there is none.
 func (s *Sink) adviseOn(err error) string {
 	switch advice := s.explain(err, s.history(time.Now())); {
 	case advice != "":

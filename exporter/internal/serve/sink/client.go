@@ -29,7 +29,7 @@ const (
 	maxReasonBytes = 400
 )
 
-// A client makes a sink's requests. Its errors hold no secret.
+// A client makes a sink's HTTP requests. Its errors never contain secrets.
 type client struct {
 	http   *http.Client
 	config *config.Sink
@@ -43,7 +43,7 @@ func newClient(c *config.Sink) (client, error) {
 	return client{h, c}, err
 }
 
-// A statusError is a reply that is no success.
+// A statusError is a reply with a status other than 2xx.
 type statusError struct {
 	status  int
 	message string
@@ -53,7 +53,8 @@ func (e *statusError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("%d %s: %s", e.status, http.StatusText(e.status), e.message), ": ")
 }
 
-// statusOf returns the status of the reply behind err, or 0.
+// statusOf returns the HTTP status of the reply that caused err, or 0 if there was
+// none.
 func statusOf(err error) int {
 	if e, ok := errors.AsType[*statusError](err); ok {
 		return e.status
@@ -69,18 +70,18 @@ func unauthorized(err error) bool {
 	return statusOf(err) == http.StatusUnauthorized || statusOf(err) == http.StatusForbidden
 }
 
-// neverArrived reports whether a failed write has certainly stored nothing.
+// neverArrived reports whether it is certain that a failed write stored nothing.
 func neverArrived(err error) bool {
 	network, ok := errors.AsType[*net.OpError](err)
 	status := statusOf(err)
 	return ok && network.Op == "dial" || status != 0 && status < http.StatusInternalServerError || status == http.StatusServiceUnavailable
 }
 
-// do returns the body of a successful reply.
+// do sends a request, and returns the body of the reply if its status is 2xx.
 func (c client) do(ctx context.Context, method string, u *url.URL, header http.Header, body []byte) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, method, u.String(), bytes.NewReader(body))
 	if err != nil {
-		return nil, errors.Unwrap(err) // The wrapper repeats the URL.
+		return nil, errors.Unwrap(err) // The outer error has the URL, which may hold a secret.
 	}
 	if header != nil {
 		req.Header = header.Clone()
@@ -106,11 +107,12 @@ func retryAfter(header string) time.Duration {
 	if at, err := http.ParseTime(header); err == nil {
 		return time.Until(at)
 	}
-	seconds, _ := strconv.ParseInt(header, 10, 32) // Anything else is no pause.
+	seconds, _ := strconv.ParseInt(header, 10, 32) // An invalid value gives 0.
 	return time.Duration(seconds) * time.Second
 }
 
-// redact hides the secrets of a request in a reply that repeats them.
+// redact removes the request's secrets from a reply, since some servers echo them
+// in error messages.
 func (c client) redact(reply string, req *http.Request) string {
 	_, password, _ := req.BasicAuth()
 	_, credentials, _ := strings.Cut(req.Header.Get("Authorization"), " ")
@@ -144,7 +146,7 @@ func (c client) get(ctx context.Context, u *url.URL, reply any) error {
 	return decode(body, err, reply)
 }
 
-// post sends a form and, if there is a reply to decode into, decodes its JSON.
+// post sends a form and, unless reply is nil, decodes the JSON response into it.
 func (c client) post(ctx context.Context, u *url.URL, form url.Values, reply any) error {
 	body, err := c.do(ctx, http.MethodPost, u, http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}, []byte(form.Encode()))
 	return decode(body, err, reply)
@@ -160,7 +162,7 @@ func decode(body []byte, err error, reply any) error {
 	return nil
 }
 
-// withParams returns u with more parameters.
+// withParams returns a copy of u with params added.
 func withParams(u *url.URL, params url.Values) *url.URL {
 	with, query := *u, u.Query()
 	maps.Copy(query, params)

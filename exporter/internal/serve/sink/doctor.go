@@ -25,11 +25,12 @@ const (
 	checkContents  = "contents"
 )
 
-// An exam gathers the findings about a sink.
+// A checkup collects the doctor's findings about one sink.
 type checkup struct {
 	subject string
 	history span
-	// suite is that of the latest run, by which this daemon's state is known.
+	// suite is the suite of the latest run. It identifies this daemon's state gauges
+	// on a server that other daemons may share.
 	suite       string
 	stateAdvice string
 	findings    []api.Finding
@@ -43,7 +44,8 @@ func (e *checkup) ok(check, detail string)           { e.add(check, api.FindingO
 func (e *checkup) note(check, detail, advice string) { e.add(check, api.FindingNote, detail, advice) }
 func (e *checkup) fail(check, detail, advice string) { e.add(check, api.FindingFault, detail, advice) }
 
-// covers checks that a setting reaches back as far as the history does.
+// covers checks that a duration setting of the server is at least the age of the
+// history.
 func (e *checkup) covers(check string, setting model.Duration, advice string) {
 	switch detail := fmt.Sprintf("it is %v, and the oldest run is %v old", setting, e.history); {
 	case span(setting) < e.history:
@@ -55,7 +57,8 @@ func (e *checkup) covers(check string, setting model.Duration, advice string) {
 	}
 }
 
-// Examine checks the sink's server and its settings. It stores nothing there.
+// Examine checks the sink's server and its settings, for the doctor command. It
+// writes no samples.
 func (s *Sink) Examine(ctx context.Context, now time.Time) []api.Finding {
 	e := &checkup{subject: "sink " + s.Name(), history: s.history(now), stateAdvice: "have benchtail's /metrics scraped into it"}
 	ends := s.extent(now)
@@ -84,7 +87,8 @@ func (s *Sink) Examine(ctx context.Context, now time.Time) []api.Finding {
 	return e.findings
 }
 
-// spotCheck compares two runs, so that a server that has been wiped is not called equal.
+// spotCheck reads back the oldest and the latest run, so that a server that has
+// been wiped is not reported as equal to the ledger.
 func (s *Sink) spotCheck(ctx context.Context, now time.Time, ends *extent) error {
 	if ends.oldest == nil {
 		_, err := s.read(ctx, &ledger.Run{Time: now.UnixMilli()})

@@ -22,16 +22,17 @@ import (
 
 const valueField, historyMeasurements = "value", "/^bench_/"
 
-// fieldLabels have a new value in each run. As tags they would pass InfluxDB's
-// limit on series within a year.
+// fieldLabels are stored as fields, because they have a new value in each run. As
+// tags they would exceed InfluxDB's limit on series within a year.
 var fieldLabels = []string{series.Commit, series.RunID, series.Tag, series.URL}
 
-// An influxDB is written by the API of version 1 or 2, and read by InfluxQL, which both have.
+// An influxDB is an InfluxDB of version 1 or 2. Writes use that version's API, and
+// reads use InfluxQL, which both support.
 type influxDB struct {
 	client
 	writeURL, queryURL *url.URL
 	database           string
-	// from names the measurements of history.
+	// from is the FROM clause that selects benchtail's measurements.
 	from string
 }
 
@@ -82,7 +83,7 @@ func (db *influxDB) write(ctx context.Context, at int64, samples []sample) error
 }
 
 func (db *influxDB) probe(ctx context.Context) error {
-	if err := db.write(ctx, 0, nil); !errors.As(err, new(*refusal)) { // Version 2 wants a point.
+	if err := db.write(ctx, 0, nil); !errors.As(err, new(*refusal)) { // Version 2 refuses an empty write, which is fine.
 		return err
 	}
 	return nil
@@ -135,7 +136,8 @@ func identifier(name string) string {
 
 var literalEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`)
 
-// where returns the condition on a time, and on the values that l has for some tags.
+// where returns a WHERE clause that matches the time at and, for each of tags, its
+// value in l.
 func where(at int64, l labels.Labels, tags []string) string {
 	condition := fmt.Sprintf(" WHERE time = %dms", at)
 	for _, tag := range tags {
@@ -186,7 +188,7 @@ func (db *influxDB) remove(ctx context.Context, at int64, samples []sample) erro
 		for _, s := range batch {
 			name := s.labels.Get(nameLabel)
 			if len(tags[name]) == 0 {
-				return fmt.Errorf("the server lists no tags of %s", name) // The statement would take every series.
+				return fmt.Errorf("the server lists no tags of %s", name) // Without tags, the DELETE would match every series.
 			}
 			statements = append(statements, "DELETE FROM "+identifier(name)+where(at, s.labels, tags[name]))
 		}
@@ -197,7 +199,8 @@ func (db *influxDB) remove(ctx context.Context, at int64, samples []sample) erro
 	return nil
 }
 
-// A policy is a retention policy. One of a database's is written to.
+// A policy is a retention policy. written is true for the one that the sink writes
+// to.
 type policy struct {
 	name, duration string
 	written        bool
@@ -215,7 +218,9 @@ func (db *influxDB) policies(ctx context.Context) (policies []policy, err error)
 	return policies, err
 }
 
-// checkOtherPolicies fails if a delete would take someone's copy of a run along: InfluxQL cannot confine one to a policy.
+// checkOtherPolicies returns an error if the run has been copied to another
+// retention policy. InfluxQL cannot limit a DELETE to one policy, so the copy
+// would be deleted too.
 func (db *influxDB) checkOtherPolicies(ctx context.Context, at int64, run labels.Labels) error {
 	policies, err := db.policies(ctx)
 	for _, p := range policies {
@@ -225,7 +230,7 @@ func (db *influxDB) checkOtherPolicies(ctx context.Context, at int64, run labels
 		if copies, err := db.query(ctx, "SELECT * FROM "+identifier(p.name)+"."+historyMeasurements+where(at, run, []string{series.Suite})+" LIMIT 1"); err != nil {
 			return err
 		} else if len(copies) > 0 {
-			return fmt.Errorf("the run is also in %s, from which a delete would take it too", identifier(p.name))
+			return fmt.Errorf("the run is also in %s, from which a delete would remove it too", identifier(p.name))
 		}
 	}
 	return err
@@ -239,7 +244,7 @@ func (db *influxDB) explain(err error, history span) string {
 		return "create the bucket " + db.database + ", with no limit on retention"
 	case errorContains(err, "retention policy not found"):
 		return "create that policy, or correct rp in the sink's URL"
-	case errorContains(err, "would take it too"):
+	case errorContains(err, "would remove it too"):
 		return "keep copies of the history in another database"
 	case errorContains(err, "retention policy"):
 		return db.whyMissing(history)

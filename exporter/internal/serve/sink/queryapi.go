@@ -32,14 +32,15 @@ type queryAPI struct {
 // An apiReply is a reply of that API.
 type apiReply[T any] struct {
 	Status string `json:"status"`
-	// Partial is set by a VictoriaMetrics cluster that lacks a node.
+	// Partial is set by a VictoriaMetrics cluster when one of its nodes did not
+	// answer.
 	Partial bool `json:"isPartial"`
 	Data    T    `json:"data"`
 }
 
 func (r *apiReply[T]) check(err error) error {
 	if err == nil && (r.Status != "success" || r.Partial) {
-		return errors.New("the reply is not a whole answer of the Prometheus API")
+		return errors.New("the reply is not a complete answer of the Prometheus API")
 	}
 	return err
 }
@@ -57,7 +58,8 @@ func (q queryAPI) read(ctx context.Context, run *ledger.Run) (samples []sample, 
 		matcher(series.Suite, run.Suite), matcher(series.Branch, run.Branch),
 		matcher(series.Toolchain, run.Toolchain), matcher(series.Machine, run.Machine),
 	}, ",")
-	// Without the commit, the server would look at every series that the suite has ever had.
+	// Metrics that have a commit label are selected by it. Otherwise the server would
+	// scan every series that the suite has ever had.
 	for _, selector := range []string{
 		fmt.Sprintf(`%s=~"%s_.+|%s|%s|%s",%s`, nameLabel, series.Result, series.RunInfo, series.RunTimestamp, series.RunWarning, matcher(series.Commit, run.Commit)),
 		fmt.Sprintf(`%s=~"%s_.+|%s"`, nameLabel, series.Track, series.Spread),
@@ -66,7 +68,8 @@ func (q queryAPI) read(ctx context.Context, run *ledger.Run) (samples []sample, 
 			Metric map[string]string  `json:"metric"`
 			Values []model.SamplePair `json:"values"`
 		}]]
-		// Servers differ by a millisecond in where a range begins and ends.
+		// Servers differ by a millisecond in where a range begins and ends, so ask for a
+		// wider one and filter the points.
 		form := url.Values{"query": {"{" + selector + "," + runner + "}[4ms]"}, "time": {timestamp(run.Time + 2)}}
 		if err := reply.check(q.post(ctx, q.base.JoinPath("api/v1/query"), form, &reply)); err != nil {
 			return nil, err
@@ -82,8 +85,10 @@ func (q queryAPI) read(ctx context.Context, run *ledger.Run) (samples []sample, 
 	return samples, nil
 }
 
-// deleteSeries deletes the series of samples at an endpoint. It looks for
-// series with further labels within lookIn, and spares them.
+// deleteSeries posts to endpoint to delete the series of samples, in the time
+// range deleteIn. A selector also matches series that have extra labels, which
+// belong to other writers. So it first lists the matches in the time range lookIn,
+// and excludes those that have such labels.
 func (q queryAPI) deleteSeries(ctx context.Context, endpoint *url.URL, samples []sample, lookIn, deleteIn url.Values) error {
 	for batch := range slices.Chunk(samples, deleteBatch) {
 		var found apiReply[[]map[string]string]
@@ -105,8 +110,9 @@ func (q queryAPI) deleteSeries(ctx context.Context, endpoint *url.URL, samples [
 	return nil
 }
 
-// matching returns a form that selects the series of samples, and of those
-// that have further labels none with one of the given names.
+// matching returns a form with params and a selector for each sample. Each
+// selector also requires that the series lack those of names, and of its family's
+// labels, that the sample lacks.
 func matching(samples []sample, names []string, params url.Values) url.Values {
 	form := url.Values{}
 	maps.Copy(form, params)

@@ -24,13 +24,15 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
 )
 
-// These tests are about faults and timing. The tests in deploy use real servers.
+// These tests use a fake server to cover errors and timing. The tests in deploy
+// use real servers.
 
 // A receiver stores what it is sent, or fails as told.
 type receiver struct {
 	mu     sync.Mutex
 	stored model.Matrix
-	// fresh has each result since it was last emptied, as "commit workload=value".
+	// fresh lists the results received since it was last cleared, as "commit
+	// workload=value".
 	fresh   []string
 	writes  int
 	largest int
@@ -86,7 +88,8 @@ func (r *receiver) set(change func()) {
 	change()
 }
 
-// fail has every write answered so. A status of 0 ends that.
+// fail makes the receiver answer every write with status and message. A status of
+// 0 restores normal behaviour.
 func (r *receiver) fail(status int, message string) {
 	r.set(func() {
 		r.intercept = func(w http.ResponseWriter, _ []prompb.TimeSeries) bool {
@@ -106,13 +109,15 @@ var at = ledgertest.Day
 type fixture struct {
 	*testing.T
 	*Sink
-	// ledger hides the part of it that the sink has.
+	// ledger is the whole ledger. It shadows the Sink's field, which has only the
+	// deliveries.
 	ledger *ledger.Ledger
 	receiver
 	url string
 }
 
-// newFixture returns a remote-write sink, which settings may change.
+// newFixture returns a remote-write sink with a fake server. If settings is not
+// nil, it may change the sink's configuration.
 func newFixture(t *testing.T, settings func(*config.Sink)) *fixture {
 	r := &fixture{T: t}
 	server := httptest.NewServer(&r.receiver)
@@ -145,7 +150,7 @@ func (r *fixture) must(err error) {
 	}
 }
 
-// work does all that is due at a time.
+// work runs the sink until nothing more is due at now.
 func (r *fixture) work(now time.Time) error {
 	for {
 		if next, err := r.step(r.Context(), now); err != nil || next.After(now) {
@@ -154,7 +159,8 @@ func (r *fixture) work(now time.Time) error {
 	}
 }
 
-// expect works, and checks the state with its counts, and what has arrived since it last did.
+// expect runs the sink, and then checks its state and counts, and the results that
+// have arrived since the last call.
 func (r *fixture) expect(now time.Time, state string, want ...string) {
 	r.Helper()
 	r.must(r.work(now))

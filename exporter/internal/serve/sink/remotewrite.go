@@ -14,7 +14,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/config"
 )
 
-// lossy is the tolerance for VictoriaMetrics, which keeps about 12 digits.
+// victoriaTolerance allows for VictoriaMetrics, which keeps about 12 digits of a
+// value. Any remote-write receiver may be one.
 const victoriaTolerance = 1e-9
 
 // A remoteWrite is any receiver of the remote-write protocol, version 1.
@@ -36,7 +37,8 @@ var remoteWriteHeader = http.Header{
 	"X-Prometheus-Remote-Write-Version": {"0.1.0"},
 }
 
-// These are how Prometheus, Mimir and Thanos refuse a timestamp.
+// These are the messages with which Prometheus, Mimir and Thanos refuse a
+// timestamp.
 var (
 	tooOld = []string{"too old sample", "out of bounds", "timestamp-too-old"}
 	tooNew = []string{"too far in the future", "too-far-in-future"}
@@ -49,7 +51,7 @@ func (w *remoteWrite) write(ctx context.Context, at int64, samples []sample) err
 	}
 	_, err = w.do(ctx, http.MethodPost, w.endpoint, remoteWriteHeader, body)
 	switch status := statusOf(err); {
-	case status != 0 && (errorContains(err, tooOld...) || errorContains(err, tooNew...)): // Prometheus 2 says so with a 500.
+	case status != 0 && (errorContains(err, tooOld...) || errorContains(err, tooNew...)): // Prometheus 2 sends these with status 500.
 		return &refusal{error: err, badTimestamp: true}
 	case slices.Contains(refusingStatuses, status):
 		return &refusal{error: err}
@@ -57,7 +59,7 @@ func (w *remoteWrite) write(ctx context.Context, at int64, samples []sample) err
 	return err
 }
 
-// A writeBuffer is the room in which a request is put together, a series at a time.
+// A writeBuffer is reusable memory for encoding a request, one series at a time.
 type writeBuffer struct {
 	labels []prompb.Label
 	plain  []byte
@@ -69,7 +71,8 @@ func encodeWrite(at int64, samples []sample) ([]byte, error) {
 	b := writeBuffers.Get().(*writeBuffer)
 	defer writeBuffers.Put(b)
 	b.plain = b.plain[:0]
-	// Messages that follow each other are read as one.
+	// Concatenated protobuf messages decode as one, so each series can be encoded as a
+	// request of its own, reusing req.
 	req := prompb.WriteRequest{Timeseries: []prompb.TimeSeries{{Samples: []prompb.Sample{{Timestamp: at}}}}}
 	for _, s := range samples {
 		b.labels = prompb.FromLabels(s.labels, b.labels)
@@ -83,7 +86,8 @@ func encodeWrite(at int64, samples []sample) ([]byte, error) {
 	return s2.EncodeSnappy(nil, b.plain), nil
 }
 
-// refusingStatuses are about the data. Any other fault may pass, or be mended.
+// refusingStatuses mean that the data itself was rejected. Any other error may be
+// temporary or fixable, so the write is tried again.
 var refusingStatuses = []int{http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
 
 func (w *remoteWrite) probe(ctx context.Context) error {
@@ -111,7 +115,7 @@ func (*remoteWrite) whyMissing(history span) string {
 }
 
 func (w *remoteWrite) examine(ctx context.Context, e *checkup) {
-	e.note(checkRetention, "remote write does not tell its retention or its out-of-order window", "see that both exceed "+e.history.String())
+	e.note(checkRetention, "remote write does not report its retention or its out-of-order window", "make sure that both exceed "+e.history.String())
 	if w.base != nil {
 		w.examineState(ctx, e)
 	}

@@ -10,8 +10,9 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// Resync has the sink filled from the ledger, refused samples included. Where
-// it can be read, it is sent only what it lacks.
+// Resync schedules the whole history to be sent again, including samples that the
+// server refused before. A server that can be read back is sent only what it
+// lacks, unless wiped says that it is empty.
 func (s *Sink) Resync(ctx context.Context, wiped bool, now time.Time) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -35,14 +36,16 @@ func (s *Sink) startOver(tx *ledger.DeliveryTx, wiped bool) error {
 	return tx.Rewind(s.key, wiped)
 }
 
-// ErrWriteOnly is the cause when a sink cannot be read back.
+// ErrWriteOnly is the error that [Sink.Check] wraps if the sink cannot be read
+// back.
 var ErrWriteOnly = errors.New("it cannot be read back: give it a query_url")
 
 // checkTime is about how long one call of Check takes.
 const checkTime = time.Second
 
-// Check compares the runs after the first few with the sink's copies, for a
-// moment. It writes nothing to the sink.
+// Check compares runs in the ledger with the server's copies. It skips the first
+// done runs and returns after about a second, so the caller repeats it until all
+// are done. It writes nothing to the server.
 func (s *Sink) Check(ctx context.Context, done int) (api.Checked, error) {
 	if !s.readable {
 		return api.Checked{}, fmt.Errorf("sink %s: %w", s.Name(), ErrWriteOnly)
@@ -75,7 +78,7 @@ func (s *Sink) check(ctx context.Context, run ledger.RunID, now time.Time) (diff
 	if err != nil || d.Pending || !d.Copy.DueAt.IsZero() {
 		return diff, err
 	}
-	// A sink that has been seen to differ is no longer called equal.
+	// Record the outcome, so that a sink that differs is no longer reported as equal.
 	if s.record(d, diff, now); d.Copy.Missing > 0 {
 		d.Copy.Advice = resyncAdvice
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// deliver sends what a sink lacks of a run, going by what it was sent before.
+// deliver sends the samples of a run that the server does not have yet, according
+// to the ledger's record of what was sent before.
 func (s *Sink) deliver(ctx context.Context, run ledger.RunID, now time.Time) error {
 	began := time.Now()
 	d, err := s.ledger.Delivery(ctx, s.key, run)
@@ -60,7 +61,8 @@ func (s *Sink) deliver(ctx context.Context, run ledger.RunID, now time.Time) err
 	return nil
 }
 
-// dispatch sends a parcel, once the ledger has a note that it may be in the sink.
+// dispatch records the attempt in the ledger, and then sends p. In that order, a
+// crash cannot leave samples in the server that the ledger does not know about.
 func (s *Sink) dispatch(ctx context.Context, d *ledger.Delivery, p *pendingWrite, now time.Time) error {
 	if len(p.samples) == 0 {
 		return nil
@@ -71,24 +73,30 @@ func (s *Sink) dispatch(ctx context.Context, d *ledger.Delivery, p *pendingWrite
 	}
 	err := s.send(ctx, d.Run.Time, p)
 	if err != nil && !triedBefore && !p.arrived && neverArrived(err) {
-		// So a correction during an outage leaves no doubt behind.
+		// Nothing reached the server, so forget the attempt. Otherwise, if the run were
+		// corrected during the outage, its old values would be reported as stale.
 		return errors.Join(err, s.update(ctx, now, d, (*ledger.DeliveryTx).Untry))
 	}
 	return err
 }
 
-// A parcel is the samples of one run on their way to the server.
+// A pendingWrite holds the samples of one run while they are being sent, in one or
+// more batches.
 type pendingWrite struct {
 	seq int64
-	// samples are those still to go, and arrived is whether any has.
+	// samples are those not yet sent. arrived reports whether the server has answered
+	// for any of them.
 	samples []sample
 	arrived bool
 	refused []sample
 	refusal *refusal
-	// stale counts the samples that were sent before and no longer stand.
+	// stale counts the samples that were sent earlier and have since been withdrawn or
+	// corrected.
 	stale int
 }
 
+// prepareWrite works out which samples of a run to send, and how many of those
+// sent earlier are now stale.
 func (s *Sink) prepareWrite(d *ledger.Delivery) *pendingWrite {
 	p := &pendingWrite{seq: d.Seq, samples: s.project.all(d)}
 	if len(d.Earlier) == 0 {
@@ -113,7 +121,8 @@ func (s *Sink) prepareWrite(d *ledger.Delivery) *pendingWrite {
 		}
 		held[series] = slices.ContainsFunc(d.Earlier, func(e ledger.Sending) bool { return e.Taken })
 	}
-	// A TSDB keeps the first value of a timestamp, or both: a correction has to wait for a delete.
+	// Given a second value for a timestamp, most TSDBs keep the first or keep both. So
+	// a corrected value is not sent until the old one has been deleted.
 	p.stale = len(stale)
 	p.samples = slices.DeleteFunc(p.samples, func(x sample) bool {
 		return held[x.series()] && !s.overwrites || d.Copy.Refused[x.series()]
@@ -121,7 +130,8 @@ func (s *Sink) prepareWrite(d *ledger.Delivery) *pendingWrite {
 	return p
 }
 
-// recordRefused notes the samples of a parcel that the server refused.
+// recordRefused records in d.Copy the samples of p that the server refused, so
+// that they are not sent again until a resync.
 func (s *Sink) recordRefused(d *ledger.Delivery, p *pendingWrite, now time.Time) {
 	if p.refusal == nil {
 		return
@@ -132,22 +142,26 @@ func (s *Sink) recordRefused(d *ledger.Delivery, p *pendingWrite, now time.Time)
 	s.logOnce(`The server refused samples; they stay in the ledger until "benchtail resync"`, d)
 }
 
-// A refusal is a server's final no to some sample of a batch.
+// A refusal is a permanent error: the server rejected at least one sample of a
+// batch, and would do so again.
 type refusal struct {
 	error
-	// badTimestamp is whether it is about the timestamp, and so about every sample.
+	// badTimestamp reports that the timestamp was rejected. All samples of a run share
+	// it, so all will be refused.
 	badTimestamp bool
-	// local is whether the batch could not even be encoded.
+	// local reports that the batch could not be encoded, so no request was made.
 	local bool
 }
 
 func (r *refusal) Unwrap() error { return r.error }
 
-// maxBisectRequests bounds the search for the refused samples of one batch. It is
-// enough to single out a dozen. Past it, refused parts are set aside whole.
+// maxBisectRequests limits the requests spent on finding the refused samples of
+// one batch. It is enough to isolate about a dozen. After that, each part that is
+// refused is given up on as a whole.
 const maxBisectRequests = 256
 
-// send writes a parcel in batches. After an error it can be called again.
+// send writes the samples of p in batches. After an error it can be called again,
+// and resumes with the batch that failed.
 func (s *Sink) send(ctx context.Context, at int64, p *pendingWrite) error {
 	for len(p.samples) > 0 {
 		batch := p.samples[:min(len(p.samples), s.sending.BatchSamples)]
@@ -161,7 +175,8 @@ func (s *Sink) send(ctx context.Context, at int64, p *pendingWrite) error {
 	return nil
 }
 
-// sendBatch halves a batch that is refused, since servers discard the good samples with the bad.
+// sendBatch writes one batch. If the server refuses it, sendBatch bisects it to
+// find the bad samples, because servers discard the good samples along with them.
 func (s *Sink) sendBatch(ctx context.Context, at int64, p *pendingWrite, batch []sample) error {
 	requests := 0
 	for parts := [][]sample{batch}; len(parts) > 0; {
@@ -170,7 +185,8 @@ func (s *Sink) sendBatch(ctx context.Context, at int64, p *pendingWrite, batch [
 		err := s.write(ctx, at, part)
 		refused, isRefusal := errors.AsType[*refusal](err)
 		if isRefusal && requests == 0 && !refused.badTimestamp && !refused.local {
-			// A server that refuses even no samples is at fault itself.
+			// If the server refuses an empty write too, the problem is not in the samples.
+			// Return the error, so that they are tried again.
 			if err := s.probe(ctx); err != nil {
 				return err
 			}

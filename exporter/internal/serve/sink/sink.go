@@ -1,11 +1,16 @@
-// Package sink projects the ledger's history into a TSDB.
+// Package sink copies the ledger's history to time series databases (TSDBs), and
+// checks that it arrived.
 //
-// A sink follows the journal from a cursor, so an outage delays results and
-// loses none. It sends a run once the run has been quiet for a moment, so that
-// most corrections are made before anything leaves. TSDBs accept samples and
-// then drop them, so it later reads each run back, and mends what differs.
+// A sink follows the ledger's journal with a stored cursor, so an outage or a
+// restart delays results but loses none. It waits until a run has stopped changing
+// before it sends it, so that most corrections happen before the server has seen
+// the old values. A TSDB may accept samples and then drop them, so the sink later
+// reads each run back and repairs any difference. A sink is reported as equal to
+// the ledger only once every run has been read back. It deletes nothing unless
+// allow_deletes is set.
 //
-// The unit of all this is the run: no other of its suite has its timestamp.
+// Sending, reading back and repairing all work on one run at a time. That is
+// possible because no two runs of a suite have the same timestamp.
 package sink
 
 import (
@@ -23,36 +28,41 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/retry"
 )
 
-// maxRetryPause is the longest pause after a server has failed.
+// maxRetryPause is the longest pause before a failed request is tried again.
 const maxRetryPause = 30 * time.Second
 
-// A Sink keeps one server up with the ledger. It is safe for concurrent use.
+// A Sink keeps one server in sync with the ledger. It is safe for concurrent use.
 type Sink struct {
 	target
 	config  config.Sink
 	sending config.Sending
 	project projection
-	// key tells sinks apart in the ledger, so that a new server is filled from the start.
+	// key identifies the sink in the ledger. It changes with the server, so that a new
+	// server is sent the whole history.
 	key    string
 	ledger ledger.Deliveries
 	log    *slog.Logger
 	wake   chan struct{}
 
 	sent, failures atomic.Int64
-	// writeErr and readErr are the last errors, until their kind of request succeeds.
+	// writeErr and readErr are the errors of the last write and the last read-back, or
+	// nil if it succeeded.
 	writeErr, readErr atomic.Pointer[error]
 	lastExtent        atomic.Pointer[extent]
 
-	mu sync.Mutex // held for the work on one run
-	// queue has the runs that were ready to send when last looked for.
+	mu sync.Mutex // held while one run is being sent or read back
+	// queue holds the runs that were ready to send when the ledger was last checked.
 	queue []ledger.RunID
-	// parcel is the run that a failure interrupted.
+	// unfinished is the write that an error interrupted, if any. The next try resumes
+	// it.
 	unfinished *pendingWrite
-	// readAt and auditAt are the earliest times for a read-back and for an audit.
+	// readAt and auditAt are the earliest times for the next read-back and the next
+	// audit.
 	readAt, auditAt time.Time
 	// readPause grows while read-backs fail.
 	readPause time.Duration
-	// logged keeps a year of refused history from being a year of log lines.
+	// logged maps each log message to the reason it was last logged with. Without it,
+	// a server that refuses a year of history would cause a log line for every run.
 	logged map[string]string
 }
 
@@ -79,8 +89,9 @@ func New(settings []config.Sink, sending config.Sending, l ledger.Deliveries, lo
 // Name returns the value of the sink label.
 func (s *Sink) Name() string { return s.config.Name }
 
-// Enrol makes the sink known to the ledger, and must precede all else. If its
-// settings now give it other runs or families than before, it is resynced.
+// Enrol registers the sink in the ledger, and must be called before any other use
+// of it. If the settings have changed which runs or metric families the sink gets,
+// Enrol also starts a resync.
 func (s *Sink) Enrol(ctx context.Context, now time.Time) error {
 	c := &s.config
 	settings := fmt.Sprintf("omit_commits=%t pull_requests=%t max_age=%v readable=%t deletes=%t",
@@ -100,7 +111,8 @@ func (s *Sink) Run(ctx context.Context) {
 		_, grown := s.ledger.Head()
 		var next time.Time
 		retry.Forever(ctx, maxRetryPause, func() (err error) {
-			// A step that had nothing to write says nothing about an earlier failure.
+			// If the step had nothing to write, its success does not show that the server is
+			// back. Probe the server before clearing the error.
 			if next, err = s.step(ctx, time.Now()); err == nil && s.writeErr.Load() != nil {
 				err = s.probe(ctx)
 			}
@@ -114,7 +126,8 @@ func (s *Sink) Run(ctx context.Context) {
 		case <-s.wake:
 		case <-time.After(time.Until(next)):
 		case <-grown:
-			// An import would otherwise have the journal searched after each file.
+			// Wait a little, so that a bulk import does not cause a search of the journal
+			// after every file.
 			s.pause(ctx, min(time.Until(next), s.sending.QuietPeriod))
 		}
 	}
@@ -160,7 +173,8 @@ func (s *Sink) step(ctx context.Context, now time.Time) (next time.Time, err err
 	return earlier(next, due), err
 }
 
-// fillQueue queues the runs that are quiet, and returns when the next one will be.
+// fillQueue queues the runs that have not changed for the quiet period. It returns
+// the time at which the next run will be ready, or next if that is earlier.
 func (s *Sink) fillQueue(ctx context.Context, now, next time.Time) (time.Time, error) {
 	pending, err := s.ledger.Pending(ctx, s.key)
 	for _, p := range pending {
@@ -184,7 +198,8 @@ func earlier(a, b time.Time) time.Time {
 	return a
 }
 
-// logOnce logs a lasting fault, unless it is the one that message last went with.
+// logOnce logs a lasting problem with a run, unless message was last logged with
+// the same reason.
 func (s *Sink) logOnce(message string, d *ledger.Delivery) {
 	c := &d.Copy
 	if s.logged[message] != c.Reason {

@@ -51,7 +51,8 @@ func TestAHeldRunWaitsForItsHarness(t *testing.T) {
 func TestRecoverableErrorsDiscardNothing(t *testing.T) {
 	r := newFixture(t, nil)
 	part := r.add("a", 0, 1)
-	// The 400 is that of a wrong path: it answers an empty write too.
+	// This 400 is what a wrong path gets: an empty write gets it too, so it is not
+	// about the samples.
 	for _, status := range []int{302, 400, 401, 403, 404, 429, 503} {
 		r.fail(status, "not now, me:hunter2")
 		err := r.work(at(1))

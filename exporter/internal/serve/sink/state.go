@@ -22,7 +22,9 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// PushState stands in for a scrape until ctx ends, if the sink is set to.
+// PushState periodically pushes the daemon's gauges to a VictoriaMetrics, in place
+// of a scrape, until ctx ends. It returns at once unless the sink has push_state
+// set.
 func (s *Sink) PushState(ctx context.Context, g prometheus.Gatherer, instance string) {
 	server, ok := s.server.(*victoriaMetrics)
 	if !ok || !s.config.PushState {
@@ -84,7 +86,7 @@ func gatherState(g prometheus.Gatherer, target map[string]string) (samples []sam
 type statePusher struct {
 	server    *victoriaMetrics
 	batchSize int
-	// shown are the series that have been pushed and not ended.
+	// pushed holds the series that have been pushed and not yet marked as stale.
 	pushed map[uint64]labels.Labels
 }
 
@@ -103,8 +105,9 @@ func (p *statePusher) push(ctx context.Context, gauges []sample, at int64) error
 	return p.markStale(ctx, seriesOf(gauges), at)
 }
 
-// markStale marks series as stale, as a scrape would. They would otherwise
-// keep their last value for minutes. The text format has no such mark.
+// markStale writes a staleness marker for each series that has disappeared, as a
+// scraper would. Without one, queries would return its last value for several more
+// minutes. The text format cannot express the marker, so this uses remote write.
 func (p *statePusher) markStale(ctx context.Context, current ledger.SeriesSet, at int64) error {
 	var marks []sample
 	for series, l := range p.pushed {
@@ -123,7 +126,8 @@ func (p *statePusher) markStale(ctx context.Context, current ledger.SeriesSet, a
 	return nil
 }
 
-// labelEscaper does all that the text format asks for: the library escapes nothing.
+// labelEscaper escapes a label value for the text format, which the metrics
+// library leaves to its caller.
 var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 func metricName(l labels.Labels) string {

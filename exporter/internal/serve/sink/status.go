@@ -9,7 +9,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// Status says how far the sink is from the ledger.
+// Status reports the sink's state, and how the server differs from the ledger.
 func (s *Sink) Status(ctx context.Context) (api.Sink, error) {
 	status, _, err := s.status(ctx)
 	return status, err

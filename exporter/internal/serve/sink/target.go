@@ -16,7 +16,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// A sample has the timestamp of the run that it belongs to.
+// A sample is one value of a series. It has no timestamp of its own: all samples
+// of a run share the run's.
 type sample struct {
 	labels labels.Labels
 	value  float64
@@ -24,46 +25,56 @@ type sample struct {
 
 func (s sample) series() uint64 { return labels.StableHash(s.labels) }
 
-// A server is a kind of TSDB. Times are Unix milliseconds.
+// A server is the API of one kind of TSDB. Times are in Unix milliseconds.
 type server interface {
-	// write fails with a *refusal if sending the samples again cannot help.
+	// write stores samples. It returns a *refusal if sending them again cannot help.
 	write(ctx context.Context, at int64, samples []sample) error
 	// probe reports whether a write would be accepted, and writes nothing.
 	probe(ctx context.Context) error
-	// read returns the history at a run's timestamp that has its runner's labels.
+	// read returns the samples stored at a run's timestamp for the run's suite and
+	// branch. Servers that can do so also filter by its toolchain and machine.
 	read(ctx context.Context, run *ledger.Run) ([]sample, error)
-	// remove deletes samples, and none of a series with further labels.
+	// remove deletes samples. It leaves alone any series that has the same labels plus
+	// others, since that belongs to another writer.
 	remove(ctx context.Context, at int64, samples []sample) error
 
-	// explain returns the setting that would mend an error, if it knows one.
+	// explain returns advice on the setting that would fix err, or "" if it knows
+	// none.
 	explain(err error, history span) string
-	// whyMissing returns the likely setting behind samples that were accepted and dropped.
+	// whyMissing returns advice for when the server accepted samples and then dropped
+	// them.
 	whyMissing(history span) string
-	// examine looks into the settings of a server that is known to answer.
+	// examine checks the server's settings for the doctor command. It is called only
+	// if the server answers.
 	examine(ctx context.Context, e *checkup)
 }
 
-// A target is a server, and the ways in which servers differ.
+// A target is a server together with the properties in which TSDBs differ.
 type target struct {
 	server
 	readable bool
-	// overwrites is whether another value at a timestamp replaces the first.
+	// overwrites reports that a second value for a timestamp replaces the first.
 	overwrites bool
-	// removesWholeSeries is whether remove takes the samples of other runs along.
+	// removesWholeSeries reports that remove deletes whole series, and so the samples
+	// of other runs too.
 	removesWholeSeries bool
-	// commitIsField is whether a commit starts no new series, so that one family does for two.
+	// commitIsField reports that the commit is stored as a field, not a label. A new
+	// commit then starts no new series, so bench_track_* is not needed beside
+	// bench_result_*.
 	commitIsField bool
-	// settles is how long it may take to show a sample, and to have it on disk.
+	// settleTime is how long the server may take to make a sample visible and to write
+	// it to disk.
 	settleTime time.Duration
-	// tolerance is the relative error of a value that is read back.
+	// tolerance is the relative error allowed in a value that is read back.
 	tolerance float64
 }
 
-// same reports whether a value that was read back is the one that is wanted.
+// same reports whether a value that was read back equals the expected one, within
+// the server's precision.
 func (t *target) same(got, want float64) bool {
 	margin := t.tolerance * math.Abs(want)
 	if want == math.Trunc(want) && math.Abs(want) < 1e12 {
-		margin = min(margin, 0.25) // An exact count may be corrected by one.
+		margin = min(margin, 0.25) // A large count that is off by one must still differ.
 	}
 	return math.Abs(got-want) <= margin
 }
@@ -85,8 +96,9 @@ func newTarget(c *config.Sink) (target, error) {
 	}
 }
 
-// keyOf is equal for settings that write the same series to the same store. It
-// holds no secret, and outlasts a change of one.
+// keyOf returns the key that identifies a sink in the ledger. Settings that write
+// the same series to the same store have the same key. The key contains no secret,
+// so rotating one does not cause the history to be sent again.
 func keyOf(c *config.Sink) string {
 	hash := sha256.New()
 	for _, name := range storeParams {
@@ -100,7 +112,7 @@ func keyOf(c *config.Sink) string {
 			fmt.Fprintf(hash, "%s:%q ", name, tenant)
 		}
 	}
-	user := c.URL.Value.User.Username() // A hosted service tells its tenants by this.
+	user := c.URL.Value.User.Username() // Hosted services identify the tenant by user name.
 	if c.HTTP.BasicAuth != nil {
 		user = c.HTTP.BasicAuth.Username
 	}
@@ -109,5 +121,6 @@ func keyOf(c *config.Sink) string {
 	return fmt.Sprintf("%s %s %.8x", c.Kind, &address, hash.Sum(nil))
 }
 
-// storeParams are the parameters of a URL that choose where data goes. Any other may be a secret.
+// storeParams are the URL parameters that choose where data is stored. Any other
+// parameter may be a secret.
 var storeParams = []string{"db", "rp", "org", "orgID", "bucket"}

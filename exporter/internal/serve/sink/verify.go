@@ -15,15 +15,20 @@ import (
 )
 
 const (
-	// patience is how often a run is found amiss before that counts as lasting.
+	// toleratedMismatches is how many read-backs in a row may find a difference before
+	// it is reported as lasting.
 	toleratedMismatches = 1
-	// triesBeforeBackoff are read back with no extra pause: a server that crashes twice loses a run twice.
+	// triesBeforeBackoff is how many repairs are checked at the normal interval before
+	// the pauses start to grow. A server that crashes twice can lose the same run
+	// twice, and that should still be repaired promptly.
 	triesBeforeBackoff = 4
-	// The pauses between read-backs of a run that is amiss grow up to these. A
-	// correction on Prometheus waits for a compaction, which can come at any time.
+	// These are the longest pauses between read-backs of a run that differs. The one
+	// for corrections is short because a delete on Prometheus waits for a compaction,
+	// which can come at any time.
 	maxCorrectionPause = 10 * time.Minute
 	maxRepairPause     = 24 * time.Hour
-	// minReadPause follows the first of a row of failed read-backs.
+	// minReadPause is the pause after one failed read-back. It doubles with each
+	// further failure.
 	minReadPause = time.Second
 
 	staleReason   = "it holds samples that the ledger has withdrawn or corrected"
@@ -31,8 +36,8 @@ const (
 	missingReason = "it accepted samples that a read-back does not find"
 )
 
-// verifyNext reads back a run that is due or, now and then, the one that has
-// gone longest without. It returns when to do so again.
+// verifyNext reads back one run: one that is due or, if it is time for an audit,
+// the one that was checked longest ago. It returns when to call it again.
 func (s *Sink) verifyNext(ctx context.Context, now time.Time) (time.Time, error) {
 	if s.readAt.After(now) {
 		return s.readAt, nil
@@ -53,7 +58,9 @@ func (s *Sink) verifyNext(ctx context.Context, now time.Time) (time.Time, error)
 	return s.auditAt, nil
 }
 
-// audit notices a server that has been wiped, or whose retention has caught up.
+// audit reads back the run that was checked longest ago, to detect a server that
+// has been wiped or has expired old samples. If that run is missing samples, it
+// schedules a read-back of all runs.
 func (s *Sink) audit(ctx context.Context, now time.Time) error {
 	run, err := s.ledger.LongestUnchecked(ctx, s.key)
 	if run == 0 {
@@ -66,7 +73,8 @@ func (s *Sink) audit(ctx context.Context, now time.Time) error {
 	return s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error { return tx.RecheckAll(s.key, false) })
 }
 
-// verify reads a run back and mends what differs. It reports whether samples were missing.
+// verify reads a run back and repairs any difference. It reports whether samples
+// were missing.
 func (s *Sink) verify(ctx context.Context, run ledger.RunID, now time.Time) (lost bool, err error) {
 	d, err := s.ledger.Delivery(ctx, s.key, run)
 	switch {
@@ -74,7 +82,7 @@ func (s *Sink) verify(ctx context.Context, run ledger.RunID, now time.Time) (los
 		return false, err
 	case !s.project.concerns(d, now):
 		return false, s.update(ctx, now, d, (*ledger.DeliveryTx).Skip)
-	case d.Pending: // It is read back once it has been sent.
+	case d.Pending: // It has changed, so read it back after it is sent again.
 		d.Copy.DueAt = now.Add(s.sending.VerifyAfter)
 		return false, s.update(ctx, now, d, (*ledger.DeliveryTx).PutCopy)
 	}
@@ -90,7 +98,8 @@ func (s *Sink) verify(ctx context.Context, run ledger.RunID, now time.Time) (los
 	return len(diff.missing) > 0, s.repair(ctx, d, diff, now)
 }
 
-// postpone follows a failed read-back, which must not keep results from being sent.
+// postpone records a failed read-back and schedules another. It does not return
+// the cause, because a server that cannot be read must still be sent results.
 func (s *Sink) postpone(ctx context.Context, d *ledger.Delivery, now time.Time, cause error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -100,20 +109,22 @@ func (s *Sink) postpone(ctx context.Context, d *ledger.Delivery, now time.Time, 
 	}
 	s.readPause = min(max(2*s.readPause, minReadPause), s.sending.VerifyAfter, maxRetryPause)
 	s.readAt = now.Add(s.readPause)
-	d.Copy.DueAt = s.readAt // Behind the others, should the fault be this run's.
+	d.Copy.DueAt = s.readAt // Other runs go first, in case only this one fails.
 	return s.update(ctx, now, d, (*ledger.DeliveryTx).PutCopy)
 }
 
-// A difference is how a sink's copy of a run stands to the ledger.
+// A difference describes how the server's copy of a run differs from the ledger.
 type difference struct {
 	wanted int
 	// missing are the samples to write, and stale the series to delete.
 	missing, stale []sample
-	// refused are missing too, but have been set aside.
+	// refused are missing too, but are not sent again because the server refused them.
 	refused []sample
 	doubled bool
 }
 
+// compare reads a run from the server and compares it with the ledger. It ignores
+// samples that this daemon cannot have written.
 func (s *Sink) compare(ctx context.Context, d *ledger.Delivery, now time.Time) (difference, error) {
 	found, err := s.read(ctx, d.Run)
 	if err != nil {
@@ -159,7 +170,7 @@ func (s *Sink) compare(ctx context.Context, d *ledger.Delivery, now time.Time) (
 	return diff, nil
 }
 
-// record puts what a read-back has found into d.Copy.
+// record stores the outcome of a read-back in d.Copy.
 func (s *Sink) record(d *ledger.Delivery, diff difference, now time.Time) {
 	c := &d.Copy
 	c.CheckedAt, c.Missing, c.Stale, c.Refused = now, len(diff.missing), len(diff.stale), seriesOf(diff.refused)
@@ -185,8 +196,9 @@ func (s *Sink) record(d *ledger.Delivery, diff difference, now time.Time) {
 	}
 }
 
-// mend deletes what is stale, sees that it is gone, and writes what is missing.
-// The next read-back is in the ledger before any of that, and so outlasts a crash.
+// repair deletes the stale samples, checks that they are gone, and writes the
+// missing ones. It first schedules the next read-back in the ledger, so that a
+// repair that a crash interrupts is resumed.
 func (s *Sink) repair(ctx context.Context, d *ledger.Delivery, diff difference, now time.Time) error {
 	c, began := &d.Copy, time.Now()
 	deleting := len(diff.stale) > 0 && s.config.AllowDeletes
@@ -214,8 +226,9 @@ func (s *Sink) repair(ctx context.Context, d *ledger.Delivery, diff difference, 
 	if err := s.send(ctx, d.Run.Time, p); err != nil {
 		return cmp.Or(schedule(), err)
 	}
-	c.Tries++ // Only now: a write that failed, or that a crash cut off, says nothing about the samples.
-	// Prometheus refuses a new value for as long as the deleted one is in its head.
+	c.Tries++ // Count only completed writes: a failure or a crash says nothing about the samples.
+	// During a correction a refusal is temporary: Prometheus refuses the new value
+	// until the deleted one has left its head block.
 	if p.refusal != nil && (!c.Correcting || p.refusal.badTimestamp) {
 		s.recordRefused(d, p, now)
 		c.Missing -= len(p.refused)
@@ -232,20 +245,22 @@ func (s *Sink) pauseAfter(c *ledger.Copy) time.Duration {
 	return max(time.Duration(pause), s.sending.VerifyAfter)
 }
 
-// correct deletes samples, and returns how the copy then stands.
+// correct deletes stale samples, and returns the difference that remains.
 func (s *Sink) correct(ctx context.Context, d *ledger.Delivery, stale []sample, now time.Time) (difference, error) {
 	sameCommit := !slices.ContainsFunc(stale, func(x sample) bool {
 		name := x.labels.Get(nameLabel)
 		return name == series.Spread || strings.HasPrefix(name, string(series.Track))
 	})
-	// The samples of other runs that go along come back through their read-backs.
+	// Deleting whole series also deletes samples of other runs. Schedule read-backs of
+	// those runs, which will write the samples again.
 	recheckSiblings := func(from time.Time) error {
 		if !s.removesWholeSeries {
 			return nil
 		}
 		return s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error { return tx.RecheckSiblings(d, sameCommit, from) })
 	}
-	// A delete whose reply is lost may still be at work.
+	// Schedule them before the delete too, in case its reply is lost, and late enough
+	// for the server to have finished it.
 	if err := recheckSiblings(now.Add(requestTimeout + s.sending.VerifyAfter)); err != nil {
 		return difference{}, err
 	}

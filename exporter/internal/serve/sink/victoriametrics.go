@@ -18,14 +18,16 @@ import (
 // A victoriaMetrics is a single server, or a cluster reached through vminsert and vmselect.
 type victoriaMetrics struct {
 	remoteWrite
-	// writeBase is what the paths of writes follow.
+	// writeBase is the base URL for writes.
 	writeBase *url.URL
 }
 
-// clusterPath ends the URL of a tenant: /insert/0/prometheus, or /select/0.
+// clusterPath matches the end of a cluster tenant's URL, such as
+// /insert/0/prometheus or /select/0.
 var clusterPath = regexp.MustCompile(`/(?:insert|select)/(\d+(?::\d+)?)(?:/prometheus)?/?$`)
 
-// clusterURL returns the URL of a tenant's other service, or u if that is no cluster's.
+// clusterURL returns the same tenant's URL for a service: insert, select or
+// delete. A URL that is not a cluster's is returned unchanged.
 func clusterURL(u *url.URL, service string) *url.URL {
 	other := *u
 	other.Path = clusterPath.ReplaceAllString(u.Path, "/"+service+"/${1}/prometheus")
@@ -67,7 +69,8 @@ func (*victoriaMetrics) whyMissing(history span) string {
 	return "start VictoriaMetrics with -retentionPeriod=" + history.setting()
 }
 
-// flagMetric is how VictoriaMetrics lists its settings, defaults included.
+// flagMetric matches the lines of /metrics in which VictoriaMetrics lists its
+// flags, including those left at their defaults.
 var flagMetric = regexp.MustCompile(`(?m)^flag\{name="([^"]+)", value="([^"]*)", is_set="(\w+)"`)
 
 func (v *victoriaMetrics) examine(ctx context.Context, e *checkup) {
@@ -85,11 +88,11 @@ func (v *victoriaMetrics) examine(ctx context.Context, e *checkup) {
 	if retention, ok := retentionPeriod(flags["retentionPeriod"]); ok {
 		e.covers(checkRetention, retention, v.whyMissing(e.history))
 	} else {
-		e.note(checkRetention, "the server does not tell it (in a cluster it is vmstorage's)", v.whyMissing(e.history))
+		e.note(checkRetention, "the server does not report it (in a cluster it is vmstorage's)", v.whyMissing(e.history))
 	}
 	switch interval, err := time.ParseDuration(flags["dedup.minScrapeInterval"]); {
 	case err != nil:
-		e.note(checkDedup, "the server does not tell it", dedupAdvice)
+		e.note(checkDedup, "the server does not report it", dedupAdvice)
 	case interval == 0:
 		e.fail(checkDedup, "it is off, so a sample that is sent again after a lost reply counts twice", dedupAdvice)
 	case interval > time.Millisecond:
@@ -100,18 +103,19 @@ func (v *victoriaMetrics) examine(ctx context.Context, e *checkup) {
 	switch {
 	case !v.config.AllowDeletes:
 	case len(flags) == 0:
-		e.note(checkDeletes, "the server does not tell whether they need a key", deleteKeyAdvice)
+		e.note(checkDeletes, "the server does not report whether they need a key", deleteKeyAdvice)
 	case set["deleteAuthKey"] && !v.base.Query().Has("authKey"):
 		e.fail(checkDeletes, "the server wants a key", deleteKeyAdvice)
 	default:
-		e.ok(checkDeletes, "nothing stands in their way")
+		e.ok(checkDeletes, "no setting blocks them")
 	}
 	e.stateAdvice = "have it scrape benchtail's /metrics, or set push_state: true on the sink"
 	v.examineState(ctx, e)
 	v.examineRules(ctx, e, `run vmalert on prometheus/rules.yml of "benchtail generate"; with -vmalert.proxyURL, VictoriaMetrics lists its rules`)
 }
 
-// retentionPeriod reads the flag, in which a bare number counts months.
+// retentionPeriod parses the value of -retentionPeriod, where a number with no
+// unit means months.
 func retentionPeriod(flag string) (model.Duration, bool) {
 	if months, err := strconv.ParseFloat(strings.TrimSuffix(flag, "M"), 64); err == nil {
 		return model.Duration(months * float64(31*day)), true
