@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// A report is the output of compare, as far as these tests read it.
+// A report holds the parts of compare's JSON output that these tests read.
 type report struct {
 	Comparisons []struct {
 		Base, Head int

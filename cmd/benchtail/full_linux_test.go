@@ -26,7 +26,7 @@ func TestAFullDiskRefusesAndRecovers(t *testing.T) {
 			if os.WriteFile(ballast, make([]byte, size), 0o600) == nil {
 				t.Fatal("the disk did not fill")
 			}
-			// With some room left, a change fails half way.
+			// Leave a little room, so that a write fails half way through.
 			info, err := os.Stat(ballast)
 			check(t, err)
 			check(t, os.Truncate(ballast, info.Size()-20<<10))
@@ -75,6 +75,6 @@ func checkFullDisk(t *testing.T, data string, fill, makeRoom func(*process)) {
 	succeeds("Stored 1000 results", "push", upload, "--no-detect")
 	eventually(t, "the file that waited", func() bool { return p.runs() == 3 })
 	succeeds("2100", "query", "sum(count_over_time(bench_result_seconds[99y]))")
-	succeeds(": 3 runs,", "backup", filepath.Join(scratch, "after.db")) // It checks every page.
+	succeeds(": 3 runs,", "backup", filepath.Join(scratch, "after.db")) // A backup checks every page of the database.
 	p.terminate()
 }

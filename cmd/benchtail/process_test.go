@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-// A process is the binary, serving.
+// A process is a running "benchtail serve".
 type process struct {
 	*testing.T
 	cmd   *exec.Cmd
@@ -36,7 +36,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	for deadline := time.After(time.Minute); !holds(); {
 		select {
 		case <-deadline:
-			t.Fatalf("waited in vain for %s", what)
+			t.Fatalf("timed out waiting for %s", what)
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
@@ -44,13 +44,13 @@ func eventually(t *testing.T, what string, holds func() bool) {
 
 var portsGiven atomic.Int32
 
-// freeAddr returns a loopback host:port on which nothing listens. It lies below
-// the ports that the system hands out, any of which could be taken again before
-// the daemon starts, and below those of the tests in deploy.
+// freeAddr returns a loopback host:port on which nothing listens. The port is
+// below the system's ephemeral range, where another socket could take it before
+// the daemon starts, and below the range that the tests in deploy use.
 func freeAddr() (addr string, err error) {
 	const lowest, count = 12000, 8000
 	for range 100 {
-		// The process id keeps two runs at once apart.
+		// Starting from the process id keeps concurrent test runs on different ports.
 		addr = fmt.Sprint("127.0.0.1:", lowest+(os.Getpid()*997+int(portsGiven.Add(1)))%count)
 		var l net.Listener
 		if l, err = net.Listen("tcp", addr); err == nil {
@@ -60,7 +60,8 @@ func freeAddr() (addr string, err error) {
 	return "", err
 }
 
-// noRaceExitDelay keeps the race detector from holding each process for a second at its end.
+// noRaceExitDelay stops the race detector from sleeping for a second when each
+// process exits.
 const noRaceExitDelay = "atexit_sleep_ms=0"
 
 func binary(args ...string) *exec.Cmd {
@@ -78,12 +79,12 @@ func startProcess(t *testing.T, drops, data string, args ...string) *process {
 	check(t, err)
 	p := &process{T: t, url: "http://" + addr, log: log.Name(), ended: make(chan struct{})}
 	p.cmd = binary(append([]string{"serve", "--drops", drops, "--data", data, "--listen", addr}, args...)...)
-	p.cmd.Stderr = io.MultiWriter(log) // Through a pipe, which no limit on its files applies to.
+	p.cmd.Stderr = io.MultiWriter(log) // Forces a pipe, so that a test's limit on file size does not apply to the log.
 	check(t, p.cmd.Start())
 	go func() {
 		defer close(p.ended)
 		defer log.Close()
-		_ = p.cmd.Wait() // terminate looks at the status.
+		_ = p.cmd.Wait() // terminate checks the exit status.
 	}()
 	t.Cleanup(func() {
 		_ = p.cmd.Process.Kill() // It may have ended.
@@ -93,7 +94,7 @@ func startProcess(t *testing.T, drops, data string, args ...string) *process {
 	return p
 }
 
-// request returns the status 0 where there is no answer.
+// request sends a request to the daemon. The status is 0 if there is no answer.
 func (p *process) request(method, path string, body io.Reader) (status int, reply string) {
 	req, err := http.NewRequestWithContext(p.Context(), method, p.url+path, body)
 	if err != nil {
@@ -104,7 +105,7 @@ func (p *process) request(method, path string, body io.Reader) (status int, repl
 		return 0, err.Error()
 	}
 	defer resp.Body.Close()
-	text, _ := io.ReadAll(resp.Body) // Callers look at what came.
+	text, _ := io.ReadAll(resp.Body) // Callers check the text, so a short read shows there.
 	return resp.StatusCode, string(text)
 }
 
@@ -131,14 +132,14 @@ func (p *process) terminate() {
 	select {
 	case <-p.ended:
 	case <-time.After(8 * time.Second):
-		p.Fatal("the daemon outlasts SIGTERM")
+		p.Fatal("the daemon is still running after SIGTERM")
 	}
 	if log, _ := os.ReadFile(p.log); !p.cmd.ProcessState.Success() {
 		p.Fatalf("the daemon ended with %v:\n%s", p.cmd.ProcessState, log)
 	}
 }
 
-// history returns line protocol with a run for each of some commits.
+// history returns line protocol with a run for each commit in [from, to).
 func history(from, to, workloads int) []byte {
 	var file bytes.Buffer
 	for commit := from; commit < to; commit++ {

@@ -58,7 +58,8 @@ func TestSIGTERMDuringAnUpload(t *testing.T) {
 	t.Parallel()
 	var body bytes.Buffer
 	archive := tar.NewWriter(&body)
-	// The last file alone would take far longer to store than the daemon may take to end.
+	// Storing the last file would take far longer than the daemon is allowed for
+	// shutting down.
 	for i, file := range [][]byte{history(0, 1, 1), history(1, 30_000, 1)} {
 		check(t, archive.WriteHeader(&tar.Header{Name: fmt.Sprint(i), Size: int64(len(file))}))
 		_, err := archive.Write(file)
@@ -95,7 +96,8 @@ func TestSIGTERMDuringOneLongFile(t *testing.T) {
 func TestSIGTERMDuringABackupThatNobodyReads(t *testing.T) {
 	t.Parallel()
 	p := startProcess(t, t.TempDir(), t.TempDir())
-	// More than the sockets hold between them.
+	// Make the backup larger than the socket buffers, so that the daemon blocks while
+	// writing it.
 	file, noise := history(0, 1, 1), make([]byte, 4<<10)
 	for range 2 << 10 {
 		_, _ = rand.Read(noise)

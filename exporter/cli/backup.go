@@ -30,7 +30,7 @@ func (cmd *backupCmd) Run(ctx context.Context, c console) error {
 		return fmt.Errorf("%s is not a regular file: name the file to write", cmd.File)
 	}
 	if _, err := os.Stat(cmd.File + "-wal"); err == nil {
-		return fmt.Errorf("%s is a ledger in use, since %[1]s-wal lies beside it: name another file", cmd.File)
+		return fmt.Errorf("%s is a ledger in use, since %[1]s-wal exists: name another file", cmd.File)
 	}
 	partial, err := os.CreateTemp(filepath.Dir(cmd.File), "."+filepath.Base(cmd.File)+".*")
 	if err != nil {

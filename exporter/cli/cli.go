@@ -1,4 +1,8 @@
-// Package cli is benchtail's command line.
+// Package cli implements the benchtail command line.
+//
+// [Run] is the whole program, as a function of its arguments and standard streams,
+// so that tests and other programs can call it. It returns an exit status and
+// never ends the process itself. Each command is in a file of its own.
 package cli
 
 import (
@@ -46,18 +50,21 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
-// console is a command's standard streams.
+// console holds a command's standard streams.
 type console struct {
 	in       io.Reader
 	out, err io.Writer
 }
 
-// errReported fails a command that has printed its reasons already.
+// errReported makes a command fail without a further message, because it has
+// already printed the reasons.
 var errReported = errors.New("failed")
 
-// Run runs the command that args name, and returns its exit status.
+// Run runs the command given by args, which exclude the program's name. Cancelling
+// ctx stops it. The exit status is 0 for success, 1 for failure, 2 for wrong
+// usage, and 3 if "compare --fail-on-regression" finds a regression.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	exited := false // by --help or --version
+	exited := false // set by --help and --version
 	parser := kong.Must(new(commands),
 		kong.Name("benchtail"),
 		kong.Description("benchtail turns benchmark result files into series, panels and alerts."),

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// call runs a command against a stand-in for the daemon.
+// call runs a command against a fake daemon.
 func call(t *testing.T, daemon http.HandlerFunc, args ...string) (status int, output string) {
 	server := httptest.NewServer(daemon)
 	defer server.Close()
@@ -47,7 +47,8 @@ func TestControlCharactersInNamesAreNotPrinted(t *testing.T) {
 	}
 }
 
-// A proxy that redirects to HTTPS would turn the retraction into a listing, which succeeds.
+// Following a redirect, such as a proxy's to HTTPS, would turn the POST that
+// retracts into a GET that lists retractions, which succeeds.
 func TestARedirectIsAnError(t *testing.T) {
 	status, output := call(t, func(w http.ResponseWriter, r *http.Request) {
 		if !strings.HasPrefix(r.URL.Path, "/moved") {

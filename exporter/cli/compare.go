@@ -16,7 +16,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 )
 
-// maxPollPause is that between two looks at a run that is awaited.
+// maxPollPause is the longest pause between two requests while --wait waits for a
+// run.
 const maxPollPause = 5 * time.Second
 
 type compareCmd struct {
@@ -25,10 +26,10 @@ type compareCmd struct {
 	Suite            string   `placeholder:"NAME" help:"Look only at this suite of the daemon."`
 	Output           string   `short:"o" enum:"table,markdown,json" default:"table" help:"One of ${enum}."`
 	All              bool     `help:"List every row in the table."`
-	FailOnRegression bool     `help:"Exit with 3 if a head is slower than the base, and with 1 if that cannot be told."`
+	FailOnRegression bool     `help:"Exit with 3 if a head is slower than the base, and with 1 if that cannot be determined."`
 	Subset           bool     `help:"Let a head pass that lacks half or more of the base's results."`
 	Wait             waitFlag `help:"Wait until the daemon has every side and all its shards: for 10m, or as in --wait=1h."`
-	Format           string   `placeholder:"NAME" help:"The format of files, one of ${formats} (default: told by content)."`
+	Format           string   `placeholder:"NAME" help:"The format of files, one of ${formats} (default: detected from the content)."`
 	Config           string   `placeholder:"FILE" help:"A YAML file whose labels, rules and detection policies apply to files."`
 	clientFlags
 }
@@ -49,7 +50,8 @@ func (cmd *compareCmd) Validate() error {
 	return checkFormat(cmd.Format)
 }
 
-// errRegression ends a command that has found one.
+// errRegression is returned when a regression is found. It has its own exit
+// status.
 var errRegression = errors.New("regression")
 
 func (cmd *compareCmd) Run(ctx context.Context, c console) error {
@@ -82,7 +84,8 @@ func (cmd *compareCmd) Run(ctx context.Context, c console) error {
 	return nil
 }
 
-// await looks again until the sides are whole or the time is up, and returns the last outcome.
+// await repeats the comparison until all sides are complete or the time given by
+// --wait is up. It returns the last outcome.
 func (cmd *compareCmd) await(ctx context.Context, c console, sides comparer) (*compare.Report, error) {
 	deadline, lastReason := time.Now().Add(time.Duration(cmd.Wait)), ""
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, maxPollPause) {
@@ -108,7 +111,7 @@ func (cmd *compareCmd) await(ctx context.Context, c console, sides comparer) (*c
 	}
 }
 
-// A waitFlag may be given with a time or without.
+// A waitFlag is the --wait flag, which may be given with or without a duration.
 type waitFlag time.Duration
 
 func (*waitFlag) IsBool() bool { return true }
@@ -116,7 +119,8 @@ func (*waitFlag) IsBool() bool { return true }
 func (w *waitFlag) Decode(ctx *kong.DecodeContext) error {
 	wait := 10 * time.Minute
 	next := ctx.Scan.Peek()
-	// A time is never a side, so it may also follow a space.
+	// A duration cannot be the name of a side, so accept "--wait 1h" as well as
+	// "--wait=1h".
 	if given, err := time.ParseDuration(next.String()); err == nil {
 		wait = given
 		ctx.Scan.Pop()

@@ -18,20 +18,23 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A looker compares the sides of a command line. Files are read once, and the
-// daemon is asked each time.
+// A comparer compares the sides named on a command line. It reads files once, but
+// asks the daemon anew for each comparison, because results may still be arriving.
 type comparer struct {
 	client api.Client
 	suite  string
 	names  []string
-	// files has, by side, those that are files.
+	// files holds the sides that were read from files, by their index in names.
 	files      map[int]compare.Side
 	asksDaemon bool
-	// head has the labels of the first head, if it is files, as name=value.
+	// head holds the labels of the first head as name=value, if that head was read
+	// from files.
 	head []string
 }
 
-// isPath reports whether a side is one. A slip in a path must not be sent to the daemon.
+// isPath reports whether a side names a local file or folder. Anything that looks
+// like a path counts even if it does not exist, so that a mistyped path is
+// reported and not sent to the daemon.
 func isPath(side string) bool {
 	_, err := os.Stat(side)
 	return err == nil || side == "-" || filepath.IsAbs(side) || strings.HasPrefix(side, ".")
@@ -80,7 +83,8 @@ func (cmd *compareCmd) prepare(ctx context.Context, c console) (comparer, error)
 	return l, nil
 }
 
-// labelsOfHead returns what the daemon needs to choose a base for files.
+// labelsOfHead returns the labels of a head that was read from files. The daemon
+// needs them to choose a matching base.
 func labelsOfHead(ctx context.Context, own result.Labels) (labels []string, err error) {
 	if own.MergeBase == "" {
 		found, err := ci.Find(ctx, os.Getenv, ".", "")
@@ -123,7 +127,9 @@ func (l comparer) compare(ctx context.Context) (*compare.Report, error) {
 	return compare.Sides(ctx, sides...)
 }
 
-// explainLookup says why the daemon was asked at all, since a side may be a mistyped file.
+// explainLookup adds advice to an error from the daemon. If the daemon could not
+// be reached, it also says that no such file exists, since the user may have
+// mistyped a file name.
 func explainLookup(err error, names ...string) error {
 	statusErr, isStatus := errors.AsType[*api.StatusError](err)
 	switch {

@@ -15,7 +15,8 @@ func TestTheGateOnFiles(t *testing.T) {
 		return strings.Repeat("Benchmark"+name+" 1 100 ns/op\nBenchmark"+name+" 1 101 ns/op\n", 3)
 	}
 	for name, tc := range map[string]struct {
-		// third is the head's last file, and log one more.
+		// third is the content of the head's third file, and log that of an optional
+		// fourth.
 		third, log, head string
 		status           int
 		want             string

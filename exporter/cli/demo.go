@@ -49,7 +49,8 @@ func (cmd *demoCmd) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	// A history written again would be dated anew, and count twice.
+	// Write the history only once. A second copy would have new timestamps, and every
+	// run would count twice.
 	history := filepath.Join(drops, demo.Suite)
 	if _, err := os.Stat(history); errors.Is(err, fs.ErrNotExist) {
 		if err := demo.Write(history, time.Now()); err != nil {

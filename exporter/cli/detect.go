@@ -62,8 +62,9 @@ func confirmed(points []steps.Point) []int {
 	return indexes
 }
 
-// everConfirmed lists each step where it first opened, however it moved later.
-// Like the daemon, it knows a step by where it was last seen.
+// everConfirmed feeds the points in one at a time, and returns the index at which
+// each step was first confirmed, even if it moved or vanished later. Like the
+// daemon, it recognises a step by where it was last seen.
 func everConfirmed(points []steps.Point) []int {
 	indexes := []int{}
 	var known []steps.Step
@@ -83,8 +84,8 @@ func everConfirmed(points []steps.Point) []int {
 	return indexes
 }
 
-// match returns for each of found its index in known, or -1. The nearest pair
-// up first, and no known step is taken twice.
+// match returns, for each step in found, the index of the same step in known, or
+// -1. The closest pairs are matched first, and each known step at most once.
 func match(found, known []steps.Step) []int {
 	type pair struct{ distance, found, known int }
 	var pairs []pair

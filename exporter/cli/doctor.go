@@ -16,7 +16,7 @@ type doctorCmd struct {
 }
 
 func (*doctorCmd) Help() string {
-	return "It exits with 1 if it finds a fault.\n\nExample:\n\n\tbenchtail doctor --server http://bench.example.com:9877"
+	return "It exits with 1 if any check has the verdict \"fault\".\n\nExample:\n\n\tbenchtail doctor --server http://bench.example.com:9877"
 }
 
 func (cmd *doctorCmd) Run(ctx context.Context, c console) error {

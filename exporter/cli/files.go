@@ -20,8 +20,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A fileReader reads the result files that a command line names, and reports
-// their faults and warnings as it goes.
+// A fileReader reads the result files named on a command line, and prints their
+// errors and warnings as it goes.
 type fileReader struct {
 	console
 	settings config.Config
@@ -29,14 +29,14 @@ type fileReader struct {
 	given    result.Labels
 	// drops, if set, is the drop folder that the files are in.
 	drops string
-	// lenient lets a folder hold files of no known format.
+	// lenient skips files of unknown format in a folder, instead of failing.
 	lenient bool
-	// quiet leaves the warnings of files to the caller.
+	// quiet suppresses the files' warnings, for a caller that prints them itself.
 	quiet bool
-	// output is a folder that the command writes, and so does not read.
+	// output is a folder that the command writes to, and so must not read.
 	output fs.FileInfo
 	failed bool
-	// skipped names the files that lenient has let by.
+	// skipped lists the files that were skipped because of lenient.
 	skipped []string
 }
 
@@ -49,16 +49,19 @@ func newFileReader(c console, configFile, format string) (*fileReader, error) {
 	return &fileReader{console: c, settings: settings, reader: reader}, err
 }
 
-// A resultFile is a file that has been read. An archive has several contents.
+// A resultFile is a file that has been read. If it is an archive, contents has an
+// element for each result file in it.
 type resultFile struct {
 	input    ingest.Input
 	contents []*ingest.Parsed
-	// top is the folder that was named, or that has the file that was, in input.FS.
+	// top is the path in input.FS of the folder that was named, or of the named file's
+	// folder. displayTop is the same folder as the user typed it.
 	top        string
 	displayTop string
 }
 
-// typed returns a name in the file's FS as the user would type it.
+// displayName converts a path in the file's FS to the path that the user would
+// type.
 func (f *resultFile) displayName(name string) string {
 	relative, err := filepath.Rel(f.top, name)
 	if err != nil {
@@ -91,7 +94,8 @@ func (r *fileReader) fail(err error) {
 	r.failed = true
 }
 
-// list returns the files of one argument, and whether it names a file itself.
+// list returns the files that one argument refers to. named reports that the
+// argument is a file, not a folder.
 func (r *fileReader) list(argument string) (files []*resultFile, named bool, err error) {
 	if argument == "-" {
 		data, err := io.ReadAll(io.LimitReader(r.in, r.reader.FileMiB()<<20+1))
@@ -103,7 +107,8 @@ func (r *fileReader) list(argument string) (files []*resultFile, named bool, err
 	if err := errors.Join(statErr, absErr, dropsErr); err != nil {
 		return nil, false, err
 	}
-	// Sidecars may be in any folder above.
+	// Open the file system at its root, because a benchtail.json in any parent folder
+	// applies.
 	root, displayTop := filepath.VolumeName(absolute)+string(filepath.Separator), argument
 	if r.drops != "" {
 		root = drops
@@ -126,7 +131,7 @@ func (r *fileReader) list(argument string) (files []*resultFile, named bool, err
 		if err != nil {
 			return err
 		}
-		info, _ := fs.Stat(fsys, file) // It follows links. A fault shows when the file is read.
+		info, _ := fs.Stat(fsys, file) // Follows symlinks. An error is reported later, when the file is read.
 		switch ignored := file != name && (r.reader.Ignores(dropPath) || os.SameFile(info, r.output)); {
 		case entry.IsDir() && ignored:
 			return fs.SkipDir
@@ -158,7 +163,7 @@ func (r *fileReader) parse(f *resultFile, named bool) {
 			}
 		case r.lenient && !named && ingest.Bystander(f.input.Name, err):
 			r.skipped = append(r.skipped, f.displayName(f.input.Name))
-			fmt.Fprintln(r.err, display.Printable(f.displayName(f.input.Name)+": passed over: it is no result file"))
+			fmt.Fprintln(r.err, display.Printable(f.displayName(f.input.Name)+": passed over: it is not a result file"))
 		default:
 			r.fail(err)
 		}

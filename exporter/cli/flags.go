@@ -13,8 +13,9 @@ import (
 
 const tokenVariable = "BENCHTAIL_TOKEN"
 
-// readToken returns what a file holds or, with none, a variable. No flag takes
-// a token itself, since other users can see a command line.
+// readToken reads a token from file or, if that is empty, from an environment
+// variable. No flag takes the token itself, because other users can see a
+// process's command line.
 func readToken(file, variable string) (string, error) {
 	if file == "" {
 		return strings.TrimSpace(os.Getenv(variable)), nil
@@ -27,7 +28,7 @@ func readToken(file, variable string) (string, error) {
 	return token, err
 }
 
-// clientFlags are those of each command that talks to a daemon.
+// clientFlags are the flags of every command that talks to a daemon.
 type clientFlags struct {
 	Server    config.URL `default:"http://${listen}" env:"BENCHTAIL_SERVER" placeholder:"URL" help:"The daemon's address (default: ${default})."`
 	TokenFile string     `placeholder:"FILE" help:"A file with the daemon's bearer token (default: the variable BENCHTAIL_TOKEN)."`

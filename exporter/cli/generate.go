@@ -9,7 +9,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/config"
 )
 
-// installationFlags are those that generate and provision share.
+// installationFlags are the flags that generate and provision share.
 type installationFlags struct {
 	Datasource string `placeholder:"UID" help:"The data source that dashboards open on and Grafana-managed rules ask."`
 	Folder     string `placeholder:"TITLE" help:"The folder in Grafana (default: Benchmarks)."`
@@ -42,7 +42,7 @@ func (cmd *generateCmd) Run(c console) error {
 		return err
 	}
 	for _, f := range files {
-		// Grafana and Prometheus read these as other users.
+		// Make the files readable by all: Grafana and Prometheus run as other users.
 		name := filepath.Join(cmd.Out, f.Path)
 		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 			return err

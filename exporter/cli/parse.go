@@ -10,7 +10,7 @@ import (
 
 type parseCmd struct {
 	Paths  []string `arg:"" name:"path" help:"Result files, archives or folders; - is standard input."`
-	Format string   `placeholder:"NAME" help:"One of ${formats} (default: told by content)."`
+	Format string   `placeholder:"NAME" help:"One of ${formats} (default: detected from the content)."`
 	Output string   `short:"o" enum:"table,json,lp" default:"table" help:"One of ${enum}."`
 	Drops  string   `placeholder:"DIR" help:"The drop folder that the paths are in (default: each folder is read as one)."`
 	Config string   `placeholder:"FILE" help:"The daemon's YAML file, for its labels, rules and limits."`

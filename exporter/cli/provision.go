@@ -49,14 +49,15 @@ func (cmd *provisionCmd) Run(ctx context.Context, c console) error {
 	return upload.Run(ctx, files)
 }
 
-// token never falls back on the daemon's token, which is not Grafana's to see.
+// token returns the token for Grafana. It never falls back on the daemon's token,
+// which must not be sent to Grafana.
 func (cmd *provisionCmd) token() (string, error) {
 	token, err := readToken(cmd.TokenFile, "GRAFANA_TOKEN")
 	if token == "" && err == nil {
 		return "", errors.New("no service account token: set GRAFANA_TOKEN, or use --token-file")
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		// The name is not repeated, since it may be the token, given by mistake.
+		// Leave out the file name: the user may have passed the token itself by mistake.
 		return "", fmt.Errorf("read --token-file: %w", failure.Err)
 	}
 	return token, err

@@ -64,7 +64,7 @@ func (cmd *pushCmd) Run(ctx context.Context, c console) error {
 		MergeBase: f.MergeBase, MergeBaseTime: f.MergeBaseTime,
 	}
 	plan := push.Plan{Whole: cmd.ToDir != ""}
-	files.output, _ = os.Stat(cmd.ToDir) // If it is not there, it has nothing to read again.
+	files.output, _ = os.Stat(cmd.ToDir) // If it does not exist yet, there is nothing in it to skip.
 	if !cmd.NoDetect {
 		if plan.Found, err = ci.Find(ctx, os.Getenv, ".", f.Commit); err != nil {
 			return err
@@ -73,7 +73,7 @@ func (cmd *pushCmd) Run(ctx context.Context, c console) error {
 			files.given.MergeBase, plan.Found.MergeBaseTime = ci.Resolve(ctx, ".", f.MergeBase)
 		}
 		if f.Commit != "" {
-			files.given.Commit = plan.Found.Commit // It may be short, or a name such as HEAD~1.
+			files.given.Commit = plan.Found.Commit // The flag may be a short hash, or a name such as HEAD~1.
 		}
 	}
 
@@ -94,7 +94,8 @@ func (cmd *pushCmd) Run(ctx context.Context, c console) error {
 	case found.Commit != "" && found.Branch == "" && f.Branch == "":
 		fmt.Fprintln(c.err, "Git and CI name no branch, so results without one count for the default: see --branch")
 	}
-	// A shard that lacks files must not make its run look complete.
+	// If some files could not be read, the shard must not count as arrived, or its run
+	// would look complete.
 	if f.Shard != "" {
 		plan.MarkShard(f.Shard, !files.failed)
 	}
@@ -166,7 +167,8 @@ func (cmd *pushCmd) send(ctx context.Context, c console, bundles []*push.Bundle,
 	return failure
 }
 
-// progress prints a line every second, which suits CI logs as well as terminals.
+// progress prints at most one line a second. Whole lines suit CI logs as well as
+// terminals.
 type progress struct {
 	console
 	done int

@@ -52,7 +52,7 @@ func printAnswer(w io.Writer, reply api.QueryReply) error {
 		Values []model.SamplePair
 	}
 	if reply.Data.Type == model.ValScalar || reply.Data.Type == model.ValString {
-		var value model.String // A scalar is a string on the wire.
+		var value model.String // The API encodes a scalar as a string too.
 		if err := json.Unmarshal(reply.Data.Result, &value); err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ func (*resyncCmd) Help() string {
 const (
 	pollInterval     = 250 * time.Millisecond
 	progressInterval = 2 * time.Second
-	// failureTimeout is how long resync waits for a sink that fails.
+	// failureTimeout is how long resync waits for a failing sink to recover.
 	failureTimeout = 45 * time.Second
 )
 
@@ -61,7 +61,8 @@ func (cmd *resyncCmd) sinks(ctx context.Context, client api.Client) ([]api.Sink,
 	return slices.DeleteFunc(sinks, func(s api.Sink) bool { return cmd.Sink != "" && s.Name != cmd.Sink }), err
 }
 
-// await shows progress until each sink has done what it can, or has failed for a while.
+// await prints progress until each sink has no more work to do, or has been
+// failing for failureTimeout.
 func (cmd *resyncCmd) await(ctx context.Context, c console, client api.Client) ([]api.Sink, error) {
 	var (
 		lastHealthy, shown = map[string]time.Time{}, map[string]string{}

@@ -65,7 +65,9 @@ func (cmd *restoreCmd) Run(ctx context.Context, c console) error {
 	)
 }
 
-// printCorrection ends with summary, which takes a count and the ids of the retractions.
+// printCorrection prints the runs that a retraction or a restore changed. The last
+// line is the format summary, applied to the number of results and the ids of the
+// retractions.
 func printCorrection(w io.Writer, output string, reply api.Correction, column, summary string) error {
 	if output == "json" {
 		return printLines(w, reply)
@@ -85,7 +87,7 @@ func printCorrection(w io.Writer, output string, reply api.Correction, column, s
 	for _, x := range reply.Retractions {
 		ids = append(ids, x.ID)
 	}
-	if err := printTable(w, []string{"RUN", "TIME", "SUITE", "BRANCH", "COMMIT", "TOOLCHAIN", "MACHINE", column, "STANDING"}, rows); err != nil {
+	if err := printTable(w, []string{"RUN", "TIME", "SUITE", "BRANCH", "COMMIT", "TOOLCHAIN", "MACHINE", column, "LIVE"}, rows); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintf(w, summary, display.Count(changed, "result"), strings.Join(ids, ", "))

@@ -56,14 +56,15 @@ func (cmd *runsCmd) Run(ctx context.Context, c console) error {
 	for _, r := range reply.Rejected {
 		cause := r.Cause
 		if !strings.HasPrefix(cause, r.Path+":") {
-			cause = r.Path + ": " + cause // The fault is in a sidecar.
+			cause = r.Path + ": " + cause // The error is in another file, a benchtail.json.
 		}
 		fmt.Fprintf(c.out, "  %s\n", display.Printable(cause))
 	}
 	return nil
 }
 
-// notes sums up what might make a run less than it seems. The JSON has it all.
+// notes summarises the reasons to distrust a run, such as missing shards or
+// warnings. The JSON output has the details.
 func notes(r api.Run) string {
 	var list []string
 	if r.ShardsArrived < r.Shards {

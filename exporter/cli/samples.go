@@ -16,7 +16,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// The three outputs of the parse command.
+// This file has the three output formats of the parse command.
 
 func showTable(w io.Writer, file string, parsed *ingest.Parsed) error {
 	for i, run := range parsed.Runs {

@@ -12,7 +12,7 @@ import (
 
 const defaultListen = "127.0.0.1:9877"
 
-// daemonFlags are those that serve and demo share.
+// daemonFlags are the flags that serve and demo share.
 type daemonFlags struct {
 	Listen          string     `default:"${listen}" placeholder:"ADDR" help:"Where to serve HTTP (default: ${default})."`
 	Prometheus      config.URL `placeholder:"URL" help:"Push history to the Prometheus with this base URL."`

@@ -43,7 +43,9 @@ func printSink(w io.Writer, s api.Sink) {
 	}
 }
 
-// warnOfSinks follows a correction, which sinks get later or never.
+// warnOfSinks warns of sinks that differ from the ledger. It is called after a
+// retraction or a restore, which reaches a sink only later, or never if the sink
+// may not delete.
 func warnOfSinks(ctx context.Context, w io.Writer, client api.Client) error {
 	sinks, err := client.Sinks(ctx)
 	for _, s := range sinks {

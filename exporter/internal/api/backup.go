@@ -17,12 +17,13 @@ const (
 	BackupType = "application/vnd.sqlite3"
 )
 
-// Backup writes a copy of the daemon's ledger to w, and returns its size. It may
-// take any time, as long as data keeps coming.
+// Backup writes a copy of the daemon's ledger to w, and returns its size. A ledger
+// can be large, so there is no overall timeout: it fails only if data stops
+// arriving.
 func (c Client) Backup(ctx context.Context, w io.Writer) (size int64, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stall := time.AfterFunc(requestTimeout, func() { cancel(fmt.Errorf("nothing has come for %v", requestTimeout)) })
+	stall := time.AfterFunc(requestTimeout, func() { cancel(fmt.Errorf("no data has arrived for %v", requestTimeout)) })
 	defer stall.Stop()
 
 	resp, err := c.send(ctx, http.MethodPost, BackupPath, nil, "", nil, 0)
@@ -40,7 +41,7 @@ func (c Client) Backup(ctx context.Context, w io.Writer) (size int64, err error)
 	return size, err
 }
 
-// A watchdog puts its timer off at each write.
+// A watchdog is a writer that resets its timer at each write.
 type watchdog struct{ timer *time.Timer }
 
 func (w watchdog) Write(data []byte) (int, error) {

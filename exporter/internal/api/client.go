@@ -24,13 +24,15 @@ type Client struct {
 	Token string
 }
 
-// Runs returns the newest runs, all with a limit of 0, and the rejected files.
+// Runs returns the newest limit runs, or all runs if limit is 0, and the rejected
+// files.
 func (c Client) Runs(ctx context.Context, limit int) (runs Runs, err error) {
 	err = c.call(ctx, http.MethodGet, RunsPath, url.Values{"limit": {strconv.Itoa(limit)}}, &runs)
 	return runs, err
 }
 
-// Steps returns the open and suspected steps, or all.
+// Steps returns the open and suspected steps or, if all is set, steps in any
+// state.
 func (c Client) Steps(ctx context.Context, all bool) ([]Step, error) {
 	var reply Steps
 	err := c.call(ctx, http.MethodGet, StepsPath, url.Values{"all": {strconv.FormatBool(all)}}, &reply)
@@ -55,14 +57,16 @@ type QueryReply struct {
 	Infos    []string `json:"infos,omitempty"`
 }
 
-// Query runs an instant query at a time that the API understands, or now.
+// Query runs an instant query. The time at is in RFC 3339 or Unix seconds; if it
+// is empty, the current time is used.
 func (c Client) Query(ctx context.Context, expr, at string) (reply QueryReply, err error) {
 	err = c.call(ctx, http.MethodPost, "/api/v1/query", url.Values{"query": {expr}, "time": {at}}, &reply)
 	return reply, err
 }
 
-// Upload sends a file with labels, and returns what became of each result file
-// in it. That some were rejected is no error.
+// Upload sends a file or an archive with the labels in params, and returns the
+// outcome for each result file in it. A rejected file is reported in its outcome,
+// not as an error.
 func (c Client) Upload(ctx context.Context, params url.Values, file []byte) ([]UploadedFile, error) {
 	var reply Upload
 	err := c.do(ctx, http.MethodPost, DropsPath, params, "application/octet-stream", file, &reply)
@@ -72,7 +76,8 @@ func (c Client) Upload(ctx context.Context, params url.Values, file []byte) ([]U
 	return nil, cmp.Or(err, error(&StatusError{http.StatusOK, c.Server.Redacted() + " did not say that it has stored the upload"}))
 }
 
-// A StatusError is a daemon's refusal.
+// A StatusError is an error reply from the daemon, or a reply that the client
+// cannot understand.
 type StatusError struct {
 	Status  int
 	Message string
@@ -102,7 +107,7 @@ func (c Client) postJSON(ctx context.Context, path string, request, reply any) e
 
 const requestTimeout = 5 * time.Minute
 
-// send returns the response to a request. A timeout of 0 is none.
+// send makes a request and returns the response. A timeout of 0 means no limit.
 func (c Client) send(ctx context.Context, method, path string, query url.Values, contentType string, body []byte, timeout time.Duration) (*http.Response, error) {
 	target := c.Server.JoinPath(path)
 	target.RawQuery = query.Encode()
@@ -113,11 +118,13 @@ func (c Client) send(ctx context.Context, method, path string, query url.Values,
 	if contentType != "" {
 		req.Header.Set("Content-Type", contentType)
 	}
-	// A password in the URL is for reading, which a token for uploads may not do.
+	// If the URL has a password, use that for reading: the token may be one that only
+	// allows uploads.
 	if c.Token != "" && (c.Server.User == nil || method != http.MethodGet && strings.HasPrefix(path, Prefix)) {
 		req.Header.Set("Authorization", "Bearer "+c.Token)
 	}
-	// A redirected POST becomes a GET, whose reply could pass for success.
+	// Follow no redirects: they turn a POST into a GET, whose reply could look like
+	// success.
 	client := http.Client{Timeout: timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	resp, err := client.Do(req)
 	if err != nil {
@@ -126,7 +133,8 @@ func (c Client) send(ctx context.Context, method, path string, query url.Values,
 	return resp, nil
 }
 
-// do decodes the body of any JSON reply into reply, even where it returns an error.
+// do makes a request, and decodes a JSON response into reply. It does so even if
+// it returns an error, since an error reply may carry details.
 func (c Client) do(ctx context.Context, method, path string, query url.Values, contentType string, body []byte, reply any) error {
 	resp, err := c.send(ctx, method, path, query, contentType, body, requestTimeout)
 	if err != nil {

@@ -29,7 +29,7 @@ type Restore struct {
 	Suite  string `json:"suite,omitempty"`
 }
 
-// A Retraction keeps results from standing.
+// A Retraction excludes results from queries and detection until it is undone.
 type Retraction struct {
 	ID        string    `json:"retraction_id"`
 	Suite     string    `json:"suite"`
@@ -48,31 +48,31 @@ type Retractions struct {
 
 // A Correction is the reply to [Retract] and to [Restore].
 type Correction struct {
-	// Retractions are those that were made, or lifted.
+	// Retractions are those that the request made or undid.
 	Retractions []Retraction   `json:"retractions"`
 	Runs        []CorrectedRun `json:"runs"`
 }
 
-// A CorrectedRun is a run as a [Correction] has left it.
+// A CorrectedRun is a run after a [Correction].
 type CorrectedRun struct {
 	Run
-	// Changed counts the results that were taken from it, or given back.
+	// Changed counts the run's results that were retracted or restored.
 	Changed int `json:"changed"`
 }
 
-// Retract takes results back.
+// Retract retracts the results that r selects.
 func (c Client) Retract(ctx context.Context, r Retract) (reply Correction, err error) {
 	err = c.postJSON(ctx, RetractionsPath, r, &reply)
 	return reply, err
 }
 
-// Restore lifts retractions.
+// Restore undoes the retractions that r selects.
 func (c Client) Restore(ctx context.Context, r Restore) (reply Correction, err error) {
 	err = c.postJSON(ctx, RestorationsPath, r, &reply)
 	return reply, err
 }
 
-// Retractions returns those that are in force, oldest first.
+// Retractions returns the retractions in force, oldest first.
 func (c Client) Retractions(ctx context.Context) ([]Retraction, error) {
 	var reply Retractions
 	err := c.call(ctx, http.MethodGet, RetractionsPath, nil, &reply)

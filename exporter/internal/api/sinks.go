@@ -18,15 +18,16 @@ const (
 
 // The states of a [Sink].
 const (
-	// SinkEqual has been read back, and holds just what the ledger does.
+	// SinkEqual means that read-backs have confirmed that the sink holds exactly what
+	// the ledger does.
 	SinkEqual = "equal"
-	// SinkSent has accepted all, and cannot be read back.
+	// SinkSent means that the sink has accepted everything, but cannot be read back.
 	SinkSent       = "sent"
 	SinkBehind     = "behind"
 	SinkUnverified = "unverified"
 	SinkDiffers    = "differs"
 	SinkFailing    = "failing"
-	// SinkPaused refuses the credentials.
+	// SinkPaused means that the server refuses the credentials.
 	SinkPaused = "paused"
 )
 
@@ -35,7 +36,7 @@ type Sinks struct {
 	Sinks []Sink `json:"sinks"`
 }
 
-// A Sink says how far a TSDB is from the ledger.
+// A Sink is the status of one sink: how its TSDB differs from the ledger.
 type Sink struct {
 	Name  string `json:"name"`
 	Kind  string `json:"kind"`
@@ -43,18 +44,21 @@ type Sink struct {
 	// Reason says what is wrong, and Advice what to change.
 	Reason string `json:"reason,omitempty"`
 	Advice string `json:"advice,omitempty"`
-	// Readable and Deletes say whether it is read back, and corrected.
+	// Readable reports whether the sink is read back, and Deletes whether benchtail
+	// may delete from it.
 	Readable bool `json:"readable"`
 	Deletes  bool `json:"deletes"`
 
-	// The cursors are out of Journal entries.
+	// Journal is the number of entries in the ledger's journal. The cursors say how
+	// many of them have been sent, and confirmed by read-backs.
 	Journal        int64 `json:"journal"`
 	SentCursor     int64 `json:"sent_cursor"`
 	VerifiedCursor int64 `json:"verified_cursor"`
 
 	PendingRuns    int `json:"pending_runs"`
 	UnverifiedRuns int `json:"unverified_runs"`
-	// BusyRuns are still being sent or checked, and have not been given up on.
+	// BusyRuns counts the runs that are still being sent or checked. It leaves out
+	// those that repairs have failed to fix.
 	BusyRuns int `json:"busy_runs"`
 	Difference
 	RefusedSamples int `json:"refused_samples"`
@@ -63,7 +67,7 @@ type Sink struct {
 // InSync reports whether the sink holds what the ledger does, as far as can be known.
 func (s Sink) InSync() bool { return s.State == SinkEqual || s.State == SinkSent }
 
-// Summary says in a line how the sink stands.
+// Summary describes the sink's status in one line.
 func (s Sink) Summary() string {
 	var counts []string
 	for _, c := range []struct {
@@ -99,20 +103,22 @@ type Difference struct {
 type Resync struct {
 	// Sink is a name, or empty for all.
 	Sink string `json:"sink,omitempty"`
-	// Wiped says that it holds nothing of what it was sent.
+	// Wiped says that the server is empty, so everything is sent without reading it
+	// first.
 	Wiped bool `json:"wiped,omitempty"`
 }
 
 // A Check is the request at [CheckPath]. It asks for some runs to be compared.
 type Check struct {
 	Sink string `json:"sink"`
-	// Done is 0, or that of the reply before.
+	// Done is the Done of the previous reply, or 0 in the first request.
 	Done int `json:"done"`
 }
 
 // Checked is the reply to a [Check].
 type Checked struct {
-	// Done is out of Runs. The other counts are of this request's runs alone.
+	// Done is how many of the ledger's Runs have been compared so far. The other
+	// counts cover only the runs that this request compared.
 	Done          int `json:"done"`
 	Runs          int `json:"runs"`
 	Samples       int `json:"samples"`
@@ -123,7 +129,8 @@ type Checked struct {
 // The verdicts of a [Finding].
 const (
 	FindingOK = "ok"
-	// FindingNote is no fault by itself, or could not be looked into.
+	// FindingNote is for something that is not an error by itself, or that could not
+	// be checked.
 	FindingNote  = "note"
 	FindingFault = "fault"
 )
@@ -149,7 +156,7 @@ func (c Client) Sinks(ctx context.Context) ([]Sink, error) {
 	return reply.Sinks, err
 }
 
-// Resync has sinks filled from the ledger, and returns those that it is about.
+// Resync starts a resync, and returns the status of the sinks that it applies to.
 func (c Client) Resync(ctx context.Context, r Resync) ([]Sink, error) {
 	var reply Sinks
 	err := c.postJSON(ctx, ResyncPath, r, &reply)
@@ -162,7 +169,7 @@ func (c Client) Check(ctx context.Context, check Check) (reply Checked, err erro
 	return reply, err
 }
 
-// Doctor has the daemon check its folders, its ledger and its sinks.
+// Doctor asks the daemon to check its folders, its ledger and its sinks.
 func (c Client) Doctor(ctx context.Context) ([]Finding, error) {
 	var reply Findings
 	err := c.postJSON(ctx, DoctorPath, struct{}{}, &reply)

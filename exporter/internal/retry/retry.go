@@ -1,4 +1,7 @@
-// Package retry repeats work that waits in the ledger until it is done.
+// Package retry repeats a failing operation with exponential backoff.
+//
+// It never gives up unless its context ends. It is meant for work that is stored
+// in the ledger, which is safe to delay but must not be dropped.
 package retry
 
 import (
@@ -8,7 +11,8 @@ import (
 	"github.com/cenkalti/backoff/v5"
 )
 
-// After returns err such that [Forever] pauses for exactly d before the next try.
+// After wraps err so that [Forever] pauses for exactly d before the next try, as a
+// Retry-After header asks.
 func After(err error, d time.Duration) error {
 	return delayed{err, &backoff.RetryAfterError{Duration: d}}
 }
@@ -20,8 +24,8 @@ type delayed struct {
 
 func (d delayed) Unwrap() []error { return []error{d.error, d.delay} }
 
-// Forever repeats work until it succeeds or ctx ends, with pauses that grow to
-// about longest. It tells failed of each error and of the pause that follows.
+// Forever calls work until it succeeds or ctx ends, with pauses that grow to about
+// longest. After each error it calls failed with the error and the coming pause.
 func Forever(ctx context.Context, longest time.Duration, work func() error, failed func(err error, pause time.Duration)) {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.MaxInterval = longest

@@ -1,5 +1,9 @@
-// Package notify sends the ledger's outbox to a webhook, for a daemon that has no
-// Prometheus and Alertmanager. A message leaves the outbox only once it is taken.
+// Package notify sends alerts to a webhook, for installations without Prometheus
+// and Alertmanager.
+//
+// Messages wait in the ledger's outbox, and are sent in order. One is removed only
+// when the receiver has accepted it or permanently rejected it, so an outage or a
+// restart loses none. A message may be sent twice, with the same id.
 package notify
 
 import (
@@ -21,7 +25,8 @@ import (
 
 const timeout = 30 * time.Second
 
-// A Webhook is a receiver of alerts. Its URL is a secret, as Slack's are.
+// A Webhook sends alerts to one receiver. Its URL is treated as a secret, because
+// Slack's contain a token: errors name only the host.
 type Webhook struct {
 	URL    *url.URL
 	Outbox ledger.Outbox
@@ -41,12 +46,13 @@ func (w *Webhook) Run(ctx context.Context) {
 	}
 }
 
-// Sync empties the outbox.
+// Sync sends the messages in the outbox. It stops at the first error that is worth
+// a retry.
 func (w *Webhook) Sync(ctx context.Context) error {
 	messages, err := w.Outbox.Messages(ctx)
 	for _, m := range messages {
 		if err := w.send(ctx, m); errors.As(err, new(refusal)) {
-			w.Log.Error("The webhook refuses an alert for good", "summary", m.Alert.Summary, "err", err)
+			w.Log.Error("The webhook has permanently refused an alert", "summary", m.Alert.Summary, "err", err)
 		} else if err != nil {
 			return err
 		}
@@ -67,7 +73,8 @@ func (w *Webhook) send(ctx context.Context, m ledger.Message) error {
 		return errors.New("the webhook's URL is not valid")
 	}
 	req.Header.Set("Content-Type", "application/json")
-	// A redirected POST becomes a GET, and a login page would pass for success.
+	// Follow no redirects: they turn a POST into a GET, and a login page would then
+	// look like success.
 	client := http.Client{Timeout: timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	resp, err := client.Do(req)
 	if err != nil {
@@ -75,7 +82,7 @@ func (w *Webhook) send(ctx context.Context, m ledger.Message) error {
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
-		reason, _ := io.ReadAll(io.LimitReader(resp.Body, 200)) // The status says enough without it.
+		reason, _ := io.ReadAll(io.LimitReader(resp.Body, 200)) // If this fails, the status is enough.
 		err = fmt.Errorf("%s answered %s: %s", w.URL.Host, resp.Status, bytes.TrimSpace(reason))
 	}
 	if resp.StatusCode == http.StatusRequestEntityTooLarge || resp.StatusCode == http.StatusUnprocessableEntity {
@@ -84,11 +91,13 @@ func (w *Webhook) send(ctx context.Context, m ledger.Message) error {
 	return err
 }
 
-// A refusal is about one message, which must not hold up the rest. A 400 is
-// not: it is also what a wrong URL gets.
+// A refusal is a permanent rejection of one message, which is dropped so that it
+// does not block the rest. Status 400 does not count, because a wrong URL gets it
+// too.
 type refusal struct{ error }
 
-// A payload is one body for two kinds of receiver: Slack reads only Text.
+// A payload is the body of a request. Slack reads only Text; the other fields are
+// for generic receivers.
 type payload struct {
 	Text string `json:"text"`
 	// ID is the same if the message is sent again.
@@ -105,7 +114,8 @@ type payload struct {
 	EndedAt      time.Time         `json:"ended_at,omitzero"`
 }
 
-// slackText keeps a commit's subject from mentioning a channel or forging a link.
+// slackText escapes text for Slack, so that a commit's subject cannot mention a
+// channel or forge a link.
 var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 func newPayload(m ledger.Message) payload {

@@ -1,4 +1,9 @@
-// Package demo generates the history of an imaginary compiler, as result files.
+// Package demo generates result files for an imaginary compiler, so that benchtail
+// can be tried without real benchmarks.
+//
+// The history has an improvement, a regression that is reverted and one that is
+// still open. Its values and commits are always the same; only the times follow
+// the clock.
 package demo
 
 import (
@@ -27,7 +32,7 @@ var phases = []string{"parse", "typecheck", "optimise/inline", "optimise/fold", 
 
 var workloads = []struct {
 	name string
-	// millis has a time for each of phases.
+	// millis holds the time of each of phases, in milliseconds.
 	millis []float64
 }{
 	{"hello", []float64{2, 3, 0.5, 0.4, 4}},
@@ -36,7 +41,8 @@ var workloads = []struct {
 	{"shaders", []float64{25, 40, 110, 70, 85}},
 }
 
-// An event scales a phase of a workload from one commit until another.
+// An event multiplies the time of one phase of a workload by factor, for the
+// commits in [from, until).
 type event struct {
 	workload, phase string
 	from, until     int
@@ -46,8 +52,8 @@ type event struct {
 var events = []event{
 	{"large_module", "codegen", 18, Commits, 0.7},   // an improvement
 	{"shaders", "optimise/inline", 30, 38, 1.45},    // a regression that is reverted
-	{"generics", "typecheck", 56, Commits, 1.4},     // a regression that stands,
-	{"large_module", "typecheck", 56, Commits, 1.1}, // and its lesser share in another workload
+	{"generics", "typecheck", 56, Commits, 1.4},     // a regression that is still open,
+	{"large_module", "typecheck", 56, Commits, 1.1}, // and its smaller effect on another workload
 }
 
 // Write writes a file of line protocol for each commit into dir. The last commit
@@ -88,7 +94,8 @@ func run(random *rand.Rand, index int, commit string, at time.Time) []byte {
 					optimise += millis
 				}
 			}
-			// Each parent does a little work of its own.
+			// A parent phase takes a little longer than its children together, as in real
+			// timers.
 			own := func(share float64) float64 { return w.millis[0] * share * (1 + runNoise*random.NormFloat64()) }
 			inOptimise := own(0.3)
 			line("optimise", optimise+inOptimise)

@@ -18,8 +18,9 @@ type board struct {
 	model json.RawMessage
 }
 
-// A ruleGroup is in the form of the HTTP API. Its rules and their queries have
-// nearly the same keys there as in a provisioning file, so they are read as that.
+// A ruleGroup is a group of alert rules as Grafana's HTTP API takes it. Rules and
+// queries have nearly the same keys in a provisioning file, so the same types read
+// the generated YAML.
 type (
 	ruleGroup struct {
 		Title           string `json:"title"`
@@ -44,12 +45,12 @@ type (
 		RefID         string         `json:"refId"             yaml:"refId"`
 		DatasourceUID string         `json:"datasourceUid"     yaml:"datasourceUid"`
 		TimeRange     map[string]int `json:"relativeTimeRange" yaml:"relativeTimeRange"`
-		// Model is the data source's business, and opaque to the API.
+		// Model is specific to the data source, and is passed through unchanged.
 		Model map[string]any `json:"model" yaml:"model"`
 	}
 )
 
-// in places the group and its rules in a folder.
+// in returns a copy of the group, with it and its rules assigned to a folder.
 func (g ruleGroup) in(folderUID string) ruleGroup {
 	placed := ruleGroup{Title: g.Title, FolderUID: folderUID, IntervalSeconds: g.IntervalSeconds}
 	for _, r := range g.Rules {
@@ -59,7 +60,8 @@ func (g ruleGroup) in(folderUID string) ruleGroup {
 	return placed
 }
 
-// readFiles picks the dashboards and the Grafana-managed rules.
+// readFiles extracts the dashboards and the Grafana-managed rules from the
+// generated files.
 func readFiles(files []dashboards.File) (boards []board, groups []ruleGroup, err error) {
 	for _, f := range files {
 		switch dir, name := path.Split(f.Path); dir {
@@ -86,7 +88,7 @@ func readRules(data []byte) ([]ruleGroup, error) {
 		}
 	}
 	dec := yaml.NewDecoder(bytes.NewReader(data))
-	dec.KnownFields(true) // A key that the generator gains must not be lost here.
+	dec.KnownFields(true) // Fail, rather than drop a key that is added to the generator.
 	if err := dec.Decode(&file); err != nil {
 		return nil, err
 	}

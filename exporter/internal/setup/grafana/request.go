@@ -15,7 +15,8 @@ import (
 
 const maxReplyBytes = 8 << 20
 
-// client follows no redirect: that would turn a POST into a GET, which succeeds.
+// client follows no redirects: they turn a POST into a GET, which would look like
+// success.
 var client = &http.Client{
 	Timeout:       time.Minute,
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -55,7 +56,7 @@ func (u Upload) call(ctx context.Context, r request) error {
 	}
 	if resp.StatusCode/100 != 2 {
 		var reply struct{ Message string }
-		_ = json.Unmarshal(data, &reply) // A proxy's page has no message.
+		_ = json.Unmarshal(data, &reply) // A proxy's error page is not JSON, and leaves the message empty.
 		return &statusError{resp.StatusCode, strings.ReplaceAll(reply.Message, u.Token, "<token>")}
 	}
 	if r.reply == nil {
@@ -67,7 +68,7 @@ func (u Upload) call(ctx context.Context, r request) error {
 	return nil
 }
 
-// A refusal is an answer other than success.
+// A statusError is a reply with a status other than 2xx.
 type statusError struct {
 	status  int
 	message string
@@ -96,7 +97,8 @@ func hasStatus(err error, status int) bool {
 	return ok && r.status == status
 }
 
-// isNotFound reports whether Grafana itself, and no proxy, has found nothing.
+// isNotFound reports whether err is a 404 from Grafana itself. One from a proxy or
+// a wrong path has no JSON message.
 func isNotFound(err error) bool {
 	r, ok := errors.AsType[*statusError](err)
 	return ok && r.status == http.StatusNotFound && r.message != ""

@@ -1,5 +1,9 @@
 // Package grafana uploads the generated dashboards and alert rules through
 // Grafana's HTTP API.
+//
+// An upload can safely be repeated: it replaces what an earlier one stored. It
+// never changes data sources, contact points or notification policies, and its
+// errors never contain the token.
 package grafana
 
 import (
@@ -16,24 +20,25 @@ import (
 	"github.com/benchtail/benchtail/dashboards"
 )
 
-// An Upload puts generated files into a folder of one Grafana. It replaces what
-// an earlier one put there, and leaves contact points and policies alone.
+// An Upload holds the settings for uploading the generated files into one folder
+// of a Grafana.
 type Upload struct {
 	Server *url.URL
-	// Token is a service account's. It appears in no error.
+	// Token is the token of a service account.
 	Token string
 	// Folder is the title of a top-level folder, which is created if need be.
 	Folder string
 	// DatasourceUID, if set, is looked up before anything is changed.
 	DatasourceUID string
 	NoRules       bool
-	// DryRun makes only the requests that read.
+	// DryRun skips the requests that would change anything.
 	DryRun bool
 	// Progress gets a line for each change.
 	Progress io.Writer
 }
 
-// Run uploads the files that are Grafana's, and stops at the first failure.
+// Run uploads the dashboards and Grafana-managed rules among files. It stops at
+// the first error.
 func (u Upload) Run(ctx context.Context, files []dashboards.File) error {
 	boards, groups, err := readFiles(files)
 	if err != nil {
@@ -59,7 +64,7 @@ func (u Upload) Run(ctx context.Context, files []dashboards.File) error {
 		what := fmt.Sprintf("upload %d alert rules as group %s", len(g.Rules), g.Title)
 		path := "api/v1/provisioning/folder/" + url.PathEscape(folderUID) + "/rule-groups/" + url.PathEscape(g.Title)
 		if err := u.change(ctx, what, request{method: http.MethodPut, path: path, body: g.in(folderUID)}); err != nil {
-			// Grafana may give either cause as a bare 500.
+			// Grafana may report either of these causes as a 500 with no explanation.
 			if hasStatus(err, http.StatusInternalServerError) || hasStatus(err, http.StatusConflict) {
 				return fmt.Errorf("%w; the rules need Grafana 11.5.2 or later, and cannot replace those that it has loaded from files", err)
 			}
@@ -103,7 +108,7 @@ func (u Upload) checkDatasource(ctx context.Context) error {
 	case isNotFound(err):
 		return fmt.Errorf("%w; give its UID, which ends the address of its settings page, not its name", err)
 	case err == nil && found.Type != "prometheus":
-		// The dashboards' picker would pass it over, and open on another in silence.
+		// The dashboards' data source picker would ignore it, and silently use another.
 		return fmt.Errorf("its type is %q; the dashboards need one of type Prometheus, which also serves benchtail, Mimir and VictoriaMetrics", found.Type)
 	}
 	return err
@@ -134,8 +139,10 @@ func (u Upload) ensureFolder(ctx context.Context) (string, error) {
 	return created.UID, nil
 }
 
-// findFolder goes by title, as provisioning from files does. Asked for a UID,
-// Grafana tells an editor "forbidden" both of a hidden folder and of none.
+// findFolder returns the UID of the folder with the wanted title, or "". It
+// searches by title, as provisioning from files does. A lookup by UID would not
+// work: Grafana answers an editor with "forbidden" both for a hidden folder and
+// for a missing one.
 func (u Upload) findFolder(ctx context.Context) (string, error) {
 	const pageSize = 1000
 	for page := 1; ; page++ {
@@ -145,7 +152,7 @@ func (u Upload) findFolder(ctx context.Context) (string, error) {
 			return "", err
 		}
 		for _, f := range folders {
-			if f.Title == strings.TrimSpace(u.Folder) { // As Grafana trims it.
+			if f.Title == strings.TrimSpace(u.Folder) { // Grafana trims titles when it stores them.
 				return f.UID, nil
 			}
 		}
