@@ -11,12 +11,14 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// withBand adds one track's baseline to a history panel, in a band of two
-// standard deviations of its noise.
+// withBand adds one track's baseline to a history panel, with a band of two
+// standard deviations of its noise on either side.
 func withBand(b *timeseries.PanelBuilder, track selector, step, unitName string) *timeseries.PanelBuilder {
 	const (
 		middle, upper, lower = "baseline", "upper noise limit", "lower noise limit"
-		// State has no past on a server that scrapes it. And end() is a whole step.
+		// Evaluate the baseline at the end of the time range, because a server that
+		// scrapes it has no values from before it began to. "@ end()" would not do:
+		// Grafana rounds the end down to a whole step.
 		now = " @ ${__to:date:seconds}"
 	)
 	baseline := maxBy(track.inAnyUnit(series.Baseline) + now)
@@ -24,7 +26,7 @@ func withBand(b *timeseries.PanelBuilder, track selector, step, unitName string)
 		return fmt.Sprintf("%s * (1 %s 2 * %s)", baseline, sign, maxBy(track.of(series.Noise)+now))
 	}
 	add := func(refID, title, expr string, style ...properties) {
-		// Named as the track is, the line has its unit.
+		// Give the line the track's metric name, so that it gets the same unit.
 		b.WithTarget(stepped(refID, named(series.Track.In(result.Unit(unitName)), expr), step).LegendFormat(title)).
 			OverrideByName(title, slices.Concat(slices.Concat(style...), fixedColor("gray"),
 				properties{{Id: "custom.showPoints", Value: common.VisibilityModeNever}}))

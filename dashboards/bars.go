@@ -8,8 +8,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// barsByTag stacks the tracks in a bar for each run. A bar chart stacks all its
-// numbers, so tracks must not hold both a total and its phases.
+// barsByTag draws a bar for each run, with the tracks stacked in it. A bar chart
+// stacks all its values, so tracks must not select both a total and its phases.
 func barsByTag(o Options, tracks, runs selector, onClick link) *barchart.PanelBuilder {
 	const names = "names"
 	b := barchart.NewPanelBuilder().
@@ -22,7 +22,7 @@ func barsByTag(o Options, tracks, runs selector, onClick link) *barchart.PanelBu
 		XField(series.Tag).
 		XTickLabelRotation(-45).
 		XTickLabelMaxLength(16).
-		// In pixels. Being negative, it thins the labels out from the newest back.
+		// In pixels. A negative spacing keeps the newest label when Grafana skips some.
 		XTickLabelSpacing(-20).
 		Orientation(common.VizOrientationVertical).
 		Stacking(common.StackingModeNormal).

@@ -42,18 +42,19 @@ func compareDashboard(o Options) *dashboard.DashboardBuilder {
 		WithPanel(sidesTable(o, base, head).Title("Runs and their warnings").Span(24).Height(7))
 }
 
-// A side is the base or the head. It has the names of the variables that choose
-// its revision and its branch.
+// A side is the base or the head of a comparison. It holds the names of the
+// dashboard variables that choose its revision and its branch.
 type side struct{ name, branch string }
 
 func (s side) onBranch() string { return fmt.Sprintf("%s=`%s`", series.Branch, raw(s.branch)) }
 
 func (s side) runs() selector { return chosen(series.Suite).and(s.onBranch()) }
 
-// revisionLabels can each name a revision. The first that a run has does.
+// revisionLabels are the labels that can identify a revision. The first one that a
+// run has is used.
 var revisionLabels = []string{series.Commit, series.Tag, series.RunID}
 
-// chosenRuns gives the times of the runs of the chosen revision.
+// chosenRuns returns a query for the times of the chosen revision's runs.
 func (s side) chosenRuns() string {
 	var alternatives []string
 	for _, label := range revisionLabels {
@@ -62,7 +63,8 @@ func (s side) chosenRuns() string {
 	return "(" + strings.Join(alternatives, " or ") + ")"
 }
 
-// variable offers the revisions of the branch, the newest first, less those of except.
+// variable returns a variable that lists the branch's revisions, newest first,
+// without the runs that the query except selects.
 func (s side) variable(except string) *dashboard.QueryVariableBuilder {
 	runs := newest(s.runs().of(series.RunTimestamp))
 	if except != "" {
@@ -75,8 +77,9 @@ func (s side) variable(except string) *dashboard.QueryVariableBuilder {
 	return resultVariable(s.name, "sort_desc("+maxBy(runs, textLabel, valueLabel)+")", textAndValue)
 }
 
-// addValues returns the median of each of the tracks over the revision's runs.
-// Those are told by their commit and, since they may have none, by their times.
+// addValues returns a query for each track's median over the revision's runs, and
+// adds the hidden variables that it needs. Runs are selected by commit and also by
+// time, since they may have no commit.
 func (s side) addValues(b *dashboard.DashboardBuilder, tracks selector) string {
 	runs := s.chosenRuns()
 	end := addNumber(b, s.name+"_end", fmt.Sprintf("floor(max(%s)) + 1", runs))
@@ -91,7 +94,7 @@ func (s side) addValues(b *dashboard.DashboardBuilder, tracks selector) string {
 func countsPanel(d difference, outcomes []outcome) *stat.PanelBuilder {
 	b := newStat().
 		Description("How many results differ by more than the threshold. Reruns count by their median. " +
-			"A change is unjudged where the better direction is not known. Only results of the same toolchain and machine are paired.").
+			"A change is unjudged if it is not known whether higher or lower is better. Only results of the same toolchain and machine are paired.").
 		NoValue(noComparison)
 	for _, o := range outcomes {
 		b.WithTarget(instant(o.value, fmt.Sprintf("count(%s) or 0 * count(%s or %s)", o.expr, d.value, d.base)).LegendFormat(o.title)).
@@ -115,7 +118,7 @@ func differencesTable(d difference, outcomes []outcome, unitName string) *table.
 			kept(series.Suite, series.Group, series.Measure, series.Phase, series.Toolchain, series.Machine))).
 		OverrideByName(series.Verdict, colors).
 		OverrideByName(changeField, percent()).
-		Description("Each workload at the base and at the head. A verdict here goes by the threshold alone, and not by the workload's noise.").
+		Description("Each workload at the base and at the head. The verdict depends only on the threshold, not on the workload's noise.").
 		NoValue(noComparison)
 	unitsByMetric(b, base)
 	unitsByMetric(b, head)

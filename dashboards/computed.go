@@ -7,14 +7,16 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 )
 
-// raw refers to a variable's single value, with no escaping.
+// raw returns a reference to a single-valued variable that Grafana expands without
+// escaping.
 func raw(name string) string { return "${" + name + ":raw}" }
 
 func labelValues(selector, label string) string {
 	return fmt.Sprintf("label_values(%s, %s)", selector, label)
 }
 
-// queryVariable asks anew whenever the time range changes.
+// queryVariable returns a variable whose query runs again whenever the time range
+// changes.
 func queryVariable(name, query string) *dashboard.QueryVariableBuilder {
 	return dashboard.NewQueryVariableBuilder(name).
 		Label(heading(name)).
@@ -25,24 +27,25 @@ func queryVariable(name, query string) *dashboard.QueryVariableBuilder {
 		AllowCustomValue(false)
 }
 
-// resultVariable offers what regex captures of each series of expr, in their
-// order. Grafana writes a series as: {label="value", other="value"} value time.
+// resultVariable returns a variable with an option for each series of expr, in
+// order. The option is what regex captures from the series, which Grafana formats
+// as: {label="value", other="value"} value time.
 func resultVariable(name, expr, regex string) *dashboard.QueryVariableBuilder {
 	return queryVariable(name, "query_result("+expr+")").Regex("/" + regex + "/").Sort(dashboard.VariableSortDisabled)
 }
 
-// The labels that hold what an option shows, and what it stands for.
+// These labels hold an option's displayed text and its value.
 const textLabel, valueLabel = "text", "value"
 
-// textAndValue captures those labels.
+// textAndValue is a regular expression that captures both of those labels.
 const textAndValue = textLabel + `="(?<text>[^"]*)".*` + valueLabel + `="(?<value>[^"]*)"`
 
-// valueOf captures the value of a label.
+// valueOf returns a regular expression that captures the value of a label.
 func valueOf(label string) string { return `\b` + label + `="([^"]*)"` }
 
-// addNumber adds a hidden variable that holds the value of expr, for the places
-// where PromQL takes only a literal. It returns a reference to it. Where expr
-// has no value it is 1, so that queries still parse.
+// addNumber adds a hidden variable that holds the value of expr, and returns a
+// reference to it. It is for places where PromQL accepts only a literal. If expr
+// has no value the variable is 1, so that queries still parse.
 func addNumber(b *dashboard.DashboardBuilder, name, expr string) string {
 	b.WithVariable(resultVariable(name, expr+" or vector(1)", `\} (\d+) `).Hide(dashboard.VariableHideHideVariable))
 	return raw(name)
@@ -55,13 +58,14 @@ func addLabelValue(b *dashboard.DashboardBuilder, name, selector, label string) 
 	return raw(name)
 }
 
-// all hides a variable, and makes it stand for all that it offers.
+// all hides a variable and selects all of its options.
 func all(v *dashboard.QueryVariableBuilder) *dashboard.QueryVariableBuilder {
 	return v.Hide(dashboard.VariableHideHideVariable).Multi(true).IncludeAll(true).Current(option("All", "$__all"))
 }
 
-// addStep returns a duration that cuts the time range into about 200 parts.
-// Grafana's own interval is not defined in variables.
+// addStep adds a variable for a duration that divides the time range into about
+// 200 steps, and returns a reference to it. Grafana's own $__interval cannot be
+// used, because it is not defined in the queries of variables.
 func addStep(b *dashboard.DashboardBuilder) string {
 	return addNumber(b, "step_minutes", "ceil(vector($__range_s / 60 / 200))") + "m"
 }

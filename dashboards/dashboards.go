@@ -1,6 +1,12 @@
-// Package dashboards generates benchtail's Grafana dashboards, which work alike
-// on its own query API, on Prometheus and on VictoriaMetrics, and its alert rules
-// for Prometheus, vmalert and Grafana.
+// Package dashboards generates benchtail's Grafana dashboards and alert rules.
+//
+// [Files] returns them as files, ready to write to disk or to upload. The
+// dashboards' queries give the same answers on benchtail's own query API, on
+// Prometheus and on VictoriaMetrics. The rules come in two forms: a rule file for
+// Prometheus and vmalert, and Grafana-managed rules.
+//
+// The output depends only on the [Options], so it can be checked in and diffed.
+// Dashboard UIDs stay the same from release to release, so links keep working.
 package dashboards
 
 import (
@@ -69,8 +75,9 @@ type File struct {
 	Data []byte
 }
 
-// Files returns every dashboard and the alert rules. Equal options give equal
-// bytes.
+// Files returns the dashboards, the alert rules and Grafana's provisioning file
+// for the dashboards. The same options always give the same bytes. It returns an
+// error if the options are invalid.
 func Files(o Options) ([]File, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
@@ -111,13 +118,13 @@ func yamlFile(path string, content any) (File, error) {
 	return File{Path: path, Data: buf.Bytes()}, nil
 }
 
-// What an empty panel advises.
+// These are shown in a panel that has no data.
 const (
 	noResults  = "No results. Widen the time range, or see whether files were rejected: benchtail runs"
 	needsState = "If you expect something here, end the time range at now, and check that benchtail is scraped."
 )
 
-// newDashboard starts a dashboard with what all of them share.
+// newDashboard returns a builder with the settings that all dashboards share.
 func newDashboard(uid string) *dashboard.DashboardBuilder {
 	return dashboard.NewDashboardBuilder("Benchmarks / "+shortTitle(uid)).
 		Uid(uid).
@@ -137,13 +144,15 @@ func dashboardFile(b *dashboard.DashboardBuilder, o Options) (File, error) {
 		openOn(&d, o.DatasourceUID)
 	}
 	numberPanels(&d)
-	// A link must not carry a value that the user can neither see nor change.
+	// Keep hidden variables out of URLs. Otherwise a link would carry a value that the
+	// user can neither see nor change.
 	for i, v := range d.Templating.List {
 		if v.Hide != nil && *v.Hide == dashboard.VariableHideHideVariable {
 			d.Templating.List[i].SkipUrlSync = new(true)
 		}
 	}
-	// The builder can only tuck an annotation's switch away in a menu.
+	// Show each annotation's toggle on the dashboard. The builder can only put it in a
+	// menu.
 	for i := range d.Annotations.List {
 		d.Annotations.List[i].Placement = nil
 	}

@@ -15,7 +15,7 @@ import (
 // A board is the part of a dashboard's JSON that the tests read.
 type board struct {
 	UID string
-	// Panels include those of closed rows, and not the rows themselves.
+	// Panels includes the panels inside collapsed rows, but not the rows themselves.
 	Panels     []panel
 	rows       []panel
 	Templating struct {
@@ -54,7 +54,7 @@ type target struct {
 
 type datasource struct{ UID string }
 
-// everyOption makes the dashboards hold all that they can.
+// everyOption turns on everything optional in the dashboards.
 var everyOption = dashboards.Options{CommitURL: "https://example.org/repo/commit/{commit}"}
 
 func files(t *testing.T, o dashboards.Options, ext string) []dashboards.File {
@@ -140,7 +140,7 @@ func TestPanelsFitTheGrid(t *testing.T) {
 // The SDK writes "" for an enum that was not set, which Grafana does not take
 // as the default.
 func TestNoEmptyEnums(t *testing.T) {
-	freeText := []string{"icon", "tooltip"} // Of a link.
+	freeText := []string{"icon", "tooltip"} // These fields of a link may be empty.
 	eachBoard(t, func(t *testing.T, b board) {
 		for line := range strings.Lines(string(b.raw)) {
 			key, empty := strings.CutSuffix(strings.Trim(line, " ,\n"), `: ""`)

@@ -10,7 +10,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A difference sets values against those of a base. Both must have the measure label.
+// A difference compares the query value with the query base. The series of both
+// must have the measure label.
 type difference struct {
 	value, base string
 	// ignoring is a label that only the values have, if there is one.
@@ -23,7 +24,8 @@ func addThreshold(b *dashboard.DashboardBuilder) string {
 	return addChoice(b, "threshold", "The percentage up to which a change does not count.", "5", "0.5", "1", "2", "5", "10", "20")
 }
 
-// change leaves out 0 over 0, on which servers disagree.
+// change returns a query for the relative change. It drops 0 / 0, for which
+// servers give different answers.
 func (d difference) change() string {
 	return fmt.Sprintf("(%s / ignoring (%s) group_left () %s - 1 > -Inf)", d.value, d.ignoring, d.base)
 }
@@ -34,7 +36,8 @@ type outcome struct {
 	expr string
 }
 
-// outcomes judges each pair. Exactly one outcome has it.
+// outcomes returns a query for each verdict. Every pair of a value and its base is
+// in exactly one of them.
 func (d difference) outcomes() []outcome {
 	direction := func(better string) string {
 		return maxBy(chosen(series.Suite).and(better).of(series.MeasureInfo), series.Measure)
@@ -52,8 +55,8 @@ func (d difference) outcomes() []outcome {
 	}
 }
 
-// judged gives 1 for each series of the outcomes, with the labels and its verdict.
-// It also returns the colors of the verdicts.
+// judged returns a query that is 1 for each series of the outcomes, with the given
+// labels and a verdict label. It also returns the colors of the verdicts.
 func judged(outcomes []outcome, labels []string) (expr string, colors properties) {
 	var (
 		exprs    []string

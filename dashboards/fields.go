@@ -10,8 +10,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// The fields that Grafana makes of a reply. A series' value is named after
-// its metric, and valueField if it has none.
+// These are the fields that Grafana makes from a query's reply. The value field is
+// named after the series' metric, or valueField if the series has no name.
 const (
 	timeField  = "Time"
 	valueField = "Value"
@@ -44,14 +44,15 @@ func fixedColor(color string) properties {
 	return properties{{Id: "color", Value: dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &color}}}
 }
 
-// dashForGaps keeps the text for an empty panel out of single empty values.
+// dashForGaps shows a dash for a missing value. Grafana would otherwise repeat the
+// panel's whole "no data" text there.
 func dashForGaps() properties { return properties{{Id: "noValue", Value: "–"}} }
 
 // asText stops a hash such as 12e4567 from being shown as a number.
 func asText() properties { return append(unit("string"), dashForGaps()...) }
 
-// A link leads from a value to a page. The SDK's builder of links sets fields
-// that only a dashboard's own links have.
+// A link is a data link, from a value to a page. The SDK's link builder is not
+// used, because it sets fields that are valid only in dashboard links.
 type link dashboard.DashboardLink
 
 func newLink(title, url string) link {
@@ -62,7 +63,8 @@ func (l link) Build() (dashboard.DashboardLink, error) { return dashboard.Dashbo
 
 type links = []cog.Builder[dashboard.DashboardLink]
 
-// commitLinks lead to the commit whose hash Grafana's variable hash expands to.
+// commitLinks returns a link to a commit's page, or nil if no commit URL is set.
+// hash is a Grafana variable that expands to the commit's hash.
 func (o Options) commitLinks(hash string) links {
 	if o.CommitURL == "" {
 		return nil
@@ -77,8 +79,8 @@ type overrider[B any] interface {
 	OverrideByName(name string, p properties) B
 }
 
-// unitsByMetric gives the values of each metric with a prefix their unit.
-// A panel's own unit cannot follow a variable.
+// unitsByMetric sets the unit of each metric with the prefix p by a field
+// override, because a panel's own unit cannot depend on a variable.
 func unitsByMetric[B overrider[B]](b B, p series.Prefix) {
 	for _, u := range series.Units() {
 		if id := grafanaUnit(u); id != plainUnit {

@@ -8,7 +8,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// pointCommit is the commit of the point of a history panel that was clicked.
+// pointCommit expands to the commit of the point that was clicked in a history
+// panel.
 const pointCommit = "${__data.fields." + series.Commit + "}"
 
 // newChart starts a panel of lines over time.
@@ -34,17 +35,19 @@ func newLegend() *common.VizLegendOptionsBuilder {
 		Placement(common.LegendPlacementBottom)
 }
 
-// zoomIn also names a point's commit, since tooltips show no text fields.
+// zoomIn returns a link that narrows the time range to start at the clicked point.
+// Its title is also how the user sees the point's commit, because tooltips do not
+// show text fields.
 func zoomIn(uid string) link {
 	return newLink("Zoom to results since this run "+pointCommit, "/d/"+uid+"?${__all_variables}&from=${__value.time}&to=now")
 }
 
-// historyPanel draws a line for each of the tracks, with a point for each run.
-// The legend must name every label in which the tracks can differ.
+// historyPanel draws a line for each of the tracks, with a point for each run. The
+// legend must name every label in which the tracks can differ.
 //
-// The lines come from the series without a commit, so tracks cannot run
-// together. The commits come from a second query, joined by the timestamp
-// that is unique to each run.
+// The lines come from the series that have no commit label, so that each track is
+// exactly one series. The commits come from a second query, joined on the
+// timestamp, which is unique to each run.
 func historyPanel(o Options, tracks selector, onClick link, legend ...string) *timeseries.PanelBuilder {
 	const lines, commits = "lines", "commits"
 	b := newChart().
@@ -62,8 +65,9 @@ func historyPanel(o Options, tracks selector, onClick link, legend ...string) *t
 	return b
 }
 
-// stacked piles up the lines of a history panel. They must be of one toolchain
-// and machine: at each run, Grafana takes the lines of all others for zero.
+// stacked stacks the lines of a history panel. They must all be of one toolchain
+// and machine, because at each run Grafana would treat the lines of the others as
+// zero.
 func stacked(b *timeseries.PanelBuilder) *timeseries.PanelBuilder {
 	return b.
 		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal).Group("A")).

@@ -7,7 +7,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// navigation leads to the other dashboards, with the variables and time range.
+// navigation returns links to the other dashboards, which keep the variables and
+// the time range.
 func navigation(own string) links {
 	var others links
 	for _, uid := range []string{
@@ -25,20 +26,23 @@ func navigation(own string) links {
 
 func shortTitle(uid string) string { return heading(strings.TrimPrefix(uid, "benchtail-")) }
 
-// drillDown leads to a dashboard with the same data source and time range.
+// drillDown returns a link to a dashboard, which keeps the data source and the
+// time range.
 func drillDown(title, uid string, parameters ...string) link {
 	return newLink(title, "/d/"+uid+"?"+strings.Join(append(parameters, kept("datasource"), "${__url_time_range}"), "&"))
 }
 
-// kept passes variables on to those of the same names.
+// kept returns URL parameters that pass variables on to the linked dashboard
+// unchanged.
 func kept(names ...string) string {
 	return "${" + strings.Join(names, ":queryparam}&${") + ":queryparam}"
 }
 
-// set gives a variable the value of another, or of a field.
+// set returns a URL parameter that sets a variable to the value of another
+// variable, or of a field.
 func set(name, source string) string { return "var-" + name + "=${" + source + ":percentencode}" }
 
-// field is one of the row that was clicked.
+// field refers to a field of the row that was clicked.
 func field(name string) string { return "__data.fields." + name }
 
 // fromRow sets variables to the fields of the same names.
@@ -59,16 +63,17 @@ func fromLabels(names ...string) string {
 	return strings.Join(parameters, "&")
 }
 
-// openWorkload leads from a table's row to its workload.
+// openWorkload links a table cell to the Workload dashboard for its row.
 func openWorkload(parameters ...string) properties {
 	return append(width(300), linked(drillDown("Open this workload", series.WorkloadDashboard, append(parameters, fromRow(series.Workload))...))...)
 }
 
-// compareField is the column that leads to Compare.
+// compareField is the column that links to the Compare dashboard.
 const compareField = "compare"
 
-// offerComparison fills compareField in those rows whose series of metric names
-// two different commits. For any other, Compare would choose runs of its own.
+// offerComparison sets the label compareField on those rows whose series of metric
+// has two different commits. Other rows get no link, because the Compare dashboard
+// would fall back on unrelated runs.
 func offerComparison(rows, metric string, s selector, keys ...string) string {
 	const end = "range_end"
 	ranges := maxBy(s.and(series.BaseCommit+`!=""`, series.Commit+`!=""`).of(metric), append([]string{series.BaseCommit, series.Commit}, keys...)...)
@@ -77,12 +82,13 @@ func offerComparison(rows, metric string, s selector, keys ...string) string {
 	return fmt.Sprintf("%s or ignoring (%s) (%s)", offered, compareField, rows)
 }
 
-// compareCell leaves nothing to click in a row that has no comparison.
+// compareCell links a cell to the Compare dashboard. A row with no comparison gets
+// a blank cell, so that there is nothing to click.
 func compareCell() properties {
 	return append(linked(compareRow()), properties{{Id: "noValue", Value: " "}}...)
 }
 
-// compareRow leads from a table's row to its commit range.
+// compareRow returns a link to the Compare dashboard for a row's commit range.
 func compareRow() link {
 	return drillDown("Compare these commits", series.CompareDashboard,
 		fromRow(series.Suite, series.Branch),

@@ -88,13 +88,14 @@ func regressedTable() *table.PanelBuilder {
 // indexPanel draws the geometric mean of the tracks, for each runner and each
 // value of a label.
 //
-// The index is chained: each step multiplies it by the mean change of the tracks
-// that have a result in that step and one before. So a track that comes or goes
-// does not move it. Steps look ahead, since Grafana ends a range query on the
-// last whole step, which would leave out the newest runs.
+// It is a chained index: at each step of the range query, it is multiplied by the
+// mean change of the tracks that have a result both in that step and earlier. So a
+// track that appears or disappears does not move it. Each step looks ahead,
+// because Grafana ends a range query on the last whole step, which would leave out
+// the newest runs.
 //
-// The first step has none before it, so it starts from the first run, whose time
-// is known for the chosen suite only.
+// The first step has no earlier result, so it is compared with the first run. The
+// time of that run is known only for the chosen suite.
 func indexPanel(tracks selector, m movers, label string) *timeseries.PanelBuilder {
 	var (
 		step    = m.step
@@ -111,7 +112,7 @@ func indexPanel(tracks selector, m movers, label string) *timeseries.PanelBuilde
 		Unit("percentunit").
 		Description("How far the geometric mean of the workloads' totals has moved since the start of the time range, on each runner. " +
 			"Adding or removing a workload does not move it.").
-		NoValue("An index takes runs that are 1/200 of the time range apart. Narrow the range if all runs are recent, and widen it if they are old.")
+		NoValue("The index needs runs that are at least 1/200 of the time range apart. Narrow the range if all runs are recent, and widen it if they are old.")
 }
 
 func largestChangeTable(o Options) *table.PanelBuilder {
@@ -136,7 +137,7 @@ func largestChangeTable(o Options) *table.PanelBuilder {
 		OverrideByName(base, date()).
 		Description("The largest change of each group's summed time between two runs in a row, over the workloads that both have. " +
 			"One between two different commits has a link to compare them.").
-		NoValue("It takes two runs that measure time. " + needsState)
+		NoValue("This needs two runs that measure time. " + needsState)
 }
 
 func runnersTable() *table.PanelBuilder {
@@ -154,6 +155,6 @@ func runnersTable() *table.PanelBuilder {
 		OverrideByName(series.Suite, linked(drillDown("Open this suite", series.SuiteDashboard, fromRow(series.Suite, series.Branch)))).
 		OverrideByName(last, unit("dateTimeFromNow")).
 		OverrideByName(status, verdictColors([]verdict{overdue})).
-		Description("When each runner last gave results. One that is late by its own rhythm is marked as overdue.").
+		Description("When each runner last gave results. One that has been silent for much longer than usual is marked as overdue.").
 		NoValue("No runs yet. " + needsState)
 }

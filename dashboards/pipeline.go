@@ -12,8 +12,8 @@ import (
 // exactCount is Grafana's unit for whole numbers with grouped digits.
 const exactCount = "locale"
 
-// pipelineDashboard shows present values and totals, and no rates: benchtail's
-// own API keeps no past of its health.
+// pipelineDashboard shows current values and totals but no rates, because
+// benchtail's own query API keeps no history of its health metrics.
 func pipelineDashboard(Options) *dashboard.DashboardBuilder {
 	const rejected, queries = "rejected", "queries"
 	queryCount := "sum(" + series.QueryDuration + "_count)"
@@ -44,7 +44,7 @@ func pipelineDashboard(Options) *dashboard.DashboardBuilder {
 			OverrideByName(rejected, colorIfAny("red")).
 			Unit(exactCount).
 			Title("Drops since the start").
-			Description("Versions of files that were read since benchtail started, by what came of them. A companion only describes others, as a benchtail.json does.").
+			Description("Versions of files that were read since benchtail started, by outcome. A companion is a file that only describes other files, such as a benchtail.json.").
 			NoValue(needsState).
 			Span(24).Height(5)).
 		WithPanel(sinksTable().Title("Sinks").Span(24).Height(6))
@@ -53,7 +53,7 @@ func pipelineDashboard(Options) *dashboard.DashboardBuilder {
 func sinksTable() *table.PanelBuilder {
 	metrics := []struct {
 		column
-		// color is that of a figure above 0.
+		// color is used when the value is above 0.
 		color string
 	}{
 		{column{series.SinkPending, "Lag, in journal entries"}, "orange"},
@@ -65,17 +65,17 @@ func sinksTable() *table.PanelBuilder {
 		{column{series.SinkStaleSamples, "Stale samples"}, "orange"},
 	}
 	var columns []column
-	for _, f := range metrics {
-		columns = append(columns, f.column)
+	for _, m := range metrics {
+		columns = append(columns, m.column)
 	}
 	b := mergedTable([]string{series.Sink}, labelColumns(series.Sink), columns).
 		Unit(exactCount).
-		Description("What each server is still owed, has refused, has accepted and lost, or holds although the ledger has withdrawn it. For the reasons, run: benchtail doctor").
+		Description("For each server: what is still to be sent, what it refused, what it accepted and then lost, and what it holds that the ledger has withdrawn. For the reasons, run: benchtail doctor").
 		NoValue("No sinks. To push history, start benchtail with --prometheus, --victoriametrics, --influxdb or --remote-write.")
-	for _, f := range metrics {
-		b.WithTarget(instant(f.field, by("sum", f.field, nameLabel, series.Sink)))
-		if f.color != "" {
-			b.OverrideByName(f.field, append(coloredText(), colorIfAny(f.color)...))
+	for _, m := range metrics {
+		b.WithTarget(instant(m.field, by("sum", m.field, nameLabel, series.Sink)))
+		if m.color != "" {
+			b.OverrideByName(m.field, append(coloredText(), colorIfAny(m.color)...))
 		}
 	}
 	return b

@@ -32,13 +32,14 @@ func (s selector) of(metric string) string {
 	return metric + "{" + strings.Join(s, ", ") + "}"
 }
 
-// inAnyUnit selects from all metrics with a prefix. A measure has one unit,
-// so a selector that pins it finds only one of them.
+// inAnyUnit selects from all metrics with the prefix p. Each measure has one unit,
+// so a selector that fixes the measure matches only one of them.
 func (s selector) inAnyUnit(p series.Prefix) string {
 	return selector{fmt.Sprintf("%s=~%q", nameLabel, p.In(".+"))}.and(s...).of("")
 }
 
-// maxBy keeps only the given labels. It rids scraped series of job and instance.
+// maxBy keeps only the given labels. That also removes job and instance from
+// scraped series, so that they match on every server.
 func maxBy(expr string, labels ...string) string {
 	return by("max", expr, labels...)
 }
@@ -54,10 +55,11 @@ func list(labels []string) string { return strings.Join(labels, ", ") }
 
 func isTotal() string { return equal(series.Phase, result.TotalPhase) }
 
-// newest gives the last sample of each series in the dashboard's range.
+// newest returns a query for the last sample of each series in the dashboard's
+// time range.
 func newest(selector string) string { return "last_over_time(" + selector + "[$__range])" }
 
-// ranked gives the n largest series of expr, the largest first.
+// ranked returns a query for the n largest series of expr, largest first.
 func ranked(n, expr string) string { return fmt.Sprintf("sort_desc(topk(%s, %s))", n, expr) }
 
 // joinLabels sets a label to the values of others.
@@ -75,9 +77,9 @@ func withLabel(expr, label, value string) string {
 	return fmt.Sprintf(`label_replace(%s, %q, %q, "", "")`, expr, label, value)
 }
 
-// withDefault gives a label a value on the series that lack it. It goes by way
-// of another label: VictoriaMetrics 1.79 reads a stray value from a missing
-// label that is also the one being written.
+// withDefault sets a label on the series that lack it. It uses a temporary label
+// to avoid a bug in VictoriaMetrics 1.79, where label_replace reads a wrong value
+// if its source label is missing and is also its destination.
 func withDefault(expr, label, value string) string {
 	const other = "or_default"
 	expr = copyLabel(withLabel(expr, other, value), other, label, "(.+)")
@@ -89,25 +91,26 @@ func instant(refID, expr string) *prometheus.DataqueryBuilder {
 	return prometheus.NewDataqueryBuilder().RefId(refID).Datasource(datasource()).Expr(expr).Instant()
 }
 
-// stepped asks for the value of expr at each step. Since samples are sparse,
-// expr must say how far to look for them.
+// stepped returns a range query. Samples are far apart, so expr must give its own
+// lookback window.
 func stepped(refID, expr, step string) *prometheus.DataqueryBuilder {
 	return prometheus.NewDataqueryBuilder().RefId(refID).Datasource(datasource()).Expr(expr).Range().Interval(step)
 }
 
-// samples asks for each sample in the dashboard's range, at its own time.
-// A range query would miss most of them: they are too far apart.
+// samples returns a query for the raw samples in the dashboard's time range, each
+// at its own timestamp. A range query would miss most of them, because they are
+// further apart than its lookback.
 func samples(refID, selector string) *prometheus.DataqueryBuilder {
 	return instant(refID, selector+"[$__range]")
 }
 
-// placeholders is a legend that lists the values of labels.
+// placeholders returns a legend format that lists the values of labels.
 func placeholders(labels ...string) string {
 	return "{{" + strings.Join(labels, "}} {{") + "}}"
 }
 
-// The labels that tell apart the runners of a suite, and its tracks of one
-// branch, measure and phase.
+// runnerLabels distinguish the runners of a suite. rowLabels distinguish its
+// tracks within one branch, measure and phase.
 var (
 	runnerLabels = []string{series.Toolchain, series.Machine}
 	rowLabels    = []string{series.Workload, series.Group, series.Toolchain, series.Machine}

@@ -11,7 +11,7 @@ const DefaultFolder = "Benchmarks"
 
 func (o Options) folder() string { return cmp.Or(o.Folder, DefaultFolder) }
 
-// The provisioning file that has Grafana load the dashboards.
+// These types are the provisioning file that tells Grafana to load the dashboards.
 type (
 	grafanaProviders struct {
 		APIVersion int               `yaml:"apiVersion"`

@@ -121,7 +121,8 @@ func checkQuery(t *testing.T, query string) {
 			}
 			return true
 		}
-		// The scraper adds up, and a histogram its sum and count.
+		// These series are not in Families: the scraper adds "up", and a histogram has a
+		// sum and a count.
 		implied := []series.Family{{Name: "up"}, {Name: series.QueryDuration + "_sum"}, {Name: series.QueryDuration + "_count"}}
 		if !slices.ContainsFunc(append(series.Families(), implied...), fits) {
 			t.Errorf("%s: no family fits %v", query, matchers)

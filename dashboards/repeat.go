@@ -10,28 +10,33 @@ import (
 )
 
 // A repeater is a variable by which a panel repeats, once for each workload of
-// each group. Grafana gives a copy only one value, so that holds several matchers:
+// each group. Grafana gives each copy of the panel only one value, so the value
+// packs in several matchers:
 //
 //	Encode`, group=`json
 //
-// No label value has a backtick, so none can end its matcher early.
+// No label value contains a backtick, so none can end its matcher early.
 type repeater struct{ name string }
 
-// matchers pins the copy's workload. With no value, it matches nothing.
+// matchers selects the workload of one copy of the panel. If the variable has no
+// value, it matches nothing.
 func (r repeater) matchers() string { return fmt.Sprintf("%s=`%s`", series.Workload, raw(r.name)) }
 
-// nextMatcher ends one matcher of a repeater's value, and begins that of a label.
+// nextMatcher returns the text in a repeater's value that ends one matcher and
+// begins the one for label.
 func nextMatcher(label string) string { return "`, " + label + "=`" }
 
-// addEachWorkload repeats by the n largest series of ranking, the largest first.
+// addEachWorkload adds a repeater over the n largest series of ranking, largest
+// first.
 func addEachWorkload(b *dashboard.DashboardBuilder, name, n, ranking string) repeater {
 	b.WithVariable(all(resultVariable(name, ranked(n, titled(pinWorkload(ranking))), textAndValue)))
 	return repeater{name}
 }
 
-// addEachStack repeats by the workloads of tracks, and also pins what makes up
-// each: its top-level phases if it has any, and else its total. They go by name,
-// since a ranking would take the query past VictoriaMetrics' limit of length.
+// addEachStack adds a repeater over the workloads of tracks. Each value also
+// selects what to stack: the workload's top-level phases if it has any, or else
+// its total. The workloads are sorted by name, because ranking them would exceed
+// VictoriaMetrics' limit on the length of a query.
 func addEachStack(b *dashboard.DashboardBuilder, name string, tracks selector) repeater {
 	const parts = "parts"
 	pinning := func(label string) string {
@@ -48,7 +53,7 @@ func pinWorkload(expr string) string {
 	return joinLabels(expr, valueLabel, nextMatcher(series.Group), series.Workload, series.Group)
 }
 
-// titled makes options that show their workload, and its group if it has one.
+// titled sets each option's text to its workload, and its group if it has one.
 func titled(expr string) string {
 	const separator = " – "
 	expr = copyLabel(joinLabels(expr, textLabel, separator, series.Workload, series.Group), textLabel, textLabel, "(.*)"+separator)

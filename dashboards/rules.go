@@ -8,10 +8,12 @@ import (
 )
 
 const (
-	// outage is how long the daemon can be away before an alert resolves, only to
-	// notify again on its return. One that ends is reported as 0, so it resolves at once.
+	// toleratedOutage is how long an alert keeps firing while the daemon is down.
+	// Without it, each restart would resolve the alert and then notify again. An alert
+	// that really ends is reported as 0, and so still resolves at once.
 	toleratedOutage = "1h"
-	// sinkGracePeriod is longer than the 15 minutes for which a run may be held back.
+	// sinkGracePeriod is how long a sink may be behind before it alerts. It must
+	// exceed the 15 minutes for which the daemon may hold a run back.
 	sinkGracePeriod = "20m"
 )
 
@@ -22,21 +24,22 @@ const (
 	critical = "critical"
 )
 
-// A rule is an alert as any server evaluates it. The labels of expr are its
-// identity, so none of them may change while it fires.
+// A rule is an alert rule, independent of the server that evaluates it. The labels
+// of expr identify the alert, so none of them may change while it fires.
 type rule struct {
 	name, severity string
 	// expr has a positive value for each alert.
 	expr string
-	// pending is how long expr must hold first, if at all.
+	// pending is the rule's "for" duration, if it has one.
 	pending string
-	// summary and description are templates that use only $labels, which is all
-	// that Prometheus, vmalert and Grafana agree on.
+	// summary and description are templates. They use only $labels, the one feature
+	// that Prometheus, vmalert and Grafana all support.
 	summary, description string
 
-	// textBy are the labels that find the daemon's own wording, if it has one.
+	// textBy are the labels by which to look up the daemon's more detailed text in
+	// bench_alert_info. It is nil if there is no such text.
 	textBy []string
-	// links are the labels of that wording that hold a URL.
+	// links are the labels of bench_alert_info that hold a URL.
 	links []string
 }
 
@@ -107,7 +110,8 @@ func rules(routing []string) []rule {
 	}}
 }
 
-// held gives the gauges that were above 0 when last seen, by some of their labels.
+// lastAboveZero returns a query for the series of gauge whose last known value is
+// above 0, keeping only the labels in identity.
 func lastAboveZero(gauge string, identity ...string) string {
 	return maxBy(lastKnown(gauge), identity...) + " > 0"
 }
@@ -116,15 +120,17 @@ func lastKnown(selector string) string {
 	return fmt.Sprintf("last_over_time(%s[%s])", selector, toleratedOutage)
 }
 
-// sinkBehind spares a sink that makes progress: a busy daemon always owes it something.
+// sinkBehind ignores pending entries while a sink is making progress, because a
+// busy daemon always has some.
 func sinkBehind() string {
 	sending := maxBy(fmt.Sprintf("increase(%s[%s])", series.SinkSentSamples, sinkGracePeriod), series.Sink) + " > 0"
 	return fmt.Sprintf("(%s unless %s)\nor %s\nor %s", lastAboveZero(series.SinkPending, series.Sink), sending,
 		lastAboveZero(series.SinkRefusedSamples, series.Sink), lastAboveZero(series.SinkMissingSamples, series.Sink))
 }
 
-// daemonDown knows a daemon by its metrics, since the name of its job is the
-// user's. With several, it names each that is still a target and fails.
+// daemonDown recognises a daemon by its metrics, because the user chooses the name
+// of the scrape job. With several daemons, it fires for each one that is still a
+// scrape target and is down.
 func daemonDown() string {
 	return fmt.Sprintf("absent(%[1]s)\nor on () count by (%[2]s) (up == 0 and on (job, %[2]s) last_over_time(%[1]s[7d]))",
 		series.BuildInfo, instanceLabel)

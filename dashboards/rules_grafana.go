@@ -6,8 +6,9 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// The provisioning file of Grafana-managed rules. The SDK models only the HTTP
-// API, whose keys differ. There are no policies: they would replace the user's.
+// These types are the provisioning file for Grafana-managed rules. The SDK's types
+// model only the HTTP API, whose keys differ. The file has no notification
+// policies, because they would replace the user's.
 type (
 	grafanaRules struct {
 		APIVersion int            `yaml:"apiVersion"`
@@ -46,13 +47,14 @@ type (
 	}
 )
 
-// forGrafana gives the rules their plain wording. Grafana's templates cannot
-// query, and joining the daemon's text as labels would fire anew when it changes.
+// forGrafana converts rules for Grafana, with only their generic text. Grafana's
+// templates cannot run a query to fetch the daemon's text, and joining it in as
+// labels would fire the alert again whenever the text changed.
 func forGrafana(rules []rule, datasourceUID, folder string) grafanaRules {
 	const refID = "A"
 	group := grafanaGroup{Name: "benchtail", Folder: folder, Interval: "1m"}
 	for _, r := range rules {
-		// An instant query is a condition as it is: each value but 0 fires.
+		// An instant query can be the condition directly: any value other than 0 fires.
 		q := grafanaQuery{RefID: refID, DatasourceUID: datasourceUID}
 		q.TimeRange.From = 600
 		q.Model.RefID, q.Model.Expr, q.Model.Instant = refID, r.expr, true
@@ -63,7 +65,8 @@ func forGrafana(rules []rule, datasourceUID, folder string) grafanaRules {
 			Labels: ruleLabels{r.severity}, Data: []grafanaQuery{q},
 			Annotations: map[string]string{series.Summary: r.summary, series.Description: r.description},
 		}
-		// One rule reports a data source that fails, while the others ride it out.
+		// Only this rule alerts when the data source fails. The others keep their last
+		// state.
 		if r.name == series.AlertDown {
 			g.ExecErrState = "Error"
 		}

@@ -7,8 +7,9 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// The rule file of Prometheus and vmalert. vmalert 1.79 rejects one with newer
-// keys, such as keep_firing_for.
+// These types are the rule file for Prometheus and vmalert. They leave out newer
+// keys, such as keep_firing_for, because vmalert 1.79 rejects a file that has
+// them.
 type (
 	prometheusRules struct {
 		Groups []prometheusGroup `yaml:"groups"`
@@ -46,19 +47,20 @@ func forPrometheus(rules []rule) prometheusRules {
 	return prometheusRules{[]prometheusGroup{group}}
 }
 
-// fetch returns a template for one label of the daemon's wording of an alert,
-// which gives fallback where there is none.
+// fetch returns a template that looks up one label of the alert's bench_alert_info
+// series, and gives fallback if there is no such series.
 func (r rule) fetch(label, fallback string) string {
 	if r.textBy == nil {
 		return fallback
 	}
-	// The template's printf quotes the values, so that none is read as PromQL.
-	// A label that is absent must be "", and on vmalert only index makes it so.
+	// The template's printf quotes the values, so that none is read as PromQL. A
+	// missing label must give "", and on vmalert only the index function does that.
 	text, values := selector{equal(series.Alert, r.name)}, []string(nil)
 	for _, name := range r.textBy {
 		text, values = text.and(name+"=%q"), append(values, fmt.Sprintf("(index $labels %q)", name))
 	}
-	// When the wording changes, the series of the old one lingers.
+	// When the text changes, the series with the old text stays visible for a while,
+	// so pick the newest.
 	newest := "topk(1, timestamp(%[1]s)) or on () " + lastKnown("%[1]s")
 	if fallback != "" {
 		fallback = "{{ else }}" + fallback

@@ -12,7 +12,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// A rule has what the tests read of both Prometheus's form and Grafana's.
+// A rule holds the fields that the tests read, of both Prometheus's form and
+// Grafana's.
 type rule struct {
 	Alert, Expr string
 	UID, Title  string

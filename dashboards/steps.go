@@ -11,7 +11,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// A verdict is how the steps with one value of that label are shown.
+// A verdict says how to show the steps that have one value of the verdict label.
 type verdict struct{ value, title, color string }
 
 // Red means worse, whichever way the number went.
@@ -22,7 +22,7 @@ var verdicts = []verdict{
 	{series.VerdictEnvironment, "Environment changes", "orange"},
 }
 
-// stateColors let the steps that need no one's attention fade.
+// stateColors gray out the steps that need no attention.
 var stateColors = map[string]string{
 	series.StateSuspected:    "yellow",
 	series.StateOpen:         "text",
@@ -31,15 +31,16 @@ var stateColors = map[string]string{
 	series.StateRecovered:    "gray",
 }
 
-// stepLabels are those that tell one workload's steps apart, in the order of
-// the table's columns.
+// stepLabels distinguish the steps of one workload. They are in the order of the
+// table's columns.
 var stepLabels = []string{
 	series.Verdict, series.State, series.Phase, series.BaseCommit, series.Commit,
 	series.Group, series.Toolchain, series.Machine, series.IncidentID, series.StepID,
 }
 
-// stepTimes gives the steps of the tracks, with their times in milliseconds
-// as values. The matchers narrow them by the labels of a step.
+// stepTimes returns a query for the steps of the tracks, whose values are the
+// steps' times in milliseconds. The matchers filter on the labels of
+// bench_step_info.
 func stepTimes(tracks selector, matchers ...string) string {
 	return fmt.Sprintf("1000 * %s * on (%s) group_right () %s",
 		maxBy(tracks.of(series.StepTimestamp), series.StepID),
@@ -47,7 +48,7 @@ func stepTimes(tracks selector, matchers ...string) string {
 		maxBy(tracks.and(matchers...).of(series.StepInfo), stepLabels...))
 }
 
-// stepAnnotations mark the steps of the tracks on every chart, but for those
+// stepAnnotations mark the steps of the tracks on every chart, except those
 // dismissed as noise.
 func stepAnnotations(tracks selector) []cog.Builder[dashboard.AnnotationQuery] {
 	var annotations []cog.Builder[dashboard.AnnotationQuery]
@@ -55,7 +56,7 @@ func stepAnnotations(tracks selector) []cog.Builder[dashboard.AnnotationQuery] {
 		expr := stepTimes(tracks, equal(series.Verdict, v.value), fmt.Sprintf("%s!=%q", series.State, series.StateDismissed))
 		text := "Another toolchain or machine took over"
 		if v.value != series.VerdictEnvironment {
-			// For a label that is missing, Grafana would print its name.
+			// If a label is missing, Grafana prints the label's name, so give it a default.
 			expr = withDefault(withDefault(expr, series.BaseCommit, "unknown"), series.Commit, "unknown")
 			text = placeholders(series.BaseCommit) + ".." + placeholders(series.Commit)
 		}

@@ -36,7 +36,8 @@ func suiteDashboard(o Options) *dashboard.DashboardBuilder {
 		Annotation(tagAnnotation(runs)).
 		WithPanel(movers.table().Title("$measure on $one_toolchain $one_machine").Span(12).Height(9)).
 		WithPanel(historyTable(o, movers.totals, runs).Title("History by tag or commit").Span(12).Height(9)).
-		// Grafana asks nothing for a closed row, so it costs other branches one line.
+		// Grafana runs no queries for a collapsed row, so on other branches this costs
+		// only a line of the screen.
 		WithRow(dashboard.NewRowBuilder("By tag: open this for the branch " + result.ReleaseBranch).
 			WithPanel(barsByTag(o, tracks.and(bars.matchers()), runs, open).
 				Repeat(bars.name).RepeatDirection(dashboard.PanelRepeatDirectionH).MaxPerRow(3).
@@ -55,7 +56,7 @@ func suiteDashboard(o Options) *dashboard.DashboardBuilder {
 			Span(24).Height(13))
 }
 
-// topEdge keeps a line out of the stack.
+// topEdge draws a line by itself, outside the stack.
 func topEdge() properties {
 	return append(fixedColor("text"), properties{
 		{Id: "custom.stacking", Value: common.StackingConfig{Mode: new(common.StackingModeNone)}},

@@ -24,8 +24,9 @@ func newTable() *table.PanelBuilder {
 		OverrideByFieldType("string", asText())
 }
 
-// mergedTable has a row for each set of values that its queries give the labels.
-// Its columns are among those labels and the names of the queries' metrics.
+// mergedTable returns a table that merges its queries into one row for each
+// combination of values of labels. A column can be one of those labels, or the
+// metric name of a query.
 func mergedTable(labels []string, columns ...[]column) *table.PanelBuilder {
 	return newTable().
 		WithTransformation(labelsToFields(append([]string{rowKey}, labels...))).
@@ -33,11 +34,12 @@ func mergedTable(labels []string, columns ...[]column) *table.PanelBuilder {
 		WithTransformation(organize(slices.Concat(columns...)))
 }
 
-// rowKey is a label that tells a table's rows apart, and is not shown.
+// rowKey is a hidden label that identifies a table's rows.
 const rowKey = "row"
 
-// inRows is for the queries of a table whose rows differ in labels that some may
-// lack. Grafana merges only by those that all have, and would mix such rows.
+// inRows joins labels into the label rowKey. Use it when some series may lack one
+// of the labels: Grafana merges only on fields that all series have, and would mix
+// up such rows.
 func inRows(labels []string, expr string) string { return joinLabels(expr, rowKey, "`", labels...) }
 
 func labelColumns(labels ...string) []column {
@@ -48,7 +50,8 @@ func labelColumns(labels ...string) []column {
 	return columns
 }
 
-// unitColumns are the metrics with a prefix, of which a table shows one.
+// unitColumns returns a column for each metric with the prefix p. Only the one in
+// the chosen measure's unit has data, so the table shows only that.
 func unitColumns(p series.Prefix, title string) []column {
 	var columns []column
 	for _, u := range series.Units() {
@@ -60,8 +63,9 @@ func unitColumns(p series.Prefix, title string) []column {
 // named gives the values of expr a metric name, and so a column of their own.
 func named(name, expr string) string { return withLabel(expr, nameLabel, name) }
 
-// addUnit returns a reference to the unit of the tracks. A column's name takes
-// it as a suffix, since a panel's own unit cannot follow a variable.
+// addUnit adds a hidden variable that holds the unit of the tracks, and returns a
+// reference to it. It is used as the suffix of a column's name, because a panel's
+// own unit cannot depend on a variable.
 func addUnit(b *dashboard.DashboardBuilder, tracks selector) string {
 	query := labelValues(tracks.inAnyUnit(series.Track), nameLabel)
 	b.WithVariable(queryVariable(series.Unit, query).Regex("/" + series.Track.In("(.+)") + "/").Hide(dashboard.VariableHideHideVariable))
@@ -122,8 +126,8 @@ func thresholds(steps ...dashboard.Threshold) properties {
 	}
 }
 
-// linkCommits makes links of the cells that hold commits, and cuts them short.
-// A mapping would shorten them in links too.
+// linkCommits turns the cells that hold commits into links, and truncates them by
+// a narrow column. A value mapping would shorten the hash in the link's URL too.
 func (o Options) linkCommits(b *table.PanelBuilder, fields ...string) *table.PanelBuilder {
 	style := width(115)
 	if l := o.commitLinks("${__value.raw}"); l != nil {

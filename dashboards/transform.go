@@ -22,7 +22,8 @@ func pivot(label string, others []string) transformation {
 	return transformation{Id: "labelsToFields", Options: options{label, append([]string{label}, others...)}}
 }
 
-// merge makes one row of those that agree in the fields that all frames have.
+// merge combines the rows that have equal values in the fields that all frames
+// share.
 func merge() transformation {
 	return transformation{Id: "merge", Options: struct{}{}}
 }

@@ -22,13 +22,14 @@ func datasourceVariable() *dashboard.DatasourceVariableBuilder {
 // A variable chooses among the values of a label.
 type variable struct {
 	label string
-	// hidden makes the choice for the user: the last value in natural order,
-	// which among versions is the newest.
+	// hidden hides the variable and picks its last value in natural order, which for
+	// versions is the newest.
 	hidden bool
-	// optional marks a label that a series may lack. Such a variable takes
-	// several values and starts on All, which matches the lack too.
+	// optional marks a label that a series may lack. Such a variable accepts several
+	// values and defaults to All, which also matches series without the label.
 	optional bool
-	// initial is chosen at first. Where it does not exist, the first value is.
+	// initial is the default value. If it is not among the options, Grafana picks the
+	// first.
 	initial string
 }
 
@@ -48,16 +49,19 @@ func filter(label string) variable {
 	return v
 }
 
-// sole returns a variable that picks one of the values that a filter leaves.
+// sole returns a hidden variable that picks one of the values that the visible
+// filter for label allows.
 func sole(label string) variable { return variable{label: label, hidden: true} }
 
-// addRunner pins, of the runners that have the tracks, the one with the newest
-// run. It returns the matchers. A label that the runner lacks offers no value,
-// and so is pinned to none.
+// addRunner adds hidden variables that pick one runner (a toolchain and a
+// machine): of those that have the tracks, the one with the newest run. It returns
+// matchers for that runner. If the runner lacks a label, the variable is empty and
+// matches series without it.
 func addRunner(b *dashboard.DashboardBuilder, tracks selector) (pins selector) {
 	for _, label := range runnerLabels {
 		runs := chosen(series.Suite, series.Branch).and(pins...).of(series.RunTimestamp)
-		// In whole seconds the runs of one commit tie, and the order of names decides.
+		// Round to seconds, so that the runs of one commit tie and the order of their
+		// names decides.
 		times := maxBy(fmt.Sprintf("floor(%s) and on (%s) %s", newest(runs), list(runnerLabels), newest(tracks.inAnyUnit(series.Track))), label)
 		b.WithVariable(resultVariable(sole(label).name(), fmt.Sprintf("%s == scalar(max(%[1]s))", times), valueOf(label)).
 			Hide(dashboard.VariableHideHideVariable).Sort(dashboard.VariableSortNaturalDesc))
@@ -73,7 +77,7 @@ func (v variable) name() string {
 	return v.label
 }
 
-// matcher pins the variable's label to the choice.
+// matcher returns a matcher for the chosen values of the variable's label.
 func (v variable) matcher() string {
 	if v.optional {
 		return fmt.Sprintf(`%s=~"$%s"`, v.label, v.name())
@@ -81,13 +85,15 @@ func (v variable) matcher() string {
 	return v.pin(v.label)
 }
 
-// pin pins any label to the variable's single value. Grafana's own escaping
-// of such a value makes a name with an apostrophe match nothing.
+// pin returns a matcher that requires label to equal the variable's single value.
+// It uses the raw value, because with Grafana's own escaping a name with an
+// apostrophe matches nothing.
 func (v variable) pin(label string) string {
 	return fmt.Sprintf("%s=`${%s:raw}`", label, v.name())
 }
 
-// among offers the values that the selected series have in the time range.
+// among builds the variable. Its options are the label's values among the selected
+// series in the time range.
 func (v variable) among(selector string) *dashboard.QueryVariableBuilder {
 	b := queryVariable(v.name(), labelValues(selector, v.label)).Sort(dashboard.VariableSortNaturalAsc)
 	if v.label == series.Branch {
@@ -104,8 +110,9 @@ func (v variable) among(selector string) *dashboard.QueryVariableBuilder {
 	return b
 }
 
-// rankedBranches puts a suite's trunk first, since a variable falls to its first
-// value: the branch with a trunk's usual name, or else with the most runs.
+// rankedBranches returns a query that lists a suite's main branch first, because a
+// variable falls back on its first option. That is the branch named main, master
+// or trunk, or else the one with the most runs.
 func rankedBranches() string {
 	runs := func(matchers ...string) string {
 		return by("sum", "count_over_time("+chosen(series.Suite).and(matchers...).of(series.RunInfo)+"[$__range])", series.Branch)
@@ -113,8 +120,8 @@ func rankedBranches() string {
 	return fmt.Sprintf("sort_desc(1e6 + %s or %s)", runs(series.Branch+`=~"main|master|trunk"`), runs())
 }
 
-// addVariables adds variables that each offer what the earlier ones leave of
-// the tracks. It returns what all of them leave.
+// addVariables adds a chain of variables, each offering only the values that
+// remain after the choices before it. It returns tracks narrowed by all of them.
 func addVariables(b *dashboard.DashboardBuilder, tracks selector, variables ...variable) selector {
 	for _, v := range variables {
 		b.WithVariable(v.among(tracks.inAnyUnit(series.Track)))
@@ -123,7 +130,8 @@ func addVariables(b *dashboard.DashboardBuilder, tracks selector, variables ...v
 	return tracks
 }
 
-// chosen narrows to what the variables of the named labels have chosen.
+// chosen returns a selector for the current choices of the variables of the given
+// labels.
 func chosen(labels ...string) selector {
 	var s selector
 	for _, label := range labels {

@@ -75,5 +75,5 @@ func deltasTable(values, reference, threshold string) *table.PanelBuilder {
 		OverrideByName(series.Verdict, colors).
 		OverrideByName(changeField, percent()).
 		Description("How each newest result differs from that of the reference. Red is worse, whichever way the number went.").
-		NoValue("Nothing to set against the reference. Choose more toolchains or machines, or push results with another --toolchain or --machine.")
+		NoValue("Nothing to compare with the reference. Choose more toolchains or machines, or push results with another --toolchain or --machine.")
 }

@@ -34,7 +34,7 @@ func workloadDashboard(o Options) *dashboard.DashboardBuilder {
 			Span(24).Height(9)).
 		WithPanel(stacked(historyPanel(o, stack, zoom, series.Phase)).
 			Title("Phases of $phase – $workload $one_group $one_toolchain $one_machine").
-			Description("The phases directly below the chosen one, stacked. " + result.SelfPhase + " is what they leave over. " +
+			Description("The phases directly below the chosen one, stacked. " + result.SelfPhase + " is the part that none of them accounts for. " +
 				"They are those of the group, toolchain and machine in the title; choose another above to see its phases.").
 			NoValue("No phases below this one. Choose another phase, if the harness reports any.").
 			Span(24).Height(10)).
@@ -54,7 +54,7 @@ func workloadDashboard(o Options) *dashboard.DashboardBuilder {
 			Span(24).Height(7))
 }
 
-// runsTable lists the runs with their results, which share their timestamps.
+// runsTable lists the runs with their results, joined on the timestamp.
 func runsTable(o Options, tracks selector) *table.PanelBuilder {
 	const when = "When"
 	var (
