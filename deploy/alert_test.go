@@ -16,11 +16,13 @@ import (
 
 const (
 	slowedWorkloads = 300
-	// culpritSubject means something to templates, PromQL, JSON and HTML.
+	// culpritSubject has characters that are special in templates, PromQL, JSON and
+	// HTML, to test escaping.
 	culpritSubject = `Check <bounds> & {{ $value }} in "a\b" at 100%s`
 )
 
-// alertText is the wording of an alert, as annotations and on the daemon's webhook.
+// alertText is the text of an alert, both in Alertmanager's annotations and in the
+// daemon's webhook messages.
 type alertText struct {
 	Summary      string `json:"summary"`
 	Description  string `json:"description"`
@@ -48,7 +50,8 @@ detection: [{suite: engine, alert_labels: {owner: graphics}}]
 		flags: append(flags, "--external-url", "https://bench.example.com", "--grafana-url", "https://grafana.example.com"),
 	}
 
-	// The first five are the worst. The noise is too small to show in the text.
+	// The first five workloads regress most. The noise is too small to show in the
+	// alert's text.
 	random := rand.New(rand.NewPCG(3, 4))
 	for n, hash := range hashes {
 		r := run{suite: "engine", machine: "bench-01", commit: n, hash: hash}
@@ -150,7 +153,8 @@ func TestIncidentNotifiesOnceThroughAlertmanager(t *testing.T) {
 			want := []notification{{"firing", labels, text}}
 			eventuallyEqual(t, "the notification", want, sent, vmalertsOwn)
 
-			// Each lasts several evaluations, and several of Alertmanager's intervals.
+			// The outage and the wait after it each span several rule evaluations and
+			// Alertmanager intervals, so that a second notification would have time to arrive.
 			in.terminate(t)
 			tsdb.awaitData(t, "max_over_time(up[8s]) == 0")
 			in.start(t, in.flags...)

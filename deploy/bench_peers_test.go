@@ -14,7 +14,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// time asks a question, and reads the reply without decoding it.
+// time returns how long a request takes. It reads the reply without decoding it.
 func (e endpoint) time(q apiRequest) (time.Duration, error) {
 	form := maps.Clone(q.form)
 	form.Set("nocache", "1") // VictoriaMetrics would answer a repeat from its cache.
@@ -30,7 +30,8 @@ func (e endpoint) time(q apiRequest) (time.Duration, error) {
 	return time.Since(began), err
 }
 
-// best returns the least time of a few tries, or of one that is slow.
+// best returns the fastest of up to five tries. It stops early once they have
+// taken half a second.
 func (e endpoint) best(t *testing.T, q apiRequest) time.Duration {
 	var times []time.Duration
 	for total := time.Duration(0); len(times) < 5 && total < 500*time.Millisecond; {
@@ -77,13 +78,14 @@ func (d *daemon) measureBesidePeers(t *testing.T, own cost, results, rest reques
 		peak, peak/peers[1].peakMB(t), peers[1].peakMB(t), peak/peers[0].peakMB(t), peers[0].peakMB(t))
 }
 
-// A timing is that of one query of a dashboard on each server.
+// A timing holds how long one dashboard query takes on each server.
 type timing struct {
 	board, query                   string
 	embedded, prometheus, victoria time.Duration
 }
 
-// measureDashboards times each query once, though a panel may repeat it. Pipeline has no history to ask for.
+// measureDashboards times each distinct query once, even if a panel repeats it. It
+// skips the Pipeline dashboard, which queries no history.
 func (p *serverSet) measureDashboards(t *testing.T, span time.Duration) {
 	var timings []timing
 	for _, uid := range []string{series.OverviewDashboard, series.SuiteDashboard, series.WorkloadDashboard, series.CompareDashboard, series.VariantsDashboard} {

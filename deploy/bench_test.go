@@ -20,8 +20,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// TestBench is "make bench". It prints figures and judges none: it fails only
-// if the servers disagree, or a result is lost.
+// TestBench is what "make bench" runs. It prints measurements and applies no
+// thresholds: it fails only if the servers disagree or a result is lost.
 func TestBench(t *testing.T) {
 	if os.Getenv("BENCHTAIL_BENCH") == "" {
 		t.Skip(`"make bench" runs it`)
@@ -112,7 +112,8 @@ func (d *daemon) measureImport(t *testing.T, w benchHistory) cost {
 	return c
 }
 
-// measureSending also gives the figures by which a store is sized.
+// measureSending times sending the history to a server. It also reports the
+// server's memory and disk use, for sizing one.
 func (d *daemon) measureSending(t *testing.T, w benchHistory, kind string, all requests) {
 	db := readyTSDB(t, kind)
 	db.startInUse(t)
@@ -131,14 +132,16 @@ func (d *daemon) measureSending(t *testing.T, w benchHistory, kind string, all r
 		sent.Seconds(), sent.Seconds()/bare.Seconds(), bare.Seconds(), time.Since(began).Seconds(), db.peakMB(t), sizeMB(t, db.data))
 }
 
-// startInUse gives Prometheus a sample of the present, as one that scrapes has.
+// startInUse starts the server. A Prometheus also gets a current sample, as any
+// that scrapes has, which makes all history out of order.
 func (db *tsdb) startInUse(t *testing.T) {
 	if db.start(t); db.kind == kindPrometheus {
 		db.advance(t, time.Now())
 	}
 }
 
-// meanwhile asks a query again and again until stop, which returns the longest answer time.
+// meanwhile repeats a query in the background until stop is called, which returns
+// the longest response time.
 func (d *daemon) meanwhile(t *testing.T, expr string) (stop func() time.Duration) {
 	done, longest := make(chan struct{}), make(chan time.Duration)
 	go func() {
@@ -166,7 +169,8 @@ func median(times []time.Duration) time.Duration {
 	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
-// measureGrowth measures what should not depend on the size of the whole.
+// measureGrowth times the operations that should not slow down as the ledger
+// grows.
 func (d *daemon) measureGrowth(t *testing.T, name string, w benchHistory) {
 	until(t, "rest", 0, func() bool {
 		before := d.cpuSeconds(t)
@@ -219,7 +223,7 @@ func (d *daemon) measurePushes(t *testing.T, w benchHistory) {
 	for i := range runners {
 		path := filepath.Join(dir, fmt.Sprint(i), "results.json")
 		writeFile(t, path, w.file(i))
-		// With no time to retry in, a refusal would show.
+		// Allow no time for retries, so that a refused upload fails the test.
 		push := exec.CommandContext(t.Context(), d.binary, "push", "--server", d.url, "--retry-for", "1ms",
 			"--suite", benchSuite, "--branch", "nightly", "--commit", commitHash(-1-i), path)
 		push.Dir, push.Env = dir, []string{}
@@ -243,7 +247,8 @@ func (d *daemon) measurePushes(t *testing.T, w benchHistory) {
 	report("50 runners at once", "%d stored in %.1f s; queries meanwhile took at most %.2f s", len(whole)-before, took.Seconds(), longest.Seconds())
 }
 
-// measureIdle fills the folder with copies of one small file, which are quick to take in.
+// measureIdle measures the CPU cost of watching a large drop folder. The files are
+// tiny, so that the import is quick.
 func measureIdle(t *testing.T) {
 	const files, perFolder, span = 100_000, 100, 2 * time.Minute
 	d := plainBuild.newDaemon(t)
@@ -270,5 +275,6 @@ func measureIdle(t *testing.T) {
 		100*(d.cpuSeconds(t)-before)/span.Seconds(), span, d.peakMB(t), first.Seconds(), again.Seconds())
 }
 
-// cores is how many connections a peer is fed over, so that it can use the machine as benchtail does.
+// cores is the number of connections over which another server is sent samples, so
+// that it can use all CPUs as benchtail does.
 var cores = runtime.GOMAXPROCS(0)

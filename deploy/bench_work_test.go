@@ -21,7 +21,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// A work is a generated history of Google Benchmark files, one a commit, over a year.
+// A benchHistory is a generated year of Google Benchmark files, one for each
+// commit.
 type benchHistory struct {
 	workloads, commits int
 	end                time.Time
@@ -29,14 +30,16 @@ type benchHistory struct {
 
 const (
 	benchSuite = "compile"
-	// extraCommits come after the history, one at a time.
+	// extraCommits is the number of commits that are added one at a time after the
+	// history is imported.
 	extraCommits = 5
 )
 
 func (w benchHistory) workload(i int) string { return fmt.Sprintf("Case%d/512", i) }
 
-// file has 1% of noise. Every hundredth workload gets slower somewhere in the
-// history, and each spare commit makes one much slower.
+// file returns the results of one commit, with 1% noise. Every hundredth workload
+// gets slower somewhere in the history, and each extra commit makes one workload
+// much slower.
 func (w benchHistory) file(commit int) []byte {
 	random := rand.New(rand.NewPCG(1, uint64(commit)))
 	at := w.end.Add(-time.Hour - 350*day/time.Duration(w.commits)*time.Duration(w.commits+extraCommits-commit))
@@ -85,7 +88,8 @@ func (w benchHistory) write(t *testing.T, drops string) {
 // requests are remote-write bodies, ready to send.
 type requests [][]byte
 
-// record returns what a daemon sends of its history: the results with their commits, and the rest.
+// record captures the remote-write requests for a daemon's history, in two lists:
+// those with bench_result_* samples, and the rest.
 func (d *daemon) record(t *testing.T, runs int) (results, rest requests) {
 	var (
 		mu      sync.Mutex
@@ -151,7 +155,8 @@ func (r requests) send(t *testing.T, db *tsdb, connections int) time.Duration {
 	return time.Since(began)
 }
 
-// until polls finely, and for as long as a large history may take.
+// until polls done at a fixed interval. Unlike eventually, it suits timing, and
+// waits long enough for a large history.
 func until(t *testing.T, what string, every time.Duration, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(30 * time.Minute); !done(); <-time.After(every) {
@@ -172,7 +177,8 @@ func (d *daemon) awaitDelivered(t *testing.T, runs int) {
 	}
 }
 
-// procField returns a number of a file in /proc, which only Linux has.
+// procField returns a numeric field of one of the process's files in /proc. It
+// works only on Linux.
 func (p *process) procField(t *testing.T, file, after string, index int) float64 {
 	_, rest, _ := strings.Cut(string(readFile(t, filepath.Join("/proc", strconv.Itoa(p.cmd.Process.Pid), file))), after)
 	return parseFloat(t, strings.Fields(rest)[index])

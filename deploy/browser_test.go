@@ -20,7 +20,7 @@ func startBrowser(t *testing.T) context.Context {
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
 		chromedp.ExecPath(tool(t, "chromium")), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("allow-pre-commit-input", true),  // Else keys are dropped until a new page has been drawn.
+		chromedp.Flag("allow-pre-commit-input", true),  // Otherwise key presses are dropped until a new page has been drawn.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // As root it does not start otherwise.
 	)
 	ctx, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
@@ -33,13 +33,14 @@ func startBrowser(t *testing.T) context.Context {
 	return ctx
 }
 
-// A tab is the browser in the hands of one test, which fails at the first fault.
+// A tab drives the browser for one test, and fails the test at the first error.
 type tab struct {
 	t   *testing.T
 	ctx context.Context
 }
 
-// newTab also fails the test for a script's error or a breach of the page's policy.
+// newTab returns a tab that also fails the test on a JavaScript error or a
+// violation of the page's content security policy.
 func newTab(browser context.Context, t *testing.T) tab {
 	ctx, cancel := context.WithTimeout(browser, waitTimeout)
 	messages, done := chromedp.Console(ctx), make(chan struct{})
@@ -102,7 +103,8 @@ func (b tab) enter(status int) {
 	b.load(status, chromedp.KeyEvent(kb.Enter))
 }
 
-// isAt does not use :focus, which matches nothing while the window itself lacks the focus.
+// isAt reports whether the focused element matches selector. It avoids :focus,
+// which matches nothing while the window itself is not focused.
 func (b tab) isAt(selector string) bool {
 	b.t.Helper()
 	return evaluate[bool](b, "document.activeElement.matches(%s)", selector)
@@ -120,11 +122,12 @@ func (b tab) tabTo(selector string) {
 	b.t.Fatalf("Tab does not lead to %s", selector)
 }
 
-// evaluate gives each %s of the script an argument, as a string.
+// evaluate runs JavaScript in the page, with each %s replaced by an argument as a
+// string literal.
 func evaluate[T any](b tab, script string, args ...any) T {
 	b.t.Helper()
 	for i, arg := range args {
-		args[i], _ = json.Marshal(arg) // A string cannot fail.
+		args[i], _ = json.Marshal(arg) // Encoding a string cannot fail.
 	}
 	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](fmt.Sprintf(script, args...)))
 	if err != nil {

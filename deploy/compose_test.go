@@ -32,7 +32,8 @@ type composeService struct {
 // resolveCompose returns the services of docker-compose.yml with a variation, if any.
 func resolveCompose(t *testing.T, variation string) map[string]composeService {
 	t.Helper()
-	// Not the PATH's, which may be version 1. Few machines can fetch this one.
+	// The one on the PATH may be version 1, so use ours. Not every machine can fetch
+	// it, so outside CI the test is skipped without it.
 	path := absolute(t, "../.tools/bin/docker-compose")
 	if _, err := os.Stat(path); err != nil && os.Getenv("CI") != "true" {
 		skip(t, `Docker Compose is not in .tools/bin; "make servers" fetches it`)
@@ -113,7 +114,8 @@ func (s composeService) settings(t *testing.T) string {
 	return strings.Join(texts, "\n")
 }
 
-// TestVictoriaMetricsVariation runs its programs on loopback, with the demo's history.
+// TestVictoriaMetricsVariation runs the programs of compose/victoriametrics.yml on
+// loopback, with the demo's history.
 func TestVictoriaMetricsVariation(t *testing.T) {
 	t.Parallel()
 	variation := readYAML(t, "compose/victoriametrics.yml")

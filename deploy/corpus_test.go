@@ -33,8 +33,8 @@ func needCorpus(t *testing.T) {
 	}
 }
 
-// startPrometheusWithoutScrape starts a Prometheus that leaves the daemon's state alone. The
-// corpus has too much of it to scrape every second.
+// startPrometheusWithoutScrape starts a Prometheus that does not scrape the
+// daemon. The corpus has too many state series to scrape every second.
 func startPrometheusWithoutScrape(t *testing.T) *prometheus {
 	t.Helper()
 	return startPrometheus(t, "", "")
@@ -55,7 +55,8 @@ func readCorpus(t *testing.T, name string) []byte {
 	return readFile(t, filepath.Join(slangDir, name))
 }
 
-// A slangRecord is read without the parser, so as to be a check on it.
+// A slangRecord is decoded without benchtail's parser, so that it is an
+// independent check of the parser.
 type slangRecord struct {
 	Workload, Mode string
 	Size           int
@@ -75,9 +76,10 @@ func slangWorkload(name, size string) string {
 	return strings.TrimSuffix(name+"/size="+size, "/size=0")
 }
 
-// A census sums a history up in terms that both files and series can give.
+// A summary describes a history in a way that can be computed both from files and
+// from series, so that the two can be compared.
 type summary struct {
-	// Figures counts what each run measured, in ascending order.
+	// ValueCounts holds the number of values in each run, in ascending order.
 	ValueCounts []int
 	// Totals are the seconds of each whole workload, in ascending order.
 	Totals map[totalKey][]float64
@@ -210,14 +212,15 @@ func TestSlangResultsAreReadWholeAndOnce(t *testing.T) {
 	}
 }
 
-// overwrites are the orders in which a runner may write a folder's files. Each
-// is named for the suite that tries it.
+// overwrites are the orders in which a runner may write a folder's files. The key
+// is the suite that tests that order.
 var overwrites = map[string][]string{
 	"results-first": {"results.json", "meta.json"},
 	"meta-first":    {"meta.json", "results.json"},
 }
 
-// supersededFolders returns those that both superseded/ and results/ have.
+// supersededFolders returns the folders that exist in both superseded/ and
+// results/.
 func supersededFolders(t *testing.T) (folders []string) {
 	t.Helper()
 	successors := inCorpus(t, "results/daily/*")
@@ -232,8 +235,9 @@ func supersededFolders(t *testing.T) (folders []string) {
 	return folders
 }
 
-// copyFolders fills each suite with a version of the folders. It lets the
-// daemon see each first file beside what was there before the second comes.
+// copyFolders copies one version of the folders into each suite. It waits until
+// the daemon has read the first file of each folder before it writes the second,
+// so that the daemon sees a mix of old and new files.
 func copyFolders(t *testing.T, d *daemon, version string, folders []string) {
 	t.Helper()
 	for turn := range 2 {

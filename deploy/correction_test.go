@@ -12,11 +12,13 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// soon is a delay before a read-back for servers that nobody kills.
+// shortVerifyAfter is a delay before read-backs that is safe if no server is
+// killed.
 const shortVerifyAfter = time.Second
 
-// lookAlikes returns what other writers might hold beside a run's results: the
-// same labels and one more, and a workload that "a|b" matches as a pattern.
+// lookAlikes returns samples of another writer that a careless delete would
+// remove: some with a run's labels plus one more, and some of a workload that
+// "a|b" matches as a regular expression.
 func lookAlikes(r run) (samples []sample) {
 	for _, s := range historyOf(r) {
 		if s.metric["workload"] == "a|b" {
@@ -38,8 +40,9 @@ func awkwardHistory(commits int) (runs []run) {
 	return runs
 }
 
-// awaitCorrected audits the servers until all are equal. A correction may take
-// Prometheus several compactions, and must outlast one more.
+// awaitCorrected waits until all servers equal the ledger. It triggers
+// compactions, of which Prometheus may need several for a correction, and then one
+// more to check that the correction holds.
 func (d *daemon) awaitCorrected(t *testing.T, want []sample, servers []*tsdb) {
 	t.Helper()
 	prom, compacted := servers[0], time.Time{}
@@ -83,7 +86,7 @@ func TestCorrectionsReachEveryServer(t *testing.T) {
 	d.expectExit(t, 0, "retract", d.runOf(t, runs[2]), "--workload", "a|b", "--reason", "So did this one")
 	want := expect(runs[0], withoutWorkload(runs[2], "a|b"), runs[3], runs[4])
 	d.awaitState(t, "equal", want, servers[1:]...)
-	// Prometheus has agreed to delete, and has not.
+	// Prometheus has accepted the delete, but does not apply it until a compaction.
 	d.awaitState(t, "differs", want, servers[0])
 	d.kill()
 	d.start(t, flags...)

@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// A build returns the path of a binary, which is made once.
+// A build returns the path of a binary, which it compiles on the first call.
 type build func() (string, error)
 
 func newBuild(name string, flags ...string) build {
@@ -50,7 +50,8 @@ func newBuild(name string, flags ...string) build {
 // plainBuild is for tests that would be slow under the race detector.
 var plainBuild = newBuild("plain")
 
-// testedBuild has the compiler flags of the tests, and so shares their compiled packages.
+// testedBuild uses the same compiler flags as the tests, so it detects races if
+// they do, and reuses their compiled packages.
 var testedBuild = func() build {
 	var flags []string
 	if info, ok := debug.ReadBuildInfo(); ok {
@@ -73,7 +74,8 @@ type daemon struct {
 	binary, addr, drops, data string
 }
 
-// newDaemon returns one that detects races if the tests do.
+// newDaemon returns a daemon, not yet started, that has the race detector on if
+// the tests do.
 func newDaemon(t *testing.T) *daemon {
 	t.Helper()
 	return testedBuild.newDaemon(t)
@@ -135,11 +137,11 @@ func configured(t *testing.T, format string, args ...any) []string {
 	return []string{"--config", path}
 }
 
-// briefly is a quiet period that keeps no test waiting.
+// shortQuietPeriod is a quiet period short enough not to slow the tests down.
 const shortQuietPeriod = 100 * time.Millisecond
 
-// sendingTo returns the flags of a daemon that pushes to p after a quiet period,
-// and for which all of a test's history is recent.
+// sendingTo returns the flags for a daemon that pushes to p after the given quiet
+// period, and that treats a test's whole history as recent enough to alert on.
 func sendingTo(t *testing.T, p *prometheus, quiet time.Duration) []string {
 	t.Helper()
 	return append(configured(t, "sending: {quiet_period: %v, verify_after: 2s}\nalerts: {max_age: 8760h}\n", quiet), "--prometheus", p.url)
@@ -200,7 +202,8 @@ func (d *daemon) awaitMetricAbove(t *testing.T, name string, floor int) {
 	})
 }
 
-// awaitSent waits until the ledger has that many runs and owes its sink none.
+// awaitSent waits until the ledger has the given number of runs, and all have been
+// sent to the sink.
 func (d *daemon) awaitSent(t *testing.T, runs int) {
 	t.Helper()
 	eventuallyEqual(t, "the number of runs", runs, func() int { return len(d.runs(t)) })

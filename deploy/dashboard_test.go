@@ -13,7 +13,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// selections show every panel and annotation something, and meet every awkward name.
+// selections are choices of variables that together give every panel and
+// annotation some data, and include every name with special characters.
 var selections = []selection{
 	{},
 	{"workload": {"take[(512, 7, 4)]"}},
@@ -40,7 +41,8 @@ func (p *serverSet) onAll(t *testing.T, q apiRequest) answer {
 		return a
 	}
 	if strings.Contains(q.form.Get("query"), series.QueryDuration) {
-		// Each query adds to this figure, so the servers can only all have it.
+		// Every query changes this metric, so the values cannot be equal. Check only that
+		// each server has it.
 		for _, server := range []endpoint{p.embedded, p.prometheus, p.victoria} {
 			if a = server.ask(t, http.MethodGet, q); a.empty() {
 				t.Errorf("%s: %v has no data", server.name, q)
@@ -56,7 +58,8 @@ func (p *serverSet) onAll(t *testing.T, q apiRequest) answer {
 	return a
 }
 
-// commonAnswer returns that of Prometheus, and how the others differ from it.
+// commonAnswer returns Prometheus's answer, and an error if another server's
+// differs from it.
 func (p *serverSet) commonAnswer(t *testing.T, q apiRequest) (answer, error) {
 	t.Helper()
 	want := p.prometheus.ask(t, http.MethodGet, q)
@@ -72,7 +75,8 @@ func (p *serverSet) commonAnswer(t *testing.T, q apiRequest) (answer, error) {
 	return want, errors.Join(errs...)
 }
 
-// testDashboards asks what Grafana would on showing a year of each selection.
+// testDashboards runs the queries that Grafana would to show a year of each
+// selection.
 func (p *serverSet) testDashboards(t *testing.T) {
 	for _, uid := range shippedDashboards(t) {
 		t.Run(uid, func(t *testing.T) {
@@ -110,7 +114,8 @@ func (p *serverSet) testDocumentedQueries(t *testing.T) {
 	if len(blocks) < 12 {
 		t.Errorf("found %d queries, want a dozen", len(blocks))
 	}
-	// The page names commits as a reader would, and the history's are longer.
+	// The page uses short example hashes. Replace them with commits of the test's
+	// history.
 	commits := strings.NewReplacer("0864e60e6", commitHash(19), "ff45b15ed", commitHash(20))
 	for _, block := range blocks {
 		if query := commits.Replace(string(block[1])); p.onAll(t, instant(query, p.now)).empty() {

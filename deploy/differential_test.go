@@ -19,8 +19,9 @@ const (
 	allHistory    = `{__name__=~"bench_(result|track|run)_.+"}[1y]`
 )
 
-// seededHistory has a regression, an improvement, a change of no known direction
-// and a new toolchain. The late runs belong in the midst of the others.
+// seededHistory returns a history with a regression, an improvement, a change with
+// no known better direction, and a new toolchain. The late runs are older than
+// some of the others, so they arrive out of order.
 func seededHistory() (onTime, late []run) {
 	random := rand.New(rand.NewPCG(2, 42))
 	noisy := func(level float64) float64 { return level * (0.99 + 0.02*random.Float64()) }
@@ -84,14 +85,15 @@ func seededHistory() (onTime, late []run) {
 	return onTime, late
 }
 
-// A pair is the embedded API and a Prometheus that hold the same data.
-// So does a VictoriaMetrics, which need agree only on the queries that are shipped.
+// A serverSet is benchtail's embedded query API, a Prometheus and a
+// VictoriaMetrics that hold the same data. VictoriaMetrics has its own dialect of
+// PromQL, so it is compared only on the queries that benchtail ships.
 type serverSet struct {
 	embedded, prometheus, victoria endpoint
 	daemon                         *daemon
 	// now is a time by which both servers had scraped the final state.
 	now time.Time
-	// asked has the answers that all three have been compared on.
+	// asked caches the answers on which all three servers have been compared.
 	asked map[string]answer
 }
 
@@ -178,7 +180,7 @@ func TestEmbeddedAPIAnswersAsPrometheusDoes(t *testing.T) {
 		}
 	})
 	t.Run("dashboards", p.testDashboards)
-	t.Run("rules with no fault", p.testRulesWhenHealthy)
+	t.Run("rules when healthy", p.testRulesWhenHealthy)
 	t.Run("documented queries", p.testDocumentedQueries)
 
 	// Prometheus 2 would include the sample of the day before, and 3 would not.
@@ -188,6 +190,6 @@ func TestEmbeddedAPIAnswersAsPrometheusDoes(t *testing.T) {
 			t.Errorf("got %v, want only the sample at %d", got, commitTime(2).UnixMilli())
 		}
 	})
-	// This comes last, since it spoils the state that the others ask of.
-	t.Run("rules with every fault", p.testRulesWhenAllShouldFire)
+	// This comes last, because it changes the state that the other subtests query.
+	t.Run("rules when all should fire", p.testRulesWhenAllShouldFire)
 }

@@ -20,9 +20,10 @@ import (
 const (
 	// culprit is the first commit at which the workload "render" is 20% slower.
 	culprit = 20
-	// resultsPerRun counts those that regressionHistory writes.
+	// resultsPerRun is the number of results in each run of regressionHistory.
 	resultsPerRun = 4
-	// samplesPerRun has each result with and without its commit, and the run's info and time.
+	// samplesPerRun counts each result twice, with and without its commit, plus the
+	// run's info and timestamp.
 	samplesPerRun = 2*resultsPerRun + 2
 )
 
@@ -119,13 +120,14 @@ func TestRestartKeepsIDsAndSendsNothingTwice(t *testing.T) {
 	for _, stop := range []func(){func() { d.terminate(t) }, func() { d.kill() }} {
 		listed, steps := d.runs(t), awaitRegression(t, d)
 		stop()
-		// Runs are sent in order, so a repeat would have gone before this one.
+		// Runs are sent in order, so once this one has been sent, any duplicate has been
+		// too.
 		d.drop(t, runs[sent])
 		sent++
 		d.start(t, sendingTo(t, p, shortQuietPeriod)...)
 		d.awaitSent(t, sent)
 
-		// Prometheus ignores a repeat, so only the sender can tell.
+		// Prometheus ignores a duplicate sample, so check the sender's counter.
 		d.expectMetric(t, series.SinkSentSamples, samplesPerRun)
 		if diff := cmp.Diff(listed, d.runs(t)[:len(listed)]); diff != "" {
 			t.Errorf("runs (-before +after):\n%s", diff)
@@ -163,8 +165,8 @@ func TestResultsWaitOutAnOutage(t *testing.T) {
 
 func TestRefusedHistoryArrivesOnceAllowed(t *testing.T) {
 	t.Parallel()
-	// Prometheus words the refusal differently in each case, and 2.x gives the
-	// second with a status that invites endless retries.
+	// Prometheus words the refusal differently in each case. Version 2 sends the
+	// second with a status that would normally be retried forever.
 	for name, window := range map[string]string{"no window": "0s", "short window": "1d"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -127,7 +127,7 @@ func TestSuiteDashboardSeparatesWorkloadsOfTheSameName(t *testing.T) {
 	}}.show(t, b, nil)
 
 	expectValues(t, "totals", keyed(s["$charts/lines"], "group"), map[string]float64{"json": 3, `App\Xml`: 5, "": 7})
-	// A total among its phases would double the bar.
+	// If the total were stacked with its phases, the bar would be twice as tall.
 	expectValues(t, "bars", keyed(s["$bars/bars"], "group", "phase"), map[string]float64{
 		"json walk": 3, "json (self)": 0, `App\Xml walk`: 5, `App\Xml (self)`: 0, " total": 7,
 	})

@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	// victoriaFlush is longer than VictoriaMetrics keeps a sample in memory alone.
+	// victoriaFlush is longer than VictoriaMetrics takes to write a sample to disk.
 	victoriaFlush = 15 * time.Second
-	// killsPerRound is how often the daemon dies between two comparisons.
+	// killsPerRound is how many times the daemon is killed between two comparisons of
+	// the servers with the ledger.
 	killsPerRound = 25
 	runsPerBurst  = 4
 	// commitsPerSuite keeps a long test's history within a month.
@@ -34,8 +35,9 @@ func numberFromEnv(t *testing.T, name, otherwise string) int {
 	return n
 }
 
-// An ordeal is a daemon that sends to three servers, each behind a faulty proxy.
-// Its seed fixes what is done to them, though not how far they have got by then.
+// A faultTest is a daemon that sends to three servers, each behind a proxy that
+// injects faults. The seed fixes the sequence of faults, but not their timing
+// relative to the daemon's work.
 type faultTest struct {
 	*daemon
 	random  *rand.Rand
@@ -44,7 +46,8 @@ type faultTest struct {
 	proxies []*faultProxy
 
 	runs []run
-	// unacknowledged are uploads to try again. No other is ever repeated.
+	// unacknowledged holds the uploads that got no answer. Only these are repeated, so
+	// that a repeat cannot hide the loss of an acknowledged one.
 	unacknowledged []run
 	// dropped has the files in the drop folder, by commit.
 	dropped map[string]string
@@ -70,7 +73,8 @@ func TestNoSampleIsLostOrDoubledByFaults(t *testing.T) {
 			p.setFaults(true, 0)
 		}
 		for range min(killsPerRound, kills-done) {
-			// These reach the servers a moment before the mishap.
+			// These runs reach the servers just before the outage, so they may not be on disk
+			// yet.
 			o.deliverSome(t)
 			restore := outages()(t)
 			daemonKills()(t)
@@ -96,7 +100,8 @@ func TestNoSampleIsLostOrDoubledByFaults(t *testing.T) {
 	}
 }
 
-// deck deals all cards in a random order, again and again.
+// shuffled returns a function that yields all items in a random order, and then
+// starts over in a new order.
 func shuffled[T any](random *rand.Rand, items ...T) func() T {
 	var order []int
 	return func() T {
@@ -109,7 +114,7 @@ func shuffled[T any](random *rand.Rand, items ...T) func() T {
 	}
 }
 
-// A mishap takes a server away, and returns a way to bring it back.
+// An outage stops a server, and returns a function that starts it again.
 type outage func(*testing.T) (restore func())
 
 func (o *faultTest) outages() func() outage {
@@ -156,12 +161,13 @@ func (o *faultTest) killDuringDrops(t *testing.T) {
 		path := filepath.Join(o.drops, r.suite, r.hash+".lp")
 		writeFile(t, path, r.encode(t))
 		o.dropped[r.hash] = path
-		// The kill finds each file at another stage.
+		// Random delays leave each file at a different stage when the kill comes.
 		time.Sleep(time.Duration(o.random.IntN(150)) * time.Millisecond)
 	}
 	listed := o.daemon.runs(t)
 	o.kill()
-	// To list a run is to acknowledge it: its file cannot mend a loss.
+	// A run that the daemon has listed must survive the kill. Remove its file, so that
+	// reading it again cannot hide a loss.
 	for _, r := range listed {
 		if path, ok := o.dropped[r.Commit]; ok {
 			if err := os.Remove(path); err != nil {
@@ -241,7 +247,8 @@ func (o *faultTest) uploadAll(t *testing.T, runs []run) {
 	o.unacknowledged = nil
 }
 
-// settle leaves the daemon to bring each server level by itself.
+// settle turns the faults off, except for a few reads, and waits for the daemon to
+// bring every server in sync without help.
 func (o *faultTest) settle(t *testing.T) {
 	t.Helper()
 	for _, p := range o.proxies {

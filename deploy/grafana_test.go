@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// A board is the part of a dashboard that asks questions.
+// A board holds the parts of a dashboard's JSON that contain queries.
 type board struct {
 	Panels      []panel
 	Templating  struct{ List []variable }
@@ -27,7 +27,7 @@ type board struct {
 type panel struct {
 	Title, Repeat string
 	Targets       []target
-	// Panels are those of a closed row.
+	// Panels holds the panels inside a collapsed row.
 	Panels []panel
 }
 
@@ -65,10 +65,12 @@ var (
 	regexSyntax = regexp.MustCompile(`[$^*{}\[\]'+?.()|]`)
 )
 
-// A viewer asks what Grafana would on showing a time range.
+// A viewer imitates Grafana: it makes the requests that Grafana would to show a
+// dashboard over a time range.
 type viewer struct {
 	from, to time.Time
-	// ask is given the query as the dashboard has it, and as it is sent.
+	// ask makes one request. It gets both the query as written in the dashboard and
+	// the request with the variables filled in.
 	ask func(query string, q apiRequest) answer
 
 	// scope gives the text that Grafana puts in place of each reference.
@@ -141,7 +143,8 @@ func (v viewer) fill(t *testing.T, query string) string {
 	})
 }
 
-// choose gives a variable the picked values, or else those that Grafana starts on.
+// choose sets a variable to the picked values or, if there are none, to Grafana's
+// default.
 func (v viewer) choose(t *testing.T, variable variable, picked []string) {
 	t.Helper()
 	options := v.options(t, variable)
@@ -164,7 +167,8 @@ func (v viewer) choose(t *testing.T, variable variable, picked []string) {
 	}
 	v.chosen[variable.Name] = picked
 	v.scope["${"+variable.Name+":raw}"] = strings.Join(picked, ",")
-	// Of a single value only the raw form matches every name, so no other is filled in.
+	// For a single value, only the raw form is safe for every name. Leave the other
+	// form undefined, so that a query that uses it fails the test.
 	if variable.Multi {
 		v.scope["$"+variable.Name] = escape(picked...)
 	}

@@ -19,8 +19,8 @@ const day = 24 * time.Hour
 // of now, since only recent steps alert.
 var epoch = time.Now().UTC().Truncate(day).Add(-32 * day)
 
-// commitTime gives a history one commit a day. None is on a whole minute, and
-// so none is on the edge of a range that the tests ask for.
+// commitTime returns the time of commit n, at one commit a day. No commit is on a
+// whole minute, so none is on the edge of a range that the tests query.
 func commitTime(n int) time.Time {
 	return epoch.Add(time.Duration(n)*day + 7*time.Minute + 13*time.Second)
 }
@@ -34,13 +34,14 @@ type run struct {
 	suite, branch, toolchain, machine, tag string
 	commit, attempt                        int
 	measurements                           []measurement
-	// hash is that of a real commit, in place of a made-up one.
+	// hash, if set, replaces the hash that is generated from commit.
 	hash string
-	// warns gives the file a field that the parser warns of.
+	// warns adds a field that makes the parser emit a warning.
 	warns bool
 }
 
-// A measurement that a run has twice is a repetition.
+// A measurement is one line of a run. If a run has the same one twice, they are
+// repetitions.
 type measurement struct {
 	group, workload, phase, field string
 	value                         float64
@@ -65,7 +66,8 @@ func (r run) encode(t *testing.T) []byte {
 		if r.warns {
 			enc.AddField("remark", lineprotocol.MustNewValue("text"))
 		}
-		// The harness runs after the commit, whose time the results must get.
+		// The line's timestamp is later than the commit, to test that results get the
+		// commit's time.
 		enc.EndLine(commitTime(r.commit).Add(time.Duration(1+r.attempt) * time.Hour))
 	}
 	if err := enc.Err(); err != nil {

@@ -115,8 +115,9 @@ func startRefusingSink(t *testing.T) (url string) {
 	return server.URL
 }
 
-// fillForThePage drops a suite whose workloads with odd names slow down from
-// commit 10 of 20, a pull request to it, a large run, and a file that is no result.
+// fillForThePage gives the daemon a suite whose oddly named workloads slow down at
+// commit 10 of 20, a pull request to that suite, a large run, and a file that
+// cannot be parsed.
 func fillForThePage(t *testing.T, d *daemon) {
 	writeFile(t, filepath.Join(d.drops, "odd", "benchtail.json"), []byte(`{"url": "javascript:document.title='ran'"}`))
 	for n := range 21 {

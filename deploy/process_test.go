@@ -33,8 +33,8 @@ func tool(t *testing.T, name string) string {
 	return ""
 }
 
-// skip skips a test and says why, on the terminal too: without -v, go test
-// hides all that a passing package prints.
+// skip skips a test, and also prints the reason on the terminal, because without
+// -v go test hides the output of a package that passes.
 func skip(t *testing.T, reason string) {
 	t.Helper()
 	if !testing.Verbose() {
@@ -57,15 +57,15 @@ func absolute(t *testing.T, path string) string {
 
 var portsGiven atomic.Int32
 
-// freeAddr returns a loopback host:port on which nothing listens. It lies below
-// the ports that the system hands out, any of which could be taken again before
-// a server starts or while it restarts.
+// freeAddr returns a loopback host:port on which nothing listens. The port is
+// below the system's ephemeral range, where another socket could take it before a
+// server starts or while it restarts.
 func freeAddr(t *testing.T) string {
 	t.Helper()
 	const lowest, count = 20000, 12000
 	var err error
 	for range 100 {
-		// The process id keeps two runs at once apart.
+		// Starting from the process id keeps concurrent test runs on different ports.
 		addr := fmt.Sprint("127.0.0.1:", lowest+(os.Getpid()*997+int(portsGiven.Add(1)))%count)
 		var l net.Listener
 		if l, err = net.Listen("tcp", addr); err == nil {
@@ -114,8 +114,8 @@ func startProcess(t *testing.T, path string, args ...string) *process {
 	return p
 }
 
-// stop sends a signal and returns how the process ended. One that outlasts
-// the tests' patience is killed.
+// stop sends a signal and returns how the process ended. If it is still running
+// after waitTimeout, it is killed.
 func (p *process) stop(sig os.Signal) error {
 	_ = p.cmd.Process.Signal(sig) // It may have ended already.
 	defer time.AfterFunc(waitTimeout, func() { _ = p.cmd.Process.Kill() }).Stop()

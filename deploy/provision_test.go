@@ -38,7 +38,8 @@ type mockGrafana struct {
 
 	mu      sync.Mutex
 	content grafanaContent
-	// instead answers the requests whose "METHOD path" begins with a key.
+	// instead overrides the handler for requests whose "METHOD path" begins with a
+	// key.
 	instead map[string]http.HandlerFunc
 }
 
@@ -122,7 +123,8 @@ func (g *mockGrafana) saveDashboard(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprint(w, "{}")
 }
 
-// replaceRules reads the group by the SDK's model of Grafana's API.
+// replaceRules decodes the group with the SDK's types for Grafana's API, as an
+// independent check of the request.
 func (g *mockGrafana) replaceRules(w http.ResponseWriter, r *http.Request) {
 	var group alerting.RuleGroup
 	g.read(r, &group)

@@ -22,21 +22,22 @@ const (
 	failing   fault = "failed"
 	throttled fault = "throttled"
 	stalled   fault = "stalled"
-	// These two come after the server has taken the request.
+	// These two happen after the server has processed the request.
 	replyLost fault = "reply lost"
 	replyHeld fault = "reply held"
 )
 
 var randomFaults = []fault{failing, throttled, stalled, replyLost}
 
-// A faultProxy stands before a server and spoils some requests.
+// A faultProxy is a reverse proxy that injects faults into some requests.
 type faultProxy struct {
 	url, upstream string
 	client        http.Client
 
 	mu     sync.Mutex
 	random *rand.Rand
-	// stormy spoils a third of all requests, and badReads the next few reads.
+	// While flaky is set, a third of all requests get a fault. badReads is the number
+	// of coming reads that get one regardless.
 	flaky    bool
 	badReads int
 	trap     chan struct{}
@@ -61,8 +62,9 @@ func (p *faultProxy) setFaults(flaky bool, badReads int) {
 	p.flaky, p.badReads = flaky, badReads
 }
 
-// holdNextWrite keeps back the reply to a write for as long as its sender lives.
-// The channel is closed once the server has had that write.
+// holdNextWrite forwards the next write, but never sends the reply: it waits until
+// the sender disconnects. The channel is closed once the server has received that
+// write.
 func (p *faultProxy) holdNextWrite() <-chan struct{} {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -79,7 +81,7 @@ func (p *faultProxy) faultCounts() map[fault]int {
 func (p *faultProxy) choose(write bool) (f fault, trap chan struct{}, severity int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	// In turn, so that a short test meets each.
+	// Use the faults in rotation, so that even a short test gets each of them.
 	next := randomFaults[(p.counts[failing]+p.counts[throttled]+p.counts[stalled]+p.counts[replyLost])%len(randomFaults)]
 	switch f = noFault; {
 	case write && p.trap != nil:
@@ -109,7 +111,8 @@ func (p *faultProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the proxy throttles", http.StatusTooManyRequests)
 		return
 	case stalled:
-		// It arrives even if its sender has died, and so may follow its own repeat.
+		// The request is forwarded even if its sender has been killed, so it may arrive
+		// after its own retry.
 		time.Sleep(time.Duration(1+severity) * time.Second)
 	}
 

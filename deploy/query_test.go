@@ -29,7 +29,7 @@ type sample struct {
 	Value  float64
 
 	metric model.Metric
-	// rank is its place in the reply.
+	// rank is the sample's position in the reply.
 	rank int
 }
 
@@ -40,7 +40,8 @@ func newSample(metric model.Metric, at model.Time, value model.SampleValue) samp
 // sameSamples compares lists of samples that are in one order.
 var sameSamples = cmp.Options{nearly, cmpopts.IgnoreUnexported(sample{})}
 
-// alike allows for VictoriaMetrics too. It keeps 12 digits, which a ratio near 1 loses when 1 is taken off.
+// alike is like sameSamples, with an absolute tolerance for VictoriaMetrics. It
+// keeps 12 digits, and subtracting 1 from a ratio near 1 leaves fewer.
 var alike = cmp.Options{cmpopts.EquateApprox(1e-9, 1e-10), cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(sample{})}
 
 // sorted orders samples by series, and leaves those of a series as they came.
@@ -52,7 +53,7 @@ func sorted(samples []sample) []sample {
 	return samples
 }
 
-// A question is a request to the Prometheus HTTP API.
+// An apiRequest is a request to the Prometheus HTTP API.
 type apiRequest struct {
 	route string
 	form  url.Values
@@ -70,13 +71,15 @@ func ranged(expr string, start, end time.Time, step string) apiRequest {
 	return apiRequest{"query_range", url.Values{"query": {expr}, "start": {unix(start)}, "end": {unix(end)}, "step": {step}}}
 }
 
-// lookup spans all history, since Prometheus narrows one only to whole blocks.
+// lookup returns a request for labels or series. It spans the whole history,
+// because Prometheus applies a narrower time range only to whole blocks.
 func lookup(route string, end time.Time, selectors ...string) apiRequest {
 	return apiRequest{route, url.Values{"match[]": selectors, "start": {unix(end.Add(-365 * day))}, "end": {unix(end)}}}
 }
 
-// An answer is a reply without what may differ: the order of series, warnings,
-// the words of an error, and the labels that a scrape adds.
+// An answer is a reply without the parts that may differ between servers: the
+// order of series, warnings, the text of an error, and the labels that a scrape
+// adds.
 type answer struct {
 	Status                         int
 	Outcome, ErrorType, ResultType string

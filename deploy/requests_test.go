@@ -13,9 +13,10 @@ const (
 	commits = `bench_result_seconds{workload="a|b", machine="bench-01"}`
 )
 
-// soonAfter is within the five minutes in which an instant selector finds a
-// commit's results. It is on no step of a subquery, whose left edge would show.
-// That holds on every date only for steps that divide a day, as they count from 1970.
+// soonAfter returns a time within the five-minute lookback of a commit's results.
+// It is not on a step of any subquery, because Prometheus 2 and 3 differ at a
+// range's left edge. Steps count from 1970, so this holds on every date only for
+// steps that divide a day.
 func soonAfter(commit int) time.Time {
 	return commitTime(commit).Truncate(time.Minute).Add(3 * time.Minute)
 }
@@ -187,7 +188,8 @@ func requestsWithoutData(now time.Time) []apiRequest {
 	}
 }
 
-// invalidRequests are listed by the errorType that they get.
+// invalidRequests returns requests that must fail, keyed by the expected
+// errorType.
 func invalidRequests(now time.Time) map[string][]apiRequest {
 	return map[string][]apiRequest{
 		"bad_data": append(instants(now,

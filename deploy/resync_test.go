@@ -11,8 +11,9 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// victoriaVisibleAfter is longer than VictoriaMetrics hides a new series. With read-backs
-// any sooner, resync would give up on samples that are about to show.
+// victoriaVisibleAfter is longer than VictoriaMetrics takes to make a new series
+// visible. With earlier read-backs, resync would give up on samples that are about
+// to appear.
 const victoriaVisibleAfter = 12 * time.Second
 
 // yearOfHistory has a commit every five days, the last of them this week.
@@ -28,7 +29,8 @@ var (
 	advisedWindow = regexp.MustCompile(`out_of_order_time_window(?:: | to |=)(\d\w+)`)
 )
 
-// follow restarts the server with the settings that a text names, and no others.
+// follow applies the settings that the advice names, and no others, and restarts
+// the server.
 func (db *tsdb) follow(t *testing.T, advice string) {
 	t.Helper()
 	before := fmt.Sprint(db.flags, db.config)
@@ -67,7 +69,8 @@ func (d *daemon) awaitAdvice(t *testing.T, db *tsdb, want []sample, setting stri
 	}
 }
 
-// feedAYear returns a daemon that sends a year to a server, and what that should hold.
+// feedAYear starts a daemon that sends a year of history to db. It returns the
+// daemon and the samples that db should end up with.
 func feedAYear(t *testing.T, db *tsdb, verifyAfter time.Duration) (*daemon, []sample) {
 	t.Helper()
 	d, runs := plainBuild.newDaemon(t), yearOfHistory()
@@ -76,7 +79,8 @@ func feedAYear(t *testing.T, db *tsdb, verifyAfter time.Duration) (*daemon, []sa
 	return d, d.awaitLedger(t, runs...)
 }
 
-// repairByDoctor does as doctor says, once, and expects a resync to bring all history.
+// repairByDoctor follows the doctor's advice once, and expects a resync then to
+// deliver the whole history.
 func (d *daemon) repairByDoctor(t *testing.T, db *tsdb, want []sample) {
 	t.Helper()
 	if mismatch(want, db.storedSamples(t)) == nil {

@@ -16,7 +16,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// ruleQueries returns those of Prometheus's rules and of the Grafana-managed ones.
+// ruleQueries returns the queries of Prometheus's rules and of the Grafana-managed
+// ones.
 func ruleQueries(t *testing.T) (queries []ruleQuery) {
 	t.Helper()
 	var managed []struct {
@@ -45,13 +46,14 @@ func (p *serverSet) testRulesWhenHealthy(t *testing.T) {
 	}
 }
 
-// testRulesWhenAllShouldFire stops the daemon, and brings it back with all else wrong.
+// testRulesWhenAllShouldFire stops the daemon, restarts it with a cause for every
+// other alert, and checks that every rule fires on all three servers.
 func (p *serverSet) testRulesWhenAllShouldFire(t *testing.T) {
 	p.daemon.terminate(t)
 	outage := p.awaitFailedScrapes(t)
 	p.daemon.startUnhealthy(t)
 
-	// A label of the alert that each fault must raise.
+	// A label that each expected alert must have.
 	culprits := map[string]model.LabelSet{
 		series.AlertRegression:  {series.Suite: "compiler"},
 		series.AlertEnvironment: {series.Suite: "upgraded"},
@@ -69,11 +71,12 @@ func (p *serverSet) testRulesWhenAllShouldFire(t *testing.T) {
 			at := now
 			switch r.Alert {
 			case series.AlertSinkBehind:
-				// The sink took results a moment ago, and so is busy for 20 minutes yet.
+				// The sink accepted results a moment ago, so it counts as making progress for 20
+				// more minutes.
 				at = now.Add(21 * time.Minute)
 			case series.AlertDown:
-				// benchtail cannot answer while it is down, only of that time once it is back.
-				// It has no "up" either, so it never names one daemon of several.
+				// benchtail cannot answer while it is down, so ask about the time of the outage.
+				// It has no "up" metric either, so it can never name one daemon of several.
 				at = outage
 			}
 			a, err := p.commonAnswer(t, instant(r.Expr, at))
@@ -98,7 +101,8 @@ func (a answer) has(labels model.LabelSet) bool {
 	return false
 }
 
-// awaitFailedScrapes returns a whole second by which both servers had missed the daemon.
+// awaitFailedScrapes waits until both servers have failed to scrape the daemon,
+// and returns a whole second after that.
 func (p *serverSet) awaitFailedScrapes(t *testing.T) time.Time {
 	t.Helper()
 	for _, server := range []endpoint{p.prometheus, p.victoria} {
@@ -112,8 +116,8 @@ func (p *serverSet) awaitFailedScrapes(t *testing.T) time.Time {
 	return at
 }
 
-// startUnhealthy gives a stopped daemon a suite that drifts past its budget and
-// loses a workload, a silent runner, a bad file and a sink that is away.
+// startUnhealthy starts a stopped daemon with a suite that drifts past its budget
+// and loses a workload, a silent runner, a bad file and a sink that is down.
 func (d *daemon) startUnhealthy(t *testing.T) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(5, 6))
@@ -137,8 +141,9 @@ detection: [{workload: creeps, measure: time, budget: 110}]
 	d.start(t, append(flags, "--remote-write", away.url)...)
 }
 
-// backdateArrivals has a machine's runs arrive at their commits' times. It edits
-// the ledger, since no runner is overdue in less than three hours.
+// backdateArrivals sets the arrival times of a machine's runs to their commits'
+// times. It edits the ledger directly, because a runner takes at least three hours
+// to become overdue.
 func (d *daemon) backdateArrivals(t *testing.T, machine string) {
 	t.Helper()
 	db, err := sql.Open("sqlite", filepath.Join(d.data, "ledger.db"))

@@ -22,10 +22,11 @@ import (
 // influxFields are the labels that InfluxDB holds as fields.
 var influxFields = []model.LabelName{"commit", "run_id", "tag", "url"}
 
-// holdings returns every sample of history, repeats included.
+// storedSamples returns every history sample on the server, including duplicates.
 func (e endpoint) storedSamples(t *testing.T) []sample {
 	t.Helper()
-	// VictoriaMetrics remembers for some seconds which series a selector matched.
+	// VictoriaMetrics caches for some seconds which series a selector matched. A
+	// random matcher bypasses that.
 	return e.history(t, fmt.Sprintf(`{__name__=~"bench_(result|track|spread|run)_.+", uncached!=%q}`, rand.Text()))
 }
 
@@ -68,7 +69,8 @@ func (db *tsdb) storedSamples(t *testing.T) (samples []sample) {
 	return samples
 }
 
-// share returns those of the ledger's samples that this kind of server is sent.
+// sentSubset filters the ledger's samples down to those that this kind of server
+// is sent.
 func (db *tsdb) sentSubset(samples []sample) []sample {
 	return slices.DeleteFunc(slices.Clone(samples), func(s sample) bool {
 		return db.kind == kindInflux && strings.HasPrefix(s.Series, "bench_track_")
@@ -121,7 +123,8 @@ func asLines(t *testing.T, samples []sample) []byte {
 	return enc.Bytes()
 }
 
-// mismatch says how two lists of samples in any order differ, if they do.
+// mismatch returns an error that describes how two lists of samples differ,
+// ignoring order, or nil if they do not.
 func mismatch(want, got []sample) error {
 	type point struct {
 		series string
@@ -162,10 +165,12 @@ func (s sample) relabelled(changes model.LabelSet) sample {
 	return newSample(metric, model.Time(s.Time), model.SampleValue(s.Value))
 }
 
-// awkwardWorkloads mean something to regular expressions, PromQL, InfluxQL or line protocol.
+// awkwardWorkloads have characters that are special in regular expressions,
+// PromQL, InfluxQL or line protocol.
 var awkwardWorkloads = []string{"a|b", "a", `x\y`, "f('q')", "µ", "size=1, two words"}
 
-// awkwardRun has values that no other serial has, and repeats its first workload.
+// awkwardRun returns a run of awkwardWorkloads, with values unique to serial. Its
+// first workload has repetitions.
 func awkwardRun(suite string, commit, serial int) run {
 	r := run{suite: suite, machine: "pi 5", toolchain: "clang+O2 (lto)", commit: commit, hash: commitHash(serial)}
 	for i, workload := range awkwardWorkloads {
@@ -176,7 +181,8 @@ func awkwardRun(suite string, commit, serial int) run {
 	return r
 }
 
-// historyOf works out the samples of runs like [awkwardRun], but for their ids.
+// historyOf returns the samples expected for runs made by [awkwardRun], without
+// the run_id label.
 func historyOf(runs ...run) (samples []sample) {
 	for _, r := range runs {
 		at := commitTime(r.commit)
@@ -208,7 +214,8 @@ func historyOf(runs ...run) (samples []sample) {
 	return samples
 }
 
-// awaitLedger returns the daemon's history once it is that of runs.
+// awaitLedger waits until the daemon holds exactly the given runs, and returns its
+// samples.
 func (d *daemon) awaitLedger(t *testing.T, runs ...run) (held []sample) {
 	t.Helper()
 	eventually(t, "the ledger to hold what was generated", func() error {

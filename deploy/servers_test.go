@@ -84,8 +84,8 @@ func (p *prometheus) start(t *testing.T) {
 		"--storage.tsdb.path="+p.data,
 		"--web.listen-address="+p.addr,
 	)...)
-	// A server in use holds samples of the present, if only of failed scrapes.
-	// Without one it would take history as being in order.
+	// Wait for a first scrape, even a failed one. Without a current sample, Prometheus
+	// would accept history as in order, which a server in real use does not.
 	p.await(t, p.url+"/api/v1/query?query=up", `"up"`)
 	if p.alertmanagerAddr != "" {
 		// An alert that fires before this is not sent for another minute.
@@ -103,7 +103,8 @@ func startPrometheus(t *testing.T, benchtailAddr, alertmanagerAddr string) *prom
 // victoriaLatency is how far VictoriaMetrics keeps queries behind the present.
 const victoriaLatency = 3 * time.Second
 
-// startVictoriaMetrics starts one that scrapes as a Prometheus's configuration says.
+// startVictoriaMetrics starts a VictoriaMetrics that scrapes the targets of a
+// Prometheus configuration.
 func startVictoriaMetrics(t *testing.T, scrape document) endpoint {
 	t.Helper()
 	addr := freeAddr(t)
@@ -131,7 +132,7 @@ func startVMAlert(t *testing.T, rules, benchtailAddr, alertmanagerAddr string) e
 		"-datasource.url="+vm.url,
 		"-notifier.url=http://"+alertmanagerAddr,
 		"-evaluationInterval=1s",
-		// Else an alert would expire when a busy machine misses three evaluations.
+		// Otherwise an alert would expire when a busy machine misses three evaluations.
 		"-rule.resendDelay=1m",
 	).await(t, "http://"+addr+"/health", "")
 	return vm

@@ -26,7 +26,8 @@ func (db *tsdb) reachedAt(base string) sinkSettings {
 	return sinkSettings{Kind: db.kind, URL: base}
 }
 
-// withSinks returns the flags of a daemon for which all of a test's history is recent.
+// withSinks returns the flags for a daemon that has the given sinks, and that
+// treats a test's whole history as recent enough to alert on.
 func withSinks(t *testing.T, verifyAfter time.Duration, sinks ...sinkSettings) []string {
 	t.Helper()
 	data, err := yaml.Marshal(map[string]any{
@@ -61,8 +62,9 @@ func (d *daemon) sink(t *testing.T, name string) sinkStatus {
 	return reply.Sinks[i]
 }
 
-// audit returns what the daemon says of a server. It fails the test if the daemon
-// or its gauge calls the server equal while that holds anything but want.
+// audit returns the daemon's status for a server. It fails the test if the status
+// or the gauge says that the server equals the ledger while it does not hold
+// exactly want.
 func (d *daemon) audit(t *testing.T, db *tsdb, want []sample) sinkStatus {
 	t.Helper()
 	gauge := d.query(t, fmt.Sprintf("benchtail_sink_differs{sink=%q}", db.kind), time.Now())
@@ -78,7 +80,7 @@ func (d *daemon) audit(t *testing.T, db *tsdb, want []sample) sinkStatus {
 	return status
 }
 
-// awaitState audits servers until each is in a state.
+// awaitState calls audit until every server is in the given state.
 func (d *daemon) awaitState(t *testing.T, state string, want []sample, servers ...*tsdb) {
 	t.Helper()
 	eventually(t, "the state "+state, func() (err error) {

@@ -25,7 +25,8 @@ func (db *tsdb) firing(t *testing.T) (alerts []string) {
 	return alerts
 }
 
-// flush spares a test the seconds for which VictoriaMetrics hides new series.
+// flush makes new series visible at once on VictoriaMetrics, which otherwise takes
+// some seconds.
 func (db *tsdb) flush(t *testing.T) {
 	t.Helper()
 	if db.kind == kindVictoria {
@@ -42,8 +43,8 @@ func (db *tsdb) awaitRegressionsIn(t *testing.T, suites ...string) {
 	eventuallyEqual(t, "the alerts on "+db.name, want, func() []string { return db.firing(t) })
 }
 
-// TestTwoDaemonsShareAStore has Prometheus scrape both, and both push their state
-// to a VictoriaMetrics that scrapes nothing.
+// In TestTwoDaemonsShareAStore, Prometheus scrapes both daemons, and both push
+// their state to a VictoriaMetrics that scrapes nothing.
 func TestTwoDaemonsShareAStore(t *testing.T) {
 	t.Parallel()
 	suites := []string{"engine", "tools"}

@@ -17,7 +17,7 @@ func TestSystemdUnitIsSoundAndHardened(t *testing.T) {
 	unit := filepath.Join(t.TempDir(), "benchtail.service")
 	writeFile(t, unit, bytes.ReplaceAll(readFile(t, "benchtail.service"), []byte("/usr/local/bin/benchtail"), []byte(plainBuild.newDaemon(t).binary)))
 
-	// A mistyped key is only a warning, so nothing may be said of the unit.
+	// A mistyped key is only a warning, so fail on any output that mentions the unit.
 	out, err := exec.CommandContext(t.Context(), tool(t, "systemd-analyze"), "verify", unit).CombinedOutput()
 	if err != nil || bytes.Contains(out, []byte(filepath.Base(unit))) {
 		t.Errorf("verify: %v\n%s", err, out)

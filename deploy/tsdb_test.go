@@ -24,7 +24,8 @@ const (
 const influxDatabase = "bench"
 
 // A tsdb is a server that keeps its address and data over a restart. It has its
-// maker's defaults, but for flags and config, which may be edited before a start.
+// default settings, except for flags and config, which may be edited before each
+// start.
 type tsdb struct {
 	*process
 	endpoint
@@ -42,7 +43,8 @@ func defaultTSDB(t *testing.T, kind string) *tsdb {
 	return &tsdb{endpoint: endpoint{kind, "http://" + addr}, kind: kind, addr: addr, data: t.TempDir()}
 }
 
-// readyTSDB has the settings that history needs.
+// readyTSDB returns a server, not yet started, with the settings needed to store
+// old samples.
 func readyTSDB(t *testing.T, kind string) *tsdb {
 	t.Helper()
 	db := defaultTSDB(t, kind)
@@ -141,8 +143,8 @@ func (db *tsdb) advance(t *testing.T, to time.Time) {
 	db.write(t, newSample(model.Metric{model.MetricNameLabel: "clock"}, model.Time(to.UnixMilli()), 1))
 }
 
-// compact has Prometheus move its out-of-order samples into blocks, which it does
-// once its newest samples span three hours.
+// compact makes Prometheus move its out-of-order samples into blocks. It does that
+// once its head block spans three hours, so compact writes a later sample.
 func (db *tsdb) compact(t *testing.T) {
 	t.Helper()
 	db.advance(t, db.clock.Add(4*time.Hour))
@@ -156,6 +158,7 @@ func (db *tsdb) compact(t *testing.T) {
 		}
 		return nil
 	})
-	// This waits for the lock that a compaction holds, and changes no answer.
+	// A snapshot needs the lock that a compaction holds, so this waits for the
+	// compaction to finish. It changes no data.
 	db.post(t, "/api/v1/admin/tsdb/snapshot?skip_head=true", nil)
 }

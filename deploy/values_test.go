@@ -35,7 +35,8 @@ func (e endpoint) show(t *testing.T, uid string, from, to time.Time, picks selec
 	}}.show(t, readBoard(t, uid), picks)
 }
 
-// keyed gives the samples' values by their values of some labels.
+// keyed returns the samples' values, keyed by the values of the given labels
+// joined with spaces.
 func keyed(samples []sample, labels ...model.LabelName) map[string]float64 {
 	values := map[string]float64{}
 	for _, s := range samples {
@@ -158,8 +159,9 @@ func TestDashboardsGiveWhatSlangPublished(t *testing.T) {
 			want[cells[0]+" "+cells[2]+" "+subject] = strings.TrimSpace(strings.Join(cells[4:], " "))
 		}
 	}
-	// The page divides the heights of two stacks, and this one's phases overlap.
-	// The dashboard divides totals.
+	// Slang's published page divides the heights of two stacks of phases, and this
+	// workload's phases overlap. The dashboard divides the totals, and so gets another
+	// ratio.
 	want["compiler ratio generic_nesting_eval"] = "1.02"
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-published +dashboards):\n%s", diff)

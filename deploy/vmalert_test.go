@@ -9,8 +9,9 @@ import (
 	"testing"
 )
 
-// everythingWrong leaves out optional labels and some texts, which is where
-// vmalert's templates differ from those that promtool tests.
+// everythingWrong is a /metrics page that fires every rule. It leaves out optional
+// labels and some alert texts, because that is where vmalert's templates differ
+// from the ones that promtool tests.
 const everythingWrong = `
 bench_incident_open_steps{suite="app",incident_id="i1",verdict="regression"} 1
 bench_incident_open_steps{suite="app",incident_id="i2",verdict="regression",kind="drift"} 1

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// patience bounds every wait. Only a failing test uses it up.
+// waitTimeout limits every wait. Only a failing test reaches it.
 const waitTimeout = 90 * time.Second
 
 // eventually polls cond until it returns nil, or fails with its last error.
@@ -21,7 +21,8 @@ func eventually(t *testing.T, what string, cond func() error) {
 		if err == nil {
 			return
 		}
-		// Neither a costly poll nor a long wait may starve what is waited for.
+		// Poll less often if polls are slow or the wait is long, to leave CPU time for the
+		// process being waited for.
 		pause := max(50*time.Millisecond, 2*time.Since(began), min(time.Since(start)/10, time.Second))
 		select {
 		case <-deadline:
