@@ -95,7 +95,7 @@ func TestCargoLogCutAnywhere(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		var known map[figure]bool
+		var known map[measured]bool
 		for n := len(data); n > 0; n-- {
 			file, err := parse(t, fstest.MapFS{"in": {Data: data[:n]}}, "in", path.Dir(name))
 			if errors.Is(err, result.ErrIncomplete) {
@@ -104,9 +104,9 @@ func TestCargoLogCutAnywhere(t *testing.T) {
 				t.Fatalf("%s cut at %d: %v", name, n, err)
 			}
 			if known == nil {
-				known = figures(file)
+				known = measurements(file)
 			}
-			for f := range figures(file) {
+			for f := range measurements(file) {
 				if !known[f] {
 					t.Fatalf("%s cut at %d gives %+v", name, n, f)
 				}

@@ -25,12 +25,12 @@ func choose(src *source.File, name string) (source.Format, error) {
 	}
 
 	best := source.No
-	claims := func(f source.Format) bool {
+	matches := func(f source.Format) bool {
 		best = max(best, f.Match(src))
 		return best == source.Yes
 	}
 	for _, f := range candidates {
-		if !f.Fallback && claims(f) {
+		if !f.Fallback && matches(f) {
 			return f, nil
 		}
 	}
@@ -38,14 +38,14 @@ func choose(src *source.File, name string) (source.Format, error) {
 		return source.Format{}, err
 	}
 	for _, f := range candidates {
-		if f.Fallback && claims(f) {
+		if f.Fallback && matches(f) {
 			return f, nil
 		}
 	}
 	if name != "" {
 		return candidates[0], nil
 	}
-	return source.Format{}, whyUnclaimed(src, best)
+	return source.Format{}, whyNoMatch(src, best)
 }
 
 func companion(src *source.File, candidates []source.Format) error {
@@ -57,8 +57,8 @@ func companion(src *source.File, candidates []source.Format) error {
 	return nil
 }
 
-// whyUnclaimed explains a file that no format is sure of.
-func whyUnclaimed(src *source.File, best source.Match) error {
+// whyNoMatch explains a file that no format is sure of.
+func whyNoMatch(src *source.File, best source.Match) error {
 	if bytes.IndexByte(src.Text, 0) >= 0 {
 		return unknownFormat(": the file is binary, or UTF-16 without a byte order mark")
 	}
@@ -66,9 +66,9 @@ func whyUnclaimed(src *source.File, best source.Match) error {
 		if err := doc.Check(); errors.Is(err, result.ErrIncomplete) {
 			return err
 		} else if err != nil {
-			fault := source.Blame(src.Name, err)
-			fault.Err = unknownFormat(": " + fault.Err.Error())
-			return fault
+			located := source.InFile(src.Name, err)
+			located.Err = unknownFormat(": " + located.Err.Error())
+			return located
 		}
 	}
 	if best == source.SoFar {

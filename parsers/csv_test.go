@@ -225,7 +225,7 @@ func TestCSVTellsAnotherHeaderFromABadRow(t *testing.T) {
 		"commit,time_s\na,1\nWarning: slow, retrying in a second": false,
 	} {
 		_, err := parseBytes(t, []byte(in+"\nb,2\n"))
-		if fault, ok := errors.AsType[*result.Error](err); want != (ok && fault.Onward && fault.Line == 3) {
+		if located, ok := errors.AsType[*result.Error](err); want != (ok && located.Onward && located.Line == 3) {
 			t.Errorf("%q: got the error %v; want one of a changed header: %v", in, err, want)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"testing/fstest"
 )
 
-func TestAHarnessesFailureIsAFact(t *testing.T) {
+func TestAFailureThatTheHarnessReportsSetsFailed(t *testing.T) {
 	const (
 		goTest = "BenchmarkA 1 1 ns/op\n"
 		cargo  = "running 2 tests\ntest a ... bench: 1 ns/iter (+/- 0)\n"

@@ -117,7 +117,7 @@ func TestEveryPrefix(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		known := figures(whole)
+		known := measurements(whole)
 		for _, n := range cuts(data) {
 			file, err := parseAs(data[:n])
 			if err != nil && !errors.Is(err, result.ErrIncomplete) {
@@ -126,7 +126,7 @@ func TestEveryPrefix(t *testing.T) {
 			if err != nil || file.Unterminated {
 				continue
 			}
-			for f := range figures(file) {
+			for f := range measurements(file) {
 				if !known[f] {
 					t.Fatalf("cut after %q: the whole file has no %+v", data[max(n-40, 0):n], f)
 				}
@@ -136,14 +136,14 @@ func TestEveryPrefix(t *testing.T) {
 }
 
 // The rest of a file, below the header of its start, names no other track than the whole.
-func TestAHeaderStandsForTheLinesAbove(t *testing.T) {
+func TestAHeaderReplacesTheLinesAbove(t *testing.T) {
 	eachSample(t, func(t *testing.T, data []byte, parseAs func([]byte) (*result.File, error)) {
 		whole, err := parseAs(data)
 		if err != nil || whole.Header == nil {
 			return
 		}
 		known := map[result.Track]bool{}
-		for f := range figures(whole) {
+		for f := range measurements(whole) {
 			known[f.labels.Track(f.key)] = true
 		}
 		lengths := cuts(data)
@@ -157,7 +157,7 @@ func TestAHeaderStandsForTheLinesAbove(t *testing.T) {
 			}
 			// The lines that sum up one benchmark are written at once.
 			end := lengths[i+1] + bytes.IndexByte(data[lengths[i+1]:], '\n') + 1
-			if further, err := parseAs(data[:end]); err != nil || maps.Equal(figures(start), figures(further)) {
+			if further, err := parseAs(data[:end]); err != nil || maps.Equal(measurements(start), measurements(further)) {
 				continue
 			}
 			rest, err := parseAs(slices.Concat(start.Header, data[n:]))
@@ -166,7 +166,7 @@ func TestAHeaderStandsForTheLinesAbove(t *testing.T) {
 			} else if err != nil {
 				continue // The cut has parted the last result from its name.
 			}
-			for f := range figures(rest) {
+			for f := range measurements(rest) {
 				if track := f.labels.Track(f.key); !known[track] {
 					t.Fatalf("cut after %q: the whole file has no %+v", data[max(n-40, 0):n], track)
 				}
@@ -194,22 +194,22 @@ func cuts(data []byte) (lengths []int) {
 	return slices.Compact(lengths)
 }
 
-type figure struct {
+type measured struct {
 	labels result.Labels
 	key    result.Key
 	value  float64
 }
 
-// figures returns a file's single measurements, and none that is derived.
-func figures(file *result.File) map[figure]bool {
-	all := map[figure]bool{}
+// measurements returns a file's single measurements, and none that is derived.
+func measurements(file *result.File) map[measured]bool {
+	all := map[measured]bool{}
 	for _, run := range file.Runs {
 		for _, s := range run.Samples {
 			for _, v := range s.Repetitions {
-				all[figure{run.Labels, s.Key, v}] = true
+				all[measured{run.Labels, s.Key, v}] = true
 			}
 			if s.Repetitions == nil && path.Base(s.Phase) != result.SelfPhase {
-				all[figure{run.Labels, s.Key, s.Value}] = true
+				all[measured{run.Labels, s.Key, s.Value}] = true
 			}
 		}
 	}

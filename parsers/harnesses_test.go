@@ -134,7 +134,7 @@ func TestCatch2ReportersAgreeOnNames(t *testing.T) {
 	}
 }
 
-func TestBMFClaimsNoSettings(t *testing.T) {
+func TestBMFDoesNotMatchSettings(t *testing.T) {
 	runCases(t, []parseCase{
 		{name: "described", in: `{"config":{"rate":{"value":0.1,"help":"a rate"}}}`, cause: parsers.ErrUnknownFormat},
 		{name: "text", in: `{"config":{"mode":{"value":"fast"}}}`, cause: parsers.ErrUnknownFormat},

@@ -84,7 +84,7 @@ func TestLineProtocolRuns(t *testing.T) {
 	})
 }
 
-func TestLineProtocolFaults(t *testing.T) {
+func TestLineProtocolErrors(t *testing.T) {
 	var cases []parseCase
 	for line, want := range map[string]string{
 		"b ms=1,5":                      `:9: want '=' after field key "5", found end of input`,

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/internal/bmf"
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/cargo"
 	"github.com/benchtail/benchtail/parsers/internal/catch2"
 	"github.com/benchtail/benchtail/parsers/internal/codspeed"
@@ -30,7 +31,6 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/pytest"
 	"github.com/benchtail/benchtail/parsers/internal/slang"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -84,7 +84,7 @@ func Formats() []string {
 func Parse(fsys fs.FS, name, format string) (*result.File, error) {
 	file, err := parse(fsys, name, format)
 	if err != nil {
-		return nil, source.Blame(name, err)
+		return nil, source.InFile(name, err)
 	}
 	return file, nil
 }
@@ -101,10 +101,10 @@ func parse(fsys fs.FS, name, formatName string) (*result.File, error) {
 	if format.Lines && src.Unterminated() {
 		return readUnterminated(format, src)
 	}
-	return read(format, src, tally.New())
+	return read(format, src, builder.New())
 }
 
-func read(format source.Format, src *source.File, out *tally.File) (*result.File, error) {
+func read(format source.Format, src *source.File, out *builder.File) (*result.File, error) {
 	if err := format.Read(src, out); err != nil {
 		return nil, out.Locate(err)
 	}
@@ -123,42 +123,42 @@ func read(format source.Format, src *source.File, out *tally.File) (*result.File
 }
 
 // readUnterminated reads a file whose last line may be half written, so that a
-// fault in that line does not cost the lines before it.
+// bad in that line does not cost the lines before it.
 func readUnterminated(format source.Format, src *source.File) (*result.File, error) {
-	file, err := read(format, src, tally.New())
+	file, err := read(format, src, builder.New())
 	if err == nil {
 		file.Unterminated = true
 		return file, nil
 	}
-	fault := source.Blame(src.Name, err)
+	bad := source.InFile(src.Name, err)
 	complete, lastLine := src.CompleteLines()
-	if fault.Line != lastLine {
-		return nil, fault
+	if bad.Line != lastLine {
+		return nil, bad
 	}
 
-	out := tally.New()
-	out.Warnf("line %d has no line break and was left out: %v", lastLine, fault.Err)
+	out := builder.New()
+	out.Warnf("line %d has no line break and was left out: %v", lastLine, bad.Err)
 	file, err = read(format, complete, out)
 	if err != nil {
-		fault.Err = fmt.Errorf("%w: %w", result.ErrIncomplete, fault.Err)
-		return nil, fault
+		bad.Err = fmt.Errorf("%w: %w", result.ErrIncomplete, bad.Err)
+		return nil, bad
 	}
 	file.Unterminated = true
 	return file, nil
 }
 
 // LeaveOut returns a file's content without the line at which [Parse] found a
-// fault, so that its other lines can be read. They keep their numbers. After an
+// bad, so that its other lines can be read. They keep their numbers. After an
 // onward fault it leaves out the rest too. It returns false if the fault is in
 // no complete line.
-func LeaveOut(content []byte, fault *result.Error) ([]byte, bool) {
+func LeaveOut(content []byte, bad *result.Error) ([]byte, bool) {
 	decoded, err := text.Decode(content)
 	lines := bytes.Split(decoded, []byte("\n"))
-	if err != nil || fault.Line < 1 || fault.Line >= len(lines) {
+	if err != nil || bad.Line < 1 || bad.Line >= len(lines) {
 		return nil, false
 	}
-	if lines[fault.Line-1] = nil; fault.Onward {
-		lines = lines[:fault.Line]
+	if lines[bad.Line-1] = nil; bad.Onward {
+		lines = lines[:bad.Line]
 	}
 	rest, err := text.EncodeLike(content, bytes.Join(lines, []byte("\n")))
 	return rest, err == nil

@@ -57,7 +57,7 @@ func parse(t testing.TB, fsys fs.FS, name, format string) (*result.File, error) 
 	t.Helper()
 	file, err := parsers.Parse(fsys, name, format)
 	if err != nil {
-		if fault, ok := errors.AsType[*result.Error](err); !ok || fault.File == "" {
+		if located, ok := errors.AsType[*result.Error](err); !ok || located.File == "" {
 			t.Fatalf("error %q names no file", err)
 		}
 		return nil, err

@@ -51,7 +51,7 @@ func TestSlangSidecarHalfWritten(t *testing.T) {
 			fsys[sidecar].Data = data[:n]
 			for _, name := range []string{path.Join(dir, "results.json"), sidecar} {
 				_, err := parse(t, fsys, name, "")
-				if fault, _ := errors.AsType[*result.Error](err); !errors.Is(err, result.ErrIncomplete) || fault.File != sidecar {
+				if located, _ := errors.AsType[*result.Error](err); !errors.Is(err, result.ErrIncomplete) || located.File != sidecar {
 					t.Fatalf("%s with %s cut at %d: %v", name, sidecar, n, err)
 				}
 			}

@@ -8,11 +8,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/naming"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -74,7 +74,7 @@ func isReport(doc *jsondoc.Document) bool {
 	})
 }
 
-func read(src *source.File, out *tally.File) error {
+func read(src *source.File, out *builder.File) error {
 	return src.JSON().Each(isReport, func(doc *jsondoc.Document) error {
 		var r report
 		if err := doc.Decode(&r); err != nil {
@@ -89,7 +89,7 @@ func read(src *source.File, out *tally.File) error {
 	})
 }
 
-func (v *variant) addTo(workload string, out *tally.File) {
+func (v *variant) addTo(workload string, out *builder.File) {
 	w := out.Run(result.Labels{}).Workload("", workload)
 	for _, m := range v.Measures {
 		if m.Value.Value == nil {

@@ -12,8 +12,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -37,13 +37,13 @@ func format(name string) source.Format {
 
 var (
 	// running is cargo's line before each target, in its old and its new form.
-	running = regexp.MustCompile(`(?:^|\s)(?:Running|Executable) .*[/\\]([^/\\\s]+)-([0-9a-f]{16})(?:\.exe|\.wasm)?(?:[)` + "`" + ` ]|$)`)
-	gaveUp  = regexp.MustCompile(`^error: (?:bench failed|could not compile|\d+ targets? failed)`)
+	running      = regexp.MustCompile(`(?:^|\s)(?:Running|Executable) .*[/\\]([^/\\\s]+)-([0-9a-f]{16})(?:\.exe|\.wasm)?(?:[)` + "`" + ` ]|$)`)
+	cargoFailure = regexp.MustCompile(`^error: (?:bench failed|could not compile|\d+ targets? failed)`)
 )
 
 // A reader takes a log line by line.
 type reader struct {
-	out  *tally.File
+	out  *builder.File
 	rows rows
 	// target is the bench target that is running, and build the hash of its binary.
 	target, build string
@@ -56,7 +56,7 @@ type reader struct {
 	divan     divanState
 }
 
-func read(src *source.File, out *tally.File) error {
+func read(src *source.File, out *builder.File) error {
 	r := reader{out: out}
 	_, last := src.CompleteLines()
 	for n, line := range records(src.Text) {
@@ -88,7 +88,7 @@ func (r *reader) line(line string) error {
 			return nil
 		}
 	}
-	if gaveUp.MatchString(line) && !r.cut {
+	if cargoFailure.MatchString(line) && !r.cut {
 		r.failure = fmt.Sprintf("cargo reports %.200q", line)
 		r.out.WarnOfFailuref("%s", r.failure)
 		return nil

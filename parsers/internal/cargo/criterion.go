@@ -45,16 +45,16 @@ func (r *reader) criterionLine(line string) bool {
 	case kind == "time":
 		s.measured = s.name(before)
 		s.announced, s.above = "", ""
-		if f, ok := cost(number, unitName); !ok {
+		if val, ok := cost(number, unitName); !ok {
 			r.leaveOut(s.measured, number+" is not a number such as 1234.5")
 		} else if s.measured == "" {
 			r.leaveOut("a time", "no name comes before it")
 		} else {
-			r.add(r.target, s.measured, row{figure: f})
+			r.add(r.target, s.measured, row{value: val})
 		}
 	case s.measured != "":
-		if f, ok := rate(number, unitName); ok {
-			r.add(r.target, s.measured, row{figure: f})
+		if val, ok := rate(number, unitName); ok {
+			r.add(r.target, s.measured, row{value: val})
 		} else {
 			r.leaveOut("the throughput of "+s.measured, number+" "+unitName+" is not a known rate")
 		}

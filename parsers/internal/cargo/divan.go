@@ -124,22 +124,22 @@ func (r *reader) divanMedian(cell []string, isTime bool) {
 		return
 	}
 	number, unitName := cell[0], strings.Join(cell[1:], " ")
-	f, ok := cost(number, unitName)
+	val, ok := cost(number, unitName)
 	block, inBlock := allocationBlocks[s.block]
 	switch {
 	case isTime && longTimes[unitName] > 0:
-		f = figure{result.Time, unit.Seconds, f.value * longTimes[unitName]}
+		val = value{result.Time, unit.Seconds, val.number * longTimes[unitName]}
 	case isTime:
-		ok = ok && f.measure == result.Time
+		ok = ok && val.measure == result.Time
 	case inBlock && unitName == "":
-		f.measure, f.unit = block.count, unit.Cost
-	case inBlock && f.unit.Base == result.Bytes:
-		f.measure = block.size
+		val.measure, val.unit = block.count, unit.Cost
+	case inBlock && val.unit.Base == result.Bytes:
+		val.measure = block.size
 	default:
-		f, ok = rate(number, unitName)
+		val, ok = rate(number, unitName)
 	}
 	if ok {
-		r.add(s.root, s.name(), row{figure: f})
+		r.add(s.root, s.name(), row{value: val})
 	} else {
 		r.leaveOut("a row of "+s.name(), strings.Join(cell, " ")+" is not a known figure")
 	}

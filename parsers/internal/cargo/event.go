@@ -50,8 +50,8 @@ func (r *reader) event(line string) error {
 	case doc.IsObject("type", "name") && (doc.IsObject("event") || strings.Contains(line, `"bench"`)):
 		err = r.libtestEvent(doc)
 	}
-	if fault, ok := errors.AsType[*result.Error](err); ok {
-		err = fault.Err // Its place is one in line, not in the file.
+	if located, ok := errors.AsType[*result.Error](err); ok {
+		err = located.Err // Its place is one in line, not in the file.
 	}
 	if errors.Is(err, result.ErrIncomplete) {
 		r.leaveOut("an event", "its line ends too early")
@@ -73,11 +73,11 @@ func (r *reader) libtestEvent(doc *jsondoc.Document) error {
 	case e.Type == "bench" && e.Median == nil:
 		r.leaveOut(e.Name, "it has no median")
 	case e.Type == "bench":
-		r.add(r.target, e.Name, row{figure: figure{result.Time, unit.Nanoseconds, float64(*e.Median)}})
+		r.add(r.target, e.Name, row{value: value{result.Time, unit.Nanoseconds, float64(*e.Median)}})
 		if e.Rate != nil {
-			f := rates["B/s"]
-			f.value = float64(*e.Rate) * 1e6
-			r.add(r.target, e.Name, row{figure: f})
+			val := rates["B/s"]
+			val.number = float64(*e.Rate) * 1e6
+			r.add(r.target, e.Name, row{value: val})
 		}
 	}
 	return nil
@@ -98,21 +98,21 @@ func (r *reader) criterionEvent(doc *jsondoc.Document) error {
 		return fmt.Errorf("%s has %d measured values for %d iteration counts", e.ID, len(e.Measured), len(e.Iterations))
 	}
 	measure, u := unit.Split(e.Typical.Unit)
-	typical := row{figure: figure{measure, u, float64(*e.Typical.Estimate)}, exact: true}
+	typical := row{value: value{measure, u, float64(*e.Typical.Estimate)}, exact: true}
 	for i, total := range e.Measured {
 		typical.repetitions = append(typical.repetitions, float64(total/e.Iterations[i]))
 	}
 	r.add(r.target, e.ID, typical)
 
 	for _, t := range e.Throughput {
-		f, ok := rates[throughputRates[t.Unit]]
+		val, ok := rates[throughputRates[t.Unit]]
 		if !ok || u.Base != result.Seconds {
 			r.leaveOut("the throughput of "+e.ID, t.Unit+" per "+e.Typical.Unit+" is not a known rate")
 			continue
 		}
-		amount := f.value * float64(t.PerIteration)
-		rate := row{figure: f, exact: true}
-		rate.value = amount / u.ToBase(typical.value)
+		amount := val.number * float64(t.PerIteration)
+		rate := row{value: val, exact: true}
+		rate.number = amount / u.ToBase(typical.number)
 		for _, v := range typical.repetitions {
 			rate.repetitions = append(rate.repetitions, amount/u.ToBase(v))
 		}

@@ -50,14 +50,14 @@ func (r *reader) benchOutcome(name, outcome string) {
 		r.leaveOut(name, "its result is garbled")
 		return
 	}
-	f, ok := cost(m[1], m[2])
+	val, ok := cost(m[1], m[2])
 	if !ok {
 		r.leaveOut(name, m[1]+" is not a number such as 1,234.5")
 		return
 	}
-	r.add(r.target, name, row{figure: f})
-	if f, ok := rate(m[3], m[4]); ok {
-		r.add(r.target, name, row{figure: f})
+	r.add(r.target, name, row{value: val})
+	if val, ok := rate(m[3], m[4]); ok {
+		r.add(r.target, name, row{value: val})
 	}
 }
 

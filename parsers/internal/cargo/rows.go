@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -19,7 +19,7 @@ type track struct {
 
 // A row is one figure as the log gives it.
 type row struct {
-	figure
+	value
 	line int
 	// repetitions are given only by cargo-criterion's JSON, which sets exact.
 	repetitions []float64
@@ -44,7 +44,7 @@ func (r *reader) add(target, name string, entry row) {
 	r.rows.byTrack[t] = append(r.rows.byTrack[t], entry)
 }
 
-func (rs *rows) addTo(out *tally.File) {
+func (rs *rows) addTo(out *builder.File) {
 	run := out.Run(result.Labels{})
 	groups, builds := map[benchmark]string{}, map[benchmark]int{}
 	for _, t := range rs.order {
@@ -69,14 +69,14 @@ func (rs *rows) addTo(out *tally.File) {
 
 		w := run.Workload(group, t.name)
 		if r := rows[0]; len(rows) == 1 {
-			w.Set(phase.Total, out.Measure(r.measure, r.unit), tally.Summary{Value: r.value, Repetitions: r.repetitions})
+			w.Set(phase.Total, out.Measure(r.measure, r.unit), builder.Summary{Value: r.number, Repetitions: r.repetitions})
 			continue
 		}
 		if t.build == "" {
 			out.Warnf("%s is there %d times and was pooled: if these are different targets, keep cargo's Running lines with 2>&1", t.name, len(rows))
 		}
 		for _, r := range rows {
-			w.Add(phase.Total, out.Measure(r.measure, r.unit), r.value)
+			w.Add(phase.Total, out.Measure(r.measure, r.unit), r.number)
 		}
 	}
 }

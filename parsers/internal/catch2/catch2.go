@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/naming"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -25,7 +25,7 @@ var (
 	JSON = source.Format{
 		Name:  formatName,
 		Match: func(src *source.File) source.Match { return source.If(src.JSON().IsObject("metadata", "test-run")) },
-		Read: func(*source.File, *tally.File) error {
+		Read: func(*source.File, *builder.File) error {
 			return errors.New("the JSON reporter of Catch2 leaves benchmarks out: run with --reporter xml")
 		},
 	}
@@ -41,20 +41,20 @@ func opensWith(text []byte, openings ...string) bool {
 }
 
 type report struct {
-	out       *tally.File
-	namesakes naming.Namesakes
+	out        *builder.File
+	nameCounts naming.NameCounts
 }
 
-func newReport(out *tally.File) *report { return &report{out: out, namesakes: naming.Namesakes{}} }
+func newReport(out *builder.File) *report { return &report{out: out, nameCounts: naming.NameCounts{}} }
 
 // workload numbers the benchmarks that a generator or a loop gives one name.
 // The path is the test case and its sections.
 func (r *report) workload(path []string, name string) (group, workload string) {
 	group = strings.Join(path, "/")
-	return group, r.namesakes.Distinct(group, name, r.out)
+	return group, r.nameCounts.Distinct(group, name, r.out)
 }
 
-func (r *report) add(path []string, name string, u unit.Unit, s tally.Summary) {
+func (r *report) add(path []string, name string, u unit.Unit, s builder.Summary) {
 	r.out.Run(result.Labels{}).Workload(r.workload(path, name)).Set(phase.Total, r.out.Measure(result.Time, u), s)
 }
 

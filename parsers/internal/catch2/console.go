@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -58,14 +58,14 @@ type console struct {
 // A benchmark is what has been read of one so far.
 type benchmark struct {
 	name []string
-	// torn is set once its own output has followed its name.
-	torn    bool
-	rows    int
-	unit    unit.Unit
-	summary tally.Summary
+	// interrupted is set once its own output has followed its name.
+	interrupted bool
+	rows        int
+	unit        unit.Unit
+	summary     builder.Summary
 }
 
-func readConsole(src *source.File, out *tally.File) error {
+func readConsole(src *source.File, out *builder.File) error {
 	c := console{report: newReport(out)}
 	finished := false
 	// A mean that ends in "m" may yet become one in "ms".
@@ -135,14 +135,14 @@ func (c *console) readLine(line string) {
 func (c *console) readName(line string) {
 	b := &c.pending
 	switch runes := []rune(line); {
-	case b.torn:
+	case b.interrupted:
 	case line == "" || line[0] == ' ':
 		b.name = nil
 	case len(runes) < c.nameWidth:
 		b.extend(line)
 	case strings.HasSuffix(string(runes[:c.nameWidth]), "  "):
 		b.extend(string(runes[:c.nameWidth]))
-		b.torn = true
+		b.interrupted = true
 	}
 }
 
@@ -163,7 +163,7 @@ func (c *console) readStats(line string) {
 }
 
 func (b *benchmark) extend(part string) {
-	if part = strings.TrimSpace(part); part != "" && !b.torn {
+	if part = strings.TrimSpace(part); part != "" && !b.interrupted {
 		b.name = append(b.name, part)
 	}
 }

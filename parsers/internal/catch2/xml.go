@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -55,7 +55,7 @@ type estimate struct {
 }
 
 // readXML reads each report in the file, since runners append one to another.
-func readXML(src *source.File, out *tally.File) error {
+func readXML(src *source.File, out *builder.File) error {
 	r, content := newReport(out), src.Text
 	for offset := 0; ; {
 		start := findRoot(content[offset:])
@@ -130,7 +130,7 @@ func (r *report) addResults(path []string, b *benchmarkResults) {
 		r.fail(path, name, b.Failed.Message)
 		return
 	}
-	s := tally.Summary{Value: b.Mean.Value}
+	s := builder.Summary{Value: b.Mean.Value}
 	if b.StdDev.Confidence > 0 {
 		s.StdDev, s.N = b.StdDev.Value, b.Samples
 	}

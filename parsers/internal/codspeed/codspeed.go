@@ -11,8 +11,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -32,7 +32,7 @@ func match(src *source.File) source.Match {
 	}
 }
 
-func read(src *source.File, out *tally.File) error {
+func read(src *source.File, out *builder.File) error {
 	// Simulation profiles lie in the profile folder, and the others in results/ below it.
 	if out.Root = path.Dir(src.Name); path.Base(out.Root) == "results" && !isCallgrind(src) {
 		out.Root = path.Dir(out.Root)
@@ -48,7 +48,7 @@ func read(src *source.File, out *tally.File) error {
 }
 
 // workload returns the benchmark of a URI such as benches/io.rs::read::small[64].
-func workload(out *tally.File, uri string) *tally.Workload {
+func workload(out *builder.File, uri string) *builder.Workload {
 	run := out.Run(result.Labels{})
 	// The "::" of a URI that has no path may lie among its arguments.
 	if file, name, ok := strings.Cut(uri, "::"); ok && name != "" && (!strings.Contains(file, "[") || path.Ext(file) != "") {
@@ -58,8 +58,8 @@ func workload(out *tally.File, uri string) *tally.Workload {
 }
 
 var (
-	// byproduct is what the runner and its profilers leave beside the results.
-	byproduct = regexp.MustCompile(`^(?:valgrind(?:\.\d+)?\.log|perf-\d+\.map|jit-\d+\.dump|(?:perf|walltime)\.(?:metadata|pipedata)|.*\.unwind_data|.*\.symbols\.map|ExecutionTimestamps\.msgpack)$`)
+	// auxiliary is what the runner and its profilers leave beside the results.
+	auxiliary = regexp.MustCompile(`^(?:valgrind(?:\.\d+)?\.log|perf-\d+\.map|jit-\d+\.dump|(?:perf|walltime)\.(?:metadata|pipedata)|.*\.unwind_data|.*\.symbols\.map|ExecutionTimestamps\.msgpack)$`)
 	// processProfile is the name of a simulation profile, which each process gets.
 	processProfile = regexp.MustCompile(`^\d+\.out$`)
 )
@@ -72,7 +72,7 @@ func isCompanion(src *source.File) bool {
 	if name == "runner.log" {
 		return bytes.Contains(bytes.ToLower(src.Text), []byte("codspeed"))
 	}
-	if byproduct.MatchString(name) {
+	if auxiliary.MatchString(name) {
 		return true
 	}
 	doc := src.JSON()

@@ -9,16 +9,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
 const (
-	// slack is how many events one may be recorded out of order by.
-	slack = 1 << 16
+	// maxReorder is how many events one may be recorded out of order by.
+	maxReorder = 1 << 16
 	// maxLive bounds the memory of a replay.
 	maxLive = 1 << 23
 )
@@ -42,7 +42,7 @@ func isMemory(src *source.File) bool {
 	return err == nil && e.pid != 0
 }
 
-func readMemory(src *source.File, out *tally.File) error {
+func readMemory(src *source.File, out *builder.File) error {
 	windows, err := readWindows(src)
 	if err != nil {
 		return err
@@ -104,11 +104,11 @@ func (r *replay) run(raw []byte) error {
 		if e.kind != other {
 			held = append(held, e)
 		}
-		if len(held) == 2*slack {
-			if err := r.playEarliest(held, slack); err != nil {
+		if len(held) == 2*maxReorder {
+			if err := r.playEarliest(held, maxReorder); err != nil {
 				return err
 			}
-			held = slices.Delete(held, 0, slack)
+			held = slices.Delete(held, 0, maxReorder)
 		}
 	}
 	return r.playEarliest(held, len(held))
@@ -118,7 +118,7 @@ func (r *replay) playEarliest(events []event, n int) error {
 	slices.SortStableFunc(events, func(a, b event) int { return cmp.Compare(a.time, b.time) })
 	for _, e := range events[:n] {
 		if e.time < r.now {
-			return fmt.Errorf("an allocation event is out of order by more than the limit of %d events", slack)
+			return fmt.Errorf("an allocation event is out of order by more than the limit of %d events", maxReorder)
 		}
 		if r.play(e); len(r.live) > maxLive {
 			return fmt.Errorf("%.200s holds more than the limit of %d allocations at once", r.windows[0].uri, maxLive)

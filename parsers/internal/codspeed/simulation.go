@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -68,7 +68,7 @@ type part struct {
 	threaded, spawned bool
 }
 
-func readSimulation(src *source.File, out *tally.File) error {
+func readSimulation(src *source.File, out *builder.File) error {
 	complete, _ := src.CompleteLines() // A total may be cut between two digits.
 	var p part
 	for n, line := range text.Lines(complete.Text) {
@@ -143,7 +143,7 @@ func (p *part) addTotals(counts []string) error {
 	return nil
 }
 
-func (p *part) addTo(out *tally.File) {
+func (p *part) addTo(out *builder.File) {
 	out.Line = p.line
 	if p.uri == "" {
 		// Stock Valgrind dumps only the thread that asks, and the others at the end.

@@ -3,10 +3,10 @@ package codspeed
 import (
 	"cmp"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -42,7 +42,7 @@ func isEmptyReport(src *source.File) bool {
 	return true
 }
 
-func readWalltime(src *source.File, out *tally.File) error {
+func readWalltime(src *source.File, out *builder.File) error {
 	time := out.Measure(result.Time, unit.Nanoseconds)
 	return src.JSON().Each(isWalltime, func(doc *jsondoc.Document) error {
 		var r report
@@ -55,7 +55,7 @@ func readWalltime(src *source.File, out *tally.File) error {
 				out.Warnf("%.200s was not measured", uri)
 				continue
 			}
-			s := tally.Summary{Value: float64(*stats.Median)}
+			s := builder.Summary{Value: float64(*stats.Median)}
 			if stats.StdDev != nil && stats.Rounds != nil {
 				s.StdDev, s.N = float64(*stats.StdDev), int(*stats.Rounds)
 			}

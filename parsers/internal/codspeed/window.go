@@ -57,7 +57,7 @@ func readWindows(src *source.File) ([]window, error) {
 	}
 	windows, err := decodeWindows(file.Raw)
 	if err != nil {
-		return nil, source.Blame(file.Name, err)
+		return nil, source.InFile(file.Name, err)
 	}
 	return windows, nil
 }

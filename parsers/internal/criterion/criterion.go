@@ -8,10 +8,10 @@ import (
 	"path"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -55,7 +55,7 @@ type throughput struct {
 	}
 }
 
-func read(src *source.File, out *tally.File) error {
+func read(src *source.File, out *builder.File) error {
 	var e estimates
 	if err := src.JSON().Each(isEstimates, func(doc *jsondoc.Document) error { return doc.Decode(&e) }); err != nil {
 		return err
@@ -77,13 +77,13 @@ func read(src *source.File, out *tally.File) error {
 
 	out.Root = root(src.Name, b.Directory)
 	w := out.Run(result.Labels{}).Workload("", cmp.Or(b.Title, b.FullID))
-	w.Set(phase.Total, out.Measure(measure, u), tally.Summary{Value: float64(*typical), Repetitions: repetitions})
+	w.Set(phase.Total, out.Measure(measure, u), builder.Summary{Value: float64(*typical), Repetitions: repetitions})
 
 	setRate := func(measure string, rateUnit unit.Unit, amount float64) {
 		if amount == 0 || u.Base != result.Seconds {
 			return
 		}
-		s := tally.Summary{Value: amount / u.ToBase(float64(*typical))}
+		s := builder.Summary{Value: amount / u.ToBase(float64(*typical))}
 		for _, v := range repetitions {
 			s.Repetitions = append(s.Repetitions, amount/u.ToBase(v))
 		}

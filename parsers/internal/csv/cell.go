@@ -52,8 +52,8 @@ func parameter(row table.Row, i int) string {
 	return strconv.FormatFloat(v, 'f', -1, 64)
 }
 
-// isFigure tells "12", "12ms" and "60 fps" from names such as "3d".
-func isFigure(row table.Row, i int) bool {
+// isNumeric tells "12", "12ms" and "60 fps" from names such as "3d".
+func isNumeric(row table.Row, i int) bool {
 	_, written, err := quantity(row, i)
 	if err != nil {
 		return !errors.Is(err, table.ErrNotNumber) // It is only ambiguous.

@@ -19,7 +19,7 @@ type role int
 const (
 	undecided role = iota
 	ignoredRole
-	figureRole
+	numberRole
 	parameterRole
 	labelRole
 	hostRole
@@ -75,8 +75,8 @@ var labelKeys = map[string]string{
 	"run_id": "run", "build_id": "run", "build_number": "run", "version": "git_tag",
 }
 
-// headlines are the stems of a benchmark's elapsed time. The first that a table has is its time.
-var headlines = strings.Fields(`time median median_time time_median mean mean_time time_mean avg avg_time time_avg average
+// timeStems are the stems of a benchmark's elapsed time. The first that a table has is its time.
+var timeStems = strings.Fields(`time median median_time time_median mean mean_time time_mean avg avg_time time_avg average
 	elapsed elapsed_time duration wall_time wall real_time real runtime run_time execution_time total_time latency`)
 
 var (
@@ -91,7 +91,7 @@ var (
 	boolean    = regexp.MustCompile(`(?i)^(?:true|false)$`)
 )
 
-func isTime(stem string) bool { return stem == result.CPUTime || slices.Contains(headlines, stem) }
+func isTime(stem string) bool { return stem == result.CPUTime || slices.Contains(timeStems, stem) }
 
 // A column is a heading and what became of it.
 type column struct {
@@ -176,9 +176,9 @@ func (l *layout) chooseSingles() {
 	for r := workloadRole; r < roleCount; r++ {
 		// A heading that only resembles those listed comes last.
 		rank := func(c *column) int { return slices.Index(append(slices.Clip(headings[r]), c.key), c.key) }
-		rivals := l.with(r)
-		slices.SortStableFunc(rivals, func(a, b *column) int { return cmp.Compare(rank(a), rank(b)) })
-		for i, c := range rivals {
+		candidates := l.with(r)
+		slices.SortStableFunc(candidates, func(a, b *column) int { return cmp.Compare(rank(a), rank(b)) })
+		for i, c := range candidates {
 			switch {
 			case i == 0:
 				l.single[r] = c.index
@@ -229,17 +229,17 @@ func (l *layout) roleByCells(c *column) role {
 			return ignoredRole
 		}
 		return l.assign(c, dateRole)
-	case c.heading.HasUnit(), isTime(c.key), l.mostlyFigures(c):
-		return figureRole
+	case c.heading.HasUnit(), isTime(c.key), l.mostlyNumeric(c):
+		return numberRole
 	default:
 		return parameterRole
 	}
 }
 
-func (l *layout) mostlyFigures(c *column) bool {
+func (l *layout) mostlyNumeric(c *column) bool {
 	lead := 0
 	for _, row := range l.rows {
-		if isFigure(row, c.index) {
+		if isNumeric(row, c.index) {
 			lead++
 		} else if !missing.MatchString(row.Cell(c.index)) {
 			lead--
@@ -277,9 +277,9 @@ func (l *layout) findWorkload() {
 // findParameters looks among the numbers that have no unit. Beside a value they
 // qualify it, and so do whole ones between a benchmark's name and its times.
 func (l *layout) findParameters() {
-	figures := l.with(figureRole)
-	firstTime := slices.IndexFunc(figures, func(c *column) bool { return c.heading.HasUnit() || isTime(c.key) })
-	for i, c := range figures {
+	values := l.with(numberRole)
+	firstTime := slices.IndexFunc(values, func(c *column) bool { return c.heading.HasUnit() || isTime(c.key) })
+	for i, c := range values {
 		if c.heading.HasUnit() || isTime(c.key) || outcome.MatchString(c.key) || extreme.MatchString(c.key) || l.first(c) == "" {
 			continue
 		}

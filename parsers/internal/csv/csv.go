@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/heading"
 	"github.com/benchtail/benchtail/parsers/internal/source"
 	"github.com/benchtail/benchtail/parsers/internal/table"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -49,9 +49,9 @@ func width(cells []string) int {
 	return n
 }
 
-// isTelling reports whether a table looks like one of results. Any list of
+// looksLikeResults reports whether a table looks like one of results. Any list of
 // names and numbers would else be one.
-func isTelling(h table.Header, rows []table.Row) bool {
+func looksLikeResults(h table.Header, rows []table.Row) bool {
 	for i, name := range h {
 		key := heading.Key(name)
 		if r := roles[key]; r == workloadRole || r == valueRole || r == labelRole || isTime(key) || heading.Parse(name).HasUnit() {
@@ -72,19 +72,19 @@ func isTelling(h table.Header, rows []table.Row) bool {
 func find(content []byte, named bool) (found *table.Table, soFar bool) {
 	for t := range table.Candidates(content, isHeader) {
 		_, rows := cutUnits(t.Header, slices.DeleteFunc(t.Peek(sampleLines).Rows(), isLogLine))
-		if !named && !isTelling(t.Header, rows) {
+		if !named && !looksLikeResults(t.Header, rows) {
 			continue
 		}
 		// One heading is enough over a data frame's rows, but not over the indented lines of a log.
-		if filled(t.Header) == 1 && (len(rows) == 0 || rows[0].Cell(0) == "" || !hasFigure(rows[0])) {
+		if filled(t.Header) == 1 && (len(rows) == 0 || rows[0].Cell(0) == "" || !hasNumber(rows[0])) {
 			continue
 		}
-		if len(rows) > 0 && isTitle(t.Header, rows[0]) || isRemarkAboveHeader(t) {
+		if len(rows) > 0 && isTitle(t.Header, rows[0]) || isCommentAboveHeader(t) {
 			continue
 		}
 		fitting := 0
 		for _, row := range rows {
-			if width(row.Cells) <= width(t.Header)+1 && hasFigure(row) {
+			if width(row.Cells) <= width(t.Header)+1 && hasNumber(row) {
 				fitting++
 			}
 		}
@@ -98,9 +98,9 @@ func find(content []byte, named bool) (found *table.Table, soFar bool) {
 
 func isLogLine(row table.Row) bool { return len(row.Cells) == 1 || strings.HasPrefix(row.Cell(0), "#") }
 
-func hasFigure(row table.Row) bool {
+func hasNumber(row table.Row) bool {
 	for i := range row.Cells {
-		if isFigure(row, i) {
+		if isNumeric(row, i) {
 			return true
 		}
 	}
@@ -120,7 +120,7 @@ func match(src *source.File) source.Match {
 	return source.No
 }
 
-func read(src *source.File, out *tally.File) error {
+func read(src *source.File, out *builder.File) error {
 	t, _ := find(src.Text, false)
 	soFar := false
 	if t == nil { // The user has named the format.
@@ -149,15 +149,15 @@ func read(src *source.File, out *tally.File) error {
 		return incomplete(err)
 	}
 	if err == nil {
-		labels := r.notes.inForce()
+		labels := r.notes.current()
 		out.Preamble, out.Header = labels.TrackLines(), t.Top(r.units.Cells...)
 	}
 	return err
 }
 
 func incomplete(cause error) error {
-	if fault, ok := errors.AsType[*result.Error](cause); ok {
-		cause = fault.Err
+	if located, ok := errors.AsType[*result.Error](cause); ok {
+		cause = located.Err
 	}
 	if cause == nil {
 		cause = errors.New("it holds no figure so far")

@@ -13,7 +13,7 @@ import (
 // cutUnits takes a row of units off the top, if there is one. Under what may
 // be only a title or a comment, such a row is the header itself.
 func cutUnits(h table.Header, rows []table.Row) (units table.Row, rest []table.Row) {
-	if len(rows) > 0 && givesUnits(rows[0]) && width(rows[0].Cells) <= width(h) && isTelling(h, nil) && !strings.HasPrefix(h[0], "#") {
+	if len(rows) > 0 && givesUnits(rows[0]) && width(rows[0].Cells) <= width(h) && looksLikeResults(h, nil) && !strings.HasPrefix(h[0], "#") {
 		return rows[0], rows[1:]
 	}
 	return table.Row{}, rows
@@ -30,7 +30,7 @@ func givesUnits(row table.Row) bool {
 		key := heading.Key(cell)
 		return isOther(cell) && roles[key] != unitRole && (isMeaningful(cell) || extreme.MatchString(key) || spread.MatchString(key))
 	}
-	return !hasFigure(row) && slices.ContainsFunc(row.Cells, isUnit) && !slices.ContainsFunc(row.Cells, isHeading)
+	return !hasNumber(row) && slices.ContainsFunc(row.Cells, isUnit) && !slices.ContainsFunc(row.Cells, isHeading)
 }
 
 const unitBrackets = "()[] "
@@ -90,30 +90,30 @@ func (l *layout) numbersRows(c *column) bool {
 
 // isTitle reports whether h is a title with a comma in it, and the row below it the real header.
 func isTitle(h table.Header, below table.Row) bool {
-	if !isHeader(below.Cells) || hasFigure(below) || below.Unterminated || !isTelling(below.Cells, nil) {
+	if !isHeader(below.Cells) || hasNumber(below) || below.Unterminated || !looksLikeResults(below.Cells, nil) {
 		return false
 	}
-	telling := isTelling(h, nil)
-	if telling && slices.ContainsFunc(below.Cells, isRemark) {
+	likely := looksLikeResults(h, nil)
+	if likely && slices.ContainsFunc(below.Cells, isMessage) {
 		return false
 	}
-	if !telling || width(below.Cells) != width(h) {
+	if !likely || width(below.Cells) != width(h) {
 		return width(below.Cells) >= width(h)
 	}
 	// A row that lacks its figure may be all words too.
 	return meaningful(below.Cells) >= meaningful(h) && !slices.ContainsFunc(below.Cells[1:width(h)], missing.MatchString)
 }
 
-// isRemarkAboveHeader tells a comment such as "# cpu: Xeon, 64 GB" from the header in a comment below it.
-func isRemarkAboveHeader(t *table.Table) bool {
-	if !strings.HasPrefix(t.Header[0], "#") || !slices.ContainsFunc(t.Header, isRemark) {
+// isCommentAboveHeader tells a comment such as "# cpu: Xeon, 64 GB" from the header in a comment below it.
+func isCommentAboveHeader(t *table.Table) bool {
+	if !strings.HasPrefix(t.Header[0], "#") || !slices.ContainsFunc(t.Header, isMessage) {
 		return false
 	}
 	for _, row := range t.Peek(sampleLines).Rows() {
 		if !isLogLine(row) {
 			break
 		}
-		if isHeader(row.Cells) && isTelling(row.Cells, nil) && !slices.ContainsFunc(row.Cells, isRemark) {
+		if isHeader(row.Cells) && looksLikeResults(row.Cells, nil) && !slices.ContainsFunc(row.Cells, isMessage) {
 			return true
 		}
 	}

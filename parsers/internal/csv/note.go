@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/label"
 	"github.com/benchtail/benchtail/parsers/internal/table"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 )
 
@@ -43,7 +43,7 @@ func isNote(first string) bool {
 }
 
 // addComment reads the row's line as it stands, since a value may hold the separator.
-func (n *notes) addComment(row table.Row, out *tally.File) {
+func (n *notes) addComment(row table.Row, out *builder.File) {
 	if n.lines == nil {
 		n.lines = bytes.Split(n.content, []byte("\n"))
 	}
@@ -63,8 +63,8 @@ func (n *notes) addComment(row table.Row, out *tally.File) {
 	}
 }
 
-// inForce returns the labels of the next row.
-func (n *notes) inForce() label.Set {
+// current returns the labels of the next row.
+func (n *notes) current() label.Set {
 	n.earlier, n.recent = n.recent.Over(n.earlier), label.Set{}
 	return n.earlier
 }

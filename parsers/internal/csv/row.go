@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/heading"
 	"github.com/benchtail/benchtail/parsers/internal/history"
 	"github.com/benchtail/benchtail/parsers/internal/label"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/table"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -30,7 +30,7 @@ var (
 
 type reader struct {
 	*layout
-	out    *tally.File
+	out    *builder.File
 	header table.Header
 	units  table.Row // the row below the header, if it gives units
 	runs   *history.Runs
@@ -38,16 +38,16 @@ type reader struct {
 
 	dates, commitDates *dates
 	// parameters are sorted by key, and figures include the value.
-	parameters, figures []*column
-	// headline is the stem of the column that gives the measure time.
-	headline string
+	parameters, values []*column
+	// timeStem is the stem of the column that gives the measure time.
+	timeStem string
 	// measures has what each cell of a column of measures says. A few repeat on every row.
 	measures map[string]heading.Heading
 	// sizes holds each workload's first cell in a column that may be a parameter.
 	sizes map[sizeKey]string
 }
 
-func newReader(content []byte, t *table.Table, out *tally.File) (*reader, error) {
+func newReader(content []byte, t *table.Table, out *builder.File) (*reader, error) {
 	units, rows := cutUnits(t.Header, slices.DeleteFunc(slices.Clone(t.Rows()), isLogLine))
 	l, err := newLayout(t.Header, units, rows)
 	if err != nil {
@@ -57,9 +57,9 @@ func newReader(content []byte, t *table.Table, out *tally.File) (*reader, error)
 		layout: l, out: out, header: t.Header, units: units, runs: history.New(out), notes: newNotes(content, t),
 		measures: map[string]heading.Heading{}, sizes: map[sizeKey]string{},
 		dates: newDates(rows, l.single[dateRole]), commitDates: newDates(rows, l.single[commitDateRole]),
-		parameters: l.with(parameterRole), figures: append(l.with(valueRole), l.with(figureRole)...),
+		parameters: l.with(parameterRole), values: append(l.with(valueRole), l.with(numberRole)...),
 	}
-	if len(r.figures) == 0 {
+	if len(r.values) == 0 {
 		return nil, errors.New("no column holds results: name one value, or give it a unit, as in time_ms")
 	}
 	slices.SortFunc(r.parameters, func(a, b *column) int { return strings.Compare(a.key, b.key) })
@@ -73,7 +73,7 @@ func newReader(content []byte, t *table.Table, out *tally.File) (*reader, error)
 			out.Warnf("left out column %d, which has no heading: give it one if it holds results or tells rows apart", c.index+1)
 		}
 	}
-	r.headline = r.findHeadline()
+	r.timeStem = r.findTimeStem()
 	return r, nil
 }
 
@@ -83,8 +83,8 @@ func (r *reader) add(row table.Row) error {
 	if ok, err := r.check(row); !ok {
 		return err
 	}
-	figures, err := r.read(row)
-	if err != nil || len(figures) == 0 {
+	values, err := r.read(row)
+	if err != nil || len(values) == 0 {
 		return err
 	}
 	run, err := r.run(row)
@@ -101,10 +101,10 @@ func (r *reader) add(row table.Row) error {
 			fmt.Fprintf(&parameters, "/%s=%s", c.key, cell)
 		}
 	}
-	for _, f := range figures {
-		w := run.Workload(r.cell(row, groupRole), norm.NFC.String(f.workload+parameters.String()))
-		w.Add(p, r.out.Measure(f.measure, f.unit), f.value)
-		r.checkSize(w, f.column, row)
+	for _, val := range values {
+		w := run.Workload(r.cell(row, groupRole), norm.NFC.String(val.workload+parameters.String()))
+		w.Add(p, r.out.Measure(val.measure, val.unit), val.number)
+		r.checkSize(w, val.column, row)
 	}
 	return nil
 }
@@ -123,7 +123,7 @@ func (r *reader) check(row table.Row) (bool, error) {
 	case r.isAnotherHeader(row):
 		return false, row.Changed("columns")
 	case strings.HasPrefix(row.Cell(0), "#"):
-	case width(row.Cells) > len(r.header) && hasFigure(row):
+	case width(row.Cells) > len(r.header) && hasNumber(row):
 		return false, fmt.Errorf("the row has %d cells and the header %d: quote any cell that holds the separator", len(row.Cells), len(r.header))
 	case len(row.Cells) == 1 || width(row.Cells) > len(r.header):
 		r.out.Warnf("left out %.60q, which is not a row of the table", row.Cell(0))
@@ -185,7 +185,7 @@ func (r *reader) succeeded(row table.Row) bool {
 	return true
 }
 
-func (r *reader) run(row table.Row) (*tally.Run, error) {
+func (r *reader) run(row table.Row) (*builder.Run, error) {
 	own, host := label.Set{}, ""
 	for _, c := range r.columns {
 		switch cell := row.Cell(c.index); c.role {
@@ -195,7 +195,7 @@ func (r *reader) run(row table.Row) (*tally.Run, error) {
 			host = label.Machine(cell)
 		}
 	}
-	set := own.Over(r.notes.inForce())
+	set := own.Over(r.notes.current())
 	labels, err := set.Labels()
 	if err != nil {
 		return nil, err
@@ -217,13 +217,13 @@ func (r *reader) run(row table.Row) (*tally.Run, error) {
 }
 
 type sizeKey struct {
-	workload *tally.Workload
+	workload *builder.Workload
 	column   int
 }
 
 // checkSize warns where rows were pooled that may be of different inputs: a
 // column such as size_kb can be a result as well as a parameter.
-func (r *reader) checkSize(w *tally.Workload, c *column, row table.Row) {
+func (r *reader) checkSize(w *builder.Workload, c *column, row table.Row) {
 	if roles[c.heading.Stem] != parameterRole {
 		return
 	}

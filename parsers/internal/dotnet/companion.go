@@ -54,12 +54,12 @@ func isCompanion(src *source.File) bool {
 	})
 }
 
-// lesserReports returns the names of the JSON reports that a fuller one repeats.
-func lesserReports(name string) (names []string) {
+// brieferReports returns the names of the JSON reports that a fuller one repeats.
+func brieferReports(name string) (names []string) {
 	for i, ending := range jsonEndings {
 		if class, ok := strings.CutSuffix(name, ending); ok {
-			for _, lesser := range jsonEndings[i+1:] {
-				names = append(names, class+lesser)
+			for _, briefer := range jsonEndings[i+1:] {
+				names = append(names, class+briefer)
 			}
 		}
 	}

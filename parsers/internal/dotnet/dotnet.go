@@ -9,11 +9,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/naming"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -68,19 +68,19 @@ type benchmark struct {
 	Memory struct{ BytesAllocatedPerOperation *jsondoc.Number }
 }
 
-func read(src *source.File, out *tally.File) error {
+func read(src *source.File, out *builder.File) error {
 	if !src.JSON().Any(isReport) && isOtherReport(src) {
 		return errors.New("of BenchmarkDotNet's reports only the JSON is read, and there is none beside this one: run with --exporters json")
 	}
-	out.RepeatedBy = lesserReports(src.Name)
+	out.RepeatedBy = brieferReports(src.Name)
 	return src.JSON().Each(isReport, func(doc *jsondoc.Document) error {
 		var r report
 		if err := doc.Decode(&r); err != nil {
 			return err
 		}
-		namesakes := naming.Namesakes{}
+		nameCounts := naming.NameCounts{}
 		for _, b := range r.Benchmarks {
-			b.addTo(r.Host, namesakes, out)
+			b.addTo(r.Host, nameCounts, out)
 		}
 		if strings.EqualFold(r.Host.Configuration, "debug") {
 			out.Warnf("the benchmarks are a debug build, so times may be affected")
@@ -92,9 +92,9 @@ func read(src *source.File, out *tally.File) error {
 	})
 }
 
-func (b *benchmark) addTo(h host, namesakes naming.Namesakes, out *tally.File) {
+func (b *benchmark) addTo(h host, nameCounts naming.NameCounts, out *builder.File) {
 	group, job := strings.Trim(b.Namespace+"."+b.Type, "."), b.job()
-	name := namesakes.Distinct(group, b.Method+b.params()+job.suffix(), out)
+	name := nameCounts.Distinct(group, b.Method+b.params()+job.suffix(), out)
 	stats := &b.Statistics
 	centre := cmp.Or(stats.Median, stats.Mean)
 	if centre == nil {
@@ -109,7 +109,7 @@ func (b *benchmark) addTo(h host, namesakes naming.Namesakes, out *tally.File) {
 	}
 	w := out.Run(labels).Workload(group, name)
 
-	w.Set(phase.Total, out.Measure(result.Time, unit.Nanoseconds), tally.Summary{
+	w.Set(phase.Total, out.Measure(result.Time, unit.Nanoseconds), builder.Summary{
 		Value: float64(*centre), StdDev: float64(stats.StandardDeviation), N: int(stats.N), Repetitions: jsondoc.Floats(stats.OriginalValues),
 	})
 	if bytes := b.Memory.BytesAllocatedPerOperation; bytes != nil && *bytes >= 0 {

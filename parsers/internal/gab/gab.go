@@ -6,9 +6,9 @@ import (
 	"bytes"
 	"regexp"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -49,7 +49,7 @@ func scriptStart(head []byte) int {
 	return 0
 }
 
-func read(src *source.File, out *tally.File) error {
+func read(src *source.File, out *builder.File) error {
 	if start := scriptStart(src.Head()); start > 0 {
 		// Blanking the assignment keeps the positions in errors.
 		text := bytes.Clone(src.Text)

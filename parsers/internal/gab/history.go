@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/label"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -31,7 +31,7 @@ type row struct {
 	Extra jsondoc.Scalar `json:"extra"`
 }
 
-func readHistory(doc *jsondoc.Document, out *tally.File) error {
+func readHistory(doc *jsondoc.Document, out *builder.File) error {
 	var history struct {
 		Suites jsondoc.Ordered[[]entry] `json:"entries"`
 	}
@@ -40,7 +40,7 @@ func readHistory(doc *jsondoc.Document, out *tally.File) error {
 	}
 	type entryRun struct {
 		*entry
-		run *tally.Run
+		run *builder.Run
 	}
 	var all []entryRun
 	for _, suite := range history.Suites {
@@ -60,7 +60,7 @@ func readHistory(doc *jsondoc.Document, out *tally.File) error {
 
 // labels takes nothing from the entry's place, which changes as old ones are
 // dropped. Its date is the key that tells reruns apart.
-func (e *entry) labels(suite string, out *tally.File) result.Labels {
+func (e *entry) labels(suite string, out *builder.File) result.Labels {
 	labels := result.Labels{Suite: suite, Commit: string(e.Commit.ID), RunKey: string(e.Date)}
 	var err error
 	if labels.CommitTime, err = label.Time(string(e.Commit.Timestamp)); err != nil {
@@ -72,32 +72,32 @@ func (e *entry) labels(suite string, out *tally.File) result.Labels {
 	return labels
 }
 
-func (e *entry) addTo(run *tally.Run, measures *measures, out *tally.File) {
+func (e *entry) addTo(run *builder.Run, measures *measures, out *builder.File) {
 	type track struct{ group, name, unit string }
 	seen := map[track]bool{}
-	for _, f := range e.figures() {
-		value, err := strconv.ParseFloat(f.value, 64)
+	for _, val := range e.values() {
+		number, err := strconv.ParseFloat(val.number, 64)
 		switch {
-		case f.name == "":
+		case val.name == "":
 			out.Warnf("left out a benchmark that has no name")
 			continue
 		case err != nil:
-			out.Warnf("%s: left out %.40q, which is not a number", f.name, f.value)
+			out.Warnf("%s: left out %.40q, which is not a number", val.name, val.number)
 			continue
-		case value == 0 && e.Tool == googleTool:
-			out.Warnf("%s failed or was skipped", f.name)
+		case number == 0 && e.Tool == googleTool:
+			out.Warnf("%s failed or was skipped", val.name)
 			continue
 		}
 		// Only these harnesses repeat a benchmark. Others may have two of one name.
-		key := track{f.group, f.name, f.unit}
+		key := track{val.group, val.name, val.unit}
 		if seen[key] && e.Tool != goTool && e.Tool != googleTool {
-			out.Warnf("%s is there several times in one run, which were taken as repetitions", f.name)
+			out.Warnf("%s is there several times in one run, which were taken as repetitions", val.name)
 		}
 		seen[key] = true
-		w := run.Workload(f.group, f.name)
-		w.Add(phase.Total, measures.get(f.unit, string(e.Tool)), value)
-		if f.inverse {
-			w.Add(phase.Total, measures.get("s", ""), 1/value)
+		w := run.Workload(val.group, val.name)
+		w.Add(phase.Total, measures.get(val.unit, string(e.Tool)), number)
+		if val.inverse {
+			w.Add(phase.Total, measures.get("s", ""), 1/number)
 		}
 	}
 }

@@ -4,26 +4,26 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/naming"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // measures names the measure of each unit, and never declares one in two ways.
 type measures struct {
-	out      *tally.File
-	byUnit   map[toolUnit]tally.Measure
+	out      *builder.File
+	byUnit   map[toolUnit]builder.Measure
 	declared map[string]unit.Unit
 }
 
 type toolUnit struct{ tool, printed string }
 
-func newMeasures(out *tally.File) *measures {
-	return &measures{out: out, byUnit: map[toolUnit]tally.Measure{}, declared: map[string]unit.Unit{}}
+func newMeasures(out *builder.File) *measures {
+	return &measures{out: out, byUnit: map[toolUnit]builder.Measure{}, declared: map[string]unit.Unit{}}
 }
 
-func (ms *measures) get(printed, tool string) tally.Measure {
+func (ms *measures) get(printed, tool string) builder.Measure {
 	key := toolUnit{tool, printed}
 	if m, ok := ms.byUnit[key]; ok {
 		return m

@@ -16,36 +16,36 @@ const (
 	smallerTool = "customSmallerIsBetter"
 )
 
-// A figure is one number of a row.
-type figure struct {
-	group, name, value, unit string
+// A value is one number of a row.
+type value struct {
+	group, name, number, unit string
 	// inverse is set on a rate whose harness reports a time.
 	inverse bool
 }
 
-// figures undoes what the action does to each harness's results.
-func (e *entry) figures() []figure {
+// values undoes what the action does to each harness's results.
+func (e *entry) values() []value {
 	switch e.Tool {
 	case goTool:
-		return goFigures(e.Rows)
+		return goValues(e.Rows)
 	case googleTool:
-		return googleFigures(e.Rows)
+		return googleValues(e.Rows)
 	}
-	figures := make([]figure, len(e.Rows))
+	values := make([]value, len(e.Rows))
 	for i, r := range e.Rows {
-		f := r.figure()
+		val := r.value()
 		// The oldest entries name no tool.
-		if f.unit == "iter/sec" && (e.Tool == pytestTool || e.Tool == "" && strings.Contains(f.name, ".py::")) {
-			f.group, f.name = naming.NodeID(f.name)
-			f.inverse = true
+		if val.unit == "iter/sec" && (e.Tool == pytestTool || e.Tool == "" && strings.Contains(val.name, ".py::")) {
+			val.group, val.name = naming.NodeID(val.name)
+			val.inverse = true
 		}
-		figures[i] = f
+		values[i] = val
 	}
-	return figures
+	return values
 }
 
-func (r row) figure() figure {
-	return figure{name: string(r.Name), value: strings.TrimSpace(string(r.Value)), unit: strings.Join(strings.Fields(string(r.Unit)), " ")}
+func (r row) value() value {
+	return value{name: string(r.Name), number: strings.TrimSpace(string(r.Value)), unit: strings.Join(strings.Fields(string(r.Unit)), " ")}
 }
 
 var (
@@ -54,23 +54,23 @@ var (
 	goProcs = regexp.MustCompile(`(?m)^(\d+) procs$`)
 )
 
-// goFigures reads a benchmark with several units. Its first row has the rest of
+// goValues reads a benchmark with several units. Its first row has the rest of
 // the line as its unit, and newer versions then repeat each figure in a row.
-func goFigures(rows []row) []figure {
+func goValues(rows []row) []value {
 	type benchmark struct{ group, name string }
 	var (
-		figures  []figure
+		values   []value
 		suffixes []string // of each figure
 		first    = map[benchmark]string{}
 		varies   = map[benchmark]bool{} // whether it ran with several -cpu values
 		whole    = map[benchmark]bool{}
 	)
 	for _, r := range rows {
-		f, repeat := r.figure(), false
-		if m := goName.FindStringSubmatch(f.name); m != nil {
-			f.name, f.group, repeat = m[1], m[2], m[3] != ""
+		val, repeat := r.value(), false
+		if m := goName.FindStringSubmatch(val.name); m != nil {
+			val.name, val.group, repeat = m[1], m[2], m[3] != ""
 		}
-		b, fields := benchmark{f.group, f.name}, strings.Fields(f.unit)
+		b, fields := benchmark{val.group, val.name}, strings.Fields(val.unit)
 		if repeat && whole[b] {
 			continue
 		}
@@ -85,42 +85,42 @@ func goFigures(rows []row) []figure {
 		} else if s != suffix {
 			varies[b] = true
 		}
-		for pairs := append([]string{f.value}, fields...); len(pairs) >= 2; pairs = pairs[2:] {
-			f.value, f.unit = pairs[0], pairs[1]
-			figures, suffixes = append(figures, f), append(suffixes, suffix)
+		for pairs := append([]string{val.number}, fields...); len(pairs) >= 2; pairs = pairs[2:] {
+			val.number, val.unit = pairs[0], pairs[1]
+			values, suffixes = append(values, val), append(suffixes, suffix)
 		}
 	}
-	for i, f := range figures {
-		if varies[benchmark{f.group, f.name}] {
-			figures[i].name += suffixes[i]
+	for i, val := range values {
+		if varies[benchmark{val.group, val.name}] {
+			values[i].name += suffixes[i]
 		}
 	}
-	return figures
+	return values
 }
 
-// googleFigures leaves out the aggregates, but for the median of a benchmark
+// googleValues leaves out the aggregates, but for the median of a benchmark
 // whose repetitions are not given.
-func googleFigures(rows []row) []figure {
+func googleValues(rows []row) []value {
 	has := map[string]bool{}
 	for _, r := range rows {
 		has[string(r.Name)] = true
 	}
-	var figures []figure
+	var values []value
 	for _, r := range rows {
-		f := r.figure()
-		if i := strings.LastIndexByte(f.name, '_'); i > 0 {
-			base, statistic := f.name[:i], f.name[i+1:]
+		val := r.value()
+		if i := strings.LastIndexByte(val.name, '_'); i > 0 {
+			base, statistic := val.name[:i], val.name[i+1:]
 			switch {
 			case statistic == "BigO" || statistic == "RMS":
 				continue
 			case !has[base+"_stddev"]:
 			case statistic == "median" && !has[base]:
-				f.name = base
+				val.name = base
 			case statistic == "mean" || statistic == "median" || statistic == "stddev" || statistic == "cv":
 				continue
 			}
 		}
-		figures = append(figures, f)
+		values = append(values, val)
 	}
-	return figures
+	return values
 }

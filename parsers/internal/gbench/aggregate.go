@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 )
 
 // standardAggregates are those that every repeated benchmark gets.
@@ -17,7 +17,7 @@ var standardAggregates = []string{"mean", "median", "stddev", "cv"}
 const manyRepetitions = 1000
 
 // addAggregates adds the benchmarks whose repetitions the report leaves out.
-func (r *report) addAggregates(aggregates []*row, run *tally.Run, out *tally.File) {
+func (r *report) addAggregates(aggregates []*row, run *builder.Run, out *builder.File) {
 	hasRepetitions := map[string]bool{}
 	for _, row := range r.Rows {
 		if !row.isAggregate {
@@ -43,10 +43,10 @@ func (r *report) addAggregates(aggregates []*row, run *tally.Run, out *tally.Fil
 			continue
 		}
 		w := run.Workload(r.Context.program(), row.name)
-		for _, f := range row.measured(out) {
-			w.Set(phase.Total, row.measure(f.key, out), tally.Summary{
-				Value:  f.value,
-				StdDev: byKey[key{row.name, "stddev"}].value(f.key),
+		for _, val := range row.measured(out) {
+			w.Set(phase.Total, row.measure(val.key, out), builder.Summary{
+				Value:  val.number,
+				StdDev: byKey[key{row.name, "stddev"}].value(val.key),
 				// Not all files give a count, but a deviation takes two.
 				N: cmp.Or(row.repetitions, 2),
 			})
@@ -83,9 +83,9 @@ func inferAggregates(rows []*row) {
 	}
 }
 
-// dropLoneMean drops the last row of a file that may go on, if it is a mean
+// dropTrailingMean drops the last row of a file that may go on, if it is a mean
 // whose median is still to come.
-func (r *report) dropLoneMean(out *tally.File) {
+func (r *report) dropTrailingMean(out *builder.File) {
 	if len(r.Rows) == 0 {
 		return
 	}

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 )
@@ -22,8 +22,8 @@ var (
 	consoleHeader = regexp.MustCompile(`^(.*?)Benchmark\s+Time\s+CPU\s+Iterations(.*)`)
 	consoleRow    = regexp.MustCompile(`^(\S.*?)` + timePattern + timePattern + `\s+(\d+)(\s.*|$)`)
 	failedRow     = regexp.MustCompile(`^(\S.*?)\s+(ERROR OCCURRED|SKIPPED): '(.*?)'?\s*$`)
-	// tornRow is what is left of a row that cannot be read.
-	tornRow = regexp.MustCompile(`\d\s+[num]?s\s+[\d.,]+\s+[num]?s\s+\d`)
+	// garbledRow is what is left of a row that cannot be read.
+	garbledRow = regexp.MustCompile(`\d\s+[num]?s\s+[\d.,]+\s+[num]?s\s+\d`)
 
 	namedCounter = regexp.MustCompile(`^\s+([^=]+)=` + amountPattern + `(\s|$)`)
 	bareCounter  = regexp.MustCompile(`^\s+` + amountPattern + `(\s|$)`)
@@ -31,9 +31,9 @@ var (
 	oldRate = regexp.MustCompile(`^\s+` + amountPattern + `(B| items)/s(\s|$)`)
 )
 
-// findMargin reports whether content has a console header, and returns what
+// findLogPrefix reports whether content has a console header, and returns what
 // stands before it. CTest and Docker Compose put such text before every line.
-func findMargin(content []byte) (margin []byte, ok bool) {
+func findLogPrefix(content []byte) (logPrefix []byte, ok bool) {
 	for rest := content; ; {
 		i := bytes.Index(rest, []byte("Iterations"))
 		if i < 0 {
@@ -47,13 +47,13 @@ func findMargin(content []byte) (margin []byte, ok bool) {
 	}
 }
 
-// trimMargin takes the margin off each line. Its numbers may vary, as CTest's do.
-func trimMargin(content []byte) []byte {
-	margin, _ := findMargin(content)
-	if len(margin) == 0 {
+// trimLogPrefix takes the margin off each line. Its numbers may vary, as CTest's do.
+func trimLogPrefix(content []byte) []byte {
+	logPrefix, _ := findLogPrefix(content)
+	if len(logPrefix) == 0 {
 		return content
 	}
-	pattern := regexp.MustCompile(`\d+`).ReplaceAllLiteralString(regexp.QuoteMeta(string(margin)), `\d+`)
+	pattern := regexp.MustCompile(`\d+`).ReplaceAllLiteralString(regexp.QuoteMeta(string(logPrefix)), `\d+`)
 	each, err := regexp.Compile(`(?m)^` + pattern)
 	if err != nil {
 		return content // The margin is not text.
@@ -61,7 +61,7 @@ func trimMargin(content []byte) []byte {
 	return each.ReplaceAllLiteral(content, nil)
 }
 
-func (r *report) readConsole(s section, out *tally.File) error {
+func (r *report) readConsole(s section, out *builder.File) error {
 	above := preamble{context: r.Context}
 	var columns []string
 	for n, line := range text.Lines(s.text) {
@@ -76,7 +76,7 @@ func (r *report) readConsole(s section, out *tally.File) error {
 				row.failure = skipped
 			}
 			r.Rows = append(r.Rows, row)
-		} else if tornRow.Match(line) {
+		} else if garbledRow.Match(line) {
 			out.Warnf("left out what looks like a result: %.80q", line)
 		} else if len(r.Rows) == 0 {
 			above.read(line)
@@ -86,7 +86,7 @@ func (r *report) readConsole(s section, out *tally.File) error {
 }
 
 // newConsoleRow takes a match of consoleRow, and what the header has after "Iterations".
-func newConsoleRow(m, columns []string, out *tally.File) *row {
+func newConsoleRow(m, columns []string, out *builder.File) *row {
 	r := &row{name: m[1], line: out.Line, rounded: true}
 	r.iterations, _ = strconv.Atoi(m[6]) // 0 is unknown.
 	if m[3] == "%" {
@@ -94,7 +94,7 @@ func newConsoleRow(m, columns []string, out *tally.File) *row {
 		return r
 	}
 	r.timeUnit, _ = unit.Lookup(m[3])
-	r.figures = []figure{{realTime, amount(m[2], "", 0)}, {cpuTime, amount(m[4], "", 0)}}
+	r.values = []value{{realTime, amount(m[2], "", 0)}, {cpuTime, amount(m[4], "", 0)}}
 
 	rest := m[7]
 	if announced := len(columns) > 0 && columns[0] == "UserCounters..."; announced || len(columns) == 0 {
@@ -108,7 +108,7 @@ func newConsoleRow(m, columns []string, out *tally.File) *row {
 		if m[3] == "B" {
 			key = bytesPerSecond
 		}
-		r.figures = append(r.figures, figure{key, amount(m[1], m[2], 1024)})
+		r.values = append(r.values, value{key, amount(m[1], m[2], 1024)})
 	}
 	return r
 }
@@ -121,21 +121,21 @@ func (r *row) readNamedCounters(rest string, spaces bool) string {
 		if m == nil || m[1] <= last || !spaces && strings.Contains(m[1], " ") {
 			return rest
 		}
-		r.figures = append(r.figures, counter(m[1], m[2], m[3]))
+		r.values = append(r.values, counter(m[1], m[2], m[3]))
 		last, rest = m[1], after(rest, m)
 	}
 }
 
-func (r *row) readTabularCounters(rest string, columns []string, out *tally.File) string {
-	times := len(r.figures)
+func (r *row) readTabularCounters(rest string, columns []string, out *builder.File) string {
+	times := len(r.values)
 	for _, key := range columns {
 		m := bareCounter.FindStringSubmatch(rest)
 		if m == nil {
 			out.Warnf("left out the counters of %s, which do not line up with the header", r.name)
-			r.figures = r.figures[:times]
+			r.values = r.values[:times]
 			return ""
 		}
-		r.figures, rest = append(r.figures, counter(key, m[1], m[2])), after(rest, m)
+		r.values, rest = append(r.values, counter(key, m[1], m[2])), after(rest, m)
 	}
 	return rest
 }
@@ -143,12 +143,12 @@ func (r *row) readTabularCounters(rest string, columns []string, out *tally.File
 // after returns what follows a match at the start of s, with the space that ended it.
 func after(s string, m []string) string { return s[len(m[0])-len(m[len(m)-1]):] }
 
-func counter(key, number, prefix string) figure {
+func counter(key, number, prefix string) value {
 	// Older versions write "G" for both bases, and bytes have always been binary.
 	if key == bytesPerSecond || strings.HasSuffix(prefix, "i") {
-		return figure{key, amount(number, prefix, 1024)}
+		return value{key, amount(number, prefix, 1024)}
 	}
-	return figure{key, amount(number, prefix, 1000)}
+	return value{key, amount(number, prefix, 1000)}
 }
 
 // amount returns a number times its prefix, or NaN. Small prefixes are decimal.

@@ -11,9 +11,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/label"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -50,7 +50,7 @@ func (c *context) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return nil
 }
 
-func (c context) labels(out *tally.File) (result.Labels, error) {
+func (c context) labels(out *builder.File) (result.Labels, error) {
 	var set label.Set
 	for _, key := range slices.Sorted(maps.Keys(c)) {
 		set.Add(key, c[key])
@@ -77,7 +77,7 @@ func (c context) program() string {
 	return name
 }
 
-func (c context) warn(out *tally.File) {
+func (c context) warn(out *builder.File) {
 	if c[cpuScaling] == "true" {
 		out.Warnf("CPU scaling is enabled, so times may be noisy")
 	}

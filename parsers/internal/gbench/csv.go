@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/table"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 )
@@ -16,15 +16,15 @@ import (
 // textColumns are the reporter's own that hold no figure.
 var textColumns = []string{"", "name", "iterations", "time_unit", "label", "error_occurred", "error_message"}
 
-// ownFigures are the rest of its own. Any other column is a counter.
-var ownFigures = []string{realTime, cpuTime, bytesPerSecond, itemsPerSecond}
+// builtinValues are the rest of its own. Any other column is a counter.
+var builtinValues = []string{realTime, cpuTime, bytesPerSecond, itemsPerSecond}
 
 // canonical gives the reporter's own columns the names that it gave them.
 func canonical(h table.Header) table.Header {
 	h = slices.Clone(h)
 	for i, name := range h {
 		key := strings.ReplaceAll(strings.ToLower(name), " ", "_")
-		if slices.Contains(textColumns, key) || slices.Contains(ownFigures, key) {
+		if slices.Contains(textColumns, key) || slices.Contains(builtinValues, key) {
 			h[i] = key
 		}
 	}
@@ -41,18 +41,18 @@ func isHeader(h table.Header) bool {
 
 func findTable(content []byte) *table.Table { return table.Find(content, isHeader) }
 
-func (r *report) readCSV(s section, out *tally.File) error {
+func (r *report) readCSV(s section, out *builder.File) error {
 	t := findTable(s.text)
 	t.Header, t.Line = canonical(t.Header), t.Line+s.offset
 	if hasConsoleHeader(s.text) {
 		out.Warnf("left out the console's rows, which are mixed with those of CSV")
 	}
 	above := preamble{context: r.Context}
-	var lasting []byte
+	var reusable []byte
 	for _, line := range text.Lines(t.Preamble) {
 		above.read(line)
-		if !isOfOneRun(line) {
-			lasting = fmt.Appendf(lasting, "%s\n", line)
+		if !isPerRun(line) {
+			reusable = fmt.Appendf(reusable, "%s\n", line)
 		}
 	}
 	for _, record := range t.Rows() {
@@ -69,12 +69,12 @@ func (r *report) readCSV(s section, out *tally.File) error {
 			r.Rows = append(r.Rows, row)
 		}
 	}
-	out.Header = slices.Concat(lasting, t.Top())
+	out.Header = slices.Concat(reusable, t.Top())
 	return nil
 }
 
 // newCSVRow returns nil for a complexity, and for a line that the program itself printed.
-func newCSVRow(record table.Row, header table.Header, out *tally.File) (*row, error) {
+func newCSVRow(record table.Row, header table.Header, out *builder.File) (*row, error) {
 	r := &row{name: record.Get("name"), line: record.Line, message: record.Get("error_message"), timeUnit: unit.Nanoseconds}
 	switch occurred := strings.ToLower(record.Get("error_occurred")); {
 	case occurred != "" && record.Get(realTime) == "":
@@ -106,13 +106,13 @@ func newCSVRow(record table.Row, header table.Header, out *tally.File) (*row, er
 			continue
 		}
 		v, err := record.Number(i)
-		if errors.Is(err, table.ErrNotNumber) && !slices.Contains(ownFigures, key) {
+		if errors.Is(err, table.ErrNotNumber) && !slices.Contains(builtinValues, key) {
 			out.Warnf("left out what is not a number in the column %q", key)
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		r.figures = append(r.figures, figure{key, v})
+		r.values = append(r.values, value{key, v})
 	}
 	return r, nil
 }

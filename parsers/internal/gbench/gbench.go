@@ -10,10 +10,10 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -32,7 +32,7 @@ type report struct {
 	Rows    rows    `json:"benchmarks"`
 }
 
-func read(src *source.File, out *tally.File) error {
+func read(src *source.File, out *builder.File) error {
 	err := src.JSON().Each(isReport, func(doc *jsondoc.Document) error {
 		var r report
 		// A counter may have the name of a standard member, such as "threads".
@@ -42,7 +42,7 @@ func read(src *source.File, out *tally.File) error {
 		}
 		// The library writes the context first, and then each row as it has it.
 		if errors.Is(err, result.ErrIncomplete) && r.Context != nil {
-			r.dropLoneMean(out)
+			r.dropTrailingMean(out)
 			return cmp.Or(r.addTo(out), err)
 		}
 		return err
@@ -55,7 +55,7 @@ func read(src *source.File, out *tally.File) error {
 	return err
 }
 
-func (r *report) addTo(out *tally.File) error {
+func (r *report) addTo(out *builder.File) error {
 	labels, err := r.Context.labels(out)
 	if err != nil {
 		return err
@@ -74,12 +74,12 @@ func (r *report) addTo(out *tally.File) error {
 			out.WarnOfFailuref("%s", row.describeFailure())
 		case row.isAggregate:
 			aggregates = append(aggregates, row)
-		case len(row.figures) == 0:
+		case len(row.values) == 0:
 			out.Warnf("%s has no times", row.name)
 		default:
 			w := run.Workload(group, row.name)
-			for _, f := range row.measured(out) {
-				w.Add(phase.Total, row.measure(f.key, out), f.value)
+			for _, val := range row.measured(out) {
+				w.Add(phase.Total, row.measure(val.key, out), val.number)
 			}
 		}
 	}
@@ -96,14 +96,14 @@ func (r *row) describeFailure() string {
 }
 
 // measured returns the row's figures, but for times that rounding has made 0.
-func (r *row) measured(out *tally.File) []figure {
+func (r *row) measured(out *builder.File) []value {
 	if !r.rounded {
-		return r.figures
+		return r.values
 	}
-	return slices.DeleteFunc(slices.Clone(r.figures), func(f figure) bool {
-		lost := f.value == 0 && (f.key == realTime || f.key == cpuTime)
+	return slices.DeleteFunc(slices.Clone(r.values), func(val value) bool {
+		lost := val.number == 0 && (val.key == realTime || val.key == cpuTime)
 		if lost {
-			out.Warnf("left out the %s of %s, which is printed as 0: use a smaller unit, or JSON", f.key, r.name)
+			out.Warnf("left out the %s of %s, which is printed as 0: use a smaller unit, or JSON", val.key, r.name)
 		}
 		return lost
 	})
@@ -112,16 +112,16 @@ func (r *row) measured(out *tally.File) []figure {
 // value returns one of the row's figures, or NaN. The row may be nil.
 func (r *row) value(key string) float64 {
 	if r != nil {
-		for _, f := range r.figures {
-			if f.key == key {
-				return f.value
+		for _, val := range r.values {
+			if val.key == key {
+				return val.number
 			}
 		}
 	}
 	return math.NaN()
 }
 
-func (r *row) measure(key string, out *tally.File) tally.Measure {
+func (r *row) measure(key string, out *builder.File) builder.Measure {
 	switch key {
 	case realTime:
 		return out.Measure(result.Time, r.timeUnit)

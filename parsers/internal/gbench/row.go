@@ -41,13 +41,13 @@ type row struct {
 	failure     string // failed or skipped
 	message     string
 	timeUnit    unit.Unit
-	figures     []figure
+	values      []value
 }
 
-// A figure is a time or a counter.
-type figure struct {
-	key   string
-	value float64
+// A value is a time or a counter.
+type value struct {
+	key    string
+	number float64
 }
 
 // decode reads a row member by member, because any member that is
@@ -58,7 +58,7 @@ func (r *row) decode(dec *jsontext.Decoder) error {
 	} else if open.Kind() != '{' {
 		return errors.New("a row must be an object")
 	}
-	r.timeUnit, r.figures = unit.Nanoseconds, make([]figure, 0, 2)
+	r.timeUnit, r.values = unit.Nanoseconds, make([]value, 0, 2)
 	key := make([]byte, 0, 64)
 	for dec.PeekKind() != '}' {
 		name, err := dec.ReadValue()
@@ -81,7 +81,7 @@ func (r *row) decode(dec *jsontext.Decoder) error {
 		r.name = strings.TrimSuffix(r.name, "_"+r.aggregate)
 	}
 	// Old files do not mark the row that gives a complexity's error.
-	r.ignored = r.ignored || len(r.figures) == 1 && r.figures[0].key == "rms"
+	r.ignored = r.ignored || len(r.values) == 1 && r.values[0].key == "rms"
 	if r.name == "" {
 		return errors.New("the row has no name")
 	}
@@ -91,9 +91,9 @@ func (r *row) decode(dec *jsontext.Decoder) error {
 func (r *row) set(key []byte, value jsontext.Value) error {
 	switch string(key) {
 	case realTime:
-		return r.addFigure(realTime, value)
+		return r.addValue(realTime, value)
 	case cpuTime:
-		return r.addFigure(cpuTime, value)
+		return r.addValue(cpuTime, value)
 	case "family_index", "per_family_instance_index", "repetition_index", "threads":
 	case "iterations":
 		if r.iterations == 0 {
@@ -109,7 +109,7 @@ func (r *row) set(key []byte, value jsontext.Value) error {
 		r.failIf(value, skipped)
 	default:
 		if jsondoc.IsNumber(value) {
-			return r.addFigure(string(key), value)
+			return r.addValue(string(key), value)
 		}
 		if value.Kind() == '"' {
 			return r.setText(key, jsondoc.Bytes(value))
@@ -154,9 +154,9 @@ func (r *row) failIf(value jsontext.Value, failure string) {
 	}
 }
 
-func (r *row) addFigure(key string, value jsontext.Value) error {
-	v, err := jsondoc.Float(value)
-	r.figures = append(r.figures, figure{key, v})
+func (r *row) addValue(key string, raw jsontext.Value) error {
+	v, err := jsondoc.Float(raw)
+	r.values = append(r.values, value{key, v})
 	return err
 }
 

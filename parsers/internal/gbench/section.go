@@ -50,7 +50,7 @@ func isHeaderLine(line []byte) bool {
 }
 
 func hasConsoleHeader(content []byte) bool {
-	_, ok := findMargin(content)
+	_, ok := findLogPrefix(content)
 	return ok
 }
 

@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/label"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -48,11 +48,11 @@ func isDate(s string) bool {
 // cleanPreamble undoes what a spreadsheet adds to a line above a table.
 func cleanPreamble(line []byte) string { return string(bytes.Trim(line, "\",;\t ")) }
 
-func readText(src *source.File, out *tally.File) error {
+func readText(src *source.File, out *builder.File) error {
 	// The labels that a script has printed so far, above and between its executables.
 	common := context{}
 	var failure string
-	all := sections(trimMargin(src.Text))
+	all := sections(trimLogPrefix(src.Text))
 	for i, s := range all {
 		r := report{Context: maps.Clone(common)}
 		read := r.readConsole
@@ -74,7 +74,7 @@ func readText(src *source.File, out *tally.File) error {
 			failure = "; " + last.describeFailure()
 		}
 		if i == len(all)-1 {
-			r.dropLoneMean(out)
+			r.dropTrailingMean(out)
 		}
 		if err := r.addTo(out); err != nil {
 			return err
@@ -95,11 +95,11 @@ type preamble struct {
 
 var loadAverage = regexp.MustCompile(`^Load Average: (\d+)[.,](\d+)`)
 
-// isOfOneRun reports whether a line of a preamble says nothing of the next run.
-func isOfOneRun(line []byte) bool {
+// isPerRun reports whether a line of a preamble says nothing of the next run.
+func isPerRun(line []byte) bool {
 	s := cleanPreamble(line)
 	key, _, _ := strings.Cut(s, ": ")
-	return isDate(s) || loadAverage.MatchString(s) || label.OfOneRun(key)
+	return isDate(s) || loadAverage.MatchString(s) || label.IsPerRun(key)
 }
 
 func (p *preamble) read(line []byte) {

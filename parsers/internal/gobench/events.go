@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 )
 
@@ -37,10 +37,10 @@ func hasEvents(content []byte) bool {
 	return eventLine.Match(line)
 }
 
-// replay returns the text that go test would have printed without -json, with
+// eventsToText returns the text that go test would have printed without -json, with
 // each line at the number of the event that ended it, and those events by number.
 // Other lines stay, so that a script can print keys among the events.
-func replay(src *source.File, out *tally.File) (printed []byte, events map[int]event, err error) {
+func eventsToText(src *source.File, out *builder.File) (printed []byte, events map[int]event, err error) {
 	events = map[int]event{}
 	// A benchmark's name and its numbers are separate events.
 	pending := map[string]string{}

@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/label"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -28,33 +28,33 @@ var (
 )
 
 type reader struct {
-	out      *tally.File
+	out      *builder.File
 	measures *measures
 	// events are those of go test -json by line, and runs are by their labels
 	// without the time, which is that of a run's first result.
 	events map[int]event
-	runs   map[result.Labels]*tally.Run
+	runs   map[result.Labels]*builder.Run
 
 	// What the last result had. The next one mostly has the same.
 	line     int
 	config   []benchfmt.Config
-	run      *tally.Run
+	run      *builder.Run
 	pkg      string
 	platform string
 	name     string
-	workload *tally.Workload
+	workload *builder.Workload
 }
 
-func read(src *source.File, out *tally.File) error {
-	r := reader{out: out, measures: newMeasures(out), runs: map[result.Labels]*tally.Run{}}
+func read(src *source.File, out *builder.File) error {
+	r := reader{out: out, measures: newMeasures(out), runs: map[result.Labels]*builder.Run{}}
 	printed := src.Text
 	if hasEvents(printed) {
 		var err error
-		if printed, r.events, err = replay(src, out); err != nil {
+		if printed, r.events, err = eventsToText(src, out); err != nil {
 			return err
 		}
 	}
-	lines, failed := sift(printed, out)
+	lines, failed := filterLines(printed, out)
 	in := benchfmt.NewReader(&keptReader{lines: lines}, src.Name)
 	for in.Scan() {
 		_, n := in.Result().Pos()
@@ -73,8 +73,8 @@ func read(src *source.File, out *tally.File) error {
 	if err := in.Err(); err != nil {
 		return err
 	}
-	r.measures.direct(in.Units())
-	out.Header = inForce(lines, margin(printed), out.CutShort)
+	r.measures.applyDirections(in.Units())
+	out.Header = headerLines(lines, logPrefix(printed), out.CutShort)
 
 	switch {
 	case !out.Empty():

@@ -14,9 +14,9 @@ type keptLine struct {
 	text   []byte
 }
 
-// inForce returns the lines that bear on the track of a further result: the last
+// headerLines returns the lines that bear on the track of a further result: the last
 // of each such key, and each Unit line once. They get the log's margin back.
-func inForce(lines []keptLine, margin []byte, running bool) (text []byte) {
+func headerLines(lines []keptLine, logPrefix []byte, running bool) (text []byte) {
 	var keys []string
 	last := map[string][]byte{}
 	for _, line := range lines {
@@ -27,7 +27,7 @@ func inForce(lines []keptLine, margin []byte, running bool) (text []byte) {
 		if !bytes.HasPrefix(key, []byte("Unit ")) {
 			key, _, _ = bytes.Cut(key, []byte(":"))
 		}
-		if label.OfOneRun(string(key)) {
+		if label.IsPerRun(string(key)) {
 			continue
 		}
 		if last[string(key)] == nil {
@@ -36,10 +36,10 @@ func inForce(lines []keptLine, margin []byte, running bool) (text []byte) {
 		last[string(key)] = line.text
 	}
 	for _, key := range keys {
-		text = fmt.Appendf(text, "%s%s\n", margin, last[key])
+		text = fmt.Appendf(text, "%s%s\n", logPrefix, last[key])
 	}
 	if !running { // Else the key pkg would say that a package is under way.
-		text = fmt.Appendf(text, "%sPASS\n", margin)
+		text = fmt.Appendf(text, "%sPASS\n", logPrefix)
 	}
 	return text
 }

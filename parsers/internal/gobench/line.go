@@ -13,8 +13,8 @@ import (
 
 const prefix = "Benchmark"
 
-// chatter is what go test prints before it gets to a benchmark's result.
-var chatter = regexp.MustCompile(`^(?:PASS$|FAIL\b|ok {2}|\? {3}|=== |\s*--- |go: |Unit |Benchmark\S*[ \d]*$|$)`)
+// statusLine is what go test prints before it gets to a benchmark's result.
+var statusLine = regexp.MustCompile(`^(?:PASS$|FAIL\b|ok {2}|\? {3}|=== |\s*--- |go: |Unit |Benchmark\S*[ \d]*$|$)`)
 
 func match(src *source.File) source.Match {
 	if hasEvents(src.Text) {
@@ -34,14 +34,14 @@ func match(src *source.File) source.Match {
 			return source.Yes
 		}
 	}
-	if len(margin(src.Text)) > 0 {
+	if len(logPrefix(src.Text)) > 0 {
 		return source.Yes
 	}
 	if complete, _ := src.CompleteLines(); !complete.Empty() {
 		src = complete
 	}
 	for _, line := range text.Lines(src.Text) {
-		if key, _ := cutKey(line); key == nil && !chatter.Match(line) {
+		if key, _ := cutKey(line); key == nil && !statusLine.Match(line) {
 			return source.No
 		}
 	}
@@ -57,7 +57,7 @@ func isTable(content []byte) bool {
 	first, rest, _ := bytes.Cut(content, []byte("\n"))
 	second, _, _ := bytes.Cut(rest, []byte("\n"))
 	tabs := bytes.Count(first, []byte("\t"))
-	return tabs > 0 && tabs == bytes.Count(second, []byte("\t")) && tableHeader.Match(first) && !chatter.Match(first) &&
+	return tabs > 0 && tabs == bytes.Count(second, []byte("\t")) && tableHeader.Match(first) && !statusLine.Match(first) &&
 		!bytes.Contains(content, []byte("goos: "))
 }
 

@@ -6,38 +6,38 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // measures gives each unit that a file prints a measure of its own.
 type measures struct {
-	out    *tally.File
-	byUnit map[string]tally.Measure
-	// twins are those of the units that shared a line with another of their measure.
-	twins map[string]tally.Measure
-	taken map[string]bool
+	out    *builder.File
+	byUnit map[string]builder.Measure
+	// alternates are those of the units that shared a line with another of their measure.
+	alternates map[string]builder.Measure
+	taken      map[string]bool
 	// columns are those of the last result, and mostly of the next one too.
 	columns []column
 }
 
 type column struct {
 	printed string
-	measure tally.Measure
+	measure builder.Measure
 }
 
-func newMeasures(out *tally.File) *measures {
+func newMeasures(out *builder.File) *measures {
 	return &measures{
-		out:    out,
-		byUnit: map[string]tally.Measure{},
-		twins:  map[string]tally.Measure{},
-		taken:  map[string]bool{result.Time: true, result.AllocatedBytes: true, result.Allocations: true, "bytes_per_second": true},
+		out:        out,
+		byUnit:     map[string]builder.Measure{},
+		alternates: map[string]builder.Measure{},
+		taken:      map[string]bool{result.Time: true, result.AllocatedBytes: true, result.Allocations: true, "bytes_per_second": true},
 	}
 }
 
 // at returns the measure of a result's i-th value. Calls must count up from 0.
-func (ms *measures) at(i int, printed string) tally.Measure {
+func (ms *measures) at(i int, printed string) builder.Measure {
 	if i == len(ms.columns) || ms.columns[i].printed != printed {
 		ms.setColumn(i, printed)
 	}
@@ -47,15 +47,15 @@ func (ms *measures) at(i int, printed string) tally.Measure {
 func (ms *measures) setColumn(i int, printed string) {
 	m := ms.get(printed)
 	// A benchmark may report B/s beside MB/s. Only on separate lines are they one measure.
-	twin := func(c column) bool { return c.measure.Same(m) && c.printed != printed }
-	if _, u, ok := standard(printed); ok && slices.ContainsFunc(ms.columns[:i], twin) {
+	sameMeasure := func(c column) bool { return c.measure.Same(m) && c.printed != printed }
+	if _, u, ok := standard(printed); ok && slices.ContainsFunc(ms.columns[:i], sameMeasure) {
 		m = ms.out.Measure(printed, u)
-		ms.twins[printed] = m
+		ms.alternates[printed] = m
 	}
 	ms.columns = append(ms.columns[:i], column{printed, m})
 }
 
-func (ms *measures) get(printed string) tally.Measure {
+func (ms *measures) get(printed string) builder.Measure {
 	if m, ok := ms.byUnit[printed]; ok {
 		return m
 	}
@@ -107,9 +107,9 @@ func custom(printed string) (string, unit.Unit) {
 	}
 }
 
-// direct applies the "Unit … better=…" lines, wherever in the file they stand.
-func (ms *measures) direct(units benchfmt.UnitMetadataMap) {
-	for _, byUnit := range []map[string]tally.Measure{ms.byUnit, ms.twins} {
+// applyDirections applies the "Unit … better=…" lines, wherever in the file they stand.
+func (ms *measures) applyDirections(units benchfmt.UnitMetadataMap) {
+	for _, byUnit := range []map[string]builder.Measure{ms.byUnit, ms.alternates} {
 		for printed, m := range byUnit {
 			if meta := units.Get(printed, "better"); meta != nil {
 				if d := result.Direction(strings.ToLower(meta.Value)); d == result.Lower || d == result.Higher {

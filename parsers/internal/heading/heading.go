@@ -42,7 +42,7 @@ func Key(name string) string {
 // Parse reads a heading.
 func Parse(name string) Heading {
 	name = norm.NFKC.String(name) // East Asian keyboards have their own brackets.
-	name = spellRates(name)
+	name = normaliseRates(name)
 	if m := bracketed.FindStringSubmatch(name); m != nil {
 		if u, ok := Unit(m[2]); ok {
 			return Heading{Key(m[1]), u}

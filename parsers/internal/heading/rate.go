@@ -8,16 +8,16 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// things are words that tell a prefix before them from a first letter that looks like one.
-const things = `(?i:(?:op|item|elem|element|req|request|row|msg|message|key|tok|token|pixel|px|sample|event|line|packet|task|test|get|tx|txn|transaction)s?)`
+// countedNouns are words that tell a prefix before them from a first letter that looks like one.
+const countedNouns = `(?i:(?:op|item|elem|element|req|request|row|msg|message|key|tok|token|pixel|px|sample|event|line|packet|task|test|get|tx|txn|transaction)s?)`
 
 const statistic = `(?:mean|median|avg|average|min|max|std|stdev|stddev|p\d+)`
 
 var (
-	counted  = regexp.MustCompile(`^(?:1|([kKMG]?) ?` + things + `?)$`)
+	counted  = regexp.MustCompile(`^(?:1|([kKMG]?) ?` + countedNouns + `?)$`)
 	prefixes = map[string]float64{"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
 	// mayBeScaled is any other amount that could hold a prefix, a factor or a size.
-	mayBeScaled = regexp.MustCompile(`(?i)^(?:[kmgt]|peta|exa[^m]|billion|bn|hundred)|^p` + things + `$|[^\pL]|flop|^.i?b(?:its?|ytes?)?$`)
+	mayBeScaled = regexp.MustCompile(`(?i)^(?:[kmgt]|peta|exa[^m]|billion|bn|hundred)|^p` + countedNouns + `$|[^\pL]|flop|^.i?b(?:its?|ytes?)?$`)
 
 	// These end the name of a quantity that stands over its own unit, as physicists head a
 	// column. The short words take a slash with spaces: "t/s" and "max/s" are rates.
@@ -29,9 +29,9 @@ var (
 	bitRate     = regexp.MustCompile(`([KMGT]i?)b((?i:(?:/|[ _-]per[ _-])(?:s|sec|second))(?:$|[\W_]))`)
 )
 
-// spellRates writes rates so that they outlast [Key], which would make a time
+// normaliseRates writes rates so that they outlast [Key], which would make a time
 // of "ops / s" and bytes of "Mb/s".
-func spellRates(name string) string {
+func normaliseRates(name string) string {
 	if i := strings.LastIndexByte(name, '/'); i >= 0 {
 		quantity, over := name[:i], name[i+1:]
 		u, _ := Unit(strings.TrimSpace(over))

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -15,24 +15,24 @@ const rerunPause = time.Hour
 
 // Runs are those of one file.
 type Runs struct {
-	out *tally.File
+	out *builder.File
 	// spans holds, oldest first, the runs of labels with a commit or a run key.
 	spans map[result.Labels][]*span
 }
 
 // New returns Runs that start their runs in out.
-func New(out *tally.File) *Runs {
+func New(out *builder.File) *Runs {
 	return &Runs{out: out, spans: map[result.Labels][]*span{}}
 }
 
 // A span is a run, and the times that its lines cover.
 type span struct {
-	run         *tally.Run
+	run         *builder.Run
 	first, last time.Time
 }
 
 // Of returns the run of a line with these labels. The time may be zero.
-func (r *Runs) Of(labels result.Labels, t time.Time) *tally.Run {
+func (r *Runs) Of(labels result.Labels, t time.Time) *builder.Run {
 	timed := labels
 	timed.RunTime = t
 	if labels.Commit == "" && labels.RunKey == "" {

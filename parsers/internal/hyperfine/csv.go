@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/naming"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
 	"github.com/benchtail/benchtail/parsers/internal/table"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -34,7 +34,7 @@ func matchCSV(src *source.File) source.Match {
 	return source.If(table.Find(src.Text, isHeader) != nil)
 }
 
-func readCSV(src *source.File, out *tally.File) error {
+func readCSV(src *source.File, out *builder.File) error {
 	header, rows, err := table.Records(src.Text, isHeader, out)
 	if err != nil {
 		return err
@@ -54,7 +54,7 @@ func readCSV(src *source.File, out *tally.File) error {
 	return nil
 }
 
-func parameters(row table.Row, out *tally.File) map[string]string {
+func parameters(row table.Row, out *builder.File) map[string]string {
 	params := row.Parameters("parameter_", out)
 	maps.Copy(params, row.Parameters("parameter ", out))
 	if v := row.Get("parameter"); v != "" {
@@ -63,7 +63,7 @@ func parameters(row table.Row, out *tally.File) map[string]string {
 	return params
 }
 
-func addVersion1(h table.Header, row table.Row, w *tally.Workload, out *tally.File) error {
+func addVersion1(h table.Header, row table.Row, w *builder.Workload, out *builder.File) error {
 	s, err := summary(h, row, "")
 	if err != nil {
 		return err
@@ -81,7 +81,7 @@ func addVersion1(h table.Header, row table.Row, w *tally.Workload, out *tally.Fi
 	return nil
 }
 
-func addVersion2(h table.Header, row table.Row, w *tally.Workload, out *tally.File) error {
+func addVersion2(h table.Header, row table.Row, w *builder.Workload, out *builder.File) error {
 	for _, m := range metrics {
 		if row.Get(m.name+"_median") == "" {
 			continue
@@ -99,7 +99,7 @@ func addVersion2(h table.Header, row table.Row, w *tally.Workload, out *tally.Fi
 	return nil
 }
 
-func summary(h table.Header, row table.Row, prefix string) (s tally.Summary, err error) {
+func summary(h table.Header, row table.Row, prefix string) (s builder.Summary, err error) {
 	if s.Value, err = row.Number(h.Index(prefix+"median", prefix+"mean")); err != nil || row.Get(prefix+"stddev") == "" {
 		return s, err
 	}

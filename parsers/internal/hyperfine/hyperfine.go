@@ -2,8 +2,8 @@
 package hyperfine
 
 import (
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -41,4 +41,4 @@ var (
 	}
 )
 
-func (m metric) declare(out *tally.File) tally.Measure { return out.Measure(m.measure, m.unit) }
+func (m metric) declare(out *builder.File) builder.Measure { return out.Measure(m.measure, m.unit) }

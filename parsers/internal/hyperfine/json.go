@@ -7,12 +7,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/label"
 	"github.com/benchtail/benchtail/parsers/internal/naming"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -65,7 +65,7 @@ type benchmark struct {
 // A measurement is one execution of a command. Its figures are in base units.
 type measurement struct {
 	ExitCode exitCode            `json:"exit_code"`
-	Figures  map[string]quantity `json:",embed"`
+	Values   map[string]quantity `json:",embed"`
 }
 
 type quantity struct {
@@ -104,7 +104,7 @@ func (c *exitCode) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return json.UnmarshalDecode(dec, (*jsondoc.Number)(c))
 }
 
-func readJSON(src *source.File, out *tally.File) error {
+func readJSON(src *source.File, out *builder.File) error {
 	return src.JSON().Each(isExport, func(doc *jsondoc.Document) error {
 		var e export
 		if err := doc.Decode(&e); err != nil {
@@ -135,12 +135,12 @@ func (b *benchmark) workload() string {
 	return name
 }
 
-func (b *benchmark) addTo(w *tally.Workload, out *tally.File) {
+func (b *benchmark) addTo(w *builder.Workload, out *builder.File) {
 	all := b.executions()
 	valid := b.withoutFailures(all, out)
 	for _, m := range metrics {
 		for _, execution := range valid {
-			if v := execution.Figures[m.name].Value; v != nil {
+			if v := execution.Values[m.name].Value; v != nil {
 				w.Add(phase.Total, m.declare(out), float64(*v))
 			}
 		}
@@ -155,13 +155,13 @@ func (b *benchmark) addTo(w *tally.Workload, out *tally.File) {
 }
 
 // addSummary serves exports that were stripped of their single times.
-func (b *benchmark) addSummary(w *tally.Workload, out *tally.File) {
+func (b *benchmark) addSummary(w *builder.Workload, out *builder.File) {
 	centre := cmp.Or(b.Median, b.Mean)
 	if centre == nil {
 		out.Warnf("%s has no times", b.workload())
 		return
 	}
-	s := tally.Summary{Value: float64(*centre)}
+	s := builder.Summary{Value: float64(*centre)}
 	if b.StdDev != nil {
 		s.StdDev, s.N = float64(*b.StdDev), 2 // A deviation takes at least two.
 	}
@@ -172,12 +172,12 @@ func (b *benchmark) addSummary(w *tally.Workload, out *tally.File) {
 func (b *benchmark) executions() []measurement {
 	all := b.Measurements
 	for i := range b.Times {
-		m := measurement{Figures: map[string]quantity{wallClock.name: {&b.Times[i]}}}
+		m := measurement{Values: map[string]quantity{wallClock.name: {&b.Times[i]}}}
 		if i < len(b.ExitCodes) {
 			m.ExitCode = b.ExitCodes[i]
 		}
 		if i < len(b.Memory) && b.Memory[i] > 0 { // It is 0 on Windows.
-			m.Figures[memory.name] = quantity{&b.Memory[i]}
+			m.Values[memory.name] = quantity{&b.Memory[i]}
 		}
 		all = append(all, m)
 	}
@@ -187,7 +187,7 @@ func (b *benchmark) executions() []measurement {
 // withoutFailures drops the executions that failed, which only --ignore-failure
 // lets into an export. That flag is meant for programs such as grep and linters,
 // so a code of the program's own that every execution gives is no failure.
-func (b *benchmark) withoutFailures(all []measurement, out *tally.File) []measurement {
+func (b *benchmark) withoutFailures(all []measurement, out *builder.File) []measurement {
 	valid := slices.DeleteFunc(slices.Clone(all), func(m measurement) bool { return m.ExitCode != 0 })
 	if len(valid) == len(all) {
 		return all

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/naming"
 	"github.com/benchtail/benchtail/parsers/internal/source"
 	"github.com/benchtail/benchtail/parsers/internal/table"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 )
 
 const headerStart = `"Benchmark","Mode","Threads","Samples","Score"`
@@ -31,7 +31,7 @@ func endsInQuote(text []byte) bool {
 	return bytes.Count(text[bytes.LastIndexByte(text, '\n')+1:], []byte(`"`))%2 == 1
 }
 
-func readCSV(src *source.File, out *tally.File) error {
+func readCSV(src *source.File, out *builder.File) error {
 	header, rows, err := table.Records(src.Text, isHeader, out)
 	if err != nil {
 		return err
@@ -51,7 +51,7 @@ func readCSV(src *source.File, out *tally.File) error {
 		}
 		name, secondary, isSecondary := strings.Cut(row.Get("Benchmark"), ":")
 		b := benchmark{name: name, mode: row.Get("Mode"), threads: int(threads), params: naming.Params(row.Parameters("Param:", out))}
-		if s := (tally.Summary{Value: score}); isSecondary {
+		if s := (builder.Summary{Value: score}); isSecondary {
 			b.addSecondary(secondary, row.Get("Unit"), s, out)
 		} else if err := b.addPrimary(row.Get("Unit"), s, out); err != nil {
 			return err

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/naming"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -39,7 +39,7 @@ var modes = []string{"thrpt", "avgt", "sample", "ss"}
 
 func (b benchmark) modeName() string { return strings.ToLower(strings.TrimSpace(b.mode)) }
 
-func (b benchmark) workload(out *tally.File) *tally.Workload {
+func (b benchmark) workload(out *builder.File) *builder.Workload {
 	dot := strings.LastIndexByte(b.name, '.')
 	name := b.name[dot+1:] + b.params + "/mode=" + b.modeName()
 	if b.threads > 1 {
@@ -48,7 +48,7 @@ func (b benchmark) workload(out *tally.File) *tally.Workload {
 	return out.Run(b.labels).Workload(b.name[:max(dot, 0)], name)
 }
 
-func (b benchmark) addPrimary(printed string, s tally.Summary, out *tally.File) error {
+func (b benchmark) addPrimary(printed string, s builder.Summary, out *builder.File) error {
 	if !slices.Contains(modes, b.modeName()) {
 		return fmt.Errorf("%s: %q is not one of the modes %s", b.name, b.mode, strings.Join(modes, ", "))
 	}
@@ -70,7 +70,7 @@ func (b benchmark) addPrimary(printed string, s tally.Summary, out *tally.File) 
 
 // addSecondary adds a figure of a profiler, a counter, a percentile, or one
 // method of a group.
-func (b benchmark) addSecondary(name, printed string, s tally.Summary, out *tally.File) {
+func (b benchmark) addSecondary(name, printed string, s builder.Summary, out *builder.File) {
 	if printed == noUnit {
 		return
 	}

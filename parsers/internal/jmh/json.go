@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/naming"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -43,7 +43,7 @@ func (h histogram) mean() float64 {
 	return float64(sum / n)
 }
 
-func readJSON(src *source.File, out *tally.File) error {
+func readJSON(src *source.File, out *builder.File) error {
 	return src.JSON().Each(isResults, func(doc *jsondoc.Document) error {
 		var records []record
 		if err := doc.Decode(&records); err != nil {
@@ -58,7 +58,7 @@ func readJSON(src *source.File, out *tally.File) error {
 	})
 }
 
-func (r *record) addTo(out *tally.File) error {
+func (r *record) addTo(out *builder.File) error {
 	if r.Primary.Score == nil {
 		out.Warnf("%s has no score", r.Benchmark)
 		return nil
@@ -97,8 +97,8 @@ func (r *record) toolchain() string {
 
 // summary takes the score and not the iterations' median, so that a track is
 // the same whether it comes as JSON or as CSV, which has only the score.
-func (m *metric) summary() tally.Summary {
-	s := tally.Summary{Value: float64(*m.Score), Repetitions: jsondoc.Floats(slices.Concat(m.Raw...))}
+func (m *metric) summary() builder.Summary {
+	s := builder.Summary{Value: float64(*m.Score), Repetitions: jsondoc.Floats(slices.Concat(m.Raw...))}
 	for _, h := range slices.Concat(m.Histograms...) {
 		if len(h) > 0 {
 			s.Repetitions = append(s.Repetitions, h.mean())

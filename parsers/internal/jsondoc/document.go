@@ -23,11 +23,11 @@ type Document struct {
 	start int
 	body  []byte // text[start:], or a copy that mend has been over
 
-	mended  bool
-	size    int   // of the document, once it has been read to its end
-	fault   error // why it cannot be
-	names   map[string]bool
-	outline bool // whether names is complete
+	repaired bool
+	size     int   // of the document, once it has been read to its end
+	err      error // why it cannot be
+	names    map[string]bool
+	allNames bool // whether names is complete
 
 	next     *Document
 	searched bool // whether next is known
@@ -141,11 +141,11 @@ func (d *Document) IsArrayOf(names ...string) bool {
 // has reads no further than it must, and to the object's end only once.
 func (d *Document) has(names []string) bool {
 	missing := func(name string) bool { return !d.names[name] }
-	if d.outline || !slices.ContainsFunc(names, missing) {
+	if d.allNames || !slices.ContainsFunc(names, missing) {
 		return !slices.ContainsFunc(names, missing)
 	}
 	d.names = map[string]bool{}
-	// A fault ends the outline too. Check and Decode report it.
+	// A err ends the outline too. Check and Decode report it.
 	_ = d.scan(func(dec *jsontext.Decoder) error {
 		for opened := jsontext.Kind(0); opened != '{'; {
 			token, err := dec.ReadToken()
@@ -170,16 +170,16 @@ func (d *Document) has(names []string) bool {
 		_, err := dec.ReadToken()
 		return err
 	}, jsontext.AllowDuplicateNames(true))
-	d.outline = slices.ContainsFunc(names, missing)
-	return !d.outline
+	d.allNames = slices.ContainsFunc(names, missing)
+	return !d.allNames
 }
 
 // Check returns the first fault in d's syntax.
 func (d *Document) Check() error {
-	if d.size == 0 && d.fault == nil {
-		d.fault = d.scan((*jsontext.Decoder).SkipValue, jsontext.AllowDuplicateNames(true))
+	if d.size == 0 && d.err == nil {
+		d.err = d.scan((*jsontext.Decoder).SkipValue, jsontext.AllowDuplicateNames(true))
 	}
-	return d.fault
+	return d.err
 }
 
 // Decode stores d in the value that v points to. A name that an object has
@@ -192,13 +192,13 @@ func (d *Document) Decode(v any, opts ...json.Options) error {
 }
 
 // scan calls read with a decoder at d's start. Bare NaN is rare, so the text is
-// mended, and read called again, only after a syntax error.
+// repaired, and read called again, only after a syntax error.
 func (d *Document) scan(read func(*jsontext.Decoder) error, opts ...json.Options) error {
 	// The decoder reads a bytes.Buffer in place.
 	dec := jsontext.NewDecoder(bytes.NewBuffer(d.body), json.JoinOptions(opts...), jsontext.AllowInvalidUTF8(true))
 	err := read(dec)
-	if _, syntax := errors.AsType[*jsontext.SyntacticError](err); syntax && !d.mended {
-		d.body, d.mended = mend(d.body), true
+	if _, syntax := errors.AsType[*jsontext.SyntacticError](err); syntax && !d.repaired {
+		d.body, d.repaired = repair(d.body), true
 		return d.scan(read, opts...)
 	}
 	if err != nil {

@@ -28,7 +28,7 @@ func (s *Scalar) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 }
 
 // Ordered is an object whose names are data, in the file's order. After a
-// fault it holds the members before it.
+// err it holds the members before it.
 type Ordered[T any] []Named[T]
 
 // A Named is a member of an [Ordered] object.

@@ -73,9 +73,9 @@ func Bytes(v jsontext.Value) []byte {
 	return content
 }
 
-// mend returns a copy of the document at the start of body, with [nonFinite]
+// repair returns a copy of the document at the start of body, with [nonFinite]
 // for each bare NaN and Infinity.
-func mend(body []byte) []byte {
+func repair(body []byte) []byte {
 	var out []byte
 	for depth := 0; len(body) > 0 && (depth > 0 || out == nil); {
 		token := nextToken(body)

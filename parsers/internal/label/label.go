@@ -37,7 +37,7 @@ var spellings = [count][]string{
 	commitTime: {"commit_time"},
 }
 
-var ofTrack = []int{suite, branch, toolchain, machine}
+var trackLabels = []int{suite, branch, toolchain, machine}
 
 type key struct{ label, rank int }
 
@@ -70,11 +70,11 @@ func SameKey(a, b string) bool {
 	return ok && alsoOK && first.label == second.label
 }
 
-// OfOneRun reports whether name sets a label that is no part of a track, and
+// IsPerRun reports whether name sets a label that is no part of a track, and
 // so says nothing of the next run.
-func OfOneRun(name string) bool {
+func IsPerRun(name string) bool {
 	k, ok := lookup(name)
-	return ok && !slices.Contains(ofTrack, k.label)
+	return ok && !slices.Contains(trackLabels, k.label)
 }
 
 // A Set gathers labels. The zero value is empty.
@@ -105,7 +105,7 @@ func (s *Set) Over(base Set) Set {
 // TrackLines returns the labels that are part of a track, as "key: value" lines.
 // Each has its weakest spelling, so that any line below it wins.
 func (s *Set) TrackLines() (text []byte) {
-	for _, label := range ofTrack {
+	for _, label := range trackLabels {
 		if s.values[label] != "" {
 			text = fmt.Appendf(text, "%s: %s\n", spellings[label][len(spellings[label])-1], s.values[label])
 		}
@@ -152,7 +152,7 @@ func Time(s string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is not a time such as 2026-01-31T15:04:05Z", s)
 }
 
-var throwawayHost = regexp.MustCompile(`(?i)` + strings.Join([]string{
+var ephemeralHost = regexp.MustCompile(`(?i)` + strings.Join([]string{
 	`^(localhost|buildkitsandbox)\b`,
 	`^[0-9a-f]{12}$`,                                   // Docker
 	`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`,        // a UUID
@@ -166,7 +166,7 @@ var throwawayHost = regexp.MustCompile(`(?i)` + strings.Join([]string{
 // Machine returns a host name as a machine label, or "" if it looks like that
 // of a container or a hosted runner, which would start new tracks on each run.
 func Machine(host string) string {
-	if throwawayHost.MatchString(host) {
+	if ephemeralHost.MatchString(host) {
 		return ""
 	}
 	return host

@@ -23,14 +23,14 @@ type entry struct {
 	// hidesMeasurement is set if neither group nor workload is the measurement.
 	hidesMeasurement bool
 	phase            phase.Phase
-	figures          []figure
+	values           []value
 	ignored          []string // fields that mean nothing
 }
 
-type figure struct {
+type value struct {
 	measure string
 	unit    unit.Unit
-	value   float64
+	number  float64
 }
 
 // keys are the tags and string fields that have a meaning of their own.
@@ -94,10 +94,10 @@ func newEntry(p *point) (e entry, err error) {
 	if e.time, err = p.time(); err != nil {
 		return e, err
 	}
-	if e.phase, err = k.place(); err != nil {
+	if e.phase, err = k.resolvePhase(); err != nil {
 		return e, err
 	}
-	e.figures, err = k.figures(p.numbers)
+	e.values, err = k.values(p.numbers)
 	return e, err
 }
 
@@ -126,7 +126,7 @@ func duplicate(names []string) (string, bool) {
 	return "", false
 }
 
-func (k *keys) place() (phase.Phase, error) {
+func (k *keys) resolvePhase() (phase.Phase, error) {
 	path := cmp.Or(k.phase, result.TotalPhase)
 	if k.parent == "-" {
 		return phase.Outside(path), nil
@@ -138,29 +138,29 @@ func (k *keys) place() (phase.Phase, error) {
 	return p, err
 }
 
-func (k *keys) figures(numbers []number) ([]figure, error) {
+func (k *keys) values(numbers []number) ([]value, error) {
 	if len(numbers) == 0 {
 		return nil, errors.New("the line has no field that is a number")
 	}
-	figures := make([]figure, len(numbers))
+	values := make([]value, len(numbers))
 	names := make([]string, 0, 16)
 	hasValue := false
 	for i, n := range numbers {
-		f := &figures[i]
-		f.value = n.value
+		val := &values[i]
+		val.number = n.value
 		if strings.EqualFold(n.key, "value") {
 			var err error
-			if f.measure, f.unit, err = k.valueMeasure(); err != nil {
+			if val.measure, val.unit, err = k.valueMeasure(); err != nil {
 				return nil, err
 			}
 			hasValue = true
-		} else if f.measure, f.unit = unit.Split(n.key); f.unit == unit.Unknown && isTime(n.key) {
+		} else if val.measure, val.unit = unit.Split(n.key); val.unit == unit.Unknown && isTime(n.key) {
 			return nil, fmt.Errorf("field %q has no unit: name it %[1]s_ns, %[1]s_us, %[1]s_ms or %[1]s_seconds", n.key)
 		}
-		if isTime(f.measure) && f.unit.Base == result.Seconds {
-			f.measure = strings.ToLower(f.measure)
+		if isTime(val.measure) && val.unit.Base == result.Seconds {
+			val.measure = strings.ToLower(val.measure)
 		}
-		names = append(names, f.measure)
+		names = append(names, val.measure)
 	}
 	if !hasValue && (k.measure != "" || k.unit != "") {
 		return nil, errors.New(`the tags measure and unit describe the field "value", which the line does not have`)
@@ -168,10 +168,10 @@ func (k *keys) figures(numbers []number) ([]figure, error) {
 	if name, ok := duplicate(names); ok {
 		return nil, fmt.Errorf("two fields of the line give the measure %q", name)
 	}
-	if k.better != "" && !unit.Direct(k.better, figures, func(f *figure) *unit.Unit { return &f.unit }) {
+	if k.better != "" && !unit.ApplyDirection(k.better, values, func(val *value) *unit.Unit { return &val.unit }) {
 		return nil, fmt.Errorf("better=%s must be lower, higher or neither", k.better)
 	}
-	return figures, nil
+	return values, nil
 }
 
 func isTime(measure string) bool {

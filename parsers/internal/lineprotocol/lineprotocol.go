@@ -5,10 +5,10 @@ package lineprotocol
 import (
 	"fmt"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/history"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -17,19 +17,19 @@ import (
 var Format = source.Format{Name: "lineprotocol", Lines: true, Match: match, Read: read}
 
 type reader struct {
-	out  *tally.File
+	out  *builder.File
 	runs *history.Runs
 	// origins holds the measurement of each track whose labels do not show it.
 	origins map[track]string
 }
 
 type track struct {
-	workload *tally.Workload
+	workload *builder.Workload
 	phase    phase.Phase
 	measure  string
 }
 
-func read(src *source.File, out *tally.File) error {
+func read(src *source.File, out *builder.File) error {
 	r := reader{out: out, runs: history.New(out), origins: map[track]string{}}
 	var p point
 	for n, line := range text.Lines(src.Text) {
@@ -59,16 +59,16 @@ func (r *reader) add(p *point) error {
 		r.out.Warnf("left out the field %q, which is neither a number nor a label", key)
 	}
 	w := r.runs.Of(e.labels, e.time).Workload(e.group, e.workload)
-	for _, f := range e.figures {
+	for _, val := range e.values {
 		if e.hidesMeasurement {
-			t := track{w, e.phase, f.measure}
+			t := track{w, e.phase, val.measure}
 			if other, ok := r.origins[t]; ok && other != p.measurement {
 				return fmt.Errorf("measurements %q and %q both give %s of %s: tell them apart by a tag or by the field's name",
-					other, p.measurement, f.measure, e.workload)
+					other, p.measurement, val.measure, e.workload)
 			}
 			r.origins[t] = p.measurement
 		}
-		w.Add(e.phase, r.out.Measure(f.measure, f.unit), f.value)
+		w.Add(e.phase, r.out.Measure(val.measure, val.unit), val.number)
 	}
 	return nil
 }

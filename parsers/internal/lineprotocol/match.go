@@ -24,7 +24,7 @@ var (
 
 // match claims a file with a faulty line too, so that Read can point at it.
 func match(src *source.File) source.Match {
-	var lines, plausible, telling int
+	var lines, plausible, convincing int
 	var p point
 	var cut []byte
 	_, last := src.CompleteLines()
@@ -34,8 +34,8 @@ func match(src *source.File) source.Match {
 		}
 		valid := p.decode(line, n) == nil && len(p.numbers) > 0 && !logWord.MatchString(p.measurement)
 		switch {
-		case valid && p.isTelling():
-			telling++
+		case valid && p.looksLikeResult():
+			convincing++
 			plausible++
 		case valid && !scriptWord.MatchString(p.measurement):
 			plausible++
@@ -43,18 +43,18 @@ func match(src *source.File) source.Match {
 			cut = line
 			continue
 		}
-		if lines++; lines == sampleLines || lines == telling {
+		if lines++; lines == sampleLines || lines == convincing {
 			break
 		}
 	}
 	if lines == 0 && (cut == nil || pointStart.Match(cut)) {
 		return source.SoFar
 	}
-	return source.If(lines > 0 && (plausible == lines || 2*telling >= lines))
+	return source.If(lines > 0 && (plausible == lines || 2*convincing >= lines))
 }
 
-// isTelling reports whether p has more of a result than a name and a number.
-func (p *point) isTelling() bool {
+// looksLikeResult reports whether p has more of a result than a name and a number.
+func (p *point) looksLikeResult() bool {
 	return len(p.tags) > 0 || len(p.timestamp) >= len("1000000000") || slices.ContainsFunc(p.numbers, func(n number) bool {
 		_, u := unit.Split(n.key)
 		return u != unit.Unknown || isTime(n.key)

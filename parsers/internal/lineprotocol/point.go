@@ -43,19 +43,19 @@ func isComment(line []byte) bool {
 func (p *point) decode(line []byte, n int) error {
 	line = bytes.TrimRight(line, " \t")
 	err := p.decodeStrict(line)
-	fault, ok := errors.AsType[*lp.DecodeError](err)
+	syntax, ok := errors.AsType[*lp.DecodeError](err)
 	if !ok {
 		return err
 	}
 	// One failed division should not cost the whole file. Going by the fault's
 	// column leaves a tag such as norm=inf alone.
-	from := max(bytes.LastIndexByte(line[:min(fault.Column, len(line))], '='), 0)
+	from := max(bytes.LastIndexByte(line[:min(syntax.Column, len(line))], '='), 0)
 	if rest := line[from:]; nonFinite.Match(rest) {
 		if p.decodeStrict(append(line[:from:from], nonFinite.ReplaceAll(rest, []byte("=1e999$1"))...)) == nil {
 			return nil
 		}
 	}
-	return &result.Error{Line: n, Column: fault.Column, Err: fault.Err}
+	return &result.Error{Line: n, Column: syntax.Column, Err: syntax.Err}
 }
 
 func (p *point) decodeStrict(line []byte) error {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -41,12 +41,12 @@ func NodeID(id string) (group, workload string) {
 	return "", id
 }
 
-// Namesakes numbers the benchmarks that a harness gives one name, though they
+// NameCounts numbers the benchmarks that a harness gives one name, though they
 // may measure different things.
-type Namesakes map[[2]string]int
+type NameCounts map[[2]string]int
 
 // Distinct returns the name, with "#2" and so on after its first use in a group.
-func (n Namesakes) Distinct(group, name string, out *tally.File) string {
+func (n NameCounts) Distinct(group, name string, out *builder.File) string {
 	key := [2]string{group, name}
 	if n[key]++; n[key] == 1 {
 		return name

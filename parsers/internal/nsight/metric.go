@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -23,7 +23,7 @@ func counterOf(name string) string { return metricName.FindStringSubmatch(name)[
 
 const perSecond = ".per_second"
 
-func addMetrics(metrics []series, src *source.File, w *tally.Workload, out *tally.File) {
+func addMetrics(metrics []series, src *source.File, w *builder.Workload, out *builder.File) {
 	metrics = rename(metrics, out)
 	byName := map[string]series{}
 	for _, s := range metrics {
@@ -50,7 +50,7 @@ func addMetrics(metrics []series, src *source.File, w *tally.Workload, out *tall
 
 // rename drops the prefixes. A counter that an export lists twice counts once if
 // the values agree, and else keeps the prefixes that tell them apart.
-func rename(metrics []series, out *tally.File) []series {
+func rename(metrics []series, out *builder.File) []series {
 	first, differs := map[string]series{}, map[string]bool{}
 	for _, s := range metrics {
 		counter := counterOf(s.name)
@@ -120,7 +120,7 @@ func duration(metrics []series, byName map[string]series, src *source.File) floa
 	}
 	// A fault in that file is reported when it is read for itself.
 	if frame, err := src.Beside(frameFile); err == nil {
-		if rows, err := readSeries(frame, tally.New()); err == nil {
+		if rows, err := readSeries(frame, builder.New()); err == nil {
 			return unit.Milliseconds.ToBase(mean(rows[0].values))
 		}
 	}

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
 	"github.com/benchtail/benchtail/parsers/internal/table"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -66,7 +66,7 @@ func isResult(name string) bool { return strings.EqualFold(name, frameTime) || i
 
 func match(src *source.File) source.Match {
 	switch {
-	case firstRow(src) != nil, isSummary(src) && !isRepeat(src):
+	case firstRow(src) != nil, isSummary(src) && !isRedundant(src):
 		return source.Yes
 	case bytes.HasPrefix([]byte(frameTime), src.Text):
 		return source.SoFar
@@ -75,7 +75,7 @@ func match(src *source.File) source.Match {
 	}
 }
 
-func read(src *source.File, out *tally.File) error {
+func read(src *source.File, out *builder.File) error {
 	if isSummary(src) {
 		return readSummary(src, out)
 	}
@@ -105,14 +105,14 @@ func read(src *source.File, out *tally.File) error {
 	return addMarkers(src, w, out)
 }
 
-func (s series) addTo(w *tally.Workload, p phase.Phase, m tally.Measure) {
+func (s series) addTo(w *builder.Workload, p phase.Phase, m builder.Measure) {
 	for _, v := range s.values {
 		w.Add(p, m, v)
 	}
 }
 
 // readSeries returns the rows that are a frame time or a metric.
-func readSeries(src *source.File, out *tally.File) ([]series, error) {
+func readSeries(src *source.File, out *builder.File) ([]series, error) {
 	t := firstRow(src)
 	if t == nil {
 		return nil, errors.New("the file has neither a GPU frame time nor metrics")
@@ -139,7 +139,7 @@ func readSeries(src *source.File, out *tally.File) ([]series, error) {
 	return all, nil
 }
 
-func newSeries(row table.Row, out *tally.File) (series, error) {
+func newSeries(row table.Row, out *builder.File) (series, error) {
 	s := series{name: name(row.Cells), line: row.Line}
 	for i := slices.Index(row.Cells, s.name) + 1; i < len(row.Cells); i++ {
 		switch v, err := row.Number(i); {

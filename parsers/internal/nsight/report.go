@@ -11,12 +11,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/heading"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
 	"github.com/benchtail/benchtail/parsers/internal/table"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -35,9 +35,9 @@ func isSummary(src *source.File) bool {
 	return len(src.Text) < 1<<20 && bytes.Contains(src.Text, []byte(`"run_count"`)) && src.JSON().IsObject("variant", "run_count")
 }
 
-// isRepeat reports whether src is a summary of figures that another file gives:
+// isRedundant reports whether src is a summary of figures that another file gives:
 // the exports below it, or else the rows beside it.
-func isRepeat(src *source.File) bool {
+func isRedundant(src *source.File) bool {
 	summary := isSummary(src)
 	if bytes.Contains(src.Head(), []byte(workload+"_ms")) && (summary || src.JSON() == nil) && src.Below(frameFile, exportDepth) {
 		return true
@@ -68,7 +68,7 @@ func isNote(src *source.File) bool {
 }
 
 // readSummary names its figures as the format csv does those of the rows.
-func readSummary(src *source.File, out *tally.File) error {
+func readSummary(src *source.File, out *builder.File) error {
 	// Each member that is an object is a measure. The others are settings.
 	var members map[string]jsontext.Value
 	if err := src.JSON().Decode(&members); err != nil {
@@ -88,7 +88,7 @@ func readSummary(src *source.File, out *tally.File) error {
 		h := heading.Parse(key)
 		workload, measure := h.Alone()
 		run.Workload("", workload).Set(phase.Total, out.Measure(measure, h.Unit),
-			tally.Summary{Value: float64(*stats.Median), StdDev: float64(stats.StdDev), N: runs})
+			builder.Summary{Value: float64(*stats.Median), StdDev: float64(stats.StdDev), N: runs})
 	}
 	return nil
 }

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/label"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
 	"github.com/benchtail/benchtail/parsers/internal/table"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -23,7 +23,7 @@ var sidecarStarts = []string{"event_text", "flattened_event_name", "GPU Trace Da
 func isCompanion(src *source.File) bool {
 	start := bytes.TrimLeft(src.Text, "\" \n")
 	return slices.ContainsFunc(sidecarStarts, func(s string) bool { return bytes.HasPrefix(start, []byte(s)) }) ||
-		reproInfo(src)["chip name"] != "" || isRepeat(src) || isNote(src)
+		reproInfo(src)["chip name"] != "" || isRedundant(src) || isNote(src)
 }
 
 // reproInfo returns the settings of REPRO_INFO.xls by their names in lower case.
@@ -41,7 +41,7 @@ func reproInfo(src *source.File) map[string]string {
 	return info
 }
 
-func readLabels(src *source.File, out *tally.File) (result.Labels, error) {
+func readLabels(src *source.File, out *builder.File) (result.Labels, error) {
 	file, err := src.Beside("REPRO_INFO.xls")
 	if errors.Is(err, fs.ErrNotExist) {
 		return result.Labels{}, nil
@@ -60,7 +60,7 @@ func readLabels(src *source.File, out *tally.File) (result.Labels, error) {
 }
 
 // addMarkers adds the times of the program's debug markers as phases of the frame.
-func addMarkers(src *source.File, w *tally.Workload, out *tally.File) error {
+func addMarkers(src *source.File, w *builder.Workload, out *builder.File) error {
 	file, err := src.Beside("D3DPERF_EVENTS.xls")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -83,7 +83,7 @@ func addMarkers(src *source.File, w *tally.Workload, out *tally.File) error {
 		out.Unterminated = out.Unterminated || row.Unterminated
 		s, err := newSeries(row, out)
 		if err != nil {
-			return source.Blame(file.Name, err)
+			return source.InFile(file.Name, err)
 		}
 		// Indentation nests the markers.
 		line := lines[row.Line-1]

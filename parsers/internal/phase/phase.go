@@ -49,12 +49,12 @@ type Value struct {
 	Value float64
 }
 
-// Selves returns what the direct children of each phase leave over, for the
+// SelfValues returns what the direct children of each phase leave over, for the
 // phases that have such children and no [result.SelfPhase] yet. It is 0 where
 // the children overlap and so exceed their parent.
-func Selves(values []Value) []Value {
-	// dust is the share of a parent that rounding alone can leave over.
-	const dust = 1e-12
+func SelfValues(values []Value) []Value {
+	// epsilon is the share of a parent that rounding alone can leave over.
+	const epsilon = 1e-12
 
 	children := map[string]float64{}
 	given := map[Phase]bool{}
@@ -62,7 +62,7 @@ func Selves(values []Value) []Value {
 		children[v.Parent] += v.Value
 		given[v.Phase] = true
 	}
-	var selves []Value
+	var selfValues []Value
 	for _, v := range values {
 		sum, ok := children[v.Path]
 		self := v.Child(result.SelfPhase)
@@ -70,10 +70,10 @@ func Selves(values []Value) []Value {
 			continue
 		}
 		rest := max(v.Value-sum, 0)
-		if rest < v.Value*dust {
+		if rest < v.Value*epsilon {
 			rest = 0
 		}
-		selves = append(selves, Value{self, rest})
+		selfValues = append(selfValues, Value{self, rest})
 	}
-	return selves
+	return selfValues
 }

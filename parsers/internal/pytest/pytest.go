@@ -8,12 +8,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/label"
 	"github.com/benchtail/benchtail/parsers/internal/naming"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -61,7 +61,7 @@ type stats struct {
 	Data   jsontext.Value  `json:"data"`
 }
 
-func read(src *source.File, out *tally.File) error {
+func read(src *source.File, out *builder.File) error {
 	return src.JSON().Each(isReport, func(doc *jsondoc.Document) error {
 		var r report
 		if err := doc.Decode(&r); err != nil {
@@ -74,7 +74,7 @@ func read(src *source.File, out *tally.File) error {
 				out.Warnf("%s has no times", id)
 				continue
 			}
-			run.Workload(naming.NodeID(id)).Set(phase.Total, out.Measure(result.Time, unit.Seconds), tally.Summary{
+			run.Workload(naming.NodeID(id)).Set(phase.Total, out.Measure(result.Time, unit.Seconds), builder.Summary{
 				Value: float64(*centre), StdDev: float64(b.Stats.StdDev), N: int(b.Stats.Rounds), Repetitions: b.Stats.repetitions(),
 			})
 		}
@@ -91,7 +91,7 @@ func (s *stats) repetitions() []float64 {
 	return data
 }
 
-func (r *report) labels(out *tally.File) result.Labels {
+func (r *report) labels(out *builder.File) result.Labels {
 	labels := result.Labels{
 		Toolchain: strings.TrimSpace(r.Machine.Implementation + " " + r.Machine.Version),
 		Machine:   cmp.Or(label.Machine(r.Machine.Node), r.cpu()),

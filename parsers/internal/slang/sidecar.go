@@ -7,10 +7,10 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/label"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -33,7 +33,7 @@ func isCompanion(src *source.File) bool {
 }
 
 // runLabels returns the labels of the records that carry this label.
-func runLabels(src *source.File, recordLabel string, out *tally.File) (result.Labels, error) {
+func runLabels(src *source.File, recordLabel string, out *builder.File) (result.Labels, error) {
 	if releaseLabel.MatchString(recordLabel) {
 		return releaseLabels(src, recordLabel, out)
 	}
@@ -60,7 +60,7 @@ func dailyLabels(src *source.File, recordLabel string) (result.Labels, error) {
 	return labels, nil
 }
 
-func releaseLabels(src *source.File, tag string, out *tally.File) (result.Labels, error) {
+func releaseLabels(src *source.File, tag string, out *builder.File) (result.Labels, error) {
 	var index []struct {
 		Tag  string `json:"tag"`
 		Date date   `json:"date"`
@@ -104,7 +104,7 @@ func readSidecar(open func(string) (*source.File, error), name string, is func(*
 		err = doc.Check()
 	}
 	if err != nil {
-		return source.Blame(file.Name, err)
+		return source.InFile(file.Name, err)
 	}
 	return nil
 }

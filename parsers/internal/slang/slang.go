@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
-	"github.com/benchtail/benchtail/parsers/internal/tally"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -52,8 +52,8 @@ type stats struct {
 	Samples []jsondoc.Number `json:"samples"`
 }
 
-func read(src *source.File, out *tally.File) error {
-	runs := map[string]*tally.Run{}
+func read(src *source.File, out *builder.File) error {
+	runs := map[string]*builder.Run{}
 	return src.JSON().Each(isResults, func(doc *jsondoc.Document) error {
 		var records []record
 		if err := doc.Decode(&records); err != nil {
@@ -76,7 +76,7 @@ func read(src *source.File, out *tally.File) error {
 	})
 }
 
-func (r *record) addTo(run *tally.Run, out *tally.File) {
+func (r *record) addTo(run *builder.Run, out *builder.File) {
 	name := r.Workload
 	if size := float64(r.Size); size != 0 && !math.IsNaN(size) {
 		name += "/size=" + strconv.FormatFloat(size, 'f', -1, 64)
@@ -115,8 +115,8 @@ func (r *record) addTo(run *tally.Run, out *tally.File) {
 	}
 }
 
-func (s *stats) summary() tally.Summary {
-	return tally.Summary{Value: orNaN(s.Median), StdDev: orNaN(s.StdDev), N: int(s.N), Repetitions: jsondoc.Floats(s.Samples)}
+func (s *stats) summary() builder.Summary {
+	return builder.Summary{Value: orNaN(s.Median), StdDev: orNaN(s.StdDev), N: int(s.N), Repetitions: jsondoc.Floats(s.Samples)}
 }
 
 // orNaN keeps a figure that is missing from being read as 0.

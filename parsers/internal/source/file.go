@@ -28,14 +28,14 @@ type File struct {
 func Open(fsys fs.FS, name string) (*File, error) {
 	raw, err := fs.ReadFile(fsys, name)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err // Blame names the file.
+		err = pathErr.Err // InFile names the file.
 	}
 	if err != nil {
-		return nil, Blame(name, err)
+		return nil, InFile(name, err)
 	}
 	decoded, err := text.Decode(raw)
 	if err != nil {
-		return nil, Blame(name, err)
+		return nil, InFile(name, err)
 	}
 	return &File{Name: name, Text: decoded, Raw: raw, fsys: fsys}, nil
 }
@@ -99,14 +99,14 @@ func (f *File) CompleteLines() (complete *File, next int) {
 	return &File{Name: f.Name, Text: f.Text[:end], Raw: f.Raw, fsys: f.fsys}, next
 }
 
-// Blame returns err as a fault of the named file, unless it names one already.
-func Blame(name string, err error) *result.Error {
-	fault := result.Error{Err: err}
-	if located, ok := errors.AsType[*result.Error](err); ok {
-		fault = *located
+// InFile returns err as a fault of the named file, unless it names one already.
+func InFile(name string, err error) *result.Error {
+	located := result.Error{Err: err}
+	if inner, ok := errors.AsType[*result.Error](err); ok {
+		located = *inner
 	}
-	if fault.File == "" {
-		fault.File = name
+	if located.File == "" {
+		located.File = name
 	}
-	return &fault
+	return &located
 }

@@ -1,11 +1,11 @@
 // Package source is what a format reads from, and how it presents itself.
 //
 // A format is a package that exports one [Format]. It takes decoded text from
-// a [File] and hands figures to a [tally.File], which converts, pools and
+// a [File] and hands figures to a [builder.File], which converts, pools and
 // checks them in the same way for all formats.
 package source
 
-import "github.com/benchtail/benchtail/parsers/internal/tally"
+import "github.com/benchtail/benchtail/parsers/internal/builder"
 
 // A Format recognises and reads one kind of result file.
 type Format struct {
@@ -24,7 +24,7 @@ type Format struct {
 	Companion func(*File) bool
 	// Read gives the file's figures to out. It may be called on a file that
 	// Match did not claim, since users can name the format.
-	Read func(src *File, out *tally.File) error
+	Read func(src *File, out *builder.File) error
 }
 
 // A Match is how sure a format is of a file.

@@ -43,7 +43,7 @@ type marks struct {
 func (r Row) Number(i int) (float64, error) {
 	v, unit, err := r.Quantity(i)
 	if err == nil && unit != "" {
-		return 0, r.fault(i, ErrNotNumber)
+		return 0, r.cellError(i, ErrNotNumber)
 	}
 	return v, err
 }
@@ -56,13 +56,13 @@ func (r Row) Quantity(i int) (v float64, unit string, err error) {
 	}
 	m := quantity.FindStringSubmatch(cell)
 	if m == nil {
-		return 0, "", r.fault(i, ErrNotNumber)
+		return 0, "", r.cellError(i, ErrNotNumber)
 	}
 	sign, digits, exponent, unit := strings.ReplaceAll(m[1], "−", "-"), m[2], m[3], m[4]
-	point, comma := readings(digits, exponent)
+	point, comma := possibleMarks(digits, exponent)
 	if point && comma && strings.ContainsAny(digits, ".,") {
-		if point, comma = r.table.decide(i, digits); point == comma {
-			return 0, "", r.fault(i, fmt.Errorf("could be %s or %s: write numbers with a decimal point and without grouping",
+		if point, comma = r.table.decimalMark(i, digits); point == comma {
+			return 0, "", r.cellError(i, fmt.Errorf("could be %s or %s: write numbers with a decimal point and without grouping",
 				plain(digits, '.'), plain(digits, ',')))
 		}
 	}
@@ -72,13 +72,13 @@ func (r Row) Quantity(i int) (v float64, unit string, err error) {
 	case comma:
 		digits = plain(digits, ',')
 	default:
-		return 0, "", r.fault(i, ErrNotNumber)
+		return 0, "", r.cellError(i, ErrNotNumber)
 	}
 	v, _ = strconv.ParseFloat(sign+digits+exponent, 64) // What is out of range is infinite.
 	return v, unit, nil
 }
 
-func (r Row) fault(i int, cause error) error {
+func (r Row) cellError(i int, cause error) error {
 	err := fmt.Errorf("%.40q %w", r.Cell(i), cause)
 	if 0 <= i && i < len(r.table.Header) {
 		err = fmt.Errorf("column %q: %w", r.table.Header[i], err)
@@ -86,8 +86,8 @@ func (r Row) fault(i int, cause error) error {
 	return &result.Error{Line: r.Line, Err: err}
 }
 
-// readings reports which decimal marks digits can be read with.
-func readings(digits, exponent string) (point, comma bool) {
+// possibleMarks reports which decimal marks digits can be read with.
+func possibleMarks(digits, exponent string) (point, comma bool) {
 	point, comma = withPoint.MatchString(digits), withComma.MatchString(digits)
 	if point && comma && exponent != "" { // Nobody groups a mantissa.
 		comma = strings.Contains(digits, ",")
@@ -110,10 +110,10 @@ func plain(digits string, decimal rune) string {
 	}, digits)
 }
 
-// decide returns the decimal mark of digits such as "1,234" or "1.234" in
+// decimalMark returns the decimal mark of digits such as "1,234" or "1.234" in
 // column i. It returns both or neither if the table does not tell.
-func (t *Table) decide(i int, digits string) (point, comma bool) {
-	t.survey()
+func (t *Table) decimalMark(i int, digits string) (point, comma bool) {
+	t.scanMarks()
 	own, all := t.marks[i], t.marks[len(t.marks)-1]
 	if own.point || own.comma {
 		return own.point, own.comma
@@ -134,8 +134,8 @@ func (t *Table) decide(i int, digits string) (point, comma bool) {
 	}
 }
 
-// survey finds the marks of each column, and after them those of the table.
-func (t *Table) survey() {
+// scanMarks finds the marks of each column, and after them those of the table.
+func (t *Table) scanMarks() {
 	if t.marks != nil {
 		return
 	}
@@ -149,7 +149,7 @@ func (t *Table) survey() {
 			if m == nil {
 				continue
 			}
-			point, comma := readings(m[2], m[3])
+			point, comma := possibleMarks(m[2], m[3])
 			own := &t.marks[i]
 			own.point, own.comma = own.point || point && !comma, own.comma || comma && !point
 			own.whole = own.whole || !strings.ContainsAny(m[2], ".,")

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -19,7 +19,7 @@ var (
 
 // Records returns the header and the rows of a table whose writer gives every
 // cell. Shorter rows are log lines, and are left out with a warning.
-func Records(content []byte, isHeader func(Header) bool, out *tally.File) (Header, []Row, error) {
+func Records(content []byte, isHeader func(Header) bool, out *builder.File) (Header, []Row, error) {
 	t := Find(content, isHeader)
 	if t == nil {
 		return nil, nil, result.ErrIncomplete
@@ -59,17 +59,17 @@ func (r Row) sumsUp(above []Row) bool {
 		return false
 	}
 	for i := range r.Cells {
-		v, slack, ok := r.rounded(i)
+		v, tolerance, ok := r.rounded(i)
 		if !ok {
 			continue
 		}
-		var sum, sumSlack, terms float64
+		var sum, sumTolerance, terms float64
 		for _, row := range above {
-			if term, termSlack, ok := row.rounded(i); ok { // A spreadsheet skips text too.
-				sum, sumSlack, terms = sum+term, sumSlack+termSlack, terms+1
+			if term, termTolerance, ok := row.rounded(i); ok { // A spreadsheet skips text too.
+				sum, sumTolerance, terms = sum+term, sumTolerance+termTolerance, terms+1
 			}
 		}
-		isSumOver := func(n float64) bool { return math.Abs(v-sum/n) <= slack+sumSlack/n }
+		isSumOver := func(n float64) bool { return math.Abs(v-sum/n) <= tolerance+sumTolerance/n }
 		if !isSumOver(1) && !isSumOver(max(1, terms)) {
 			return false
 		}
@@ -79,7 +79,7 @@ func (r Row) sumsUp(above []Row) bool {
 
 // rounded returns a cell's finite number, and how far rounding to the digits
 // that it shows may have moved it.
-func (r Row) rounded(i int) (v, slack float64, ok bool) {
+func (r Row) rounded(i int) (v, tolerance float64, ok bool) {
 	v, err := r.Number(i)
 	if err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
 		return 0, 0, false
@@ -97,7 +97,7 @@ func (r Row) rounded(i int) (v, slack float64, ok bool) {
 // with prefix, in any letter case, by the rest of those names. A harness writes
 // parameters as they were typed, and "1,000" can be one: so what a spreadsheet
 // may have changed is kept, with a warning.
-func (r Row) Parameters(prefix string, out *tally.File) map[string]string {
+func (r Row) Parameters(prefix string, out *builder.File) map[string]string {
 	cells := map[string]string{}
 	for i, name := range r.table.Header {
 		cell := r.Cell(i)

@@ -217,13 +217,13 @@ func (t *Table) readRows(content []byte, line int) (rest []byte, restLine int) {
 		if errors.Is(err, io.EOF) {
 			return nil, 0
 		}
-		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
+		if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
 			var stray []byte
-			for range fault.StartLine {
+			for range syntax.StartLine {
 				stray, content, ok = bytes.Cut(content, []byte("\n"))
 			}
-			t.add(Row{Line: line + fault.StartLine - 1, Cells: Split(stray, t.Separator), Unterminated: !ok})
-			return content, line + fault.StartLine
+			t.add(Row{Line: line + syntax.StartLine - 1, Cells: Split(stray, t.Separator), Unterminated: !ok})
+			return content, line + syntax.StartLine
 		}
 		n, _ := r.FieldPos(0)
 		t.add(Row{Line: line + n - 1, Cells: trim(cells), Unterminated: content[r.InputOffset()-1] != '\n'})

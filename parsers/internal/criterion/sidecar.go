@@ -75,7 +75,7 @@ func readSample(src *source.File) ([]float64, error) {
 		return nil, err
 	}
 	if len(sample.Iters) != len(sample.Times) {
-		return nil, source.Blame(file.Name, fmt.Errorf("there are %d times for %d iteration counts", len(sample.Times), len(sample.Iters)))
+		return nil, source.InFile(file.Name, fmt.Errorf("there are %d times for %d iteration counts", len(sample.Times), len(sample.Iters)))
 	}
 	for i, n := range sample.Iters {
 		sample.Times[i] /= n
@@ -91,7 +91,7 @@ func decode(file *source.File, v any) error {
 		err = result.ErrIncomplete
 	}
 	if err != nil {
-		return source.Blame(file.Name, err)
+		return source.InFile(file.Name, err)
 	}
 	return nil
 }
@@ -101,7 +101,7 @@ func decodePair(file *source.File) (pair [2][]float64, err error) {
 		err = result.ErrIncomplete
 	}
 	if err != nil {
-		return pair, source.Blame(file.Name, err)
+		return pair, source.InFile(file.Name, err)
 	}
 	return pair, nil
 }

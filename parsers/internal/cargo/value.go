@@ -9,11 +9,11 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 )
 
-// A figure is a number of some measure.
-type figure struct {
+// A value is a number of some measure.
+type value struct {
 	measure string
 	unit    unit.Unit
-	value   float64
+	number  float64
 }
 
 // Rust's harnesses ignore the locale, so a comma can only group thousands.
@@ -29,19 +29,19 @@ func parseNumber(s string) (float64, bool) {
 var micros = regexp.MustCompile(`^(?:[^\x00-\x7f]|\?)+s$`)
 
 // cost reads what one iteration took: a time, or a custom measurement.
-func cost(number, unitName string) (figure, bool) {
+func cost(number, unitName string) (value, bool) {
 	v, ok := parseNumber(number)
 	if micros.MatchString(unitName) {
 		unitName = "us"
 	}
 	measure, u := unit.Split(unitName)
-	return figure{measure, u, v}, ok
+	return value{measure, u, v}, ok
 }
 
 var rateUnit = regexp.MustCompile(`^(?:([KMGTP])(i?))?(B/s|b/s|elem/s|item/s|char/s|Hz)$`)
 
 // rates has the figure of one of each.
-var rates = map[string]figure{
+var rates = map[string]value{
 	"B/s":    {"bytes_per_second", unit.BytesPerSecond, 1},
 	"b/s":    {"bytes_per_second", unit.BytesPerSecond, 1. / 8},
 	"elem/s": {"items_per_second", unit.ItemsPerSecond, 1},
@@ -51,20 +51,20 @@ var rates = map[string]figure{
 }
 
 // rate reads a throughput such as 7.81 Kelem/s or 46.7 MiB/s.
-func rate(number, unitName string) (figure, bool) {
+func rate(number, unitName string) (value, bool) {
 	v, ok := parseNumber(number)
 	m := rateUnit.FindStringSubmatch(unitName)
 	if !ok || m == nil {
-		return figure{}, false
+		return value{}, false
 	}
-	f := rates[m[3]]
-	f.value *= v
+	val := rates[m[3]]
+	val.number *= v
 	if m[1] != "" {
 		base := 1000.
 		if m[2] != "" {
 			base = 1024
 		}
-		f.value *= math.Pow(base, float64(strings.Index("KMGTP", m[1])+1))
+		val.number *= math.Pow(base, float64(strings.Index("KMGTP", m[1])+1))
 	}
-	return f, true
+	return val, true
 }

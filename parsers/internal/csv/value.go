@@ -13,17 +13,17 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A figure is a cell that holds a result.
-type figure struct {
+// A value is a cell that holds a result.
+type value struct {
 	column            *column
 	workload, measure string
 	unit              unit.Unit
-	value             float64
+	number            float64
 }
 
-func (r *reader) findHeadline() string {
-	for _, stem := range slices.Insert(slices.Clone(headlines), 1, "") {
-		if slices.ContainsFunc(r.figures, func(c *column) bool {
+func (r *reader) findTimeStem() string {
+	for _, stem := range slices.Insert(slices.Clone(timeStems), 1, "") {
+		if slices.ContainsFunc(r.values, func(c *column) bool {
 			return c.heading.Stem == stem && (c.heading.Unit.Base == result.Seconds || !c.heading.HasUnit())
 		}) {
 			return stem
@@ -33,9 +33,9 @@ func (r *reader) findHeadline() string {
 }
 
 // read returns the figures of a row.
-func (r *reader) read(row table.Row) ([]figure, error) {
-	var figures []figure
-	for _, c := range r.figures {
+func (r *reader) read(row table.Row) ([]value, error) {
+	var values []value
+	for _, c := range r.values {
 		cell := row.Cell(c.index)
 		if cell == "" {
 			continue
@@ -47,24 +47,24 @@ func (r *reader) read(row table.Row) ([]figure, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		f, err := r.describe(c, row, written)
+		val, err := r.describe(c, row, written)
 		if err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(figures, func(g figure) bool { return g.workload == f.workload && g.measure == f.measure }); i >= 0 {
-			return nil, fmt.Errorf("the columns %q and %q both give the measure %q: remove or rename one", figures[i].column.name, c.name, f.measure)
+		if i := slices.IndexFunc(values, func(g value) bool { return g.workload == val.workload && g.measure == val.measure }); i >= 0 {
+			return nil, fmt.Errorf("the columns %q and %q both give the measure %q: remove or rename one", values[i].column.name, c.name, val.measure)
 		}
-		f.value = v
-		figures = append(figures, f)
+		val.number = v
+		values = append(values, val)
 	}
-	return figures, direct(figures, r.cell(row, betterRole))
+	return values, applyDirection(values, r.cell(row, betterRole))
 }
 
 // describe names a cell's figure. Its own unit, if any, is written.
-func (r *reader) describe(c *column, row table.Row, written string) (figure, error) {
+func (r *reader) describe(c *column, row table.Row, written string) (value, error) {
 	h, named := c.heading, r.cell(row, measureRole)
 	// A column of units or of measures is about the figures that do not speak for themselves.
-	described := c.role == valueRole || r.single[valueRole] < 0 && (len(r.figures) == 1 || !h.HasUnit() && (isTime(h.Stem) || extreme.MatchString(h.Stem)))
+	described := c.role == valueRole || r.single[valueRole] < 0 && (len(r.values) == 1 || !h.HasUnit() && (isTime(h.Stem) || extreme.MatchString(h.Stem)))
 	switch {
 	case c.role == valueRole:
 		h.Stem = ""
@@ -80,7 +80,7 @@ func (r *reader) describe(c *column, row table.Row, written string) (figure, err
 			m = heading.Parse(named)
 			r.measures[named] = m
 		}
-		if c.role != valueRole && h.Stem != r.headline && len(r.figures) > 1 {
+		if c.role != valueRole && h.Stem != r.timeStem && len(r.values) > 1 {
 			m.Stem += "_" + h.Stem
 		}
 		if h.Stem = m.Stem; !h.HasUnit() {
@@ -89,22 +89,22 @@ func (r *reader) describe(c *column, row table.Row, written string) (figure, err
 	}
 	h, err := withUnit(h, written)
 	if err != nil {
-		return figure{}, fmt.Errorf("column %q: %w", c.name, err)
+		return value{}, fmt.Errorf("column %q: %w", c.name, err)
 	}
 	if !h.HasUnit() && isTime(h.Stem) {
-		return figure{}, fmt.Errorf("%q has no unit: name it as in %s_ms or \"%[2]s (s)\", or add a column named unit", cmp.Or(named, c.name), h.Stem)
+		return value{}, fmt.Errorf("%q has no unit: name it as in %s_ms or \"%[2]s (s)\", or add a column named unit", cmp.Or(named, c.name), h.Stem)
 	}
-	if named == "" && h.Stem == r.headline && h.Unit.Base == result.Seconds {
+	if named == "" && h.Stem == r.timeStem && h.Unit.Base == result.Seconds {
 		h.Stem = result.Time
 	}
-	f := figure{column: c, workload: r.cell(row, workloadRole), measure: h.Measure(), unit: h.Unit}
-	if f.workload == "" {
+	val := value{column: c, workload: r.cell(row, workloadRole), measure: h.Measure(), unit: h.Unit}
+	if val.workload == "" {
 		if named == "" {
 			h.Stem = cmp.Or(c.heading.Stem, h.Stem)
 		}
-		f.workload, f.measure = h.Alone()
+		val.workload, val.measure = h.Alone()
 	}
-	return f, nil
+	return val, nil
 }
 
 // withUnit applies a unit that is written apart from the heading.
@@ -127,10 +127,10 @@ func withUnit(h heading.Heading, written string) (heading.Heading, error) {
 	return h, nil
 }
 
-// direct applies a cell of the column better.
-func direct(figures []figure, cell string) error {
+// applyDirection applies a cell of the column better.
+func applyDirection(values []value, cell string) error {
 	word, _, _ := strings.Cut(heading.Key(cell), "_") // As in "lower is better".
-	if cell != "" && !unit.Direct(word, figures, func(f *figure) *unit.Unit { return &f.unit }) {
+	if cell != "" && !unit.ApplyDirection(word, values, func(val *value) *unit.Unit { return &val.unit }) {
 		return fmt.Errorf("better is %.40q, and must be lower, higher or neither", cell)
 	}
 	return nil

@@ -1,11 +1,11 @@
-// Package tally gathers a format's figures into a [result.File], and is the
+// Package builder gathers a format's figures into a [result.File], and is the
 // one place that keeps that type's promises: base units, finite values, clean
 // and unique keys, and one unit and direction for each measure.
 //
 // A format declares each [Measure], finds its [Run] and [Workload], and adds
 // figures as the file gives them. The first fault is kept and returned by
 // [File.Finish], so these calls return no errors.
-package tally
+package builder
 
 import (
 	"cmp"
@@ -39,20 +39,20 @@ type File struct {
 	runs     []*Run
 	byLabels map[result.Labels]*Run
 	measures map[string]*measure
-	places   map[phase.Phase]*place
-	total    *place
+	phases   map[phase.Phase]*cleanPhase
+	total    *cleanPhase
 	warnings []string
 	warned   map[string]bool
-	fault    error
+	err      error
 }
 
 // New returns an empty File.
 func New() *File {
-	total := &place{phase.Total, phase.Total.Path}
+	total := &cleanPhase{phase.Total, phase.Total.Path}
 	return &File{
 		byLabels: map[result.Labels]*Run{},
 		measures: map[string]*measure{},
-		places:   map[phase.Phase]*place{phase.Total: total},
+		phases:   map[phase.Phase]*cleanPhase{phase.Total: total},
 		total:    total,
 		warned:   map[string]bool{},
 	}
@@ -80,8 +80,8 @@ func (f *File) WarnOfFailuref(format string, args ...any) {
 }
 
 func (f *File) failf(format string, args ...any) {
-	if f.fault == nil {
-		f.fault = f.Locate(fmt.Errorf(format, args...))
+	if f.err == nil {
+		f.err = f.Locate(fmt.Errorf(format, args...))
 	}
 }
 
@@ -91,7 +91,7 @@ func (f *File) Locate(err error) error {
 	if _, ok := errors.AsType[*result.Error](err); !ok {
 		err = &result.Error{Line: f.Line, Err: err}
 	}
-	return cmp.Or(f.fault, err)
+	return cmp.Or(f.err, err)
 }
 
 // Empty reports whether no workload has been named so far.
@@ -130,7 +130,7 @@ func (f *File) Measure(name string, u unit.Unit) Measure {
 	case name == "":
 		f.failf("a measure has no name")
 	case m.written != name:
-		f.collide(m.written, name)
+		f.failCollision(m.written, name)
 	case m.base != u.Base:
 		f.failf("measure %q is in both %s and %s: give one another name", name, m.base, u.Base)
 	case u.Better != result.UnknownDirection && u.Better != m.better:
@@ -145,24 +145,24 @@ func (m Measure) Same(other Measure) bool { return m.measure == other.measure }
 // SetBetter overrides the direction, for figures added earlier too.
 func (m Measure) SetBetter(d result.Direction) { m.better = d }
 
-// A place is a phase with clean names. Tracks share it, which keeps them small.
-type place struct {
+// A cleanPhase is a phase with clean names. Tracks share it, which keeps them small.
+type cleanPhase struct {
 	phase.Phase
 	written string // the path before cleaning
 }
 
-func (f *File) place(p phase.Phase) *place {
+func (f *File) cleanPhase(p phase.Phase) *cleanPhase {
 	if p.Path == result.TotalPhase && p.Parent == "" {
 		return f.total // The same as below, but sooner.
 	}
 	cleaned := phase.Phase{Path: clean(p.Path), Parent: clean(p.Parent)}
-	at := f.places[cleaned]
+	at := f.phases[cleaned]
 	if at == nil {
-		at = &place{cleaned, p.Path}
-		f.places[cleaned] = at
+		at = &cleanPhase{cleaned, p.Path}
+		f.phases[cleaned] = at
 	}
 	if at.written != p.Path {
-		f.collide(at.written, p.Path)
+		f.failCollision(at.written, p.Path)
 	}
 	return at
 }
@@ -172,13 +172,13 @@ func (f *File) Run(labels result.Labels) *Run {
 	if r := f.byLabels[labels]; r != nil {
 		return r
 	}
-	tidied := tidy(labels)
-	r := f.byLabels[tidied]
+	cleaned := cleanLabels(labels)
+	r := f.byLabels[cleaned]
 	if r == nil {
-		r = &Run{Labels: tidied, file: f, groups: map[string]*group{}}
+		r = &Run{Labels: cleaned, file: f, groups: map[string]*group{}}
 		f.runs = append(f.runs, r)
 	}
-	f.byLabels[labels], f.byLabels[tidied] = r, r
+	f.byLabels[labels], f.byLabels[cleaned] = r, r
 	return r
 }
 
@@ -194,8 +194,8 @@ func (f *File) Finish(format string) (*result.File, error) {
 			file.Runs = append(file.Runs, result.Run{Labels: r.Labels, Samples: samples})
 		}
 	}
-	if f.fault != nil {
-		return nil, f.fault
+	if f.err != nil {
+		return nil, f.err
 	}
 	if len(file.Runs) == 0 {
 		return nil, errors.New(strings.Join(append([]string{"the file holds no results"}, f.warnings[:min(3, len(f.warnings))]...), "; "))

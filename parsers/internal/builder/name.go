@@ -1,4 +1,4 @@
-package tally
+package builder
 
 import (
 	"regexp"
@@ -11,8 +11,8 @@ import (
 
 var startsWithParameter = regexp.MustCompile(`^/\w+=`)
 
-// nameless reports whether a workload has no name before its parameters.
-func nameless(name string) bool {
+// isUnnamed reports whether a workload has no name before its parameters.
+func isUnnamed(name string) bool {
 	return name == "" || name[0] == '/' && startsWithParameter.MatchString(name)
 }
 
@@ -40,16 +40,16 @@ func cleanRune(r rune) rune {
 	}
 }
 
-// tidy cleans the labels that harnesses put together from free text.
-func tidy(l result.Labels) result.Labels {
+// cleanLabels cleans the labels that harnesses put together from free text.
+func cleanLabels(l result.Labels) result.Labels {
 	for _, v := range []*string{&l.Toolchain, &l.Machine} {
 		*v = strings.Join(strings.Fields(clean(*v)), " ")
 	}
 	return l
 }
 
-// collide refuses two names that only cleaning made equal: pooling them would
+// failCollision refuses two names that only cleaning made equal: pooling them would
 // mix two benchmarks.
-func (f *File) collide(a, b string) {
+func (f *File) failCollision(a, b string) {
 	f.failf("%q and %q would both be labelled %q: rename one", a, b, clean(a))
 }

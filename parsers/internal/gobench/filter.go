@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/benchtail/benchtail/parsers/internal/tally"
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 )
 
@@ -21,9 +21,9 @@ var strayNumbers = regexp.MustCompile(`(?:^\s*\d+\s|\d+\t)\s*[-+]?[\d.]+ \S+/\S+
 // failure is go test's own word for one, unlike a benchmark's "FAILED to connect".
 var failure = regexp.MustCompile(`^(?:--- )?FAIL\b`)
 
-// margin returns what stands before both "goos:" and "goarch:". Tools such as
+// logPrefix returns what stands before both "goos:" and "goarch:". Tools such as
 // Docker Compose put the same text before every line.
-func margin(text []byte) []byte {
+func logPrefix(text []byte) []byte {
 	i := bytes.Index(text, []byte("goos: "))
 	if i < 0 {
 		return nil
@@ -35,9 +35,9 @@ func margin(text []byte) []byte {
 	return left
 }
 
-// A sifter keeps of go test's output what benchfmt should see.
-type sifter struct {
-	out  *tally.File
+// A lineFilter keeps of go test's output what benchfmt should see.
+type lineFilter struct {
+	out  *builder.File
 	kept []keptLine
 	// waiting is a name whose numbers are still to come, since waitingLine.
 	waiting     []byte
@@ -49,19 +49,19 @@ type sifter struct {
 	running bool
 }
 
-// sift returns the results, keys and Unit lines of content, with the results
+// filterLines returns the results, keys and Unit lines of content, with the results
 // that log output tore apart put together again. It also reports whether go
 // test said that it failed.
-func sift(content []byte, out *tally.File) (kept []keptLine, failed bool) {
+func filterLines(content []byte, out *builder.File) (kept []keptLine, failed bool) {
 	// The second bound is for a log of mostly short lines.
 	room := min(bytes.Count(content, []byte("\n"))+1, len(content)/len("BenchmarkA 1000000 1000 ns/op"))
-	s := sifter{out: out, kept: make([]keptLine, 0, room)}
-	left := margin(content)
+	s := lineFilter{out: out, kept: make([]keptLine, 0, room)}
+	left := logPrefix(content)
 	for n, line := range text.Lines(content) {
 		out.Line = n
 		s.line(trimLog(bytes.TrimPrefix(line, left)))
 	}
-	s.giveUp()
+	s.stopWaiting()
 	if out.Line, out.CutShort = 0, s.running; s.running {
 		out.Warnf("go test has not finished its last package: it is still running, or was killed")
 	}
@@ -69,7 +69,7 @@ func sift(content []byte, out *tally.File) (kept []keptLine, failed bool) {
 }
 
 // keep drops a line at which benchfmt would stop and lose the rest.
-func (s *sifter) keep(line []byte) {
+func (s *lineFilter) keep(line []byte) {
 	if len(line) >= maxLine {
 		s.out.Warnf("left out a line of 64 KiB or more")
 		return
@@ -77,10 +77,10 @@ func (s *sifter) keep(line []byte) {
 	s.kept = append(s.kept, keptLine{s.out.Line, line})
 }
 
-func (s *sifter) line(line []byte) {
+func (s *lineFilter) line(line []byte) {
 	name, rest := cutName(line)
 	if startsWithNumbers(rest) {
-		s.giveUp()
+		s.stopWaiting()
 		s.keep(line)
 		return
 	}
@@ -93,11 +93,11 @@ func (s *sifter) line(line []byte) {
 	case name != nil && len(bytes.TrimLeft(rest, " ")) == 0:
 		// go test -v announces a benchmark, and names it again with its result.
 	case name != nil && (bytes.Contains(rest, []byte("\t")) || s.waiting == nil && len(name) > len(prefix)):
-		s.giveUp()
+		s.stopWaiting()
 		s.waiting, s.waitingLine, s.waitingAt = name, s.out.Line, len(s.kept)
 		s.join(skipBlanks(rest))
 	case bytes.HasPrefix(line, []byte("FAIL")) || bytes.HasPrefix(line, []byte("--- FAIL")):
-		s.giveUp()
+		s.stopWaiting()
 		s.failed = true
 		s.out.Failed = s.out.Failed || failure.Match(line)
 		if len(line) > len("FAIL") {
@@ -108,7 +108,7 @@ func (s *sifter) line(line []byte) {
 	case bytes.HasPrefix(line, []byte("Unit ")) && bytes.Contains(line, []byte("=")):
 		s.keep(line)
 	default:
-		s.giveUp()
+		s.stopWaiting()
 		if !s.keepKey(line) && looksLikeResult(line) {
 			s.out.Warnf("left out what looks like a result: %.80q", line)
 		}
@@ -123,7 +123,7 @@ func looksLikeResult(line []byte) bool {
 	return bytes.Contains(line, []byte(" ns/op")) && (bytes.Contains(line, []byte(prefix)) || strayNumbers.Match(line))
 }
 
-func (s *sifter) keepKey(line []byte) bool {
+func (s *lineFilter) keepKey(line []byte) bool {
 	key, value := cutKey(line)
 	if key != nil {
 		s.keep(fmt.Appendf(nil, "%s: %s", key, value))
@@ -133,7 +133,7 @@ func (s *sifter) keepKey(line []byte) bool {
 
 // join keeps the waiting benchmark's result, if line ends in it. Keys in between
 // were then its own output. If the result never comes, they head the next run.
-func (s *sifter) join(line []byte) {
+func (s *lineFilter) join(line []byte) {
 	numbers := strayNumbers.Find(line)
 	if numbers == nil {
 		s.keepKey(line)
@@ -144,7 +144,7 @@ func (s *sifter) join(line []byte) {
 	s.waiting = nil
 }
 
-func (s *sifter) giveUp() {
+func (s *lineFilter) stopWaiting() {
 	if s.waiting == nil {
 		return
 	}

@@ -1,4 +1,4 @@
-package tally
+package builder
 
 import (
 	"math"
@@ -21,12 +21,12 @@ func (r *Run) samples() []result.Sample {
 		samples = slices.Grow(samples, len(w.tracks))[:start+len(w.tracks)]
 		for i := range w.tracks {
 			t, s := &w.tracks[i], &samples[start+i]
-			w.label(s, t.measure, t.place.Phase)
+			w.label(s, t.measure, t.cleanPhase.Phase)
 			t.summarise(s)
 			nested = nested || s.ParentPhase != ""
 		}
 		if nested {
-			samples = append(samples, w.selves(samples[start:])...)
+			samples = append(samples, w.selfValues(samples[start:])...)
 		}
 	}
 	return samples
@@ -38,27 +38,27 @@ func (w *Workload) label(s *result.Sample, m *measure, p phase.Phase) {
 	s.Measure, s.Unit, s.Better = m.name, m.base, m.better
 }
 
-// selves returns the self phases that follow from the samples of w's tracks.
-func (w *Workload) selves(samples []result.Sample) []result.Sample {
+// selfValues returns the self phases that follow from the samples of w's tracks.
+func (w *Workload) selfValues(samples []result.Sample) []result.Sample {
 	var measures []*measure
 	values := map[*measure][]phase.Value{}
 	for i, t := range w.tracks {
 		if values[t.measure] == nil && addsUp(t.measure.base) {
 			measures = append(measures, t.measure)
 		}
-		values[t.measure] = append(values[t.measure], phase.Value{Phase: t.place.Phase, Value: samples[i].Value})
+		values[t.measure] = append(values[t.measure], phase.Value{Phase: t.cleanPhase.Phase, Value: samples[i].Value})
 	}
-	var selves []result.Sample
+	var selfValues []result.Sample
 	for _, m := range measures {
-		for _, v := range phase.Selves(values[m]) {
+		for _, v := range phase.SelfValues(values[m]) {
 			if finite(v.Value) {
 				s := result.Sample{Value: v.Value}
 				w.label(&s, m, v.Phase)
-				selves = append(selves, s)
+				selfValues = append(selfValues, s)
 			}
 		}
 	}
-	return selves
+	return selfValues
 }
 
 // addsUp reports whether the values of phases sum to that of their parent.

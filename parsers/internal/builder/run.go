@@ -1,4 +1,4 @@
-package tally
+package builder
 
 import (
 	"math"
@@ -40,8 +40,8 @@ const (
 )
 
 type trackKey struct {
-	measure *measure
-	place   *place
+	measure    *measure
+	cleanPhase *cleanPhase
 }
 
 // A track has its figures in base units.
@@ -64,12 +64,12 @@ func (r *Run) Workload(group, name string) *Workload {
 		r.workloads = append(r.workloads, w)
 	}
 	switch {
-	case nameless(cleaned):
+	case isUnnamed(cleaned):
 		r.file.failf("a benchmark has no name")
 	case w.group != g:
-		r.file.collide(w.group.written, group)
+		r.file.failCollision(w.group.written, group)
 	case w.written != name:
-		r.file.collide(w.written, name)
+		r.file.failCollision(w.written, name)
 	}
 	return w
 }
@@ -94,7 +94,7 @@ func (w *Workload) Add(p phase.Phase, m Measure, value float64) {
 		w.warnNotFinite(p, m)
 		return
 	}
-	at := w.group.file.place(p)
+	at := w.group.file.cleanPhase(p)
 	switch t := w.find(m.measure, at); {
 	case t == nil:
 		w.start(m.measure, at).first = value
@@ -126,7 +126,7 @@ func (w *Workload) Set(p phase.Phase, m Measure, s Summary) {
 		w.warnNotFinite(p, m)
 		return
 	}
-	at := w.group.file.place(p)
+	at := w.group.file.cleanPhase(p)
 	if t := w.find(m.measure, at); t != nil {
 		w.failTwice(t)
 		return
@@ -143,7 +143,7 @@ func (w *Workload) Set(p phase.Phase, m Measure, s Summary) {
 	}
 }
 
-func (w *Workload) start(m *measure, at *place) *track {
+func (w *Workload) start(m *measure, at *cleanPhase) *track {
 	file := w.group.file
 	if at.written == "" {
 		file.failf("%s: a phase has no name", w.name)
@@ -161,9 +161,9 @@ func (w *Workload) start(m *measure, at *place) *track {
 	return &w.tracks[len(w.tracks)-1]
 }
 
-func (w *Workload) find(m *measure, at *place) *track {
+func (w *Workload) find(m *measure, at *cleanPhase) *track {
 	for i := range min(len(w.tracks), fewTracks) {
-		if t := &w.tracks[i]; t.measure == m && t.place == at {
+		if t := &w.tracks[i]; t.measure == m && t.cleanPhase == at {
 			return t
 		}
 	}
@@ -180,7 +180,7 @@ func (w *Workload) warnNotFinite(p phase.Phase, m Measure) {
 }
 
 func (w *Workload) failTwice(t *track) {
-	w.group.file.failf("%s is given twice, and not as repetitions", w.describe(t.measure, t.place.Phase))
+	w.group.file.failf("%s is given twice, and not as repetitions", w.describe(t.measure, t.cleanPhase.Phase))
 }
 
 func (w *Workload) describe(m *measure, p phase.Phase) string {
