@@ -6,7 +6,6 @@
 package parsers
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -82,30 +81,36 @@ func Formats() []string {
 // Every error is a [*result.Error]. Its cause is [result.ErrIncomplete] if
 // the file may only need more time. Parse is safe for concurrent use.
 func Parse(fsys fs.FS, name, format string) (*result.File, error) {
-	file, err := parse(fsys, name, format)
+	src, err := source.Open(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	file, err := parse(src, format, builder.New())
 	if err != nil {
 		return nil, source.InFile(name, err)
 	}
 	return file, nil
 }
 
-func parse(fsys fs.FS, name, formatName string) (*result.File, error) {
-	src, err := source.Open(fsys, name)
-	if err != nil {
-		return nil, err
-	}
+func parse(src *source.File, formatName string, out *builder.File) (*result.File, error) {
 	format, err := choose(src, formatName)
 	if err != nil {
 		return nil, err
 	}
 	if format.Lines && src.Unterminated() {
-		return readUnterminated(format, src)
+		return readUnterminated(format, src, out)
 	}
-	return read(format, src, builder.New())
+	return read(format, src, out)
 }
 
+// errSkipped ends a pass that has skipped lines. Its results are not used, since
+// a bad line can affect how others are read, such as a table's decimal mark.
+var errSkipped = errors.New("some lines were skipped")
+
 func read(format source.Format, src *source.File, out *builder.File) (*result.File, error) {
-	if err := format.Read(src, out); err != nil {
+	if err := format.Read(src, out); len(out.Skipped) > 0 {
+		return nil, errSkipped
+	} else if err != nil {
 		return nil, out.Locate(err)
 	}
 	file, err := out.Finish(format.Name)
@@ -124,8 +129,8 @@ func read(format source.Format, src *source.File, out *builder.File) (*result.Fi
 
 // readUnterminated reads a file whose last line may be half written, so that a
 // bad in that line does not cost the lines before it.
-func readUnterminated(format source.Format, src *source.File) (*result.File, error) {
-	file, err := read(format, src, builder.New())
+func readUnterminated(format source.Format, src *source.File, out *builder.File) (*result.File, error) {
+	file, err := read(format, src, out)
 	if err == nil {
 		file.Unterminated = true
 		return file, nil
@@ -136,7 +141,7 @@ func readUnterminated(format source.Format, src *source.File) (*result.File, err
 		return nil, bad
 	}
 
-	out := builder.New()
+	out = builder.New()
 	out.Warnf("line %d has no line break and was left out: %v", lastLine, bad.Err)
 	file, err = read(format, complete, out)
 	if err != nil {
@@ -145,23 +150,6 @@ func readUnterminated(format source.Format, src *source.File) (*result.File, err
 	}
 	file.Unterminated = true
 	return file, nil
-}
-
-// LeaveOut returns a file's content without the line at which [Parse] found a
-// bad, so that its other lines can be read. They keep their numbers. After an
-// onward fault it leaves out the rest too. It returns false if the fault is in
-// no complete line.
-func LeaveOut(content []byte, bad *result.Error) ([]byte, bool) {
-	decoded, err := text.Decode(content)
-	lines := bytes.Split(decoded, []byte("\n"))
-	if err != nil || bad.Line < 1 || bad.Line >= len(lines) {
-		return nil, false
-	}
-	if lines[bad.Line-1] = nil; bad.Onward {
-		lines = lines[:bad.Line]
-	}
-	rest, err := text.EncodeLike(content, bytes.Join(lines, []byte("\n")))
-	return rest, err == nil
 }
 
 func unknownFormat(detail string) error {

@@ -35,6 +35,10 @@ type File struct {
 	Unterminated bool
 	// Preamble and Header are decoded text, and the second does not repeat the first.
 	Preamble, Header []byte
+	// MaySkip, if set, lets reading go on after the errors that it accepts, which
+	// are collected in Skipped. See [File.EndLine].
+	MaySkip func(*result.Error) bool
+	Skipped []*result.Error
 
 	runs     []*Run
 	byLabels map[result.Labels]*Run
@@ -44,6 +48,7 @@ type File struct {
 	warnings []string
 	warned   map[string]bool
 	err      error
+	undo     []func() // takes back what the current line has declared
 }
 
 // New returns an empty File.
@@ -124,8 +129,12 @@ func (f *File) Measure(name string, u unit.Unit) Measure {
 	if m == nil {
 		m = &measure{name: cleaned, written: name, base: u.Base}
 		f.measures[m.name] = m
+		f.OnSkip(func() { delete(f.measures, cleaned) })
 	}
-	m.better = cmp.Or(m.better, u.Better)
+	if m.better == result.UnknownDirection && u.Better != result.UnknownDirection {
+		m.better = u.Better
+		f.OnSkip(func() { f.measures[cleaned].better = result.UnknownDirection })
+	}
 	switch {
 	case name == "":
 		f.failf("a measure has no name")
@@ -160,6 +169,7 @@ func (f *File) cleanPhase(p phase.Phase) *cleanPhase {
 	if at == nil {
 		at = &cleanPhase{cleaned, p.Path}
 		f.phases[cleaned] = at
+		f.OnSkip(func() { delete(f.phases, cleaned) })
 	}
 	if at.written != p.Path {
 		f.failCollision(at.written, p.Path)

@@ -62,6 +62,12 @@ func (r *Run) Workload(group, name string) *Workload {
 		w = &Workload{group: g, name: cleaned, written: name}
 		g.byName[cleaned] = w
 		r.workloads = append(r.workloads, w)
+		if r.file.MaySkip != nil {
+			r.file.OnSkip(func() {
+				delete(g.byName, cleaned)
+				r.workloads = r.workloads[:len(r.workloads)-1]
+			})
+		}
 	}
 	switch {
 	case isUnnamed(cleaned):
@@ -157,6 +163,12 @@ func (w *Workload) start(m *measure, at *cleanPhase) *track {
 			w.index = map[trackKey]int{}
 		}
 		w.index[trackKey{m, at}] = len(w.tracks) - 1
+	}
+	if file.MaySkip != nil {
+		file.OnSkip(func() {
+			delete(w.index, trackKey{m, at})
+			w.tracks = w.tracks[:len(w.tracks)-1]
+		})
 	}
 	return &w.tracks[len(w.tracks)-1]
 }

@@ -61,11 +61,13 @@ func read(src *source.File, out *builder.File) error {
 	_, last := src.CompleteLines()
 	for n, line := range records(src.Text) {
 		out.Line, r.cut = n, n+strings.Count(line, "\n") == last
-		if err := r.line(line); err != nil {
+		if err := out.EndLine(r.line(line)); err != nil {
 			return err
 		}
 	}
-	r.rows.addTo(out)
+	if err := r.rows.addTo(out); err != nil {
+		return err
+	}
 	out.Line = 0
 	r.warnIgnored()
 

@@ -44,7 +44,7 @@ func (r *reader) add(target, name string, entry row) {
 	r.rows.byTrack[t] = append(r.rows.byTrack[t], entry)
 }
 
-func (rs *rows) addTo(out *builder.File) {
+func (rs *rows) addTo(out *builder.File) error {
 	run := out.Run(result.Labels{})
 	groups, builds := map[benchmark]string{}, map[benchmark]int{}
 	for _, t := range rs.order {
@@ -67,16 +67,23 @@ func (rs *rows) addTo(out *builder.File) {
 			groups[t.benchmark] = group
 		}
 
-		w := run.Workload(group, t.name)
-		if r := rows[0]; len(rows) == 1 {
-			w.Set(phase.Total, out.Measure(r.measure, r.unit), builder.Summary{Value: r.number, Repetitions: r.repetitions})
-			continue
+		t.addRows(run.Workload(group, t.name), rows, out)
+		if err := out.EndLine(nil); err != nil {
+			return err
 		}
-		if t.build == "" {
-			out.Warnf("%s is there %d times and was pooled: if these are different targets, keep cargo's Running lines with 2>&1", t.name, len(rows))
-		}
-		for _, r := range rows {
-			w.Add(phase.Total, out.Measure(r.measure, r.unit), r.number)
-		}
+	}
+	return nil
+}
+
+func (t track) addRows(w *builder.Workload, rows []row, out *builder.File) {
+	if r := rows[0]; len(rows) == 1 {
+		w.Set(phase.Total, out.Measure(r.measure, r.unit), builder.Summary{Value: r.number, Repetitions: r.repetitions})
+		return
+	}
+	if t.build == "" {
+		out.Warnf("%s is there %d times and was pooled: if these are different targets, keep cargo's Running lines with 2>&1", t.name, len(rows))
+	}
+	for _, r := range rows {
+		w.Add(phase.Total, out.Measure(r.measure, r.unit), r.number)
 	}
 }

@@ -84,6 +84,9 @@ func readConsole(src *source.File, out *builder.File) error {
 			c.below = append(c.below, line)
 			c.readLine(line)
 		}
+		if err := out.EndLine(nil); err != nil {
+			return err
+		}
 	}
 	out.Line = 0
 	if !finished && out.Empty() {

@@ -138,10 +138,14 @@ func read(src *source.File, out *builder.File) error {
 		return errors.New("the row has too few cells")
 	}
 	out.Line = t.Line
-	r, err := newReader(src.Text, t, out)
+	r := newReader(src.Text, t, out)
+	err := r.inferColumns(rows)
 	for i := 0; err == nil && i < len(rows); i++ {
 		out.Line = rows[i].Line
-		err = r.add(rows[i])
+		known := len(out.Skipped)
+		if err = rows[i].End(r.add(rows[i]), out); len(out.Skipped) > known {
+			err = r.forget(rows[i])
+		}
 	}
 	// What the only row seems to lack may be yet to be written.
 	if err == nil && out.Empty() || err != nil && len(rows) == 1 && rows[0].Unterminated {

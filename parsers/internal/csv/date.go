@@ -33,8 +33,8 @@ var layouts = func() []string {
 
 // dates reads one column's times.
 type dates struct {
-	// dayFirst and monthFirst say what the column's dates such as 31/01/2026 show.
-	dayFirst, monthFirst bool
+	// dayFirst and monthFirst count the dates that can only be read that way, such as 31/01/2026.
+	dayFirst, monthFirst int
 	// Most rows have the time of the row before.
 	last     string
 	lastTime time.Time
@@ -43,12 +43,23 @@ type dates struct {
 func newDates(rows []table.Row, column int) *dates {
 	var d dates
 	for _, row := range rows {
-		if m := yearLast.FindStringSubmatch(row.Cell(column)); m != nil {
-			d.dayFirst = d.dayFirst || number(m[1]) > 12 || m[2] == "." // Dots are never written month first.
-			d.monthFirst = d.monthFirst || number(m[3]) > 12
-		}
+		d.count(row.Cell(column), 1)
 	}
 	return &d
+}
+
+// count adds n to the count of the order that a cell shows, if it shows one.
+func (d *dates) count(cell string, n int) {
+	m := yearLast.FindStringSubmatch(cell)
+	if m == nil {
+		return
+	}
+	if number(m[1]) > 12 || m[2] == "." { // Dots are never written month first.
+		d.dayFirst += n
+	}
+	if number(m[3]) > 12 {
+		d.monthFirst += n
+	}
 }
 
 // number returns digits that a pattern has checked.
@@ -76,10 +87,10 @@ func (d *dates) parse(cell string) (time.Time, error) {
 	s := cell
 	if m := yearLast.FindStringSubmatch(cell); m != nil {
 		day, month, year := m[1], m[3], m[4]
-		if len(year) == 2 || d.dayFirst == d.monthFirst && number(day) != number(month) {
+		if len(year) == 2 || (d.dayFirst > 0) == (d.monthFirst > 0) && number(day) != number(month) {
 			return time.Time{}, fmt.Errorf("the date %q is ambiguous: write the year first, as in 2026-01-31", cell)
 		}
-		if d.monthFirst {
+		if d.monthFirst > 0 {
 			day, month = month, day
 		}
 		s = year + "-" + month + "-" + day + m[5]

@@ -47,34 +47,55 @@ type reader struct {
 	sizes map[sizeKey]string
 }
 
-func newReader(content []byte, t *table.Table, out *builder.File) (*reader, error) {
-	units, rows := cutUnits(t.Header, slices.DeleteFunc(slices.Clone(t.Rows()), isLogLine))
-	l, err := newLayout(t.Header, units, rows)
-	if err != nil {
-		return nil, err
-	}
-	r := &reader{
-		layout: l, out: out, header: t.Header, units: units, runs: history.New(out), notes: newNotes(content, t),
+func newReader(content []byte, t *table.Table, out *builder.File) *reader {
+	return &reader{
+		out: out, header: t.Header, runs: history.New(out), notes: newNotes(content, t),
 		measures: map[string]heading.Heading{}, sizes: map[sizeKey]string{},
-		dates: newDates(rows, l.single[dateRole]), commitDates: newDates(rows, l.single[commitDateRole]),
-		parameters: l.with(parameterRole), values: append(l.with(valueRole), l.with(numberRole)...),
 	}
+}
+
+// inferColumns decides from the header and the rows what each column means.
+func (r *reader) inferColumns(rows []table.Row) error {
+	r.units, rows = cutUnits(r.header, slices.DeleteFunc(slices.Clone(rows), isLogLine))
+	l, err := newLayout(r.header, r.units, rows)
+	if err != nil {
+		return err
+	}
+	r.layout, r.parameters, r.values = l, l.with(parameterRole), append(l.with(valueRole), l.with(numberRole)...)
+	r.dates, r.commitDates = newDates(rows, l.single[dateRole]), newDates(rows, l.single[commitDateRole])
 	if len(r.values) == 0 {
-		return nil, errors.New("no column holds results: name one value, or give it a unit, as in time_ms")
+		return errors.New("no column holds results: name one value, or give it a unit, as in time_ms")
 	}
 	slices.SortFunc(r.parameters, func(a, b *column) int { return strings.Compare(a.key, b.key) })
 	for _, c := range r.parameters {
 		if c.guessed {
-			out.Warnf("the column %q is taken for a parameter: call it param_%[2]s to say so, or give it a unit, as in %[2]s_count, if it is a result", c.name, c.key)
+			r.out.Warnf("the column %q is taken for a parameter: call it param_%[2]s to say so, or give it a unit, as in %[2]s_count, if it is a result", c.name, c.key)
 		}
 	}
 	for _, c := range l.unnamed {
 		if !l.numbersRows(c) {
-			out.Warnf("left out column %d, which has no heading: give it one if it holds results or tells rows apart", c.index+1)
+			r.out.Warnf("left out column %d, which has no heading: give it one if it holds results or tells rows apart", c.index+1)
 		}
 	}
 	r.timeStem = r.findTimeStem()
-	return r, nil
+	return nil
+}
+
+// forget takes a skipped row out of what was inferred from all rows, so that it
+// cannot make the rows below it look bad. The first row decides the role of some
+// columns, so without it they are inferred again.
+func (r *reader) forget(row table.Row) error {
+	switch {
+	case isLogLine(row) || len(r.rows) == 0:
+	case row.Line != r.rows[0].Line:
+		r.dates.count(r.cell(row, dateRole), -1)
+		r.commitDates.count(r.cell(row, commitDateRole), -1)
+	case r.units.Cells != nil:
+		return r.inferColumns(append([]table.Row{r.units}, r.rows[1:]...))
+	default:
+		return r.inferColumns(r.rows[1:])
+	}
+	return nil
 }
 
 func (r *reader) cell(row table.Row, of role) string { return row.Cell(r.single[of]) }

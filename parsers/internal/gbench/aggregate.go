@@ -17,7 +17,7 @@ var standardAggregates = []string{"mean", "median", "stddev", "cv"}
 const manyRepetitions = 1000
 
 // addAggregates adds the benchmarks whose repetitions the report leaves out.
-func (r *report) addAggregates(aggregates []*row, run *builder.Run, out *builder.File) {
+func (r *report) addAggregates(aggregates []*row, run *builder.Run, out *builder.File) error {
 	hasRepetitions := map[string]bool{}
 	for _, row := range r.Rows {
 		if !row.isAggregate {
@@ -51,7 +51,11 @@ func (r *report) addAggregates(aggregates []*row, run *builder.Run, out *builder
 				N: cmp.Or(row.repetitions, 2),
 			})
 		}
+		if err := out.EndLine(nil); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 // inferAggregates marks the aggregates of text and of old JSON, which only a

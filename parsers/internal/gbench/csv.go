@@ -62,7 +62,7 @@ func (r *report) readCSV(s section, out *builder.File) error {
 			continue
 		}
 		row, err := newCSVRow(record, t.Header, out)
-		if err != nil {
+		if err := record.End(err, out); err != nil {
 			return err
 		}
 		if row != nil {

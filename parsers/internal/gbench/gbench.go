@@ -82,9 +82,14 @@ func (r *report) addTo(out *builder.File) error {
 				w.Add(phase.Total, row.measure(val.key, out), val.number)
 			}
 		}
+		if err := out.EndLine(nil); err != nil {
+			return err
+		}
 	}
 	if len(aggregates) > 0 {
-		r.addAggregates(aggregates, run, out)
+		if err := r.addAggregates(aggregates, run, out); err != nil {
+			return err
+		}
 	}
 	out.Line = 0
 	r.Context.warn(out)

@@ -62,8 +62,11 @@ func read(src *source.File, out *builder.File) error {
 		out.Line = line.number
 		switch record := in.Result().(type) {
 		case *benchfmt.Result:
-			if err := r.add(record); err != nil {
+			if err := out.EndLine(r.add(record)); err != nil {
 				return err
+			}
+			if out.IsSkipped(line.number) {
+				r.run = nil // The next result must not reuse what was looked up for this one.
 			}
 		case *benchfmt.SyntaxError:
 			out.Warnf("left out %.200s: %s", line.text[:bytes.IndexAny(line.text, " \t")], record.Msg)

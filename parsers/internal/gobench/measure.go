@@ -53,6 +53,7 @@ func (ms *measures) setColumn(i int, printed string) {
 		ms.alternates[printed] = m
 	}
 	ms.columns = append(ms.columns[:i], column{printed, m})
+	ms.out.OnSkip(func() { ms.columns = nil })
 }
 
 func (ms *measures) get(printed string) builder.Measure {
@@ -66,6 +67,11 @@ func (ms *measures) get(printed string) builder.Measure {
 			name = printed
 		}
 	}
+	wasTaken := ms.taken[name]
+	ms.out.OnSkip(func() {
+		ms.taken[name] = wasTaken
+		delete(ms.byUnit, printed)
+	})
 	ms.taken[name] = true
 	ms.byUnit[printed] = ms.out.Measure(name, u)
 	return ms.byUnit[printed]

@@ -47,7 +47,7 @@ func readCSV(src *source.File, out *builder.File) error {
 		} else {
 			err = addVersion2(header, row, w, out)
 		}
-		if err != nil {
+		if err := row.End(err, out); err != nil {
 			return err
 		}
 	}

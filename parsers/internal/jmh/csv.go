@@ -41,21 +41,27 @@ func readCSV(src *source.File, out *builder.File) error {
 		if row.Unterminated && endsInQuote(src.Text) {
 			return errors.New("the row ends inside a cell")
 		}
-		score, err := row.Number(header.Index("Score", "Mean"))
-		if err != nil {
-			return err
-		}
-		threads, err := row.Number(header.Index("Threads"))
-		if err != nil {
-			return err
-		}
-		name, secondary, isSecondary := strings.Cut(row.Get("Benchmark"), ":")
-		b := benchmark{name: name, mode: row.Get("Mode"), threads: int(threads), params: naming.Params(row.Parameters("Param:", out))}
-		if s := (builder.Summary{Value: score}); isSecondary {
-			b.addSecondary(secondary, row.Get("Unit"), s, out)
-		} else if err := b.addPrimary(row.Get("Unit"), s, out); err != nil {
+		if err := row.End(addRow(header, row, out), out); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func addRow(header table.Header, row table.Row, out *builder.File) error {
+	score, err := row.Number(header.Index("Score", "Mean"))
+	if err != nil {
+		return err
+	}
+	threads, err := row.Number(header.Index("Threads"))
+	if err != nil {
+		return err
+	}
+	name, secondary, isSecondary := strings.Cut(row.Get("Benchmark"), ":")
+	b := benchmark{name: name, mode: row.Get("Mode"), threads: int(threads), params: naming.Params(row.Parameters("Param:", out))}
+	if !isSecondary {
+		return b.addPrimary(row.Get("Unit"), builder.Summary{Value: score}, out)
+	}
+	b.addSecondary(secondary, row.Get("Unit"), builder.Summary{Value: score}, out)
 	return nil
 }

@@ -37,10 +37,11 @@ func read(src *source.File, out *builder.File) error {
 			continue
 		}
 		out.Line = n
-		if err := p.decode(line, n); err != nil {
-			return err
+		err := p.decode(line, n)
+		if err == nil {
+			err = r.add(&p)
 		}
-		if err := r.add(&p); err != nil {
+		if err := out.EndLine(err); err != nil {
 			return err
 		}
 	}
@@ -62,11 +63,13 @@ func (r *reader) add(p *point) error {
 	for _, val := range e.values {
 		if e.hidesMeasurement {
 			t := track{w, e.phase, val.measure}
-			if other, ok := r.origins[t]; ok && other != p.measurement {
+			if other, ok := r.origins[t]; !ok {
+				r.origins[t] = p.measurement
+				r.out.OnSkip(func() { delete(r.origins, t) })
+			} else if other != p.measurement {
 				return fmt.Errorf("measurements %q and %q both give %s of %s: tell them apart by a tag or by the field's name",
 					other, p.measurement, val.measure, e.workload)
 			}
-			r.origins[t] = p.measurement
 		}
 		w.Add(e.phase, r.out.Measure(val.measure, val.unit), val.number)
 	}

@@ -33,6 +33,13 @@ func Open(fsys fs.FS, name string) (*File, error) {
 	if err != nil {
 		return nil, InFile(name, err)
 	}
+	return decode(fsys, name, raw)
+}
+
+// WithContent returns a file in the place of f that has other bytes.
+func (f *File) WithContent(raw []byte) (*File, error) { return decode(f.fsys, f.Name, raw) }
+
+func decode(fsys fs.FS, name string, raw []byte) (*File, error) {
 	decoded, err := text.Decode(raw)
 	if err != nil {
 		return nil, InFile(name, err)

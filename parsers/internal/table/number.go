@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -31,11 +32,9 @@ func digitsPattern(decimal, group string) *regexp.Regexp {
 	return regexp.MustCompile(`^(?:\d*|[1-9]\d{0,2}(?:` + group + `\d{3})+|[1-9]\d?(?:` + group + `\d\d)+` + group + `\d{3})(?:` + decimal + `\d*)?$`)
 }
 
-// marks says which decimal marks some cells can only be read with.
-type marks struct {
-	point, comma bool
-	whole        bool // whether one has no mark at all
-}
+// marks counts the cells that can only be read with a decimal point, those that
+// can only be read with a decimal comma, and those with no mark at all.
+type marks struct{ point, comma, whole int }
 
 // Number returns the cell of column i as a number, which may be NaN or infinite.
 // It takes decimal commas and grouped thousands. Where "1,234" could be either,
@@ -114,47 +113,67 @@ func plain(digits string, decimal rune) string {
 // column i. It returns both or neither if the table does not tell.
 func (t *Table) decimalMark(i int, digits string) (point, comma bool) {
 	t.scanMarks()
-	own, all := t.marks[i], t.marks[len(t.marks)-1]
-	if own.point || own.comma {
-		return own.point, own.comma
+	own := t.marks[i]
+	if own.point > 0 || own.comma > 0 {
+		return own.point > 0, own.comma > 0
 	}
 	// Other columns may be text, such as a version or a shape, so they count only
 	// where the separator agrees: semicolons go with decimal commas.
+	anyPoint, anyComma := t.allMarks.point > 0, t.allMarks.comma > 0
 	if strings.Contains(digits, ",") {
-		return all.point && t.Separator != ';', all.comma
+		return anyPoint && t.Separator != ';', anyComma
 	}
 	switch {
 	case t.Separator == ',':
 		return true, false
-	case t.Separator == ';' && !all.point:
+	case t.Separator == ';' && !anyPoint:
 		// A script's "%.3f" gives every cell a point. Grouping spares the small ones.
-		return !all.comma && !own.whole, all.comma && own.whole
+		return !anyComma && own.whole == 0, anyComma && own.whole > 0
 	default:
-		return all.point || !all.comma, false
+		return anyPoint || !anyComma, false
 	}
 }
 
-// scanMarks finds the marks of each column, and after them those of the table.
+// scanMarks counts the marks of all rows, once.
 func (t *Table) scanMarks() {
-	if t.marks != nil {
-		return
-	}
-	var all marks
-	for _, row := range t.Rows() {
-		for i, cell := range row.Cells {
-			if i == len(t.marks) {
-				t.marks = append(t.marks, marks{})
-			}
-			m := quantity.FindStringSubmatch(cell)
-			if m == nil {
-				continue
-			}
-			point, comma := possibleMarks(m[2], m[3])
-			own := &t.marks[i]
-			own.point, own.comma = own.point || point && !comma, own.comma || comma && !point
-			own.whole = own.whole || !strings.ContainsAny(m[2], ".,")
-			all.point, all.comma = all.point || own.point, all.comma || own.comma
+	if t.marks == nil {
+		for _, row := range t.Rows() {
+			t.countMarks(row, 1)
 		}
 	}
-	t.marks = append(t.marks, all)
+}
+
+// End is [builder.File.EndLine] for a row. If the row is skipped, it no longer
+// has a say in the decimal mark of the others.
+func (r Row) End(err error, out *builder.File) error {
+	known := len(out.Skipped)
+	if err = out.EndLine(err); len(out.Skipped) > known {
+		r.table.scanMarks()
+		r.table.countMarks(r, -1)
+	}
+	return err
+}
+
+// countMarks adds n to the counts of the marks that a row's cells show.
+func (t *Table) countMarks(row Row, n int) {
+	for i, cell := range row.Cells {
+		if i == len(t.marks) {
+			t.marks = append(t.marks, marks{})
+		}
+		m := quantity.FindStringSubmatch(cell)
+		if m == nil {
+			continue
+		}
+		point, comma := possibleMarks(m[2], m[3])
+		for _, counts := range []*marks{&t.marks[i], &t.allMarks} {
+			if point && !comma {
+				counts.point += n
+			} else if comma && !point {
+				counts.comma += n
+			}
+			if !strings.ContainsAny(m[2], ".,") {
+				counts.whole += n
+			}
+		}
+	}
 }

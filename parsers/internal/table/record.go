@@ -31,17 +31,21 @@ func Records(content []byte, isHeader func(Header) bool, out *builder.File) (Hea
 	}
 	for _, row := range t.Rows() {
 		out.Line = row.Line
+		var err error
 		switch {
 		case isHeader(row.Cells):
-			return nil, nil, row.Changed("columns")
+			err = row.Changed("columns")
 		case len(row.Cells) < width || strings.Join(row.Cells[1:], "") == "":
 			out.Warnf("left out a line that is not a row of results")
 		case strings.Join(row.Cells[width:], "") != "":
-			return nil, nil, fmt.Errorf("the row has %d cells, and the header %d", len(row.Cells), width)
+			err = fmt.Errorf("the row has %d cells, and the header %d", len(row.Cells), width)
 		case row.sumsUp(records):
 			out.Warnf("left out %q, which sums up the rows above it", row.Cells[0])
 		default:
 			records = append(records, row)
+		}
+		if err := row.End(err, out); err != nil {
+			return nil, nil, err
 		}
 	}
 	out.Line, out.Header = 0, t.Top()

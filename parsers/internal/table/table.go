@@ -53,9 +53,12 @@ type Table struct {
 	// Separator is a comma, a semicolon or a tab.
 	Separator rune
 
-	body  []byte
-	rows  []Row
-	marks []marks // of each column, once a number has needed them
+	body []byte
+	rows []Row
+	// marks are those of each column and allMarks their sum. They are counted
+	// only once an ambiguous number needs them.
+	marks    []marks
+	allMarks marks
 }
 
 // Find returns the table under the first line that isHeader accepts, or nil.
