@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
-	"github.com/benchtail/benchtail/parsers"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -63,42 +62,17 @@ func shareMeasure(a, b *Parsed) bool {
 	})
 }
 
-// mostBadLines is how many lines of a growing file may be left out.
-const mostBadLines = 20
-
 // parseLines parses v from its offset. Where a file has been read before and has
 // grown, a bad line is left out, since no later append could mend it.
 func (in *Ingester) parseLines(v *Version, now time.Time) {
-	parse := func(data []byte) {
-		v.files.data[v.input.Name] = data
-		v.parsed, v.err = in.parse(v.input, v.files, now)
-	}
 	data := v.whole[v.offset:]
 	if len(v.header) > 0 {
 		data = slices.Concat(v.header, data)
 	}
-	parse(data)
-
-	first := v.placed(v.err)
-	v.badLine = nil
-	for range mostBadLines {
-		fault, ok := errors.AsType[*result.Error](v.err)
-		if !ok || !v.continues || fault.File != v.input.Name || errors.Is(fault, result.ErrIncomplete) {
-			break
-		}
-		if data, ok = parsers.LeaveOut(data, fault); !ok {
-			break
-		}
-		if fault.Onward {
-			first = v.placed(fault)
-		}
-		if parse(data); v.err == nil && v.parsed.Grows {
-			v.badLine = first
-			return
-		}
-	}
-	if first != nil {
-		v.parsed, v.err = nil, first
+	v.files.data[v.input.Name] = data
+	v.parsed, v.err = in.parse(v.input, v.files, v.continues, now)
+	if v.err, v.badLine = v.placed(v.err), nil; v.err == nil {
+		v.badLine = v.placed(v.parsed.badLine)
 	}
 }
 

@@ -43,6 +43,18 @@ func TestABadLineDoesNotBlockAGrowingFile(t *testing.T) {
 	}
 }
 
+func TestAGrowingFileMayHaveTwentyBadLines(t *testing.T) {
+	f, content := newFolder(t), "name,time_s\nw,1\n"
+	f.drop("r", content, ingest.Added)
+	content += strings.Repeat("x,1,1\nv,2\n", 20)
+	f.drop("r", content, ingest.Extended)
+	const cause = "r:3: the row has 3 cells and the header 2: quote any cell that holds the separator"
+	f.listsAsRejected(cause + " (its other lines count)")
+	f.drop("r", content+"x,1,1\nu,3\n", ingest.Rejected)
+	f.listsAsRejected(cause)
+	f.holds(": v=2 w=1")
+}
+
 // inEachEncoding gives test a folder, and a function that appends to its file "r".
 func inEachEncoding(t *testing.T, test func(f *folder, grow func(lines string, want ingest.Outcome))) {
 	t.Helper()

@@ -48,8 +48,9 @@ type Parsed struct {
 	// Sidecars names the other files that it was read with.
 	Sidecars []string
 
-	claims map[string]result.Labels    // as in ledger.Accepted
-	was    []map[result.Key]result.Key // for each run, the keys before the rules
+	claims  map[string]result.Labels    // as in ledger.Accepted
+	was     []map[result.Key]result.Key // for each run, the keys before the rules
+	badLine error
 }
 
 // Read yields the results of a file or, for an archive, of each result file in
@@ -63,11 +64,11 @@ func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
 		case err != nil:
 			yield(nil, err)
 		case members == nil:
-			yield(r.parse(in, files, now))
+			yield(r.parse(in, files, false, now))
 		default:
 			found := false
 			for _, member := range members {
-				if parsed, err := r.parse(member, r.snapshot(member), now); !Bystander(member.Name, err) {
+				if parsed, err := r.parse(member, r.snapshot(member), false, now); !Bystander(member.Name, err) {
 					if found = true; !yield(parsed, err) {
 						return
 					}
@@ -115,18 +116,27 @@ func blame(name string, err error) error {
 	return &result.Error{File: name, Err: err}
 }
 
-func (r *Reader) parse(in Input, files *snapshot, now time.Time) (p *Parsed, err error) {
+func (r *Reader) parse(in Input, files *snapshot, lenient bool, now time.Time) (p *Parsed, err error) {
+	var badLine *result.Error
 	defer func() {
 		// The file stays in the folder: a crash here would repeat at every start.
 		if fault := recover(); fault != nil {
 			p, err = nil, fmt.Errorf("a bug in benchtail, please report it with this file: %v", fault)
+		}
+		if err != nil && badLine != nil {
+			err = badLine
 		}
 		err = blame(in.Name, err)
 	}()
 	if path.Base(in.Name) == labeling.SidecarName {
 		return nil, parsers.ErrCompanion
 	}
-	file, err := parsers.Parse(files, in.Name, r.format)
+	var file *result.File
+	if lenient {
+		file, badLine, err = parsers.ParseLenient(files, in.Name, r.format)
+	} else {
+		file, err = parsers.Parse(files, in.Name, r.format)
+	}
 	if errors.Is(err, result.ErrIncomplete) && len(files.data[in.Name]) == 0 {
 		return nil, errEmpty
 	} else if err != nil {
@@ -138,6 +148,9 @@ func (r *Reader) parse(in Input, files *snapshot, now time.Time) (p *Parsed, err
 	}
 
 	p = &Parsed{File: file, Name: in.Name, claims: map[string]result.Labels{"": file.Runs[0].Labels}}
+	if badLine != nil {
+		p.badLine = badLine
+	}
 	p.Sidecars = slices.DeleteFunc(slices.Sorted(maps.Keys(files.data)), func(name string) bool { return name == in.Name })
 	for _, s := range sidecars {
 		p.claims[s.Name] = s.Labels

@@ -27,7 +27,7 @@ func (in *Ingester) takeBackSummaries(ctx context.Context, v *Version, now time.
 			continue
 		}
 		summary := Input{FS: v.input.FS, Name: name, DropPath: name}
-		if _, err := in.parse(summary, in.snapshot(summary), now); !errors.Is(err, parsers.ErrCompanion) {
+		if _, err := in.parse(summary, in.snapshot(summary), false, now); !errors.Is(err, parsers.ErrCompanion) {
 			continue
 		}
 		if err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
