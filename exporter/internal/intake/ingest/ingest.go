@@ -6,20 +6,19 @@
 package ingest
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
-	"maps"
-	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
-	"github.com/benchtail/benchtail/parsers"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -70,6 +69,95 @@ type Report struct {
 	Warnings []string
 }
 
+// A Version is a file as it was at one moment, ready to commit.
+type Version struct {
+	input Input
+	// upload is the id of the upload that it came in, or empty in the drop folder.
+	upload string
+	// recorded is what the ledger has for its path, and file what it will have.
+	recorded, file ledger.File
+	// before is the accepted version that it follows. That was at another path
+	// if moved is set; it has the same first bytes if continues is.
+	before           ledger.Accepted
+	moved, continues bool
+
+	// One of these three is set.
+	err     error
+	members []Input
+	parsed  *Parsed
+
+	files *snapshot
+	whole []byte
+	// offset is where its drop begins in whole, and header what is read in place of the bytes before.
+	offset int
+	header []byte
+	// badLine is the first fault among lines that have been left out.
+	badLine error
+	// cutBack reports that an unfinished last line has been left out.
+	cutBack bool
+	drop    ledger.Drop
+}
+
+// Prepare reads the named file of the drop folder fsys. It returns nil if there
+// is nothing new: the file is gone, or it and its sidecars are as they were when
+// it was accepted. A rejected file is always read again.
+func (in *Ingester) Prepare(ctx context.Context, fsys fs.FS, name string, now time.Time) (*Version, error) {
+	v, err := in.prepare(ctx, Input{FS: fsys, Name: name, DropPath: name}, "", now)
+	if err != nil {
+		return nil, fmt.Errorf("look up %s in the ledger: %w", name, err)
+	}
+	return v, nil
+}
+
+func (in *Ingester) prepare(ctx context.Context, input Input, upload string, now time.Time) (v *Version, err error) {
+	v = &Version{input: input, upload: upload, files: in.snapshot(input)}
+	if upload == "" {
+		if v.recorded, err = in.ledger.File(ctx, input.Name); err != nil || upToDate(input, v.recorded) {
+			return nil, err
+		}
+	}
+	v.members, v.err = in.open(input, v.files)
+	if errors.Is(v.err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	v.file = ledger.File{Stamp: v.files.stamps[input.Name], Accepted: v.recorded.Accepted}
+	if v.err != nil || v.members != nil {
+		return v, nil //nolint:nilerr // Commit records the fault.
+	}
+	v.whole = v.files.data[input.Name]
+	if err := in.findBefore(ctx, v); err != nil {
+		return nil, err
+	}
+	in.readFrom(v, now)
+	return v, nil
+}
+
+// Incomplete reports whether the file ends before its content does.
+func (v *Version) Incomplete() bool {
+	if v.parsed == nil {
+		return errors.Is(v.err, result.ErrIncomplete)
+	}
+	// A file that is seen to grow will have its last line finished.
+	grown := v.appended() && v.before.Stamp.Modified != v.file.Stamp.Modified
+	return v.parsed.CutShort && !v.parsed.Grows || v.parsed.Unterminated && grown
+}
+
+// Unterminated reports whether the file's last line may be unfinished.
+func (v *Version) Unterminated() bool { return v.parsed != nil && v.parsed.Unterminated }
+
+// CompleteLines cuts an unterminated version back to its last line break, and
+// reports whether it then has something new to commit.
+func (in *Ingester) CompleteLines(v *Version, now time.Time) bool {
+	end := bytes.LastIndexByte(v.whole, '\n') + 1
+	if !v.Unterminated() || !v.parsed.Grows || !utf8.Valid(v.whole[:end]) || end <= v.offset || v.continues && end <= v.before.Size {
+		return false
+	}
+	// The stamp is not yet that of a file that has been read whole.
+	v.whole, v.file.Stamp.Size, v.cutBack = v.whole[:end], int64(end), true
+	in.parseVersion(v, now)
+	return v.err == nil
+}
+
 // Commit records a version. A fault in the file is the outcome [Rejected]; an
 // error means that the ledger could not be written.
 func (in *Ingester) Commit(ctx context.Context, v *Version, now time.Time) (Outcome, error) {
@@ -89,164 +177,10 @@ func (in *Ingester) Upload(ctx context.Context, input Input, id string, now time
 	return in.commit(ctx, v, now)
 }
 
-// commit returns one report or more: for an archive, the rejections first.
-func (in *Ingester) commit(ctx context.Context, v *Version, now time.Time) (reports []Report, err error) {
-	switch {
-	case v.members != nil:
-		reports, err = in.commitMembers(ctx, v, now)
-	case v.err == nil:
-		if err := in.takeBackSummaries(ctx, v, now); err != nil {
-			return nil, err
-		}
-		var report Report
-		if report, err = in.accept(ctx, v, now); v.err == nil {
-			return []Report{report}, err
-		}
+// labels returns those of the first run.
+func (v *Version) labels() result.Labels {
+	if len(v.parsed.Runs) == 0 {
+		return result.Labels{}
 	}
-	if err != nil {
-		return nil, err
-	}
-	outcome, err := in.record(ctx, v, now)
-	if len(reports) == 0 {
-		reports = []Report{{Name: v.input.Name, Outcome: outcome, Fault: v.err}}
-	}
-	return reports, err
-}
-
-// commitMembers stores each result file of an archive as a drop of its own. If
-// some cannot be read, v.err is set, and the others are stored all the same.
-func (in *Ingester) commitMembers(ctx context.Context, v *Version, now time.Time) ([]Report, error) {
-	var accepted, rejected []Report
-	v.file.Sidecars = map[string]ledger.Stamp{}
-	for _, input := range v.members {
-		m, err := in.prepare(ctx, input, v.upload, now)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		report := Report{Name: input.Name, Outcome: Unchanged}
-		if m != nil {
-			maps.Copy(v.file.Sidecars, m.file.Sidecars)
-			if m.err == nil {
-				if report, err = in.accept(ctx, m, now); err != nil {
-					return nil, err
-				}
-			}
-		}
-		switch {
-		case m == nil || m.err == nil:
-			accepted = append(accepted, report)
-		case !Bystander(input.Name, m.err):
-			rejected = append(rejected, Report{Name: input.Name, Outcome: Rejected, Fault: m.err})
-		}
-	}
-	maps.DeleteFunc(v.file.Sidecars, func(name string, _ ledger.Stamp) bool { return strings.HasPrefix(name, v.input.Name+"/") })
-	switch {
-	case len(rejected) > 1:
-		v.err = fmt.Errorf("%w (and %d more of its files)", rejected[0].Fault, len(rejected)-1)
-	case len(rejected) == 1:
-		v.err = rejected[0].Fault
-	case len(accepted) == 0:
-		v.err = blame(v.input.Name, errNoResultFile)
-	}
-	return append(rejected, accepted...), nil
-}
-
-// busyHold is how long a run is kept from sinks after its file last grew, if its
-// harness is still at work: a median would be sent before its last repetition.
-const busyHold = 15 * time.Minute
-
-// atWork reports whether a file that its harness has not closed shows signs of
-// life: it grows, or ends in the name of a benchmark whose result is to come.
-func (v *Version) atWork(outcome Outcome, gaveResults bool) bool {
-	if v.parsed.Unterminated {
-		return v.parsed.CutShort && !gaveResults
-	}
-	return v.parsed.Grows && v.parsed.CutShort && (v.cutBack || outcome == Extended)
-}
-
-// accept stores a version that could be read. If the ledger will not have it, v.err is set.
-func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Report, error) {
-	var d decision
-	err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) (err error) {
-		if d, err = decide(&placer{tx: tx, reader: in.Reader, v: v, now: now, stopped: ctx.Err, forerunners: map[*result.Run]ledger.Part{}}); err != nil {
-			return err
-		}
-		if err := in.budget.spend(tx.NewTracks(), now); err != nil || v.upload != "" {
-			return err
-		}
-		var until time.Time
-		if v.atWork(d.outcome, tx.Journaled()) {
-			until = now.Add(busyHold)
-		}
-		file := v.file
-		if file.Accepted = d.accepted; v.badLine != nil {
-			file.Rejection = v.badLineRejection()
-		}
-		return cmp.Or(tx.Hold(d.accepted.Drop, until), tx.PutFile(v.input.Name, file))
-	})
-	if errors.As(err, new(*ledger.MeasureError)) || errors.As(err, new(limitError)) {
-		v.err = blame(v.input.Name, err)
-		return Report{}, nil
-	} else if err != nil {
-		return Report{}, err
-	}
-
-	report := Report{Name: v.input.Name, Outcome: d.outcome, Warnings: v.parsed.Warnings}
-	for _, run := range v.parsed.Runs {
-		report.Results += len(run.Samples)
-	}
-	if v.badLine != nil && !strings.HasPrefix(v.recorded.Rejection, v.badLine.Error()) {
-		in.log.Warn("Rejected a line of a growing file", "file", report.Name, "cause", v.badLine)
-	}
-	if d.accepted.Outlived && !v.before.Outlived && !v.moved {
-		in.log.Info("A sidecar has changed; the file keeps its labels until it is written again", "file", report.Name)
-	}
-	in.log.Debug("Read a file", "file", report.Name, "format", v.parsed.Format, "outcome", d.outcome, "warnings", report.Warnings)
-	in.drops.WithLabelValues(string(d.outcome)).Inc()
-	return report, nil
-}
-
-// record notes a version that is no drop itself: an archive, a companion, or one that is rejected.
-func (in *Ingester) record(ctx context.Context, v *Version, now time.Time) (Outcome, error) {
-	outcome := Companion
-	if v.err != nil && !errors.Is(v.err, parsers.ErrCompanion) {
-		outcome, v.file.Rejection = Rejected, v.err.Error()
-		if v.file.Rejection == v.recorded.Rejection && v.file.Stamp == v.recorded.Stamp {
-			return Unchanged, nil
-		}
-		in.log.Warn("Rejected a file", "file", v.input.Name, "cause", v.file.Rejection)
-	}
-	if v.err != nil {
-		in.drops.WithLabelValues(string(outcome)).Inc()
-	}
-	if v.upload != "" {
-		return outcome, nil // Its sender is told.
-	}
-	return outcome, in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error { return tx.PutFile(v.input.Name, v.file) })
-}
-
-// Recheck forgets the rejections of files that are no longer there, and returns
-// the other rejected files. Results stay in the ledger when their file goes.
-func (in *Ingester) Recheck(ctx context.Context, exists func(name string) bool, now time.Time) ([]string, error) {
-	rejections, err := in.ledger.Rejections(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var remaining []string
-	for _, r := range rejections {
-		if exists(r.Path) {
-			remaining = append(remaining, r.Path)
-			continue
-		}
-		file, err := in.ledger.File(ctx, r.Path)
-		if err != nil {
-			return nil, err
-		}
-		if err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
-			return tx.PutFile(r.Path, ledger.File{Accepted: file.Accepted})
-		}); err != nil {
-			return nil, err
-		}
-	}
-	return remaining, nil
+	return v.parsed.Runs[0].Labels
 }

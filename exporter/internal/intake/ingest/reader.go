@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
@@ -38,21 +40,6 @@ func NewReader(c config.Config, format string) (*Reader, error) {
 // FileMiB returns the size of the largest file that r reads.
 func (r *Reader) FileMiB() int64 { return r.limits.FileMiB }
 
-// Parsed is a file whose runs have their final labels.
-type Parsed struct {
-	*result.File
-	// Name is the file's in its FS. An archive's member has the archive as its folder.
-	Name string
-	// Origins says, for each run, where its labels came from.
-	Origins [][]labeling.Origin
-	// Sidecars names the other files that it was read with.
-	Sidecars []string
-
-	claims  map[string]result.Labels    // as in ledger.Accepted
-	was     []map[result.Key]result.Key // for each run, the keys before the rules
-	badLine error
-}
-
 // Read yields the results of a file or, for an archive, of each result file in
 // it. An error is a [*result.Error]; its cause is [parsers.ErrCompanion] for a
 // file that only describes others.
@@ -81,8 +68,6 @@ func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
 	}
 }
 
-var errNoResultFile = errors.New("the archive holds no result file of a known format")
-
 // Bystander reports whether a fault says only that a file among others is no
 // result file. CI artifacts come with logs and reports. An empty file has only
 // its name to tell a quiet log from what a crashed harness left.
@@ -91,97 +76,41 @@ func Bystander(name string, err error) bool {
 		errors.Is(err, errEmpty) && !slices.Contains([]string{".json", ".jsonl", ".csv", ".tsv", ".xml", ".lp"}, path.Ext(name))
 }
 
-var errEmpty = fmt.Errorf("%w: it is empty", result.ErrIncomplete)
-
-func (r *Reader) snapshot(in Input) *snapshot { return newSnapshot(in.FS, r.limits.FileMiB) }
-
-// open reads a file into files and, if it is an archive, returns its members.
-func (r *Reader) open(in Input, files *snapshot) ([]Input, error) {
-	data, err := files.ReadFile(in.Name)
-	if err != nil || !isArchive(data) {
-		return nil, blame(in.Name, err)
+var (
+	temporaryEndings = []string{
+		".tmp", ".temp", ".swp", ".swo", ".swx", ".bak", ".orig", ".lock", // editors
+		".part", ".partial", ".filepart", ".download", ".crdownload", ".opdownload", ".aria2", // downloads
 	}
-	members, err := r.members(in, data, time.Unix(0, files.stamps[in.Name].Modified), &unpacker{limits: r.limits})
-	if err == nil && len(members) == 0 {
-		err = errNoResultFile
-	}
-	return members, blame(in.Name, err)
+	systemNames = []string{"thumbs.db", "desktop.ini", "__macosx", "lost+found"}
+)
+
+// Ignores reports whether the file or folder at a path below the drop folder is
+// passed over, with all that is in it.
+func (r *Reader) Ignores(dropPath string) bool {
+	return slices.ContainsFunc(strings.Split(dropPath, "/"), hiddenOrTemporary) ||
+		slices.ContainsFunc(r.ignore, func(pattern string) bool {
+			if !strings.Contains(pattern, "/") {
+				pattern = "**/" + pattern
+			}
+			return doublestar.MatchUnvalidated(strings.Trim(pattern, "/")+"/**", dropPath)
+		})
 }
 
-// blame returns err as a fault of the named file, unless it names one already.
-func blame(name string, err error) error {
-	if _, placed := errors.AsType[*result.Error](err); err == nil || placed {
-		return err
+// Visible returns a path changed so that none of its parts is hidden or
+// temporary, for a file that a user has asked for by name.
+func Visible(name string) string {
+	parts := strings.Split(name, "/")
+	for i, part := range parts {
+		if hiddenOrTemporary(part) {
+			parts[i] = "_" + part + "_"
+		}
 	}
-	return &result.Error{File: name, Err: err}
+	return strings.Join(parts, "/")
 }
 
-func (r *Reader) parse(in Input, files *snapshot, lenient bool, now time.Time) (p *Parsed, err error) {
-	var badLine *result.Error
-	defer func() {
-		// The file stays in the folder: a crash here would repeat at every start.
-		if fault := recover(); fault != nil {
-			p, err = nil, fmt.Errorf("a bug in benchtail, please report it with this file: %v", fault)
-		}
-		if err != nil && badLine != nil {
-			err = badLine
-		}
-		err = blame(in.Name, err)
-	}()
-	if path.Base(in.Name) == labeling.SidecarName {
-		return nil, parsers.ErrCompanion
-	}
-	var file *result.File
-	if lenient {
-		file, badLine, err = parsers.ParseLenient(files, in.Name, r.format)
-	} else {
-		file, err = parsers.Parse(files, in.Name, r.format)
-	}
-	if errors.Is(err, result.ErrIncomplete) && len(files.data[in.Name]) == 0 {
-		return nil, errEmpty
-	} else if err != nil {
-		return nil, err
-	}
-	sidecars, err := labeling.Sidecars(files, in.Name)
-	if err != nil {
-		return nil, err
-	}
-
-	p = &Parsed{File: file, Name: in.Name, claims: map[string]result.Labels{"": file.Runs[0].Labels}}
-	if badLine != nil {
-		p.badLine = badLine
-	}
-	p.Sidecars = slices.DeleteFunc(slices.Sorted(maps.Keys(files.data)), func(name string) bool { return name == in.Name })
-	for _, s := range sidecars {
-		p.claims[s.Name] = s.Labels
-	}
-	first := append([]labeling.Source{{Name: labeling.FromUpload, Labels: in.Given}}, sidecars...)
-	runs := file.Runs
-	file.Runs = nil
-	for _, run := range runs {
-		var origins []labeling.Origin
-		if run.Labels, origins, err = r.labeler.Resolve(in.dropPaths(), file.Format, first, run.Labels); err != nil {
-			return nil, err
-		}
-		was, err := r.applyRules(&run)
-		if err != nil {
-			return nil, err
-		}
-		if err := r.check(&run, now); err != nil {
-			return nil, err
-		}
-		if len(run.Samples) > 0 {
-			file.Runs, p.Origins, p.was = append(file.Runs, run), append(p.Origins, origins), append(p.was, was)
-		}
-	}
-	return p, nil
-}
-
-// TimeOf returns where a run belongs on the time axis: at its commit, so that a
-// late run lands in its place, or else when it ran. It is zero if neither is known.
-func TimeOf(l result.Labels) time.Time {
-	if !l.CommitTime.IsZero() {
-		return l.CommitTime
-	}
-	return l.RunTime
+func hiddenOrTemporary(base string) bool {
+	base = strings.ToLower(base)
+	return strings.HasPrefix(base, ".") || strings.HasPrefix(base, "~$") || strings.HasSuffix(base, "~") ||
+		strings.HasPrefix(base, "#") && strings.HasSuffix(base, "#") ||
+		slices.Contains(temporaryEndings, path.Ext(base)) || slices.Contains(systemNames, base)
 }

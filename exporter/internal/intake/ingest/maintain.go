@@ -9,9 +9,60 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
 )
+
+// Recheck forgets the rejections of files that are no longer there, and returns
+// the other rejected files. Results stay in the ledger when their file goes.
+func (in *Ingester) Recheck(ctx context.Context, exists func(name string) bool, now time.Time) ([]string, error) {
+	rejections, err := in.ledger.Rejections(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var remaining []string
+	for _, r := range rejections {
+		if exists(r.Path) {
+			remaining = append(remaining, r.Path)
+			continue
+		}
+		file, err := in.ledger.File(ctx, r.Path)
+		if err != nil {
+			return nil, err
+		}
+		if err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
+			return tx.PutFile(r.Path, ledger.File{Accepted: file.Accepted})
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return remaining, nil
+}
+
+// RenameHistory puts stored results through each rename rule that is new, so
+// that a renamed workload keeps its history.
+func (in *Ingester) RenameHistory(ctx context.Context, now time.Time) error {
+	for i, rule := range in.rules {
+		if rule.Action != config.Rename {
+			continue
+		}
+		var moved int
+		if err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) (err error) {
+			moved, err = tx.Rename(rule.String(), func(t *result.Track) result.Key {
+				key, _ := rule.Apply(t)
+				return key
+			})
+			return err
+		}); err != nil {
+			return fmt.Errorf("apply rule %d to stored results: %w", i+1, err)
+		}
+		if moved > 0 {
+			in.log.Info("Renamed stored results", "rule", i+1, "results", moved)
+		}
+	}
+	return nil
+}
 
 // Reparsed says what a new reading has made of a stored drop.
 type Reparsed struct {

@@ -3,13 +3,18 @@ package ingest
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -76,19 +81,6 @@ func (in *Ingester) parseLines(v *Version, now time.Time) {
 	}
 }
 
-// badLineRejection says what has been left out, and why.
-func (v *Version) badLineRejection() string {
-	if isOnward(v.badLine) {
-		return v.badLine.Error() + " (only the lines above count)"
-	}
-	return v.badLine.Error() + " (its other lines count)"
-}
-
-func isOnward(err error) bool {
-	fault, ok := errors.AsType[*result.Error](err)
-	return ok && fault.Onward
-}
-
 // placed gives a fault in a later stretch of v the line that it has in the file.
 func (v *Version) placed(err error) error {
 	fault, ok := errors.AsType[*result.Error](err)
@@ -104,28 +96,60 @@ func (v *Version) placed(err error) error {
 	return &moved
 }
 
-// Incomplete reports whether the file ends before its content does.
-func (v *Version) Incomplete() bool {
-	if v.parsed == nil {
-		return errors.Is(v.err, result.ErrIncomplete)
+// badLineRejection says what has been left out, and why.
+func (v *Version) badLineRejection() string {
+	if isOnward(v.badLine) {
+		return v.badLine.Error() + " (only the lines above count)"
 	}
-	// A file that is seen to grow will have its last line finished.
-	grown := v.appended() && v.before.Stamp.Modified != v.file.Stamp.Modified
-	return v.parsed.CutShort && !v.parsed.Grows || v.parsed.Unterminated && grown
+	return v.badLine.Error() + " (its other lines count)"
 }
 
-// Unterminated reports whether the file's last line may be unfinished.
-func (v *Version) Unterminated() bool { return v.parsed != nil && v.parsed.Unterminated }
+func isOnward(err error) bool {
+	fault, ok := errors.AsType[*result.Error](err)
+	return ok && fault.Onward
+}
 
-// CompleteLines cuts an unterminated version back to its last line break, and
-// reports whether it then has something new to commit.
-func (in *Ingester) CompleteLines(v *Version, now time.Time) bool {
-	end := bytes.LastIndexByte(v.whole, '\n') + 1
-	if !v.Unterminated() || !v.parsed.Grows || !utf8.Valid(v.whole[:end]) || end <= v.offset || v.continues && end <= v.before.Size {
-		return false
+func (in *Ingester) parseVersion(v *Version, now time.Time) {
+	name, data := v.input.Name, v.whole[v.offset:]
+	in.parseLines(v, now)
+	v.file.Sidecars = maps.Clone(v.files.stamps)
+	delete(v.file.Sidecars, name)
+	if v.err != nil {
+		return
 	}
-	// The stamp is not yet that of a file that has been read whole.
-	v.whole, v.file.Stamp.Size, v.cutBack = v.whole[:end], int64(end), true
-	in.parseVersion(v, now)
-	return v.err == nil
+	v.drop = ledger.Drop{
+		Path: name, Format: v.parsed.Format, Content: ledger.NewContent(data), Sidecars: map[string]ledger.Content{},
+		Given: v.input.Given, Shard: v.labels().Shard, Warnings: v.parsed.Warnings,
+		Flaws: ledger.Flaws{CutShort: v.parsed.CutShort, Failed: v.parsed.Failed},
+		Source: ledger.Source{
+			Name: name, DropPath: v.input.DropPath, Archives: v.input.archives, Upload: v.upload, Header: v.header, BadLines: v.badLine != nil,
+		},
+	}
+	if v.upload != "" {
+		v.drop.Path = "upload:" + name
+	}
+	for _, sidecar := range v.parsed.Sidecars {
+		v.drop.Sidecars[sidecar] = ledger.NewContent(v.files.data[sidecar])
+	}
+	v.drop.Identity, v.err = identity(v.drop.Content.Hash, v.parsed)
+}
+
+// identity is equal for drops with equal bytes and equal labels. The folder is
+// no part of it, so that a copy is not counted again. Names and values are,
+// since some harnesses keep them in sidecars; but as they were before any renaming.
+func identity(content ledger.Hash, parsed *Parsed) (ledger.Hash, error) {
+	text := bytes.NewBuffer(content[:])
+	for n, run := range parsed.Runs {
+		if err := json.NewEncoder(text).Encode(run.Labels); err != nil {
+			return ledger.Hash{}, err
+		}
+		for i := range run.Samples {
+			s := &run.Samples[i]
+			text.Write(binary.LittleEndian.AppendUint64(text.AvailableBuffer(), math.Float64bits(s.Value)))
+			key := cmp.Or(parsed.was[n][s.Key], s.Key)
+			text.WriteString(key.Group)
+			text.WriteString(key.Workload)
+		}
+	}
+	return sha256.Sum256(text.Bytes()), nil
 }

@@ -1,0 +1,193 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"testing/fstest"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/intake/archive"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// An Input is a file to read.
+type Input struct {
+	FS   fs.FS
+	Name string
+	// DropPath is its path below the drop folder, which may give labels.
+	DropPath string
+	// Given are labels that outrank all others.
+	Given result.Labels
+
+	// archives are the names of those that it lies in, outermost first. Each
+	// stands in FS as a folder.
+	archives []string
+}
+
+// InMemory returns the input of a file that has no folder.
+func InMemory(name string, data []byte) Input {
+	return Input{FS: fstest.MapFS{name: {Data: data}}, Name: name, DropPath: name}
+}
+
+// unpacked returns where a name in FS would be if each archive had been
+// unpacked where it lies.
+func (in *Input) unpacked(name string) string {
+	for _, outer := range slices.Backward(in.archives) {
+		if rest, ok := strings.CutPrefix(name+"/", outer+"/"); ok {
+			name = path.Join(path.Dir(outer), rest)
+		}
+	}
+	return name
+}
+
+// dropPaths are those by which its labels and the ignore list go.
+func (in *Input) dropPaths() []string {
+	if len(in.archives) == 0 {
+		return []string{in.DropPath}
+	}
+	inner := strings.TrimPrefix(in.unpacked(in.Name), path.Dir(in.archives[0])+"/")
+	return []string{in.DropPath, path.Join(path.Dir(in.DropPath), inner)}
+}
+
+func upToDate(input Input, f ledger.File) bool {
+	info, err := fs.Stat(input.FS, input.Name)
+	switch {
+	case err != nil:
+		return errors.Is(err, fs.ErrNotExist)
+	case info.IsDir():
+		return true
+	case f.Rejection != "" || f.Stamp != StampOf(info):
+		return false
+	}
+	for name, stamp := range f.Sidecars {
+		if !f.Accepted.Outlived && stampAt(input.FS, name) != stamp {
+			return false
+		}
+	}
+	return true
+}
+
+var errNoResultFile = errors.New("the archive holds no result file of a known format")
+
+// open reads a file into files and, if it is an archive, returns its members.
+func (r *Reader) open(in Input, files *snapshot) ([]Input, error) {
+	data, err := files.ReadFile(in.Name)
+	if err != nil || !archive.Is(data) {
+		return nil, blame(in.Name, err)
+	}
+	members, err := r.members(in, data, time.Unix(0, files.stamps[in.Name].Modified), &archive.Unpacker{Limits: r.limits})
+	if err == nil && len(members) == 0 {
+		err = errNoResultFile
+	}
+	return members, blame(in.Name, err)
+}
+
+// members returns the files in an archive, and in the archives within it.
+func (r *Reader) members(in Input, data []byte, modified time.Time, u *archive.Unpacker) ([]Input, error) {
+	if len(in.archives) >= r.limits.ArchiveDepth {
+		return nil, fmt.Errorf("it has archives within archives more than %d deep (limits.archive_depth)", r.limits.ArchiveDepth)
+	}
+	entries, err := u.Unpack(in.Name, data)
+	if err != nil {
+		return nil, err
+	}
+	mounted, err := archive.Mount(in.FS, in.Name, entries, modified)
+	if err != nil {
+		return nil, err
+	}
+
+	var members []Input
+	for _, e := range entries {
+		member := in
+		member.FS, member.Name, member.archives = mounted, in.Name+"/"+e.Name, append(slices.Clip(in.archives), in.Name)
+		switch {
+		case r.Ignores(member.dropPaths()[1]):
+		case archive.Is(e.Data):
+			inner, err := r.members(member, e.Data, modified, u)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", e.Name, err)
+			}
+			members = append(members, inner...)
+		default:
+			members = append(members, member)
+		}
+	}
+	return members, nil
+}
+
+// A snapshot reads each file once and remembers it, so that the bytes that are
+// stored are the bytes that were parsed, and sidecars can be watched.
+type snapshot struct {
+	fs.FS
+	maxMiB int64
+	data   map[string][]byte
+	stamps map[string]ledger.Stamp // of every file asked for, there or not
+}
+
+func (r *Reader) snapshot(in Input) *snapshot { return newSnapshot(in.FS, r.limits.FileMiB) }
+
+func newSnapshot(fsys fs.FS, maxMiB int64) *snapshot {
+	return &snapshot{FS: fsys, maxMiB: maxMiB, data: map[string][]byte{}, stamps: map[string]ledger.Stamp{}}
+}
+
+// ReadFile implements [fs.ReadFileFS], but shares the bytes that it returns.
+func (s *snapshot) ReadFile(name string) ([]byte, error) {
+	if data, ok := s.data[name]; ok {
+		return data, nil
+	}
+	data, err := s.read(name)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // Callers name the file.
+	}
+	if err == nil {
+		s.data[name] = data
+	}
+	return data, err
+}
+
+func (s *snapshot) read(name string) ([]byte, error) {
+	s.stamps[name] = ledger.Stamp{}
+	info, err := fs.Stat(s.FS, name)
+	if err != nil {
+		return nil, err
+	}
+	s.stamps[name] = StampOf(info)
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
+	if (info.Size()-1)>>20 >= s.maxMiB {
+		return nil, fmt.Errorf("it is larger than %d MiB (limits.file_mib)", s.maxMiB)
+	}
+	f, err := s.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(f, data)
+	if stampAt(s.FS, name) != s.stamps[name] {
+		return nil, fmt.Errorf("it changed while it was read: %w", result.ErrIncomplete)
+	}
+	return data, err
+}
+
+// StampOf returns the stamp of a file.
+func StampOf(info fs.FileInfo) ledger.Stamp {
+	changed, inode := inodeOf(info)
+	return ledger.Stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Changed: changed, Inode: inode}
+}
+
+// stampAt returns the zero stamp for a file that cannot be reached.
+func stampAt(fsys fs.FS, name string) ledger.Stamp {
+	info, err := fs.Stat(fsys, name)
+	if err != nil {
+		return ledger.Stamp{}
+	}
+	return StampOf(info)
+}

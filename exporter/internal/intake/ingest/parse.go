@@ -1,0 +1,181 @@
+package ingest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
+	"github.com/benchtail/benchtail/parsers"
+	"github.com/benchtail/benchtail/parsers/result"
+)
+
+// Parsed is a file whose runs have their final labels.
+type Parsed struct {
+	*result.File
+	// Name is the file's in its FS. An archive's member has the archive as its folder.
+	Name string
+	// Origins says, for each run, where its labels came from.
+	Origins [][]labeling.Origin
+	// Sidecars names the other files that it was read with.
+	Sidecars []string
+
+	claims  map[string]result.Labels    // as in ledger.Accepted
+	was     []map[result.Key]result.Key // for each run, the keys before the rules
+	badLine error
+}
+
+var errEmpty = fmt.Errorf("%w: it is empty", result.ErrIncomplete)
+
+func (r *Reader) parse(in Input, files *snapshot, lenient bool, now time.Time) (p *Parsed, err error) {
+	var badLine *result.Error
+	defer func() {
+		// The file stays in the folder: a crash here would repeat at every start.
+		if fault := recover(); fault != nil {
+			p, err = nil, fmt.Errorf("a bug in benchtail, please report it with this file: %v", fault)
+		}
+		if err != nil && badLine != nil {
+			err = badLine
+		}
+		err = blame(in.Name, err)
+	}()
+	if path.Base(in.Name) == labeling.SidecarName {
+		return nil, parsers.ErrCompanion
+	}
+	var file *result.File
+	if lenient {
+		file, badLine, err = parsers.ParseLenient(files, in.Name, r.format)
+	} else {
+		file, err = parsers.Parse(files, in.Name, r.format)
+	}
+	if errors.Is(err, result.ErrIncomplete) && len(files.data[in.Name]) == 0 {
+		return nil, errEmpty
+	} else if err != nil {
+		return nil, err
+	}
+	sidecars, err := labeling.Sidecars(files, in.Name)
+	if err != nil {
+		return nil, err
+	}
+
+	p = &Parsed{File: file, Name: in.Name, claims: map[string]result.Labels{"": file.Runs[0].Labels}}
+	if badLine != nil {
+		p.badLine = badLine
+	}
+	p.Sidecars = slices.DeleteFunc(slices.Sorted(maps.Keys(files.data)), func(name string) bool { return name == in.Name })
+	for _, s := range sidecars {
+		p.claims[s.Name] = s.Labels
+	}
+	first := append([]labeling.Source{{Name: labeling.FromUpload, Labels: in.Given}}, sidecars...)
+	runs := file.Runs
+	file.Runs = nil
+	for _, run := range runs {
+		var origins []labeling.Origin
+		if run.Labels, origins, err = r.labeler.Resolve(in.dropPaths(), file.Format, first, run.Labels); err != nil {
+			return nil, err
+		}
+		was, err := r.applyRules(&run)
+		if err != nil {
+			return nil, err
+		}
+		if err := r.check(&run, now); err != nil {
+			return nil, err
+		}
+		if len(run.Samples) > 0 {
+			file.Runs, p.Origins, p.was = append(file.Runs, run), append(p.Origins, origins), append(p.was, was)
+		}
+	}
+	return p, nil
+}
+
+// blame returns err as a fault of the named file, unless it names one already.
+func blame(name string, err error) error {
+	if _, placed := errors.AsType[*result.Error](err); err == nil || placed {
+		return err
+	}
+	return &result.Error{File: name, Err: err}
+}
+
+// applyRules keeps, drops and renames a run's samples as configured. It
+// returns the key that each had before.
+func (r *Reader) applyRules(run *result.Run) (map[result.Key]result.Key, error) {
+	if len(r.rules) == 0 {
+		return nil, nil
+	}
+	kept, was := run.Samples[:0], map[result.Key]result.Key{}
+	for _, s := range run.Samples {
+		track, keep := run.Track(s.Key), true
+		for i := 0; keep && i < len(r.rules); i++ {
+			track.Key, keep = r.rules[i].Apply(&track)
+		}
+		if !keep {
+			continue
+		}
+		if other, taken := was[track.Key]; taken {
+			return nil, fmt.Errorf("the rules make one track of the %s of %q and the %s of %q", other.Measure, other.Workload, s.Measure, s.Workload)
+		}
+		was[track.Key], s.Key = s.Key, track.Key
+		kept = append(kept, s)
+	}
+	run.Samples = kept
+	return was, nil
+}
+
+// clockSkew is how far ahead a run's time may be. One sample from the future
+// can make Prometheus refuse all current ones.
+const clockSkew = 10 * time.Minute
+
+// A limitError refuses a file for what it would make of the ledger.
+type limitError struct{ error }
+
+// check refuses a run that is past a limit.
+func (r *Reader) check(run *result.Run, now time.Time) error {
+	if at := TimeOf(run.Labels); at.After(now.Add(clockSkew)) {
+		return fmt.Errorf("its time, %s, is in the future: check the runner's clock and time zone", at.Format(time.RFC3339))
+	}
+	if err := r.checkResults(len(run.Samples)); err != nil {
+		return err
+	}
+	for name, value := range labeling.All(run.Labels) {
+		if err := r.checkLabel(name, value); err != nil {
+			return err
+		}
+	}
+	for i := range run.Samples {
+		s := &run.Samples[i]
+		if err := cmp.Or(
+			r.checkLabel("group", s.Group), r.checkLabel("workload", s.Workload),
+			r.checkLabel("phase", s.Phase), r.checkLabel("measure", s.Measure),
+		); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) checkResults(n int) error {
+	if n > r.limits.ResultsPerRun {
+		return limitError{fmt.Errorf("its run has %d results, and a run may have %d (limits.results_per_run)", n, r.limits.ResultsPerRun)}
+	}
+	return nil
+}
+
+func (r *Reader) checkLabel(name, value string) error {
+	if len(value) > r.limits.LabelBytes {
+		return fmt.Errorf("the %s %.40q… has %d bytes, and a label may have %d (limits.label_bytes)", name, value, len(value), r.limits.LabelBytes)
+	}
+	return nil
+}
+
+// TimeOf returns where a run belongs on the time axis: at its commit, so that a
+// late run lands in its place, or else when it ran. It is zero if neither is known.
+func TimeOf(l result.Labels) time.Time {
+	if !l.CommitTime.IsZero() {
+		return l.CommitTime
+	}
+	return l.RunTime
+}
