@@ -21,7 +21,7 @@ func (in *Ingester) commit(ctx context.Context, v *Version, now time.Time) (repo
 	case v.members != nil:
 		reports, err = in.commitMembers(ctx, v, now)
 	case v.err == nil:
-		if err := in.takeBackSummaries(ctx, v, now); err != nil {
+		if err := in.withdrawSummaries(ctx, v, now); err != nil {
 			return nil, err
 		}
 		var report Report
@@ -72,14 +72,14 @@ func (in *Ingester) commitMembers(ctx context.Context, v *Version, now time.Time
 	case len(rejected) == 1:
 		v.err = rejected[0].Fault
 	case len(accepted) == 0:
-		v.err = blame(v.input.Name, errNoResultFile)
+		v.err = inFile(v.input.Name, errNoResultFile)
 	}
 	return append(rejected, accepted...), nil
 }
 
-// takeBackSummaries withdraws what came shortly before v and turns out only to
+// withdrawSummaries withdraws what came shortly before v and turns out only to
 // repeat it, as a report does that is copied ahead of its exports.
-func (in *Ingester) takeBackSummaries(ctx context.Context, v *Version, now time.Time) error {
+func (in *Ingester) withdrawSummaries(ctx context.Context, v *Version, now time.Time) error {
 	if v.upload != "" {
 		return nil // Its files come together.
 	}
@@ -114,14 +114,14 @@ func (in *Ingester) takeBackSummaries(ctx context.Context, v *Version, now time.
 func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Report, error) {
 	var d decision
 	err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) (err error) {
-		if d, err = decide(&placer{tx: tx, reader: in.Reader, v: v, now: now, stopped: ctx.Err, forerunners: map[*result.Run]ledger.Part{}}); err != nil {
+		if d, err = decide(&placer{tx: tx, reader: in.Reader, v: v, now: now, stopped: ctx.Err, predecessors: map[*result.Run]ledger.Part{}}); err != nil {
 			return err
 		}
 		if err := in.budget.spend(tx.NewTracks(), now); err != nil || v.upload != "" {
 			return err
 		}
 		var until time.Time
-		if v.atWork(d.outcome, tx.Journaled()) {
+		if v.stillRunning(d.outcome, tx.Journaled()) {
 			until = now.Add(busyHold)
 		}
 		file := v.file
@@ -131,7 +131,7 @@ func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Repo
 		return cmp.Or(tx.Hold(d.accepted.Drop, until), tx.PutFile(v.input.Name, file))
 	})
 	if errors.As(err, new(*ledger.MeasureError)) || errors.As(err, new(limitError)) {
-		v.err = blame(v.input.Name, err)
+		v.err = inFile(v.input.Name, err)
 		return Report{}, nil
 	} else if err != nil {
 		return Report{}, err
@@ -144,7 +144,7 @@ func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Repo
 	if v.badLine != nil && !strings.HasPrefix(v.recorded.Rejection, v.badLine.Error()) {
 		in.log.Warn("Rejected a line of a growing file", "file", report.Name, "cause", v.badLine)
 	}
-	if d.accepted.Outlived && !v.before.Outlived && !v.moved {
+	if d.accepted.Outlived && !v.previous.Outlived && !v.moved {
 		in.log.Info("A sidecar has changed; the file keeps its labels until it is written again", "file", report.Name)
 	}
 	in.log.Debug("Read a file", "file", report.Name, "format", v.parsed.Format, "outcome", d.outcome, "warnings", report.Warnings)
@@ -156,13 +156,13 @@ func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Repo
 // harness is still at work: a median would be sent before its last repetition.
 const busyHold = 15 * time.Minute
 
-// atWork reports whether a file that its harness has not closed shows signs of
+// stillRunning reports whether a file that its harness has not closed shows signs of
 // life: it grows, or ends in the name of a benchmark whose result is to come.
-func (v *Version) atWork(outcome Outcome, gaveResults bool) bool {
+func (v *Version) stillRunning(outcome Outcome, gaveResults bool) bool {
 	if v.parsed.Unterminated {
 		return v.parsed.CutShort && !gaveResults
 	}
-	return v.parsed.Grows && v.parsed.CutShort && (v.cutBack || outcome == Extended)
+	return v.parsed.Grows && v.parsed.CutShort && (v.trimmed || outcome == Extended)
 }
 
 // record notes a version that is no drop itself: an archive, a companion, or one that is rejected.
@@ -189,10 +189,10 @@ func (in *Ingester) record(ctx context.Context, v *Version, now time.Time) (Outc
 // It is used only within transactions, which take turns.
 type trackBudget struct {
 	limit int
-	spent []spending
+	spent []newTracks
 }
 
-type spending struct {
+type newTracks struct {
 	at     time.Time
 	tracks int
 }
@@ -201,7 +201,7 @@ func (b *trackBudget) spend(tracks int, now time.Time) error {
 	if tracks == 0 {
 		return nil
 	}
-	b.spent = slices.DeleteFunc(b.spent, func(s spending) bool { return now.Sub(s.at) >= time.Hour })
+	b.spent = slices.DeleteFunc(b.spent, func(s newTracks) bool { return now.Sub(s.at) >= time.Hour })
 	total := tracks
 	for _, s := range b.spent {
 		total += s.tracks
@@ -209,6 +209,6 @@ func (b *trackBudget) spend(tracks int, now time.Time) error {
 	if total > b.limit {
 		return limitError{fmt.Errorf("it would make more than %d new tracks in an hour (limits.new_tracks_per_hour): does a workload, machine or toolchain get a new name on each run?", b.limit)}
 	}
-	b.spent = append(b.spent, spending{now, tracks})
+	b.spent = append(b.spent, newTracks{now, tracks})
 	return nil
 }

@@ -18,7 +18,7 @@ type decision struct {
 // decide stores a version according to how it relates to the one before it.
 func decide(p *placer) (decision, error) {
 	v := p.v
-	current, err := p.tx.LiveDrop(v.before.Drop)
+	current, err := p.tx.LiveDrop(v.previous.Drop)
 	if err != nil {
 		return decision{}, err
 	}
@@ -33,12 +33,12 @@ func decide(p *placer) (decision, error) {
 	}
 
 	d := decision{accepted: v.accepted()}
-	if d.accepted.AwaitsSidecar, err = noteSidecars(p.tx, v); err != nil {
+	if d.accepted.AwaitsSidecar, err = recordSidecarUse(p.tx, v); err != nil {
 		return d, err
 	}
 	if current != nil && v.appended() && !v.contradicts(false) && v.extends(current) {
 		d.outcome, err = Extended, p.extend(current)
-		d.accepted.Drop, d.accepted.AwaitsSidecar = v.drop.ID, v.before.AwaitsSidecar && d.accepted.AwaitsSidecar
+		d.accepted.Drop, d.accepted.AwaitsSidecar = v.drop.ID, v.previous.AwaitsSidecar && d.accepted.AwaitsSidecar
 		return d, err
 	}
 	// Neither a copy of a file nor a later stretch of it replaces its drop.
@@ -51,27 +51,27 @@ func decide(p *placer) (decision, error) {
 // relabel deals with a file that is as it was, in other surroundings.
 func relabel(p *placer, current *ledger.Drop) (decision, error) {
 	v, labels := p.v, p.v.labels()
-	kept := decision{outcome: Unchanged, accepted: v.before}
+	kept := decision{outcome: Unchanged, accepted: v.previous}
 	kept.accepted.Stamp = v.file.Stamp
-	otherRun := !strings.HasPrefix(labels.Commit, v.before.Commit) || v.before.RunKey != "" && labels.RunKey != v.before.RunKey
+	otherRun := !strings.HasPrefix(labels.Commit, v.previous.Commit) || v.previous.RunKey != "" && labels.RunKey != v.previous.RunKey
 	switch {
 	case current != nil && current.Identity == v.drop.Identity:
 		return kept, nil
-	case v.moved && (v.before.Commit != "" || labels.Commit == ""),
-		v.before.Outlived,
-		v.contradicts(true) && (!v.before.AwaitsSidecar || !otherRun):
+	case v.moved && (v.previous.Commit != "" || labels.Commit == ""),
+		v.previous.Outlived,
+		v.contradicts(true) && (!v.previous.AwaitsSidecar || !otherRun):
 		// What is around it now is about other results.
 		kept.accepted.Outlived = true
 		return kept, nil
 	}
 
 	d := decision{outcome: Relabelled, accepted: v.accepted()}
-	_, err := noteSidecars(p.tx, v)
+	_, err := recordSidecarUse(p.tx, v)
 	if err != nil {
 		return d, err
 	}
 	// Exact counters repeat, and then the drop is rightly that of the run before.
-	if current == nil || current.Path != v.drop.Path || v.before.Repeat && otherRun {
+	if current == nil || current.Path != v.drop.Path || v.previous.Repeat && otherRun {
 		return relabelled(store(p, nil, d))
 	}
 	if same, err := p.sameRuns(current); err != nil {
@@ -80,7 +80,7 @@ func relabel(p *placer, current *ledger.Drop) (decision, error) {
 		d.accepted.Drop = current.ID
 		return d, p.extend(current)
 	}
-	if p.forerunners, err = p.pair(current.ID, p.earlier); err != nil {
+	if p.predecessors, err = p.pair(current.ID, p.previousParts); err != nil {
 		return d, err
 	}
 	if err := p.tx.Undo(current); err != nil {
@@ -112,33 +112,33 @@ func store(p *placer, earlier *ledger.Drop, d decision) (_ decision, err error) 
 func (v *Version) accepted() ledger.Accepted {
 	hash := v.drop.Content.Hash
 	if v.offset > 0 {
-		hash = sha256.Sum256(v.whole)
+		hash = sha256.Sum256(v.content)
 	}
 	return ledger.Accepted{
-		Stamp: v.file.Stamp, Hash: hash[:], Size: len(v.whole), Offset: v.offset, Header: v.header,
-		Claims: v.parsed.claims, Commit: v.labels().Commit, RunKey: v.labels().RunKey,
+		Stamp: v.file.Stamp, Hash: hash[:], Size: len(v.content), Offset: v.offset, Header: v.header,
+		Claims: v.parsed.sourceLabels, Commit: v.labels().Commit, RunKey: v.labels().RunKey,
 	}
 }
 
 // togetherWithin is how soon after a sidecar results count as having come with it.
 const togetherWithin = 500 * time.Millisecond
 
-// noteSidecars records that v uses its sidecars, and reports whether its own is
+// recordSidecarUse records that v uses its sidecars, and reports whether its own is
 // likely still to come.
 //
 // A runner that reuses names cannot replace results and sidecar at the same
 // instant, so either may be seen beside the other's previous version. A sidecar
 // that came after the results it last labelled will do so again.
-func noteSidecars(tx *ledger.DropTx, v *Version) (awaits bool, err error) {
+func recordSidecarUse(tx *ledger.DropTx, v *Version) (awaits bool, err error) {
 	if v.upload != "" {
 		return false, nil
 	}
 	for _, name := range v.parsed.Sidecars {
-		claim, ours := v.parsed.claims[name]
+		given, ours := v.parsed.sourceLabels[name]
 		if !ours {
-			claim = v.parsed.claims[""]
+			given = v.parsed.sourceLabels[""]
 		}
-		if claim.Commit == "" && claim.RunKey == "" {
+		if given.Commit == "" && given.RunKey == "" {
 			continue // It is not written for each run.
 		}
 		stamp := v.file.Sidecars[name]

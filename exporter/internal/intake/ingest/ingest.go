@@ -76,9 +76,9 @@ type Version struct {
 	upload string
 	// recorded is what the ledger has for its path, and file what it will have.
 	recorded, file ledger.File
-	// before is the accepted version that it follows. That was at another path
+	// previous is the accepted version that it follows. That was at another path
 	// if moved is set; it has the same first bytes if continues is.
-	before           ledger.Accepted
+	previous         ledger.Accepted
 	moved, continues bool
 
 	// One of these three is set.
@@ -86,15 +86,15 @@ type Version struct {
 	members []Input
 	parsed  *Parsed
 
-	files *snapshot
-	whole []byte
+	files   *snapshot
+	content []byte
 	// offset is where its drop begins in whole, and header what is read in place of the bytes before.
 	offset int
 	header []byte
 	// badLine is the first fault among lines that have been left out.
 	badLine error
-	// cutBack reports that an unfinished last line has been left out.
-	cutBack bool
+	// trimmed reports that an unfinished last line has been left out.
+	trimmed bool
 	drop    ledger.Drop
 }
 
@@ -124,8 +124,8 @@ func (in *Ingester) prepare(ctx context.Context, input Input, upload string, now
 	if v.err != nil || v.members != nil {
 		return v, nil //nolint:nilerr // Commit records the fault.
 	}
-	v.whole = v.files.data[input.Name]
-	if err := in.findBefore(ctx, v); err != nil {
+	v.content = v.files.data[input.Name]
+	if err := in.findPrevious(ctx, v); err != nil {
 		return nil, err
 	}
 	in.readFrom(v, now)
@@ -138,7 +138,7 @@ func (v *Version) Incomplete() bool {
 		return errors.Is(v.err, result.ErrIncomplete)
 	}
 	// A file that is seen to grow will have its last line finished.
-	grown := v.appended() && v.before.Stamp.Modified != v.file.Stamp.Modified
+	grown := v.appended() && v.previous.Stamp.Modified != v.file.Stamp.Modified
 	return v.parsed.CutShort && !v.parsed.Grows || v.parsed.Unterminated && grown
 }
 
@@ -148,12 +148,12 @@ func (v *Version) Unterminated() bool { return v.parsed != nil && v.parsed.Unter
 // CompleteLines cuts an unterminated version back to its last line break, and
 // reports whether it then has something new to commit.
 func (in *Ingester) CompleteLines(v *Version, now time.Time) bool {
-	end := bytes.LastIndexByte(v.whole, '\n') + 1
-	if !v.Unterminated() || !v.parsed.Grows || !utf8.Valid(v.whole[:end]) || end <= v.offset || v.continues && end <= v.before.Size {
+	end := bytes.LastIndexByte(v.content, '\n') + 1
+	if !v.Unterminated() || !v.parsed.Grows || !utf8.Valid(v.content[:end]) || end <= v.offset || v.continues && end <= v.previous.Size {
 		return false
 	}
 	// The stamp is not yet that of a file that has been read whole.
-	v.whole, v.file.Stamp.Size, v.cutBack = v.whole[:end], int64(end), true
+	v.content, v.file.Stamp.Size, v.trimmed = v.content[:end], int64(end), true
 	in.parseVersion(v, now)
 	return v.err == nil
 }

@@ -388,7 +388,7 @@ func TestRejectionsNameTheCauseAndLoseNothing(t *testing.T) {
 	}
 }
 
-func TestASummaryThatCameFirstIsTakenBack(t *testing.T) {
+func TestASummaryThatCameFirstIsWithdrawn(t *testing.T) {
 	f := newFolder(t)
 	f.label("a")
 	f.drop("v/summary.csv", "run,gpu_frame_ms\n1,3000\n", ingest.Added)

@@ -104,7 +104,7 @@ func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite 
 	})
 	switch {
 	case errors.As(err, new(*ledger.MeasureError)), errors.As(err, new(limitError)):
-		r.Fault = blame(v.input.Name, err)
+		r.Fault = inFile(v.input.Name, err)
 	case err != nil && !errors.Is(err, errDryRun):
 		return r, fmt.Errorf("store %s in the ledger: %w", stored.Path, err)
 	}
@@ -120,7 +120,7 @@ func (in *Ingester) reread(stored *ledger.StoredDrop, now time.Time) *Version {
 	v := &Version{
 		input:  Input{FS: files, Name: source.Name, DropPath: source.DropPath, Given: stored.Given, archives: source.Archives},
 		upload: source.Upload, continues: source.BadLines,
-		whole: stored.Files[source.Name], header: source.Header,
+		content: stored.Files[source.Name], header: source.Header,
 	}
 	v.files = in.snapshot(v.input)
 	in.parseVersion(v, now)
@@ -139,31 +139,31 @@ func (p *placer) reparse() error {
 	if err != nil {
 		return err
 	}
-	if p.forerunners, err = p.pair(drop.ID, parts); err != nil {
+	if p.predecessors, err = p.pair(drop.ID, parts); err != nil {
 		return err
 	}
 	// With these, a file that was overwritten is still kept apart from the one before.
-	if p.earlier, err = p.tx.Parts(drop.Previous); err != nil {
+	if p.previousParts, err = p.tx.Parts(drop.Previous); err != nil {
 		return err
 	}
-	heirs := map[ledger.Part][]*result.Run{}
-	var newcomers []*result.Run
+	successors := map[ledger.Part][]*result.Run{}
+	var newRuns []*result.Run
 	for i := range p.v.parsed.Runs {
 		run := &p.v.parsed.Runs[i]
-		if part, ok := p.forerunners[run]; ok {
-			heirs[part] = append(heirs[part], run)
+		if part, ok := p.predecessors[run]; ok {
+			successors[part] = append(successors[part], run)
 		} else if !reading.Same && !reading.Replaced {
-			newcomers = append(newcomers, run)
+			newRuns = append(newRuns, run)
 		}
 	}
 	for _, part := range parts {
-		if err := cmp.Or(p.reparsePart(part, heirs[part], reading.Same), p.stopped()); err != nil {
+		if err := cmp.Or(p.reparsePart(part, successors[part], reading.Same), p.stopped()); err != nil {
 			return err
 		}
 	}
 	p.tx.Backdate(p.now)
-	for _, run := range newcomers {
-		if err := cmp.Or(p.admit(run), p.stopped()); err != nil {
+	for _, run := range newRuns {
+		if err := cmp.Or(p.insertUnlessGiven(run), p.stopped()); err != nil {
 			return err
 		}
 	}
@@ -171,7 +171,7 @@ func (p *placer) reparse() error {
 }
 
 // reparsePart keeps a part in its run, at its timestamp, if its labels allow.
-func (p *placer) reparsePart(part ledger.Part, heirs []*result.Run, same bool) error {
+func (p *placer) reparsePart(part ledger.Part, successors []*result.Run, same bool) error {
 	if owner, err := p.tx.Owner(part); err != nil || owner != p.v.drop.ID {
 		return err // A rewrite has replaced it.
 	}
@@ -182,42 +182,42 @@ func (p *placer) reparsePart(part ledger.Part, heirs []*result.Run, same bool) e
 		return err
 	}
 	var samples []result.Sample
-	for _, run := range heirs {
+	for _, run := range successors {
 		samples = append(samples, run.Samples...)
 	}
 	if err := p.tx.FollowValues(part, samples); err != nil {
 		return err
 	}
-	stays := slices.IndexFunc(heirs, func(run *result.Run) bool {
+	stays := slices.IndexFunc(successors, func(run *result.Run) bool {
 		return identify(run.Labels, time.Time{}) == identify(old.Labels, time.Time{})
 	})
 	if stays >= 0 {
-		if overlaps, err := p.tx.Overlaps(part, heirs[stays].Samples); err != nil {
+		if overlaps, err := p.tx.Overlaps(part, successors[stays].Samples); err != nil {
 			return err
 		} else if overlaps {
 			stays = -1
 		}
 	}
 	if stays >= 0 {
-		err = cmp.Or(p.set(part, heirs[stays]), p.tx.Redate(part, heirs[stays].RunTime))
+		err = cmp.Or(p.set(part, successors[stays]), p.tx.Redate(part, successors[stays].RunTime))
 	} else {
 		err = p.tx.Set(part, p.v.drop.ID, nil)
 	}
-	for i, run := range heirs {
+	for i, run := range successors {
 		switch {
 		case err != nil || i == stays:
-		case len(heirs) == 1:
+		case len(successors) == 1:
 			err = p.insert(run)
 		case !same:
-			err = p.admit(run)
+			err = p.insertUnlessGiven(run)
 		}
 	}
 	return err
 }
 
-// admit inserts a run that the drop did not give before. That may be because
+// insertUnlessGiven inserts a run that the drop did not give before. That may be because
 // another file had given it, which is then still the one to say what it holds.
-func (p *placer) admit(run *result.Run) error {
+func (p *placer) insertUnlessGiven(run *result.Run) error {
 	if echoed, err := p.tx.Echoed(p.v.drop.ID, run.Labels); err != nil || echoed {
 		return err
 	}

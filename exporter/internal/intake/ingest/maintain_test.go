@@ -14,7 +14,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
 )
 
-func (f *folder) reparseAll(suite string, dryRun bool) (changed int, faults []error) {
+func (f *folder) reparseAll(suite string, dryRun bool) (changed int, errs []error) {
 	f.Helper()
 	f.now = f.now.Add(time.Hour)
 	for after := ledger.DropID(0); ; {
@@ -22,9 +22,9 @@ func (f *folder) reparseAll(suite string, dryRun bool) (changed int, faults []er
 		must(f, err)
 		switch after = r.Drop; {
 		case after == 0:
-			return changed, faults
+			return changed, errs
 		case r.Fault != nil:
-			faults = append(faults, r.Fault)
+			errs = append(errs, r.Fault)
 		case r.Added+r.Withdrawn > 0:
 			changed++
 		}
@@ -34,8 +34,8 @@ func (f *folder) reparseAll(suite string, dryRun bool) (changed int, faults []er
 // reparse checks how many drops change, unless want is negative, and that a second time none does.
 func (f *folder) reparse(want int) {
 	f.Helper()
-	if changed, faults := f.reparseAll("", false); faults != nil || want >= 0 && changed != want {
-		f.Fatalf("%d drops changed, with the faults %v; want %d", changed, faults, want)
+	if changed, errs := f.reparseAll("", false); errs != nil || want >= 0 && changed != want {
+		f.Fatalf("%d drops changed, with the faults %v; want %d", changed, errs, want)
 	}
 	before, _ := f.ledger.Head()
 	f.reparseAll("", false)
@@ -117,8 +117,8 @@ func TestADropThatNoLongerParsesKeepsItsResults(t *testing.T) {
 	f := newFolder(t)
 	f.drop("r", line("a_long_name,commit=a", 1, 1), ingest.Added)
 	f.start("limits: {label_bytes: 5}")
-	if _, faults := f.reparseAll("", false); len(faults) != 1 || !strings.Contains(faults[0].Error(), "limits.label_bytes") {
-		t.Errorf("got the faults %v", faults)
+	if _, errs := f.reparseAll("", false); len(errs) != 1 || !strings.Contains(errs[0].Error(), "limits.label_bytes") {
+		t.Errorf("got the faults %v", errs)
 	}
 	f.holds("a: a_long_name=1")
 }

@@ -79,13 +79,13 @@ var errNoResultFile = errors.New("the archive holds no result file of a known fo
 func (r *Reader) open(in Input, files *snapshot) ([]Input, error) {
 	data, err := files.ReadFile(in.Name)
 	if err != nil || !archive.Is(data) {
-		return nil, blame(in.Name, err)
+		return nil, inFile(in.Name, err)
 	}
 	members, err := r.members(in, data, time.Unix(0, files.stamps[in.Name].Modified), &archive.Unpacker{Limits: r.limits})
 	if err == nil && len(members) == 0 {
 		err = errNoResultFile
 	}
-	return members, blame(in.Name, err)
+	return members, inFile(in.Name, err)
 }
 
 // members returns the files in an archive, and in the archives within it.

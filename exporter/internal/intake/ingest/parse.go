@@ -24,9 +24,9 @@ type Parsed struct {
 	// Sidecars names the other files that it was read with.
 	Sidecars []string
 
-	claims  map[string]result.Labels    // as in ledger.Accepted
-	was     []map[result.Key]result.Key // for each run, the keys before the rules
-	badLine error
+	sourceLabels map[string]result.Labels    // as in ledger.Accepted
+	originalKeys []map[result.Key]result.Key // for each run, the keys before the rules
+	badLine      error
 }
 
 var errEmpty = fmt.Errorf("%w: it is empty", result.ErrIncomplete)
@@ -35,13 +35,13 @@ func (r *Reader) parse(in Input, files *snapshot, lenient bool, now time.Time) (
 	var badLine *result.Error
 	defer func() {
 		// The file stays in the folder: a crash here would repeat at every start.
-		if fault := recover(); fault != nil {
-			p, err = nil, fmt.Errorf("a bug in benchtail, please report it with this file: %v", fault)
+		if panicked := recover(); panicked != nil {
+			p, err = nil, fmt.Errorf("a bug in benchtail, please report it with this file: %v", panicked)
 		}
 		if err != nil && badLine != nil {
 			err = badLine
 		}
-		err = blame(in.Name, err)
+		err = inFile(in.Name, err)
 	}()
 	if path.Base(in.Name) == labeling.SidecarName {
 		return nil, parsers.ErrCompanion
@@ -62,13 +62,13 @@ func (r *Reader) parse(in Input, files *snapshot, lenient bool, now time.Time) (
 		return nil, err
 	}
 
-	p = &Parsed{File: file, Name: in.Name, claims: map[string]result.Labels{"": file.Runs[0].Labels}}
+	p = &Parsed{File: file, Name: in.Name, sourceLabels: map[string]result.Labels{"": file.Runs[0].Labels}}
 	if badLine != nil {
 		p.badLine = badLine
 	}
 	p.Sidecars = slices.DeleteFunc(slices.Sorted(maps.Keys(files.data)), func(name string) bool { return name == in.Name })
 	for _, s := range sidecars {
-		p.claims[s.Name] = s.Labels
+		p.sourceLabels[s.Name] = s.Labels
 	}
 	first := append([]labeling.Source{{Name: labeling.FromUpload, Labels: in.Given}}, sidecars...)
 	runs := file.Runs
@@ -86,15 +86,15 @@ func (r *Reader) parse(in Input, files *snapshot, lenient bool, now time.Time) (
 			return nil, err
 		}
 		if len(run.Samples) > 0 {
-			file.Runs, p.Origins, p.was = append(file.Runs, run), append(p.Origins, origins), append(p.was, was)
+			file.Runs, p.Origins, p.originalKeys = append(file.Runs, run), append(p.Origins, origins), append(p.originalKeys, was)
 		}
 	}
 	return p, nil
 }
 
-// blame returns err as a fault of the named file, unless it names one already.
-func blame(name string, err error) error {
-	if _, placed := errors.AsType[*result.Error](err); err == nil || placed {
+// inFile returns err as a fault of the named file, unless it names one already.
+func inFile(name string, err error) error {
+	if _, located := errors.AsType[*result.Error](err); err == nil || located {
 		return err
 	}
 	return &result.Error{File: name, Err: err}

@@ -22,22 +22,22 @@ type placer struct {
 	now    time.Time
 	// stopped is asked between runs: a file that is a long history must not hold up a shutdown.
 	stopped func() error
-	// earlier are the parts of the file's previous drop.
-	earlier                        []ledger.Part
+	// previousParts are the parts of the file's previous drop.
+	previousParts                  []ledger.Part
 	replaced, extending, reparsing bool
 	// expired is set once a run of the file has turned out to have expired.
 	expired bool
-	// forerunners has, for a run of the file, the part that held it under other labels.
-	forerunners map[*result.Run]ledger.Part
+	// predecessors has, for a run of the file, the part that held it under other labels.
+	predecessors map[*result.Run]ledger.Part
 }
 
 // add stores the file as a new drop. Each of its runs replaces the same run of
 // the earlier drop, if there is one that a commit or a run time identifies.
 func (p *placer) add(earlier *ledger.Drop) (_ Outcome, err error) {
-	p.earlier = nil
+	p.previousParts = nil
 	if earlier != nil {
 		p.v.drop.Previous = earlier.ID
-		if p.earlier, err = p.tx.Parts(earlier.ID); err != nil {
+		if p.previousParts, err = p.tx.Parts(earlier.ID); err != nil {
 			return "", err
 		}
 	}
@@ -60,7 +60,7 @@ func (p *placer) extend(shorter *ledger.Drop) error {
 		return err
 	}
 	if len(lost) > 0 {
-		if p.forerunners, err = p.pair(shorter.ID, p.earlier); err != nil {
+		if p.predecessors, err = p.pair(shorter.ID, p.previousParts); err != nil {
 			return err
 		}
 	}
@@ -85,12 +85,12 @@ func (p *placer) sameRuns(d *ledger.Drop) (bool, error) {
 
 // lostParts takes a drop as the earlier one, and returns its parts that the file lacks.
 func (p *placer) lostParts(d *ledger.Drop) (lost []ledger.Part, err error) {
-	p.earlier, err = p.tx.Parts(d.ID)
+	p.previousParts, err = p.tx.Parts(d.ID)
 	inFile := map[runIdentity]bool{}
 	for _, run := range p.v.parsed.Runs {
 		inFile[identify(run.Labels, run.RunTime)] = true
 	}
-	for _, part := range p.earlier {
+	for _, part := range p.previousParts {
 		if !inFile[p.identifyPart(part)] {
 			lost = append(lost, part)
 		}
@@ -113,12 +113,12 @@ func (p *placer) identifyPart(part ledger.Part) runIdentity {
 }
 
 func (p *placer) placeAll(mayReplace func(result.Labels) bool) error {
-	unclaimed := map[runIdentity][]ledger.Part{}
-	for _, part := range p.earlier {
+	unmatched := map[runIdentity][]ledger.Part{}
+	for _, part := range p.previousParts {
 		// An append must not bring back what has expired, but a rewrite is news.
 		if run := p.tx.Run(part.Run); !run.Empty() || run.Expired && p.extending {
 			id := p.identifyPart(part)
-			unclaimed[id] = append(unclaimed[id], part)
+			unmatched[id] = append(unmatched[id], part)
 		}
 	}
 	for i := range p.v.parsed.Runs {
@@ -127,9 +127,9 @@ func (p *placer) placeAll(mayReplace func(result.Labels) bool) error {
 		if err != nil {
 			return err
 		}
-		if id := identify(run.Labels, run.RunTime); len(unclaimed[id]) > 0 && mayReplace(run.Labels) {
-			err = p.replace(unclaimed[id][0], run)
-			unclaimed[id] = unclaimed[id][1:]
+		if id := identify(run.Labels, run.RunTime); len(unmatched[id]) > 0 && mayReplace(run.Labels) {
+			err = p.replace(unmatched[id][0], run)
+			unmatched[id] = unmatched[id][1:]
 		} else {
 			err = p.insert(run)
 		}
@@ -156,7 +156,7 @@ func (p *placer) replace(part ledger.Part, run *result.Run) error {
 	if fits {
 		return p.set(part, run)
 	}
-	p.forerunners[run] = part
+	p.predecessors[run] = part
 	if err := p.tx.Set(part, p.v.drop.ID, nil); err != nil {
 		return err
 	}
@@ -175,34 +175,34 @@ func (p *placer) fits(part ledger.Part, run *result.Run) (bool, error) {
 
 // insert adds a file's run as a shard of a run in the ledger, or as a new one.
 func (p *placer) insert(run *result.Run) error {
-	if known, err := p.known(run); err != nil {
+	if known, err := p.alreadyStored(run); err != nil {
 		return err
 	} else if known {
 		return p.tx.MarkEchoes(p.v.drop.ID)
 	}
-	forerunner, moves := p.forerunners[run]
-	if moves && p.tx.Run(forerunner.Run).Expired && p.tx.Run(forerunner.Run).Branch == run.Branch {
+	predecessor, moves := p.predecessors[run]
+	if moves && p.tx.Run(predecessor.Run).Expired && p.tx.Run(predecessor.Run).Branch == run.Branch {
 		p.expired = true
 		return nil
 	}
 	at := cmp.Or(TimeOf(run.Labels), p.now)
 	if moves && p.reparsing {
-		at = time.UnixMilli(p.tx.Run(forerunner.Run).Time)
+		at = time.UnixMilli(p.tx.Run(predecessor.Run).Time)
 	}
 	var folder string
 	if run.RunKey == "" {
 		folder = p.v.folder()
 	}
-	host, err := p.host(run, folder, at)
-	if err == nil && host == nil {
-		host, err = p.tx.AddRun(run.Labels, folder, at)
+	target, err := p.shardOf(run, folder, at)
+	if err == nil && target == nil {
+		target, err = p.tx.AddRun(run.Labels, folder, at)
 	}
 	if err != nil {
 		return err
 	}
-	part, err := p.tx.AddPart(host.ID, run.RunTime)
+	part, err := p.tx.AddPart(target.ID, run.RunTime)
 	if err == nil && moves {
-		err = p.tx.CarryRetractions(forerunner, part)
+		err = p.tx.CarryRetractions(predecessor, part)
 	}
 	if err != nil {
 		return err
@@ -225,10 +225,10 @@ func (p *placer) set(part ledger.Part, run *result.Run) error {
 	return cmp.Or(p.reader.checkResults(p.tx.Run(part.Run).Results), p.tx.Describe(part.Run, run.Labels))
 }
 
-// known reports whether another file has given this very run, as a rotated log
+// alreadyStored reports whether another file has given this very run, as a rotated log
 // or one that is uploaded again has. Exact counters repeat, so that takes a run
 // time, or a commit in a file that is a history.
-func (p *placer) known(run *result.Run) (bool, error) {
+func (p *placer) alreadyStored(run *result.Run) (bool, error) {
 	history := run.Commit != "" && len(p.v.parsed.Runs) > 1
 	if run.RunTime.IsZero() && !history {
 		return false, nil
@@ -252,26 +252,26 @@ func (p *placer) known(run *result.Run) (bool, error) {
 	return false, nil
 }
 
-// host returns the run in the ledger that a file's run is a shard of, or nil.
-func (p *placer) host(run *result.Run, folder string, at time.Time) (*ledger.Run, error) {
+// shardOf returns the run in the ledger that a file's run is a shard of, or nil.
+func (p *placer) shardOf(run *result.Run, folder string, at time.Time) (*ledger.Run, error) {
 	if run.Commit != "" || run.RunKey != "" {
 		at = time.Time{}
 	} else if TimeOf(run.Labels).IsZero() {
 		at = at.Add(time.Minute) // Past those that arrived at once, so that the newest is the nearest.
 	}
-	host, err := p.tx.NearestRun(run.Labels, folder, at, shardWindow)
-	if err != nil || host == nil {
+	target, err := p.tx.NearestRun(run.Labels, folder, at, shardWindow)
+	if err != nil || target == nil {
 		return nil, err
 	}
 	overwritten := p.v.drop.Previous != 0 && !p.replaced &&
-		slices.ContainsFunc(p.earlier, func(part ledger.Part) bool { return part.Run == host.ID })
+		slices.ContainsFunc(p.previousParts, func(part ledger.Part) bool { return part.Run == target.ID })
 	if overwritten {
 		return nil, nil
 	}
-	if fits, err := p.fits(ledger.Part{Run: host.ID}, run); err != nil || !fits {
+	if fits, err := p.fits(ledger.Part{Run: target.ID}, run); err != nil || !fits {
 		return nil, err
 	}
-	return host, nil
+	return target, nil
 }
 
 // pair finds, for each run of the file, the part that an earlier reading of the
@@ -311,21 +311,21 @@ func (p *placer) pair(drop ledger.DropID, parts []ledger.Part) (map[*result.Run]
 			return true
 		})
 	}
-	kin := map[runIdentity]ledger.Part{}
-	occasion := func(id runIdentity) runIdentity { return runIdentity{commit: id.commit, runTime: id.runTime} }
+	siblings := map[runIdentity]ledger.Part{}
+	commitAndTime := func(id runIdentity) runIdentity { return runIdentity{commit: id.commit, runTime: id.runTime} }
 	for _, part := range held {
-		kin[occasion(p.identifyPart(part))] = part
+		siblings[commitAndTime(p.identifyPart(part))] = part
 	}
 	whole := func(id runIdentity) runIdentity { return id }
 	held = by(held, whole)
-	held = by(held, occasion)
+	held = by(held, commitAndTime)
 	if len(held) == len(runs)-len(pairs) {
 		by(held, func(runIdentity) runIdentity { return runIdentity{} })
 	}
 	slices.Reverse(vacant) // The last to have held it.
 	by(vacant, whole)
 	for i := range runs {
-		part, split := kin[occasion(identify(runs[i].Labels, runs[i].RunTime))]
+		part, split := siblings[commitAndTime(identify(runs[i].Labels, runs[i].RunTime))]
 		if _, paired := pairs[&runs[i]]; !paired && split {
 			pairs[&runs[i]] = part
 		}

@@ -15,11 +15,11 @@ import (
 // rotationSuffix is what log rotation adds to the name of a copy.
 var rotationSuffix = regexp.MustCompile(`(\.\d{1,2}|-\d{8,})$`)
 
-// findBefore finds the accepted version that v follows: the one at its own path,
+// findPrevious finds the accepted version that v follows: the one at its own path,
 // unless v has been moved or rotated from another.
-func (in *Ingester) findBefore(ctx context.Context, v *Version) error {
-	v.before = v.recorded.Accepted
-	if v.continues = v.beginsWith(v.before); v.continues || v.upload != "" {
+func (in *Ingester) findPrevious(ctx context.Context, v *Version) error {
+	v.previous = v.recorded.Accepted
+	if v.continues = v.beginsWith(v.previous); v.continues || v.upload != "" {
 		return nil
 	}
 	moved, err := in.ledger.FileWithInode(ctx, v.file.Stamp.Inode)
@@ -29,23 +29,23 @@ func (in *Ingester) findBefore(ctx context.Context, v *Version) error {
 	// Inodes are used again, and exact counters repeat their bytes.
 	was := moved.Accepted
 	sameFile := was.Stamp.Modified == v.file.Stamp.Modified && was.Stamp.Modified > time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()
-	for _, original := range v.originals() {
+	for _, original := range v.formerNames() {
 		if file, err := in.ledger.File(ctx, original); err != nil {
 			return err
 		} else if !sameFile && v.beginsWith(file.Accepted) {
 			was, sameFile = file.Accepted, true
 		}
 	}
-	if (sameFile || was.Size < len(v.whole)) && v.beginsWith(was) {
-		v.before, v.moved, v.continues = was, true, true
+	if (sameFile || was.Size < len(v.content)) && v.beginsWith(was) {
+		v.previous, v.moved, v.continues = was, true, true
 	}
 	return nil
 }
 
-// originals returns the names that v may have had before it was compressed or rotated.
-func (v *Version) originals() (names []string) {
+// formerNames returns the names that v may have had before it was compressed or rotated.
+func (v *Version) formerNames() (names []string) {
 	name := v.input.unpacked(v.input.Name)
-	if path.Dir(v.input.Name) == name+".gz" && v.before.Drop == 0 {
+	if path.Dir(v.input.Name) == name+".gz" && v.previous.Drop == 0 {
 		names = append(names, name)
 	}
 	if original := rotationSuffix.ReplaceAllString(name, ""); original != name {
@@ -55,26 +55,26 @@ func (v *Version) originals() (names []string) {
 }
 
 func (v *Version) beginsWith(a ledger.Accepted) bool {
-	if a.Drop == 0 || a.Size > len(v.whole) {
+	if a.Drop == 0 || a.Size > len(v.content) {
 		return false
 	}
-	hash := sha256.Sum256(v.whole[:a.Size])
+	hash := sha256.Sum256(v.content[:a.Size])
 	return bytes.Equal(hash[:], a.Hash)
 }
 
 // appended reports whether v is the version before it with more at its end.
-func (v *Version) appended() bool { return v.continues && len(v.whole) > v.before.Size }
+func (v *Version) appended() bool { return v.continues && len(v.content) > v.previous.Size }
 
 // untouched reports whether v is the version before it, not written again.
 func (v *Version) untouched() bool {
-	return v.continues && !v.appended() && (v.moved || v.before.Stamp.Modified == v.file.Stamp.Modified)
+	return v.continues && !v.appended() && (v.moved || v.previous.Stamp.Modified == v.file.Stamp.Modified)
 }
 
 // contradicts reports whether a sidecar, or optionally the file itself, now
 // says otherwise than it did of the version before.
 func (v *Version) contradicts(fileToo bool) bool {
-	for source, claim := range v.before.Claims {
-		if (fileToo || source != "") && labeling.Contradicts(claim, v.parsed.claims[source]) {
+	for source, given := range v.previous.Claims {
+		if (fileToo || source != "") && labeling.Contradicts(given, v.parsed.sourceLabels[source]) {
 			return true
 		}
 	}
@@ -84,5 +84,5 @@ func (v *Version) contradicts(fileToo bool) bool {
 // extends reports whether v's drop is another with more bytes at its end.
 func (v *Version) extends(shorter *ledger.Drop) bool {
 	end := v.offset + shorter.Content.Size
-	return end <= len(v.whole) && sha256.Sum256(v.whole[v.offset:end]) == shorter.Content.Hash
+	return end <= len(v.content) && sha256.Sum256(v.content[v.offset:end]) == shorter.Content.Hash
 }

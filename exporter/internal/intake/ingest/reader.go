@@ -62,7 +62,7 @@ func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
 				}
 			}
 			if !found {
-				yield(nil, blame(in.Name, errNoResultFile))
+				yield(nil, inFile(in.Name, errNoResultFile))
 			}
 		}
 	}

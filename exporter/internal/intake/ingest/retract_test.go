@@ -167,14 +167,14 @@ func TestRetractionsAreAMaskOverTheFiles(t *testing.T) {
 		step(random.IntN(9), []string{"a", "b"}[random.IntN(2)], names[random.IntN(len(names))])
 		var want []string
 		for _, commit := range slices.Sorted(maps.Keys(files)) {
-			var standing []string
+			var live []string
 			for _, name := range slices.Sorted(maps.Keys(files[commit])) {
 				if !slices.ContainsFunc(masks, func(m mask) bool { return m.commit == commit && (m.workload == "" || m.workload == name) }) {
-					standing = append(standing, fmt.Sprint(name, "=", files[commit][name]))
+					live = append(live, fmt.Sprint(name, "=", files[commit][name]))
 				}
 			}
-			if standing != nil {
-				want = append(want, commit+": "+strings.Join(standing, " "))
+			if live != nil {
+				want = append(want, commit+": "+strings.Join(live, " "))
 			}
 		}
 		f.holds(want...)

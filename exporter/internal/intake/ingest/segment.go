@@ -22,24 +22,24 @@ import (
 // Lines that were appended after those changed are a drop of their own.
 func (in *Ingester) readFrom(v *Version, now time.Time) {
 	if v.appended() || v.untouched() {
-		v.offset, v.header = v.before.Offset, v.before.Header
+		v.offset, v.header = v.previous.Offset, v.previous.Header
 	}
 	in.parseVersion(v, now)
 	if v.err != nil || !v.appended() || !v.parsed.Grows || !v.contradicts(false) {
 		return
 	}
 	in.readAppended(v, now)
-	if fault, ok := errors.AsType[*result.Error](v.err); ok && fault.Line == 0 && !errors.Is(fault, result.ErrIncomplete) {
-		fault.Err = fmt.Errorf("in what was appended since its %s changed: %w", labeling.SidecarName, fault.Err)
+	if located, ok := errors.AsType[*result.Error](v.err); ok && located.Line == 0 && !errors.Is(located, result.ErrIncomplete) {
+		located.Err = fmt.Errorf("in what was appended since its %s changed: %w", labeling.SidecarName, located.Err)
 	}
 }
 
 // readAppended parses what v has more than the version before, below the header that this ended with.
 func (in *Ingester) readAppended(v *Version, now time.Time) {
 	earlier := *v
-	earlier.whole = v.whole[:v.before.Size]
+	earlier.content = v.content[:v.previous.Size]
 	in.parseLines(&earlier, now)
-	v.offset = v.before.Size
+	v.offset = v.previous.Size
 	if earlier.err != nil || isOnward(earlier.badLine) {
 		v.parsed, v.err = nil, cmp.Or(earlier.err, earlier.badLine)
 		return
@@ -47,10 +47,10 @@ func (in *Ingester) readAppended(v *Version, now time.Time) {
 	v.header = earlier.parsed.Header
 	in.parseVersion(v, now)
 	// The lines may bring a header of their own. One that only has new measures may be a line of a log.
-	if fault := v.err; isOnward(fault) {
+	if located := v.err; isOnward(located) {
 		v.header = earlier.parsed.Preamble
 		if in.parseVersion(v, now); v.err != nil || !shareMeasure(earlier.parsed, v.parsed) {
-			v.parsed, v.err = nil, fault
+			v.parsed, v.err = nil, located
 		}
 	}
 }
@@ -70,26 +70,26 @@ func shareMeasure(a, b *Parsed) bool {
 // parseLines parses v from its offset. Where a file has been read before and has
 // grown, a bad line is left out, since no later append could mend it.
 func (in *Ingester) parseLines(v *Version, now time.Time) {
-	data := v.whole[v.offset:]
+	data := v.content[v.offset:]
 	if len(v.header) > 0 {
 		data = slices.Concat(v.header, data)
 	}
 	v.files.data[v.input.Name] = data
 	v.parsed, v.err = in.parse(v.input, v.files, v.continues, now)
-	if v.err, v.badLine = v.placed(v.err), nil; v.err == nil {
-		v.badLine = v.placed(v.parsed.badLine)
+	if v.err, v.badLine = v.renumber(v.err), nil; v.err == nil {
+		v.badLine = v.renumber(v.parsed.badLine)
 	}
 }
 
-// placed gives a fault in a later stretch of v the line that it has in the file.
-func (v *Version) placed(err error) error {
-	fault, ok := errors.AsType[*result.Error](err)
-	if !ok || v.offset == 0 || fault.File != v.input.Name {
+// renumber gives a fault in a later stretch of v the line that it has in the file.
+func (v *Version) renumber(err error) error {
+	located, ok := errors.AsType[*result.Error](err)
+	if !ok || v.offset == 0 || located.File != v.input.Name {
 		return err
 	}
-	moved, above := *fault, bytes.Count(v.header, []byte("\n"))
+	moved, above := *located, bytes.Count(v.header, []byte("\n"))
 	if moved.Line > above {
-		moved.Line += bytes.Count(v.whole[:v.offset], []byte("\n")) - above
+		moved.Line += bytes.Count(v.content[:v.offset], []byte("\n")) - above
 	} else {
 		moved.Line, moved.Column = 0, 0
 	}
@@ -105,12 +105,12 @@ func (v *Version) badLineRejection() string {
 }
 
 func isOnward(err error) bool {
-	fault, ok := errors.AsType[*result.Error](err)
-	return ok && fault.Onward
+	located, ok := errors.AsType[*result.Error](err)
+	return ok && located.Onward
 }
 
 func (in *Ingester) parseVersion(v *Version, now time.Time) {
-	name, data := v.input.Name, v.whole[v.offset:]
+	name, data := v.input.Name, v.content[v.offset:]
 	in.parseLines(v, now)
 	v.file.Sidecars = maps.Clone(v.files.stamps)
 	delete(v.file.Sidecars, name)
@@ -146,7 +146,7 @@ func identity(content ledger.Hash, parsed *Parsed) (ledger.Hash, error) {
 		for i := range run.Samples {
 			s := &run.Samples[i]
 			text.Write(binary.LittleEndian.AppendUint64(text.AvailableBuffer(), math.Float64bits(s.Value)))
-			key := cmp.Or(parsed.was[n][s.Key], s.Key)
+			key := cmp.Or(parsed.originalKeys[n][s.Key], s.Key)
 			text.WriteString(key.Group)
 			text.WriteString(key.Workload)
 		}

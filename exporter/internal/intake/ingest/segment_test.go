@@ -126,7 +126,7 @@ func TestLinesAppendedUnderANewSidecarKeepTheirHeader(t *testing.T) {
 	}
 }
 
-func TestABadLineInALaterStretchHasItsLineInTheFile(t *testing.T) {
+func TestABadLineInALaterSegmentHasItsLineInTheFile(t *testing.T) {
 	inEachEncoding(t, func(f *folder, grow func(string, ingest.Outcome)) {
 		f.label("a")
 		grow("name,time\n,s\nw,1\nv,1\n", ingest.Added)
@@ -166,7 +166,7 @@ func TestRowsBelowAChangedHeaderAreNotReadUnderTheOldOne(t *testing.T) {
 	}
 }
 
-func TestANewTableUnderANewSidecarStandsAlone(t *testing.T) {
+func TestANewTableUnderANewSidecarIsReadOnItsOwn(t *testing.T) {
 	inEachEncoding(t, func(f *folder, grow func(string, ingest.Outcome)) {
 		for i, lines := range []string{
 			"# machine: m\n# branch: dev\nname,time\n,s\nw,1\n", "name,time\n,ms\nw,2000\n", "w,3000\n", "time_s,name\n4,w\n", "5,w\n",
