@@ -113,8 +113,10 @@ func (in *Ingester) withdrawSummaries(ctx context.Context, v *Version, now time.
 // accept stores a version that could be read. If the ledger will not have it, v.err is set.
 func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Report, error) {
 	var d decision
+	u := update{placer: placer{reader: in.Reader, v: v, now: now, stopped: ctx.Err, predecessors: map[*result.Run]ledger.Part{}}}
 	err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) (err error) {
-		if d, err = decide(&placer{tx: tx, reader: in.Reader, v: v, now: now, stopped: ctx.Err, predecessors: map[*result.Run]ledger.Part{}}); err != nil {
+		u.tx = tx
+		if d, err = u.decide(); err != nil {
 			return err
 		}
 		if err := in.budget.spend(tx.NewTracks(), now); err != nil || v.upload != "" {
@@ -125,10 +127,10 @@ func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Repo
 			until = now.Add(busyHold)
 		}
 		file := v.file
-		if file.Accepted = d.accepted; v.badLine != nil {
+		if file.Accepted = u.accepted; v.badLine != nil {
 			file.Rejection = v.badLineRejection()
 		}
-		return cmp.Or(tx.Hold(d.accepted.Drop, until), tx.PutFile(v.input.Name, file))
+		return cmp.Or(tx.Hold(u.accepted.Drop, until), tx.PutFile(v.input.Name, file))
 	})
 	if errors.As(err, new(*ledger.MeasureError)) || errors.As(err, new(limitError)) {
 		v.err = inFile(v.input.Name, err)
@@ -144,10 +146,10 @@ func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Repo
 	if v.badLine != nil && !strings.HasPrefix(v.recorded.Rejection, v.badLine.Error()) {
 		in.log.Warn("Rejected a line of a growing file", "file", report.Name, "cause", v.badLine)
 	}
-	if d.accepted.Outlived && !v.previous.Outlived && !v.moved {
+	if u.accepted.Outlived && !v.previous.Outlived && !v.moved {
 		in.log.Info("A sidecar has changed; the file keeps its labels until it is written again", "file", report.Name)
 	}
-	in.log.Debug("Read a file", "file", report.Name, "format", v.parsed.Format, "outcome", d.outcome, "warnings", report.Warnings)
+	in.log.Debug("Read a file", "file", report.Name, "format", v.parsed.Format, "outcome", d.outcome, "reason", d.reason, "warnings", report.Warnings)
 	in.drops.WithLabelValues(string(d.outcome)).Inc()
 	return report, nil
 }

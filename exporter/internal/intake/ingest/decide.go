@@ -3,110 +3,167 @@ package ingest
 import (
 	"cmp"
 	"crypto/sha256"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// A decision is what a readable version of a file turned out to be.
-type decision struct {
-	outcome  Outcome
-	accepted ledger.Accepted
+// facts say how a version relates to the previous one and to the ledger. "The
+// drop" is the one that the previous version gave, unless it has been replaced.
+type facts struct {
+	untouched      bool // not written since the previous version: only its path or sidecars differ
+	extendsDrop    bool // the drop's bytes with more at the end, under sidecars that agree
+	moved          bool // renamed, rotated or compressed from another path
+	duplicate      bool // some live drop has the same bytes and labels
+	sameAsDrop     bool // the drop has the same bytes and labels
+	ownsDrop       bool // the drop is at this path, so the file is not just a copy
+	laterSegment   bool // only lines appended since a sidecar changed are read
+	hasAllRuns     bool // it has every run of the drop
+	rewritesRun    bool // it has a run of the drop, identified by commit or run time
+	gainsCommit    bool // it has a commit, and the previous version had none
+	labelChanged   bool // a sidecar or the file itself has changed or dropped a label
+	otherRun       bool // its commit or run key is not that of the previous version
+	wasDuplicate   bool // the previous version was a duplicate
+	labelsFrozen   bool // the previous version has kept its labels against a change
+	awaitedSidecar bool // the previous version was read before its own sidecar came
 }
 
-// decide stores a version according to how it relates to the one before it.
-func decide(p *placer) (decision, error) {
-	v := p.v
-	current, err := p.tx.LiveDrop(v.previous.Drop)
+// borrowsDrop reports whether the drop belongs to another file or an earlier run.
+// The latter happens with exact counters, which give the same bytes on two commits.
+func (f facts) borrowsDrop() bool { return !f.ownsDrop || f.wasDuplicate && f.otherRun }
+
+type decision struct {
+	when    func(facts) bool
+	outcome Outcome
+	action  func(*update) error
+	reason  string
+}
+
+// decisions say what becomes of a version. The first row that matches wins.
+var decisions = []decision{
+	{func(f facts) bool { return f.untouched && f.sameAsDrop }, Unchanged, (*update).keep,
+		"Neither the file nor its labels have changed."},
+	{func(f facts) bool { return f.untouched && f.moved && !f.gainsCommit }, Unchanged, (*update).freezeLabels,
+		"A moved file keeps its labels, unless the move gives it the commit that it lacked."},
+	{func(f facts) bool { return f.untouched && f.labelsFrozen }, Unchanged, (*update).freezeLabels,
+		"Its sidecar already describes later results."},
+	{func(f facts) bool { return f.untouched && f.labelChanged && (!f.awaitedSidecar || !f.otherRun) }, Unchanged, (*update).freezeLabels,
+		"A changed label is meant for later results, unless it names the run that the file was waiting for."},
+
+	{func(f facts) bool { return f.untouched && f.borrowsDrop() && f.duplicate }, Relabelled, (*update).shareDuplicate,
+		"It was a duplicate, and under its new labels it is one again."},
+	{func(f facts) bool { return f.untouched && f.borrowsDrop() }, Relabelled, (*update).addSeparately,
+		"It had no drop of its own, and under its new labels it is no duplicate."},
+	{func(f facts) bool { return f.untouched && f.hasAllRuns }, Relabelled, (*update).updateInPlace,
+		"Its new labels only say more about the same runs."},
+	{func(f facts) bool { return f.untouched }, Relabelled, (*update).undoAndAdd,
+		"Its new labels put its results into other runs."},
+
+	{func(f facts) bool { return f.extendsDrop }, Extended, (*update).updateInPlace,
+		"It has more bytes at its end, under the same labels."},
+	{func(f facts) bool { return f.duplicate }, Duplicate, (*update).shareDuplicate,
+		"The ledger has the same bytes with the same labels."},
+	{func(f facts) bool { return !f.ownsDrop || f.laterSegment }, Added, (*update).addSeparately,
+		"It is a new file, a changed copy, or lines appended under a new sidecar."},
+	{func(f facts) bool { return f.rewritesRun }, Replaced, (*update).addOverDrop,
+		"It was rewritten with a run that it had before."},
+	{func(facts) bool { return true }, Added, (*update).addOverDrop,
+		"It was overwritten with another run, so the earlier one stays as history."},
+}
+
+// An update carries out a decision in one transaction.
+type update struct {
+	placer
+	drop      *ledger.Drop    // "the drop" of facts, or nil
+	duplicate ledger.DropID   // the live drop with the same bytes and labels, or 0
+	accepted  ledger.Accepted // what the ledger will remember of this version
+}
+
+// decide finds the first decision that matches the version, and carries it out.
+func (u *update) decide() (decision, error) {
+	f, err := u.gatherFacts()
 	if err != nil {
 		return decision{}, err
 	}
-	if current != nil && v.moved {
-		current.Path = v.drop.Path
-		if err := p.tx.MoveDrop(current.ID, current.Path); err != nil {
-			return decision{}, err
-		}
+	d := decisions[slices.IndexFunc(decisions, func(d decision) bool { return d.when(f) })]
+	if d.outcome == Unchanged {
+		u.accepted = u.v.previous
+		u.accepted.Stamp = u.v.file.Stamp
+		return d, d.action(u)
 	}
-	if v.untouched() {
-		return relabel(p, current)
-	}
-
-	d := decision{accepted: v.accepted()}
-	if d.accepted.AwaitsSidecar, err = recordSidecarUse(p.tx, v); err != nil {
-		return d, err
-	}
-	if current != nil && v.appended() && !v.contradicts(false) && v.extends(current) {
-		d.outcome, err = Extended, p.extend(current)
-		d.accepted.Drop, d.accepted.AwaitsSidecar = v.drop.ID, v.previous.AwaitsSidecar && d.accepted.AwaitsSidecar
-		return d, err
-	}
-	// Neither a copy of a file nor a later stretch of it replaces its drop.
-	if current != nil && (current.Path != v.drop.Path || v.offset > 0) {
-		current = nil
-	}
-	return store(p, current, d)
-}
-
-// relabel deals with a file that is as it was, in other surroundings.
-func relabel(p *placer, current *ledger.Drop) (decision, error) {
-	v, labels := p.v, p.v.labels()
-	kept := decision{outcome: Unchanged, accepted: v.previous}
-	kept.accepted.Stamp = v.file.Stamp
-	otherRun := !strings.HasPrefix(labels.Commit, v.previous.Commit) || v.previous.RunKey != "" && labels.RunKey != v.previous.RunKey
-	switch {
-	case current != nil && current.Identity == v.drop.Identity:
-		return kept, nil
-	case v.moved && (v.previous.Commit != "" || labels.Commit == ""),
-		v.previous.Outlived,
-		v.contradicts(true) && (!v.previous.AwaitsSidecar || !otherRun):
-		// What is around it now is about other results.
-		kept.accepted.Outlived = true
-		return kept, nil
-	}
-
-	d := decision{outcome: Relabelled, accepted: v.accepted()}
-	_, err := recordSidecarUse(p.tx, v)
+	awaits, err := recordSidecarUse(u.tx, u.v)
 	if err != nil {
 		return d, err
 	}
-	// Exact counters repeat, and then the drop is rightly that of the run before.
-	if current == nil || current.Path != v.drop.Path || v.previous.Repeat && otherRun {
-		return relabelled(store(p, nil, d))
+	u.accepted = u.v.accepted()
+	// Relabelling ends the wait for a sidecar, and an append does not start one.
+	u.accepted.AwaitsSidecar = awaits && d.outcome != Relabelled && (d.outcome != Extended || f.awaitedSidecar)
+	err = d.action(u)
+	u.accepted.Drop = cmp.Or(u.accepted.Drop, u.v.drop.ID)
+	return d, err
+}
+
+// gatherFacts also records a move, since the drop follows its file whatever is decided.
+func (u *update) gatherFacts() (f facts, err error) {
+	v, previous, labels := u.v, u.v.previous, u.v.labels()
+	if u.duplicate, err = u.tx.FindDrop(v.drop.Identity); err != nil {
+		return f, err
 	}
-	if same, err := p.sameRuns(current); err != nil {
-		return d, err
-	} else if same {
-		d.accepted.Drop = current.ID
-		return d, p.extend(current)
+	f = facts{
+		untouched: v.untouched(), moved: v.moved, duplicate: u.duplicate != 0, laterSegment: v.offset > 0,
+		wasDuplicate: previous.Repeat, labelsFrozen: previous.Outlived, awaitedSidecar: previous.AwaitsSidecar,
+		gainsCommit:  previous.Commit == "" && labels.Commit != "",
+		labelChanged: v.sidecarChanged() || labeling.Contradicts(previous.Claims[""], v.parsed.sourceLabels[""]),
+		otherRun:     !strings.HasPrefix(labels.Commit, previous.Commit) || previous.RunKey != "" && labels.RunKey != previous.RunKey,
 	}
-	if p.predecessors, err = p.pair(current.ID, p.previousParts); err != nil {
-		return d, err
+	if u.drop, err = u.tx.LiveDrop(previous.Drop); u.drop == nil {
+		return f, err
 	}
-	if err := p.tx.Undo(current); err != nil {
-		return d, err
+	if u.previousParts, err = u.tx.Parts(u.drop.ID); err == nil && v.moved {
+		err = u.tx.MoveDrop(u.drop.ID, v.drop.Path)
 	}
-	earlier, err := p.tx.LiveDrop(current.Previous)
+	end := v.offset + u.drop.Content.Size
+	f.extendsDrop = v.appended() && !v.sidecarChanged() && end <= len(v.content) && sha256.Sum256(v.content[v.offset:end]) == u.drop.Content.Hash
+	f.sameAsDrop, f.ownsDrop = u.drop.Identity == v.drop.Identity, v.moved || u.drop.Path == v.drop.Path
+	f.hasAllRuns, f.rewritesRun = len(u.lostParts()) == 0, len(u.matchRuns()) > 0
+	return f, err
+}
+
+func (u *update) keep() error          { return nil }
+func (u *update) updateInPlace() error { return u.extend(u.drop) }
+func (u *update) addSeparately() error { return u.add(nil) }
+func (u *update) addOverDrop() error   { return u.add(u.drop) }
+
+func (u *update) freezeLabels() error {
+	u.accepted.Outlived = true
+	return nil
+}
+
+func (u *update) shareDuplicate() error {
+	u.accepted.Drop, u.accepted.Repeat = u.duplicate, true
+	return nil
+}
+
+// undoAndAdd takes the drop back, and stores the file as if it had come with these
+// labels. That revives what the drop replaced, which may be a duplicate of the file.
+func (u *update) undoAndAdd() (err error) {
+	if u.predecessors, err = u.pair(u.drop.ID, u.previousParts); err != nil {
+		return err
+	}
+	if err := u.tx.Undo(u.drop); err != nil {
+		return err
+	}
+	if u.duplicate, err = u.tx.FindDrop(u.v.drop.Identity); err != nil || u.duplicate != 0 {
+		return cmp.Or(err, u.shareDuplicate())
+	}
+	revived, err := u.tx.LiveDrop(u.drop.Previous)
 	if err != nil {
-		return d, err
+		return err
 	}
-	return relabelled(store(p, earlier, d))
-}
-
-func relabelled(d decision, err error) (decision, error) {
-	d.outcome = Relabelled
-	return d, err
-}
-
-// store adds a version as a drop of its own, unless it is a duplicate.
-func store(p *placer, earlier *ledger.Drop, d decision) (_ decision, err error) {
-	if d.accepted.Drop, err = p.tx.FindDrop(p.v.drop.Identity); err != nil || d.accepted.Drop != 0 {
-		d.outcome, d.accepted.Repeat = Duplicate, true
-		return d, err
-	}
-	d.outcome, err = p.add(earlier)
-	d.accepted.Drop = p.v.drop.ID
-	return d, err
+	return u.add(revived)
 }
 
 func (v *Version) accepted() ledger.Accepted {

@@ -27,6 +27,7 @@ type folder struct {
 	now      time.Time
 	ledger   *ledger.Ledger
 	ingester *ingest.Ingester
+	log      strings.Builder
 }
 
 func newFolder(t *testing.T) *folder {
@@ -47,7 +48,8 @@ func (f *folder) start(settings string) {
 	if err := errors.Join(writeErr, loadErr, err); err != nil {
 		f.Fatal(err)
 	}
-	f.ingester = ingest.New(reader, f.ledger.Drops, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	log := slog.New(slog.NewTextHandler(&f.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	f.ingester = ingest.New(reader, f.ledger.Drops, log, prometheus.NewRegistry())
 	if err := f.ingester.RenameHistory(f.Context(), f.now); err != nil {
 		f.Fatal(err)
 	}

@@ -31,34 +31,28 @@ type placer struct {
 	predecessors map[*result.Run]ledger.Part
 }
 
-// add stores the file as a new drop. Each of its runs replaces the same run of
-// the earlier drop, if there is one that a commit or a run time identifies.
-func (p *placer) add(earlier *ledger.Drop) (_ Outcome, err error) {
+// add stores the file as a new drop. Its runs replace the matching runs of the
+// previous drop, which may be nil.
+func (p *placer) add(previous *ledger.Drop) (err error) {
 	p.previousParts = nil
-	if earlier != nil {
-		p.v.drop.Previous = earlier.ID
-		if p.previousParts, err = p.tx.Parts(earlier.ID); err != nil {
-			return "", err
+	if previous != nil {
+		p.v.drop.Previous = previous.ID
+		if p.previousParts, err = p.tx.Parts(previous.ID); err != nil {
+			return err
 		}
 	}
 	if err := p.tx.AddDrop(&p.v.drop); err != nil {
-		return "", err
-	}
-	if err := p.placeAll(func(l result.Labels) bool { return l.Commit != "" || !l.RunTime.IsZero() }); err != nil {
-		return "", err
-	}
-	if !p.replaced {
-		return Added, nil
-	}
-	return Replaced, p.tx.MarkReplaced(earlier.ID, p.v.drop.ID)
-}
-
-// extend stores the file in the place of a drop that it continues.
-func (p *placer) extend(shorter *ledger.Drop) error {
-	lost, err := p.lostParts(shorter)
-	if err != nil {
 		return err
 	}
+	if err := p.placeAll(); err != nil || !p.replaced {
+		return err
+	}
+	return p.tx.MarkReplaced(p.v.drop.Previous, p.v.drop.ID)
+}
+
+// extend stores the file in place of the drop that previousParts are of.
+func (p *placer) extend(shorter *ledger.Drop) (err error) {
+	lost := p.lostParts()
 	if len(lost) > 0 {
 		if p.predecessors, err = p.pair(shorter.ID, p.previousParts); err != nil {
 			return err
@@ -74,28 +68,16 @@ func (p *placer) extend(shorter *ledger.Drop) error {
 		}
 	}
 	p.extending = true
-	return p.placeAll(func(result.Labels) bool { return true })
+	return p.placeAll()
 }
 
-// sameRuns reports whether the file has every run that a drop has.
-func (p *placer) sameRuns(d *ledger.Drop) (bool, error) {
-	lost, err := p.lostParts(d)
-	return len(lost) == 0, err
-}
-
-// lostParts takes a drop as the earlier one, and returns its parts that the file lacks.
-func (p *placer) lostParts(d *ledger.Drop) (lost []ledger.Part, err error) {
-	p.previousParts, err = p.tx.Parts(d.ID)
+// lostParts returns the previous parts whose run the file no longer has.
+func (p *placer) lostParts() []ledger.Part {
 	inFile := map[runIdentity]bool{}
 	for _, run := range p.v.parsed.Runs {
 		inFile[identify(run.Labels, run.RunTime)] = true
 	}
-	for _, part := range p.previousParts {
-		if !inFile[p.identifyPart(part)] {
-			lost = append(lost, part)
-		}
-	}
-	return lost, err
+	return slices.DeleteFunc(slices.Clone(p.previousParts), func(part ledger.Part) bool { return inFile[p.identifyPart(part)] })
 }
 
 // A runIdentity is equal for two readings of what a harness did once.
@@ -112,10 +94,12 @@ func (p *placer) identifyPart(part ledger.Part) runIdentity {
 	return identify(p.tx.Run(part.Run).Labels, part.RunTime)
 }
 
-func (p *placer) placeAll(mayReplace func(result.Labels) bool) error {
-	unmatched := map[runIdentity][]ledger.Part{}
+// matchRuns returns the previous part that each run of the file replaces, if any.
+// Except in an append, it takes a commit or a run time to know a run again.
+func (p *placer) matchRuns() map[*result.Run]ledger.Part {
+	unmatched, matches := map[runIdentity][]ledger.Part{}, map[*result.Run]ledger.Part{}
 	for _, part := range p.previousParts {
-		// An append must not bring back what has expired, but a rewrite is news.
+		// An append must not bring back what has expired, but a rewrite counts as new.
 		if run := p.tx.Run(part.Run); !run.Empty() || run.Expired && p.extending {
 			id := p.identifyPart(part)
 			unmatched[id] = append(unmatched[id], part)
@@ -123,17 +107,23 @@ func (p *placer) placeAll(mayReplace func(result.Labels) bool) error {
 	}
 	for i := range p.v.parsed.Runs {
 		run := &p.v.parsed.Runs[i]
-		err := p.stopped()
-		if err != nil {
-			return err
+		if id := identify(run.Labels, run.RunTime); len(unmatched[id]) > 0 && (p.extending || run.Commit != "" || !run.RunTime.IsZero()) {
+			matches[run], unmatched[id] = unmatched[id][0], unmatched[id][1:]
 		}
-		if id := identify(run.Labels, run.RunTime); len(unmatched[id]) > 0 && mayReplace(run.Labels) {
-			err = p.replace(unmatched[id][0], run)
-			unmatched[id] = unmatched[id][1:]
+	}
+	return matches
+}
+
+func (p *placer) placeAll() (err error) {
+	matches := p.matchRuns()
+	for i := range p.v.parsed.Runs {
+		run := &p.v.parsed.Runs[i]
+		if part, ok := matches[run]; ok {
+			err = p.replace(part, run)
 		} else {
 			err = p.insert(run)
 		}
-		if err != nil {
+		if err = cmp.Or(err, p.stopped()); err != nil {
 			return err
 		}
 	}

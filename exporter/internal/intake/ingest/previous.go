@@ -70,19 +70,13 @@ func (v *Version) untouched() bool {
 	return v.continues && !v.appended() && (v.moved || v.previous.Stamp.Modified == v.file.Stamp.Modified)
 }
 
-// contradicts reports whether a sidecar, or optionally the file itself, now
-// says otherwise than it did of the version before.
-func (v *Version) contradicts(fileToo bool) bool {
-	for source, given := range v.previous.Claims {
-		if (fileToo || source != "") && labeling.Contradicts(given, v.parsed.sourceLabels[source]) {
+// sidecarChanged reports whether a benchtail.json has changed or dropped a label
+// that it gave the previous version.
+func (v *Version) sidecarChanged() bool {
+	for sidecar, given := range v.previous.Claims {
+		if sidecar != "" && labeling.Contradicts(given, v.parsed.sourceLabels[sidecar]) {
 			return true
 		}
 	}
 	return false
-}
-
-// extends reports whether v's drop is another with more bytes at its end.
-func (v *Version) extends(shorter *ledger.Drop) bool {
-	end := v.offset + shorter.Content.Size
-	return end <= len(v.content) && sha256.Sum256(v.content[v.offset:end]) == shorter.Content.Hash
 }

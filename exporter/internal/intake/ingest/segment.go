@@ -25,7 +25,7 @@ func (in *Ingester) readFrom(v *Version, now time.Time) {
 		v.offset, v.header = v.previous.Offset, v.previous.Header
 	}
 	in.parseVersion(v, now)
-	if v.err != nil || !v.appended() || !v.parsed.Grows || !v.contradicts(false) {
+	if v.err != nil || !v.appended() || !v.parsed.Grows || !v.sidecarChanged() {
 		return
 	}
 	in.readAppended(v, now)

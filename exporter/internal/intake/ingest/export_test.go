@@ -1,0 +1,9 @@
+package ingest
+
+// Reasons returns the reason of each row of the decision table, in order.
+func Reasons() (reasons []string) {
+	for _, d := range decisions {
+		reasons = append(reasons, d.reason)
+	}
+	return reasons
+}
