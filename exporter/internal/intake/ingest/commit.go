@@ -15,73 +15,65 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// commit returns one report or more: for an archive, the rejections first.
-func (in *Ingester) commit(ctx context.Context, v *Version, now time.Time) (reports []Report, err error) {
-	switch {
-	case v.members != nil:
-		reports, err = in.commitMembers(ctx, v, now)
-	case v.err == nil:
-		if err := in.withdrawSummaries(ctx, v, now); err != nil {
-			return nil, err
-		}
-		var report Report
-		if report, err = in.accept(ctx, v, now); v.err == nil {
-			return []Report{report}, err
-		}
+// commit returns one report, or for an archive one for each result file, the rejected first.
+func (in *Ingester) commit(ctx context.Context, v *Version, now time.Time) ([]Report, error) {
+	if v.members != nil {
+		return in.commitArchive(ctx, v, now)
 	}
-	if err != nil {
+	if err := in.withdrawSummaries(ctx, v, now); err != nil {
 		return nil, err
 	}
-	outcome, err := in.record(ctx, v, now)
-	if len(reports) == 0 {
-		reports = []Report{{Name: v.input.Name, Outcome: outcome, Fault: v.err}}
+	report, err := in.store(ctx, v, now)
+	if err == nil && report.Fault != nil {
+		report.Outcome, err = in.recordWithoutDrop(ctx, v, report.Fault, now)
 	}
-	return reports, err
+	return []Report{report}, err
 }
 
-// commitMembers stores each result file of an archive as a drop of its own. If
-// some cannot be read, v.err is set, and the others are stored all the same.
-func (in *Ingester) commitMembers(ctx context.Context, v *Version, now time.Time) ([]Report, error) {
+// commitArchive stores each result file of an archive as a drop of its own. If
+// some cannot be read, the archive is rejected but the others are still stored.
+func (in *Ingester) commitArchive(ctx context.Context, v *Version, now time.Time) ([]Report, error) {
 	var accepted, rejected []Report
 	v.file.Sidecars = map[string]ledger.Stamp{}
 	for _, input := range v.members {
-		m, err := in.prepare(ctx, input, v.upload, now)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
-		}
 		report := Report{Name: input.Name, Outcome: Unchanged}
-		if m != nil {
-			maps.Copy(v.file.Sidecars, m.file.Sidecars)
-			if m.err == nil {
-				if report, err = in.accept(ctx, m, now); err != nil {
-					return nil, err
-				}
-			}
+		member, err := in.prepare(ctx, input, v.upload, now)
+		if err = cmp.Or(err, ctx.Err()); err == nil && member != nil {
+			maps.Copy(v.file.Sidecars, member.file.Sidecars)
+			report, err = in.store(ctx, member, now)
 		}
 		switch {
-		case m == nil || m.err == nil:
+		case err != nil:
+			return nil, err
+		case report.Fault == nil:
 			accepted = append(accepted, report)
-		case !Bystander(input.Name, m.err):
-			rejected = append(rejected, Report{Name: input.Name, Outcome: Rejected, Fault: m.err})
+		case !Bystander(input.Name, report.Fault):
+			rejected = append(rejected, report)
 		}
 	}
+	// Sidecars inside the archive change only with it, so they need no watching.
 	maps.DeleteFunc(v.file.Sidecars, func(name string, _ ledger.Stamp) bool { return strings.HasPrefix(name, v.input.Name+"/") })
+	var cause error
 	switch {
 	case len(rejected) > 1:
-		v.err = fmt.Errorf("%w (and %d more of its files)", rejected[0].Fault, len(rejected)-1)
+		cause = fmt.Errorf("%w (and %d more of its files)", rejected[0].Fault, len(rejected)-1)
 	case len(rejected) == 1:
-		v.err = rejected[0].Fault
+		cause = rejected[0].Fault
 	case len(accepted) == 0:
-		v.err = inFile(v.input.Name, errNoResultFile)
+		cause = inFile(v.input.Name, errNoResultFile)
 	}
-	return append(rejected, accepted...), nil
+	outcome, err := in.recordWithoutDrop(ctx, v, cause, now)
+	if len(rejected)+len(accepted) == 0 {
+		return []Report{{Name: v.input.Name, Outcome: outcome, Fault: cause}}, err
+	}
+	return append(rejected, accepted...), err
 }
 
-// withdrawSummaries withdraws what came shortly before v and turns out only to
-// repeat it, as a report does that is copied ahead of its exports.
+// withdrawSummaries withdraws files that came shortly before v and turn out only
+// to repeat it, such as a summary that was copied ahead of its raw results.
 func (in *Ingester) withdrawSummaries(ctx context.Context, v *Version, now time.Time) error {
-	if v.upload != "" {
-		return nil // Its files come together.
+	if v.err != nil || v.upload != "" {
+		return nil //nolint:nilerr // Only a readable file replaces a summary, and an upload's files come together.
 	}
 	for _, name := range v.parsed.RepeatedBy {
 		file, err := in.ledger.File(ctx, name)
@@ -110,8 +102,11 @@ func (in *Ingester) withdrawSummaries(ctx context.Context, v *Version, now time.
 	return nil
 }
 
-// accept stores a version that could be read. If the ledger will not have it, v.err is set.
-func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Report, error) {
+// store puts a version's results into the ledger, or reports why it is rejected.
+func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Report, error) {
+	if v.err != nil {
+		return Report{Name: v.input.Name, Outcome: Rejected, Fault: v.err}, nil //nolint:nilerr // The report has the file's error.
+	}
 	var d decision
 	u := update{placer: placer{reader: in.Reader, v: v, now: now, stopped: ctx.Err, predecessors: map[*result.Run]ledger.Part{}}}
 	err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) (err error) {
@@ -122,19 +117,16 @@ func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Repo
 		if err := in.budget.spend(tx.NewTracks(), now); err != nil || v.upload != "" {
 			return err
 		}
-		var until time.Time
-		if v.stillRunning(d.outcome, tx.Journaled()) {
-			until = now.Add(busyHold)
-		}
 		file := v.file
-		if file.Accepted = u.accepted; v.badLine != nil {
-			file.Rejection = v.badLineRejection()
+		if file.Accepted = u.accepted; isOnward(v.parsed.badLine) {
+			file.Rejection = v.parsed.badLine.Error() + " (only the lines above count)"
+		} else if v.parsed.badLine != nil {
+			file.Rejection = v.parsed.badLine.Error() + " (its other lines count)"
 		}
-		return cmp.Or(tx.Hold(u.accepted.Drop, until), tx.PutFile(v.input.Name, file))
+		return cmp.Or(tx.Hold(u.accepted.Drop, v.holdUntil(d.outcome, tx.Journaled(), now)), tx.PutFile(v.input.Name, file))
 	})
-	if errors.As(err, new(*ledger.MeasureError)) || errors.As(err, new(limitError)) {
-		v.err = inFile(v.input.Name, err)
-		return Report{}, nil
+	if isRefusal(err) {
+		return Report{Name: v.input.Name, Outcome: Rejected, Fault: inFile(v.input.Name, err)}, nil
 	} else if err != nil {
 		return Report{}, err
 	}
@@ -143,8 +135,8 @@ func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Repo
 	for _, run := range v.parsed.Runs {
 		report.Results += len(run.Samples)
 	}
-	if v.badLine != nil && !strings.HasPrefix(v.recorded.Rejection, v.badLine.Error()) {
-		in.log.Warn("Rejected a line of a growing file", "file", report.Name, "cause", v.badLine)
+	if bad := v.parsed.badLine; bad != nil && !strings.HasPrefix(v.recorded.Rejection, bad.Error()) {
+		in.log.Warn("Rejected a line of a growing file", "file", report.Name, "cause", bad)
 	}
 	if u.accepted.Outlived && !v.previous.Outlived && !v.moved {
 		in.log.Info("A sidecar has changed; the file keeps its labels until it is written again", "file", report.Name)
@@ -154,41 +146,44 @@ func (in *Ingester) accept(ctx context.Context, v *Version, now time.Time) (Repo
 	return report, nil
 }
 
-// busyHold is how long a run is kept from sinks after its file last grew, if its
-// harness is still at work: a median would be sent before its last repetition.
-const busyHold = 15 * time.Minute
-
-// stillRunning reports whether a file that its harness has not closed shows signs of
-// life: it grows, or ends in the name of a benchmark whose result is to come.
-func (v *Version) stillRunning(outcome Outcome, gaveResults bool) bool {
-	if v.parsed.Unterminated {
-		return v.parsed.CutShort && !gaveResults
-	}
-	return v.parsed.Grows && v.parsed.CutShort && (v.trimmed || outcome == Extended)
+// isRefusal reports whether a transaction failed because of the file, not the ledger.
+func isRefusal(err error) bool {
+	return errors.As(err, new(*ledger.MeasureError)) || errors.As(err, new(limitError))
 }
 
-// record notes a version that is no drop itself: an archive, a companion, or one that is rejected.
-func (in *Ingester) record(ctx context.Context, v *Version, now time.Time) (Outcome, error) {
+// holdUntil returns how long sinks must wait for a harness that is still running,
+// so that they get no median of half its repetitions. The signs are an unfinished
+// report that grows, or that ends in the name of a benchmark with no result yet.
+func (v *Version) holdUntil(outcome Outcome, gaveResults bool, now time.Time) time.Time {
+	grows := v.parsed.Grows && (v.trimmed || outcome == Extended)
+	if v.parsed.CutShort && (v.parsed.Unterminated && !gaveResults || !v.parsed.Unterminated && grows) {
+		return now.Add(15 * time.Minute)
+	}
+	return time.Time{}
+}
+
+// recordWithoutDrop remembers a rejected file, a companion or, with no cause, an archive.
+func (in *Ingester) recordWithoutDrop(ctx context.Context, v *Version, cause error, now time.Time) (Outcome, error) {
 	outcome := Companion
-	if v.err != nil && !errors.Is(v.err, parsers.ErrCompanion) {
-		outcome, v.file.Rejection = Rejected, v.err.Error()
+	if cause != nil && !errors.Is(cause, parsers.ErrCompanion) {
+		outcome, v.file.Rejection = Rejected, cause.Error()
 		if v.file.Rejection == v.recorded.Rejection && v.file.Stamp == v.recorded.Stamp {
 			return Unchanged, nil
 		}
 		in.log.Warn("Rejected a file", "file", v.input.Name, "cause", v.file.Rejection)
 	}
-	if v.err != nil {
+	if cause != nil {
 		in.drops.WithLabelValues(string(outcome)).Inc()
 	}
 	if v.upload != "" {
-		return outcome, nil // Its sender is told.
+		return outcome, nil // Its sender gets the report instead.
 	}
 	return outcome, in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error { return tx.PutFile(v.input.Name, v.file) })
 }
 
 // A trackBudget counts the tracks added in the last hour. A label that changes
 // on every run would otherwise fill the ledger and the TSDB unnoticed.
-// It is used only within transactions, which take turns.
+// It is used only within transactions, which run one at a time.
 type trackBudget struct {
 	limit int
 	spent []newTracks

@@ -116,7 +116,7 @@ func (u *update) gatherFacts() (f facts, err error) {
 		untouched: v.untouched(), moved: v.moved, duplicate: u.duplicate != 0, laterSegment: v.offset > 0,
 		wasDuplicate: previous.Repeat, labelsFrozen: previous.Outlived, awaitedSidecar: previous.AwaitsSidecar,
 		gainsCommit:  previous.Commit == "" && labels.Commit != "",
-		labelChanged: v.sidecarChanged() || labeling.Contradicts(previous.Claims[""], v.parsed.sourceLabels[""]),
+		labelChanged: v.sidecarChanged(v.parsed) || labeling.Contradicts(previous.Claims[""], v.parsed.sourceLabels[""]),
 		otherRun:     !strings.HasPrefix(labels.Commit, previous.Commit) || previous.RunKey != "" && labels.RunKey != previous.RunKey,
 	}
 	if u.drop, err = u.tx.LiveDrop(previous.Drop); u.drop == nil {
@@ -126,7 +126,7 @@ func (u *update) gatherFacts() (f facts, err error) {
 		err = u.tx.MoveDrop(u.drop.ID, v.drop.Path)
 	}
 	end := v.offset + u.drop.Content.Size
-	f.extendsDrop = v.appended() && !v.sidecarChanged() && end <= len(v.content) && sha256.Sum256(v.content[v.offset:end]) == u.drop.Content.Hash
+	f.extendsDrop = v.appended() && !v.sidecarChanged(v.parsed) && end <= len(v.content) && sha256.Sum256(v.content[v.offset:end]) == u.drop.Content.Hash
 	f.sameAsDrop, f.ownsDrop = u.drop.Identity == v.drop.Identity, v.moved || u.drop.Path == v.drop.Path
 	f.hasAllRuns, f.rewritesRun = len(u.lostParts()) == 0, len(u.matchRuns()) > 0
 	return f, err

@@ -102,10 +102,9 @@ func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite 
 		}
 		return nil
 	})
-	switch {
-	case errors.As(err, new(*ledger.MeasureError)), errors.As(err, new(limitError)):
+	if isRefusal(err) {
 		r.Fault = inFile(v.input.Name, err)
-	case err != nil && !errors.Is(err, errDryRun):
+	} else if err != nil && !errors.Is(err, errDryRun) {
 		return r, fmt.Errorf("store %s in the ledger: %w", stored.Path, err)
 	}
 	return r, nil
@@ -119,11 +118,10 @@ func (in *Ingester) reread(stored *ledger.StoredDrop, now time.Time) *Version {
 	}
 	v := &Version{
 		input:  Input{FS: files, Name: source.Name, DropPath: source.DropPath, Given: stored.Given, archives: source.Archives},
-		upload: source.Upload, continues: source.BadLines,
-		content: stored.Files[source.Name], header: source.Header,
+		upload: source.Upload, continues: source.BadLines, content: stored.Files[source.Name],
 	}
 	v.files = in.snapshot(v.input)
-	in.parseVersion(v, now)
+	v.setSegment(in.parseSegment(v, 0, len(v.content), source.Header, now))
 	v.drop.ID = stored.ID
 	return v
 }

@@ -130,10 +130,8 @@ type snapshot struct {
 	stamps map[string]ledger.Stamp // of every file asked for, there or not
 }
 
-func (r *Reader) snapshot(in Input) *snapshot { return newSnapshot(in.FS, r.limits.FileMiB) }
-
-func newSnapshot(fsys fs.FS, maxMiB int64) *snapshot {
-	return &snapshot{FS: fsys, maxMiB: maxMiB, data: map[string][]byte{}, stamps: map[string]ledger.Stamp{}}
+func (r *Reader) snapshot(in Input) *snapshot {
+	return &snapshot{FS: in.FS, maxMiB: r.limits.FileMiB, data: map[string][]byte{}, stamps: map[string]ledger.Stamp{}}
 }
 
 // ReadFile implements [fs.ReadFileFS], but shares the bytes that it returns.

@@ -31,25 +31,23 @@ type Parsed struct {
 
 var errEmpty = fmt.Errorf("%w: it is empty", result.ErrIncomplete)
 
+// parse parses and labels a file. If lenient, it leaves out bad lines.
 func (r *Reader) parse(in Input, files *snapshot, lenient bool, now time.Time) (p *Parsed, err error) {
-	var badLine *result.Error
 	defer func() {
-		// The file stays in the folder: a crash here would repeat at every start.
+		// The file stays in the folder, so a crash here would repeat at every start.
 		if panicked := recover(); panicked != nil {
 			p, err = nil, fmt.Errorf("a bug in benchtail, please report it with this file: %v", panicked)
 		}
-		if err != nil && badLine != nil {
-			err = badLine
-		}
 		err = inFile(in.Name, err)
 	}()
-	if path.Base(in.Name) == labeling.SidecarName {
-		return nil, parsers.ErrCompanion
-	}
 	var file *result.File
-	if lenient {
+	var badLine *result.Error
+	switch {
+	case path.Base(in.Name) == labeling.SidecarName:
+		err = parsers.ErrCompanion
+	case lenient:
 		file, badLine, err = parsers.ParseLenient(files, in.Name, r.format)
-	} else {
+	default:
 		file, err = parsers.Parse(files, in.Name, r.format)
 	}
 	if errors.Is(err, result.ErrIncomplete) && len(files.data[in.Name]) == 0 {
@@ -57,15 +55,22 @@ func (r *Reader) parse(in Input, files *snapshot, lenient bool, now time.Time) (
 	} else if err != nil {
 		return nil, err
 	}
+	if p, err = r.label(in, files, file, now); badLine != nil && err != nil {
+		return nil, badLine // It was found first.
+	} else if badLine != nil {
+		p.badLine = badLine
+	}
+	return p, err
+}
+
+// label gives each run its final labels, and applies the rules and limits to it.
+func (r *Reader) label(in Input, files *snapshot, file *result.File, now time.Time) (*Parsed, error) {
 	sidecars, err := labeling.Sidecars(files, in.Name)
 	if err != nil {
 		return nil, err
 	}
 
-	p = &Parsed{File: file, Name: in.Name, sourceLabels: map[string]result.Labels{"": file.Runs[0].Labels}}
-	if badLine != nil {
-		p.badLine = badLine
-	}
+	p := &Parsed{File: file, Name: in.Name, sourceLabels: map[string]result.Labels{"": file.Runs[0].Labels}}
 	p.Sidecars = slices.DeleteFunc(slices.Sorted(maps.Keys(files.data)), func(name string) bool { return name == in.Name })
 	for _, s := range sidecars {
 		p.sourceLabels[s.Name] = s.Labels
@@ -79,10 +84,7 @@ func (r *Reader) parse(in Input, files *snapshot, lenient bool, now time.Time) (
 			return nil, err
 		}
 		was, err := r.applyRules(&run)
-		if err != nil {
-			return nil, err
-		}
-		if err := r.check(&run, now); err != nil {
+		if err := cmp.Or(err, r.check(&run, now)); err != nil {
 			return nil, err
 		}
 		if len(run.Samples) > 0 {

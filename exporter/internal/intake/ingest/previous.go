@@ -72,9 +72,9 @@ func (v *Version) untouched() bool {
 
 // sidecarChanged reports whether a benchtail.json has changed or dropped a label
 // that it gave the previous version.
-func (v *Version) sidecarChanged() bool {
+func (v *Version) sidecarChanged(parsed *Parsed) bool {
 	for sidecar, given := range v.previous.Claims {
-		if sidecar != "" && labeling.Contradicts(given, v.parsed.sourceLabels[sidecar]) {
+		if sidecar != "" && labeling.Contradicts(given, parsed.sourceLabels[sidecar]) {
 			return true
 		}
 	}

@@ -12,47 +12,56 @@ import (
 	"math"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// readFrom parses the part of v that is written under its present sidecars.
-// Lines that were appended after those changed are a drop of their own.
-func (in *Ingester) readFrom(v *Version, now time.Time) {
-	if v.appended() || v.untouched() {
-		v.offset, v.header = v.previous.Offset, v.previous.Header
-	}
-	in.parseVersion(v, now)
-	if v.err != nil || !v.appended() || !v.parsed.Grows || !v.sidecarChanged() {
-		return
-	}
-	in.readAppended(v, now)
-	if located, ok := errors.AsType[*result.Error](v.err); ok && located.Line == 0 && !errors.Is(located, result.ErrIncomplete) {
-		located.Err = fmt.Errorf("in what was appended since its %s changed: %w", labeling.SidecarName, located.Err)
-	}
+// A segment is the part of a file that was written under one set of sidecars,
+// parsed. It is the whole file, unless lines were appended after a sidecar
+// changed: those have other labels, and so make a drop of their own.
+type segment struct {
+	offset int    // where it starts in the file
+	header []byte // what is parsed in place of the bytes before, such as a table's headings
+	parsed *Parsed
+	err    error // why parsed is nil
 }
 
-// readAppended parses what v has more than the version before, below the header that this ended with.
-func (in *Ingester) readAppended(v *Version, now time.Time) {
-	earlier := *v
-	earlier.content = v.content[:v.previous.Size]
-	in.parseLines(&earlier, now)
-	v.offset = v.previous.Size
-	if earlier.err != nil || isOnward(earlier.badLine) {
-		v.parsed, v.err = nil, cmp.Or(earlier.err, earlier.badLine)
-		return
+// chooseSegment parses the last segment of v.
+func (in *Ingester) chooseSegment(v *Version, now time.Time) segment {
+	if !v.appended() && !v.untouched() {
+		return in.parseSegment(v, 0, len(v.content), nil, now)
 	}
-	v.header = earlier.parsed.Header
-	in.parseVersion(v, now)
-	// The lines may bring a header of their own. One that only has new measures may be a line of a log.
-	if located := v.err; isOnward(located) {
-		v.header = earlier.parsed.Preamble
-		if in.parseVersion(v, now); v.err != nil || !shareMeasure(earlier.parsed, v.parsed) {
-			v.parsed, v.err = nil, located
+	s := in.parseSegment(v, v.previous.Offset, len(v.content), v.previous.Header, now)
+	if s.err != nil || !v.appended() || !s.parsed.Grows || !v.sidecarChanged(s.parsed) {
+		return s
+	}
+	s = in.startSegment(v, now)
+	if located, ok := errors.AsType[*result.Error](s.err); ok && located.Line == 0 && !errors.Is(located, result.ErrIncomplete) {
+		located.Err = fmt.Errorf("in what was appended since its %s changed: %w", labeling.SidecarName, located.Err)
+	}
+	return s
+}
+
+// startSegment parses the appended lines alone, below the header of the lines above.
+func (in *Ingester) startSegment(v *Version, now time.Time) segment {
+	above := in.parseSegment(v, v.previous.Offset, v.previous.Size, v.previous.Header, now)
+	if above.err != nil {
+		return above
+	} else if isOnward(above.parsed.badLine) {
+		return segment{err: above.parsed.badLine}
+	}
+	s := in.parseSegment(v, v.previous.Size, len(v.content), above.parsed.Header, now)
+	if isOnward(s.err) {
+		// The lines may bring their own header. One with only new measures may be a log line.
+		own := in.parseSegment(v, v.previous.Size, len(v.content), above.parsed.Preamble, now)
+		if own.err == nil && shareMeasure(above.parsed, own.parsed) {
+			return own
 		}
 	}
+	return s
 }
 
 func shareMeasure(a, b *Parsed) bool {
@@ -67,76 +76,66 @@ func shareMeasure(a, b *Parsed) bool {
 	})
 }
 
-// parseLines parses v from its offset. Where a file has been read before and has
-// grown, a bad line is left out, since no later append could mend it.
-func (in *Ingester) parseLines(v *Version, now time.Time) {
-	data := v.content[v.offset:]
-	if len(v.header) > 0 {
-		data = slices.Concat(v.header, data)
-	}
-	v.files.data[v.input.Name] = data
-	v.parsed, v.err = in.parse(v.input, v.files, v.continues, now)
-	if v.err, v.badLine = v.renumber(v.err), nil; v.err == nil {
-		v.badLine = v.renumber(v.parsed.badLine)
-	}
-}
-
-// renumber gives a fault in a later stretch of v the line that it has in the file.
-func (v *Version) renumber(err error) error {
-	located, ok := errors.AsType[*result.Error](err)
-	if !ok || v.offset == 0 || located.File != v.input.Name {
-		return err
-	}
-	moved, above := *located, bytes.Count(v.header, []byte("\n"))
-	if moved.Line > above {
-		moved.Line += bytes.Count(v.content[:v.offset], []byte("\n")) - above
-	} else {
-		moved.Line, moved.Column = 0, 0
-	}
-	return &moved
-}
-
-// badLineRejection says what has been left out, and why.
-func (v *Version) badLineRejection() string {
-	if isOnward(v.badLine) {
-		return v.badLine.Error() + " (only the lines above count)"
-	}
-	return v.badLine.Error() + " (its other lines count)"
-}
-
 func isOnward(err error) bool {
 	located, ok := errors.AsType[*result.Error](err)
 	return ok && located.Onward
 }
 
-func (in *Ingester) parseVersion(v *Version, now time.Time) {
-	name, data := v.input.Name, v.content[v.offset:]
-	in.parseLines(v, now)
-	v.file.Sidecars = maps.Clone(v.files.stamps)
-	delete(v.file.Sidecars, name)
-	if v.err != nil {
+// parseSegment parses v.content[offset:end] below header. If the file has been
+// accepted before, bad lines are left out, since no later append could repair them.
+func (in *Ingester) parseSegment(v *Version, offset, end int, header []byte, now time.Time) segment {
+	// renumber gives an error the line that it has in the whole file.
+	renumber := func(err error) error {
+		located, ok := errors.AsType[*result.Error](err)
+		if !ok || offset == 0 || located.File != v.input.Name {
+			return err
+		}
+		moved, headerLines := *located, bytes.Count(header, []byte("\n"))
+		if moved.Line > headerLines {
+			moved.Line += bytes.Count(v.content[:offset], []byte("\n")) - headerLines
+		} else {
+			moved.Line, moved.Column = 0, 0
+		}
+		return &moved
+	}
+	if v.files.data[v.input.Name] = v.content[offset:end]; len(header) > 0 {
+		v.files.data[v.input.Name] = slices.Concat(header, v.content[offset:end])
+	}
+	parsed, err := in.parse(v.input, v.files, v.continues, now)
+	if err == nil {
+		parsed.badLine = renumber(parsed.badLine)
+	}
+	return segment{offset, header, parsed, renumber(err)}
+}
+
+// setSegment makes the drop that s would be stored as. That compresses it, which
+// is slow, so it is done here and not in the transaction.
+func (v *Version) setSegment(s segment) {
+	name := v.input.Name
+	v.segment, v.file.Sidecars = s, maps.Clone(v.files.stamps)
+	if delete(v.file.Sidecars, name); s.err != nil {
 		return
 	}
 	v.drop = ledger.Drop{
-		Path: name, Format: v.parsed.Format, Content: ledger.NewContent(data), Sidecars: map[string]ledger.Content{},
-		Given: v.input.Given, Shard: v.labels().Shard, Warnings: v.parsed.Warnings,
-		Flaws: ledger.Flaws{CutShort: v.parsed.CutShort, Failed: v.parsed.Failed},
+		Path: name, Format: s.parsed.Format, Content: ledger.NewContent(v.content[s.offset:]), Sidecars: map[string]ledger.Content{},
+		Given: v.input.Given, Shard: v.labels().Shard, Warnings: s.parsed.Warnings,
+		Flaws: ledger.Flaws{CutShort: s.parsed.CutShort, Failed: s.parsed.Failed},
 		Source: ledger.Source{
-			Name: name, DropPath: v.input.DropPath, Archives: v.input.archives, Upload: v.upload, Header: v.header, BadLines: v.badLine != nil,
+			Name: name, DropPath: v.input.DropPath, Archives: v.input.archives, Upload: v.upload, Header: s.header, BadLines: s.parsed.badLine != nil,
 		},
 	}
 	if v.upload != "" {
 		v.drop.Path = "upload:" + name
 	}
-	for _, sidecar := range v.parsed.Sidecars {
+	for _, sidecar := range s.parsed.Sidecars {
 		v.drop.Sidecars[sidecar] = ledger.NewContent(v.files.data[sidecar])
 	}
-	v.drop.Identity, v.err = identity(v.drop.Content.Hash, v.parsed)
+	v.drop.Identity, v.err = identity(v.drop.Content.Hash, s.parsed)
 }
 
-// identity is equal for drops with equal bytes and equal labels. The folder is
-// no part of it, so that a copy is not counted again. Names and values are,
-// since some harnesses keep them in sidecars; but as they were before any renaming.
+// identity is equal for drops with equal bytes and labels. It leaves out the folder,
+// so that a copy is not counted again. It includes names and values, since some
+// harnesses keep them in sidecars, but as they were before any rule renamed them.
 func identity(content ledger.Hash, parsed *Parsed) (ledger.Hash, error) {
 	text := bytes.NewBuffer(content[:])
 	for n, run := range parsed.Runs {
@@ -152,4 +151,38 @@ func identity(content ledger.Hash, parsed *Parsed) (ledger.Hash, error) {
 		}
 	}
 	return sha256.Sum256(text.Bytes()), nil
+}
+
+// labels returns the labels of the first run.
+func (v *Version) labels() result.Labels {
+	if len(v.parsed.Runs) == 0 {
+		return result.Labels{}
+	}
+	return v.parsed.Runs[0].Labels
+}
+
+// Incomplete reports whether the file ends before its content does.
+func (v *Version) Incomplete() bool {
+	if v.parsed == nil {
+		return errors.Is(v.err, result.ErrIncomplete)
+	}
+	// A file that is seen to grow will have its last line finished.
+	grown := v.appended() && v.previous.Stamp.Modified != v.file.Stamp.Modified
+	return v.parsed.CutShort && !v.parsed.Grows || v.parsed.Unterminated && grown
+}
+
+// Unterminated reports whether the file's last line may be unfinished.
+func (v *Version) Unterminated() bool { return v.parsed != nil && v.parsed.Unterminated }
+
+// CompleteLines cuts an unterminated version back to its last line break, and
+// reports whether it then has something new to commit.
+func (in *Ingester) CompleteLines(v *Version, now time.Time) bool {
+	end := bytes.LastIndexByte(v.content, '\n') + 1
+	if !v.Unterminated() || !v.parsed.Grows || !utf8.Valid(v.content[:end]) || end <= v.offset || v.continues && end <= v.previous.Size {
+		return false
+	}
+	// With the shorter size in its stamp, the file will be read again for its last line.
+	v.content, v.file.Stamp.Size, v.trimmed = v.content[:end], int64(end), true
+	v.setSegment(in.parseSegment(v, v.offset, end, v.header, now))
+	return v.err == nil
 }
