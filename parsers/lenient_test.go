@@ -112,18 +112,19 @@ func TestABadLineCostsNoGoodOne(t *testing.T) {
 		in    string
 		reads int
 	}{
-		"by its unit":          {"a load_ms=1\nb hits_ms=1,load=1\ngood hits=1\n", 2},
-		"by its direction":     {"a load_ms=1,n=1\nb,better=lower n=1,load=1\ngood,better=higher n=1\n", 2},
-		"by its name":          {"a load_ms=1\ngood` load=1\ngood' load_ms=1\n", 2},
-		"by its phase":         {"a load_ms=1\nb,phase=x` load=1\ngood,phase=x' load_ms=1\n", 2},
-		"by its measurement":   {"m,group=g,workload=good load_ms=1\nn,group=g,workload=good hits=1,load_ms=1\nm,group=g,workload=good hits=2\n", 2},
-		"by its first values":  {hyperfine2 + "a,s,1,s,1\ngood,s,1,parsec,1\ngood,s,2,s,2\n", 2},
-		"by its decimal mark":  {"name\ttime_s\na\t0.5\nb\t2,5\t1\ngood\t1.234\n", 2},
-		"by its date":          {"name,date,time_s\na,2026-01-30,1\nb,01/31/2026,1,1\ngood,31/01/2026,1\n", 2},
-		"by being first":       {"program,time_s\n2026-01-01 10:00:00,123 INFO up\n2026-01-01 10:00:01,123 INFO on\ngood,1\n", 2},
-		"above other columns":  {hyperfineHeader + "a,x,0,x,1,1,1,1\ngood,1,0,1,1,1,1,1\n" + strings.Replace(hyperfineHeader, "min,max", "max,min", 1) + "c,x\n", 2},
-		"before an unfinished": {"good ms=1\nb ms=\nc ms=1\nd ms=", 3},
-		"by another format":    {"good ms=1\n" + `{"context":{},"benchmarks":x}` + "\nb ms=\nc ms=\n", 3},
+		"by its unit":           {"a load_ms=1\nb hits_ms=1,load=1\ngood hits=1\n", 2},
+		"by its direction":      {"a load_ms=1,n=1\nb,better=lower n=1,load=1\ngood,better=higher n=1\n", 2},
+		"by its name":           {"a load_ms=1\ngood` load=1\ngood' load_ms=1\n", 2},
+		"by its phase":          {"a load_ms=1\nb,phase=x` load=1\ngood,phase=x' load_ms=1\n", 2},
+		"by its measurement":    {"m,group=g,workload=good load_ms=1\nn,group=g,workload=good hits=1,load_ms=1\nm,group=g,workload=good hits=2\n", 2},
+		"by its first values":   {hyperfine2 + "a,s,1,s,1\ngood,s,1,parsec,1\ngood,s,2,s,2\n", 2},
+		"by its decimal mark":   {"name\ttime_s\na\t0.5\nb\t2,5\t1\ngood\t1.234\n", 2},
+		"by its date":           {"name,date,time_s\na,2026-01-30,1\nb,01/31/2026,1,1\ngood,31/01/2026,1\n", 2},
+		"by being first":        {"program,time_s\n2026-01-01 10:00:00,123 INFO up\n2026-01-01 10:00:01,123 INFO on\ngood,1\n", 2},
+		"above the real header": {"name,time_s\na,1.2.3\nname,time_ms\ngood,1\n", 2},
+		"above other columns":   {hyperfineHeader + "a,x,0,x,1,1,1,1\ngood,1,0,1,1,1,1,1\n" + strings.Replace(hyperfineHeader, "min,max", "max,min", 1) + "c,x\n", 2},
+		"before an unfinished":  {"good ms=1\nb ms=\nc ms=1\nd ms=", 3},
+		"by another format":     {"good ms=1\n" + `{"context":{},"benchmarks":x}` + "\nb ms=\nc ms=\n", 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, reads := parseLenient(t, c.in)

@@ -142,8 +142,11 @@ func read(src *source.File, out *builder.File) error {
 	err := r.inferColumns(rows)
 	for i := 0; err == nil && i < len(rows); i++ {
 		out.Line = rows[i].Line
-		known := len(out.Skipped)
-		if err = rows[i].End(r.add(rows[i]), out); len(out.Skipped) > known {
+		known, rowErr := len(out.Skipped), r.add(rows[i])
+		if located, ok := errors.AsType[*result.Error](rowErr); ok && located.Onward && known > 0 && out.Empty() {
+			return rowErr // With only bad rows above it, this may be the real header. The next pass will tell.
+		}
+		if err = rows[i].End(rowErr, out); len(out.Skipped) > known {
 			err = r.forget(rows[i])
 		}
 	}
