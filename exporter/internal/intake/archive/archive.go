@@ -1,7 +1,7 @@
 // Package archive unpacks gzip, zip and tar files into memory.
 //
-// It tells an archive by its content, not its name. Whatever an archive says of
-// itself, unpacking stays within the configured limits, follows no link and
+// It tells an archive by its content, not its name. Whatever sizes an archive
+// states, unpacking stays within the configured limits, follows no link and
 // returns no name that leads out of the archive.
 package archive
 
@@ -43,7 +43,7 @@ type Entry struct {
 	Data []byte
 }
 
-// An Unpacker unpacks an archive, and those within it, on one budget.
+// An Unpacker unpacks an archive, and those within it, within one set of limits.
 type Unpacker struct {
 	Limits  config.Limits
 	bytes   int64
@@ -73,7 +73,7 @@ func (u *Unpacker) gunzip(name string, data []byte) ([]Entry, error) {
 		return nil, err
 	}
 	r := bufio.NewReader(plain)
-	if head, _ := r.Peek(2 * tarMagicAt); !isTar(head) { // A fault shows again in the next read.
+	if head, _ := r.Peek(2 * tarMagicAt); !isTar(head) { // The next read returns any error again.
 		e, err := u.read(name, 0, r)
 		return []Entry{e}, err
 	}
@@ -125,7 +125,7 @@ func (u *Unpacker) unzip(data []byte) (entries []Entry, err error) {
 	return entries, nil
 }
 
-// read reads an entry within the limits. Its stated size only makes a refusal quicker.
+// read reads an entry within the limits. The stated size may be false, so it only serves to refuse early.
 func (u *Unpacker) read(name string, stated int64, r io.Reader) (Entry, error) {
 	// Windows writes backslashes, and tar keeps a leading slash if told to.
 	e := Entry{Name: path.Clean(strings.TrimLeft(strings.ReplaceAll(name, `\`, "/"), "/"))}
@@ -192,7 +192,7 @@ func (m mount) locate(name string) (fs.FS, string) {
 	case m.files[inner] != nil || m.folders[inner]:
 		return m.files, inner
 	case path.Base(inner) == labeling.SidecarName:
-		return fstest.MapFS{}, inner // The search goes on upwards by itself.
+		return fstest.MapFS{}, inner // The search for these tries the outer folders next.
 	}
 	// A harness's sidecar may lie beside a file that was compressed alone.
 	return m.outer, path.Join(path.Dir(m.at), inner)

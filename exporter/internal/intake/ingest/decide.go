@@ -166,6 +166,7 @@ func (u *update) undoAndAdd() (err error) {
 	return u.add(revived)
 }
 
+// accepted returns what the ledger must remember to recognise the next version.
 func (v *Version) accepted() ledger.Accepted {
 	hash := v.drop.Content.Hash
 	if v.offset > 0 {
@@ -180,12 +181,12 @@ func (v *Version) accepted() ledger.Accepted {
 // togetherWithin is how soon after a sidecar results count as having come with it.
 const togetherWithin = 500 * time.Millisecond
 
-// recordSidecarUse records that v uses its sidecars, and reports whether its own is
-// likely still to come.
+// recordSidecarUse records that v uses its sidecars, and reports whether the
+// sidecar that is meant for v is probably still to come.
 //
 // A runner that reuses names cannot replace results and sidecar at the same
-// instant, so either may be seen beside the other's previous version. A sidecar
-// that came after the results it last labelled will do so again.
+// instant, so either may be seen beside the other's previous version. If a
+// sidecar came after its results last time, it is expected to do so again.
 func recordSidecarUse(tx *ledger.DropTx, v *Version) (awaits bool, err error) {
 	if v.upload != "" {
 		return false, nil

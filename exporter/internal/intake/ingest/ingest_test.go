@@ -93,7 +93,7 @@ func (f *folder) label(commit string) {
 	f.write("benchtail.json", fmt.Sprintf(`{"commit": %q}`, commit))
 }
 
-// holds checks the standing runs, oldest first, each as "commit: workload=value ...".
+// holds checks the live runs, oldest first, each as "commit: workload=value ...".
 func (f *folder) holds(want ...string) {
 	f.Helper()
 	byRun := map[ledger.RunID][]string{}
@@ -386,7 +386,7 @@ func TestRejectionsNameTheCauseAndLoseNothing(t *testing.T) {
 	}
 	f.drop("r", line("w,commit=a", 2, 0), ingest.Replaced)
 	if got, err := f.ledger.Rejections(f.Context()); err != nil || len(got) > 0 {
-		t.Errorf("got %v and error %v after the file was mended", got, err)
+		t.Errorf("got %v and error %v after the file was repaired", got, err)
 	}
 }
 

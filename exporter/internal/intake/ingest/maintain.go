@@ -64,12 +64,11 @@ func (in *Ingester) RenameHistory(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-// Reparsed says what a new reading has made of a stored drop.
+// Reparsed says what parsing a stored drop again has changed.
 type Reparsed struct {
-	Drop ledger.DropID
-	Path string
-	// A result that changes counts as both.
-	Added, Withdrawn int
+	Drop             ledger.DropID
+	Path             string
+	Added, Withdrawn int // A result that changes counts as both.
 	// Fault is why it cannot be read now. It then keeps its results.
 	Fault error
 }
@@ -91,7 +90,7 @@ func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite 
 	v := in.reread(stored, now)
 	r := Reparsed{Drop: stored.ID, Path: stored.Path, Fault: v.err}
 	if r.Fault != nil {
-		return r, nil //nolint:nilerr // The fault is the drop's, and is reported.
+		return r, nil //nolint:nilerr // The drop's error is in r.
 	}
 	err = in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
 		if err := (&placer{tx: tx, reader: in.Reader, v: v, now: stored.ArrivedAt, stopped: ctx.Err, reparsing: true}).reparse(); err != nil {
@@ -110,7 +109,7 @@ func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite 
 	return r, nil
 }
 
-// reread parses a stored drop amid its sidecars, as it lay when it came.
+// reread parses a stored drop with the sidecars and the path that it arrived with.
 func (in *Ingester) reread(stored *ledger.StoredDrop, now time.Time) *Version {
 	files, source := fstest.MapFS{}, stored.Source
 	for name, data := range stored.Files {
@@ -126,7 +125,7 @@ func (in *Ingester) reread(stored *ledger.StoredDrop, now time.Time) *Version {
 	return v
 }
 
-// reparse gives the parts of a stored drop the results that it is now read to have.
+// reparse gives the parts of a stored drop the results that it now parses to.
 func (p *placer) reparse() error {
 	drop := &p.v.drop
 	reading, err := p.tx.Compare(drop)
@@ -140,7 +139,7 @@ func (p *placer) reparse() error {
 	if p.predecessors, err = p.pair(drop.ID, parts); err != nil {
 		return err
 	}
-	// With these, a file that was overwritten is still kept apart from the one before.
+	// These keep the runs of an overwritten file apart from those of its previous version.
 	if p.previousParts, err = p.tx.Parts(drop.Previous); err != nil {
 		return err
 	}
@@ -213,8 +212,8 @@ func (p *placer) reparsePart(part ledger.Part, successors []*result.Run, same bo
 	return err
 }
 
-// insertUnlessGiven inserts a run that the drop did not give before. That may be because
-// another file had given it, which is then still the one to say what it holds.
+// insertUnlessGiven inserts a run that the drop did not give before, unless that
+// was because another file had given it. That file still owns the run.
 func (p *placer) insertUnlessGiven(run *result.Run) error {
 	if echoed, err := p.tx.Echoed(p.v.drop.ID, run.Labels); err != nil || echoed {
 		return err

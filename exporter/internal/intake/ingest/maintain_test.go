@@ -35,7 +35,7 @@ func (f *folder) reparseAll(suite string, dryRun bool) (changed int, errs []erro
 func (f *folder) reparse(want int) {
 	f.Helper()
 	if changed, errs := f.reparseAll("", false); errs != nil || want >= 0 && changed != want {
-		f.Fatalf("%d drops changed, with the faults %v; want %d", changed, errs, want)
+		f.Fatalf("%d drops changed, with the errors %v; want %d", changed, errs, want)
 	}
 	before, _ := f.ledger.Head()
 	f.reparseAll("", false)
@@ -102,7 +102,7 @@ func TestReparseAppliesRulesInPlace(t *testing.T) {
 func TestReparseLeavesARunToTheFileThatOwnsIt(t *testing.T) {
 	f := newFolder(t)
 	f.drop("r", line("w,commit=a", 1, 1)+line("w,commit=b", 2, 2), ingest.Added)
-	f.drop("echo/r", line("w,commit=b", 2, 2)+line("w,commit=c", 3, 3), ingest.Added)
+	f.drop("repeat/r", line("w,commit=b", 2, 2)+line("w,commit=c", 3, 3), ingest.Added)
 	f.drop("r", line("w,commit=b", 20, 2), ingest.Replaced)
 	f.reparse(0)
 	f.start("labels: {defaults: {machine: m}}")
@@ -118,7 +118,7 @@ func TestADropThatNoLongerParsesKeepsItsResults(t *testing.T) {
 	f.drop("r", line("a_long_name,commit=a", 1, 1), ingest.Added)
 	f.start("limits: {label_bytes: 5}")
 	if _, errs := f.reparseAll("", false); len(errs) != 1 || !strings.Contains(errs[0].Error(), "limits.label_bytes") {
-		t.Errorf("got the faults %v", errs)
+		t.Errorf("got the errors %v", errs)
 	}
 	f.holds("a: a_long_name=1")
 }

@@ -22,11 +22,9 @@ type Input struct {
 	Name string
 	// DropPath is its path below the drop folder, which may give labels.
 	DropPath string
-	// Given are labels that outrank all others.
+	// Given are labels that override all others.
 	Given result.Labels
-
-	// archives are the names of those that it lies in, outermost first. Each
-	// stands in FS as a folder.
+	// archives names the archives that contain it, outermost first. FS shows each as a folder.
 	archives []string
 }
 
@@ -36,7 +34,7 @@ func InMemory(name string, data []byte) Input {
 }
 
 // unpacked returns where a name in FS would be if each archive had been
-// unpacked where it lies.
+// unpacked in its own folder.
 func (in *Input) unpacked(name string) string {
 	for _, outer := range slices.Backward(in.archives) {
 		if rest, ok := strings.CutPrefix(name+"/", outer+"/"); ok {
@@ -46,7 +44,7 @@ func (in *Input) unpacked(name string) string {
 	return name
 }
 
-// dropPaths are those by which its labels and the ignore list go.
+// dropPaths returns DropPath and, in an archive, the path that the file would have if unpacked.
 func (in *Input) dropPaths() []string {
 	if len(in.archives) == 0 {
 		return []string{in.DropPath}
@@ -55,6 +53,7 @@ func (in *Input) dropPaths() []string {
 	return []string{in.DropPath, path.Join(path.Dir(in.DropPath), inner)}
 }
 
+// upToDate reports whether the file is gone, or it and its sidecars are as f recorded them.
 func upToDate(input Input, f ledger.File) bool {
 	info, err := fs.Stat(input.FS, input.Name)
 	switch {
@@ -127,7 +126,7 @@ type snapshot struct {
 	fs.FS
 	maxMiB int64
 	data   map[string][]byte
-	stamps map[string]ledger.Stamp // of every file asked for, there or not
+	stamps map[string]ledger.Stamp // of every file asked for, even if it is missing
 }
 
 func (r *Reader) snapshot(in Input) *snapshot {
@@ -175,7 +174,7 @@ func (s *snapshot) read(name string) ([]byte, error) {
 	return data, err
 }
 
-// StampOf returns the stamp of a file.
+// StampOf returns what tells this version of a file from others without reading it.
 func StampOf(info fs.FileInfo) ledger.Stamp {
 	changed, inode := inodeOf(info)
 	return ledger.Stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Changed: changed, Inode: inode}

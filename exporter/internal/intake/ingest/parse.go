@@ -17,16 +17,16 @@ import (
 // Parsed is a file whose runs have their final labels.
 type Parsed struct {
 	*result.File
-	// Name is the file's in its FS. An archive's member has the archive as its folder.
+	// Name is its path in its FS. An archive's member has the archive as its folder.
 	Name string
 	// Origins says, for each run, where its labels came from.
 	Origins [][]labeling.Origin
 	// Sidecars names the other files that it was read with.
 	Sidecars []string
 
-	sourceLabels map[string]result.Labels    // as in ledger.Accepted
-	originalKeys []map[result.Key]result.Key // for each run, the keys before the rules
-	badLine      error
+	sourceLabels map[string]result.Labels    // by sidecar, and under "" the file's own
+	originalKeys []map[result.Key]result.Key // for each run, each sample's key before the rules
+	badLine      error                       // why lines were left out, if any were
 }
 
 var errEmpty = fmt.Errorf("%w: it is empty", result.ErrIncomplete)
@@ -94,7 +94,7 @@ func (r *Reader) label(in Input, files *snapshot, file *result.File, now time.Ti
 	return p, nil
 }
 
-// inFile returns err as a fault of the named file, unless it names one already.
+// inFile returns err as an error in the named file, unless it names a file already.
 func inFile(name string, err error) error {
 	if _, located := errors.AsType[*result.Error](err); err == nil || located {
 		return err
@@ -131,10 +131,10 @@ func (r *Reader) applyRules(run *result.Run) (map[result.Key]result.Key, error) 
 // can make Prometheus refuse all current ones.
 const clockSkew = 10 * time.Minute
 
-// A limitError refuses a file for what it would make of the ledger.
+// A limitError rejects a file that would take the ledger past a limit.
 type limitError struct{ error }
 
-// check refuses a run that is past a limit.
+// check rejects a run that is dated in the future or exceeds a limit.
 func (r *Reader) check(run *result.Run, now time.Time) error {
 	if at := TimeOf(run.Labels); at.After(now.Add(clockSkew)) {
 		return fmt.Errorf("its time, %s, is in the future: check the runner's clock and time zone", at.Format(time.RFC3339))

@@ -14,13 +14,14 @@ import (
 // key may be and still make one run. A folder alone does not date its files.
 const shardWindow = time.Hour
 
-// A placer finds each run of a file its place in the ledger.
+// A placer puts the runs of a file into the ledger. There a run may come from
+// several files, and what one file gives it is a part.
 type placer struct {
 	tx     *ledger.DropTx
 	reader *Reader
 	v      *Version
 	now    time.Time
-	// stopped is asked between runs: a file that is a long history must not hold up a shutdown.
+	// stopped is checked between runs, so that a long history does not hold up a shutdown.
 	stopped func() error
 	// previousParts are the parts of the file's previous drop.
 	previousParts                  []ledger.Part
@@ -61,7 +62,7 @@ func (p *placer) extend(shorter *ledger.Drop) (err error) {
 	if err := p.tx.ExtendDrop(shorter, &p.v.drop); err != nil {
 		return err
 	}
-	// These came from a line that was unfinished, or lacked a label.
+	// Lost parts came from a line that was then unfinished, or lacked a label.
 	for _, part := range lost {
 		if err := p.tx.Set(part, p.v.drop.ID, nil); err != nil {
 			return err
@@ -80,7 +81,7 @@ func (p *placer) lostParts() []ledger.Part {
 	return slices.DeleteFunc(slices.Clone(p.previousParts), func(part ledger.Part) bool { return inFile[p.identifyPart(part)] })
 }
 
-// A runIdentity is equal for two readings of what a harness did once.
+// A runIdentity recognises one execution of a harness when its file is read again.
 type runIdentity struct {
 	suite, branch, commit, toolchain, machine, key, tag string
 	runTime                                             int64
@@ -154,7 +155,7 @@ func (p *placer) replace(part ledger.Part, run *result.Run) error {
 }
 
 // fits reports whether a file's run can be the given part of a run in the
-// ledger. Shards measure different things: a track that comes again is a rerun.
+// ledger. Shards measure different things, so a repeated track means a rerun.
 func (p *placer) fits(part ledger.Part, run *result.Run) (bool, error) {
 	if !run.CommitTime.IsZero() && !run.CommitTime.Equal(p.tx.Run(part.Run).CommitTime) {
 		return false, nil
@@ -200,7 +201,7 @@ func (p *placer) insert(run *result.Run) error {
 	return p.set(part, run)
 }
 
-// folder returns what stands in for a run key.
+// folder returns what groups files into runs where there is no run key.
 func (v *Version) folder() string {
 	if v.upload != "" {
 		return "upload:" + v.upload
@@ -215,9 +216,9 @@ func (p *placer) set(part ledger.Part, run *result.Run) error {
 	return cmp.Or(p.reader.checkResults(p.tx.Run(part.Run).Results), p.tx.Describe(part.Run, run.Labels))
 }
 
-// alreadyStored reports whether another file has given this very run, as a rotated log
-// or one that is uploaded again has. Exact counters repeat, so that takes a run
-// time, or a commit in a file that is a history.
+// alreadyStored reports whether another file has given this very run, as a rotated
+// or re-uploaded log has. Equal values are no proof, since exact counters repeat: it
+// also takes a run time, or a commit in a file with several runs.
 func (p *placer) alreadyStored(run *result.Run) (bool, error) {
 	history := run.Commit != "" && len(p.v.parsed.Runs) > 1
 	if run.RunTime.IsZero() && !history {
@@ -230,7 +231,7 @@ func (p *placer) alreadyStored(run *result.Run) (bool, error) {
 	for _, part := range parts {
 		theirs := p.identifyPart(part)
 		if history {
-			theirs.key = run.RunKey // It had that of the job that first sent it.
+			theirs.key = run.RunKey // The stored run has the key of the job that first sent it.
 		}
 		if theirs == identify(run.Labels, run.RunTime) {
 			if holds, err := p.tx.Holds(part, run.Samples); err != nil || holds {
@@ -247,7 +248,7 @@ func (p *placer) shardOf(run *result.Run, folder string, at time.Time) (*ledger.
 	if run.Commit != "" || run.RunKey != "" {
 		at = time.Time{}
 	} else if TimeOf(run.Labels).IsZero() {
-		at = at.Add(time.Minute) // Past those that arrived at once, so that the newest is the nearest.
+		at = at.Add(time.Minute) // Later than all runs that have just arrived, so that the newest is nearest.
 	}
 	target, err := p.tx.NearestRun(run.Labels, folder, at, shardWindow)
 	if err != nil || target == nil {
@@ -264,9 +265,9 @@ func (p *placer) shardOf(run *result.Run, folder string, at time.Time) (*ledger.
 	return target, nil
 }
 
-// pair finds, for each run of the file, the part that an earlier reading of the
-// same bytes made of it. Labels may have changed since, so it goes by ever fewer.
-// Runs share a part where they used to be read as one.
+// pair finds, for each run of the file, the part that an earlier parse of the same
+// bytes gave. Labels may have changed since, so it compares all of them, then commit
+// and time, then only the order. Runs that used to be read as one share a part.
 func (p *placer) pair(drop ledger.DropID, parts []ledger.Part) (map[*result.Run]ledger.Part, error) {
 	var held, vacant []ledger.Part
 	for _, part := range parts {
@@ -275,7 +276,7 @@ func (p *placer) pair(drop ledger.DropID, parts []ledger.Part) (map[*result.Run]
 		if err := cmp.Or(err, ownerErr); err != nil {
 			return nil, err
 		}
-		// A run that a rewrite has replaced stays so, whatever became of its part.
+		// A part that a rewrite took over is paired even if empty, so its run stays replaced.
 		if isVacant && owner == drop {
 			vacant = append(vacant, part)
 		} else {
@@ -283,7 +284,7 @@ func (p *placer) pair(drop ledger.DropID, parts []ledger.Part) (map[*result.Run]
 		}
 	}
 	pairs, runs := map[*result.Run]ledger.Part{}, p.v.parsed.Runs
-	// by pairs in order those that have equal keys, and returns the other parts.
+	// by pairs runs and parts with equal keys, in order, and returns the parts left over.
 	by := func(parts []ledger.Part, key func(runIdentity) runIdentity) []ledger.Part {
 		waiting := map[runIdentity][]*result.Run{}
 		for i := range runs {
@@ -312,7 +313,7 @@ func (p *placer) pair(drop ledger.DropID, parts []ledger.Part) (map[*result.Run]
 	if len(held) == len(runs)-len(pairs) {
 		by(held, func(runIdentity) runIdentity { return runIdentity{} })
 	}
-	slices.Reverse(vacant) // The last to have held it.
+	slices.Reverse(vacant) // Prefer the part that held the run last.
 	by(vacant, whole)
 	for i := range runs {
 		part, split := siblings[commitAndTime(identify(runs[i].Labels, runs[i].RunTime))]

@@ -15,7 +15,7 @@ import (
 // rotationSuffix is what log rotation adds to the name of a copy.
 var rotationSuffix = regexp.MustCompile(`(\.\d{1,2}|-\d{8,})$`)
 
-// findPrevious finds the accepted version that v follows: the one at its own path,
+// findPrevious finds the stored version that v follows: the one at its own path,
 // unless v has been moved or rotated from another.
 func (in *Ingester) findPrevious(ctx context.Context, v *Version) error {
 	v.previous = v.recorded.Accepted
@@ -26,7 +26,8 @@ func (in *Ingester) findPrevious(ctx context.Context, v *Version) error {
 	if err != nil {
 		return err
 	}
-	// Inodes are used again, and exact counters repeat their bytes.
+	// Equal bytes and inode do not prove a move: inodes are reused, and exact counters
+	// give the same bytes again. So it also takes growth, or an equal and plausible time.
 	was := moved.Accepted
 	sameFile := was.Stamp.Modified == v.file.Stamp.Modified && was.Stamp.Modified > time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()
 	for _, original := range v.formerNames() {
@@ -62,10 +63,10 @@ func (v *Version) beginsWith(a ledger.Accepted) bool {
 	return bytes.Equal(hash[:], a.Hash)
 }
 
-// appended reports whether v is the version before it with more at its end.
+// appended reports whether v is the previous version with more at its end.
 func (v *Version) appended() bool { return v.continues && len(v.content) > v.previous.Size }
 
-// untouched reports whether v is the version before it, not written again.
+// untouched reports whether v is the previous version, not written again.
 func (v *Version) untouched() bool {
 	return v.continues && !v.appended() && (v.moved || v.previous.Stamp.Modified == v.file.Stamp.Modified)
 }

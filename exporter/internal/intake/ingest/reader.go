@@ -68,9 +68,9 @@ func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
 	}
 }
 
-// Bystander reports whether a fault says only that a file among others is no
-// result file. CI artifacts come with logs and reports. An empty file has only
-// its name to tell a quiet log from what a crashed harness left.
+// Bystander reports whether err only says that a file is not a result file, like
+// the logs and reports in a CI artifact. An empty file counts as one, unless its
+// extension suggests that a harness crashed before writing its results.
 func Bystander(name string, err error) bool {
 	return errors.Is(err, parsers.ErrCompanion) || errors.Is(err, parsers.ErrUnknownFormat) ||
 		errors.Is(err, errEmpty) && !slices.Contains([]string{".json", ".jsonl", ".csv", ".tsv", ".xml", ".lp"}, path.Ext(name))
@@ -85,7 +85,7 @@ var (
 )
 
 // Ignores reports whether the file or folder at a path below the drop folder is
-// passed over, with all that is in it.
+// ignored, with all that is in it.
 func (r *Reader) Ignores(dropPath string) bool {
 	return slices.ContainsFunc(strings.Split(dropPath, "/"), hiddenOrTemporary) ||
 		slices.ContainsFunc(r.ignore, func(pattern string) bool {

@@ -108,7 +108,7 @@ func TestAnUndoneRewriteGivesBackWhatWasRetracted(t *testing.T) {
 	f.holds(": w=1", "b: w=2")
 }
 
-// The model: each commit has a file, and a result stands unless a retraction names it.
+// The model: each commit has a file, and a result is live unless a retraction names it.
 func TestRetractionsAreAMaskOverTheFiles(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
