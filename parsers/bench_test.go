@@ -37,8 +37,9 @@ func BenchmarkParse(b *testing.B) {
 	}
 }
 
-// BenchmarkGoText sets gobench beside a bare benchfmt, which keeps nothing. They take
-// turns so that both meet the same machine. Each turn is long enough to collect its own garbage.
+// BenchmarkGoText compares gobench with a bare benchfmt, which keeps nothing. They
+// take turns so that both run under the same load. Each turn is long enough to
+// collect its own garbage.
 func BenchmarkGoText(b *testing.B) {
 	const turn = 50
 	timed := func(read func()) time.Duration {
@@ -68,14 +69,14 @@ func BenchmarkGoText(b *testing.B) {
 					}
 				})
 			}
-			b.ReportMetric(0, "ns/op") // It would be that of both.
+			b.ReportMetric(0, "ns/op") // It would be the sum of both.
 			b.ReportMetric(own.Seconds()/bare.Seconds(), "times-benchfmt")
 			b.ReportMetric(float64(b.N*turn*len(data))/1e6/own.Seconds(), "MB/s")
 		})
 	}
 }
 
-// generate joins what row writes for each of n figures.
+// generate joins what row writes for each of n values.
 func generate(n int, separator string, row func(i int, v float64) string) string {
 	random, parts := rand.New(rand.NewPCG(1, 2)), make([]string, n)
 	for i := range parts {

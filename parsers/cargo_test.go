@@ -88,7 +88,7 @@ func TestDivan(t *testing.T) {
 	})
 }
 
-// Not even a last line that is half written gives a wrong figure.
+// Not even a last line that is half written gives a wrong value.
 func TestCargoLogCutAnywhere(t *testing.T) {
 	for _, name := range []string{"divan/tree.txt", "libtest/events.jsonl", "libtest/criterion-bencher.txt", "criterion/console.txt"} {
 		data, err := os.ReadFile(path.Join(samplesDir, name))

@@ -11,7 +11,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// choose returns the named format, or else the one that claims src.
+// choose returns the named format, or else the first that matches src.
 func choose(src *source.File, name string) (source.Format, error) {
 	candidates := formats
 	if name != "" {
@@ -57,7 +57,7 @@ func companion(src *source.File, candidates []source.Format) error {
 	return nil
 }
 
-// whyNoMatch explains a file that no format is sure of.
+// whyNoMatch returns the most helpful error for a file that no format matches.
 func whyNoMatch(src *source.File, best source.Match) error {
 	if bytes.IndexByte(src.Text, 0) >= 0 {
 		return unknownFormat(": the file is binary, or UTF-16 without a byte order mark")

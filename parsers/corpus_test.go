@@ -27,7 +27,7 @@ type expectation map[string]string
 var corpora = []struct {
 	dir   string
 	files *regexp.Regexp
-	// find returns a sample's figure if it is the one that the row is about.
+	// find returns a sample's value if it is the one that the row is about.
 	find func(expectation, result.Sample) (float64, bool)
 }{
 	{"corpus/slang", regexp.MustCompile(`\.json$`), findSlang},
@@ -83,7 +83,7 @@ func corpusFile(t *testing.T, fsys fs.FS, name string) *result.File {
 	t.Helper()
 	file, err := parse(t, fsys, name, "")
 	if errors.Is(err, parsers.ErrCompanion) {
-		// A summary gives its figures only away from the files that it repeats.
+		// A summary gives its values only if the files that it repeats are absent.
 		data, readErr := fs.ReadFile(fsys, name)
 		if readErr != nil {
 			t.Fatal(readErr)
@@ -125,7 +125,7 @@ func unitFits(want string, got result.Unit) bool {
 	case "count":
 		return got == result.Items || got == result.UnknownUnit
 	case "ratio":
-		return true // A spread is one in any unit.
+		return true // A spread is relative, so it has no unit.
 	default:
 		return strings.ReplaceAll(want, "/", "_per_") == string(got)
 	}

@@ -98,8 +98,8 @@ func TestCSV(t *testing.T) {
 			want: "csv\na/mode=fast/rows=10/threads=2 time 1 seconds lower\na/mode=fast/rows=10/threads=2 score 7 value\n" +
 				`warning: line 1: the column "rows" is taken for a parameter: call it param_rows to say so, or give it a unit, as in rows_count, if it is a result`},
 		{name: "parameters from a spreadsheet", in: "name;size;time_s;Remarks\na;5 000;1;\na;5000,0;1;checked\n", want: "csv\na/size=5000 time 1 seconds lower n=2 ±0"},
-		{name: "a first row that lacks its figure", in: "benchmark,metric,value,unit\nparse,time,,ms\na,time,1,s\n", want: "csv\n" + sample},
-		{name: "a first row with a word for its figure", in: "name,metric,value,unit\nb,time,DNF,ms\na,time,1,s\n",
+		{name: "a first row that lacks its value", in: "benchmark,metric,value,unit\nparse,time,,ms\na,time,1,s\n", want: "csv\n" + sample},
+		{name: "a first row with a word for its value", in: "name,metric,value,unit\nb,time,DNF,ms\na,time,1,s\n",
 			want: "csv\n" + sample + "\n" + `warning: line 2: left out value of b, which is "DNF"`},
 		{name: "a first row that looks like headings", in: "algorithm,time_s\ntest,\na,1\n", want: "csv\n" + sample},
 		{name: "a first row that timed out", in: "algorithm,time_s\ntest,timeout\na,1\n",

@@ -109,8 +109,8 @@ func TestGolden(t *testing.T) {
 	}
 }
 
-// A file can be seen at any point of being written. It then says nothing that
-// its complete lines do not, unless it is marked as unterminated.
+// A file may be read at any point while it is written. It must then give no value
+// that its complete lines do not, unless it is marked as unterminated.
 func TestEveryPrefix(t *testing.T) {
 	eachSample(t, func(t *testing.T, data []byte, parseAs func([]byte) (*result.File, error)) {
 		whole, err := parseAs(data)
@@ -135,7 +135,8 @@ func TestEveryPrefix(t *testing.T) {
 	})
 }
 
-// The rest of a file, below the header of its start, names no other track than the whole.
+// Parsing the rest of a file below the Header of its start must give no track that
+// the whole file lacks.
 func TestAHeaderReplacesTheLinesAbove(t *testing.T) {
 	eachSample(t, func(t *testing.T, data []byte, parseAs func([]byte) (*result.File, error)) {
 		whole, err := parseAs(data)
@@ -164,7 +165,7 @@ func TestAHeaderReplacesTheLinesAbove(t *testing.T) {
 			if errors.Is(err, parsers.ErrUnknownFormat) {
 				t.Fatalf("cut after %q: %v", data[max(n-40, 0):n], err)
 			} else if err != nil {
-				continue // The cut has parted the last result from its name.
+				continue // The cut has separated the last result from its name.
 			}
 			for f := range measurements(rest) {
 				if track := f.labels.Track(f.key); !known[track] {

@@ -111,7 +111,7 @@ func TestLineProtocolErrors(t *testing.T) {
 			a time 0.001 seconds lower
 			warning: line 2 has no line break and was left out: timestamp 1772 is not a Unix time between 1990 and 2200 in s, ms, µs or ns
 			unterminated`},
-		parseCase{name: "fault before a cut line", in: "a ms=1\nb,better=no ms=1\nc", want: "error: in:2: better=no must be lower, higher or neither"},
+		parseCase{name: "error before a cut line", in: "a ms=1\nb,better=no ms=1\nc", want: "error: in:2: better=no must be lower, higher or neither"},
 		parseCase{name: "only line", in: "a,better=no ms=1", cause: result.ErrIncomplete,
 			want: "error: in:1: the file ends too early: better=no must be lower, higher or neither"},
 	))

@@ -1,8 +1,13 @@
 // Package parsers reads benchmark result files.
 //
-// [Parse] tells a file's format by its content and returns what it says in the
-// terms of package [result]. It uses neither the clock nor the network, so the
-// same files always give the same result.
+// [Parse] recognises a file's format by its content and returns its results in the
+// model of package [result], whichever harness wrote it. [ParseLenient] does the
+// same for a growing file that has bad lines.
+//
+// Parsing uses neither the clock nor the network, so the same files always give the
+// same result. An error names the file and, where there is one, the line. A file
+// that is still being written gives its complete results or [result.ErrIncomplete],
+// and is marked if its last line may be unfinished.
 package parsers
 
 import (
@@ -34,11 +39,12 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// formats are asked in this order. Those with markers come before those that a
-// log line can fit, and gab's script before the JSON that its entries resemble.
+// formats are tried in this order. Those with clear markers come before those that a
+// log line could match, and gab's script comes before the JSON formats that its
+// entries resemble.
 var formats = []source.Format{
 	gobench.Headed,
-	gbench.Format, // Each JSON format before it would read a large file to its end.
+	gbench.Format, // Early, since each JSON format before it would read its large files to the end.
 	codspeed.Format,
 	cargo.Libtest, cargo.Criterion, criterion.Format, cargo.Divan,
 	slang.Format,
@@ -57,7 +63,7 @@ var formats = []source.Format{
 }
 
 var (
-	// ErrUnknownFormat is the cause when no format claims a file's content.
+	// ErrUnknownFormat is the cause when no format matches a file's content.
 	ErrUnknownFormat = errors.New("unknown format")
 	// ErrCompanion is the cause when a file belongs to a harness but holds
 	// nothing to count: it describes or repeats the results near it.
@@ -127,8 +133,8 @@ func read(format source.Format, src *source.File, out *builder.File) (*result.Fi
 	return file, nil
 }
 
-// readUnterminated reads a file whose last line may be half written, so that a
-// bad in that line does not cost the lines before it.
+// readUnterminated reads a file whose last line may be half written, so that an
+// error in that line does not cost the lines before it.
 func readUnterminated(format source.Format, src *source.File, out *builder.File) (*result.File, error) {
 	file, err := read(format, src, out)
 	if err == nil {

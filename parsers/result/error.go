@@ -11,7 +11,7 @@ var ErrIncomplete = errors.New("the file ends too early")
 
 // An Error says where a file could not be read, and why.
 type Error struct {
-	// File is the result file, or the sidecar that is at fault.
+	// File is the result file, or the sidecar that has the error.
 	File string
 	// Line and Column count from 1, and are 0 where they do not apply.
 	Line, Column int

@@ -1,7 +1,11 @@
 // Package result is the model that every result format is read into.
 //
-// A [File] holds runs, a [Run] holds samples, and a [Sample] is one figure in
-// a base [Unit]. The labels of a run and of a sample together name a [Track].
+// A [File] holds runs, a [Run] holds samples, and a [Sample] is one value in a base
+// [Unit]. The labels of a run and the [Key] of a sample together name a [Track],
+// which is one line on a chart.
+//
+// In a File from package parsers, every number is finite, no two samples of a run
+// share a key, and each measure has one unit and one direction.
 package result
 
 import "time"
@@ -14,28 +18,30 @@ type File struct {
 	Runs []Run
 	// Warnings name what was left out, and what the harness itself warned of.
 	Warnings []string
-	// Root is the folder of the harness's whole output, where it spreads one run
-	// over several folders. It is empty if the file's own folder is that.
+	// Root is the folder of the harness's whole output, if it spreads one run over
+	// several folders. It is empty if that is the file's own folder.
 	Root string
-	// RepeatedBy names the files that, if they exist, may only repeat this one.
-	// Read alone, before it was there, they would have given results.
+	// RepeatedBy names the files that, if they exist, may only repeat this one, such
+	// as a summary. If they were read before this file arrived, their results should
+	// be withdrawn.
 	RepeatedBy []string
 	// Grows reports that files of this kind are written a line at a time, so
 	// that each complete line can be counted as it comes.
 	Grows bool
-	// Header is what the lines of a later run in such a file need above them, to
-	// be read on their own: a table's headings, or the labels of its tracks. It
+	// Header is the text that must precede lines appended to such a file for them to
+	// be parsed on their own: a table's headings, or the labels of its tracks. It
 	// holds no result, and is in the file's own encoding.
 	Header []byte
-	// Preamble is the start of Header: what still holds above a table with new headings.
+	// Preamble is the start of Header: the part that still applies if the appended
+	// lines bring new headings.
 	Preamble []byte
 	// CutShort reports that the file ends too early, and that Runs has only its
 	// complete rows: its harness is still running, or was killed.
 	CutShort bool
 	// Failed reports that the harness says that a benchmark, or all of it, failed.
 	Failed bool
-	// Unterminated reports that the last line has no line break. It was read,
-	// but a writer that is still at work may not have finished it.
+	// Unterminated reports that the last line has no line break. It was read, but the
+	// writer may not have finished it.
 	Unterminated bool
 }
 

@@ -14,17 +14,17 @@ type Key struct {
 	Measure string
 }
 
-// A Sample is one figure of one run. Its numbers are finite.
+// A Sample is one value of one run. Its numbers are finite.
 type Sample struct {
 	Key
 	Unit   Unit
 	Better Direction
-	// Value is the median of the repetitions, or the harness's central figure.
+	// Value is the median of the repetitions, or the harness's own estimate.
 	Value float64
 	// Repetitions are the single measurements, where there are two or more.
 	Repetitions []float64
-	// Spread is the repetitions' standard deviation over the magnitude of
-	// Value. It means something only if HasSpread is set.
+	// Spread is the repetitions' standard deviation divided by the magnitude of Value.
+	// It is valid only if HasSpread is set.
 	Spread    float64
 	HasSpread bool
 }
@@ -33,13 +33,13 @@ type Sample struct {
 const (
 	// TotalPhase is the whole workload, and the root of its phases.
 	TotalPhase = "total"
-	// SelfPhase ends the path of what a phase's children leave over.
+	// SelfPhase ends the path of a phase's own share: its value less those of its children.
 	SelfPhase = "(self)"
 )
 
 // Measures that several harnesses share.
 const (
-	// Time is every harness's headline elapsed time.
+	// Time is the main elapsed time of every harness.
 	Time           = "time"
 	CPUTime        = "cpu_time"
 	AllocatedBytes = "allocated_bytes"

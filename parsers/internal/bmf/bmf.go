@@ -1,4 +1,5 @@
-// Package bmf reads the Bencher Metric Format, in versions 0 and 1.
+// Package bmf reads the Bencher Metric Format, in versions 0 and 1. Bencher's
+// built-in measures get the names and units that other formats use for them.
 package bmf
 
 import (
@@ -17,7 +18,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// Format has no marker but its shape, so it gets only what no other claims.
+// Format can only be recognised by its shape, so it is tried after the other formats.
 var Format = source.Format{
 	Name:     "bmf",
 	Fallback: true,
@@ -27,8 +28,8 @@ var Format = source.Format{
 
 type report = jsondoc.Ordered[variants]
 
-// variants are a benchmark with each set of parameters. Version 0 has only the
-// measures of one.
+// variants holds a benchmark once for each set of parameters. Version 0 has no
+// parameters, and so one variant.
 type variants []variant
 
 type variant struct {

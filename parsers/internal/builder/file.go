@@ -1,10 +1,10 @@
-// Package builder gathers a format's figures into a [result.File], and is the
-// one place that keeps that type's promises: base units, finite values, clean
-// and unique keys, and one unit and direction for each measure.
+// Package builder collects the values that a format reads into a [result.File]. It
+// is the one place that enforces that type's guarantees: base units, finite values,
+// clean and unique keys, and one unit and direction for each measure.
 //
-// A format declares each [Measure], finds its [Run] and [Workload], and adds
-// figures as the file gives them. The first fault is kept and returned by
-// [File.Finish], so these calls return no errors.
+// A format declares each [Measure], finds its [Run] and [Workload], and adds values
+// as the file gives them. These calls return no errors: the first error is kept, and
+// returned by [File.Finish].
 package builder
 
 import (
@@ -18,22 +18,23 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// maxWarnings keeps a file with a fault in every row from flooding the log.
+// maxWarnings keeps a file with a problem in every row from flooding the log.
 const maxWarnings = 50
 
 // A File gathers the runs of one result file.
 type File struct {
-	// Line is the line being read, in formats that have lines. Warnings and
-	// faults are placed there.
+	// Line is the line being read, in formats that have lines. Warnings and errors get
+	// this line number.
 	Line int
-	// These become those of the [result.File]. Formats that
-	// grow a line at a time need not set Unterminated.
+	// These are copied to the [result.File]. Formats that grow a line at a time need
+	// not set Unterminated.
 	Root         string
 	RepeatedBy   []string
 	CutShort     bool
 	Failed       bool
 	Unterminated bool
-	// Preamble and Header are decoded text, and the second does not repeat the first.
+	// Preamble and Header are decoded text. Unlike in [result.File], Header does not
+	// include Preamble.
 	Preamble, Header []byte
 	// MaySkip, if set, lets reading go on after the errors that it accepts, which
 	// are collected in Skipped. See [File.EndLine].
@@ -90,8 +91,8 @@ func (f *File) failf(format string, args ...any) {
 	}
 }
 
-// Locate places err at the line being read, unless it has a place already.
-// If there was an earlier fault, it returns that.
+// Locate gives err the current line number, unless it has a position already. If
+// there was an earlier error, it returns that one.
 func (f *File) Locate(err error) error {
 	if _, ok := errors.AsType[*result.Error](err); !ok {
 		err = &result.Error{Line: f.Line, Err: err}
@@ -109,7 +110,7 @@ func (f *File) Empty() bool {
 	return true
 }
 
-// A Measure is what was measured, and the unit that its figures come in.
+// A Measure is what was measured, and the unit that its values come in.
 type Measure struct {
 	*measure
 	scale unit.Scale
@@ -151,7 +152,7 @@ func (f *File) Measure(name string, u unit.Unit) Measure {
 // Same reports whether m and other are one measure, in whichever scales.
 func (m Measure) Same(other Measure) bool { return m.measure == other.measure }
 
-// SetBetter overrides the direction, for figures added earlier too.
+// SetBetter overrides the direction, for values added earlier too.
 func (m Measure) SetBetter(d result.Direction) { m.better = d }
 
 // A cleanPhase is a phase with clean names. Tracks share it, which keeps them small.
@@ -162,7 +163,7 @@ type cleanPhase struct {
 
 func (f *File) cleanPhase(p phase.Phase) *cleanPhase {
 	if p.Path == result.TotalPhase && p.Parent == "" {
-		return f.total // The same as below, but sooner.
+		return f.total // A fast path for the usual case.
 	}
 	cleaned := phase.Phase{Path: clean(p.Path), Parent: clean(p.Parent)}
 	at := f.phases[cleaned]

@@ -16,12 +16,13 @@ func isUnnamed(name string) bool {
 	return name == "" || name[0] == '/' && startsWithParameter.MatchString(name)
 }
 
-// clean makes a name fit to be a label value. Grafana cannot put both double
-// quotes and backticks into a query.
+// clean makes a name safe to use as a label value. It replaces double quotes and
+// backticks, since Grafana cannot put both into a query.
 func clean(name string) string {
 	for i := range len(name) {
 		if c := name[i]; c < ' ' || c > '~' || c == '"' || c == '`' {
-			// JSON escapes colour codes, so they get this far. Map replaces invalid UTF-8.
+			// Colour codes that were escaped in JSON survive text.Decode. Map also
+			// replaces invalid UTF-8.
 			name = strings.Map(cleanRune, text.EscapeSequence.ReplaceAllString(name, ""))
 			break
 		}
@@ -48,8 +49,8 @@ func cleanLabels(l result.Labels) result.Labels {
 	return l
 }
 
-// failCollision refuses two names that only cleaning made equal: pooling them would
-// mix two benchmarks.
+// failCollision reports two names that only cleaning made equal, since pooling them
+// would mix two benchmarks.
 func (f *File) failCollision(a, b string) {
 	f.failf("%q and %q would both be labelled %q: rename one", a, b, clean(a))
 }

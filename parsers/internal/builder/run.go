@@ -16,7 +16,7 @@ type Run struct {
 	groups    map[string]*group // by the name as it is written
 }
 
-// A group is a run's workloads that have one spelling of a group's name.
+// A group holds the workloads of a run that spell their group's name the same way.
 type group struct {
 	name, written string
 	file          *File
@@ -24,18 +24,18 @@ type group struct {
 	byName map[string]*Workload
 }
 
-// A Workload gathers the figures of one benchmark in one run.
+// A Workload gathers the values of one benchmark in one run.
 type Workload struct {
 	group         *group
 	name, written string
 	tracks        []track
-	// index is kept only for many tracks. A few are quicker to search.
+	// index finds the tracks after the first few, for which a linear search is quicker.
 	index map[trackKey]int
 }
 
 const (
 	fewTracks = 8
-	// usualRepetitions is the room made for a track that has more than one.
+	// usualRepetitions is the capacity allocated once a track has a second repetition.
 	usualRepetitions = 10
 )
 
@@ -44,10 +44,10 @@ type trackKey struct {
 	cleanPhase *cleanPhase
 }
 
-// A track has its figures in base units.
+// A track has its values in base units.
 type track struct {
 	trackKey
-	// first is the first repetition. Most tracks have no other, and so no list.
+	// first is the first repetition. Most tracks have only one, and need no slice.
 	first       float64
 	repetitions []float64
 	summary     *Summary // if the harness gave one
@@ -113,9 +113,9 @@ func (w *Workload) Add(p phase.Phase, m Measure, value float64) {
 	}
 }
 
-// A Summary is what a harness says of repetitions that it has pooled itself.
+// A Summary is the statistics of repetitions that the harness has pooled itself.
 type Summary struct {
-	// Value is the median, or else the harness's central figure.
+	// Value is the median, or else the harness's own estimate.
 	Value float64
 	// StdDev is of N repetitions. It is ignored if N is below 2.
 	StdDev float64
@@ -124,8 +124,8 @@ type Summary struct {
 	Repetitions []float64
 }
 
-// Set gives all that is known of a track, in the measure's unit. Summaries
-// cannot be pooled, so any other figure for the track is a fault.
+// Set gives a track its summary, in the measure's unit. Summaries cannot be pooled,
+// so any other value for the track is an error.
 func (w *Workload) Set(p phase.Phase, m Measure, s Summary) {
 	value := m.scale.ToBase(s.Value)
 	if !finite(value) {

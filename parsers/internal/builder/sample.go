@@ -17,7 +17,7 @@ func (r *Run) samples() []result.Sample {
 	samples := make([]result.Sample, 0, n)
 	for _, w := range r.workloads {
 		start, nested := len(samples), false
-		// A sample is large, so it is filled in where it stays.
+		// A sample is large, so it is filled in place.
 		samples = slices.Grow(samples, len(w.tracks))[:start+len(w.tracks)]
 		for i := range w.tracks {
 			t, s := &w.tracks[i], &samples[start+i]
@@ -32,7 +32,7 @@ func (r *Run) samples() []result.Sample {
 	return samples
 }
 
-// label sets all of s but its figures.
+// label sets every field of s except its numbers.
 func (w *Workload) label(s *result.Sample, m *measure, p phase.Phase) {
 	s.Group, s.Workload, s.Phase, s.ParentPhase = w.group.name, w.name, p.Path, p.Parent
 	s.Measure, s.Unit, s.Better = m.name, m.base, m.better
@@ -66,7 +66,7 @@ func addsUp(u result.Unit) bool {
 	return u != result.Ratio && u != result.BytesPerSecond && u != result.ItemsPerSecond
 }
 
-// summarise sets the figures of s.
+// summarise sets the value, repetitions and spread of s.
 func (t *track) summarise(s *result.Sample) {
 	deviation := math.NaN()
 	switch {
@@ -83,7 +83,7 @@ func (t *track) summarise(s *result.Sample) {
 		s.Repetitions, deviation = t.repetitions, stdDev(t.repetitions)
 	}
 	if deviation == 0 {
-		s.HasSpread = true // Even around a value of 0.
+		s.HasSpread = true // The spread is 0, even if the value is 0 too.
 	} else if spread := deviation / math.Abs(s.Value); spread > 0 && finite(spread) {
 		s.Spread, s.HasSpread = spread, true
 	}
@@ -91,7 +91,7 @@ func (t *track) summarise(s *result.Sample) {
 
 func median(values []float64) float64 {
 	n := len(values)
-	var room [32]float64 // spares most calls an allocation
+	var room [32]float64 // On the stack, so that most calls do not allocate.
 	sorted := append(room[:0], values...)
 	slices.Sort(sorted)
 	if n%2 == 1 {

@@ -48,7 +48,7 @@ type reader struct {
 	// target is the bench target that is running, and build the hash of its binary.
 	target, build string
 	failure       string
-	// cut is set at a last line with no line break, which is no fault yet.
+	// cut is set at a last line with no line break, which may still be finished.
 	cut bool
 
 	libtest   libtestState

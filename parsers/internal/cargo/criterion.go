@@ -13,9 +13,9 @@ var (
 )
 
 type criterionState struct {
-	// announced is the name on standard error, where the log has that.
+	// announced is the name that Criterion printed on standard error, if the log has that.
 	announced string
-	// above is the last line with text. A long name stands there alone.
+	// above is the last line with text. Criterion prints a long name on a line of its own.
 	above string
 	// measured is the benchmark that a throughput on the next line belongs to.
 	measured string
@@ -62,8 +62,8 @@ func (r *reader) criterionLine(line string) bool {
 	return true
 }
 
-// name returns the benchmark whose time follows the text before. The announced
-// name is free of what a log or the benchmark itself put at the start of a line.
+// name returns the benchmark's name, given the text before its time. It prefers the
+// announced name, which has no log prefix or benchmark output in front of it.
 func (s *criterionState) name(before string) string {
 	switch {
 	case s.announced != "" && (strings.HasSuffix(before, s.announced) || strings.HasSuffix(s.above, s.announced)):
@@ -80,7 +80,8 @@ func (r *reader) criterionProgress(line string) {
 	switch line = strings.TrimSpace(line); {
 	case line == "":
 	case strings.Contains(line, "Benchmarking "):
-		// Standard error may overtake standard output, so these never count as a name.
+		// Standard error may be out of order with standard output, so these lines are
+		// never taken as the name above.
 		if m := analyzing.FindStringSubmatch(line); m != nil {
 			s.announced = m[1]
 		}

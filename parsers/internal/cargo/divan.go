@@ -20,7 +20,7 @@ var (
 	branch      = regexp.MustCompile(`[├╰└]─ `)
 	heading     = regexp.MustCompile(`(?:max )?\w+:$`)
 	wholeRow    = regexp.MustCompile(`[^\s│]\s*(?:│[^│]*[^\s│][^│]*){3}│[^│]*│[^│]*$`)
-	// firstCell ends a benchmark's name: only spaces come between them.
+	// firstCell matches the first cell, which only spaces separate from the benchmark's name.
 	firstCell = regexp.MustCompile(`\s+(?:\(ignored\)|[\d.]+ \S+)$`)
 )
 
@@ -36,7 +36,7 @@ var allocationBlocks = map[string]struct{ count, size string }{
 type divanState struct {
 	// root names the tree, and is empty outside one.
 	root string
-	// width is that of the names, in characters.
+	// width is the width of the column of names, in characters.
 	width int
 	path  []node
 	// block is the heading of the allocation rows being read.
@@ -102,7 +102,7 @@ const maxDepth = 64
 func (s *divanState) enter(head string, start, end int) error {
 	column := utf8.RuneCountInString(head[:start])
 	name := firstCell.ReplaceAllString(head[end:], "")
-	// What a benchmark prints comes between its name and its times.
+	// A benchmark's own output may follow its name, so cut the name at the column's width.
 	if runes, from := []rune(head), column+3; from < s.width-2 && s.width < len(runes) && string(runes[s.width-2:s.width]) == "  " {
 		name = string(runes[from:s.width])
 	}
@@ -117,7 +117,8 @@ func (s *divanState) enter(head string, start, end int) error {
 // longTimes has the seconds in the units that only divan uses.
 var longTimes = map[string]float64{"m": 60, "h": 3600, "d": 86400}
 
-// divanMedian reads the median cell of a row. Only rows of times count samples.
+// divanMedian reads the median cell of a row. isTime is set for a row with a sample
+// count, which only rows of times have.
 func (r *reader) divanMedian(cell []string, isTime bool) {
 	s := &r.divan
 	if len(cell) == 0 {

@@ -51,7 +51,7 @@ func (r *reader) event(line string) error {
 		err = r.libtestEvent(doc)
 	}
 	if located, ok := errors.AsType[*result.Error](err); ok {
-		err = located.Err // Its place is one in line, not in the file.
+		err = located.Err // Drop the position, which is relative to this line and not to the file.
 	}
 	if errors.Is(err, result.ErrIncomplete) {
 		r.leaveOut("an event", "its line ends too early")

@@ -9,7 +9,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/source"
 )
 
-// marks are what a log must contain to hold a result of each harness.
+// marks are the strings of which a log must contain one to hold a result of each harness.
 var marks = map[string][]string{
 	"libtest":   {"/iter", `"deviation"`},
 	"criterion": {"time:", `"benchmark-complete"`},
@@ -58,8 +58,8 @@ var preambles = []string{
 
 var progress = regexp.MustCompile(`^(?:running(?: \d*(?: t?e?s?t?s?)?)?|Benchmarking .*: Warming up .*|test .* \.\.\..*|\w+ +fastest\b.*)$`)
 
-// isPreamble reports whether a result may follow. It looks only at the start
-// and the end of the log, since it is asked of every file.
+// isPreamble reports whether a result may follow. It looks only at the start and the
+// end of the log, since it is called for every file.
 func isPreamble(log []byte) bool {
 	const window = 2048
 	ends := string(log[:min(window, len(log))])

@@ -17,7 +17,7 @@ type track struct {
 	measure string
 }
 
-// A row is one figure as the log gives it.
+// A row is one value as the log gives it.
 type row struct {
 	value
 	line int
@@ -26,7 +26,7 @@ type row struct {
 	exact       bool
 }
 
-// rows holds figures back until it is known which of them repeat each other.
+// rows holds values back until it is known which of them repeat each other.
 type rows struct {
 	order   []track
 	byTrack map[track][]row

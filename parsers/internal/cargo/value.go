@@ -9,7 +9,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 )
 
-// A value is a number of some measure.
+// A value is a number with its measure and unit.
 type value struct {
 	measure string
 	unit    unit.Unit
@@ -24,7 +24,7 @@ func parseNumber(s string) (float64, bool) {
 	return v, err == nil && plainNumber.MatchString(s)
 }
 
-// micros is µs in whatever code page a Windows shell has put it through. No
+// micros matches µs after a Windows shell has garbled it with any code page. No
 // other unit that the harnesses print has a letter outside ASCII.
 var micros = regexp.MustCompile(`^(?:[^\x00-\x7f]|\?)+s$`)
 
@@ -40,7 +40,7 @@ func cost(number, unitName string) (value, bool) {
 
 var rateUnit = regexp.MustCompile(`^(?:([KMGTP])(i?))?(B/s|b/s|elem/s|item/s|char/s|Hz)$`)
 
-// rates has the figure of one of each.
+// rates converts one of each unit to a value in the base unit.
 var rates = map[string]value{
 	"B/s":    {"bytes_per_second", unit.BytesPerSecond, 1},
 	"b/s":    {"bytes_per_second", unit.BytesPerSecond, 1. / 8},

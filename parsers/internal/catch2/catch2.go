@@ -1,4 +1,5 @@
-// Package catch2 reads the benchmarks in Catch2's console and XML reports.
+// Package catch2 reads the benchmarks in Catch2's console and XML reports. A report
+// that is cut short gives its complete benchmarks.
 package catch2
 
 import (
@@ -17,7 +18,7 @@ import (
 
 const formatName = "catch2"
 
-// What the reporters of these names write, in versions 2 and 3.
+// The formats of Catch2's reporters, in versions 2 and 3.
 var (
 	Console = source.Format{Name: formatName, Lines: true, Match: matchConsole, Read: readConsole}
 	XML     = source.Format{Name: formatName, Match: matchXML, Read: readXML}
@@ -31,7 +32,7 @@ var (
 	}
 )
 
-// opensWith reports whether text and one of the openings agree as far as both go.
+// opensWith reports whether text starts with one of the openings, or is the start of one.
 func opensWith(text []byte, openings ...string) bool {
 	text = bytes.TrimSpace(text)
 	return slices.ContainsFunc(openings, func(opening string) bool {

@@ -23,8 +23,8 @@ const (
 
 var (
 	header = regexp.MustCompile(`benchmark name +samples +iterations +(estimated|est run time|mean)`)
-	// A benchmark has a row of counts, one of means and one of deviations, each
-	// after a part of its name. What it prints itself follows the counts.
+	// A benchmark has a row of counts, one of means and one of deviations, each after
+	// a part of its name. Its own output follows the counts.
 	countsRow = regexp.MustCompile(`^(?:(.*?) +)?(\d+) +\d+ +` + duration + `(?: .*)?$`)
 	statsRow  = regexp.MustCompile(`^(?:(.*?) +)?` + duration + ` +` + duration + ` +` + duration + `$`)
 	failedRow = regexp.MustCompile(`^(.*?) *Benchmark failed \((.*?)\)?$`)
@@ -48,17 +48,18 @@ type console struct {
 	above, below []string
 	path         []string
 
-	// nameWidth is that of the table's first column, and 0 outside a table.
+	// nameWidth is the width of the table's first column, and 0 outside a table.
 	nameWidth int
-	// analysed is unset where a benchmark has one row, which ends in its mean.
+	// analysed is false under --benchmark-no-analysis, where a benchmark has one row
+	// that ends in its mean.
 	analysed bool
 	pending  benchmark
 }
 
-// A benchmark is what has been read of one so far.
+// A benchmark holds the rows of one benchmark that have been read so far.
 type benchmark struct {
 	name []string
-	// interrupted is set once its own output has followed its name.
+	// interrupted is set once the benchmark's own output has followed its name.
 	interrupted bool
 	rows        int
 	unit        unit.Unit
@@ -68,7 +69,7 @@ type benchmark struct {
 func readConsole(src *source.File, out *builder.File) error {
 	c := console{report: newReport(out)}
 	finished := false
-	// A mean that ends in "m" may yet become one in "ms".
+	// A last line that ends in "m" may be half of "ms", so it is not read as minutes.
 	for n, raw := range text.Lines(bytes.TrimSuffix(src.Text, []byte(" m"))) {
 		out.Line = n
 		switch line := strings.TrimRight(string(raw), " \t"); {

@@ -15,7 +15,7 @@ func heading(lines []string, width int) []string {
 	var (
 		path  []string
 		parts []string // of the name being read
-		// hanging is its further lines' indent, which follows its first ": ".
+		// hanging is the indent of the name's further lines, which line up after its first ": ".
 		hanging int
 	)
 	for i, line := range lines {
@@ -40,8 +40,8 @@ func heading(lines []string, width int) []string {
 	return path
 }
 
-// unwrap joins the lines of a wrapped name. Whether a space stood beside the
-// punctuation at a break is lost, so it goes by how such names are written.
+// unwrap joins the lines of a wrapped name. Wrapping loses whether there was a space
+// beside punctuation, so it guesses from how such names are usually written.
 func unwrap(parts []string) string {
 	prose := strings.Contains(strings.Join(parts, ""), " ")
 	var b strings.Builder

@@ -50,7 +50,7 @@ func read(src *source.File, out *builder.File) error {
 // workload returns the benchmark of a URI such as benches/io.rs::read::small[64].
 func workload(out *builder.File, uri string) *builder.Workload {
 	run := out.Run(result.Labels{})
-	// The "::" of a URI that has no path may lie among its arguments.
+	// In a URI with no path, a "::" may be part of the arguments.
 	if file, name, ok := strings.Cut(uri, "::"); ok && name != "" && (!strings.Contains(file, "[") || path.Ext(file) != "") {
 		return run.Workload(file, name)
 	}
@@ -58,7 +58,7 @@ func workload(out *builder.File, uri string) *builder.Workload {
 }
 
 var (
-	// auxiliary is what the runner and its profilers leave beside the results.
+	// auxiliary matches the other files that the runner and its profilers leave beside the results.
 	auxiliary = regexp.MustCompile(`^(?:valgrind(?:\.\d+)?\.log|perf-\d+\.map|jit-\d+\.dump|(?:perf|walltime)\.(?:metadata|pipedata)|.*\.unwind_data|.*\.symbols\.map|ExecutionTimestamps\.msgpack)$`)
 	// processProfile is the name of a simulation profile, which each process gets.
 	processProfile = regexp.MustCompile(`^\d+\.out$`)

@@ -17,14 +17,14 @@ import (
 )
 
 const (
-	// maxReorder is how many events one may be recorded out of order by.
+	// maxReorder is how many places out of order an event may be recorded.
 	maxReorder = 1 << 16
 	// maxLive bounds the memory of a replay.
 	maxLive = 1 << 23
 )
 
-// isMemory goes by the name too, since a file that is cut short may not unpack
-// as far as its first event.
+// isMemory checks the name too, since a file that is cut short may not unpack as far
+// as its first event.
 func isMemory(src *source.File) bool {
 	if strings.HasSuffix(src.Name, "MemtrackArtifact.msgpack") {
 		return true
@@ -140,7 +140,7 @@ func (r *replay) play(e event) {
 	if r.live == nil {
 		r.live = map[block]uint64{}
 	}
-	// An address that is handed out again has been freed, seen or not.
+	// If an address is allocated again, it must have been freed, even if no event says so.
 	r.free(block{e.pid, e.addr})
 	if e.kind == free || e.addr == 0 { // An allocation that fails returns null.
 		return

@@ -49,7 +49,8 @@ func isCallgrind(src *source.File) bool {
 
 func hasEnded(src *source.File) bool { return bytes.Contains(src.Text, []byte(termination)) }
 
-// matchSimulation leaves a process that ran no benchmark to be a companion.
+// matchSimulation does not match the profile of a process that ran no benchmark, so
+// that it counts as a companion.
 func matchSimulation(src *source.File) source.Match {
 	idle := hasEnded(src) && bytes.Count(src.Text, []byte(request)) == bytes.Count(src.Text, []byte(metadata))
 	return source.If(!idle || !processProfile.MatchString(path.Base(src.Name)))
@@ -146,7 +147,7 @@ func (p *part) addTotals(counts []string) error {
 func (p *part) addTo(out *builder.File) {
 	out.Line = p.line
 	if p.uri == "" {
-		// Stock Valgrind dumps only the thread that asks, and the others at the end.
+		// Stock Valgrind dumps only the thread that requests the dump, and the others at the end.
 		if p.threaded && p.totals["Ir"] > 0 {
 			out.Warnf("some threads' counts belong to no benchmark, and were left out")
 		}

@@ -15,7 +15,7 @@ import (
 const (
 	// maxUnpacked is some 60 million events.
 	maxUnpacked = 4 << 30
-	// maxWindow is the largest that zstd itself unpacks unasked.
+	// maxWindow is the largest window that the zstd tool accepts by default.
 	maxWindow = 128 << 20
 	maxString = 1 << 10
 )
@@ -35,8 +35,8 @@ func unpack(raw []byte) (io.ReadCloser, error) {
 	return dec.IOReadCloser(), nil
 }
 
-// checkSize unpacks raw to nowhere, which takes a fraction of the time that
-// decoding does. So a file that is too large or unfinished is refused early.
+// checkSize decompresses raw and discards the output, which is much faster than
+// decoding it. So a file that is too large or unfinished is rejected early.
 func checkSize(raw []byte, limit int64) error {
 	stream, err := unpack(raw)
 	if err != nil {
@@ -89,7 +89,7 @@ func newEventReader(stream io.Reader) *eventReader {
 	return &eventReader{Reader: r}
 }
 
-// more reports whether there is another event, or a fault in its place.
+// more reports whether next has something to return: an event or an error.
 func (r *eventReader) more() bool {
 	_, err := r.R.PeekByte()
 	return !errors.Is(err, io.EOF)

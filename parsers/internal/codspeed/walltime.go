@@ -25,8 +25,8 @@ type report struct {
 
 func isWalltime(doc *jsondoc.Document) bool { return doc.IsObject("creator", "instrument") }
 
-// isEmptyReport reports whether src is what a process writes that has timed
-// nothing, as pytest does under the other instruments.
+// isEmptyReport reports whether src comes from a process that timed nothing, as
+// pytest does under the other instruments.
 func isEmptyReport(src *source.File) bool {
 	if !isWalltime(src.JSON()) {
 		return false

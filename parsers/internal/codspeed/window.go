@@ -33,7 +33,7 @@ type timestamps struct {
 	} `json:"markers"`
 }
 
-// An announcement is an integration's word on which benchmark it has run.
+// An announcement records which benchmark an integration ran, and when.
 type announcement struct {
 	time uint64
 	uri  string
@@ -95,7 +95,8 @@ func decodeWindows(raw []byte) ([]window, error) {
 		if w.end < w.start || i > 0 && w.start < windows[i-1].end {
 			return nil, errors.New("the samples overlap in time, so allocations cannot be told apart")
 		}
-		// One to one, it does not matter whether a name comes before its sample or after.
+		// With as many names as samples, pair them in order: a name may come before its
+		// sample or after.
 		at := i
 		if len(windows) != len(t.URIs) {
 			at, _ = slices.BinarySearchFunc(t.URIs, w.start, func(a announcement, time uint64) int { return cmp.Compare(a.time, time) })

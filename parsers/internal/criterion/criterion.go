@@ -1,5 +1,6 @@
-// Package criterion reads the folder that Criterion.rs keeps, target/criterion.
-// What Criterion prints is read by package cargo.
+// Package criterion reads the folder that Criterion.rs keeps, target/criterion. Only
+// the newest results count, never baselines. What Criterion prints is read by
+// package cargo.
 package criterion
 
 import (
@@ -60,7 +61,7 @@ func read(src *source.File, out *builder.File) error {
 	if err := src.JSON().Each(isEstimates, func(doc *jsondoc.Document) error { return doc.Decode(&e) }); err != nil {
 		return err
 	}
-	// This is the figure that Criterion prints. Flat sampling gives no slope.
+	// This is the value that Criterion prints. Flat sampling gives no slope.
 	typical := cmp.Or(e.Slope.Point, e.Mean.Point)
 	if typical == nil {
 		return errors.New("the file has neither a slope nor a mean")

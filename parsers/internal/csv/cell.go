@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	// missing is what scripts and spreadsheets write where there is no figure.
+	// missing is what scripts and spreadsheets write where there is no value.
 	missing      = regexp.MustCompile(`(?i)^(?:|-+|—|–|\?|n/?a|null|none|nil|#\w.*|fail(?:ed)?|error|timeout|skip(?:ped)?)$`)
 	startsNumber = regexp.MustCompile(`^[-+]?[.,]?\d`)
 	// stopwatch is an elapsed time as time(1) writes it.
@@ -40,8 +40,9 @@ func quantity(row table.Row, i int) (v float64, written string, err error) {
 	return v, "s", nil
 }
 
-// parameter returns a cell as a part of a name, in which a number is the same
-// however a spreadsheet has saved it. The versions 1.1 and 1.10 stay apart.
+// parameter returns a cell as a part of a workload's name. Numbers are normalised,
+// so that saving in a spreadsheet does not start a new track, but the versions 1.1
+// and 1.10 stay distinct.
 func parameter(row table.Row, i int) string {
 	cell := row.Cell(i)
 	v, err := row.Number(i)
@@ -56,7 +57,7 @@ func parameter(row table.Row, i int) string {
 func isNumeric(row table.Row, i int) bool {
 	_, written, err := quantity(row, i)
 	if err != nil {
-		return !errors.Is(err, table.ErrNotNumber) // It is only ambiguous.
+		return !errors.Is(err, table.ErrNotNumber) // An ambiguous number is still a number.
 	}
 	_, known := heading.Unit(written)
 	return written == "" || known || strings.HasSuffix(row.Cell(i), " "+written)

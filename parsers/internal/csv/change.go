@@ -15,7 +15,7 @@ func (r *reader) givesOtherUnits(row table.Row) bool {
 	return givesUnits(row) && (r.units.Cells != nil || slices.ContainsFunc(r.values, givesSecond))
 }
 
-// endsInQuantity tells a remark such as "timeout after 60 s" from a heading such as "p99 ms".
+// endsInQuantity tells a message such as "timeout after 60 s" from a heading such as "p99 ms".
 var endsInQuantity = regexp.MustCompile(`(?i)(?:^|[^\pL\d_.-])(?:[\d.,]*\d|nan|inf|n/a) ?[\pL/%]+[)\]]?$`)
 
 // isMessage reports whether a cell is a script's message, even if it ends in a unit.
@@ -23,8 +23,9 @@ func isMessage(cell string) bool {
 	return endsInQuantity.MatchString(cell) || strings.Contains(cell, ": ")
 }
 
-// isAnotherHeader tells a row of headings from a log line, and from a row that has words for its figures.
-// In doubt it says yes, since the rows below a header that is missed would get the wrong unit.
+// isAnotherHeader tells a row of headings from a log line, and from a row that has
+// words in place of numbers. In doubt it says yes, since the rows below a missed
+// header would get the wrong unit.
 func (r *reader) isAnotherHeader(row table.Row) bool {
 	for i, cell := range row.Cells {
 		if isNumeric(row, i) && r.header.Index(cell) < 0 { // A heading may be "99%".
@@ -57,7 +58,8 @@ func (r *reader) isHeaderInComment(row table.Row) bool {
 	return r.header.Index(strings.TrimLeft(row.Cell(0), "# ")) >= 0 && slices.ContainsFunc(row.Cells[1:], isNew)
 }
 
-// hasHeadings reports whether a row names a figure where no row of results would, or is all known headings.
+// hasHeadings reports whether a row names a measure where no row of results would,
+// or consists of known headings.
 func (r *reader) hasHeadings(row table.Row) bool {
 	if slices.ContainsFunc(row.Cells, isMessage) {
 		return false
@@ -73,8 +75,9 @@ func (r *reader) hasHeadings(row table.Row) bool {
 	return meaningful(row.Cells) == filled(row.Cells)
 }
 
-// namesMeasure reports whether a cell can only be the heading of a figure. A bare unit is
-// what a script writes when its number is empty, and "a few seconds" is prose.
+// namesMeasure reports whether a cell can only be the heading of a measure. A bare
+// unit is not: a script writes that when its number is empty. Nor is prose such as
+// "a few seconds".
 func namesMeasure(cell string) bool {
 	h := heading.Parse(cell)
 	switch {

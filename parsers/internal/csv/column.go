@@ -38,7 +38,8 @@ const (
 	roleCount
 )
 
-// headings lists the keys of each role. Of two for one role, the earlier wins.
+// headings lists the keys of each role. If a table has two for one role, the earlier
+// in the list wins.
 var headings = [roleCount][]string{
 	ignoredRole: strings.Fields(`rep repeat repetition repetitions iter iters iteration iterations trial trials runs round rounds
 		sample samples attempt index # run_number run_index note notes remark remarks comment comments description message commit_message subject
@@ -69,21 +70,24 @@ var roles = func() map[string]role {
 	return roles
 }()
 
-// labelKeys gives the label of the headings that only tables have.
+// labelKeys maps the headings that only tables use to the label keys that all formats share.
 var labelKeys = map[string]string{
 	"sha": "git_revision", "rev": "git_revision", "revision": "git_revision",
 	"run_id": "run", "build_id": "run", "build_number": "run", "version": "git_tag",
 }
 
-// timeStems are the stems of a benchmark's elapsed time. The first that a table has is its time.
+// timeStems are the names for a benchmark's elapsed time. The first that a table has
+// becomes the measure time.
 var timeStems = strings.Fields(`time median median_time time_median mean mean_time time_mean avg avg_time time_avg average
 	elapsed elapsed_time duration wall_time wall real_time real runtime run_time execution_time total_time latency`)
 
 var (
-	// spread names a figure that only describes another, and would raise alerts of its own.
+	// spread matches a column that only describes the noise of another, and would
+	// raise alerts of its own.
 	spread  = regexp.MustCompile(`(?:^|_)(?:std|stdev|stddev|std_dev|sd|stderr|variance|mad|iqr|cv|ci|error|err)$`)
 	extreme = regexp.MustCompile(`(?:^|_)(?:min|max|p\d+)(?:_time)?$`)
-	// outcome names a figure that may well be whole, and stand before the times.
+	// outcome matches a column that is a result, even if it holds whole numbers and
+	// comes before the times.
 	outcome    = regexp.MustCompile(`score|fps|throughput|rate|ops|errors|misses|memory|rss|result|(?:binary|code|file|output)_size`)
 	counter    = regexp.MustCompile(`(?i)^(?:run[-_ ]?)?\d{1,3}$`)
 	version    = regexp.MustCompile(`^v?\d+\.\d`)
@@ -93,7 +97,7 @@ var (
 
 func isTime(stem string) bool { return stem == result.CPUTime || slices.Contains(timeStems, stem) }
 
-// A column is a heading and what became of it.
+// A column is a heading and the role that it was given.
 type column struct {
 	index   int
 	name    string
@@ -107,7 +111,7 @@ type column struct {
 // A layout is the meaning of a table's columns.
 type layout struct {
 	columns []*column
-	// single holds the column of each role that has one at most, or -1.
+	// single holds the index of the column for each role that only one can have, or -1.
 	single [roleCount]int
 	rows   []table.Row
 	// unnamed are the columns that have cells, but no heading and so no role.
@@ -168,7 +172,8 @@ func (l *layout) roleByName(c *column) role {
 	}
 }
 
-// chooseSingles gives each role to the column with its earliest heading.
+// chooseSingles gives each role that only one column can have to the column whose
+// key comes first in headings.
 func (l *layout) chooseSingles() {
 	for r := range roleCount {
 		l.single[r] = -1
@@ -255,7 +260,7 @@ func (l *layout) hasOtherTime(c *column) bool {
 	})
 }
 
-// findWorkload takes the first column of text, if none is named as the workload's.
+// findWorkload makes the first column of text the workload, if no heading names one.
 func (l *layout) findWorkload() {
 	if l.single[workloadRole] >= 0 {
 		return
@@ -264,7 +269,7 @@ func (l *layout) findWorkload() {
 		first := l.first(c)
 		switch {
 		case boolean.MatchString(first):
-			// With no benchmark to qualify, a constant flag says how the run went.
+			// With no workload column, a constant flag describes the run and is not a parameter.
 			if l.all(c, func(cell string) bool { return cell == first }) {
 				c.role = ignoredRole
 			}
@@ -274,8 +279,8 @@ func (l *layout) findWorkload() {
 	}
 }
 
-// findParameters looks among the numbers that have no unit. Beside a value they
-// qualify it, and so do whole ones between a benchmark's name and its times.
+// findParameters decides which columns of numbers with no unit are parameters: those
+// before a value column, and whole numbers between a benchmark's name and its times.
 func (l *layout) findParameters() {
 	values := l.with(numberRole)
 	firstTime := slices.IndexFunc(values, func(c *column) bool { return c.heading.HasUnit() || isTime(c.key) })
@@ -292,8 +297,9 @@ func (l *layout) findParameters() {
 	}
 }
 
-// checkVersions makes a parameter of a version that goes with the workload, as
-// when programs are compared. One that the workloads share is a release.
+// checkVersions makes a version column a parameter if each workload has its own
+// version, as when programs are compared. A version that the workloads share is a
+// release tag.
 func (l *layout) checkVersions() {
 	for _, c := range l.with(labelRole) {
 		if c.key != "version" || l.single[workloadRole] < 0 {

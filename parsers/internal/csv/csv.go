@@ -1,5 +1,8 @@
-// Package csv reads the comma- or tab-separated tables that home-made scripts
-// write. docs/formats.md gives the meaning of their columns.
+// Package csv reads the comma- or tab-separated tables that home-made scripts write.
+// docs/formats.md gives the meaning of their columns.
+//
+// It never guesses the unit of a time or the order of day and month: where the table
+// does not say, the error names the line and the fix.
 package csv
 
 import (
@@ -22,7 +25,7 @@ var Format = source.Format{Name: "csv", Fallback: true, Lines: true, Match: matc
 // sampleLines is how many lines a header is judged by.
 const sampleLines = 20
 
-// notHeading starts a number, a date, or a line of JSON, XML or Markdown.
+// notHeading matches the start of a number, a date, or a line of JSON, XML or Markdown.
 var notHeading = regexp.MustCompile(`^(?:[-+]?[\d.,:/ -]*\d[\d.,:/ -]*(?:$|T\d)|[{<|]|\[(?:[{"]|[^\]]*$))`)
 
 func isHeader(h table.Header) bool {
@@ -40,7 +43,7 @@ func filled(cells []string) (n int) {
 	return n
 }
 
-// width returns the number of cells, but for empty ones at the end.
+// width returns the number of cells, not counting empty ones at the end.
 func width(cells []string) int {
 	n := len(cells)
 	for n > 0 && cells[n-1] == "" {
@@ -49,8 +52,8 @@ func width(cells []string) int {
 	return n
 }
 
-// looksLikeResults reports whether a table looks like one of results. Any list of
-// names and numbers would else be one.
+// looksLikeResults reports whether a table has a heading or unit that is typical of
+// benchmarks. Without this check, any list of names and numbers would match.
 func looksLikeResults(h table.Header, rows []table.Row) bool {
 	for i, name := range h {
 		key := heading.Key(name)
@@ -58,7 +61,7 @@ func looksLikeResults(h table.Header, rows []table.Row) bool {
 			return true
 		}
 		if len(rows) > 0 {
-			_, written, _ := rows[0].Quantity(i) // What is no figure has no unit.
+			_, written, _ := rows[0].Quantity(i) // A cell that is not a number has no unit.
 			if _, known := heading.Unit(written); known {
 				return true
 			}
@@ -67,8 +70,8 @@ func looksLikeResults(h table.Header, rows []table.Row) bool {
 	return false
 }
 
-// find returns the first table whose first rows mostly have figures. Else it
-// reports whether the file ends in a header whose rows may be yet to come.
+// find returns the first table whose first rows mostly have numbers. If there is
+// none, it reports whether the file ends in a header whose rows may be yet to come.
 func find(content []byte, named bool) (found *table.Table, soFar bool) {
 	for t := range table.Candidates(content, isHeader) {
 		_, rows := cutUnits(t.Header, slices.DeleteFunc(t.Peek(sampleLines).Rows(), isLogLine))
@@ -112,7 +115,7 @@ func match(src *source.File) source.Match {
 	if t != nil {
 		return source.Yes
 	}
-	// A first line that is not finished may yet become a telling header.
+	// An unfinished first line may yet become a header of results.
 	startsHeader := func(h table.Header) bool { return !notHeading.MatchString(h[0]) }
 	if complete, _ := src.CompleteLines(); soFar || complete.Empty() && table.Find(src.Text, startsHeader) != nil {
 		return source.SoFar
@@ -150,7 +153,7 @@ func read(src *source.File, out *builder.File) error {
 			err = r.forget(rows[i])
 		}
 	}
-	// What the only row seems to lack may be yet to be written.
+	// If the only row is unfinished, what it lacks may still be written.
 	if err == nil && out.Empty() || err != nil && len(rows) == 1 && rows[0].Unterminated {
 		out.Line = 0
 		return incomplete(err)

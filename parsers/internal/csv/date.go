@@ -19,7 +19,7 @@ var (
 	yearLast = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)\b(.*)`)
 )
 
-// layouts are the forms besides RFC 3339 in which no part can be taken for another.
+// layouts are the unambiguous date formats that are accepted besides RFC 3339.
 var layouts = func() []string {
 	layouts := []string{"20060102T150405Z0700", "20060102T150405", "20060102-150405", "20060102_150405", "20060102150405", "20060102",
 		"Mon Jan _2 15:04:05 2006 -0700", time.ANSIC, "Mon Jan _2 15:04:05 UTC 2006", time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT"}
@@ -35,7 +35,7 @@ var layouts = func() []string {
 type dates struct {
 	// dayFirst and monthFirst count the dates that can only be read that way, such as 31/01/2026.
 	dayFirst, monthFirst int
-	// Most rows have the time of the row before.
+	// The last cell is cached, since most rows have the same time as the row before.
 	last     string
 	lastTime time.Time
 }
@@ -62,7 +62,7 @@ func (d *dates) count(cell string, n int) {
 	}
 }
 
-// number returns digits that a pattern has checked.
+// number parses digits that a pattern has already checked.
 func number(digits string) int64 {
 	n, _ := strconv.ParseInt(digits, 10, 64)
 	return n

@@ -10,8 +10,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/table"
 )
 
-// cutUnits takes a row of units off the top, if there is one. Under what may
-// be only a title or a comment, such a row is the header itself.
+// cutUnits removes a row of units from the top, if there is one. If h may be only a
+// title or a comment, such a row is the real header, and stays.
 func cutUnits(h table.Header, rows []table.Row) (units table.Row, rest []table.Row) {
 	if len(rows) > 0 && givesUnits(rows[0]) && width(rows[0].Cells) <= width(h) && looksLikeResults(h, nil) && !strings.HasPrefix(h[0], "#") {
 		return rows[0], rows[1:]
@@ -40,7 +40,7 @@ func isUnit(cell string) bool {
 	return known
 }
 
-// takeUnit reads the column's cell of a row of units as if it stood in the heading.
+// takeUnit reads the column's cell in a row of units as if it were part of the heading.
 func (c *column) takeUnit(cell string) error {
 	if r := roles[c.key]; missing.MatchString(cell) || r != undecided && r != valueRole {
 		return nil
@@ -55,8 +55,8 @@ func (c *column) takeUnit(cell string) error {
 	return nil
 }
 
-// addUnnamed takes a column that has no heading. Data frames are saved with
-// one such, the first, for the names, dates or numbers of their rows.
+// addUnnamed handles a column that has no heading. Data frames are saved with such a
+// first column, for the names, dates or numbers of their rows.
 func (l *layout) addUnnamed(c *column) {
 	switch first := l.first(c); {
 	case first == "": // It is padding.
@@ -100,7 +100,7 @@ func isTitle(h table.Header, below table.Row) bool {
 	if !likely || width(below.Cells) != width(h) {
 		return width(below.Cells) >= width(h)
 	}
-	// A row that lacks its figure may be all words too.
+	// The row may also be a result that lacks its number, and so is all words.
 	return meaningful(below.Cells) >= meaningful(h) && !slices.ContainsFunc(below.Cells[1:width(h)], missing.MatchString)
 }
 

@@ -11,13 +11,13 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/text"
 )
 
-// trialNote numbers repetitions, as a column "run" with such numbers does.
+// trialNote matches a comment that numbers repetitions, which is not a run key.
 var trialNote = regexp.MustCompile(`(?i)^run: +\d{1,3}$`)
 
-// notes are the lines such as "# commit: abc" that label the rows below them.
-// Above the header they need no "#"; among rows, that tells them from a log.
+// notes are the lines such as "# commit: abc" that label the rows below them. Above
+// the header they need no "#"; among the rows, it tells them from log lines.
 type notes struct {
-	// recent are those since the last row.
+	// recent holds the labels since the last row, and earlier those before it.
 	earlier, recent label.Set
 
 	content []byte
@@ -42,7 +42,7 @@ func isNote(first string) bool {
 	return ok && label.IsKey(key)
 }
 
-// addComment reads the row's line as it stands, since a value may hold the separator.
+// addComment reads the row's raw line, since a label's value may hold the separator.
 func (n *notes) addComment(row table.Row, out *builder.File) {
 	if n.lines == nil {
 		n.lines = bytes.Split(n.content, []byte("\n"))

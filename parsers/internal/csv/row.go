@@ -22,7 +22,7 @@ import (
 var (
 	failure = regexp.MustCompile(`(?i)^(?:false|no$|fail|err|crash|abort|kill|cancel|oom|out.of.memory|seg(?:v|fault)|sig(?:segv|kill|abrt|term)|time(?:d )?out|skip)`)
 	success = regexp.MustCompile(`(?i)^(?:|[01]|ok|true|yes|pass(?:ed)?|succe(?:ss(?:ful)?|eded)|done|completed?|finished)$`)
-	// footerName has a capital, as people type it and scripts seldom do.
+	// footerName needs a capital letter, since people type one and scripts seldom do.
 	footerName = regexp.MustCompile(`^(?:Grand [Tt]otal|Sub-?total|Total|Sum|Average|Avg|Mean|GRAND TOTAL|SUBTOTAL|TOTAL|SUM|AVERAGE|AVG|MEAN)[sS]?:?$`)
 	// mangledHash is what a spreadsheet makes of a hash such as 1234e56.
 	mangledHash = regexp.MustCompile(`^\d(?:[.,]\d+)?E\+\d+$`)
@@ -37,11 +37,11 @@ type reader struct {
 	notes  *notes
 
 	dates, commitDates *dates
-	// parameters are sorted by key, and figures include the value.
+	// parameters are sorted by key. values are all columns of results, including one named value.
 	parameters, values []*column
 	// timeStem is the stem of the column that gives the measure time.
 	timeStem string
-	// measures has what each cell of a column of measures says. A few repeat on every row.
+	// measures caches the parsed cells of the measure column, since a few repeat on every row.
 	measures map[string]heading.Heading
 	// sizes holds each workload's first cell in a column that may be a parameter.
 	sizes map[sizeKey]string
@@ -159,8 +159,9 @@ func (r *reader) check(row table.Row) (bool, error) {
 	return false, nil
 }
 
-// checkFooter warns of a row that someone may have added in a spreadsheet, and reports
-// whether to keep it. Its figures cannot tell: a steady benchmark equals its own mean.
+// checkFooter warns of a summary row that someone may have added in a spreadsheet,
+// and reports whether to keep it. Its numbers cannot decide that, since a steady
+// benchmark equals its own mean.
 func (r *reader) checkFooter(row table.Row) bool {
 	name := ""
 	for _, c := range r.columns {
@@ -171,7 +172,7 @@ func (r *reader) checkFooter(row table.Row) bool {
 			r.out.Warnf("left out a row whose %s is %q", c.key, cell)
 			return false
 		case isLabel && cell != "":
-			return true // It is of one run, as a script writes it.
+			return true // A row with its own label was written by a script.
 		case named && (c.role == workloadRole || c.role == groupRole || c.role == parameterRole):
 			name = cell
 		}

@@ -32,7 +32,7 @@ func (r *reader) findTimeStem() string {
 	return result.Time
 }
 
-// read returns the figures of a row.
+// read returns the values of a row.
 func (r *reader) read(row table.Row) ([]value, error) {
 	var values []value
 	for _, c := range r.values {
@@ -60,10 +60,11 @@ func (r *reader) read(row table.Row) ([]value, error) {
 	return values, applyDirection(values, r.cell(row, betterRole))
 }
 
-// describe names a cell's figure. Its own unit, if any, is written.
+// describe returns the workload, measure and unit of a cell. written is the unit in
+// the cell itself, if any.
 func (r *reader) describe(c *column, row table.Row, written string) (value, error) {
 	h, named := c.heading, r.cell(row, measureRole)
-	// A column of units or of measures is about the figures that do not speak for themselves.
+	// The unit and measure columns apply only to values whose heading does not give those.
 	described := c.role == valueRole || r.single[valueRole] < 0 && (len(r.values) == 1 || !h.HasUnit() && (isTime(h.Stem) || extreme.MatchString(h.Stem)))
 	switch {
 	case c.role == valueRole:
@@ -119,7 +120,8 @@ func withUnit(h heading.Heading, written string) (heading.Heading, error) {
 	case !known:
 		h.Stem = strings.TrimPrefix(h.Stem+"_"+written, "_")
 	case u.Base != result.Seconds && isTime(h.Stem):
-		// A mean may be of anything, and a measure has one unit.
+		// A heading such as "mean" may be of any quantity. A measure has one unit, so
+		// the unit names it.
 		return heading.Heading{Unit: u}, nil
 	default:
 		h.Unit = u

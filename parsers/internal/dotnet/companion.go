@@ -11,7 +11,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/table"
 )
 
-// jsonEndings are those of a class's JSON reports, the fullest first.
+// jsonEndings are the file name endings of a class's JSON reports, the fullest first.
 var jsonEndings = []string{
 	"-report-full.json", "-report-full-compressed.json", "-report.json",
 	"-report-brief.json", "-report-brief-compressed.json",

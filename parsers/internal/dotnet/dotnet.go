@@ -1,4 +1,5 @@
-// Package dotnet reads the JSON reports of BenchmarkDotNet.
+// Package dotnet reads the JSON reports of BenchmarkDotNet. Of the reports of one
+// class only the fullest gives results, so none counts twice.
 package dotnet
 
 import (

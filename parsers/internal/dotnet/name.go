@@ -13,7 +13,7 @@ var (
 	// displayedJob finds the id and the settings in "Type.Method: Id(A=1, B=2) [N=3]".
 	displayedJob = regexp.MustCompile(`^[^']*?(?:'.*?')?: (.*?)(?:\((\w+=.*?)\))?(?: \[.*\])?$`)
 	nextSetting  = regexp.MustCompile(`, (\w+=)`)
-	// generatedID is that of a job with no name. It changes from run to run.
+	// generatedID matches the id of a job with no name, which changes from run to run.
 	generatedID = regexp.MustCompile(`^(DefaultJob|Job-[A-Z]{6})$`)
 	// sampling matches the settings that say how long to measure, and not what.
 	sampling = regexp.MustCompile(`^((Min|Max)?(Warmup|Iteration|WarmupIteration|Target|TargetIteration|Launch|Invoke|Invocation)Count|(Min)?IterationTime|UnrollFactor|Max(Relative|Absolute)Error|OutlierMode|PowerPlanMode)$`)

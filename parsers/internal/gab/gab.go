@@ -1,5 +1,8 @@
 // Package gab reads the files of github-action-benchmark: the JSON that custom
 // benchmarks hand to it, and the history that it keeps in data.js.
+//
+// A row that cannot be read is only a warning, and a new entry in the history never
+// changes the results of older ones.
 package gab
 
 import (
@@ -51,7 +54,7 @@ func scriptStart(head []byte) int {
 
 func read(src *source.File, out *builder.File) error {
 	if start := scriptStart(src.Head()); start > 0 {
-		// Blanking the assignment keeps the positions in errors.
+		// Replacing the assignment with spaces keeps the positions in errors right.
 		text := bytes.Clone(src.Text)
 		for i, c := range text[:start] {
 			if c != '\n' {

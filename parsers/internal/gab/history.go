@@ -49,7 +49,7 @@ func readHistory(doc *jsondoc.Document, out *builder.File) error {
 			all = append(all, entryRun{e, out.Run(e.labels(suite.Name, out))})
 		}
 	}
-	// The oldest entry names a measure, so that a new one changes none before it.
+	// Oldest first, so that a new entry cannot change the name of an earlier one's measure.
 	slices.SortStableFunc(all, func(a, b entryRun) int { return a.run.Labels.RunTime.Compare(b.run.Labels.RunTime) })
 	measures := newMeasures(out)
 	for _, e := range all {
@@ -58,8 +58,8 @@ func readHistory(doc *jsondoc.Document, out *builder.File) error {
 	return nil
 }
 
-// labels takes nothing from the entry's place, which changes as old ones are
-// dropped. Its date is the key that tells reruns apart.
+// labels ignores the entry's index, which changes as old entries are dropped. Its
+// date is the key that tells reruns apart.
 func (e *entry) labels(suite string, out *builder.File) result.Labels {
 	labels := result.Labels{Suite: suite, Commit: string(e.Commit.ID), RunKey: string(e.Date)}
 	var err error

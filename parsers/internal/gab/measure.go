@@ -10,7 +10,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// measures names the measure of each unit, and never declares one in two ways.
+// measures chooses a measure for each unit, so that no name gets two units or directions.
 type measures struct {
 	out      *builder.File
 	byUnit   map[toolUnit]builder.Measure
@@ -33,7 +33,7 @@ func (ms *measures) get(printed, tool string) builder.Measure {
 	switch {
 	case stated == result.UnknownDirection || stated == u.Better:
 	case u.Base == result.Seconds || naming.Unitless(name) != name:
-		// Workflows mix times and rates under one setting.
+		// Workflows mix times and rates under one tool setting, so the unit is more reliable.
 		ms.out.Warnf("%s is better %s, though the tool is %s", name, u.Better, tool)
 	default:
 		u.Better = stated
@@ -49,7 +49,8 @@ func (ms *measures) get(printed, tool string) builder.Measure {
 	return ms.byUnit[key]
 }
 
-// conflicts counts a first direction too: it would change the older entries.
+// conflicts reports whether name has another unit or direction already. Having none
+// counts as another, since adding one would change the older entries.
 func (ms *measures) conflicts(name string, u unit.Unit) bool {
 	old, ok := ms.declared[name]
 	return ok && (old.Base != u.Base || u.Better != result.UnknownDirection && u.Better != old.Better)
@@ -62,7 +63,7 @@ func describe(printed string) (string, unit.Unit) {
 	if period, ok := unit.Period(per); ok {
 		size, _ := unit.Lookup(amount)
 		if rate, _ := unit.Lookup(amount + "/s"); rate.Base == result.BytesPerSecond {
-			size = unit.Bytes.Multiple(rate.ToBase(1)) // Only as a rate is Mb told from MB.
+			size = unit.Bytes.Multiple(rate.ToBase(1)) // Lookup tells Mb from MB only in a rate.
 		}
 		switch u := size.Every(period); {
 		case u.Base == result.BytesPerSecond || isOperation(amount):

@@ -23,7 +23,7 @@ type value struct {
 	inverse bool
 }
 
-// values undoes what the action does to each harness's results.
+// values returns the harness's original results, by undoing the action's changes to them.
 func (e *entry) values() []value {
 	switch e.Tool {
 	case goTool:
@@ -55,12 +55,12 @@ var (
 )
 
 // goValues reads a benchmark with several units. Its first row has the rest of
-// the line as its unit, and newer versions then repeat each figure in a row.
+// the line as its unit, and newer versions then repeat each value in a row.
 func goValues(rows []row) []value {
 	type benchmark struct{ group, name string }
 	var (
 		values   []value
-		suffixes []string // of each figure
+		suffixes []string // of each value
 		first    = map[benchmark]string{}
 		varies   = map[benchmark]bool{} // whether it ran with several -cpu values
 		whole    = map[benchmark]bool{}
@@ -98,8 +98,8 @@ func goValues(rows []row) []value {
 	return values
 }
 
-// googleValues leaves out the aggregates, but for the median of a benchmark
-// whose repetitions are not given.
+// googleValues leaves out the aggregates, except the median of a benchmark whose
+// repetitions are not given.
 func googleValues(rows []row) []value {
 	has := map[string]bool{}
 	for _, r := range rows {

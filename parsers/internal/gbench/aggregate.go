@@ -12,8 +12,8 @@ import (
 // standardAggregates are those that every repeated benchmark gets.
 var standardAggregates = []string{"mean", "median", "stddev", "cv"}
 
-// manyRepetitions tells an aggregate, which gives its repetitions as iterations,
-// from most benchmarks.
+// manyRepetitions helps to recognise an aggregate, whose iterations are its number
+// of repetitions. Most benchmarks have more iterations than this.
 const manyRepetitions = 1000
 
 // addAggregates adds the benchmarks whose repetitions the report leaves out.
@@ -47,7 +47,7 @@ func (r *report) addAggregates(aggregates []*row, run *builder.Run, out *builder
 			w.Set(phase.Total, row.measure(val.key, out), builder.Summary{
 				Value:  val.number,
 				StdDev: byKey[key{row.name, "stddev"}].value(val.key),
-				// Not all files give a count, but a deviation takes two.
+				// Not all files give a count, but a deviation implies at least two.
 				N: cmp.Or(row.repetitions, 2),
 			})
 		}
@@ -58,8 +58,8 @@ func (r *report) addAggregates(aggregates []*row, run *builder.Run, out *builder
 	return nil
 }
 
-// inferAggregates marks the aggregates of text and of old JSON, which only a
-// suffix tells. A benchmark may well be called "BM_mean", so it takes more: a
+// inferAggregates marks the aggregates in text and in old JSON, where only a suffix
+// shows them. A benchmark may really be called "BM_mean", so it also needs a
 // "BM_stddev", repetitions of "BM", or a "BM_median" with the same count.
 func inferAggregates(rows []*row) {
 	byName, count := map[string]*row{}, map[string]int{}
@@ -74,7 +74,7 @@ func inferAggregates(rows []*row) {
 		repeated := byName[name+"_stddev"] != nil ||
 			mean != nil && count[name] > count[name+"_mean"] ||
 			mean != nil && median != nil && median.iterations == mean.iterations && mean.iterations <= manyRepetitions
-		// A statistic of the user's own has the count that the mean has.
+		// A user-defined statistic has the same count as the mean.
 		return repeated && (slices.Contains(standardAggregates, suffix) ||
 			mean != nil && r.iterations > 0 && r.iterations == mean.iterations && count[r.name] == count[name+"_mean"])
 	}

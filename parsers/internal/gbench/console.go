@@ -27,12 +27,12 @@ var (
 
 	namedCounter = regexp.MustCompile(`^\s+([^=]+)=` + amountPattern + `(\s|$)`)
 	bareCounter  = regexp.MustCompile(`^\s+` + amountPattern + `(\s|$)`)
-	// oldRate is a rate before version 1.5 made counters of them.
+	// oldRate matches a rate as printed before version 1.5, which made rates counters.
 	oldRate = regexp.MustCompile(`^\s+` + amountPattern + `(B| items)/s(\s|$)`)
 )
 
-// findLogPrefix reports whether content has a console header, and returns what
-// stands before it. CTest and Docker Compose put such text before every line.
+// findLogPrefix reports whether content has a console header, and returns the text
+// before it on its line. CTest and Docker Compose put such text before every line.
 func findLogPrefix(content []byte) (logPrefix []byte, ok bool) {
 	for rest := content; ; {
 		i := bytes.Index(rest, []byte("Iterations"))
@@ -47,7 +47,7 @@ func findLogPrefix(content []byte) (logPrefix []byte, ok bool) {
 	}
 }
 
-// trimLogPrefix takes the margin off each line. Its numbers may vary, as CTest's do.
+// trimLogPrefix removes the log prefix from each line. Its numbers may vary, as CTest's do.
 func trimLogPrefix(content []byte) []byte {
 	logPrefix, _ := findLogPrefix(content)
 	if len(logPrefix) == 0 {
@@ -56,7 +56,7 @@ func trimLogPrefix(content []byte) []byte {
 	pattern := regexp.MustCompile(`\d+`).ReplaceAllLiteralString(regexp.QuoteMeta(string(logPrefix)), `\d+`)
 	each, err := regexp.Compile(`(?m)^` + pattern)
 	if err != nil {
-		return content // The margin is not text.
+		return content // The prefix is not valid UTF-8.
 	}
 	return each.ReplaceAllLiteral(content, nil)
 }

@@ -13,13 +13,14 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 )
 
-// textColumns are the reporter's own that hold no figure.
+// textColumns are the reporter's built-in columns that hold no result.
 var textColumns = []string{"", "name", "iterations", "time_unit", "label", "error_occurred", "error_message"}
 
-// builtinValues are the rest of its own. Any other column is a counter.
+// builtinValues are its built-in columns of results. Any other column is a counter.
 var builtinValues = []string{realTime, cpuTime, bytesPerSecond, itemsPerSecond}
 
-// canonical gives the reporter's own columns the names that it gave them.
+// canonical restores the reporter's spelling of its built-in columns, which a
+// spreadsheet may have changed.
 func canonical(h table.Header) table.Header {
 	h = slices.Clone(h)
 	for i, name := range h {
@@ -33,7 +34,7 @@ func canonical(h table.Header) table.Header {
 
 func isHeader(h table.Header) bool {
 	if h.Index("iterations") < 0 {
-		return false // The same as below, but sooner.
+		return false // A fast path: the check below needs this column too.
 	}
 	h = canonical(h)
 	return h.Has("name", "iterations", realTime, cpuTime) && h.Index("time_unit", bytesPerSecond) >= 0

@@ -1,4 +1,7 @@
 // Package gbench reads the JSON, CSV and console output of Google Benchmark.
+//
+// All three give the same workloads and measures. Aggregates are used only where the
+// repetitions are missing, so nothing counts twice.
 package gbench
 
 import (
@@ -40,7 +43,8 @@ func read(src *source.File, out *builder.File) error {
 		if err == nil {
 			return r.addTo(out)
 		}
-		// The library writes the context first, and then each row as it has it.
+		// The library writes the context first and then a row at a time, so the rows so
+		// far are usable.
 		if errors.Is(err, result.ErrIncomplete) && r.Context != nil {
 			r.dropTrailingMean(out)
 			return cmp.Or(r.addTo(out), err)
@@ -100,7 +104,7 @@ func (r *row) describeFailure() string {
 	return fmt.Sprintf("%s %s: %.200q", r.name, r.failure, r.message)
 }
 
-// measured returns the row's figures, but for times that rounding has made 0.
+// measured returns the row's values, except times that rounding has made 0.
 func (r *row) measured(out *builder.File) []value {
 	if !r.rounded {
 		return r.values
@@ -114,7 +118,7 @@ func (r *row) measured(out *builder.File) []value {
 	})
 }
 
-// value returns one of the row's figures, or NaN. The row may be nil.
+// value returns one of the row's values, or NaN. The row may be nil.
 func (r *row) value(key string) float64 {
 	if r != nil {
 		for _, val := range r.values {

@@ -30,12 +30,12 @@ const (
 type row struct {
 	name        string // of the benchmark, without an aggregate's suffix
 	hasRunName  bool
-	described   bool // whether the row says what it is, as old ones do not
+	described   bool // whether the row says if it is an aggregate, which old versions do not
 	isAggregate bool
 	aggregate   string // such as "median"
 	ignored     bool   // whether it gives a complexity, or percentages
 	rounded     bool   // whether its times have few decimals
-	line        int    // in text
+	line        int    // 0 in JSON
 	iterations  int
 	repetitions int
 	failure     string // failed or skipped
@@ -65,7 +65,7 @@ func (r *row) decode(dec *jsontext.Decoder) error {
 		if err != nil {
 			return err
 		}
-		key = append(key[:0], jsondoc.Bytes(name)...) // The next read voids name.
+		key = append(key[:0], jsondoc.Bytes(name)...) // The next read invalidates name.
 		value, err := dec.ReadValue()
 		if err != nil {
 			return err
@@ -162,7 +162,7 @@ func (r *row) addValue(key string, raw jsontext.Value) error {
 
 type rows []*row
 
-// UnmarshalJSONFrom spares each row the cost of reflection, and refuses null.
+// UnmarshalJSONFrom avoids the cost of reflection for each row, and rejects null.
 func (rs *rows) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	if open, err := dec.ReadToken(); err != nil {
 		return err

@@ -44,7 +44,8 @@ func sections(content []byte) []section {
 	return append(all, section{content[from:], fromLine})
 }
 
-// isHeaderLine looks for the word that both headers have, so that rows are not split twice.
+// isHeaderLine first looks for the word that both headers have, which saves
+// splitting each row twice.
 func isHeaderLine(line []byte) bool {
 	return bytes.Contains(bytes.ToLower(line), []byte("iteration")) && (hasConsoleHeader(line) || findTable(line) != nil)
 }
@@ -60,7 +61,8 @@ func cutLabel(line string) (key, value string, ok bool) {
 	return key, value, ok && (label.IsKey(key) || key == hostName)
 }
 
-// takeLabels adds those that s has below its rows. A script has printed them for the reports to come.
+// takeLabels adds the labels that s has below its rows. A script has printed them
+// for the reports that follow.
 func (c context) takeLabels(s section, rows []*row) {
 	later := context{}
 	for n, line := range text.Lines(s.text) {

@@ -59,7 +59,7 @@ func readText(src *source.File, out *builder.File) error {
 		if findTable(s.text) != nil {
 			read = r.readCSV
 		}
-		out.Header = nil // Only a table of the last section can go on.
+		out.Header = nil // Only the last section's table can be appended to.
 		if err := read(s, out); err != nil {
 			return err
 		}
@@ -95,7 +95,7 @@ type preamble struct {
 
 var loadAverage = regexp.MustCompile(`^Load Average: (\d+)[.,](\d+)`)
 
-// isPerRun reports whether a line of a preamble says nothing of the next run.
+// isPerRun reports whether a line of a preamble applies to one run only.
 func isPerRun(line []byte) bool {
 	s := cleanPreamble(line)
 	key, _, _ := strings.Cut(s, ": ")
@@ -105,7 +105,7 @@ func isPerRun(line []byte) bool {
 func (p *preamble) read(line []byte) {
 	s := cleanPreamble(line)
 	if m := runOn.FindStringSubmatch(s); m != nil {
-		// Only here is it sure that "Running" was not some other tool's word.
+		// Only this line shows that the "Running" above came from Google Benchmark.
 		p.context[executable] = p.running
 		p.context[numCPUs] = m[1]
 	} else if m := loadAverage.FindStringSubmatch(s); m != nil {

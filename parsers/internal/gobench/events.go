@@ -58,7 +58,7 @@ func eventsToText(src *source.File, out *builder.File) (printed []byte, events m
 		} else if e.Action == "start" {
 			delete(pending, e.Package) // An earlier run was killed.
 		} else if whole, ended := strings.CutSuffix(pending[e.Package]+e.Output, "\n"); ended {
-			// An event has one line at most, but for a compiler's message.
+			// An event has one line at most, except for a compiler's message.
 			printed = append(printed, strings.ReplaceAll(strings.TrimSuffix(whole, "\r"), "\n", " ")...)
 			delete(pending, e.Package)
 			e.Output = ""

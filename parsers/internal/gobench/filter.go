@@ -14,15 +14,15 @@ import (
 // maxLine is the length of a line at which benchfmt stops.
 const maxLine = bufio.MaxScanTokenSize - 1
 
-// strayNumbers is a result whose name a benchmark's own output has parted
-// from it: on a line of its own, or with go test's tab after other text.
+// strayNumbers matches a result that the benchmark's own output has separated from
+// its name. It is on a line of its own, or follows other text with go test's tab.
 var strayNumbers = regexp.MustCompile(`(?:^\s*\d+\s|\d+\t)\s*[-+]?[\d.]+ \S+/\S+(?:\s+\S+ \S+)*\s*$`)
 
-// failure is go test's own word for one, unlike a benchmark's "FAILED to connect".
+// failure matches go test's own report of a failure, but not a benchmark's "FAILED to connect".
 var failure = regexp.MustCompile(`^(?:--- )?FAIL\b`)
 
-// logPrefix returns what stands before both "goos:" and "goarch:". Tools such as
-// Docker Compose put the same text before every line.
+// logPrefix returns the text before both "goos:" and "goarch:". Tools such as Docker
+// Compose put the same text before every line.
 func logPrefix(text []byte) []byte {
 	i := bytes.Index(text, []byte("goos: "))
 	if i < 0 {
@@ -35,11 +35,11 @@ func logPrefix(text []byte) []byte {
 	return left
 }
 
-// A lineFilter keeps of go test's output what benchfmt should see.
+// A lineFilter keeps the lines of go test's output that benchfmt should see.
 type lineFilter struct {
 	out  *builder.File
 	kept []keptLine
-	// waiting is a name whose numbers are still to come, since waitingLine.
+	// waiting is a name, read at waitingLine, whose numbers are still to come.
 	waiting     []byte
 	waitingLine int
 	// waitingAt is the length of kept when the wait began.
@@ -49,9 +49,9 @@ type lineFilter struct {
 	running bool
 }
 
-// filterLines returns the results, keys and Unit lines of content, with the results
-// that log output tore apart put together again. It also reports whether go
-// test said that it failed.
+// filterLines returns the results, keys and Unit lines of content, and rejoins the
+// results that log output has split. It also reports whether go test said that it
+// failed.
 func filterLines(content []byte, out *builder.File) (kept []keptLine, failed bool) {
 	// The second bound is for a log of mostly short lines.
 	room := min(bytes.Count(content, []byte("\n"))+1, len(content)/len("BenchmarkA 1000000 1000 ns/op"))
@@ -68,7 +68,7 @@ func filterLines(content []byte, out *builder.File) (kept []keptLine, failed boo
 	return s.kept, s.failed
 }
 
-// keep drops a line at which benchfmt would stop and lose the rest.
+// keep keeps a line, unless it is so long that benchfmt would stop at it and lose the rest.
 func (s *lineFilter) keep(line []byte) {
 	if len(line) >= maxLine {
 		s.out.Warnf("left out a line of 64 KiB or more")
@@ -131,8 +131,9 @@ func (s *lineFilter) keepKey(line []byte) bool {
 	return key != nil
 }
 
-// join keeps the waiting benchmark's result, if line ends in it. Keys in between
-// were then its own output. If the result never comes, they head the next run.
+// join keeps the waiting benchmark's result, if line ends in it. Any keys since its
+// name were then its own output, and are dropped. If the result never comes, they
+// apply to the next run.
 func (s *lineFilter) join(line []byte) {
 	numbers := strayNumbers.Find(line)
 	if numbers == nil {

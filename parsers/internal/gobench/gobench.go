@@ -1,4 +1,5 @@
-// Package gobench reads the Go benchmark format, as go test -bench prints it.
+// Package gobench reads the Go benchmark format, as go test -bench prints it. A
+// result counts even if the benchmark's own output has split it over several lines.
 package gobench
 
 import (
@@ -21,7 +22,8 @@ import (
 var (
 	// Format is what go test -bench prints, with or without -json.
 	Format = source.Format{Name: "gobench", Lines: true, Match: match, Read: read}
-	// Headed is the usual case of Format, in which the first line leaves no doubt.
+	// Headed matches the usual case of Format by its first line, so that no other
+	// format need be tried.
 	Headed = source.Format{Name: Format.Name, Lines: true, Read: read, Match: func(src *source.File) source.Match {
 		return source.If(bytes.HasPrefix(src.Text, []byte("goos: ")))
 	}}
@@ -30,12 +32,12 @@ var (
 type reader struct {
 	out      *builder.File
 	measures *measures
-	// events are those of go test -json by line, and runs are by their labels
-	// without the time, which is that of a run's first result.
+	// events holds the events of go test -json by line. runs is keyed by labels
+	// without the run time, which comes from a run's first result.
 	events map[int]event
 	runs   map[result.Labels]*builder.Run
 
-	// What the last result had. The next one mostly has the same.
+	// These are cached from the last result, since the next one mostly has the same.
 	line     int
 	config   []benchfmt.Config
 	run      *builder.Run

@@ -14,8 +14,8 @@ type keptLine struct {
 	text   []byte
 }
 
-// headerLines returns the lines that bear on the track of a further result: the last
-// of each such key, and each Unit line once. They get the log's margin back.
+// headerLines returns the lines that decide the track of a further result: the last
+// of each such key, and each Unit line once. They get the log prefix back.
 func headerLines(lines []keptLine, logPrefix []byte, running bool) (text []byte) {
 	var keys []string
 	last := map[string][]byte{}
@@ -38,7 +38,7 @@ func headerLines(lines []keptLine, logPrefix []byte, running bool) (text []byte)
 	for _, key := range keys {
 		text = fmt.Appendf(text, "%s%s\n", logPrefix, last[key])
 	}
-	if !running { // Else the key pkg would say that a package is under way.
+	if !running { // Without PASS, the key pkg would say that a package is still running.
 		text = fmt.Appendf(text, "%sPASS\n", logPrefix)
 	}
 	return text

@@ -61,17 +61,17 @@ func isTable(content []byte) bool {
 		!bytes.Contains(content, []byte("goos: "))
 }
 
-// resumed is where go test goes on after output that had no line break.
+// resumed matches where go test's output continues after other output that had no line break.
 var resumed = regexp.MustCompile(`Benchmark[^a-z\s]\S* *\t|goos: \w+$`)
 
-// trimLog drops such output from the start of line. What b.Log wrote, which is
-// indented, and what someone commented out stay as they are.
+// trimLog removes that other output from the start of line. It leaves alone what
+// b.Log wrote, which is indented, and what someone commented out.
 func trimLog(line []byte) []byte {
 	if len(line) == 0 || bytes.HasPrefix(line, []byte(prefix)) || bytes.ContainsAny(line[:1], " \t#/") {
 		return line
 	}
 	if !bytes.Contains(line, []byte(prefix)) && !bytes.Contains(line, []byte("goos: ")) {
-		return line // The same as below, but sooner.
+		return line // A fast path: the pattern below cannot match.
 	}
 	if at := resumed.FindIndex(line); at != nil {
 		return line[at[0]:]

@@ -15,10 +15,11 @@ import (
 type measures struct {
 	out    *builder.File
 	byUnit map[string]builder.Measure
-	// alternates are those of the units that shared a line with another of their measure.
+	// alternates holds the units that got a measure of their own because their line
+	// had the usual one already.
 	alternates map[string]builder.Measure
 	taken      map[string]bool
-	// columns are those of the last result, and mostly of the next one too.
+	// columns caches the measures of the last result, since the next one mostly has the same.
 	columns []column
 }
 
@@ -113,7 +114,7 @@ func custom(printed string) (string, unit.Unit) {
 	}
 }
 
-// applyDirections applies the "Unit … better=…" lines, wherever in the file they stand.
+// applyDirections applies the "Unit … better=…" lines, wherever they are in the file.
 func (ms *measures) applyDirections(units benchfmt.UnitMetadataMap) {
 	for _, byUnit := range []map[string]builder.Measure{ms.byUnit, ms.alternates} {
 		for printed, m := range byUnit {

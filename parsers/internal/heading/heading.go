@@ -1,5 +1,8 @@
-// Package heading reads the names that people give to columns of figures, such
-// as "Build time (ms)", "rss_kib" and "latencyUs".
+// Package heading reads the names that people give to columns of values, such as
+// "Build time (ms)", "rss_kib" and "latencyUs".
+//
+// A known scale goes into the unit, so that changing it starts no new track. A scale
+// that is in doubt stays in the measure's name.
 package heading
 
 import (
@@ -25,7 +28,7 @@ type Heading struct {
 var (
 	bracketed = regexp.MustCompile(`^(.*?)\s*[(\[]\s*([^()\[\]]+?)\s*[)\]]$`)
 	camelCase = regexp.MustCompile(`(\p{Ll}{2})(\p{Lu})`)
-	// perCall says what every figure of a benchmark is anyway.
+	// perCall matches a suffix that can be dropped, since every value of a benchmark is per call.
 	perCall = regexp.MustCompile(`(?i)(?:/|_per_)(?:op|iter|iteration|call)$`)
 	// statisticLast is a name such as "time_ms_mean".
 	statisticLast = regexp.MustCompile(`^(.+)_(mean|median|avg|min|max|std|stdev|stddev|p\d+)$`)
@@ -128,7 +131,7 @@ func (h Heading) Measure() string {
 	}
 }
 
-// Alone returns the workload and the measure of a figure that belongs to no
+// Alone returns the workload and the measure of a value that belongs to no
 // named benchmark. The heading is then the workload: "build_s" is the time of "build".
 func (h Heading) Alone() (workload, measure string) {
 	if measure = h.Measure(); h.Unit.Base == result.Seconds && measure != result.CPUTime {

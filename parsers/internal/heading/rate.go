@@ -8,7 +8,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// countedNouns are words that tell a prefix before them from a first letter that looks like one.
+// countedNouns are known words, in which a prefix such as the M of "Mops" cannot be
+// mistaken for the first letter.
 const countedNouns = `(?i:(?:op|item|elem|element|req|request|row|msg|message|key|tok|token|pixel|px|sample|event|line|packet|task|test|get|tx|txn|transaction)s?)`
 
 const statistic = `(?:mean|median|avg|average|min|max|std|stdev|stddev|p\d+)`
@@ -19,8 +20,9 @@ var (
 	// mayBeScaled is any other amount that could hold a prefix, a factor or a size.
 	mayBeScaled = regexp.MustCompile(`(?i)^(?:[kmgt]|peta|exa[^m]|billion|bn|hundred)|^p` + countedNouns + `$|[^\pL]|flop|^.i?b(?:its?|ytes?)?$`)
 
-	// These end the name of a quantity that stands over its own unit, as physicists head a
-	// column. The short words take a slash with spaces: "t/s" and "max/s" are rates.
+	// These match a quantity that is followed by a slash and its unit, as in "time /
+	// ms". The short words need spaces around the slash, since "t/s" and "max/s" are
+	// rates.
 	timeOver = regexp.MustCompile(`(?i)(?:time|latency|duration|elapsed)(?:[ _-]` + statistic + `)? ?$|^(?:t|wall|real|cpu|user|sys|` + statistic + `) $`)
 	sizeOver = regexp.MustCompile(`(?i)(?:rss|mem|memory|heap|size|\bram|disk)(?:[ _-]` + statistic + `)? ?$|^(?:peak|allocated|` + statistic + `) $`)
 
@@ -29,8 +31,8 @@ var (
 	bitRate     = regexp.MustCompile(`([KMGT]i?)b((?i:(?:/|[ _-]per[ _-])(?:s|sec|second))(?:$|[\W_]))`)
 )
 
-// normaliseRates writes rates so that they outlast [Key], which would make a time
-// of "ops / s" and bytes of "Mb/s".
+// normaliseRates rewrites rates so that they survive [Key], which would turn "ops /
+// s" into a time and "Mb/s" into bytes.
 func normaliseRates(name string) string {
 	if i := strings.LastIndexByte(name, '/'); i >= 0 {
 		quantity, over := name[:i], name[i+1:]
@@ -44,7 +46,8 @@ func normaliseRates(name string) string {
 	return bitRate.ReplaceAllString(name, "${1}bit$2")
 }
 
-// countRate knows no rate whose scale it might lose. Such a one stays in the measure's name.
+// countRate returns the unit of a count per second. If the amount might hide a
+// scale, it returns false, so that the amount stays in the measure's name.
 func countRate(amount string) (unit.Unit, bool) {
 	if m := counted.FindStringSubmatch(amount); m != nil {
 		return unit.ItemsPerSecond.Multiple(prefixes[m[1]]), true

@@ -1,5 +1,8 @@
-// Package history sorts lines into runs, in files to which a script appends
-// for months and where each line has its own labels and time.
+// Package history groups lines into runs, in files that a script appends to for
+// months and where each line has its own labels and time.
+//
+// Lines with a run key always make one run. Lines with only a commit do until a
+// pause of over an hour. Other lines must have the same time.
 package history
 
 import (
@@ -10,7 +13,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// rerunPause is the silence after which a commit's next line starts a rerun.
+// rerunPause is the gap in time after which a commit's next line starts a rerun.
 const rerunPause = time.Hour
 
 // Runs are those of one file.

@@ -21,7 +21,7 @@ func isHeader(h table.Header) bool {
 		slices.ContainsFunc(metrics, func(m metric) bool { return h.Has(m.name+"_unit", m.name+"_median") }))
 }
 
-// headerStarts are those of versions 1 and 2, as far as isHeader needs them.
+// headerStarts are the starts of the headers of versions 1 and 2, as far as isHeader needs them.
 var headerStarts = []string{
 	"command,mean,stddev,median,user,system",
 	"command,time_wall_clock_unit,time_wall_clock_mean,time_wall_clock_stddev,time_wall_clock_median",

@@ -1,4 +1,5 @@
-// Package hyperfine reads the JSON and CSV exports of hyperfine 1 and 2.
+// Package hyperfine reads the JSON and CSV exports of hyperfine 1 and 2. Both
+// versions give the same measures, so an upgrade starts no new tracks.
 package hyperfine
 
 import (

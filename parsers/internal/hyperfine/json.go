@@ -27,7 +27,7 @@ func isExport(doc *jsondoc.Document) bool {
 	if !doc.IsObject("results") {
 		return false
 	}
-	_ = doc.Decode(&outline) // The first result decides. Reading reports the faults.
+	_ = doc.Decode(&outline) // Only the first result matters here. readJSON reports any error.
 	if len(outline.Results) == 0 {
 		return false
 	}
@@ -62,7 +62,7 @@ type benchmark struct {
 	Measurements []measurement `json:"measurements"`
 }
 
-// A measurement is one execution of a command. Its figures are in base units.
+// A measurement is one execution of a command. Its values are in base units.
 type measurement struct {
 	ExitCode exitCode            `json:"exit_code"`
 	Values   map[string]quantity `json:",embed"`
@@ -154,7 +154,7 @@ func (b *benchmark) addTo(w *builder.Workload, out *builder.File) {
 	}
 }
 
-// addSummary serves exports that were stripped of their single times.
+// addSummary handles exports from which the individual times were removed.
 func (b *benchmark) addSummary(w *builder.Workload, out *builder.File) {
 	centre := cmp.Or(b.Median, b.Mean)
 	if centre == nil {
@@ -184,9 +184,9 @@ func (b *benchmark) executions() []measurement {
 	return all
 }
 
-// withoutFailures drops the executions that failed, which only --ignore-failure
-// lets into an export. That flag is meant for programs such as grep and linters,
-// so a code of the program's own that every execution gives is no failure.
+// withoutFailures drops the executions that failed, which an export only has under
+// --ignore-failure. That flag is meant for programs such as grep and linters, so it
+// is no failure if all executions exit with the same ordinary code.
 func (b *benchmark) withoutFailures(all []measurement, out *builder.File) []measurement {
 	valid := slices.DeleteFunc(slices.Clone(all), func(m measurement) bool { return m.ExitCode != 0 })
 	if len(valid) == len(all) {

@@ -13,7 +13,7 @@ import (
 
 const headerStart = `"Benchmark","Mode","Threads","Samples","Score"`
 
-// isHeader takes the first versions too, which call the score "Mean".
+// isHeader accepts the earliest versions too, which call the score "Mean".
 func isHeader(h table.Header) bool {
 	return h.Has("Benchmark", "Mode", "Threads", "Samples") && h.Index("Score", "Mean") >= 0
 }

@@ -1,4 +1,5 @@
 // Package jmh reads the JSON and CSV results of the Java Microbenchmark Harness.
+// Both give JMH's score as the value, so they agree on a run.
 package jmh
 
 import (
@@ -68,7 +69,7 @@ func (b benchmark) addPrimary(printed string, s builder.Summary, out *builder.Fi
 	return nil
 }
 
-// addSecondary adds a figure of a profiler, a counter, a percentile, or one
+// addSecondary adds a value of a profiler, a counter, a percentile, or one
 // method of a group.
 func (b benchmark) addSecondary(name, printed string, s builder.Summary, out *builder.File) {
 	if printed == noUnit {
@@ -97,7 +98,7 @@ func (b benchmark) addSecondary(name, printed string, s builder.Summary, out *bu
 		name = naming.Unitless(name)
 	}
 	if strings.HasPrefix(name, "gc.") && u.Base == result.BytesPerSecond {
-		u.Better = result.UnknownDirection // Both faster code and more garbage raise it.
+		u.Better = result.UnknownDirection // Both faster code and more garbage raise this rate.
 	}
 	b.workload(out).Set(phase.Total, out.Measure(name, u), s)
 }

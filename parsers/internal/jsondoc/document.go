@@ -1,8 +1,8 @@
-// Package jsondoc reads JSON as harnesses write it: among log lines, with bare
-// NaN and Infinity, and perhaps not yet finished.
+// Package jsondoc reads JSON as harnesses write it: among log lines, with bare NaN
+// and Infinity, and perhaps not yet finished.
 //
-// Its errors are [*result.Error] with a line and a column, and with the cause
-// [result.ErrIncomplete] where the text ends inside a document.
+// Its errors are [*result.Error] with a line and a column. Their cause is
+// [result.ErrIncomplete] if the text ends inside a document.
 package jsondoc
 
 import (
@@ -16,16 +16,16 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// A Document is an object, or an array of objects, that starts a line.
-// A nil Document has no shape and no documents after it.
+// A Document is an object, or an array of objects, that starts a line. A nil
+// Document matches nothing and has no documents after it.
 type Document struct {
 	text  []byte // the whole file
 	start int
-	body  []byte // text[start:], or a copy that mend has been over
+	body  []byte // text[start:], or a repaired copy of it
 
 	repaired bool
 	size     int   // of the document, once it has been read to its end
-	err      error // why it cannot be
+	err      error // why it cannot be read to its end
 	names    map[string]bool
 	allNames bool // whether names is complete
 
@@ -72,7 +72,7 @@ func skipSpace(b []byte) []byte {
 	return b
 }
 
-// All yields d and the documents after it, as far as one that is broken.
+// All yields d and the documents after it, up to and including the first broken one.
 func (d *Document) All() iter.Seq[*Document] {
 	return func(yield func(*Document) bool) {
 		for doc := d; doc != nil && yield(doc) && doc.Check() == nil; doc = doc.next {
@@ -89,7 +89,7 @@ func (d *Document) Any(match func(*Document) bool) bool {
 		if match(doc) {
 			return true
 		}
-		// Finding the next one means parsing this one, so first see if it may pay.
+		// Finding the next document means parsing this one, so first check that there may be one.
 		if rest := doc.text[doc.start:]; !startsLine(rest, '{') && !startsLine(rest, '[') {
 			break
 		}
@@ -138,14 +138,15 @@ func (d *Document) IsArrayOf(names ...string) bool {
 	return d != nil && d.body[0] == '[' && d.has(names)
 }
 
-// has reads no further than it must, and to the object's end only once.
+// has reports whether the object has all these members. It stops once it has seen
+// them, and reads to the object's end only once.
 func (d *Document) has(names []string) bool {
 	missing := func(name string) bool { return !d.names[name] }
 	if d.allNames || !slices.ContainsFunc(names, missing) {
 		return !slices.ContainsFunc(names, missing)
 	}
 	d.names = map[string]bool{}
-	// A err ends the outline too. Check and Decode report it.
+	// An error just ends the list of names. Check and Decode report it.
 	_ = d.scan(func(dec *jsontext.Decoder) error {
 		for opened := jsontext.Kind(0); opened != '{'; {
 			token, err := dec.ReadToken()
@@ -174,7 +175,7 @@ func (d *Document) has(names []string) bool {
 	return !d.allNames
 }
 
-// Check returns the first fault in d's syntax.
+// Check returns the first syntax error in d.
 func (d *Document) Check() error {
 	if d.size == 0 && d.err == nil {
 		d.err = d.scan((*jsontext.Decoder).SkipValue, jsontext.AllowDuplicateNames(true))
@@ -186,7 +187,7 @@ func (d *Document) Check() error {
 // twice is an error, unless opts allow it.
 func (d *Document) Decode(v any, opts ...json.Options) error {
 	return d.scan(func(dec *jsontext.Decoder) error {
-		reflect.ValueOf(v).Elem().SetZero() // of what a first try left
+		reflect.ValueOf(v).Elem().SetZero() // Clear what a first try left.
 		return json.UnmarshalDecode(dec, v)
 	}, opts...)
 }

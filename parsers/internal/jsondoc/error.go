@@ -16,8 +16,7 @@ var kindNames = map[jsontext.Kind]string{
 	'n': "null", 't': "boolean", 'f': "boolean", '"': "string", '0': "number", '{': "object", '[': "array",
 }
 
-// locate rewords a decoder's error for someone who has the file before them,
-// and not our Go types.
+// locate rewords a decoder's error in terms of the file, since users do not know our Go types.
 func (d *Document) locate(err error) error {
 	offset := 0
 	if errors.Is(err, io.ErrUnexpectedEOF) {

@@ -27,8 +27,8 @@ func (s *Scalar) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return nil
 }
 
-// Ordered is an object whose names are data, in the file's order. After a
-// err it holds the members before it.
+// Ordered is an object whose member names are data, in the file's order. After an
+// error it holds the members before the error.
 type Ordered[T any] []Named[T]
 
 // A Named is a member of an [Ordered] object.

@@ -12,13 +12,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// nonFinite stands in for a bare NaN or Infinity. It is as short as they are,
-// so that mending moves no offset.
+// nonFinite replaces a bare NaN or Infinity. It is no longer than they are, so a
+// repair moves no offset.
 const nonFinite = `"?"`
 
 var nonFiniteWords = []string{"nan", "inf", "infinity"}
 
-// A Number is a measured figure. It may be written as a string, and is NaN or
+// A Number is a measured value. It may be written as a string, and is NaN or
 // infinite where the file has null, NaN or Infinity.
 type Number float64
 

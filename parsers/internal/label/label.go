@@ -1,4 +1,5 @@
-// Package label finds a run's labels among a format's free keys.
+// Package label finds a run's labels among the free-form keys of a file. All formats
+// use it, so a key means the same in each.
 package label
 
 import (
@@ -70,8 +71,8 @@ func SameKey(a, b string) bool {
 	return ok && alsoOK && first.label == second.label
 }
 
-// IsPerRun reports whether name sets a label that is no part of a track, and
-// so says nothing of the next run.
+// IsPerRun reports whether name sets a label that is not part of a track, and so
+// does not carry over to the next run.
 func IsPerRun(name string) bool {
 	k, ok := lookup(name)
 	return ok && !slices.Contains(trackLabels, k.label)
@@ -103,7 +104,7 @@ func (s *Set) Over(base Set) Set {
 }
 
 // TrackLines returns the labels that are part of a track, as "key: value" lines.
-// Each has its weakest spelling, so that any line below it wins.
+// Each uses the spelling of lowest precedence, so that any line below it wins.
 func (s *Set) TrackLines() (text []byte) {
 	for _, label := range trackLabels {
 		if s.values[label] != "" {
@@ -113,7 +114,7 @@ func (s *Set) TrackLines() (text []byte) {
 	return text
 }
 
-// Labels returns what was added. It fails on a commit time that is no time.
+// Labels returns what was added. It fails if the commit time cannot be parsed.
 func (s *Set) Labels() (result.Labels, error) {
 	v := &s.values
 	t, err := Time(v[commitTime])

@@ -24,7 +24,7 @@ type entry struct {
 	hidesMeasurement bool
 	phase            phase.Phase
 	values           []value
-	ignored          []string // fields that mean nothing
+	ignored          []string // fields that are neither numbers nor labels
 }
 
 type value struct {
@@ -101,7 +101,7 @@ func newEntry(p *point) (e entry, err error) {
 	return e, err
 }
 
-// checkUnique refuses a key that is given twice, where the last would win.
+// checkUnique rejects a key that is given twice, since the last would silently win.
 func checkUnique(p *point) error {
 	names := make([]string, 0, 16)
 	for _, pairs := range [][]pair{p.tags, p.texts} {

@@ -1,5 +1,6 @@
-// Package lineprotocol reads InfluxDB line protocol, benchtail's native format.
-// docs/formats.md gives the mapping of its tags and fields.
+// Package lineprotocol reads InfluxDB line protocol, benchtail's native format. It
+// can express the samples of every other format. docs/formats.md gives the mapping
+// of its tags and fields.
 package lineprotocol
 
 import (

@@ -12,17 +12,17 @@ import (
 // sampleLines is how many lines a file is judged by.
 const sampleLines = 20
 
-// The grammar is so loose that "export PORT=80" is a point.
+// The grammar is so loose that "export PORT=80" is a point, so these rule out logs and scripts.
 var (
-	// logWord starts a log line: a level, a time of day or a date, or key=value.
+	// logWord matches the start of a log line: a level, a time of day or a date, or key=value.
 	logWord = regexp.MustCompile(`^(?:\[|\d+[-:/]\d|(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL):?$|(?:time|ts|level|lvl|at|msg)=)`)
-	// scriptWord starts an assignment, or the measurement is no name at all.
+	// scriptWord matches a word that starts an assignment, or that cannot be a name.
 	scriptWord = regexp.MustCompile(`^(?:export|set|SET|let|local|readonly|declare|var|const|ENV|ARG)$|=|:$`)
 	// pointStart is a point that is cut off before its first value ends.
 	pointStart = regexp.MustCompile(`^[^\[{<\pC ](?:\\.|[^\pC ])*(?: +(?:\\.|[^\pC =])*(?:=.*)?)?$`)
 )
 
-// match claims a file with a faulty line too, so that Read can point at it.
+// match accepts a file with some bad lines too, so that read can report them.
 func match(src *source.File) source.Match {
 	var lines, plausible, convincing int
 	var p point
@@ -53,7 +53,8 @@ func match(src *source.File) source.Match {
 	return source.If(lines > 0 && (plausible == lines || 2*convincing >= lines))
 }
 
-// looksLikeResult reports whether p has more of a result than a name and a number.
+// looksLikeResult reports whether p has tags, a timestamp or a unit, and not just a
+// name and a number.
 func (p *point) looksLikeResult() bool {
 	return len(p.tags) > 0 || len(p.timestamp) >= len("1000000000") || slices.ContainsFunc(p.numbers, func(n number) bool {
 		_, u := unit.Split(n.key)

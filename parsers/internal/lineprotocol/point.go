@@ -31,7 +31,7 @@ type number struct {
 	value float64
 }
 
-// nonFinite is a field as printf writes it and the protocol does not allow it.
+// nonFinite matches NaN or infinity as printf writes it, which the protocol does not allow.
 var nonFinite = regexp.MustCompile(`(?i)=[-+]?(?:nan|inf|infinity)([, ]|$)`)
 
 func isComment(line []byte) bool {
@@ -47,7 +47,7 @@ func (p *point) decode(line []byte, n int) error {
 	if !ok {
 		return err
 	}
-	// One failed division should not cost the whole file. Going by the fault's
+	// One division by zero should not cost the whole file. Starting at the error's
 	// column leaves a tag such as norm=inf alone.
 	from := max(bytes.LastIndexByte(line[:min(syntax.Column, len(line))], '='), 0)
 	if rest := line[from:]; nonFinite.Match(rest) {
@@ -105,7 +105,7 @@ func (p *point) addField(key string, kind lp.ValueKind, text []byte) error {
 		p.texts = append(p.texts, pair{key: key})
 		return nil
 	}
-	// Integers too end as floats. What is out of range is infinite.
+	// Integers are read as floats too. A number that is out of range becomes infinite.
 	v, err := strconv.ParseFloat(string(text), 64)
 	if err != nil && !math.IsInf(v, 0) {
 		return fmt.Errorf("field %q: %q is not a number", key, text)

@@ -1,5 +1,5 @@
-// Package naming builds the names of workloads and measures from the parts
-// that harnesses report.
+// Package naming builds the names of workloads and measures from the parts that
+// harnesses report, in the same way for all formats.
 package naming
 
 import (
@@ -21,8 +21,9 @@ func Params[V ~string](params map[string]V) string {
 	return b.String()
 }
 
-// Unitless returns the measure of a figure that has a name but no known unit.
-// It keeps clear of the measures whose unit all formats agree on.
+// Unitless returns the measure for a value that has a name but no known unit. It
+// avoids the names that other formats use with a unit, since a measure may have only
+// one.
 func Unitless(name string) string {
 	switch name {
 	case result.Time, result.CPUTime, result.AllocatedBytes, result.Allocations,

@@ -41,7 +41,7 @@ func addMetrics(metrics []series, src *source.File, w *builder.Workload, out *bu
 			}
 			u = unitOf(amount).Every(unit.Seconds).Multiple(scale)
 		}
-		// More traffic or more instructions may as well be more work done.
+		// More traffic or more instructions may also mean that more work was done.
 		u.Better = result.UnknownDirection
 		s.addTo(w, phase.Total, out.Measure(s.name, u))
 	}
@@ -110,15 +110,15 @@ func rateScale(rate, amount series, seconds float64) float64 {
 	return 0
 }
 
-// duration returns the mean time of a frame, or NaN. A clock and its cycles give
-// it, and else the file beside.
+// duration returns the mean time of a frame, or NaN. It uses a clock rate and its
+// cycle count, or else the FRAME.xls beside src.
 func duration(metrics []series, byName map[string]series, src *source.File) float64 {
 	for _, s := range metrics {
 		if cycles, ok := byName[strings.TrimSuffix(s.name, perSecond)]; ok && isClock(s.name) && mean(s.values) > 0 {
 			return mean(cycles.values) / (mean(s.values) * rateScale(s, cycles, 0))
 		}
 	}
-	// A fault in that file is reported when it is read for itself.
+	// An error in that file is reported when the file itself is read.
 	if frame, err := src.Beside(frameFile); err == nil {
 		if rows, err := readSeries(frame, builder.New()); err == nil {
 			return unit.Milliseconds.ToBase(mean(rows[0].values))

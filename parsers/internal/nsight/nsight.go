@@ -1,5 +1,7 @@
 // Package nsight reads the exports of Nsight Graphics GPU Trace. They are named
 // .xls, but are tab-separated text with a name and then a value for each frame.
+//
+// A summary counts only if the exports that it sums up are absent.
 package nsight
 
 import (
@@ -24,7 +26,7 @@ var Format = source.Format{Name: "nsight", Match: match, Companion: isCompanion,
 const (
 	frameFile = "FRAME.xls"
 	frameTime = "GPU frame time"
-	// workload is the only one: an export names no benchmark.
+	// workload is the name of the only workload, since an export names no benchmark.
 	workload = "gpu_frame"
 )
 

@@ -20,8 +20,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A report is what a script makes of several captures: for each variant a
-// summary.csv with a row a run, a stats.json over those rows, and notes.
+// A report is what a script makes of several captures. For each variant it has a
+// summary.csv with one row for each run, a stats.json over those rows, and notes.
 
 // exportDepth is how far below a report its exports lie: variant/run01/gpu-trace/BASE.
 const exportDepth = 4
@@ -35,7 +35,7 @@ func isSummary(src *source.File) bool {
 	return len(src.Text) < 1<<20 && bytes.Contains(src.Text, []byte(`"run_count"`)) && src.JSON().IsObject("variant", "run_count")
 }
 
-// isRedundant reports whether src is a summary of figures that another file gives:
+// isRedundant reports whether src is a summary of values that another file gives:
 // the exports below it, or else the rows beside it.
 func isRedundant(src *source.File) bool {
 	summary := isSummary(src)
@@ -61,13 +61,13 @@ func summariesAbove(export string) (names []string) {
 }
 
 // isNote reports whether src is prose above exports, or the list of calls that a
-// summary's figure was added up from.
+// summary's value was added up from.
 func isNote(src *source.File) bool {
 	return src.JSON().IsObject("call_count", "create_calls") ||
 		strings.EqualFold(path.Ext(src.Name), ".md") && src.Below(frameFile, exportDepth)
 }
 
-// readSummary names its figures as the format csv does those of the rows.
+// readSummary gives its values the names that the csv format would give those in summary.csv.
 func readSummary(src *source.File, out *builder.File) error {
 	// Each member that is an object is a measure. The others are settings.
 	var members map[string]jsontext.Value

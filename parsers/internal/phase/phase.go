@@ -1,4 +1,5 @@
-// Package phase places timers in a workload's tree of phases.
+// Package phase places timers in a workload's tree of phases. It computes each
+// phase's self value, which is never negative.
 package phase
 
 import (
@@ -49,9 +50,9 @@ type Value struct {
 	Value float64
 }
 
-// SelfValues returns what the direct children of each phase leave over, for the
-// phases that have such children and no [result.SelfPhase] yet. It is 0 where
-// the children overlap and so exceed their parent.
+// SelfValues returns the self value of each phase that has children but no
+// [result.SelfPhase] yet: its value less those of its direct children. That is 0
+// where the children overlap and so exceed their parent.
 func SelfValues(values []Value) []Value {
 	// epsilon is the share of a parent that rounding alone can leave over.
 	const epsilon = 1e-12

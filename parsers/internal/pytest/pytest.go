@@ -1,4 +1,5 @@
-// Package pytest reads the JSON of pytest-benchmark.
+// Package pytest reads the JSON of pytest-benchmark. A benchmark's value is its
+// median, however many rounds the file keeps.
 package pytest
 
 import (

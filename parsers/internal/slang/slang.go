@@ -1,4 +1,5 @@
-// Package slang reads the results of the Slang compiler's compile-perf suite.
+// Package slang reads the results of the Slang compiler's compile-perf suite. It
+// nests the timers that it knows into phases, and keeps the others outside the tree.
 package slang
 
 import (
@@ -119,7 +120,7 @@ func (s *stats) summary() builder.Summary {
 	return builder.Summary{Value: orNaN(s.Median), StdDev: orNaN(s.StdDev), N: int(s.N), Repetitions: jsondoc.Floats(s.Samples)}
 }
 
-// orNaN keeps a figure that is missing from being read as 0.
+// orNaN keeps a value that is missing from being read as 0.
 func orNaN(n *jsondoc.Number) float64 {
 	if n == nil {
 		return math.NaN()

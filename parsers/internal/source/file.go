@@ -36,7 +36,7 @@ func Open(fsys fs.FS, name string) (*File, error) {
 	return decode(fsys, name, raw)
 }
 
-// WithContent returns a file in the place of f that has other bytes.
+// WithContent returns a file with the same name and folder as f, but other bytes.
 func (f *File) WithContent(raw []byte) (*File, error) { return decode(f.fsys, f.Name, raw) }
 
 func decode(fsys fs.FS, name string, raw []byte) (*File, error) {
@@ -106,7 +106,7 @@ func (f *File) CompleteLines() (complete *File, next int) {
 	return &File{Name: f.Name, Text: f.Text[:end], Raw: f.Raw, fsys: f.fsys}, next
 }
 
-// InFile returns err as a fault of the named file, unless it names one already.
+// InFile returns err as an error in the named file, unless it names a file already.
 func InFile(name string, err error) *result.Error {
 	located := result.Error{Err: err}
 	if inner, ok := errors.AsType[*result.Error](err); ok {

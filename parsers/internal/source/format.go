@@ -1,8 +1,8 @@
-// Package source is what a format reads from, and how it presents itself.
+// Package source defines what a format is, and the file that it reads from.
 //
-// A format is a package that exports one [Format]. It takes decoded text from
-// a [File] and hands figures to a [builder.File], which converts, pools and
-// checks them in the same way for all formats.
+// A format is a package that exports a [Format]. It takes decoded text from a [File]
+// and hands values to a [builder.File], which converts, pools and checks them in the
+// same way for all formats.
 package source
 
 import "github.com/benchtail/benchtail/parsers/internal/builder"
@@ -11,19 +11,20 @@ import "github.com/benchtail/benchtail/parsers/internal/builder"
 type Format struct {
 	// Name may be shared by the forms of one harness's output.
 	Name string
-	// Fallback is set if the format fits other harnesses' files too. It then gets
-	// only those that no other format claims, as results or as companions.
+	// Fallback is set if the format could match other harnesses' files too. It is then
+	// tried only on files that no other format matches or knows as companions.
 	Fallback bool
 	// Lines is set if files grow a line at a time. A last line that has no
 	// line break is then left out when Read fails on it.
 	Lines bool
-	// Match judges a file by its content. It should be cheap.
+	// Match decides by its content whether a file is in this format. It should be cheap.
 	Match func(*File) Match
-	// Companion, if set, reports whether a file is one of the harness's own
-	// that holds nothing to count. It is asked only after every Match.
+	// Companion, if set, reports whether a file comes from the harness but holds no
+	// results to count. It is called only if no ordinary format matches.
 	Companion func(*File) bool
-	// Read gives the file's figures to out. It may be called on a file that
-	// Match did not claim, since users can name the format.
+	// Read adds the file's values to out. It may be called on a file that Match did
+	// not accept, since users can name the format. If Lines is set, it should end each
+	// line with [builder.File.EndLine], so that one pass finds all bad lines.
 	Read func(src *File, out *builder.File) error
 }
 
@@ -35,7 +36,7 @@ const (
 	No Match = iota
 	// SoFar means that it could be the start of a file in the format.
 	SoFar
-	// Yes claims the file, with any faults that it turns out to have.
+	// Yes means that the file is in this format, even if it turns out to have errors.
 	Yes
 )
 

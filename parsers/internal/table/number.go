@@ -12,7 +12,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// ErrNotNumber is the cause when a cell is empty or holds something else.
+// ErrNotNumber is the cause when a cell is empty or does not hold a number.
 var ErrNotNumber = errors.New("is not a number")
 
 // spacers group digits, and are never a decimal mark.
@@ -21,7 +21,7 @@ const spacers = " '’_\u00a0\u202f\u2009"
 var (
 	quantity  = regexp.MustCompile(`^([-+−]?)([.,]?\d(?:[\d.,` + spacers + `]*\d)?\.?)([eE][-+]?\d+)?[\s\p{Zs}]*([\pL%][\pL/_]*)?$`)
 	nonFinite = regexp.MustCompile(`(?i)^[-+]?(?:nan(?:\(ind\))?|inf|infinity|∞)$`)
-	// withPoint and withComma are digits whose decimal mark, if any, is that.
+	// withPoint and withComma match digits that can be read with that decimal mark.
 	withPoint = digitsPattern(`\.`, `,`)
 	withComma = digitsPattern(`,`, `.`)
 )
@@ -127,7 +127,7 @@ func (t *Table) decimalMark(i int, digits string) (point, comma bool) {
 	case t.Separator == ',':
 		return true, false
 	case t.Separator == ';' && !anyPoint:
-		// A script's "%.3f" gives every cell a point. Grouping spares the small ones.
+		// A script's "%.3f" gives every cell a point, but grouping gives small numbers none.
 		return !anyComma && own.whole == 0, anyComma && own.whole > 0
 	default:
 		return anyPoint || !anyComma, false

@@ -17,7 +17,7 @@ var (
 	reformatted = regexp.MustCompile(`^[-−]?(?:\d+,\d+|[1-9]\d{0,2}(?:[.,` + spacers + `]\d{3})+(?:[.,]\d+)?|\d(?:[.,]\d+)?E[-+]\d\d+)$`)
 )
 
-// Records returns the header and the rows of a table whose writer gives every
+// Records returns the header and the rows of a table whose writer always fills every
 // cell. Shorter rows are log lines, and are left out with a warning.
 func Records(content []byte, isHeader func(Header) bool, out *builder.File) (Header, []Row, error) {
 	t := Find(content, isHeader)
@@ -55,9 +55,9 @@ func Records(content []byte, isHeader func(Header) bool, out *builder.File) (Hea
 	return t.Header, records, nil
 }
 
-// sumsUp tells a footer that someone added in a spreadsheet from a benchmark
-// that is called "total": each of its numbers is its column's sum or mean,
-// but for rounding.
+// sumsUp tells a footer that someone added in a spreadsheet from a benchmark that is
+// called "total". In a footer, each number is its column's sum or mean, apart from
+// rounding.
 func (r Row) sumsUp(above []Row) bool {
 	if len(above) == 0 || !footerName.MatchString(r.Cells[0]) {
 		return false
@@ -93,14 +93,14 @@ func (r Row) rounded(i int) (v, tolerance float64, ok bool) {
 	if whole, _ := strconv.ParseFloat(digits, 64); whole != 0 {
 		lastPlace = math.Abs(v) / whole
 	}
-	// A spreadsheet keeps 15 digits at most, and errs in the last of them.
+	// A spreadsheet keeps 15 digits at most, and the last of them may be wrong.
 	return v, lastPlace/2 + 1e-12*math.Abs(v), true
 }
 
-// Parameters returns the cells that are not empty in the columns whose names start
-// with prefix, in any letter case, by the rest of those names. A harness writes
-// parameters as they were typed, and "1,000" can be one: so what a spreadsheet
-// may have changed is kept, with a warning.
+// Parameters returns the non-empty cells of the columns whose names start with
+// prefix, in any letter case, keyed by the rest of the name. A harness writes
+// parameters as they were typed, and "1,000" is a valid one. So a cell that a
+// spreadsheet may have changed is kept as it is, with a warning.
 func (r Row) Parameters(prefix string, out *builder.File) map[string]string {
 	cells := map[string]string{}
 	for i, name := range r.table.Header {
@@ -123,7 +123,7 @@ func (r Row) Parameters(prefix string, out *builder.File) map[string]string {
 func (r Row) mayBeReformatted(i int) bool {
 	cell := r.Cell(i)
 	if r.table.Separator == ',' && strings.Trim(cell, "-.0123456789") == "" {
-		return false // Among commas, points group no digits: "1.125" is as it was typed.
+		return false // In a comma-separated file, a point never groups digits: "1.125" is as it was typed.
 	}
 	return reformatted.MatchString(cell)
 }

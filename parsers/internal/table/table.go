@@ -1,6 +1,9 @@
 // Package table reads delimited text with a header, as scripts write it and as
-// spreadsheets save it again: with commas, semicolons or tabs, below titles or
-// log lines, and with numbers in any locale's form.
+// spreadsheets save it again: with commas, semicolons or tabs, below titles or log
+// lines, and with numbers in any locale's form.
+//
+// Rows keep their line numbers. A number whose decimal mark the table does not
+// settle is an error, not a guess.
 package table
 
 import (
@@ -107,12 +110,12 @@ func (t *Table) Peek(lines int) *Table {
 // Top returns t's header as text, and below it a row of units, if there is one.
 func (t *Table) Top(units ...string) []byte {
 	top := new(bytes.Buffer)
-	if t.Separator == '|' { // It is never guessed.
+	if t.Separator == '|' { // This separator is never guessed, so it must be named.
 		top.WriteString("sep=|\n")
 	}
 	w := csv.NewWriter(top)
 	w.Comma = t.Separator
-	_ = w.WriteAll(slices.DeleteFunc([][]string{t.Header, units}, func(row []string) bool { return row == nil })) // A buffer takes all.
+	_ = w.WriteAll(slices.DeleteFunc([][]string{t.Header, units}, func(row []string) bool { return row == nil })) // Writing to a buffer cannot fail.
 	return top.Bytes()
 }
 
@@ -197,12 +200,12 @@ func (r Row) Cell(i int) string {
 // Get returns the cell of the first of these columns that the table has, or "".
 func (r Row) Get(names ...string) string { return r.Cell(r.table.Header.Index(names...)) }
 
-// Changed is the fault of a row that is another header, or gives other units.
+// Changed returns the error for a row that is another header, or gives other units.
 func (r Row) Changed(what string) error {
 	return &result.Error{Line: r.Line, Onward: true, Err: fmt.Errorf("the %s change here: start a new file for the new ones", what)}
 }
 
-// Rows returns the rows, but for blank ones and for repeats of the header.
+// Rows returns the rows, except blank ones and repeats of the header.
 func (t *Table) Rows() []Row {
 	for rest, line := t.body, t.Line+1; len(rest) > 0; {
 		rest, line = t.readRows(rest, line)
@@ -211,8 +214,9 @@ func (t *Table) Rows() []Row {
 	return t.rows
 }
 
-// readRows reads content, which starts at that line, as far as a line with a
-// stray quote. It takes that line alone, so that the quote swallows no others.
+// readRows reads content, which starts at the given line, up to a line with a stray
+// quote. It splits that line alone, so that the quote does not swallow the lines
+// below.
 func (t *Table) readRows(content []byte, line int) (rest []byte, restLine int) {
 	r := newReader(content, t.Separator)
 	for {

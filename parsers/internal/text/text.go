@@ -1,4 +1,5 @@
-// Package text undoes what editors, terminals and CI logs do to a file.
+// Package text undoes what editors, terminals and CI logs do to a file, so that
+// every format reads UTF-8 with LF line breaks and no colour codes.
 package text
 
 import (
@@ -71,7 +72,7 @@ func needsCleaning(text []byte) bool {
 }
 
 func cleanLine(line []byte) []byte {
-	// Files that were joined have a mark at each seam.
+	// Concatenated files have a byte order mark at the start of each.
 	line = bytes.TrimPrefix(line, []byte(bom))
 	if bytes.IndexByte(line, '\x1b') >= 0 {
 		line = EscapeSequence.ReplaceAll(line, nil)

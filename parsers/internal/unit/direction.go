@@ -7,9 +7,9 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// ApplyDirection applies what a row says is better to the units of its figures, and
-// reports whether that is lower, higher or neither. Beside a time and a score it is
-// meant for the score, so it passes over figures that have a direction if another has none.
+// ApplyDirection sets the direction of a row's values, and reports whether better is
+// lower, higher or neither. If some values have no direction, it sets only those:
+// beside a time and a score, better is meant for the score.
 func ApplyDirection[F any](better string, values []F, unitOf func(*F) *Unit) bool {
 	direction := result.Direction(strings.ToLower(better))
 	if direction == "neither" {

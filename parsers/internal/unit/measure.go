@@ -25,7 +25,7 @@ func Split(name string) (measure string, u Unit) {
 	}
 	stem, last := cutLastWord(name)
 	u, ok := Lookup(last)
-	// "ops_per_ms" is no time, and "variant_b" is no size.
+	// "ops_per_ms" is not a time, and "variant_b" is not a size.
 	if _, before := cutLastWord(stem); !ok || strings.EqualFold(before, "per") || last == "b" {
 		return name, Unknown
 	}

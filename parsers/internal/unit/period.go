@@ -6,8 +6,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// Period is like [Lookup] where the name is known to be of a time, as in
-// "ops/min". It takes the short names that could else be something different.
+// Period is like [Lookup] for a name that is known to be a unit of time, as in
+// "ops/min". It also accepts short names that would otherwise be ambiguous.
 func Period(name string) (Unit, bool) {
 	switch strings.ToLower(name) {
 	case "m", "min", "minute":

@@ -1,4 +1,5 @@
-// Package unit knows the units that harnesses write, and their base units.
+// Package unit converts the units that harnesses write to base units. A short
+// decimal is rounded only once, so it converts to the same number from any scale.
 package unit
 
 import (
@@ -84,7 +85,7 @@ func (s Scale) ToBase(v float64) float64 {
 	if s.mul == s.div {
 		return v
 	}
-	// Most figures have few decimals. Scaled as whole numbers they are rounded
+	// Most values have few decimals. Scaled as whole numbers they are rounded
 	// once, so that 44.6 ns is 4.46e-08 s and not a neighbour of it.
 	const shift = 1e6
 	if n := math.RoundToEven(v * shift); n/shift == v && math.Abs(n*s.mul) < 1<<53 {
@@ -100,7 +101,7 @@ var bits = regexp.MustCompile(`^(?:([KMGT]i?)b|(?i:([kmgt]i?)?bits?))$`)
 // in any letter case. The names of the base units are among them.
 func Lookup(name string) (Unit, bool) {
 	if u, ok := byName[name]; ok {
-		return u, true // The same as below, but sooner.
+		return u, true // A fast path that avoids ToLower.
 	}
 	if amount, ok := CutPerSecond(name); ok {
 		return rate(strings.TrimSpace(amount)), true

@@ -136,8 +136,8 @@ func timeField(name string, of func(*result.Labels) *time.Time) field {
 	}
 }
 
-// tidyText makes a value fit for a label. Grafana cannot put both a double
-// quote and a backtick into a query.
+// tidyText makes a value safe to use as a label. It replaces double quotes and
+// backticks, since Grafana cannot put both into a query.
 func tidyText(s string) string {
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		switch {
@@ -155,7 +155,8 @@ var (
 	commitHash     = regexp.MustCompile(`^[[:xdigit:]]{7,64}$`)
 )
 
-// tidySubject shortens, since no file should be refused for its commit's message.
+// tidySubject keeps the start of the first line, so that a long commit message
+// cannot get a file rejected.
 func tidySubject(s string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
 	return tidyText(fmt.Sprintf("%.200s", line))

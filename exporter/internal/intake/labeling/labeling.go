@@ -1,6 +1,9 @@
-// Package labeling decides the labels of a run from the sources that can give
-// them. The first that has a value wins: an upload's, benchtail.json files from the nearest
-// to the farthest, the path, the file itself, and the configured defaults.
+// Package labeling decides the labels of a run, and records where each came from.
+//
+// For each label, the first source that has a value wins: the upload, the
+// benchtail.json files from the nearest to the farthest, the path, the file itself,
+// and the configured defaults. Every run gets a suite and a branch, and no label
+// holds a double quote, a backtick or a control character.
 package labeling
 
 import (
@@ -41,17 +44,17 @@ type Source struct {
 // An Origin says where one label of a run came from.
 type Origin struct{ Label, Value, Source string }
 
-// The names of the sources that are not sidecars and that others ask about.
+// The names of the sources, other than sidecars, that callers need to recognise.
 const (
 	FromUpload  = "upload"
 	FromFile    = "file"
 	FromDefault = "default"
 )
 
-// Resolve returns the labels of a run that has the labels own in a file of the
-// given format. Paths are its slash-separated path below the drop folder and,
-// if that is an archive's, the path that it would have if unpacked. First are
-// the sources that outrank the path.
+// Resolve returns the final labels of a run, given the labels own that its file
+// gives it. paths holds the file's slash-separated path below the drop folder and,
+// for a file in an archive, the path that it would have if unpacked. first lists the
+// sources that take precedence over the path.
 func (l *Labeler) Resolve(paths []string, format string, first []Source, own result.Labels) (result.Labels, []Origin, error) {
 	sources := append(slices.Clip(first), Source{"path pattern", l.fromPath(paths)}, Source{FromFile, own})
 	if slices.ContainsFunc(sources, func(s Source) bool { return s.Labels.Tag != "" }) {

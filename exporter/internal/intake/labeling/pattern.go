@@ -10,7 +10,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// patternToken matches a {label}, a wildcard, or a stretch of plain text.
+// patternToken matches a {label}, a wildcard, or plain text.
 var patternToken = regexp.MustCompile(`\{[^{}]*\}|\*\*/?|\*|[^{}*]+|[{}]`)
 
 var pathLabels = []string{"suite", "branch", "commit", "toolchain", "machine", "run", "tag"}
@@ -47,7 +47,7 @@ func (l *Labeler) fromPath(names []string) (labels result.Labels) {
 		for _, name := range names {
 			if match := pattern.FindStringSubmatch(name); match != nil {
 				for i, label := range pattern.SubexpNames()[1:] {
-					_ = Set(&labels, label, match[i+1]) // Each of pathLabels takes any text.
+					_ = Set(&labels, label, match[i+1]) // It cannot fail: each of pathLabels takes any text.
 				}
 				return labels
 			}

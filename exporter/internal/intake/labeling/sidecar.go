@@ -83,7 +83,7 @@ func decodeSidecar(decoder *jsontext.Decoder) (labels result.Labels, err error) 
 		}
 		switch token.Kind() {
 		case 'n':
-		case '"', '0', 't', 'f': // CI systems number their runs.
+		case '"', '0', 't', 'f': // Numbers are allowed because CI systems number their runs.
 			if err := Set(&labels, key, token.String()); err != nil {
 				return labels, err
 			}
@@ -91,7 +91,8 @@ func decodeSidecar(decoder *jsontext.Decoder) (labels result.Labels, err error) 
 			return labels, fmt.Errorf("the value of %q must be a string", key)
 		}
 	}
-	// Two objects come from >> in place of >; the first would win unseen.
+	// A script that uses >> in place of > leaves two objects, and the stale first one
+	// would silently win.
 	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		return labels, errors.New("more follows the JSON object")
 	}

@@ -16,17 +16,17 @@ import (
 const (
 	// settleTime is how long a file must stay as it is before it is read.
 	settleTime = 200 * time.Millisecond
-	// longestDelay has a file that never settles read all the same.
+	// longestDelay is how long a file that keeps changing waits before it is read anyway.
 	longestDelay = 2 * time.Second
 	// lastLinePatience is how long a last line may lack its line break before it
-	// counts as finished. Should it grow after all, its result is corrected.
+	// counts as finished. If the line grows later, its result is corrected.
 	lastLinePatience = 5 * time.Second
 	// retryTime is the pause after the ledger or the folder has failed.
 	retryTime = 5 * time.Second
 	pollTime  = 25 * time.Millisecond
 )
 
-// readDue reads the files whose time has come, oldest first.
+// readDue reads the files that have waited long enough, oldest first.
 func (t *Tailer) readDue(ctx context.Context, now time.Time) {
 	if t.vanished {
 		t.recheckRejections(ctx, now)
@@ -67,7 +67,7 @@ func (t *Tailer) due(now time.Time) []string {
 			names = append(names, name)
 		}
 	}
-	// Where there are no events, only a second look shows a file to be settled.
+	// Without file system events, only a second look can show that a file has stopped changing.
 	names = slices.DeleteFunc(names, func(name string) bool {
 		t.look(name, now)
 		return t.waiting[name] == nil || t.waiting[name].due.After(now)
@@ -104,7 +104,7 @@ func (t *Tailer) prepare(ctx context.Context, fsys fs.FS, names []string) <-chan
 	return ordered
 }
 
-// commit stores a file or, while its writer may have more to say, its complete lines.
+// commit stores a file. If its writer may not have finished, it stores only the complete lines.
 func (t *Tailer) commit(ctx context.Context, p prepared, now time.Time) ingest.Outcome {
 	outcome, waits, err := ingest.Unchanged, false, p.err
 	if err == nil && p.version != nil {
@@ -136,7 +136,7 @@ func (t *Tailer) commit(ctx context.Context, p prepared, now time.Time) ingest.O
 	return outcome
 }
 
-// postpone has a file wait until the given time, or until it changes.
+// postpone makes a file wait until the given time, or until it changes.
 func (t *Tailer) postpone(name string, until time.Time) {
 	f := t.files[name]
 	f.since, f.due = time.Time{}, until
@@ -157,8 +157,8 @@ func (t *Tailer) queueBelow(dirs map[string]bool, now time.Time) {
 	}
 }
 
-// recheckRejections follows a deletion: of a rejected file, or of the faulty
-// sidecar that had others rejected.
+// recheckRejections runs after a deletion. The deleted file may have been rejected
+// itself, or be a bad sidecar that got others rejected.
 func (t *Tailer) recheckRejections(ctx context.Context, now time.Time) {
 	t.vanished = false
 	names, err := t.ingester.Recheck(ctx, func(name string) bool { return t.files[name] != nil }, now)

@@ -12,16 +12,16 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// A file is what the tailer knows of one in the drop folder.
+// A file is what the tailer knows about one file in the drop folder.
 type file struct {
 	stamp ledger.Stamp
 	// changed is when it was last seen to change, by this machine's clock.
 	changed time.Time
-	// While it waits: since when, and until when.
+	// While it waits to be read: when the wait began, and when it ends.
 	since, due time.Time
 }
 
-// look takes note of whatever is now at name.
+// look records the current state of the file or folder at name.
 func (t *Tailer) look(name string, now time.Time) {
 	if name != "." && t.ingester.Ignores(name) {
 		return
@@ -37,10 +37,10 @@ func (t *Tailer) look(name string, now time.Time) {
 	}
 }
 
-// scan takes note of all that is at and below dir, and watches its folders.
+// scan records the current state of everything at and below dir, and watches its folders.
 func (t *Tailer) scan(dir string, now time.Time) {
 	found := map[string]bool{}
-	// Each fault is dealt with where it is met, so the walk itself cannot fail.
+	// The callback handles every error, so the walk itself cannot fail.
 	_ = fs.WalkDir(os.DirFS(t.dir), dir, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && name != "." && t.ingester.Ignores(name) {
 			return skip(entry)
@@ -57,7 +57,7 @@ func (t *Tailer) scan(dir string, now time.Time) {
 			return fs.SkipDir
 		case info.IsDir():
 			found[name] = true
-			t.watch(name) // Before it is listed, so that no file falls between.
+			t.watch(name) // Watch before listing, so that no new file is missed in between.
 		default:
 			found[name] = true
 			t.note(name, info, now)
@@ -82,12 +82,14 @@ func (t *Tailer) scan(dir string, now time.Time) {
 func (t *Tailer) rescan(now time.Time) {
 	t.scan(".", now)
 	for _, f := range t.waiting {
-		// The event of a file that has only just changed may be on its way.
+		// A file that changed less than a second ago proves nothing: its event may still
+		// be on its way.
 		t.eventsMissed = t.eventsMissed || f.changed.Equal(now) && now.Sub(time.Unix(0, max(f.stamp.Changed, f.stamp.Modified))) > time.Second
 	}
 }
 
-// filesPerInterval keeps the rescans of a large folder from costing more than a trifle, while events do their work.
+// filesPerInterval makes rescans rarer in a large folder, where they are costly, as
+// long as events are arriving.
 const filesPerInterval = 25_000
 
 func (t *Tailer) rescanPause() time.Duration {
@@ -114,11 +116,11 @@ func (t *Tailer) watch(dir string) {
 	}
 }
 
-// unwatch drops a folder that has gone. If it has moved, its watch went along
-// under the old name, and may stand in the way of one under the new.
+// unwatch stops watching a folder that has gone. If it has moved, its watch moved
+// with it under the old name, and may block a watch under the new one.
 func (t *Tailer) unwatch(dir string) {
 	delete(t.watched, dir)
-	_ = t.watcher.Remove(filepath.Join(t.dir, dir)) // A deleted folder's is gone already.
+	_ = t.watcher.Remove(filepath.Join(t.dir, dir)) // It fails for a deleted folder, whose watch is gone already.
 	t.rescanSoon = true
 }
 
@@ -135,7 +137,7 @@ func (t *Tailer) note(name string, info fs.FileInfo, now time.Time) {
 	t.queue(name, now)
 }
 
-// queue has a file read once it has settled, or has kept changing for too long.
+// queue schedules a file to be read once it stops changing, or after longestDelay.
 func (t *Tailer) queue(name string, now time.Time) {
 	f := t.files[name]
 	if t.waiting[name] == nil || f.since.IsZero() {

@@ -63,10 +63,10 @@ func (r *rig) pass(d time.Duration) {
 	r.scan(".", r.now)
 	r.now = r.now.Add(d)
 	r.readDue(r.Context(), r.now)
-	r.readDue(r.Context(), r.now) // What the first one queued.
+	r.readDue(r.Context(), r.now) // Read what the first call queued.
 }
 
-// state lists the commits of the standing runs, and then "!" and each rejected file.
+// state lists the commits of the live runs, and then "!" and each rejected file.
 func (r *rig) state() string {
 	var words []string
 	for _, run := range r.ledger.Runs() {

@@ -1,5 +1,9 @@
-// Package ci finds the labels of a run in the CI system and the git repository
-// around the process.
+// Package ci finds the labels of a run from the CI system's environment and the git
+// repository.
+//
+// It changes nothing in the repository. Without git or a known CI system, the labels
+// that they would give are left empty. A pull request is labelled with its head
+// commit, not with the temporary merge that was built.
 package ci
 
 import (
@@ -18,7 +22,8 @@ import (
 // A job is what a CI system says of the job that it is running.
 type job struct {
 	result.Labels
-	// pullRequest is its number, and merge the commit that was made to build it.
+	// pullRequest is the pull request's number, and merge the temporary commit that
+	// was made to build it.
 	pullRequest, merge string
 	// A system names the target of a pull request by a commit, or by a branch.
 	target, targetBranch string
@@ -43,8 +48,8 @@ func Find(ctx context.Context, env Env, dir, commit string) (Found, error) {
 		return Found{}, err
 	}
 
-	// A pull request is built as a throwaway merge. Anywhere else, a job may
-	// have checked out another commit than the one that started it.
+	// A pull request is built as a temporary merge. Any other job may have checked out
+	// a different commit from the one that started it.
 	revision := cmp.Or(commit, j.Commit, "HEAD")
 	if _, known := repo.commit(revision); known && commit == "" && j.pullRequest == "" {
 		revision = "HEAD"
@@ -65,7 +70,7 @@ func Find(ctx context.Context, env Env, dir, commit string) (Found, error) {
 		j.Branch = repo.branch()
 	}
 	if j.SharedHardware {
-		// The host's name is new for each job; its kind of hardware is what repeats.
+		// A hosted runner has a new host name for each job, so its hardware names the machine.
 		j.Machine = strings.TrimSpace(fmt.Sprintf("%s/%s %s", runtime.GOOS, runtime.GOARCH, cpuid.CPU.BrandName))
 	}
 	if commit != "" {

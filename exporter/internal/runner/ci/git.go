@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// A repository answers with nothing where there is no git, or no repository.
+// A repository runs git in a folder. Its methods return empty values if git or the
+// repository is missing.
 type repository struct {
 	ctx context.Context
 	dir string

@@ -9,7 +9,7 @@ import (
 
 // mergeBase returns the last commit of a pull request's target that was in the build.
 func (j *job) mergeBase(repo repository) string {
-	// A merge has the target as it then was, which may be later than the event says.
+	// The merge's parent is the target as it was built, which may be newer than the CI event says.
 	if built, _ := repo.commit("HEAD"); built.hash == j.merge && len(built.parents) == 2 {
 		if i := slices.Index(built.parents, j.Commit); i >= 0 {
 			return built.parents[1-i]

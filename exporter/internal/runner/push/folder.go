@@ -12,9 +12,9 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
 )
 
-// Save writes a bundle below dir with a benchtail.json of its labels, and
-// returns its folder. That is named for its content, so that the bundles of many
-// jobs can be unpacked into one drop folder.
+// Save writes a bundle below dir with a benchtail.json of its labels, and returns
+// its folder. The folder is named by a hash of the content, so that the bundles of
+// many jobs can be unpacked into one drop folder.
 func (b *Bundle) Save(dir string) (string, error) {
 	sidecar, err := json.MarshalIndent(b.Labels, "", "  ")
 	if err != nil {
@@ -28,7 +28,7 @@ func (b *Bundle) Save(dir string) (string, error) {
 	}); err != nil {
 		return "", err
 	}
-	// With no suite among the labels, the first folder names it.
+	// If the labels name no suite, the daemon takes it from the first folder.
 	suite := ingest.Visible(strings.NewReplacer("/", "_", `\`, "_").Replace(b.Suite))
 	folder := filepath.Join(dir, suite, fmt.Sprintf("%.8x", content.Sum(nil)))
 
@@ -39,7 +39,7 @@ func (b *Bundle) Save(dir string) (string, error) {
 		}
 		return os.WriteFile(name, data, 0o644)
 	}
-	// The labels go first, in case dir is a drop folder.
+	// Write the labels first: if dir is a drop folder, the results may be read at once.
 	if err := write(labeling.SidecarName, append(sidecar, '\n')); err != nil {
 		return "", err
 	}

@@ -1,5 +1,8 @@
-// Package push gets result files from a runner to a daemon: over HTTP, or by
-// way of a folder that travels as a CI artifact.
+// Package push gets result files from a runner to a daemon, either over HTTP or
+// through a folder that is kept as a CI artifact.
+//
+// Each file goes with the harness's sidecars and the labels that it needs. Sending a
+// bundle again is safe, since the daemon counts a duplicate once.
 package push
 
 import (
@@ -18,16 +21,16 @@ import (
 // bundleBytes is the size past which files go in another request.
 const bundleBytes = 16 << 20
 
-// A Bundle is files that travel together under one set of labels.
+// A Bundle is a set of files that are sent together under one set of labels.
 type Bundle struct {
 	Labels result.Labels
-	// Suite is the one that its first file has when read here.
+	// Suite is the suite of its first file, as read on the runner.
 	Suite string
 	// Results counts its result files.
 	Results int
 
 	fsys fs.FS
-	// names are those in fsys, and top is a folder that has them all.
+	// names are the files' paths in fsys, and top is a folder that contains them all.
 	names []string
 	has   map[string]bool
 	top   string
@@ -83,18 +86,19 @@ func (p *Plan) Add(in ingest.Input, top string, contents []*ingest.Parsed) error
 	return nil
 }
 
-// MarkShard makes the bundles one shard of a run. The last says so if the shard
-// is whole, so that the run counts it only once all of it has arrived.
+// MarkShard makes the bundles one shard of a run. Only the last bundle gets the
+// shard label, and only if whole is set, so that the run counts the shard once all
+// of it has arrived.
 func (p *Plan) MarkShard(shard string, whole bool) {
 	for i, b := range p.Bundles {
-		// Outside CI, shards have nothing else to be joined by.
+		// Outside CI there is no run key, and shards need one to join the same run.
 		if b.Labels.RunKey = cmp.Or(b.Labels.RunKey, "shards"); whole && i == len(p.Bundles)-1 {
 			b.Labels.Shard = shard
 		}
 	}
 }
 
-// StandardInput is the name of the file that is read from there.
+// StandardInput is the name given to a file that is read from standard input.
 const StandardInput = "stdin"
 
 func within(name, dir string) bool { return dir == "." || strings.HasPrefix(name, dir+"/") }
@@ -127,7 +131,7 @@ func (p *Plan) labelsFor(in ingest.Input, contents []*ingest.Parsed) result.Labe
 		found = result.Labels{}
 		p.Foreign++
 	} else if here < runs {
-		// A log that this runner adds to has its branch and machine throughout.
+		// In a history that this runner appends to, only the branch and machine hold for all runs.
 		found = result.Labels{Branch: found.Branch, Machine: found.Machine, SharedHardware: found.SharedHardware}
 	}
 	// Values that have been through labeling cannot fail to be set again.
@@ -141,7 +145,7 @@ func (p *Plan) labelsFor(in ingest.Input, contents []*ingest.Parsed) result.Labe
 			_ = labeling.Set(&labels, name, value)
 		}
 	}
-	// Elsewhere the hash may be cut short, or be that of a throwaway merge.
+	// Prefer git's hash: another source may have a short one, or that of a temporary merge.
 	labels.Commit = cmp.Or(found.Commit, labels.Commit)
 	return labels
 }
@@ -154,8 +158,9 @@ func (p *Plan) isHere(l result.Labels, alone bool) bool {
 	return strings.HasPrefix(p.Found.Commit, l.Commit) || strings.HasPrefix(p.Found.Built, l.Commit)
 }
 
-// outranksFound reports whether a label's source knows better than git and CI.
-// A harness sees a throwaway host name, and cannot see a pull request.
+// outranksFound reports whether a label's source takes precedence over git and CI.
+// The file does, except for the machine and a pull request's branch: a harness sees
+// only a temporary host name, and knows of no pull request.
 func outranksFound(source, label, found string) bool {
 	switch source {
 	case labeling.FromFile:

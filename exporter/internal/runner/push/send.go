@@ -24,8 +24,8 @@ const archiveName = "upload.tar.gz"
 // A Sender uploads bundles as parts of one upload.
 type Sender struct {
 	Client api.Client
-	// RetryFor is how long each bundle is tried for. A repeat does no harm: the
-	// daemon knows a duplicate.
+	// RetryFor is how long each bundle is retried. A retry does no harm, since the
+	// daemon recognises duplicates.
 	RetryFor time.Duration
 	OnRetry  func(err error, pause time.Duration)
 
@@ -79,7 +79,7 @@ func (b *Bundle) archive() ([]byte, error) {
 	return body.Bytes(), err
 }
 
-// each visits the files under the names that they travel by.
+// each visits the files under the names that they are sent with.
 func (b *Bundle) each(visit func(name string, data []byte) error) error {
 	for _, name := range b.names {
 		data, err := fs.ReadFile(b.fsys, name)
