@@ -142,6 +142,6 @@ func (r *reader) divanMedian(cell []string, isTime bool) {
 	if ok {
 		r.add(s.root, s.name(), row{value: val})
 	} else {
-		r.leaveOut("a row of "+s.name(), strings.Join(cell, " ")+" is not a known figure")
+		r.leaveOut("a row of "+s.name(), strings.Join(cell, " ")+" is not a known value")
 	}
 }

@@ -133,7 +133,7 @@ func read(src *source.File, out *builder.File) error {
 	case soFar:
 		return fmt.Errorf("%w: it holds no row so far", result.ErrIncomplete)
 	case t == nil:
-		return errors.New("the file has no header with rows of figures below it")
+		return errors.New("the file has no header with rows of numbers below it")
 	}
 	rows := t.Rows()
 	if last := rows[len(rows)-1]; last.Unterminated && len(last.Cells) < width(t.Header) {
@@ -170,7 +170,7 @@ func incomplete(cause error) error {
 		cause = located.Err
 	}
 	if cause == nil {
-		cause = errors.New("it holds no figure so far")
+		cause = errors.New("it holds no value so far")
 	}
 	return fmt.Errorf("%w: %w", result.ErrIncomplete, cause)
 }
