@@ -193,7 +193,7 @@ func (f *File) Run(labels result.Labels) *Run {
 	return r
 }
 
-// Finish returns the runs that have samples, or the first fault.
+// Finish returns the runs that have samples, or the first error.
 func (f *File) Finish(format string) (*result.File, error) {
 	f.Line = 0
 	file := &result.File{

@@ -52,7 +52,7 @@ func match(src *source.File) source.Match {
 var tableHeader = regexp.MustCompile(`^\pL[^\t]*(?:\t\pL[^\t]*)+$`)
 
 // isTable reports whether content starts as a script's own table does, in which
-// Go's names may well stand before tabs.
+// Go's names may well come before tabs.
 func isTable(content []byte) bool {
 	first, rest, _ := bytes.Cut(content, []byte("\n"))
 	second, _, _ := bytes.Cut(rest, []byte("\n"))

@@ -215,7 +215,7 @@ func (p *placer) reparsePart(part ledger.Part, successors []*result.Run, same bo
 // insertUnlessGiven inserts a run that the drop did not give before, unless that
 // was because another file had given it. That file still owns the run.
 func (p *placer) insertUnlessGiven(run *result.Run) error {
-	if echoed, err := p.tx.Echoed(p.v.drop.ID, run.Labels); err != nil || echoed {
+	if given, err := p.tx.Echoed(p.v.drop.ID, run.Labels); err != nil || given {
 		return err
 	}
 	return p.insert(run)

@@ -92,7 +92,7 @@ func TestLinesAppendedUnderANewSidecarKeepTheirHeader(t *testing.T) {
 		"title and note":    {"Results\nmachine: m\n\nname;time_ms\r\n", "w;%d000\r\n", "m  time seconds"},
 		"later note":        {"# machine: old\nname,time_s\n# machine: a, b\n", "w,%d\n", "a, b  time seconds"},
 		"Go":                {"goos: linux\npkg: old\ncpu: m\nUnit s/op better=lower\npkg: p\n", "BenchmarkW 1 %d000000000 ns/op\n", "m p time seconds"},
-		"Go with a margin":  {"c | goos: linux\nc | goarch: arm\nc | pkg: old\nc | pkg: p\n", "c | BenchmarkW 1 %d000000000 ns/op\n", " p time seconds"},
+		"Go with a prefix":  {"c | goos: linux\nc | goarch: arm\nc | pkg: old\nc | pkg: p\n", "c | BenchmarkW 1 %d000000000 ns/op\n", " p time seconds"},
 		"another separator": {"sep=|\nname|time_s\n", "w|%d\n", "  time seconds"},
 		"libtest": {
 			"   Compiling c\n     Running benches/p.rs (target/release/deps/p-0123456789abcdef)\n",
