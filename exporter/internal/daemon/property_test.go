@@ -65,6 +65,10 @@ func newPlot(r *rand.Rand) plot {
 			p.shifts[kind] = []float64{all, all * (0.97 + 0.06*r.Float64()), all * (0.97 + 0.06*r.Float64()), all * (0.97 + 0.06*r.Float64())}
 		}
 	}
+	// A toolchain that changes as it is first named would be taken for the same one.
+	if p.at[namedToolchain] != never {
+		p.at[namedToolchain] = min(p.at[namedToolchain], p.at[newToolchain]-3, p.at[rolledBackToolchain]-3)
+	}
 	p.onBranch = p.onBranch && p.regression >= p.at[releaseBranch]
 	return p
 }
@@ -72,7 +76,7 @@ func newPlot(r *rand.Rand) plot {
 // setup returns how the ith commit is measured, leaving the regression aside.
 func (p *plot) setup(i int, r *rand.Rand) setup {
 	s := setup{toolchain: "go1"}
-	if i < p.at[namedToolchain] && p.at[namedToolchain] != never && i < p.at[newToolchain] {
+	if i < p.at[namedToolchain] && p.at[namedToolchain] != never {
 		s.toolchain = ""
 	}
 	if i >= p.at[newToolchain] {
@@ -140,7 +144,11 @@ func (p *plot) play(project *project, r *rand.Rand, planted bool) (at commit, be
 
 	line := main
 	if fork := p.at[releaseBranch]; fork != never {
-		branch := project.commit("release", main[:fork], 12)
+		branch := project.commit("release", main[:fork], 46-fork)
+		if p.regression < fork {
+			arrive(results) // Until main has those commits, the branch would rightly report the regression as its own.
+			results = nil
+		}
 		if results = append(results, measure(branch, fork, p.onBranch || p.regression < fork)...); p.onBranch {
 			line = branch
 		}

@@ -10,8 +10,8 @@ import (
 // One environment continues another if they take turns, and runs beside it if
 // they measure the same commits or keep alternating.
 const (
-	// LongestOverlap is how many commits both may have measured. The new one must
-	// then have gone on alone for lastingCommits.
+	// LongestOverlap is how many commits both may have measured. The old one must
+	// then have missed lastingCommits.
 	LongestOverlap = 10
 	// mostTurns allows for an upgrade that is rolled back and tried again.
 	mostTurns = 4
@@ -45,7 +45,8 @@ func (m *member) namesToolchainOf(earlier *member) bool {
 }
 
 // continues reports whether m takes its turn in a series that has the given points.
-func (m *member) continues(points []Point) bool {
+// End is the rank of the last commit that any sibling has measured.
+func (m *member) continues(points []Point, end int) bool {
 	theirs, ours := points[Index(points, m.points[0].Rank):], m.points
 	var shared, alone, turns int
 	for ourTurn := false; len(ours) > 0 && shared <= LongestOverlap && turns <= mostTurns; {
@@ -64,7 +65,8 @@ func (m *member) continues(points []Point) bool {
 			alone++
 		}
 	}
-	return shared <= LongestOverlap && turns <= mostTurns && (shared == 0 || alone >= lastingCommits)
+	ended := alone >= lastingCommits || alone > 0 && end-points[len(points)-1].Rank >= lastingCommits
+	return shared <= LongestOverlap && turns <= mostTurns && (shared == 0 || ended)
 }
 
 // A chain is members that continue each other.
@@ -81,9 +83,14 @@ func (b *Branch) join(group []*ledger.Track, points map[*ledger.Track][]Point) [
 		return []*Series{{Branch: b, Points: points[t], Tracks: group, Track: t, Environments: 1}}
 	}
 	members := b.membersOf(group, points)
-	var chains []*chain
+	chains, end := []*chain(nil), 0
+	for _, m := range members {
+		if len(m.points) > 0 {
+			end = max(end, m.points[len(m.points)-1].Rank)
+		}
+	}
 	for i, m := range members {
-		switch c := bestChain(chains, m, members[i+1:]); {
+		switch c := bestChain(chains, m, members[i+1:], end); {
 		case c != nil && len(m.points) == 0:
 			// Its results are gone or elsewhere in time, but its steps still need a series.
 			c.last().tracks = append(c.last().tracks, m.tracks...)
@@ -141,11 +148,11 @@ func (b *Branch) membersOf(group []*ledger.Track, points map[*ledger.Track][]Poi
 // bestChain returns the chain that m continues, or nil: of those that it can, the
 // most alike, and then the most recent. It leaves a chain to a later member that is
 // more alike and that runs beside m.
-func bestChain(chains []*chain, m *member, later []*member) (best *chain) {
+func bestChain(chains []*chain, m *member, later []*member, end int) (best *chain) {
 	for _, c := range chains {
 		likeness := m.likeness(c.last())
-		if len(m.points) > 0 && (!m.continues(c.points) || slices.ContainsFunc(later, func(rival *member) bool {
-			return len(rival.points) > 0 && rival.likeness(c.last()) > likeness && !rival.continues(m.points) && rival.continues(c.points)
+		if len(m.points) > 0 && (!m.continues(c.points, end) || slices.ContainsFunc(later, func(rival *member) bool {
+			return len(rival.points) > 0 && rival.likeness(c.last()) > likeness && !rival.continues(m.points, end) && rival.continues(c.points, end)
 		})) {
 			continue
 		}

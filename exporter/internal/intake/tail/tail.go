@@ -38,7 +38,7 @@ type Tailer struct {
 	rescanSoon bool
 	// eventsMissed is set once a rescan has found what no event told of, as on a network share.
 	eventsMissed bool
-	// complaints holds the last fault logged for a path, so as not to repeat it.
+	// complaints holds the last error logged for a path, so as not to repeat it.
 	complaints map[string]string
 }
 
@@ -87,14 +87,14 @@ func (t *Tailer) Flush(ctx context.Context) error {
 // Run follows the folder until ctx ends.
 func (t *Tailer) Run(ctx context.Context) {
 	var (
-		events <-chan fsnotify.Event
-		faults <-chan error
+		events   <-chan fsnotify.Event
+		failures <-chan error
 	)
 	if watcher, err := fsnotify.NewWatcher(); err != nil {
 		t.log.Warn("Cannot watch for changes; files are found by rescans only", "err", err)
 	} else {
 		defer watcher.Close()
-		t.watcher, events, faults = watcher, watcher.Events, watcher.Errors
+		t.watcher, events, failures = watcher, watcher.Events, watcher.Errors
 	}
 
 	t.scan(".", time.Now())
@@ -119,7 +119,7 @@ func (t *Tailer) Run(ctx context.Context) {
 			if name, err := filepath.Rel(t.dir, event.Name); err == nil {
 				t.look(filepath.ToSlash(name), time.Now())
 			}
-		case err := <-faults:
+		case err := <-failures:
 			t.log.Debug("Events were lost; scanning the drop folder", "err", err)
 			t.rescanSoon = true
 		case <-rescan:
@@ -130,7 +130,10 @@ func (t *Tailer) Run(ctx context.Context) {
 			close(t.caughtUp)
 			flushes = t.flushes
 		case flushing = <-flushes:
-			flushes, settled = nil, time.After(min(time.Duration(len(t.waiting)), 1)*settleTime)
+			t.scan(".", time.Now()) // Events may still be on their way.
+			if flushes, settled = nil, time.After(0); len(t.waiting) > 0 {
+				settled = time.After(settleTime)
+			}
 		case now := <-settled:
 			t.readDue(ctx, now)
 			close(flushing)
@@ -149,7 +152,7 @@ func (t *Tailer) Run(ctx context.Context) {
 	}
 }
 
-// complain logs a fault that lasts, once.
+// complain logs an error that lasts, once.
 func (t *Tailer) complain(message, name string, err error) {
 	if key := message + name; t.complaints[key] != err.Error() {
 		t.complaints[key] = err.Error()

@@ -98,7 +98,9 @@ func (t *Triage) Sync(ctx context.Context, now time.Time) error {
 func (t *Triage) sync(ctx context.Context, now time.Time, decisions map[ledger.StepID]ledger.Decision) error {
 	head, _ := t.ledger.Head()
 	view := t.history.Refresh(ctx)
-	work, err := t.workSince(ctx, head, view, decisions)
+	// The view may have more than head, which is judged now and again next time.
+	newest, _ := t.ledger.Head()
+	work, err := t.workSince(ctx, newest, view, decisions)
 	if err == nil && len(work) > 0 {
 		err = t.newRound(ctx, view, now, decisions).run(ctx, work)
 	}
