@@ -60,8 +60,8 @@ type Delivery struct {
 	Pending bool
 
 	Results []Result
-	// Facts are none for a run that has no results.
-	Facts []Fact
+	// Warnings are those of its drops.
+	Warnings []string
 	// Earlier are the states in which the run was sent, oldest first.
 	Earlier []Sending
 	Copy    Copy
@@ -90,11 +90,9 @@ func (l Deliveries) Delivery(ctx context.Context, sink string, run RunID) (*Deli
 		d.Seq = d.entries[len(d.entries)-1].seq
 	}
 	if d.Results = replay(d.entries); len(d.Results) > 0 {
-		warnings, err := l.Warnings(ctx, run)
-		if err != nil {
+		if d.Warnings, err = l.Warnings(ctx, run); err != nil {
 			return nil, err
 		}
-		d.Facts = d.Run.Facts(warnings)
 	}
 	if d.Copy, err = l.copyOf(ctx, sink, run); err != nil {
 		return nil, err

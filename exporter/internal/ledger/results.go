@@ -18,6 +18,14 @@ type Result struct {
 	Repetitions []float64
 }
 
+// Point returns the values of a result as a point of no run.
+func (r Result) Point() Point {
+	if !r.HasSpread {
+		return Point{Value: r.Value, Spread: math.NaN()}
+	}
+	return Point{Value: r.Value, Spread: r.Spread}
+}
+
 func findResult(results []Result, track TrackID) (Result, bool) {
 	i, found := slices.BinarySearchFunc(results, track, func(r Result, t TrackID) int { return cmp.Compare(r.Track, t) })
 	if !found {

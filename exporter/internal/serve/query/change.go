@@ -9,6 +9,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/serve/projection"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -43,7 +44,7 @@ func (e *Engine) changeReader(value func(change) float64) func(context.Context, 
 					continue
 				}
 				largest = size
-				l := ledger.Series(s.family.Name,
+				l := projection.Series(s.family.Name,
 					series.Suite, g.suite, series.Group, g.group, series.Toolchain, g.toolchain, series.Machine, g.machine, series.Branch, g.branch,
 					series.RunID, c.run.ID.String(), series.Commit, c.run.Commit, series.BaseCommit, c.base.Commit)
 				if err := s.emitUntil(l, []ledger.Point{{Time: c.run.Time, Value: value(c)}}, view.BranchOf(c.run).End()); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/selector"
+	"github.com/benchtail/benchtail/exporter/internal/serve/projection"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -31,7 +32,7 @@ type family struct {
 
 func (e *Engine) listFamilies() []family {
 	byName := map[string]family{
-		series.Spread:            {read: e.readSpreads},
+		series.Spread:            {read: e.trackReader(projection.Spread)},
 		series.RunInfo:           {read: e.readRuns},
 		series.RunTimestamp:      {read: e.readRuns},
 		series.RunWarning:        {read: e.readRuns},
@@ -51,8 +52,8 @@ func (e *Engine) listFamilies() []family {
 		series.LastRunTimestamp:  {read: e.readLastRuns},
 	}
 	for _, u := range series.Units() {
-		byName[series.Result.In(u)] = family{unit: u, read: e.readResults, latest: series.Latest.In(u)}
-		byName[series.Track.In(u)] = family{unit: u, read: e.readTracks, latest: series.Latest.In(u)}
+		byName[projection.WithCommit.Family(u)] = family{unit: u, read: e.readResults, latest: series.Latest.In(u)}
+		byName[projection.WithoutCommit.Family(u)] = family{unit: u, read: e.trackReader(projection.WithoutCommit), latest: series.Latest.In(u)}
 		byName[series.Latest.In(u)] = family{unit: u, read: e.readLatest}
 		byName[series.Baseline.In(u)] = family{unit: u, read: e.levelReader(func(l ledger.Level) float64 { return l.Baseline })}
 		byName[series.StepBefore.In(u)] = family{unit: u, read: e.stepReader(func(s *ledger.Step) float64 { return s.Before })}

@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/serve/projection"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
@@ -27,7 +27,7 @@ func (e *Engine) AnswerHealth(registry *prometheus.Registry) {
 				for _, l := range m.GetLabel() {
 					pairs = append(pairs, l.GetName(), l.GetValue())
 				}
-				if err := s.emitState(ledger.Series(f.Name, pairs...), since, value(m)); err != nil {
+				if err := s.emitState(projection.Series(f.Name, pairs...), since, value(m)); err != nil {
 					return err
 				}
 			}

@@ -9,34 +9,32 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/serve/projection"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-func (e *Engine) readTracks(ctx context.Context, s *selection) error {
-	read := e.ledger.Points
-	if s.depth != allSamples {
-		read = e.ledger.Newest
-	}
-	return read(ctx, e.tracks(s), s.span, func(t *ledger.Track, points []ledger.Point) error {
-		return s.emit(t.Series(s.family.Name), points)
-	})
-}
-
-func (e *Engine) readSpreads(ctx context.Context, s *selection) error {
-	read := e.ledger.Points
-	if s.depth > lastSample && len(s.matchers) == 0 {
-		read = e.ledger.Newest // Enough to list names by, and not the whole ledger.
-	}
-	return read(ctx, e.tracks(s), s.span, func(t *ledger.Track, points []ledger.Point) error {
-		points = slices.DeleteFunc(points, func(p ledger.Point) bool { return math.IsNaN(p.Spread) })
-		if len(points) == 0 {
-			return nil
+// trackReader reads a kind of series of which each track has one.
+func (e *Engine) trackReader(kind projection.Kind) func(context.Context, *selection) error {
+	return func(ctx context.Context, s *selection) error {
+		read := e.ledger.Points
+		// A track's newest result may lack a spread, but is enough to list all names by.
+		if s.depth != allSamples && (kind != projection.Spread || s.depth > lastSample && len(s.matchers) == 0) {
+			read = e.ledger.Newest
 		}
-		for i := range points {
-			points[i].Value = points[i].Spread
-		}
-		return s.emit(t.Series(s.family.Name), points)
-	})
+		return read(ctx, e.tracks(s), s.span, func(t *ledger.Track, points []ledger.Point) error {
+			samples := points[:0]
+			for _, p := range points {
+				if value, ok := kind.Value(p); ok {
+					p.Value = value
+					samples = append(samples, p)
+				}
+			}
+			if len(samples) == 0 {
+				return nil
+			}
+			return s.emit(kind.Labels(t, ""), samples)
+		})
+	}
 }
 
 // readResults splits each track into a series for each of its commits.
@@ -59,7 +57,7 @@ func (e *Engine) readResults(ctx context.Context, s *selection) error {
 				n++
 			}
 			if s.depth != eachCommit || !listed[commit] {
-				if err := s.emit(t.Series(s.family.Name, series.Commit, commits.names[commit]), points[:n:n]); err != nil {
+				if err := s.emit(projection.WithCommit.Labels(t, commits.names[commit]), points[:n:n]); err != nil {
 					return err
 				}
 			}
@@ -120,7 +118,7 @@ func (e *Engine) readRuns(ctx context.Context, s *selection) (err error) {
 		if run.Results == 0 || !s.span.Holds(run.Time) || !s.selector().Run(&run.Labels) {
 			continue
 		}
-		for _, fact := range run.FactsOf(s.family.Name, notes[run.ID].Warnings) {
+		for _, fact := range projection.FactsOf(run, s.family.Name, notes[run.ID].Warnings) {
 			if err := s.emit(fact.Labels, []ledger.Point{{Run: run.ID, Time: run.Time, Value: fact.Value}}); err != nil {
 				return err
 			}

@@ -8,13 +8,14 @@ import (
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/serve/projection"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
 // readLatest gives each track the value that was its newest at every time, until it ended.
 func (e *Engine) readLatest(ctx context.Context, s *selection) error {
 	return e.history.View().Liveness().Latest(ctx, e.tracks(s), s.span, s.depth != allSamples, func(t *ledger.Track, points []ledger.Point, end int64) error {
-		return s.emitUntil(t.Series(s.family.Name), points, end)
+		return s.emitUntil(projection.OfTrack(t, s.family.Name), points, end)
 	})
 }
 
@@ -25,7 +26,7 @@ func (e *Engine) levelReader(value func(ledger.Level) float64) func(context.Cont
 		for _, t := range e.tracks(s) {
 			if state := e.ledger.State(t.ID); state.Judged() && !math.IsNaN(value(state.Level)) {
 				point := ledger.Point{Time: state.Since, Value: value(state.Level)}
-				if err := s.emitUntil(t.Series(s.family.Name), []ledger.Point{point}, live.End(t, state.LastRun)); err != nil {
+				if err := s.emitUntil(projection.OfTrack(t, s.family.Name), []ledger.Point{point}, live.End(t, state.LastRun)); err != nil {
 					return err
 				}
 			}
@@ -45,7 +46,7 @@ func (e *Engine) readMeasures(_ context.Context, s *selection) error {
 			continue
 		}
 		shown[key] = true
-		l := ledger.Series(s.family.Name,
+		l := projection.Series(s.family.Name,
 			series.Suite, key.Suite, series.Measure, key.Measure, series.Unit, string(m.Unit), series.Better, string(m.Better))
 		if err := s.emitState(l, 0, 1); err != nil {
 			return err
@@ -70,7 +71,7 @@ func (e *Engine) readLastRuns(_ context.Context, s *selection) error {
 		}
 	}
 	for key, run := range last {
-		l := ledger.Series(s.family.Name,
+		l := projection.Series(s.family.Name,
 			series.Suite, key.suite, series.Toolchain, key.toolchain, series.Machine, key.machine, series.Branch, key.branch)
 		arrived := run.ArrivedAt.UnixMilli()
 		if err := s.emitUntil(l, []ledger.Point{{Time: min(arrived, run.Time), Value: seconds(arrived)}}, view.RunnerEnd(run)); err != nil {

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/serve/projection"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
@@ -24,7 +25,7 @@ func (e *Engine) stepReader(valueOf func(*ledger.Step) float64) func(context.Con
 	return func(_ context.Context, s *selection) error {
 		return e.eachStep(s, func(step *ledger.Step, t *ledger.Track, run *ledger.Run) error {
 			if value := valueOf(step); !math.IsNaN(value) {
-				return s.emitState(t.Series(s.family.Name, series.StepID, step.ID.String()), run.Time, value)
+				return s.emitState(projection.OfTrack(t, s.family.Name, series.StepID, step.ID.String()), run.Time, value)
 			}
 			return nil
 		})
@@ -43,7 +44,7 @@ func (e *Engine) stepTimestamp(s *ledger.Step) float64 { return seconds(e.ledger
 func (e *Engine) readStepInfo(_ context.Context, s *selection) error {
 	return e.eachStep(s, func(step *ledger.Step, t *ledger.Track, run *ledger.Run) error {
 		base, commit := e.ledger.Commits(step)
-		return s.emitState(t.Series(s.family.Name,
+		return s.emitState(projection.OfTrack(t, s.family.Name,
 			series.StepID, step.ID.String(), series.IncidentID, step.Incident.String(),
 			series.Commit, commit, series.BaseCommit, base,
 			series.Verdict, step.Verdict, series.State, step.State,
@@ -57,7 +58,7 @@ func (e *Engine) readIncidentInfo(_ context.Context, s *selection) error {
 			continue
 		}
 		base, commit := e.ledger.Commits(in.Typical)
-		if err := s.emitState(ledger.Series(s.family.Name,
+		if err := s.emitState(projection.Series(s.family.Name,
 			series.Suite, in.Run.Suite, series.IncidentID, in.ID.String(),
 			series.Commit, commit, series.BaseCommit, base, series.State, in.State,
 		), in.Run.Time, 1); err != nil {
@@ -71,7 +72,7 @@ func (e *Engine) readIncidentInfo(_ context.Context, s *selection) error {
 func (e *Engine) readAlerts(_ context.Context, s *selection) error {
 	for _, a := range e.ledger.Alerts() {
 		if a.Family == s.family.Name {
-			if err := s.emitState(ledger.Series(a.Family, pairs(a.Labels)...), a.Since, a.Value); err != nil {
+			if err := s.emitState(projection.Series(a.Family, pairs(a.Labels)...), a.Since, a.Value); err != nil {
 				return err
 			}
 		}
@@ -84,7 +85,7 @@ func (e *Engine) readAlertInfo(_ context.Context, s *selection) error {
 		if a.Family == "" || a.Name == "" {
 			continue
 		}
-		l := ledger.Series(s.family.Name, append(pairs(a.Identity()),
+		l := projection.Series(s.family.Name, append(pairs(a.Identity()),
 			series.Alert, a.Name, series.Summary, a.Summary, series.Description, a.Description,
 			series.DashboardURL, a.DashboardURL, series.TriageURL, a.TriageURL, series.CompareURL, a.CompareURL)...)
 		if err := s.emitState(l, a.Since, 1); err != nil {

@@ -8,20 +8,26 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/serve/projection"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// A projection says which samples a sink should hold of a run.
-type projection struct {
+// A projector says which samples a sink should hold of a run.
+type projector struct {
 	config *config.Sink
 	ledger ledger.Deliveries
 	// extra are the names and values of the sink's own labels, in turn.
-	extra         []string
-	commitIsField bool
+	extra []string
+	kinds []projection.Kind
 }
 
-func newProjection(c *config.Sink, commitIsField bool, l ledger.Deliveries) projection {
-	p := projection{config: c, ledger: l, commitIsField: commitIsField}
+func newProjector(c *config.Sink, commitIsField bool, l ledger.Deliveries) projector {
+	p := projector{config: c, ledger: l, kinds: []projection.Kind{projection.WithCommit, projection.WithoutCommit, projection.Spread}}
+	if commitIsField {
+		p.kinds = []projection.Kind{projection.WithCommit, projection.Spread}
+	} else if c.OmitCommits {
+		p.kinds = p.kinds[1:]
+	}
 	for name, value := range c.ExtraLabels {
 		p.extra = append(p.extra, name, value)
 	}
@@ -29,7 +35,7 @@ func newProjection(c *config.Sink, commitIsField bool, l ledger.Deliveries) proj
 }
 
 // covers reports whether the sink should be sent a run.
-func (p *projection) covers(run *ledger.Run, now time.Time) bool {
+func (p *projector) covers(run *ledger.Run, now time.Time) bool {
 	// Each push of a pull request would be a new series for every track.
 	if ledger.IsPullRequest(run.Branch) && !p.config.PullRequests {
 		return false
@@ -40,41 +46,37 @@ func (p *projection) covers(run *ledger.Run, now time.Time) bool {
 
 // concerns is also true of a run that the sink has had, and that must not go stale there.
 // The ledger no longer knows what an expired one held.
-func (p *projection) concerns(d *ledger.Delivery, now time.Time) bool {
+func (p *projector) concerns(d *ledger.Delivery, now time.Time) bool {
 	return p.covers(d.Run, now) || len(d.Earlier) > 0 && !d.Run.Expired
 }
 
-// all returns the samples of a run as it stands.
-func (p *projection) all(d *ledger.Delivery) []sample {
-	return append(p.results(d.Run, d.Results), p.facts(d.Facts)...)
+// all returns the samples of a run as it is now.
+func (p *projector) all(d *ledger.Delivery) []sample {
+	return append(p.results(d.Run, d.Results), p.facts(d)...)
 }
 
 // results keeps each family together: a server tends to refuse one as a whole.
-func (p *projection) results(run *ledger.Run, results []ledger.Result) []sample {
+func (p *projector) results(run *ledger.Run, results []ledger.Result) []sample {
 	samples := make([]sample, 0, 2*len(results))
-	family := func(prefix series.Prefix, more []string) {
+	for _, kind := range p.kinds {
 		for _, r := range results {
-			if t := p.ledger.Track(r.Track); t != nil {
-				samples = append(samples, sample{t.Series(prefix.In(t.Unit), more...), r.Value})
+			if value, ok := kind.Value(r.Point()); ok {
+				// A track may have expired since its results were read.
+				if t := p.ledger.Track(r.Track); t != nil {
+					samples = append(samples, sample{kind.Labels(t, run.Commit, p.extra...), value})
+				}
 			}
-		}
-	}
-	if !p.config.OmitCommits || p.commitIsField {
-		family(series.Result, append([]string{series.Commit, run.Commit}, p.extra...))
-	}
-	if !p.commitIsField {
-		family(series.Track, p.extra)
-	}
-	for _, r := range results {
-		if t := p.ledger.Track(r.Track); r.HasSpread && t != nil {
-			samples = append(samples, sample{t.Series(series.Spread, p.extra...), r.Spread})
 		}
 	}
 	return samples
 }
 
-func (p *projection) facts(facts []ledger.Fact) (samples []sample) {
-	for _, f := range facts {
+// facts are none for a run that has no results.
+func (p *projector) facts(d *ledger.Delivery) (samples []sample) {
+	if len(d.Results) == 0 {
+		return nil
+	}
+	for _, f := range projection.Facts(d.Run, d.Warnings) {
 		b := labels.NewBuilder(f.Labels)
 		for name, value := range p.config.ExtraLabels {
 			b.Set(name, value)
@@ -85,7 +87,7 @@ func (p *projection) facts(facts []ledger.Fact) (samples []sample) {
 }
 
 // owner returns a test for whether this daemon may have written a sample at a run's timestamp.
-func (p *projection) owner(d *ledger.Delivery) func(sample) bool {
+func (p *projector) owner(d *ledger.Delivery) func(sample) bool {
 	written := seriesOf(p.results(d.Run, d.EverHeld()))
 	return func(s sample) bool {
 		if written[s.series()] {

@@ -35,7 +35,7 @@ func (s *Sink) deliver(ctx context.Context, run ledger.RunID, now time.Time) err
 
 	c := &d.Copy
 	c.Stale = p.stale
-	maps.Copy(c.Facts, seriesOf(s.project.facts(d.Facts)))
+	maps.Copy(c.Facts, seriesOf(s.project.facts(d)))
 	if len(c.Refused) > 0 {
 		wanted := seriesOf(s.project.all(d))
 		maps.DeleteFunc(c.Refused, func(series uint64, _ bool) bool { return !wanted[series] })

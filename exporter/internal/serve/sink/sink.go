@@ -36,7 +36,7 @@ type Sink struct {
 	target
 	config  config.Sink
 	sending config.Sending
-	project projection
+	project projector
 	// key identifies the sink in the ledger. It changes with the server, so that a new
 	// server is sent the whole history.
 	key    string
@@ -80,7 +80,7 @@ func New(settings []config.Sink, sending config.Sending, l ledger.Deliveries, lo
 		if s.target, err = newTarget(&s.config); err != nil {
 			return nil, fmt.Errorf("sink %s: %w", c.Name, err)
 		}
-		s.project = newProjection(&s.config, s.commitIsField, l)
+		s.project = newProjector(&s.config, s.commitIsField, l)
 		sinks = append(sinks, s)
 	}
 	return sinks, nil

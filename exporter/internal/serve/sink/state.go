@@ -20,6 +20,7 @@ import (
 	"github.com/prometheus/prometheus/model/value"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/serve/projection"
 )
 
 // PushState periodically pushes the daemon's gauges to a VictoriaMetrics, in place
@@ -67,7 +68,7 @@ func gatherState(g prometheus.Gatherer, target map[string]string) (samples []sam
 				}
 			}
 			add := func(suffix string, value float64) {
-				samples = append(samples, sample{ledger.Series(f.GetName()+suffix, pairs...), value})
+				samples = append(samples, sample{projection.Series(f.GetName()+suffix, pairs...), value})
 			}
 			switch f.GetType() {
 			case dto.MetricType_HISTOGRAM:

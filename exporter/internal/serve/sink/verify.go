@@ -190,7 +190,7 @@ func (s *Sink) record(d *ledger.Delivery, diff difference, now time.Time) {
 		c.VerifiedSeq = min(c.VerifiedSeq, d.Seq-1)
 		return
 	}
-	c.DueAt, c.Tries, c.Correcting, c.Facts = time.Time{}, 0, false, seriesOf(s.project.facts(d.Facts))
+	c.DueAt, c.Tries, c.Correcting, c.Facts = time.Time{}, 0, false, seriesOf(s.project.facts(d))
 	if len(c.Refused) == 0 {
 		c.VerifiedSeq = d.Seq
 	}

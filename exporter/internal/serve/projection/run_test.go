@@ -1,4 +1,4 @@
-package ledger_test
+package projection_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/serve/projection"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -23,7 +24,7 @@ func TestWarningsMakeFewShortAndDistinctSeries(t *testing.T) {
 
 	var got []string
 	run := ledger.Run{Labels: result.Labels{SharedHardware: true}}
-	for _, f := range run.FactsOf(series.RunWarning, warnings) {
+	for _, f := range projection.FactsOf(&run, series.RunWarning, warnings) {
 		got = append(got, f.Labels.Get(series.Warning))
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -1,4 +1,8 @@
-package ledger
+// Package projection turns a run into series: the labels and value of each sample.
+//
+// The embedded query API and the sinks both ask here, so a query gives the same
+// answer from benchtail as from a TSDB that it has filled.
+package projection
 
 import (
 	"sync"
@@ -6,12 +10,13 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// Series returns the labels of the track's series in a family. Those beyond the
+// OfTrack returns the labels of a track's series in a family. Those beyond the
 // track's own are given as names and values in turn.
-func (t *Track) Series(family string, more ...string) labels.Labels {
+func OfTrack(t *ledger.Track, family string, more ...string) labels.Labels {
 	own := [...]string{
 		series.Branch, t.Branch, series.Group, t.Group, series.Machine, t.Machine, series.Measure, t.Measure,
 		series.ParentPhase, t.ParentPhase, series.Phase, t.Phase, series.Suite, t.Suite,

@@ -1,4 +1,4 @@
-package ledger
+package projection
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/prometheus/model/labels"
 
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
@@ -24,13 +25,13 @@ type Fact struct {
 	Value  float64
 }
 
-// Facts returns the samples that describe the run, given its drops' warnings in order.
-func (r *Run) Facts(warnings []string) []Fact {
-	return slices.Concat(r.FactsOf(series.RunInfo, nil), r.FactsOf(series.RunTimestamp, nil), r.FactsOf(series.RunWarning, warnings))
+// Facts returns the samples that describe a run, given its drops' warnings in order.
+func Facts(r *ledger.Run, warnings []string) []Fact {
+	return slices.Concat(FactsOf(r, series.RunInfo, nil), FactsOf(r, series.RunTimestamp, nil), FactsOf(r, series.RunWarning, warnings))
 }
 
-// FactsOf returns those of [Run.Facts] that are of one family.
-func (r *Run) FactsOf(family string, warnings []string) (facts []Fact) {
+// FactsOf returns those of [Facts] that are of one family.
+func FactsOf(r *ledger.Run, family string, warnings []string) (facts []Fact) {
 	fact := func(value float64, warning string) Fact {
 		return Fact{Series(family,
 			series.Branch, r.Branch, series.Commit, r.Commit, series.Machine, r.Machine, series.RunID, r.ID.String(),
