@@ -33,9 +33,17 @@ func addMovers(b *dashboard.DashboardBuilder, totals, runs selector, n string, m
 		unit:     addUnit(b, totals),
 		better:   addLabelValue(b, series.Better, chosen(series.Suite, series.Measure).of(series.MeasureInfo), series.Better),
 	}
-	b.WithVariable(all(resultVariable(moversVariable, ranked(n, m.size(series.Workload)), valueOf(series.Workload))))
+	b.WithVariable(all(resultVariable(moversVariable, ranked(n, stillMeasured(m.size(series.Workload), totals)), valueOf(series.Workload))))
 	m.totals = totals.and(isMover())
 	return m
+}
+
+// stillMeasured leaves out the workloads that have ended. Where there is no state
+// to tell that, as before the daemon was first scraped, it keeps all.
+func stillMeasured(byWorkload string, totals selector) string {
+	latest := totals.inAnyUnit(series.Latest)
+	measured := maxBy(newest(totals.inAnyUnit(series.Track)), series.Workload)
+	return fmt.Sprintf("%s unless (%s unless %s and on () count(%s))", byWorkload, measured, maxBy(latest, series.Workload), latest)
 }
 
 // size is how far the tracks have moved at most, either way, by some of their labels.

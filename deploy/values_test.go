@@ -122,6 +122,24 @@ func TestDashboardsGiveTheRightValues(t *testing.T) {
 	})
 }
 
+func TestAWorkloadThatHasEndedIsNoMover(t *testing.T) {
+	t.Parallel()
+	d := plainBuild.newDaemon(t)
+	const commits = 14
+	for n := range commits {
+		r := run{suite: "s", commit: n, measurements: []measurement{{workload: "steady", field: "time_s", value: 1}}}
+		if n < 2 {
+			r.measurements = append(r.measurements, measurement{workload: "deleted", field: "time_s", value: float64(1 + n)})
+		}
+		d.drop(t, r)
+	}
+	d.start(t)
+	for to, want := range map[int]map[string]float64{5: {"steady": 0, "deleted": 1}, commits: {"steady": 0}} {
+		s := d.show(t, series.OverviewDashboard, epoch, commitTime(to), nil)
+		expectValues(t, fmt.Sprint("movers up to commit ", to), keyed(s[topMovers+"change"], "workload"), want)
+	}
+}
+
 func TestDashboardsGiveWhatSlangPublished(t *testing.T) {
 	t.Parallel()
 	needCorpus(t)

@@ -85,10 +85,23 @@ func writeStoredLedger(t *testing.T, version string) {
 	_, err = client.Retract(t.Context(), api.Retract{Target: "r3", Reason: storedNote})
 	must(t, err)
 	stop()
+	packLedger(t, data, version)
+}
 
+func unpackLedger(t *testing.T, name, data string) {
+	packed, err := os.ReadFile(filepath.Join(storedLedgers, name+".db.gz"))
+	must(t, err)
+	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
+	must(t, err)
+	plain, err := io.ReadAll(unpacker)
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(data, "ledger.db"), plain, 0o600))
+}
+
+func packLedger(t *testing.T, data, name string) {
 	plain, err := os.ReadFile(filepath.Join(data, "ledger.db"))
 	must(t, err)
-	out, err := os.OpenFile(filepath.Join(storedLedgers, version+".db.gz"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	out, err := os.OpenFile(filepath.Join(storedLedgers, name+".db.gz"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	must(t, err)
 	defer out.Close()
 	packer := gzip.NewWriter(out)
@@ -106,17 +119,12 @@ func TestEveryStoredLedgerOpensWhole(t *testing.T) {
 		t.Fatal("there are no migrations")
 	}
 	for version := 1; version <= len(migrations); version++ {
-		packed, err := os.ReadFile(filepath.Join(storedLedgers, fmt.Sprint(version, ".db.gz")))
-		if err != nil {
+		if _, err := os.Stat(filepath.Join(storedLedgers, fmt.Sprint(version, ".db.gz"))); err != nil {
 			t.Fatalf("%v: write it with go test ./exporter/internal/daemon -run Stored -store-ledger %d", err, version)
 		}
-		unpacker, err := gzip.NewReader(bytes.NewReader(packed))
-		must(t, err)
-		plain, err := io.ReadAll(unpacker)
-		must(t, err)
 		for name, check := range map[string]func(*testing.T, string){"schema": checkSchema, "content": checkStoredLedger} {
 			data := t.TempDir()
-			must(t, os.WriteFile(filepath.Join(data, "ledger.db"), plain, 0o600))
+			unpackLedger(t, fmt.Sprint(version), data)
 			t.Run(fmt.Sprint(version, "/", name), func(t *testing.T) { check(t, data) })
 		}
 	}

@@ -32,8 +32,9 @@ type boundary struct {
 	shift, stdErr float64
 	// shared counts the commits that both measured.
 	shared int
-	// fork reports that the environment is the same, and a branch is only guessed to begin here.
-	fork bool
+	// earlierFork reports that a branch begins here, and that its shift may only mean
+	// that it was cut earlier than is guessed.
+	earlierFork bool
 }
 
 // A side is the points of one level next to a boundary, the nearest first.
@@ -51,7 +52,10 @@ func (t *timeline) findBoundaries(peers *peers) {
 	for i, p := range t.at {
 		if !seen[p.Environment] && i > 0 {
 			b := t.newBoundary(i, peers)
-			if math.Abs(b.shift) > offsetSigmas*b.stdErr && !t.leavesInheritedLevels(i, b) {
+			base, first := peers.ledger.Track(b.base.Track), peers.ledger.Track(b.first.Track)
+			b.earlierFork = t.Branch.ForkGuessed && base.Branch != first.Branch && t.withinInheritedLevels(i, b)
+			moved := base.Workload != first.Workload || peers.view.EnvironmentOf(base) != peers.view.EnvironmentOf(first)
+			if math.Abs(b.shift) > offsetSigmas*b.stdErr && (moved || b.earlierFork) {
 				t.offsets[p.Environment] = b.after.level - b.before.level
 			} else {
 				t.offsets[p.Environment], b.shift = t.offsets[b.base.Environment], 0
@@ -67,8 +71,6 @@ func (t *timeline) x(p history.Point) float64 { return t.scale.To(p.Value) - t.o
 // newBoundary takes the index of an environment's first point.
 func (t *timeline) newBoundary(i int, peers *peers) *boundary {
 	b := &boundary{base: t.at[i-1], first: t.at[i]}
-	base, first := peers.ledger.Track(b.base.Track), peers.ledger.Track(b.first.Track)
-	b.fork = base.Workload == first.Workload && peers.view.EnvironmentOf(base) == peers.view.EnvironmentOf(first)
 	before, after := slices.Clone(t.at[max(i-contextPoints, 0):i]), []history.Point(nil)
 	var paired []float64 // the differences on commits that both measured
 	for ; i < len(t.at) && len(after) < levelPoints; i++ {
@@ -213,18 +215,20 @@ func (t *timeline) weighEdges(b *boundary, sigma float64, before, after []histor
 	}
 }
 
-// leavesInheritedLevels reports whether a branch, whose fork is a guess, begins beyond
-// every level that it inherits. No earlier fork would explain that, so it is a step.
-func (t *timeline) leavesInheritedLevels(i int, b *boundary) bool {
-	if !b.fork {
-		return false
+// withinInheritedLevels reports whether the level after a boundary at an index lies
+// among those before it. Beyond them, no earlier fork would explain it.
+func (t *timeline) withinInheritedLevels(i int, b *boundary) bool {
+	// Those of other environments count as they were measured: the branch may still use one.
+	low, high := math.Inf(1), math.Inf(-1)
+	for from := 0; from < i; from += leastLevel {
+		var x []float64
+		for _, p := range t.at[from:min(from+leastLevel, i)] {
+			x = append(x, t.scale.To(p.Value))
+		}
+		low, high = min(low, median(x)), max(high, median(x))
 	}
-	low, high := b.before.level, b.before.level
-	for _, s := range t.confirmedSteps(t.at[:i]) {
-		low, high = min(low, t.scale.To(s.Before)), max(high, t.scale.To(s.Before))
-	}
-	level, margin := b.after.level-t.offsets[b.base.Environment], edgeSigmas*b.stdErr
-	return level < low-margin || level > high+margin
+	margin := edgeSigmas * b.stdErr
+	return low-margin <= b.after.level && b.after.level <= high+margin
 }
 
 // median leaves x as it is.

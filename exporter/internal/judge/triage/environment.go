@@ -15,7 +15,7 @@ import (
 // judgeBoundaries finds the steps that new toolchains and machines have made.
 func (r *round) judgeBoundaries(d detection, known []ledger.Step, judging config.Judging) {
 	for i, b := range d.boundaries {
-		if b.shift == 0 || b.fork || r.ledger.Track(b.first.Track).Branch != d.Branch.Name {
+		if b.shift == 0 || b.earlierFork || r.ledger.Track(b.first.Track).Branch != d.Branch.Name {
 			continue
 		}
 		across, at := d.across(i)

@@ -38,7 +38,10 @@ func (r *round) judge(d detection) {
 	var ofCommits, ofEnvironments []ledger.Step
 	for _, track := range d.Tracks {
 		for _, s := range r.known[track.ID] {
-			if r.lastRanks[s.ID] = last.Rank; s.Verdict == series.VerdictEnvironment {
+			if d.EnvironmentOf(s.Track) == last.Environment {
+				r.lastRanks[s.ID] = last.Rank
+			}
+			if s.Verdict == series.VerdictEnvironment {
 				ofEnvironments = append(ofEnvironments, s)
 			} else {
 				ofCommits = append(ofCommits, s)

@@ -17,26 +17,22 @@ func (t *timeline) afterRewrite(k *ledger.Step) (steps.Step, bool) {
 		return steps.Step{}, false
 	}
 	s := t.asDetected(k, len(t.points))
-	// If the environment changed among the removed commits, its offset may have taken the step in.
 	reaches := func(i int) bool {
-		return max(remaining(t.points[i].Value, s.Before, s.After), remaining(t.at[i].Value, k.Before, k.After)) > keptShare
+		// If its environment began among the removed commits, the offset may have taken the step in.
+		if t.at[i].Environment == t.EnvironmentOf(k.Track) {
+			return remaining(t.at[i].Value, k.Before, k.After) > keptShare
+		}
+		return remaining(t.points[i].Value, s.Before, s.After) > keptShare
 	}
 	for first := max(t.index(rewrite.Kept+1), 1); s.Index > first && reaches(s.Index-1); {
 		s.Index--
 	}
-	if s.Index == len(t.points) {
-		return s, false
-	}
-	// It keeps the levels that it had.
-	environment := t.at[s.Index].Environment
-	if environment != t.EnvironmentOf(k.Track) && remaining(t.points[s.Index].Value, s.Before, s.After) <= keptShare {
-		s.Before, s.After = t.adjusted(k.Before, environment), t.adjusted(k.After, environment)
-	}
-	return s, true
+	return s, s.Index < len(t.points)
 }
 
 // awaitsResults reports whether an open step that is no longer found was on commits
-// that a force push has removed, and the branch's new tip has yet to be measured.
+// that a force push has removed, and the branch's new tip has yet to be measured in its
+// environment. In another, a change of level may be hidden by that of the environment.
 func (r *round) awaitsResults(s *ledger.Step) bool {
 	b := r.branchOf(s)
 	last, measured := r.lastRanks[s.ID]

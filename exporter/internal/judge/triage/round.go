@@ -25,7 +25,7 @@ type round struct {
 	found []*finding
 	// states has those of all tracks that are judged or screened.
 	states map[ledger.TrackID]ledger.TrackState
-	// lastRanks has, for each known step, the last commit of its series.
+	// lastRanks has, for each known step, the last commit of its series, if that was measured in its environment.
 	lastRanks map[ledger.StepID]int
 	// watched counts the series of each suite that could alert.
 	watched map[string]int
