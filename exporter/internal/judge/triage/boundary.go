@@ -73,16 +73,18 @@ func (t *timeline) newBoundary(i int, peers *peers) *boundary {
 	b := &boundary{base: t.at[i-1], first: t.at[i]}
 	before, after := slices.Clone(t.at[max(i-contextPoints, 0):i]), []history.Point(nil)
 	var paired []float64 // the differences on commits that both measured
+	// The new environment is followed until it misses a commit.
 	for ; i < len(t.at) && len(after) < levelPoints; i++ {
-		p := t.at[i]
-		if p.Environment == b.first.Environment {
-			if after = append(after, p); before[len(before)-1].Rank == p.Rank {
-				paired = append(paired, t.x(p)-t.x(before[len(before)-1]))
-			}
-		} else if p.Environment < b.first.Environment && i+1 < len(t.at) && t.at[i+1].Rank == p.Rank {
+		p, shared := t.at[i], i+1 < len(t.at) && t.at[i+1].Rank == t.at[i].Rank
+		if p.Environment < b.first.Environment && shared {
 			before = append(before, p)
-		} else if p.Rank != after[len(after)-1].Rank {
+			continue
+		}
+		if p.Environment != b.first.Environment {
 			break
+		}
+		if after = append(after, p); before[len(before)-1].Rank == p.Rank {
+			paired = append(paired, t.x(p)-t.x(before[len(before)-1]))
 		}
 	}
 

@@ -86,7 +86,7 @@ func tickText(value float64, unit result.Unit) string {
 // dateTicks labels up to n evenly spaced runs.
 func dateTicks(runs []*ledger.Run, n int) (ticks []tick) {
 	layout := "Jan 2"
-	switch span := time.Duration(runs[len(runs)-1].Time-runs[0].Time).Abs() * time.Millisecond; {
+	switch span := time.UnixMilli(runs[len(runs)-1].Time).Sub(time.UnixMilli(runs[0].Time)).Abs(); {
 	case span > 300*24*time.Hour:
 		layout = "Jan 2006"
 	case span < 3*24*time.Hour:

@@ -79,9 +79,9 @@ func findBefore(ctx context.Context, past *history.View, body *runBody) error {
 	for i, row := range body.Rows {
 		tracks[i] = row.Track
 	}
-	lines, err := read(ctx, b, tracks, b.WindowBefore(b.Rank(body.Run.ID), past.Environment(&body.Labels), change.NoiseRuns))
+	lines, err := read(ctx, b, tracks, b.WindowBefore(b.Rank(body.ID), past.Environment(&body.Labels), change.NoiseRuns))
 	for _, l := range lines {
-		if i := slices.IndexFunc(l.points, func(p history.Point) bool { return p.Run == body.Run.ID }); i > 0 {
+		if i := slices.IndexFunc(l.points, func(p history.Point) bool { return p.Run == body.ID }); i > 0 {
 			row, before := &body.Rows[slices.Index(tracks, l.Track)], l.points[i-1]
 			row.Before, row.previous, row.Delta = before.Value, before.Run, newDelta(before.Value, row.Value, "")
 			if body.Previous == nil || before.Rank > b.Rank(body.Previous.ID) {
