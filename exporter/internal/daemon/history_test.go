@@ -31,7 +31,10 @@ func upgradeAt30(regression int, factors ...float64) func(int) setup {
 
 func TestARegressionNearANewToolchainAlertsAtItsCommit(t *testing.T) {
 	t.Parallel()
-	for name, factors := range map[string][]float64{"no shift": {1}, "faster by as much": {1 / 1.5}, "each its own shift": {1.1, 1.2, 0.9, 1.05}} {
+	for name, factors := range map[string][]float64{
+		"no shift": {1}, "faster by as much": {1 / 1.5},
+		"each its own shift": {1.1, 1.2, 0.9, 1.05}, "one unlike the rest": {0.8, 1.28, 0.8, 0.8},
+	} {
 		for _, at := range []int{28, 29, 31, 32} {
 			t.Run(fmt.Sprint(name, "/", at), func(t *testing.T) {
 				p := newProject(t, withoutClone)

@@ -62,7 +62,7 @@ type version struct {
 }
 
 var (
-	versionTag  = regexp.MustCompile(`(\d+(?:\.\d+)+|^v\d+)[-._+]?([a-z]*)[-._]?(\d*)`)
+	versionTag  = regexp.MustCompile(`(\d+(?:\.\d+)+|^v\d+(?:\.\d+)*)[-._+]?([a-z]*)[-._]?(\d*)`)
 	prereleases = []string{"dev", "a", "alpha", "b", "beta", "m", "pre", "preview", "rc"}
 )
 

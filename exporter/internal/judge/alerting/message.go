@@ -70,7 +70,9 @@ func (al *Alerter) incidentAlert(view *history.View, in *ledger.Incident, steps 
 		a.Description += ". " + advice
 	}
 	for _, s := range steps {
-		a.Tracks = append(a.Tracks, s.Track)
+		if s.Alert == ledger.Alerting {
+			a.Tracks = append(a.Tracks, s.Track)
+		}
 	}
 	return a
 }

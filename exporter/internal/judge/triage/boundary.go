@@ -211,7 +211,7 @@ func (t *timeline) weighEdges(b *boundary, sigma float64, before, after []histor
 		// An outlier makes two jumps, and the edge itself one.
 		outliers := max(jumps(before, size)+jumps(after, size)-1, 0) / 2
 		evidence := gain + float64(edge.n)*math.Log(float64(len(before)+len(after)+1)/(outliers+1))
-		if (gain > 0 || edge.n >= leastLevel) && (steps.Step{Evidence: evidence}).StandsOut(usual.tracks) {
+		if (gain > 0 || edge.n > 1) && (steps.Step{Evidence: evidence}).StandsOut(usual.tracks) {
 			b.before, b.after = with[0], with[1]
 		}
 	}

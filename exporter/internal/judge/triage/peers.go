@@ -96,16 +96,21 @@ func (p *peers) read(key peerKey, run *ledger.Run) (usual usualShift) {
 	if len(ofLevels) < leastPeers {
 		return usual
 	}
-	// A commit nearby that slows all of them misleads the levels, and one slow run
-	// the neighbours. The smaller shift is the simpler explanation.
-	shifts := ofLevels
-	if math.Abs(median(ofNeighbours)) < math.Abs(median(ofLevels)) {
-		shifts = ofNeighbours
+	// A commit nearby that slows many of them misleads the levels, and one slow run
+	// the neighbours. The smaller and more even shift is the simpler explanation.
+	byLevels, byNeighbours := usual.of(ofLevels), usual.of(ofNeighbours)
+	if math.Abs(byNeighbours.median)+byNeighbours.spread < math.Abs(byLevels.median)+byLevels.spread {
+		return byNeighbours
 	}
-	usual.median = median(shifts)
+	return byLevels
+}
+
+// of returns u with the median and spread of shifts, which it overwrites.
+func (u usualShift) of(shifts []float64) usualShift {
+	u.median = median(shifts)
 	for i, shift := range shifts {
-		shifts[i] = math.Abs(shift - usual.median)
+		shifts[i] = math.Abs(shift - u.median)
 	}
-	usual.spread = median(shifts) / 0.6745
-	return usual
+	u.spread = median(shifts) / 0.6745
+	return u
 }
