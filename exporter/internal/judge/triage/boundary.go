@@ -15,8 +15,8 @@ const (
 	// Up to edgePoints next to a boundary are an edge if they lie edgeSigmas
 	// standard errors from the points beyond them.
 	edgePoints, edgeSigmas = 8, 4.5
-	// An offset of under offsetSigmas standard errors is taken to be none.
-	offsetSigmas = 2.5
+	// A shift of under shiftSigmas standard errors is no step.
+	shiftSigmas = 3
 	// leastSigma stands in for the noise of an exact count.
 	leastSigma = 1e-4
 )
@@ -28,7 +28,7 @@ type boundary struct {
 	// against: of the same commit if both measured it, and else the one before.
 	base, first   history.Point
 	before, after *side
-	// shift is how far the level moves there, and stdErr how well that is known.
+	// shift is how far the level moves there, if that is more than noise, and stdErr how well that is known.
 	shift, stdErr float64
 	// shared counts the commits that both measured.
 	shared int
@@ -55,10 +55,13 @@ func (t *timeline) findBoundaries(peers *peers) {
 			base, first := peers.ledger.Track(b.base.Track), peers.ledger.Track(b.first.Track)
 			b.earlierFork = t.Branch.ForkGuessed && base.Branch != first.Branch && t.withinInheritedLevels(i, b)
 			moved := base.Workload != first.Workload || peers.view.EnvironmentOf(base) != peers.view.EnvironmentOf(first)
-			if math.Abs(b.shift) > offsetSigmas*b.stdErr && (moved || b.earlierFork) {
-				t.offsets[p.Environment] = b.after.level - b.before.level
-			} else {
-				t.offsets[p.Environment], b.shift = t.offsets[b.base.Environment], 0
+			// Even a shift that is only noise is taken out. If only the large ones were,
+			// their errors would add up to steps.
+			if t.offsets[p.Environment] = t.offsets[b.base.Environment]; moved || b.earlierFork {
+				t.offsets[p.Environment] += b.shift
+			}
+			if math.Abs(b.shift) <= shiftSigmas*b.stdErr || !moved {
+				b.shift = 0
 			}
 			t.boundaries = append(t.boundaries, b)
 		}
@@ -105,7 +108,9 @@ func (t *timeline) newBoundary(i int, peers *peers) *boundary {
 			b.stdErr = stdErr
 		}
 	}
-	b.shift = b.after.level - b.before.level - offset
+	if b.shift = b.after.level - b.before.level - offset; math.Abs(b.shift) < 1e-11 {
+		b.shift = 0 // An exact count must not pick up a rounding error.
+	}
 	return b
 }
 

@@ -3,7 +3,6 @@ package triage
 import (
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/change"
@@ -68,12 +67,12 @@ func (t *timeline) shifted(value, offset float64) float64 {
 	return t.value(t.scale.To(value) + offset)
 }
 
-// value takes x off the scale. It drops the last digits, so that an exact count stays exact.
+// value takes x off the scale. It undoes the rounding error in an exact count.
 func (t *timeline) value(x float64) float64 {
-	if !t.scale.Logs && math.Abs(x) < 1e-13 {
-		return 0
+	value := t.scale.From(x)
+	if whole := math.Round(value); math.Abs(whole-value) <= 1e-12*math.Abs(value) || !t.scale.Logs && math.Abs(x) < 1e-12 {
+		return whole
 	}
-	value, _ := strconv.ParseFloat(strconv.FormatFloat(t.scale.From(x), 'e', 12, 64), 64)
 	return value
 }
 
