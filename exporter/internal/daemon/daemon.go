@@ -81,7 +81,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	for _, s := range sinks {
-		if err := s.Enrol(ctx, time.Now()); err != nil {
+		if err := s.Register(ctx, time.Now()); err != nil {
 			return err
 		}
 		metrics.MustRegister(s)

@@ -11,9 +11,9 @@ import (
 // A backup has backupMark as the application id in its SQLite header.
 const applicationIDOffset, backupMark = 68, 0x6261636b
 
-// noteRestore has each sink resynced if db is a backup that has just been put to
+// resyncIfRestored has each sink resynced if db is a backup that has just been put to
 // use: they have had all that came after it.
-func noteRestore(ctx context.Context, db *sql.DB) error {
+func resyncIfRestored(ctx context.Context, db *sql.DB) error {
 	if id, err := first(ctx, db, oneColumn[int64], `PRAGMA application_id`); id != backupMark {
 		return err
 	}
@@ -58,7 +58,7 @@ func (l *Ledger) Backup(ctx context.Context, w io.Writer, begin func(size int64)
 // many runs with results it has, or why it is not a sound ledger.
 func CheckBackup(ctx context.Context, path string) (runs int, err error) {
 	// Opened as immutable, it gets no files beside it.
-	db, err := sql.Open("sqlite", source(path, "immutable=1"))
+	db, err := sql.Open("sqlite", dataSourceName(path, "immutable=1"))
 	if err != nil {
 		return 0, err
 	}

@@ -28,7 +28,7 @@ type catalog struct {
 	alerts       map[string]Alert
 	posted       chan struct{} // has a token once the outbox has grown
 	head         int64         // the journal's last entry
-	grown        chan struct{} // closed when head moves
+	headMoved    chan struct{} // closed when head moves
 }
 
 // changes is what a transaction will do to the catalog once it commits.
@@ -72,7 +72,7 @@ func (c *catalog) load(ctx context.Context, db queryer) (err error) {
 	c.trackIDs = make(map[result.Track]TrackID, len(all.tracks))
 	c.byWorkload = map[string][]*Track{}
 	c.states, c.movedTo = map[TrackID]TrackState{}, map[IncidentID]IncidentID{}
-	c.grown, c.posted = make(chan struct{}), make(chan struct{}, 1)
+	c.headMoved, c.posted = make(chan struct{}), make(chan struct{}, 1)
 	c.apply(all)
 	return nil
 }
@@ -112,8 +112,8 @@ func (c *catalog) apply(ch changes) {
 	}
 	if ch.head > c.head {
 		c.head = ch.head
-		close(c.grown)
-		c.grown = make(chan struct{})
+		close(c.headMoved)
+		c.headMoved = make(chan struct{})
 	}
 }
 
@@ -137,5 +137,5 @@ func withChanges[ID ~int64, T any](list []*T, changed map[ID]*T) []*T {
 func (l Results) Head() (int64, <-chan struct{}) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	return l.head, l.grown
+	return l.head, l.headMoved
 }

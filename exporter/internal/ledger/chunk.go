@@ -26,30 +26,30 @@ func (id TrackID) Bucket() int64 { return int64(id-1) / bucketSize }
 
 func (id TrackID) slot() int { return int(id-1) % bucketSize }
 
-func (t chunk) masks() (values, spreads uint64) {
-	return binary.LittleEndian.Uint64(t), binary.LittleEndian.Uint64(t[8:])
+func (c chunk) masks() (values, spreads uint64) {
+	return binary.LittleEndian.Uint64(c), binary.LittleEndian.Uint64(c[8:])
 }
 
-func (t chunk) valid() bool {
-	if len(t) < chunkHeader {
+func (c chunk) valid() bool {
+	if len(c) < chunkHeader {
 		return false
 	}
-	values, spreads := t.masks()
-	return len(t) == chunkHeader+floatSize*(bits.OnesCount64(values)+bits.OnesCount64(spreads))
+	values, spreads := c.masks()
+	return len(c) == chunkHeader+floatSize*(bits.OnesCount64(values)+bits.OnesCount64(spreads))
 }
 
-func (t chunk) has(slot int) bool { return t != nil && binary.LittleEndian.Uint64(t)>>slot&1 == 1 }
+func (c chunk) has(slot int) bool { return c != nil && binary.LittleEndian.Uint64(c)>>slot&1 == 1 }
 
 // at returns a slot's values, with NaN for those that it lacks.
-func (t chunk) at(slot int) (value, spread float64) {
-	values, spreads := t.masks()
+func (c chunk) at(slot int) (value, spread float64) {
+	values, spreads := c.masks()
 	bit := uint64(1) << slot
 	value, spread = math.NaN(), math.NaN()
 	if values&bit != 0 {
-		value = floatAt(t[chunkHeader:], bits.OnesCount64(values&(bit-1)))
+		value = floatAt(c[chunkHeader:], bits.OnesCount64(values&(bit-1)))
 	}
 	if spreads&bit != 0 {
-		spread = floatAt(t[chunkHeader:], bits.OnesCount64(values)+bits.OnesCount64(spreads&(bit-1)))
+		spread = floatAt(c[chunkHeader:], bits.OnesCount64(values)+bits.OnesCount64(spreads&(bit-1)))
 	}
 	return value, spread
 }
@@ -57,30 +57,30 @@ func (t chunk) at(slot int) (value, spread float64) {
 // slots is a chunk unpacked for editing. NaN marks what is absent.
 type slots struct{ values, spreads [bucketSize]float64 }
 
-func unpack(t chunk) *slots {
-	if t == nil {
-		t = make(chunk, chunkHeader)
+func unpack(c chunk) *slots {
+	if c == nil {
+		c = make(chunk, chunkHeader)
 	}
 	s := new(slots)
 	for i := range bucketSize {
-		s.values[i], s.spreads[i] = t.at(i)
+		s.values[i], s.spreads[i] = c.at(i)
 	}
 	return s
 }
 
 func (s *slots) pack() chunk {
-	t := make(chunk, chunkHeader, chunkHeader+bucketSize*floatSize)
+	c := make(chunk, chunkHeader, chunkHeader+bucketSize*floatSize)
 	for half, values := range []*[bucketSize]float64{&s.values, &s.spreads} {
 		var mask uint64
 		for i, v := range values {
 			if !math.IsNaN(v) {
 				mask |= 1 << i
-				t = appendFloat(t, v)
+				c = appendFloat(c, v)
 			}
 		}
-		binary.LittleEndian.PutUint64(t[half*8:], mask)
+		binary.LittleEndian.PutUint64(c[half*8:], mask)
 	}
-	return t
+	return c
 }
 
 func (tx *DropTx) updateChunks(run *Run, withdrawn, added []Result) error {
@@ -88,11 +88,11 @@ func (tx *DropTx) updateChunks(run *Run, withdrawn, added []Result) error {
 	for _, r := range slices.Concat(withdrawn, added) {
 		bucket := r.Track.Bucket()
 		if edited[bucket] == nil {
-			t, err := tx.readChunk(bucket, run)
+			c, err := tx.readChunk(bucket, run)
 			if err != nil {
 				return err
 			}
-			edited[bucket] = unpack(t)
+			edited[bucket] = unpack(c)
 		}
 	}
 	for _, r := range withdrawn {
@@ -126,9 +126,9 @@ func (tx *DropTx) readChunk(bucket int64, run *Run) (chunk, error) {
 	return data, err
 }
 
-func (tx *DropTx) writeChunk(bucket int64, run *Run, t chunk) error {
-	if len(t) == chunkHeader {
+func (tx *DropTx) writeChunk(bucket int64, run *Run, c chunk) error {
+	if len(c) == chunkHeader {
 		return tx.exec(`DELETE FROM chunks WHERE bucket = ? AND time = ? AND run_id = ?`, bucket, run.Time, run.ID)
 	}
-	return tx.exec(`INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?)`, bucket, run.Time, run.ID, []byte(t))
+	return tx.exec(`INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?)`, bucket, run.Time, run.ID, []byte(c))
 }

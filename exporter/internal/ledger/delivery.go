@@ -27,9 +27,9 @@ type PendingRun struct {
 const undelivered = `seq > coalesce((SELECT seq FROM sinks WHERE sink = ?1), 0) AND NOT EXISTS (
 	SELECT 1 FROM deliveries d WHERE d.sink = ?1 AND d.run_id = journal.run_id AND d.seq >= journal.seq AND outcome != 'tried')`
 
-// Enrol records the settings that decide what a sink is given, and reports
+// RegisterSink records the settings that decide what a sink is given, and reports
 // whether it has had other ones before.
-func (tx *DeliveryTx) Enrol(sink, settings string) (changed bool, err error) {
+func (tx *DeliveryTx) RegisterSink(sink, settings string) (changed bool, err error) {
 	if changed, err = first(tx.ctx, tx.db, oneColumn[bool], `SELECT settings != ? FROM sinks WHERE sink = ?`, settings, sink); err != nil {
 		return false, err
 	}
@@ -63,19 +63,19 @@ type Delivery struct {
 	// Warnings are those of its drops.
 	Warnings []string
 	// Earlier are the states in which the run was sent, oldest first.
-	Earlier []Sending
+	Earlier []SentVersion
 	Copy    Copy
 
 	sink    string
 	entries []entry
 }
 
-// A Sending is a state of a run that went to a sink.
-type Sending struct {
+// A SentVersion is a state of a run that went to a sink.
+type SentVersion struct {
 	Seq     int64
 	Results []Result
-	// Taken is false if the sink may have only a part of it, or none.
-	Taken bool
+	// Accepted is false if the sink may have only a part of it, or none.
+	Accepted bool
 }
 
 // Delivery returns a run, and what a sink has been sent of it.
@@ -108,7 +108,7 @@ func (l Deliveries) Delivery(ctx context.Context, sink string, run RunID) (*Deli
 		d.Pending = d.Pending && (r.seq < d.Seq || r.outcome == tried)
 		if r.outcome != skipped {
 			upTo := slices.DeleteFunc(slices.Clone(d.entries), func(e entry) bool { return e.seq > r.seq })
-			d.Earlier = append(d.Earlier, Sending{r.seq, replay(upTo), r.outcome == taken})
+			d.Earlier = append(d.Earlier, SentVersion{r.seq, replay(upTo), r.outcome == taken})
 		}
 	}
 	return d, err
@@ -124,13 +124,13 @@ func (d *Delivery) EverHeld() (results []Result) {
 	return results
 }
 
-// Try records that d is about to be sent.
-func (tx *DeliveryTx) Try(d *Delivery) error {
+// RecordAttempt records that d is about to be sent.
+func (tx *DeliveryTx) RecordAttempt(d *Delivery) error {
 	return tx.exec(`INSERT OR IGNORE INTO deliveries VALUES (?, ?, ?, ?)`, d.sink, d.Run.ID, d.Seq, tried)
 }
 
-// Untry records that nothing of d has reached the sink.
-func (tx *DeliveryTx) Untry(d *Delivery) error {
+// ForgetAttempt records that nothing of d has reached the sink.
+func (tx *DeliveryTx) ForgetAttempt(d *Delivery) error {
 	return tx.exec(`DELETE FROM deliveries WHERE sink = ? AND run_id = ? AND seq = ? AND outcome = ?`, d.sink, d.Run.ID, d.Seq, tried)
 }
 

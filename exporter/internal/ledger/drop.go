@@ -55,12 +55,12 @@ type Drop struct {
 	Given    result.Labels
 	Shard    string
 	Warnings []string
-	Flaws    Flaws
+	Problems Problems
 	Source   Source
 }
 
-// Flaws are why a drop may lack results, as in [result.File].
-type Flaws struct{ CutShort, Failed bool }
+// Problems are why a drop may lack results, as in [result.File].
+type Problems struct{ CutShort, Failed bool }
 
 // A Source is how a drop's file lay when it was parsed.
 type Source struct {
@@ -98,7 +98,7 @@ func (tx *DropTx) FindDrop(identity Hash) (DropID, error) {
 func (tx *DropTx) AddDrop(d *Drop) error {
 	id, err := tx.insert(`INSERT INTO drops VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, 0, 0, ?, ?)`, d.Path, d.Format, d.Content.Hash[:],
 		d.Content.Size, d.Identity[:], toJSON{d.Given}, d.Shard, strings.Join(d.Warnings, "\n"), d.Previous, toMillis(tx.now), toJSON{d.Source},
-		d.Flaws.CutShort, d.Flaws.Failed)
+		d.Problems.CutShort, d.Problems.Failed)
 	if err != nil {
 		return err
 	}
@@ -121,20 +121,20 @@ func (tx *DropTx) ExtendDrop(shorter, d *Drop) error {
 		d.Path, d.Content.Hash[:], d.Content.Size, toJSON{d.Source}, d.ID); err != nil {
 		return err
 	}
-	if err := tx.PutReading(d); err != nil {
+	if err := tx.PutParseOutcome(d); err != nil {
 		return err
 	}
 	return tx.storeFiles(d)
 }
 
-// PutReading stores what parsing has made of a drop, besides its results.
-func (tx *DropTx) PutReading(d *Drop) error {
+// PutParseOutcome stores what parsing has made of a drop, besides its results.
+func (tx *DropTx) PutParseOutcome(d *Drop) error {
 	if err := tx.journalWarnings(d.ID, strings.Join(d.Warnings, "\n")); err != nil {
 		return err
 	}
 	return tx.exec(`UPDATE drops SET (format, identity, shard, warnings, cut_short, failed) = (?1, ?2, ?3, ?4, ?5, ?6)
 		WHERE id = ?7 AND (format, identity, shard, warnings, cut_short, failed) != (?1, ?2, ?3, ?4, ?5, ?6)`,
-		d.Format, d.Identity[:], d.Shard, strings.Join(d.Warnings, "\n"), d.Flaws.CutShort, d.Flaws.Failed, d.ID)
+		d.Format, d.Identity[:], d.Shard, strings.Join(d.Warnings, "\n"), d.Problems.CutShort, d.Problems.Failed, d.ID)
 }
 
 // discardFiles deletes the bytes of a drop and its sidecars, but for those that others share.

@@ -40,18 +40,18 @@ type Accepted struct {
 	Size   int    `json:"size"`
 	Offset int    `json:"offset,omitempty"`
 	Header []byte `json:"read_below,omitempty"`
-	// Claims are the labels that each source gave it, by the sidecar's path;
+	// SourceLabels are the labels that each source gave it, by the sidecar's path;
 	// those of the file itself and its harness are under "".
-	Claims map[string]result.Labels `json:"claims,omitempty"`
+	SourceLabels map[string]result.Labels `json:"claims,omitempty"`
 	// Commit and RunKey are those that it ended up with.
 	Commit string `json:"commit,omitempty"`
 	RunKey string `json:"run,omitempty"`
-	// Repeat reports that Drop was there before this version was.
-	Repeat bool `json:"repeat,omitempty"`
+	// Duplicate reports that Drop was there before this version was.
+	Duplicate bool `json:"repeat,omitempty"`
 	// AwaitsSidecar reports that it was read beside the sidecar of earlier results.
 	AwaitsSidecar bool `json:"awaits_sidecar,omitempty"`
-	// Outlived reports that its sidecar has moved on to later results.
-	Outlived bool `json:"outlived,omitempty"`
+	// LabelsFrozen reports that its sidecar has moved on to later results.
+	LabelsFrozen bool `json:"outlived,omitempty"`
 }
 
 // File returns what was last seen at path: the zero File if nothing was.

@@ -63,8 +63,8 @@ func (ch *changes) loadIncidents(ctx context.Context, db queryer) error {
 	return err
 }
 
-// noteIncident records that a step's incident exists, and that the step has moved there if it has.
-func (tx *StepTx) noteIncident(s Step) error {
+// recordIncident records that a step's incident exists, and that the step has moved there if it has.
+func (tx *StepTx) recordIncident(s Step) error {
 	if s.Incident > max(tx.catalog.lastIncident, tx.changes.lastIncident) {
 		tx.changes.lastIncident = s.Incident
 		if err := tx.exec(`INSERT INTO incidents VALUES (?, 0)`, s.Incident); err != nil {
@@ -106,10 +106,10 @@ func TypicalStep(steps []*Step) *Step {
 	for _, s := range steps {
 		votes[vote{s.State, s.BaseRun, s.Run}]++
 	}
-	leastPressingFirst := []string{StateRetired, series.StateRecovered, series.StateDismissed, series.StateAcknowledged, series.StateSuspected, series.StateOpen}
+	leastUrgentFirst := []string{StateRetired, series.StateRecovered, series.StateDismissed, series.StateAcknowledged, series.StateSuspected, series.StateOpen}
 	return slices.MaxFunc(steps, func(a, b *Step) int {
 		return cmp.Or(
-			cmp.Compare(slices.Index(leastPressingFirst, a.State), slices.Index(leastPressingFirst, b.State)),
+			cmp.Compare(slices.Index(leastUrgentFirst, a.State), slices.Index(leastUrgentFirst, b.State)),
 			cmp.Compare(votes[vote{a.State, a.BaseRun, a.Run}], votes[vote{b.State, b.BaseRun, b.Run}]),
 		)
 	})

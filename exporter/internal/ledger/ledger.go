@@ -104,13 +104,13 @@ func Open(ctx context.Context, dir string) (*Ledger, error) {
 	return l, nil
 }
 
-// source names a file and its options to the driver.
-func source(path, options string) string {
+// dataSourceName names a file and its options to the driver.
+func dataSourceName(path, options string) string {
 	return "file:" + url.PathEscape(filepath.ToSlash(path)) + "?" + options
 }
 
 func (l *store) open(ctx context.Context, path string) (err error) {
-	if l.writer, err = sql.Open("sqlite", source(path, connectionOptions+"&_txlock=immediate")); err != nil {
+	if l.writer, err = sql.Open("sqlite", dataSourceName(path, connectionOptions+"&_txlock=immediate")); err != nil {
 		return err
 	}
 	l.writer.SetMaxOpenConns(1)
@@ -120,10 +120,10 @@ func (l *store) open(ctx context.Context, path string) (err error) {
 	if err := migrate(ctx, l.writer, migrations); err != nil {
 		return err
 	}
-	if err := noteRestore(ctx, l.writer); err != nil {
+	if err := resyncIfRestored(ctx, l.writer); err != nil {
 		return err
 	}
-	if l.readers, err = sql.Open("sqlite", source(path, connectionOptions+"&_pragma=query_only(ON)")); err != nil {
+	if l.readers, err = sql.Open("sqlite", dataSourceName(path, connectionOptions+"&_pragma=query_only(ON)")); err != nil {
 		return err
 	}
 	l.readers.SetMaxOpenConns(maxReaders)

@@ -84,10 +84,10 @@ func (ch *changes) loadMeasures(ctx context.Context, db queryer) error {
 	return err
 }
 
-// fixMeasure checks a sample against the measure of its track. The first sample
+// checkMeasure checks a sample against the measure of its track. The first sample
 // fixes the unit, and the first that knows the better direction fixes that.
 // A pull request must also agree with its suite's branches.
-func (tx *DropTx) fixMeasure(t *result.Track, s *result.Sample) error {
+func (tx *DropTx) checkMeasure(t *result.Track, s *result.Sample) error {
 	key, given := measureKeyOf(t), Measure{s.Unit, s.Better}
 	if key.PullRequest != "" {
 		shared := MeasureKey{key.Suite, "", key.Measure}

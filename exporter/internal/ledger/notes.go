@@ -9,8 +9,8 @@ import (
 // Notes are what the live drops of a run say of it.
 type Notes struct {
 	Shards, Warnings []string
-	// Flaws has the shards that have any. Drops that name no shard are under "".
-	Flaws map[string]Flaws
+	// Problems has the shards that have any. Drops that name no shard are under "".
+	Problems map[string]Problems
 }
 
 // Notes returns the notes of those runs that have any, sorted and without repeats.
@@ -18,7 +18,7 @@ func (l Results) Notes(ctx context.Context) (map[RunID]Notes, error) {
 	type row struct {
 		run             RunID
 		shard, warnings string
-		Flaws
+		Problems
 	}
 	rows, err := collect(ctx, l.readers, func(r *row) []any { return []any{&r.run, &r.shard, &r.warnings, &r.CutShort, &r.Failed} }, `
 		SELECT DISTINCT run_id, shard, warnings, cut_short, failed FROM drops JOIN drop_parts ON drop_id = drops.id JOIN parts ON parts.id = part_id
@@ -33,10 +33,10 @@ func (l Results) Notes(ctx context.Context) (map[RunID]Notes, error) {
 		n := notes[r.run]
 		n.Shards, n.Warnings = with(n.Shards, r.shard), with(n.Warnings, r.warnings)
 		if r.CutShort || r.Failed {
-			if n.Flaws == nil {
-				n.Flaws = map[string]Flaws{}
+			if n.Problems == nil {
+				n.Problems = map[string]Problems{}
 			}
-			n.Flaws[r.shard] = Flaws{r.CutShort || n.Flaws[r.shard].CutShort, r.Failed || n.Flaws[r.shard].Failed}
+			n.Problems[r.shard] = Problems{r.CutShort || n.Problems[r.shard].CutShort, r.Failed || n.Problems[r.shard].Failed}
 		}
 		notes[r.run] = n
 	}

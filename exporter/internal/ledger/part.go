@@ -55,8 +55,8 @@ func (tx *DropTx) partResults(p Part) (h partResults, err error) {
 	return h, err
 }
 
-// heldByOthers returns the results of the other parts of p's run.
-func (tx *DropTx) heldByOthers(p Part) ([]Result, error) {
+// resultsOfOthers returns the results of the other parts of p's run.
+func (tx *DropTx) resultsOfOthers(p Part) ([]Result, error) {
 	entries, err := readJournal(tx.ctx, tx.db, `run_id = ? AND part_id != ?`, p.Run, p.id)
 	if err != nil {
 		return nil, err
@@ -74,8 +74,8 @@ func (tx *DropTx) retractedByOthers(p Part) ([]Result, error) {
 	return sortResults(slices.Concat(lists...)), err
 }
 
-// Vacant reports whether a part has no results, and has not lost them to expiry.
-func (tx *DropTx) Vacant(p Part) (bool, error) {
+// IsEmpty reports whether a part has no results, and has not lost them to expiry.
+func (tx *DropTx) IsEmpty(p Part) (bool, error) {
 	h, err := tx.partResults(p)
 	return len(h.live)+len(h.retracted) == 0 && !tx.Run(p.Run).Expired, err
 }
@@ -111,14 +111,14 @@ func (tx *DropTx) Overlaps(p Part, samples []result.Sample) (bool, error) {
 		if _, isOwn := findResult(own, track); track == 0 || isOwn {
 			continue
 		}
-		t, ok := chunks[track.Bucket()]
+		c, ok := chunks[track.Bucket()]
 		if !ok {
-			if t, err = tx.readChunk(track.Bucket(), run); err != nil {
+			if c, err = tx.readChunk(track.Bucket(), run); err != nil {
 				return false, err
 			}
-			chunks[track.Bucket()] = t
+			chunks[track.Bucket()] = c
 		}
-		if _, isRetracted := findResult(retracted, track); isRetracted || t.has(track.slot()) {
+		if _, isRetracted := findResult(retracted, track); isRetracted || c.has(track.slot()) {
 			return true, nil
 		}
 	}
@@ -159,9 +159,9 @@ func (tx *DropTx) Set(p Part, drop DropID, samples []result.Sample) error {
 // revert gives a part the results that it had before a drop first set it.
 func (tx *DropTx) revert(p Part, drop DropID) error {
 	earlier, err := first(tx.ctx, tx.db, oneColumn[storedResults], `SELECT earlier FROM drop_parts WHERE drop_id = ? AND part_id = ?`, drop, p.id)
-	from, contentsErr := tx.partResults(p)
-	others, othersErr := tx.heldByOthers(p)
-	if err := cmp.Or(err, contentsErr, othersErr); err != nil {
+	from, fromErr := tx.partResults(p)
+	others, othersErr := tx.resultsOfOthers(p)
+	if err := cmp.Or(err, fromErr, othersErr); err != nil {
 		return err
 	}
 	// Another part may have taken up a track that the drop gave up.

@@ -43,24 +43,24 @@ func (l Results) Newest(ctx context.Context, tracks []*Track, span Span, visit f
 // Levels is like [Results.Points], but begins each track with the point that was
 // its newest at the start of span, however old. Those with no later one come last.
 func (l Results) Levels(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
-	held := make(map[*Track][]Point, len(tracks))
+	initial := make(map[*Track][]Point, len(tracks))
 	if err := l.Newest(ctx, tracks, Span{math.MinInt64, span.From}, func(t *Track, points []Point) error {
-		held[t] = points
+		initial[t] = points
 		return nil
 	}); err != nil {
 		return err
 	}
 	if err := l.Points(ctx, tracks, Span{span.From + 1, span.To}, func(t *Track, points []Point) error {
-		if first, ok := held[t]; ok {
+		if first, ok := initial[t]; ok {
 			points = slices.Concat(first, points)
-			delete(held, t)
+			delete(initial, t)
 		}
 		return visit(t, points)
 	}); err != nil {
 		return err
 	}
 	for _, t := range tracks {
-		if points, ok := held[t]; ok {
+		if points, ok := initial[t]; ok {
 			if err := visit(t, points); err != nil {
 				return err
 			}
@@ -74,7 +74,7 @@ func (l Results) walk(ctx context.Context, tracks []*Track, span Span, newestOnl
 		return nil
 	}
 	// The driver would watch a context at each row. Between buckets is soon enough.
-	ended, ctx := ctx.Err, context.WithoutCancel(ctx)
+	ctxErr, ctx := ctx.Err, context.WithoutCancel(ctx)
 	// One transaction, so that a drop shows in all buckets or in none.
 	tx, err := l.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
 	if err != nil {
@@ -100,7 +100,7 @@ func (l Results) walk(ctx context.Context, tracks []*Track, span Span, newestOnl
 			n++
 		}
 		points, err := w.read(ctx, tracks[:n])
-		if err = cmp.Or(err, ended()); err != nil {
+		if err = cmp.Or(err, ctxErr()); err != nil {
 			return err
 		}
 		for i, track := range tracks[:n] {

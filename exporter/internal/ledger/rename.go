@@ -52,7 +52,7 @@ func (tx *DropTx) Rename(rule string, rename func(*result.Track) result.Key) (mo
 }
 
 func (tx *DropTx) renameInRun(run RunID, targets map[TrackID]TrackID) (moved int, err error) {
-	all, err := tx.heldByOthers(Part{Run: run})
+	all, err := tx.resultsOfOthers(Part{Run: run})
 	if err != nil {
 		return 0, err
 	}

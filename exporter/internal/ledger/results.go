@@ -35,13 +35,13 @@ func findResult(results []Result, track TrackID) (Result, bool) {
 }
 
 // without returns those of results that have no like one of their track in others.
-func without(results, others []Result, like func(a, b Result) bool) []Result {
+func without(results, others []Result, same func(a, b Result) bool) []Result {
 	if len(others) == 0 {
 		return results
 	}
 	var rest []Result
 	for _, r := range results {
-		if other, found := findResult(others, r.Track); !found || !like(r, other) {
+		if other, found := findResult(others, r.Track); !found || !same(r, other) {
 			rest = append(rest, r)
 		}
 	}
@@ -83,12 +83,12 @@ func encodeResults(results []Result) []byte {
 	data := make([]byte, 0, len(results)*10)
 	var previous TrackID
 	for _, r := range results {
-		shape := uint64(len(r.Repetitions)) << 1
+		header := uint64(len(r.Repetitions)) << 1
 		if r.HasSpread {
-			shape |= 1
+			header |= 1
 		}
 		data = binary.AppendUvarint(data, uint64(r.Track-previous))
-		data = binary.AppendUvarint(data, shape)
+		data = binary.AppendUvarint(data, header)
 		data = appendFloat(data, r.Value)
 		if r.HasSpread {
 			data = appendFloat(data, r.Spread)
@@ -111,18 +111,18 @@ func decodeResults(data []byte) ([]Result, error) {
 		if n <= 0 {
 			return nil, errDamaged
 		}
-		shape, m := binary.Uvarint(data[n:])
-		floats := 1 + shape&1 + shape>>1
+		header, m := binary.Uvarint(data[n:])
+		floats := 1 + header&1 + header>>1
 		if m <= 0 || floats > uint64(len(data)-n-m)/floatSize {
 			return nil, errDamaged
 		}
 		data = data[n+m:]
 		track += TrackID(gap)
-		r := Result{Track: track, Value: floatAt(data, 0), HasSpread: shape&1 == 1}
+		r := Result{Track: track, Value: floatAt(data, 0), HasSpread: header&1 == 1}
 		if r.HasSpread {
 			r.Spread = floatAt(data, 1)
 		}
-		for i := 1 + shape&1; i < floats; i++ {
+		for i := 1 + header&1; i < floats; i++ {
 			r.Repetitions = append(r.Repetitions, floatAt(data, int(i)))
 		}
 		data = data[floats*floatSize:]

@@ -23,7 +23,7 @@ type Scope struct {
 	Measures  []string `json:"measures,omitempty"`
 }
 
-func (s Scope) takes(key result.Key) bool {
+func (s Scope) matches(key result.Key) bool {
 	return selector.Selector{
 		{Label: series.Workload, Matcher: selector.OneOf(s.Workloads)}, {Label: series.Measure, Matcher: selector.OneOf(s.Measures)},
 	}.Track(&result.Track{Key: key})
@@ -46,8 +46,8 @@ type Change struct {
 	Results int
 }
 
-// InForce returns the retractions that have not been lifted, oldest first.
-func (l Retractions) InForce(ctx context.Context) ([]Retraction, error) {
+// Active returns the retractions that have not been lifted, oldest first.
+func (l Retractions) Active(ctx context.Context) ([]Retraction, error) {
 	return readRetractions(ctx, l.store.readers)
 }
 
@@ -92,12 +92,12 @@ func (tx *DropTx) retract(target, suite string, scope Scope, reason string) (Ret
 func (tx *DropTx) runsInScope(runs []RunID, scope Scope, target string) (found []RunID, err error) {
 	workloads, measures := map[string]bool{}, map[string]bool{}
 	for _, run := range runs {
-		results, err := tx.heldByOthers(Part{Run: run})
+		results, err := tx.resultsOfOthers(Part{Run: run})
 		if err != nil {
 			return nil, err
 		}
 		for _, r := range results {
-			if key := tx.track(r.Track).Key; scope.takes(key) {
+			if key := tx.track(r.Track).Key; scope.matches(key) {
 				workloads[key.Workload], measures[key.Measure] = true, true
 				found = append(found, run)
 			}
@@ -174,7 +174,7 @@ func (tx *DropTx) editTombstones(runs []RunID, edit func(RunID) error) (changes 
 		if err := edit(run); err != nil {
 			return nil, err
 		}
-		if err := tx.settle(run); err != nil {
+		if err := tx.applyRetractions(run); err != nil {
 			return nil, err
 		}
 		after := tx.Run(run).Results

@@ -151,7 +151,7 @@ func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 
 // PutStep stores a step, as a new one if it has no ID.
 func (tx *StepTx) PutStep(s Step) error {
-	if err := tx.noteIncident(s); err != nil {
+	if err := tx.recordIncident(s); err != nil {
 		return err
 	}
 	id, err := tx.insert(`INSERT OR REPLACE INTO steps VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,

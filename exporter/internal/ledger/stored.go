@@ -22,9 +22,9 @@ type StoredDrop struct {
 	Files map[string][]byte
 }
 
-// current is the condition on drops after ?1 that have a say in results of the
+// reparsable is the condition on drops after ?1 that have a say in results of the
 // suite ?2, or of any. A rewrite may have replaced only some of a drop's runs.
-const current = `id > ?1 AND NOT expired AND replaced_by != id AND (replaced_by = 0 AND ?2 = '' OR EXISTS (
+const reparsable = `id > ?1 AND NOT expired AND replaced_by != id AND (replaced_by = 0 AND ?2 = '' OR EXISTS (
 	SELECT 1 FROM drop_parts own JOIN parts ON parts.id = own.part_id JOIN runs ON runs.id = run_id
 	WHERE own.drop_id = drops.id AND ?2 IN ('', suite) AND NOT EXISTS (
 		SELECT 1 FROM drop_parts later JOIN drops d ON d.id = later.drop_id
@@ -32,7 +32,7 @@ const current = `id > ?1 AND NOT expired AND replaced_by != id AND (replaced_by 
 
 // DropsAfter counts the drops that [Drops.NextDrop] has yet to return.
 func (l Drops) DropsAfter(ctx context.Context, after DropID, suite string) (int, error) {
-	return first(ctx, l.readers, oneColumn[int], `SELECT count(*) FROM drops WHERE `+current, after, suite)
+	return first(ctx, l.readers, oneColumn[int], `SELECT count(*) FROM drops WHERE `+reparsable, after, suite)
 }
 
 // NextDrop returns the first drop after another that has not been replaced, or
@@ -46,7 +46,7 @@ func (l Drops) NextDrop(ctx context.Context, after DropID, suite string) (*Store
 	defer rollback(tx)
 	d, err := first(ctx, tx, func(d *StoredDrop) []any {
 		return []any{&d.ID, &d.Path, fromJSON{&d.Source}, fromJSON{&d.Given}, fromMillis{&d.ArrivedAt}}
-	}, `SELECT id, path, source, given, arrived_at FROM drops WHERE `+current+` ORDER BY id LIMIT 1`, after, suite)
+	}, `SELECT id, path, source, given, arrived_at FROM drops WHERE `+reparsable+` ORDER BY id LIMIT 1`, after, suite)
 	if d.ID == 0 {
 		return nil, err
 	}
@@ -69,39 +69,39 @@ func (l Drops) NextDrop(ctx context.Context, after DropID, suite string) (*Store
 	return &d, nil
 }
 
-// A Reading is the state of a drop that is about to be parsed again.
-type Reading struct {
-	// Current reports that it still has the bytes that were parsed.
-	Current bool
-	// Same reports that they still have the identity that they had.
-	Same     bool
-	Replaced bool
+// A ReparseState is the state of a drop that is about to be parsed again.
+type ReparseState struct {
+	// SameBytes reports that it still has the bytes that were parsed.
+	SameBytes bool
+	// SameIdentity reports that they still have the identity that they had.
+	SameIdentity bool
+	Replaced     bool
 }
 
-// Compare compares d, a new reading of a stored drop, with the last.
-func (tx *DropTx) Compare(d *Drop) (Reading, error) {
-	return first(tx.ctx, tx.db, func(r *Reading) []any { return []any{&r.Current, &r.Same, &r.Replaced, &d.Previous} },
+// CompareWithStored compares d, a new reading of a stored drop, with the last.
+func (tx *DropTx) CompareWithStored(d *Drop) (ReparseState, error) {
+	return first(tx.ctx, tx.db, func(r *ReparseState) []any { return []any{&r.SameBytes, &r.SameIdentity, &r.Replaced, &d.Previous} },
 		`SELECT content = ? AND NOT expired AND replaced_by != id, identity = ?, replaced_by != 0, previous FROM drops WHERE id = ?`,
 		d.Content.Hash[:], d.Identity[:], d.ID)
 }
 
-// MarkEchoes records that a drop has a run that another file has given.
-func (tx *DropTx) MarkEchoes(id DropID) error {
+// MarkDuplicateRun records that a drop has a run that another file has given.
+func (tx *DropTx) MarkDuplicateRun(id DropID) error {
 	return tx.exec(`UPDATE drops SET echoes = 1 WHERE id = ? AND NOT echoes`, id)
 }
 
-// Echoed reports whether a drop may have left a run to another file. It goes by
+// IsDuplicateRun reports whether a drop may have left a run to another file. It goes by
 // commit and run time alone, since the other labels may just be changing.
-func (tx *DropTx) Echoed(id DropID, l result.Labels) (bool, error) {
+func (tx *DropTx) IsDuplicateRun(id DropID, l result.Labels) (bool, error) {
 	return first(tx.ctx, tx.db, oneColumn[bool], `SELECT true FROM drops WHERE id = ?1 AND echoes AND EXISTS (
 		SELECT 1 FROM parts JOIN runs ON runs.id = run_id WHERE commit_hash = ?2 AND parts.run_time = ?3
 			AND parts.id NOT IN (SELECT part_id FROM drop_parts WHERE drop_id = ?1))`, id, l.Commit, toMillis(l.RunTime))
 }
 
-// Backdate has the results that are added from now on count as having arrived then.
-func (tx *DropTx) Backdate(arrival time.Time) { tx.arrival = arrival }
+// SetArrival has the results that are added from now on count as having arrived then.
+func (tx *DropTx) SetArrival(arrival time.Time) { tx.arrival = arrival }
 
-// Redate gives a part another run time.
-func (tx *DropTx) Redate(p Part, runTime time.Time) error {
+// SetRunTime gives a part another run time.
+func (tx *DropTx) SetRunTime(p Part, runTime time.Time) error {
 	return tx.exec(`UPDATE parts SET run_time = ?1 WHERE id = ?2 AND run_time != ?1`, toMillis(runTime), p.id)
 }

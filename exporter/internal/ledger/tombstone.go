@@ -18,20 +18,20 @@ type tombstone struct {
 
 const selectTombstones = `SELECT run_id, part_id, id, scope, renamed FROM tombstones JOIN retractions ON id = retraction_id `
 
-func tombstoneColumns(c *tombstone) []any {
-	return []any{&c.run, &c.part, &c.retraction, fromJSON{&c.scope}, fromJSON{&c.renamed}}
+func tombstoneColumns(t *tombstone) []any {
+	return []any{&t.run, &t.part, &t.retraction, fromJSON{&t.scope}, fromJSON{&t.renamed}}
 }
 
-func (c *tombstone) takes(key result.Key) bool {
-	return c.scope.takes(key) || slices.Contains(c.renamed, key)
+func (t *tombstone) matches(key result.Key) bool {
+	return t.scope.matches(key) || slices.Contains(t.renamed, key)
 }
 
 func (tx *DropTx) tombstones(p Part) ([]tombstone, error) {
 	return collect(tx.ctx, tx.db, tombstoneColumns, selectTombstones+`WHERE run_id = ? AND part_id IN (0, ?) ORDER BY part_id`, p.Run, p.id)
 }
 
-func (tx *DropTx) putTombstone(c tombstone) error {
-	return tx.exec(`INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?)`, c.run, c.part, c.retraction, toJSON{c.renamed})
+func (tx *DropTx) putTombstone(t tombstone) error {
+	return tx.exec(`INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?)`, t.run, t.part, t.retraction, toJSON{t.renamed})
 }
 
 // splitRetracted separates the results that a retraction takes from the live ones.
@@ -41,7 +41,7 @@ func (tx *DropTx) splitRetracted(p Part, results []Result) (h partResults, err e
 		return partResults{live: results}, err
 	}
 	for _, r := range results {
-		if slices.ContainsFunc(tombstones, func(c tombstone) bool { return c.takes(tx.track(r.Track).Key) }) {
+		if slices.ContainsFunc(tombstones, func(t tombstone) bool { return t.matches(tx.track(r.Track).Key) }) {
 			h.retracted = append(h.retracted, r)
 		} else {
 			h.live = append(h.live, r)
@@ -57,9 +57,9 @@ func (tx *DropTx) CarryRetractions(from, to Part) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range tombstones {
-		c.run, c.part = to.Run, to.id
-		if err := tx.putTombstone(c); err != nil {
+	for _, t := range tombstones {
+		t.run, t.part = to.Run, to.id
+		if err := tx.putTombstone(t); err != nil {
 			return err
 		}
 	}
@@ -72,15 +72,15 @@ func (tx *DropTx) followRenames(p Part, moves map[result.Key]result.Key) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range tombstones {
+	for _, t := range tombstones {
 		var keys []result.Key
 		for from, to := range moves {
-			if c.takes(from) && !c.takes(to) {
+			if t.matches(from) && !t.matches(to) {
 				keys = append(keys, to)
 			}
 		}
-		if c.renamed = append(c.renamed, keys...); len(keys) > 0 {
-			if err := tx.putTombstone(c); err != nil {
+		if t.renamed = append(t.renamed, keys...); len(keys) > 0 {
+			if err := tx.putTombstone(t); err != nil {
 				return err
 			}
 		}
@@ -118,8 +118,8 @@ func (tx *DropTx) FollowValues(p Part, samples []result.Sample) error {
 	return tx.followRenames(p, moves)
 }
 
-// settle brings a run in line with the retractions that now apply to it.
-func (tx *DropTx) settle(run RunID) error {
+// applyRetractions brings a run in line with the retractions that now apply to it.
+func (tx *DropTx) applyRetractions(run RunID) error {
 	parts, err := tx.partsOf(run)
 	if err != nil {
 		return err

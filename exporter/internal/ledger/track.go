@@ -81,7 +81,7 @@ func (tx *DropTx) findTrack(t result.Track) TrackID {
 // trackFor returns the track of a sample, adding it if it is new.
 func (tx *DropTx) trackFor(labels *result.Labels, s *result.Sample) (TrackID, error) {
 	t := labels.Track(s.Key)
-	if err := tx.fixMeasure(&t, s); err != nil {
+	if err := tx.checkMeasure(&t, s); err != nil {
 		return 0, err
 	}
 	if id := tx.findTrack(t); id != 0 {

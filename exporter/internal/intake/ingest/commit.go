@@ -81,7 +81,7 @@ func (in *Ingester) withdrawSummaries(ctx context.Context, v *Version, now time.
 			return err
 		}
 		was := file.Accepted
-		if was.Drop == 0 || was.Repeat || was.Commit != v.labels().Commit || was.Stamp != stampAt(v.input.FS, name) ||
+		if was.Drop == 0 || was.Duplicate || was.Commit != v.labels().Commit || was.Stamp != stampAt(v.input.FS, name) ||
 			arrival(v.file.Stamp).Sub(arrival(was.Stamp)) > shardWindow {
 			continue
 		}
@@ -138,7 +138,7 @@ func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Repor
 	if bad := v.parsed.badLine; bad != nil && !strings.HasPrefix(v.recorded.Rejection, bad.Error()) {
 		in.log.Warn("Rejected a line of a growing file", "file", report.Name, "cause", bad)
 	}
-	if u.accepted.Outlived && !v.previous.Outlived && !v.moved {
+	if u.accepted.LabelsFrozen && !v.previous.LabelsFrozen && !v.moved {
 		in.log.Info("A sidecar has changed; the file keeps its labels until it is written again", "file", report.Name)
 	}
 	in.log.Debug("Read a file", "file", report.Name, "format", v.parsed.Format, "outcome", d.outcome, "reason", d.reason, "warnings", report.Warnings)

@@ -114,9 +114,9 @@ func (u *update) gatherFacts() (f facts, err error) {
 	}
 	f = facts{
 		untouched: v.untouched(), moved: v.moved, duplicate: u.duplicate != 0, laterSegment: v.offset > 0,
-		wasDuplicate: previous.Repeat, labelsFrozen: previous.Outlived, awaitedSidecar: previous.AwaitsSidecar,
+		wasDuplicate: previous.Duplicate, labelsFrozen: previous.LabelsFrozen, awaitedSidecar: previous.AwaitsSidecar,
 		gainsCommit:  previous.Commit == "" && labels.Commit != "",
-		labelChanged: v.sidecarChanged(v.parsed) || labeling.Contradicts(previous.Claims[""], v.parsed.sourceLabels[""]),
+		labelChanged: v.sidecarChanged(v.parsed) || labeling.Contradicts(previous.SourceLabels[""], v.parsed.sourceLabels[""]),
 		otherRun:     !strings.HasPrefix(labels.Commit, previous.Commit) || previous.RunKey != "" && labels.RunKey != previous.RunKey,
 	}
 	if u.drop, err = u.tx.LiveDrop(previous.Drop); u.drop == nil {
@@ -138,12 +138,12 @@ func (u *update) addSeparately() error { return u.add(nil) }
 func (u *update) addOverDrop() error   { return u.add(u.drop) }
 
 func (u *update) freezeLabels() error {
-	u.accepted.Outlived = true
+	u.accepted.LabelsFrozen = true
 	return nil
 }
 
 func (u *update) shareDuplicate() error {
-	u.accepted.Drop, u.accepted.Repeat = u.duplicate, true
+	u.accepted.Drop, u.accepted.Duplicate = u.duplicate, true
 	return nil
 }
 
@@ -174,7 +174,7 @@ func (v *Version) accepted() ledger.Accepted {
 	}
 	return ledger.Accepted{
 		Stamp: v.file.Stamp, Hash: hash[:], Size: len(v.content), Offset: v.offset, Header: v.header,
-		Claims: v.parsed.sourceLabels, Commit: v.labels().Commit, RunKey: v.labels().RunKey,
+		SourceLabels: v.parsed.sourceLabels, Commit: v.labels().Commit, RunKey: v.labels().RunKey,
 	}
 }
 

@@ -128,8 +128,8 @@ func (in *Ingester) reread(stored *ledger.StoredDrop, now time.Time) *Version {
 // reparse gives the parts of a stored drop the results that it now parses to.
 func (p *placer) reparse() error {
 	drop := &p.v.drop
-	reading, err := p.tx.Compare(drop)
-	if err != nil || !reading.Current {
+	state, err := p.tx.CompareWithStored(drop)
+	if err != nil || !state.SameBytes {
 		return err // It has grown meanwhile, and so has just been read.
 	}
 	parts, err := p.tx.Parts(drop.ID)
@@ -149,22 +149,22 @@ func (p *placer) reparse() error {
 		run := &p.v.parsed.Runs[i]
 		if part, ok := p.predecessors[run]; ok {
 			successors[part] = append(successors[part], run)
-		} else if !reading.Same && !reading.Replaced {
+		} else if !state.SameIdentity && !state.Replaced {
 			newRuns = append(newRuns, run)
 		}
 	}
 	for _, part := range parts {
-		if err := cmp.Or(p.reparsePart(part, successors[part], reading.Same), p.stopped()); err != nil {
+		if err := cmp.Or(p.reparsePart(part, successors[part], state.SameIdentity), p.stopped()); err != nil {
 			return err
 		}
 	}
-	p.tx.Backdate(p.now)
+	p.tx.SetArrival(p.now)
 	for _, run := range newRuns {
 		if err := cmp.Or(p.insertUnlessGiven(run), p.stopped()); err != nil {
 			return err
 		}
 	}
-	return p.tx.PutReading(drop)
+	return p.tx.PutParseOutcome(drop)
 }
 
 // reparsePart keeps a part in its run, at its timestamp, if its labels allow.
@@ -173,9 +173,9 @@ func (p *placer) reparsePart(part ledger.Part, successors []*result.Run, same bo
 		return err // A rewrite has replaced it.
 	}
 	old := p.tx.Run(part.Run)
-	p.tx.Backdate(old.ArrivedAt)
-	vacant, err := p.tx.Vacant(part)
-	if err != nil || vacant && same {
+	p.tx.SetArrival(old.ArrivedAt)
+	empty, err := p.tx.IsEmpty(part)
+	if err != nil || empty && same {
 		return err
 	}
 	var samples []result.Sample
@@ -196,7 +196,7 @@ func (p *placer) reparsePart(part ledger.Part, successors []*result.Run, same bo
 		}
 	}
 	if stays >= 0 {
-		err = cmp.Or(p.set(part, successors[stays]), p.tx.Redate(part, successors[stays].RunTime))
+		err = cmp.Or(p.set(part, successors[stays]), p.tx.SetRunTime(part, successors[stays].RunTime))
 	} else {
 		err = p.tx.Set(part, p.v.drop.ID, nil)
 	}
@@ -215,7 +215,7 @@ func (p *placer) reparsePart(part ledger.Part, successors []*result.Run, same bo
 // insertUnlessGiven inserts a run that the drop did not give before, unless that
 // was because another file had given it. That file still owns the run.
 func (p *placer) insertUnlessGiven(run *result.Run) error {
-	if given, err := p.tx.Echoed(p.v.drop.ID, run.Labels); err != nil || given {
+	if given, err := p.tx.IsDuplicateRun(p.v.drop.ID, run.Labels); err != nil || given {
 		return err
 	}
 	return p.insert(run)

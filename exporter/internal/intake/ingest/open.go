@@ -65,7 +65,7 @@ func upToDate(input Input, f ledger.File) bool {
 		return false
 	}
 	for name, stamp := range f.Sidecars {
-		if !f.Accepted.Outlived && stampAt(input.FS, name) != stamp {
+		if !f.Accepted.LabelsFrozen && stampAt(input.FS, name) != stamp {
 			return false
 		}
 	}

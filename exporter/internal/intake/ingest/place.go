@@ -169,7 +169,7 @@ func (p *placer) insert(run *result.Run) error {
 	if known, err := p.alreadyStored(run); err != nil {
 		return err
 	} else if known {
-		return p.tx.MarkEchoes(p.v.drop.ID)
+		return p.tx.MarkDuplicateRun(p.v.drop.ID)
 	}
 	predecessor, moves := p.predecessors[run]
 	if moves && p.tx.Run(predecessor.Run).Expired && p.tx.Run(predecessor.Run).Branch == run.Branch {
@@ -269,16 +269,16 @@ func (p *placer) shardOf(run *result.Run, folder string, at time.Time) (*ledger.
 // bytes gave. Labels may have changed since, so it compares all of them, then commit
 // and time, then only the order. Runs that used to be read as one share a part.
 func (p *placer) pair(drop ledger.DropID, parts []ledger.Part) (map[*result.Run]ledger.Part, error) {
-	var held, vacant []ledger.Part
+	var held, empty []ledger.Part
 	for _, part := range parts {
-		isVacant, err := p.tx.Vacant(part)
+		isEmpty, err := p.tx.IsEmpty(part)
 		owner, ownerErr := p.tx.Owner(part)
 		if err := cmp.Or(err, ownerErr); err != nil {
 			return nil, err
 		}
 		// A part that a rewrite took over is paired even if empty, so its run stays replaced.
-		if isVacant && owner == drop {
-			vacant = append(vacant, part)
+		if isEmpty && owner == drop {
+			empty = append(empty, part)
 		} else {
 			held = append(held, part)
 		}
@@ -313,8 +313,8 @@ func (p *placer) pair(drop ledger.DropID, parts []ledger.Part) (map[*result.Run]
 	if len(held) == len(runs)-len(pairs) {
 		by(held, func(runIdentity) runIdentity { return runIdentity{} })
 	}
-	slices.Reverse(vacant) // Prefer the part that held the run last.
-	by(vacant, whole)
+	slices.Reverse(empty) // Prefer the part that held the run last.
+	by(empty, whole)
 	for i := range runs {
 		part, split := siblings[commitAndTime(identify(runs[i].Labels, runs[i].RunTime))]
 		if _, paired := pairs[&runs[i]]; !paired && split {

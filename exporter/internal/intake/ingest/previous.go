@@ -74,7 +74,7 @@ func (v *Version) untouched() bool {
 // sidecarChanged reports whether a benchtail.json has changed or dropped a label
 // that it gave the previous version.
 func (v *Version) sidecarChanged(parsed *Parsed) bool {
-	for sidecar, given := range v.previous.Claims {
+	for sidecar, given := range v.previous.SourceLabels {
 		if sidecar != "" && labeling.Contradicts(given, parsed.sourceLabels[sidecar]) {
 			return true
 		}

@@ -119,7 +119,7 @@ func (v *Version) setSegment(s segment) {
 	v.drop = ledger.Drop{
 		Path: name, Format: s.parsed.Format, Content: ledger.NewContent(v.content[s.offset:]), Sidecars: map[string]ledger.Content{},
 		Given: v.input.Given, Shard: v.labels().Shard, Warnings: s.parsed.Warnings,
-		Flaws: ledger.Flaws{CutShort: s.parsed.CutShort, Failed: s.parsed.Failed},
+		Problems: ledger.Problems{CutShort: s.parsed.CutShort, Failed: s.parsed.Failed},
 		Source: ledger.Source{
 			Name: name, DropPath: v.input.DropPath, Archives: v.input.archives, Upload: v.upload, Header: s.header, BadLines: s.parsed.badLine != nil,
 		},

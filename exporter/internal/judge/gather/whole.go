@@ -9,7 +9,7 @@ import (
 )
 
 // flawOf says what is wrong with a file, or nothing.
-func flawOf(file string, f ledger.Flaws) string {
+func flawOf(file string, f ledger.Problems) string {
 	switch {
 	case f.Failed:
 		return file + " reports a failure"
@@ -33,12 +33,12 @@ func (q *search) lacks(r revision) string {
 	for _, run := range slices.Backward(r) {
 		notes := q.notes[run.ID]
 		names := notes.Shards
-		if _, flawed := notes.Flaws[""]; flawed || len(names) == 0 {
+		if _, flawed := notes.Problems[""]; flawed || len(names) == 0 {
 			names = append([]string{""}, names...)
 		}
 		for _, shard := range names {
 			p := piece{poolOf(run.Labels), shard}
-			if flaw := flawOf("a file of "+run.ID.String(), notes.Flaws[shard]); flaw != "" && !seen[p] {
+			if flaw := flawOf("a file of "+run.ID.String(), notes.Problems[shard]); flaw != "" && !seen[p] {
 				return flaw
 			}
 			seen[p] = true

@@ -140,7 +140,7 @@ func (r *fixture) start(l *ledger.Ledger, settings func(*config.Sink)) {
 	sinks, err := New([]config.Sink{c}, sending, l.Deliveries, slog.New(slog.DiscardHandler))
 	r.must(err)
 	r.Sink, r.ledger = sinks[0], l
-	r.must(r.Enrol(r.Context(), at(0)))
+	r.must(r.Register(r.Context(), at(0)))
 }
 
 func (r *fixture) must(err error) {

@@ -67,15 +67,15 @@ func (s *Sink) dispatch(ctx context.Context, d *ledger.Delivery, p *pendingWrite
 	if len(p.samples) == 0 {
 		return nil
 	}
-	triedBefore := slices.ContainsFunc(d.Earlier, func(e ledger.Sending) bool { return e.Seq == d.Seq })
-	if err := s.update(ctx, now, d, (*ledger.DeliveryTx).Try); err != nil {
+	triedBefore := slices.ContainsFunc(d.Earlier, func(e ledger.SentVersion) bool { return e.Seq == d.Seq })
+	if err := s.update(ctx, now, d, (*ledger.DeliveryTx).RecordAttempt); err != nil {
 		return err
 	}
 	err := s.send(ctx, d.Run.Time, p)
 	if err != nil && !triedBefore && !p.arrived && neverArrived(err) {
 		// Nothing reached the server, so forget the attempt. Otherwise, if the run were
 		// corrected during the outage, its old values would be reported as stale.
-		return errors.Join(err, s.update(ctx, now, d, (*ledger.DeliveryTx).Untry))
+		return errors.Join(err, s.update(ctx, now, d, (*ledger.DeliveryTx).ForgetAttempt))
 	}
 	return err
 }
@@ -112,14 +112,14 @@ func (s *Sink) prepareWrite(d *ledger.Delivery) *pendingWrite {
 			if value, ok := wanted[series]; !ok || value != old.value && !s.overwrites {
 				stale[series] = true
 			}
-			held[series] = e.Taken
+			held[series] = e.Accepted
 		}
 	}
 	for series := range d.Copy.Facts {
 		if _, ok := wanted[series]; !ok && !d.Copy.Refused[series] {
 			stale[series] = true
 		}
-		held[series] = slices.ContainsFunc(d.Earlier, func(e ledger.Sending) bool { return e.Taken })
+		held[series] = slices.ContainsFunc(d.Earlier, func(e ledger.SentVersion) bool { return e.Accepted })
 	}
 	// Given a second value for a timestamp, most TSDBs keep the first or keep both. So
 	// a corrected value is not sent until the old one has been deleted.

@@ -89,16 +89,16 @@ func New(settings []config.Sink, sending config.Sending, l ledger.Deliveries, lo
 // Name returns the value of the sink label.
 func (s *Sink) Name() string { return s.config.Name }
 
-// Enrol registers the sink in the ledger, and must be called before any other use
+// Register registers the sink in the ledger, and must be called before any other use
 // of it. If the settings have changed which runs or metric families the sink gets,
-// Enrol also starts a resync.
-func (s *Sink) Enrol(ctx context.Context, now time.Time) error {
+// Register also starts a resync.
+func (s *Sink) Register(ctx context.Context, now time.Time) error {
 	c := &s.config
 	settings := fmt.Sprintf("omit_commits=%t pull_requests=%t max_age=%v readable=%t deletes=%t",
 		c.OmitCommits, c.PullRequests, c.MaxAge, s.readable, c.AllowDeletes)
 	s.auditAt = now.Add(min(s.sending.VerifyAfter, s.sending.AuditInterval))
 	return s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error {
-		if changed, err := tx.Enrol(s.key, settings); err != nil || !changed {
+		if changed, err := tx.RegisterSink(s.key, settings); err != nil || !changed {
 			return err
 		}
 		return s.startOver(tx, false)

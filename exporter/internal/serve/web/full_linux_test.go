@@ -34,7 +34,7 @@ func caughtUp(t *testing.T, s site) []*sink.Sink {
 	must(t, c.URL.UnmarshalText([]byte(server.URL)))
 	sinks, err := sink.New([]config.Sink{c}, config.Default().Sending, s.Deliveries, s.server.Log)
 	must(t, err)
-	must(t, sinks[0].Enrol(t.Context(), ledgertest.Day(20)))
+	must(t, sinks[0].Register(t.Context(), ledgertest.Day(20)))
 
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	var running sync.WaitGroup

@@ -12,7 +12,7 @@ import (
 func (s *Server) routePages(mux *http.ServeMux) {
 	limited := s.queryGate() // Turns of their own, so that busy dashboards keep no one from triage.
 	site := page.Site{
-		Ledger: s.Ledger, Retractions: s.Retractions.InForce, History: s.History, Alerter: s.Alerter, Config: s.Config, Triage: s.Triage,
+		Ledger: s.Ledger, Retractions: s.Retractions.Active, History: s.History, Alerter: s.Alerter, Config: s.Config, Triage: s.Triage,
 		Guard: newFormGuard(s.Access).refuse, StatusOf: statusOf,
 		GrafanaURL: s.GrafanaURL, Ready: s.Ready, Log: s.Log,
 		Sinks: func(ctx context.Context) ([]api.Sink, error) { return statusOfSinks(ctx, s.Sinks) },

@@ -10,7 +10,7 @@ import (
 )
 
 func (s *Server) retractions(w http.ResponseWriter, r *http.Request) {
-	list, err := s.Retractions.InForce(r.Context())
+	list, err := s.Retractions.Active(r.Context())
 	if err != nil {
 		writeError(w, http.StatusInternalServerError, err.Error())
 		return
