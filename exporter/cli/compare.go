@@ -77,7 +77,7 @@ func (cmd *compareCmd) Run(ctx context.Context, c console) error {
 	case cmd.FailOnRegression && n > 0:
 		return fmt.Errorf("%w in %s", errRegression, display.Count(n, "result"))
 	case cmd.FailOnRegression:
-		return report.Doubt(cmd.Subset)
+		return report.Inconclusive(cmd.Subset)
 	case cmd.Wait > 0:
 		return report.Incomplete()
 	}

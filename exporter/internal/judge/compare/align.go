@@ -19,8 +19,8 @@ type line struct {
 	first *Series
 }
 
-// likenesses are the ways for series of one key to belong together, the closest first.
-var likenesses = []func(a, b *Series) bool{
+// pairingRules are the ways for series of one key to belong together, the closest first.
+var pairingRules = []func(a, b *Series) bool{
 	func(a, b *Series) bool {
 		return a.Suite == b.Suite && a.Toolchain == b.Toolchain && a.Machine == b.Machine
 	},
@@ -90,7 +90,7 @@ func findTotals(lines []*line) {
 
 // join puts series on the lines that they alone fit, and returns the rest.
 func join(lines []*line, side int, series []*Series) []*Series {
-	for _, alike := range likenesses {
+	for _, alike := range pairingRules {
 		for _, l := range lines {
 			if l.series[side] != nil {
 				continue

@@ -15,7 +15,7 @@ import (
 // Sides compares each side after the first with it, and with each other.
 // It fails only if ctx ends.
 func Sides(ctx context.Context, sides ...Side) (*Report, error) {
-	r := &Report{Warnings: warnOfSides(sides)}
+	r := &Report{Warnings: sideWarnings(sides)}
 	for _, side := range sides {
 		r.Sides = append(r.Sides, side.Source)
 	}
@@ -29,7 +29,7 @@ func Sides(ctx context.Context, sides ...Side) (*Report, error) {
 			c, inflation := compareTwo(lines, base, head, share*change.FalseAlarms/float64(len(sides)-1))
 			r.Comparisons = append(r.Comparisons, c)
 			if base == 0 {
-				r.warnOfRows(c, inflation)
+				r.addRowWarnings(c, inflation)
 			}
 		}
 	}
@@ -46,7 +46,7 @@ func (l *line) variant() Variant {
 	v := Variant{Subject: l.Subject, Values: make([]*float64, len(l.series))}
 	for i, s := range l.series {
 		if s != nil {
-			v.Values[i] = &s.figure().Value
+			v.Values[i] = &s.summary().Value
 		}
 	}
 	return v
@@ -61,7 +61,7 @@ func compareTwo(lines []*line, base, head int, alpha float64) (Comparison, float
 	)
 	for i, l := range lines {
 		row := &rows[i]
-		*row = Row{Subject: l.Subject, Base: l.series[base].figure(), Head: l.series[head].figure()}
+		*row = Row{Subject: l.Subject, Base: l.series[base].summary(), Head: l.series[head].summary()}
 		if l.parent != "" {
 			trees[l.tree()] = append(trees[l.tree()], phase{l.parent, l.outside, row})
 		}

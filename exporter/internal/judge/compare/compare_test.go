@@ -154,7 +154,7 @@ func TestAChangeOfEveryBenchmarkIsNotTakenAsNoise(t *testing.T) {
 	}
 }
 
-func TestDoubt(t *testing.T) {
+func TestInconclusive(t *testing.T) {
 	a, b := timed("a", around(1)), timed("b", around(1))
 	counter := timed("c", repeated(1, 1))
 	counter.Measure, counter.Unit = result.Allocations, result.Items
@@ -167,7 +167,7 @@ func TestDoubt(t *testing.T) {
 		"lacks 2":      side("head", a),
 		"cannot judge": side("head", timed("a", repeated(0.5, 2)), counter),
 	} {
-		if got := fmt.Sprint(compared(t, side("base", a, b, counter), head).Doubt(false)); !strings.Contains(got, want) {
+		if got := fmt.Sprint(compared(t, side("base", a, b, counter), head).Inconclusive(false)); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -201,7 +201,7 @@ func TestTheGateWantsMostTimesJudged(t *testing.T) {
 				series[i].Runs = once(1)
 			}
 		}
-		if err := compared(t, side("a", series...), side("b", series...)).Doubt(false); (err == nil) != passes {
+		if err := compared(t, side("a", series...), side("b", series...)).Inconclusive(false); (err == nil) != passes {
 			t.Errorf("with %d of 10 unjudged: %v", unjudged, err)
 		}
 	}
@@ -210,7 +210,7 @@ func TestTheGateWantsMostTimesJudged(t *testing.T) {
 func TestTheGateFailsARunAgainstItself(t *testing.T) {
 	base, head := side("main", timed("w", around(1))), side("r2", timed("w", around(1)))
 	base.RunIDs, head.RunIDs = []string{"r1", "r2"}, []string{"r2"}
-	if err := compared(t, base, head).Doubt(true); !strings.Contains(fmt.Sprint(err), "a run in common") {
+	if err := compared(t, base, head).Inconclusive(true); !strings.Contains(fmt.Sprint(err), "a run in common") {
 		t.Errorf("got %v", err)
 	}
 }

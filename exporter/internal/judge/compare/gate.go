@@ -25,9 +25,9 @@ func (r *Report) Incomplete() error {
 	return nil
 }
 
-// Doubt returns why a lack of regressions would prove nothing, or nil. A head
+// Inconclusive returns why a lack of regressions would prove nothing, or nil. A head
 // that lacks half of the base's rows is half a run, unless it is meant as a subset.
-func (r *Report) Doubt(subset bool) error {
+func (r *Report) Inconclusive(subset bool) error {
 	if err := r.Incomplete(); err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (r *Report) Doubt(subset bool) error {
 			return fmt.Errorf("%s lacks %d of the %d results of %s (see --subset)", head.Name, n.Missing, n.Missing+n.paired(), base.Name)
 		case n.Missing > 0 && len(head.Skipped) > 0 && !subset:
 			// Such a file may be all that a harness wrote before it crashed.
-			return fmt.Errorf("%s lacks %d of the results of %s, and has none in %s (see --subset)", head.Name, n.Missing, base.Name, first(head.Skipped))
+			return fmt.Errorf("%s lacks %d of the results of %s, and has none in %s (see --subset)", head.Name, n.Missing, base.Name, shortList(head.Skipped))
 		case 2*unjudged >= of:
 			return fmt.Errorf("cannot judge %s in %d of %s: it takes more repetitions, reruns or a history", head.Name, unjudged, display.Count(of, "result"))
 		case head.sharesRun(base):

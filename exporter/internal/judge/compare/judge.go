@@ -10,17 +10,17 @@ import (
 )
 
 const (
-	// blind is the threshold from which finding no change says nothing.
-	blind = 0.25
-	// nearMiss is how many times its allowance a p may be and still leave a doubt.
-	nearMiss = 10
-	// ownSigmas is how far a head must be from the base itself, whatever the history says.
-	ownSigmas = 1.645
-	// rankSamples is how many a side it takes for the rank test to reach 5%.
-	rankSamples = 4
-	// Among leastCrowd rows, a scatter of leastInflation times their noise is no accident.
-	leastCrowd     = 100
-	leastInflation = 1.25
+	// maxThreshold is the threshold from which finding no change says nothing.
+	maxThreshold = 0.25
+	// nearMissFactor is how many times its allowance a p may be and still leave a doubt.
+	nearMissFactor = 10
+	// minDirectSigmas is how far a head must be from the base itself, whatever the history says.
+	minDirectSigmas = 1.645
+	// minRankSamples is how many a side it takes for the rank test to reach 5%.
+	minRankSamples = 4
+	// Among minRowsToInflate rows, a scatter of leastInflation times their noise is no accident.
+	minRowsToInflate = 100
+	minInflation     = 1.25
 )
 
 const (
@@ -32,11 +32,11 @@ const (
 	reasonOverlap   = "the samples of the two sides overlap"
 )
 
-// A court is what the tests of one comparison have in common.
-type court struct {
+// A testFamily is what the tests of one comparison have in common.
+type testFamily struct {
 	// alpha is the p that one test must reach.
 	alpha    float64
-	critical criticals
+	critical criticalValues
 }
 
 // judge gives each row its verdict, with a chance of alpha that noise changes any.
@@ -67,20 +67,20 @@ func judge(tests []*test, alpha float64) (inflation float64) {
 			phases = append(phases, t)
 		}
 	}
-	c := court{alpha: alpha / max(noisy, 1), critical: criticals{}}
+	f := testFamily{alpha: alpha / max(noisy, 1), critical: criticalValues{}}
 	for k, tests := range peers {
 		if moderate(tests); !k.betweenRuns {
-			inflation = max(inflation, c.inflate(tests))
+			inflation = max(inflation, f.inflate(tests))
 		}
 	}
 	for _, tests := range [][]*test{totals, phases} {
-		up, down := fitBar(tests, 1, alpha/4, c.critical), fitBar(tests, -1, alpha/4, c.critical)
+		up, down := fitSpikeLimit(tests, 1, alpha/4, f.critical), fitSpikeLimit(tests, -1, alpha/4, f.critical)
 		for _, t := range tests {
 			t.up, t.down = up, down
 		}
 	}
 	for _, t := range tests {
-		t.Verdict, t.Reason = c.decide(t)
+		t.Verdict, t.Reason = f.decide(t)
 	}
 	return inflation
 }
@@ -100,38 +100,38 @@ func moderate(peers []*test) {
 // inflate raises the noise of tests if most of them stray further than their
 // repetitions allow, and do so both ways: that is the noise between runs, which
 // repetitions cannot show. A change that goes one way raises nothing.
-func (c *court) inflate(tests []*test) float64 {
+func (f *testFamily) inflate(tests []*test) float64 {
 	var z []float64
 	for _, t := range tests {
 		if difference, stdErr := t.direct(); stdErr > 0 {
-			z = append(z, difference/stdErr/c.critical.at(0.5, t.df))
+			z = append(z, difference/stdErr/f.critical.at(0.5, t.df))
 		}
 	}
-	if len(z) < leastCrowd {
+	if len(z) < minRowsToInflate {
 		return 0
 	}
 	slices.Sort(z)
 	low, high := quantile(z, 0.25), quantile(z, 0.75)
-	if min(-low, high) < leastInflation {
+	if min(-low, high) < minInflation {
 		return 0
 	}
 	// Such noise has long tails. The shorter of them is extended as an exponential one.
 	tail := func(q float64) float64 { return min(-quantile(z, q), quantile(z, 1-q)) }
 	rare := max(0.005, 2/float64(len(z)))
-	reach := tail(rare) + (tail(rare)-tail(10*rare))*math.Log10(4*rare/c.alpha)
+	extreme := tail(rare) + (tail(rare)-tail(10*rare))*math.Log10(4*rare/f.alpha)
 	factor := (high - low) / 2
 	for _, t := range tests {
-		raise := max(factor, reach*c.critical.at(0.5, t.df)/c.critical.at(c.alpha, t.df))
+		raise := max(factor, extreme*f.critical.at(0.5, t.df)/f.critical.at(f.alpha, t.df))
 		t.variance *= raise * raise
 	}
 	return factor
 }
 
-func (c *court) decide(t *test) (Verdict, string) {
-	least := max(t.baseSeries.MinChange, t.headSeries.MinChange, change.Least)
-	small := !change.Matters(t.Base.Value, t.Head.Value, least, max(t.baseSeries.MinAbsoluteChange, t.headSeries.MinAbsoluteChange))
+func (f *testFamily) decide(t *test) (Verdict, string) {
+	minChange := max(t.baseSeries.MinChange, t.headSeries.MinChange, change.Least)
+	small := !change.Matters(t.Base.Value, t.Head.Value, minChange, max(t.baseSeries.MinAbsoluteChange, t.headSeries.MinAbsoluteChange))
 	if t.Basis == "" {
-		return Unjudged, t.whyUnknown()
+		return Unjudged, t.whyNoBasis()
 	}
 	direction := math.Copysign(1, t.Head.Value-t.Base.Value)
 	difference, stdErr := t.contrast()
@@ -139,28 +139,28 @@ func (c *court) decide(t *test) (Verdict, string) {
 		return Unjudged, reasonFew
 	}
 	if stdErr == 0 {
-		if t.Threshold = least; small {
+		if t.Threshold = minChange; small {
 			return Unchanged, ""
 		}
-		return t.movement(), ""
+		return t.changeVerdict(), ""
 	}
 
 	p := change.TwoSided(difference/stdErr, t.df)
-	reach, spike := c.critical.at(c.alpha, t.df)*stdErr, t.spikeReach(direction, stdErr)
-	reach = max(reach, spike)
-	if t.P, t.Threshold = &p, reach; t.scale.Logs {
-		t.Threshold = math.Abs(math.Expm1(direction * min(reach, 10)))
+	threshold, spike := f.critical.at(f.alpha, t.df)*stdErr, t.spikeThreshold(direction, stdErr)
+	threshold = max(threshold, spike)
+	if t.P, t.Threshold = &p, threshold; t.scale.Logs {
+		t.Threshold = math.Abs(math.Expm1(direction * min(threshold, 10)))
 	}
-	t.Threshold = max(t.Threshold, least)
-	own, ownErr := t.direct()
+	t.Threshold = max(t.Threshold, minChange)
+	direct, directErr := t.direct()
 	switch {
-	case small || p > min(nearMiss*c.alpha, change.FalseAlarms) || direction*difference <= 0 ||
-		t.Basis == ByHistory && direction*own < ownSigmas*ownErr:
-		if reach > math.Log1p(max(blind, least)) {
+	case small || p > min(nearMissFactor*f.alpha, change.FalseAlarms) || direction*difference <= 0 ||
+		t.Basis == ByHistory && direction*direct < minDirectSigmas*directErr:
+		if threshold > math.Log1p(max(maxThreshold, minChange)) {
 			return Unjudged, reasonFew
 		}
 		return Unchanged, ""
-	case p > c.alpha:
+	case p > f.alpha:
 		return Unjudged, reasonNear
 	case spike > 0 && t.gap(t.head.Mean-difference, direction) < spike, t.baseIsSpike(direction):
 		return Unjudged, reasonSpike
@@ -168,22 +168,22 @@ func (c *court) decide(t *test) (Verdict, string) {
 		return Unjudged, reasonOverlap
 	}
 	if t.Delta != nil && t.Threshold > math.Abs(*t.Delta) {
-		t.Threshold = max(t.thresholdOfMedians(direction, direction*difference-reach), least)
+		t.Threshold = max(t.thresholdOfMedians(direction, direction*difference-threshold), minChange)
 	}
-	return t.movement(), ""
+	return t.changeVerdict(), ""
 }
 
 // thresholdOfMedians returns the change in the row's values at which the test would
 // have had nothing to spare. The test is of means, which may move further than they do.
-func (t *test) thresholdOfMedians(direction, spare float64) float64 {
-	reach := max(direction*(t.scale.To(t.Head.Value)-t.scale.To(t.Base.Value))-max(spare, 0), 0)
+func (t *test) thresholdOfMedians(direction, margin float64) float64 {
+	threshold := max(direction*(t.scale.To(t.Head.Value)-t.scale.To(t.Base.Value))-max(margin, 0), 0)
 	if t.scale.Logs {
-		reach = math.Abs(math.Expm1(direction * reach))
+		threshold = math.Abs(math.Expm1(direction * threshold))
 	}
-	if !finite(reach) {
+	if !finite(threshold) {
 		return math.Abs(*t.Delta)
 	}
-	return min(reach, math.Abs(*t.Delta))
+	return min(threshold, math.Abs(*t.Delta))
 }
 
 // overlaps reports whether the samples themselves speak against a change.
@@ -196,10 +196,10 @@ func (t *test) overlaps(direction float64) bool {
 			}
 		}
 	}
-	return min(t.Base.Samples, t.Head.Samples) >= rankSamples && rankTest(t.baseSeries, t.headSeries) > change.FalseAlarms
+	return min(t.Base.Samples, t.Head.Samples) >= minRankSamples && rankTest(t.baseSeries, t.headSeries) > change.FalseAlarms
 }
 
-func (t *test) movement() Verdict {
+func (t *test) changeVerdict() Verdict {
 	switch change.Verdict(t.Base.Value, t.Head.Value, t.Better) {
 	case series.VerdictRegression:
 		return Slower
@@ -209,7 +209,7 @@ func (t *test) movement() Verdict {
 	return Changed
 }
 
-func (t *test) whyUnknown() string {
+func (t *test) whyNoBasis() string {
 	if t.own.DF > 0 || len(t.baseSeries.History) > 0 {
 		return reasonShort
 	}

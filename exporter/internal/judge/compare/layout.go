@@ -22,8 +22,8 @@ type column struct {
 	names, numbers bool
 }
 
-// tidy leaves out the columns that are empty.
-func (t table) tidy() table {
+// withoutEmptyColumns leaves out the columns that are empty.
+func (t table) withoutEmptyColumns() table {
 	for i := len(t.columns) - 1; i >= 0; i-- {
 		if !slices.ContainsFunc(t.rows, func(row []string) bool { return row[i] != "" }) {
 			t.columns = slices.Delete(t.columns, i, i+1)
@@ -48,12 +48,12 @@ func (c Comparison) split() (notable, rest []Row) {
 // largeChange is the size from which a change is worth a look, though it cannot be judged.
 const largeChange = 0.1
 
-// doubtful takes from rows the first large changes that cannot be judged, and
+// splitUncertain takes from rows the first large changes that cannot be judged, and
 // the first missing rows: of each kind, at most so many.
-func doubtful(rows []Row, most int) (taken, rest []Row) {
+func splitUncertain(rows []Row, limit int) (taken, rest []Row) {
 	var n Counts
 	for _, row := range rows {
-		if (row.Verdict == Missing || row.Verdict == Unjudged && row.size() >= math.Log1p(largeChange)) && *n.of(row.Verdict) < most {
+		if (row.Verdict == Missing || row.Verdict == Unjudged && row.size() >= math.Log1p(largeChange)) && *n.of(row.Verdict) < limit {
 			*n.of(row.Verdict)++
 			taken = append(taken, row)
 		} else {
@@ -91,7 +91,7 @@ func rowTable(rows []Row) table {
 		}
 		t.rows = append(t.rows, []string{string(row.Verdict), row.Name(), row.Measure, base, head, row.Change(), threshold, samples, strings.Join(phases, ", ")})
 	}
-	return t.tidy()
+	return t.withoutEmptyColumns()
 }
 
 func geomeanTable(c Comparison) table {

@@ -11,17 +11,17 @@ import (
 )
 
 const (
-	// commentBytes leaves a script room for lines of its own in GitHub's 65,536 characters.
-	commentBytes = 64000
-	// openRows is how many rows of a table are shown before the fold.
-	openRows = 20
-	// longestName is in characters.
-	longestName = 200
+	// maxCommentBytes leaves a script room for lines of its own in GitHub's 65,536 characters.
+	maxCommentBytes = 64000
+	// visibleRows is how many rows of a table are shown before the fold.
+	visibleRows = 20
+	// maxNameLength is in characters.
+	maxNameLength = 200
 )
 
 // A block is a piece of a comment. If room is short, those of a lower rank get it first.
 type block struct {
-	rank int
+	priority int
 	// Lines, or as many as fit, go between before and after.
 	before, after string
 	lines         []string
@@ -42,33 +42,33 @@ func (r *Report) Markdown() string {
 	var blocks []block
 	for _, c := range r.againstBase() {
 		head, base := r.title(c)
-		blocks = append(blocks, block{rank: headline, lines: []string{fmt.Sprintf("### %s against %s: %s\n", code(head), code(base), c.Counts)}})
+		blocks = append(blocks, block{priority: headline, lines: []string{fmt.Sprintf("### %s against %s: %s\n", code(head), code(base), c.Counts)}})
 		if c.Head == 1 {
 			blocks = append(blocks, r.caveats()...)
 		}
 		notable, rest := c.split()
-		open := min(len(notable), openRows)
-		doubts, rest := doubtful(rest, openRows/2)
+		visible := min(len(notable), visibleRows)
+		uncertain, rest := splitUncertain(rest, visibleRows/2)
 		blocks = append(blocks,
-			tableBlock(worst, rowTable(slices.Concat(notable[:open], doubts))),
-			tableBlock(detail, rowTable(notable[open:])).fold(fmt.Sprint(len(notable)-open, " more changes")),
+			tableBlock(worst, rowTable(slices.Concat(notable[:visible], uncertain))),
+			tableBlock(detail, rowTable(notable[visible:])).fold(fmt.Sprint(len(notable)-visible, " more changes")),
 		)
 		means := geomeanTable(c)
-		means.rows = means.rows[:min(len(means.rows), openRows)]
+		means.rows = means.rows[:min(len(means.rows), visibleRows)]
 		blocks = append(blocks,
 			tableBlock(summary, means),
 			listBlock(caveat, c.notes()),
 			tableBlock(folded, rowTable(rest)).fold(fmt.Sprint("The other ", len(rest))),
 		)
 	}
-	if variants := r.variantTable(); len(variants.rows) <= openRows {
+	if variants := r.variantTable(); len(variants.rows) <= visibleRows {
 		blocks = append(blocks, tableBlock(summary, variants))
 	} else {
 		// The first of them say more than the last unchanged rows do.
 		all := variants.rows
-		variants.rows = all[:openRows]
+		variants.rows = all[:visibleRows]
 		blocks = append(blocks, tableBlock(summary, variants))
-		variants.rows = all[openRows:]
+		variants.rows = all[visibleRows:]
 		blocks = append(blocks, tableBlock(folded, variants).fold(fmt.Sprint(len(variants.rows), " more rows of the variants")))
 	}
 	for _, c := range r.Comparisons[len(r.againstBase()):] {
@@ -93,22 +93,22 @@ func (r *Report) caveats() []block {
 	return []block{listBlock(caveat, append(sides, warnings...))}
 }
 
-func listBlock(rank int, items []string) block {
-	b := block{rank: rank}
+func listBlock(priority int, items []string) block {
+	b := block{priority: priority}
 	for _, item := range items {
 		b.lines = append(b.lines, "- "+item+"\n")
 	}
 	return b
 }
 
-func tableBlock(rank int, t table) block {
+func tableBlock(priority int, t table) block {
 	var titles, rules []string
 	for _, c := range t.columns {
 		if titles, rules = append(titles, prose(c.title)), append(rules, "---"); c.numbers {
 			rules[len(rules)-1] = "--:"
 		}
 	}
-	b := block{rank: rank, before: tableLine(titles) + tableLine(rules)}
+	b := block{priority: priority, before: tableLine(titles) + tableLine(rules)}
 	for _, row := range t.rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
@@ -139,12 +139,12 @@ func (b block) fold(summary string) block {
 // fit shares the room of a comment among blocks, evenly within a rank.
 func fit(blocks []block) string {
 	const leftOut = "%d more lines do not fit here: `--output json` has them all.\n"
-	room, kept := commentBytes-len(leftOut)-10, make([]int, len(blocks))
-	for rank := headline; rank <= folded; rank++ {
+	room, kept := maxCommentBytes-len(leftOut)-10, make([]int, len(blocks))
+	for priority := headline; priority <= folded; priority++ {
 		for line, grew := 0, true; grew; line++ {
 			grew = false
 			for i, b := range blocks {
-				if b.rank != rank || kept[i] != line || line == len(b.lines) {
+				if b.priority != priority || kept[i] != line || line == len(b.lines) {
 					continue
 				}
 				cost := len(b.lines[line])
@@ -178,9 +178,9 @@ func code(text string) string {
 		return ""
 	}
 	// Long names tend to differ at their ends.
-	if utf8.RuneCountInString(text) > longestName {
+	if utf8.RuneCountInString(text) > maxNameLength {
 		runes := []rune(text)
-		text = string(runes[:longestName/2]) + "…" + string(runes[len(runes)-longestName/2:])
+		text = string(runes[:maxNameLength/2]) + "…" + string(runes[len(runes)-maxNameLength/2:])
 	}
 	fence := "`"
 	for strings.Contains(text, fence) {
@@ -194,7 +194,7 @@ func code(text string) string {
 
 // prose makes code of each word that is more than letters and digits.
 func prose(text string) string {
-	words := strings.Fields(display.Printable(fmt.Sprintf("%.*s", 2*longestName, text)))
+	words := strings.Fields(display.Printable(fmt.Sprintf("%.*s", 2*maxNameLength, text)))
 	for i, word := range words {
 		bare := strings.TrimRight(word, ",.:;")
 		if strings.ContainsFunc(bare, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '\'' }) {

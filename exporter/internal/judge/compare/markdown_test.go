@@ -63,7 +63,7 @@ func TestAnyReportFitsAComment(t *testing.T) {
 		comment := compared(t, sides...).Markdown()
 		open, _, _ := strings.Cut(comment, "<details>")
 		switch {
-		case len(comment) > commentBytes:
+		case len(comment) > maxCommentBytes:
 			t.Errorf("%v: %d bytes", size, len(comment))
 		case !strings.Contains(open, fmt.Sprint("w", size.rows-1, "`")):
 			t.Errorf("%v: the worst row is not before the fold", size)
@@ -73,10 +73,10 @@ func TestAnyReportFitsAComment(t *testing.T) {
 	}
 }
 
-func TestLargeDoubtsAndMissingRowsAreBeforeTheFold(t *testing.T) {
+func TestLargeUnjudgedAndMissingRowsAreBeforeTheFold(t *testing.T) {
 	base := side("a", timed("huge", once(1)...), timed("slight", once(1)...), timed("gone", once(1)...))
 	head := side("b", timed("huge", once(99)...), timed("slight", once(1.01)...))
-	for i := range 2 * openRows {
+	for i := range 2 * visibleRows {
 		base.Series, head.Series = append(base.Series, timed(fmt.Sprint(i), around(1))), append(head.Series, timed(fmt.Sprint(i), around(2)))
 	}
 	comment := compared(t, base, head).Markdown()

@@ -9,8 +9,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// leastPhase is the part of its total from which a phase is judged.
-const leastPhase = 0.05
+// minPhaseShare is the part of its total from which a phase is judged.
+const minPhaseShare = 0.05
 
 type phase struct {
 	parent string
@@ -26,7 +26,7 @@ func (l *line) worthJudging(row *Row, base int) bool {
 		return false
 	}
 	return l.total == nil || l.total.series[base] == nil ||
-		max(row.Base.Value, row.Head.Value) >= leastPhase*l.total.series[base].Runs[0].Value
+		max(row.Base.Value, row.Head.Value) >= minPhaseShare*l.total.series[base].Runs[0].Value
 }
 
 // explain returns the phases that account for much of a row's change.
@@ -35,7 +35,7 @@ func explain(row *Row, tree []phase) (shares []PhaseShare) {
 	for _, p := range tree {
 		if !p.outside {
 			// A phase that a side lacks took nothing there.
-			phases = append(phases, change.Phase{Name: p.Phase, Parent: p.parent, Before: cmp.Or(p.Base, &Figure{}).Value, After: cmp.Or(p.Head, &Figure{}).Value})
+			phases = append(phases, change.Phase{Name: p.Phase, Parent: p.parent, Before: cmp.Or(p.Base, &Summary{}).Value, After: cmp.Or(p.Head, &Summary{}).Value})
 		}
 	}
 	for _, p := range change.Explain(row.Phase, row.Head.Value-row.Base.Value, phases) {
@@ -54,13 +54,13 @@ func movedBelow(parent string, tree []phase) (rows []Row) {
 			row.Phases = explain(&row, tree)
 			rows = append(rows, row)
 		default:
-			rows = append(rows, movedBelow(p.Phase, beyond(parent, tree))...)
+			rows = append(rows, movedBelow(p.Phase, withoutChildren(parent, tree))...)
 		}
 	}
 	return rows
 }
 
-// beyond leaves out the children of a phase, so that no file can make a walk go in circles.
-func beyond(parent string, tree []phase) []phase {
+// withoutChildren leaves out the children of a phase, so that no file can make a walk go in circles.
+func withoutChildren(parent string, tree []phase) []phase {
 	return slices.DeleteFunc(slices.Clone(tree), func(p phase) bool { return p.parent == parent })
 }

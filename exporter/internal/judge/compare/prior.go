@@ -7,11 +7,11 @@ import (
 )
 
 const (
-	// leastPeers is how many tracks it takes to say something about one of them.
-	leastPeers = 30
-	// mostLent bounds what peers count for, in degrees of freedom: a suite of like
+	// minPeers is how many tracks it takes to say something about one of them.
+	minPeers = 30
+	// maxPriorDF bounds what peers count for, in degrees of freedom: a suite of like
 	// tracks may still have an odd one.
-	mostLent = 16
+	maxPriorDF = 16
 )
 
 // A prior is what the noise of all tracks of a measure says about that of one:
@@ -20,20 +20,20 @@ type prior change.SumOfSquares
 
 func fitPrior(peers []change.SumOfSquares) prior {
 	var (
-		logs   []float64
-		chance float64 // the variance that logs would have if all tracks were alike
+		logs             []float64
+		samplingVariance float64 // the variance that logs would have if all tracks were alike
 	)
 	for _, s := range peers {
 		if half := s.DF / 2; s.Variance() > 0 {
-			logs, chance = append(logs, math.Log(s.Variance()*half)-digamma(half)), chance+trigamma(half)
+			logs, samplingVariance = append(logs, math.Log(s.Variance()*half)-digamma(half)), samplingVariance+trigamma(half)
 		}
 	}
-	if len(logs) < leastPeers {
+	if len(logs) < minPeers {
 		return prior{}
 	}
 	l := change.LevelOf(logs)
-	for df := float64(mostLent); df > 0; df -= 0.25 {
-		if half := df / 2; trigamma(half) >= l.Variance()-chance/l.N {
+	for df := float64(maxPriorDF); df > 0; df -= 0.25 {
+		if half := df / 2; trigamma(half) >= l.Variance()-samplingVariance/l.N {
 			return prior{Sum: df * math.Exp(l.Mean+digamma(half)) / half, DF: df}
 		}
 	}

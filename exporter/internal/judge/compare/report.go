@@ -84,8 +84,8 @@ type Row struct {
 	Subject
 	Verdict Verdict `json:"verdict"`
 	// Base is nil in a new row, and Head in a missing one.
-	Base *Figure `json:"base,omitempty"`
-	Head *Figure `json:"head,omitempty"`
+	Base *Summary `json:"base,omitempty"`
+	Head *Summary `json:"head,omitempty"`
 	// Delta is the change as a fraction of the base. It is nil for a change from 0.
 	Delta *float64 `json:"delta,omitempty"`
 	// Basis is where the noise is known from.
@@ -112,8 +112,8 @@ const (
 	BySpread Basis = "spread"
 )
 
-// A Figure is a side's result, with its reruns pooled.
-type Figure struct {
+// A Summary is a side's result, with its reruns pooled.
+type Summary struct {
 	// Value is the median of the Samples.
 	Value   float64 `json:"value"`
 	Samples int     `json:"samples"`

@@ -39,10 +39,10 @@ type Source struct {
 
 // sharesRun reports whether some of the same results are on both sides.
 func (s Source) sharesRun(other Source) bool {
-	meet := func(a, b []string) bool {
+	intersect := func(a, b []string) bool {
 		return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
 	}
-	return meet(s.RunIDs, other.RunIDs) || meet(s.Paths, other.Paths)
+	return intersect(s.RunIDs, other.RunIDs) || intersect(s.Paths, other.Paths)
 }
 
 // A Series is a track's results on one side.
@@ -93,18 +93,18 @@ func (s *Series) values() []float64 {
 	return values
 }
 
-// figure is nil for a nil series.
-func (s *Series) figure() *Figure {
+// summary is nil for a nil series.
+func (s *Series) summary() *Summary {
 	if s == nil {
 		return nil
 	}
 	samples := s.samples()
-	f := &Figure{Value: s.Runs[0].Value, Samples: len(samples), Runs: len(s.Runs)}
+	sum := &Summary{Value: s.Runs[0].Value, Samples: len(samples), Runs: len(s.Runs)}
 	if len(s.Runs) > 1 {
 		slices.Sort(samples)
-		f.Value = quantile(samples, 0.5)
+		sum.Value = quantile(samples, 0.5)
 	}
-	return f
+	return sum
 }
 
 // rankTest returns the p of benchstat's test on the samples of two series.

@@ -35,10 +35,10 @@ func trimmedLevel(x []float64) change.Level {
 	return l
 }
 
-// criticals remembers the values of t that have some two-sided chance.
-type criticals map[[2]float64]float64
+// criticalValues remembers the values of t that have some two-sided chance.
+type criticalValues map[[2]float64]float64
 
-func (c criticals) at(p, df float64) float64 {
+func (c criticalValues) at(p, df float64) float64 {
 	key := [2]float64{p, df}
 	if _, known := c[key]; !known {
 		c[key] = -stats.InvCDF(stats.TDist{V: df})(p / 2)

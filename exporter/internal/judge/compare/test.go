@@ -22,41 +22,41 @@ type test struct {
 	baseSeries, headSeries *Series
 	scale                  change.Scale
 	base, head             change.Level
-	past                   past
+	history                historyNoise
 	// own is the row's sum of squares. The variance and its degrees of freedom are as its peers have moderated it.
 	own          change.SumOfSquares
 	prior        prior
 	variance, df float64
-	up, down     bar
+	up, down     spikeLimit
 }
 
-// A past is the noise of a history. Its residuals refer to points.
-type past struct {
+// A historyNoise is the noise of a history. Its residuals refer to points.
+type historyNoise struct {
 	change.Noise
 	points []Point
 }
 
-func newPast(history []Point, scale change.Scale) past {
+func newHistoryNoise(history []Point, scale change.Scale) historyNoise {
 	points := make([]steps.Point, len(history))
 	for i, p := range history {
 		points[i].Value = p.Value
 	}
-	return past{change.EstimateNoise(points, steps.Detect(points), scale), history}
+	return historyNoise{change.EstimateNoise(points, steps.Detect(points), scale), history}
 }
 
 func newTest(row *Row, base, head *Series) *test {
 	t := &test{Row: row, baseSeries: base, headSeries: head}
 	t.chooseScale()
 	t.base, t.head = change.LevelOf(t.scaled(base.values())), change.LevelOf(t.scaled(head.values()))
-	t.past = newPast(base.History, t.scale)
+	t.history = newHistoryNoise(base.History, t.scale)
 	// Another toolchain or machine may be the noisier, or the only one with a history.
-	if base.Track != head.Track || t.past.DF < change.EnoughDF {
-		if other := newPast(head.History, t.scale); other.DF >= change.EnoughDF &&
-			(t.past.DF < change.EnoughDF || other.Variance() > t.past.Variance()) {
-			t.past.SumOfSquares, t.past.Residuals, t.past.points = other.SumOfSquares, other.Residuals, other.points
+	if base.Track != head.Track || t.history.DF < change.EnoughDF {
+		if other := newHistoryNoise(head.History, t.scale); other.DF >= change.EnoughDF &&
+			(t.history.DF < change.EnoughDF || other.Variance() > t.history.Variance()) {
+			t.history.SumOfSquares, t.history.Residuals, t.history.points = other.SumOfSquares, other.Residuals, other.points
 		}
 	}
-	t.own = t.past.Plus(t.base.SumOfSquares).Plus(t.head.SumOfSquares)
+	t.own = t.history.Plus(t.base.SumOfSquares).Plus(t.head.SumOfSquares)
 
 	repeated := row.Base.Samples > row.Base.Runs || row.Head.Samples > row.Head.Runs
 	baseSpread, headSpread := base.Runs[0].Spread, head.Runs[0].Spread
@@ -69,7 +69,7 @@ func newTest(row *Row, base, head *Series) *test {
 		t.Basis = BySpread
 		t.own = t.own.Plus(change.SumOfSquares{Sum: spreadDF * (baseSpread*baseSpread + headSpread*headSpread), DF: 2 * spreadDF})
 	case !t.own.Known():
-	case t.past.DF > 0:
+	case t.history.DF > 0:
 		t.Basis = ByHistory
 	default:
 		t.Basis = ByReruns
@@ -82,14 +82,14 @@ func newTest(row *Row, base, head *Series) *test {
 }
 
 func (t *test) chooseScale() {
-	least := math.Inf(1)
+	smallest := math.Inf(1)
 	for _, s := range []*Series{t.baseSeries, t.headSeries} {
-		least = min(least, slices.Min(s.samples()), slices.Min(s.values()))
+		smallest = min(smallest, slices.Min(s.samples()), slices.Min(s.values()))
 		for _, p := range s.History {
-			least = min(least, p.Value)
+			smallest = min(smallest, p.Value)
 		}
 	}
-	t.scale = change.NewScale(least, t.Base.Value, t.Head.Value)
+	t.scale = change.NewScale(smallest, t.Base.Value, t.Head.Value)
 }
 
 func (t *test) scaled(values []float64) []float64 {
@@ -123,13 +123,13 @@ func (t *test) contrast() (difference, stdErr float64) {
 	if t.Basis != ByHistory || !t.baseIsOnLevel() {
 		return t.direct()
 	}
-	last := t.past.Last
+	last := t.history.Last
 	n := last.N + t.base.N
 	return t.head.Mean - (last.Mean*last.N+t.base.Mean*t.base.N)/n, math.Sqrt(t.variance * (1/t.head.N + 1/n))
 }
 
 func (t *test) baseIsOnLevel() bool {
-	last := t.past.Last
+	last := t.history.Last
 	return last.N > 0 && math.Abs(t.base.Mean-last.Mean) <= agreeSigmas*math.Sqrt(t.variance*(1/t.base.N+1/last.N))
 }
 

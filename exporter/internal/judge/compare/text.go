@@ -12,8 +12,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
-// glance is how many rows of a kind fit a terminal, beside those that changed.
-const glance = 20
+// maxTextRows is how many rows of a kind fit a terminal, beside those that changed.
+const maxTextRows = 20
 
 // Text returns the report for a terminal. Unless all is set, it has only the
 // first rows of those that have not changed.
@@ -29,13 +29,13 @@ func (r *Report) Text(all bool) string {
 	for _, warning := range r.Warnings {
 		b.WriteString("Warning: " + display.Printable(warning) + "\n")
 	}
-	most := glance
+	limit := maxTextRows
 	if all {
-		most = math.MaxInt
+		limit = math.MaxInt
 	}
-	writeText(&b, r.variantTable(), most)
+	writeText(&b, r.variantTable(), limit)
 	if len(r.Comparisons) > 1 {
-		most /= 4
+		limit /= 4
 	}
 	for _, c := range r.Comparisons {
 		head, base := r.title(c)
@@ -44,14 +44,14 @@ func (r *Report) Text(all bool) string {
 		rows, hidden := slices.Clone(rows), 0
 		for _, verdict := range verdicts {
 			alike := slices.DeleteFunc(slices.Clone(rest), func(row Row) bool { return row.Verdict != verdict })
-			if len(alike) > most {
-				alike, hidden = alike[:most], hidden+len(alike)-most
+			if len(alike) > limit {
+				alike, hidden = alike[:limit], hidden+len(alike)-limit
 			}
 			rows = append(rows, alike...)
 		}
 		writeText(&b, rowTable(rows), len(rows))
 		writeHidden(&b, hidden)
-		writeText(&b, geomeanTable(c), most)
+		writeText(&b, geomeanTable(c), limit)
 		if notes := c.notes(); len(notes) > 0 {
 			b.WriteString("\n" + strings.Join(notes, "\n") + "\n")
 		}
@@ -59,12 +59,12 @@ func (r *Report) Text(all bool) string {
 	return b.String()
 }
 
-func writeText(b *strings.Builder, t table, most int) {
+func writeText(b *strings.Builder, t table, limit int) {
 	if len(t.rows) == 0 {
 		return
 	}
-	most = min(most, len(t.rows))
-	rows, widths := append([][]string{nil}, t.rows[:most]...), make([]int, len(t.columns))
+	limit = min(limit, len(t.rows))
+	rows, widths := append([][]string{nil}, t.rows[:limit]...), make([]int, len(t.columns))
 	for _, c := range t.columns {
 		rows[0] = append(rows[0], c.title)
 	}
@@ -84,7 +84,7 @@ func writeText(b *strings.Builder, t table, most int) {
 		}
 		b.WriteString(strings.TrimRight(strings.Join(row, "  "), " ") + "\n")
 	}
-	writeHidden(b, len(t.rows)-most)
+	writeHidden(b, len(t.rows)-limit)
 }
 
 func writeHidden(b *strings.Builder, rows int) {

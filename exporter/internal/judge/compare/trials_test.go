@@ -88,7 +88,7 @@ func (d design) sides(r *rand.Rand, noise shape) (base, head Side) {
 
 // try returns the share of comparisons with a false regression, and those of the
 // planted changes that were found, and that were left in doubt.
-func (d design) try(t *testing.T, noise shape, n int) (alarms, found, doubted float64) {
+func (d design) try(t *testing.T, noise shape, n int) (alarms, found, unjudged float64) {
 	r := rand.New(rand.NewPCG(*trialSeed, 0))
 	for range n {
 		base, head := d.sides(r, noise)
@@ -98,14 +98,14 @@ func (d design) try(t *testing.T, noise shape, n int) (alarms, found, doubted fl
 			case isReal && row.Verdict == Slower:
 				found++
 			case isReal && row.Verdict == Unjudged:
-				doubted++
+				unjudged++
 			case row.Verdict == Slower:
 				alarm = 1
 			}
 		}
 		alarms += alarm
 	}
-	return alarms / float64(n), found / float64(n*planted), doubted / float64(n*planted)
+	return alarms / float64(n), found / float64(n*planted), unjudged / float64(n*planted)
 }
 
 func TestThousandsOfUnchangedBenchmarksHideNoChangeAndRaiseNoAlarm(t *testing.T) {
@@ -139,8 +139,8 @@ func TestAllTrials(t *testing.T) {
 		for _, noise := range []shape{normal, skewed, heavy} {
 			t.Run(fmt.Sprint(d, ",", noise.name), func(t *testing.T) {
 				t.Parallel()
-				alarms, found, doubted := d.try(t, noise, *trials)
-				t.Logf("%v %s: %.1f%% false alarms, %.1f%% found, %.1f%% in doubt", d, noise.name, 100*alarms, 100*found, 100*doubted)
+				alarms, found, unjudged := d.try(t, noise, *trials)
+				t.Logf("%v %s: %.1f%% false alarms, %.1f%% found, %.1f%% in doubt", d, noise.name, 100*alarms, 100*found, 100*unjudged)
 				// Three standard errors above the bound, which needs a history if whole runs have outliers.
 				if bound := d.history > 0 || d.between == 0 || noise.name == normal.name; bound && alarms > change.FalseAlarms+3*math.Sqrt(change.FalseAlarms/float64(*trials)) {
 					t.Error("too many false alarms")

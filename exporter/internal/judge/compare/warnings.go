@@ -8,10 +8,10 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
-// mostWarnings is how many of its harness's warnings a side passes on.
-const mostWarnings = 5
+// maxWarnings is how many of its harness's warnings a side passes on.
+const maxWarnings = 5
 
-func warnOfSides(sides []Side) (warnings []string) {
+func sideWarnings(sides []Side) (warnings []string) {
 	add := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	var shared []string
 	for _, side := range sides {
@@ -19,7 +19,7 @@ func warnOfSides(sides []Side) (warnings []string) {
 			add("%s is incomplete: %s", side.Name, side.Incomplete)
 		}
 		if len(side.Skipped) > 0 {
-			add("%s: found no results in %s", side.Name, first(side.Skipped))
+			add("%s: found no results in %s", side.Name, shortList(side.Skipped))
 		}
 		if side.SharedHardware {
 			shared = append(shared, side.Name)
@@ -41,10 +41,10 @@ func warnOfSides(sides []Side) (warnings []string) {
 		add("%s ran on shared hardware, so times may be noisy", list(shared))
 	}
 	for _, side := range sides {
-		for _, warning := range side.Warnings[:min(len(side.Warnings), mostWarnings)] {
+		for _, warning := range side.Warnings[:min(len(side.Warnings), maxWarnings)] {
 			add("%s: %s", side.Name, warning)
 		}
-		if more := len(side.Warnings) - mostWarnings; more > 0 {
+		if more := len(side.Warnings) - maxWarnings; more > 0 {
 			add("%s has %s", side.Name, display.Count(more, "more warning"))
 		}
 	}
@@ -58,15 +58,15 @@ func list(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// first lists as many names as a warning has room for.
-func first(names []string) string {
-	if more := len(names) - mostWarnings; more > 0 {
-		return fmt.Sprintf("%s and %d more", list(names[:mostWarnings]), more)
+// shortList lists as many names as a warning has room for.
+func shortList(names []string) string {
+	if more := len(names) - maxWarnings; more > 0 {
+		return fmt.Sprintf("%s and %d more", list(names[:maxWarnings]), more)
 	}
 	return list(names)
 }
 
-func (r *Report) warnOfRows(c Comparison, inflation float64) {
+func (r *Report) addRowWarnings(c Comparison, inflation float64) {
 	add := func(format string, args ...any) {
 		if warning := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, warning) {
 			r.Warnings = append(r.Warnings, warning)

@@ -51,18 +51,18 @@ func (s Source) Description() string {
 	for _, commit := range s.Commits {
 		commits = append(commits, display.Commit(commit))
 	}
-	text := strings.Join(nonEmpty(some("commit", commits), some("run", s.RunIDs)), ", ")
+	text := strings.Join(nonEmpty(listOrCount("commit", commits), listOrCount("run", s.RunIDs)), ", ")
 	return strings.Join(nonEmpty(text, s.Note), ": ")
 }
 
-func some(noun string, names []string) string {
-	const most = 4
+func listOrCount(noun string, names []string) string {
+	const maxListed = 4
 	switch {
 	case len(names) == 0:
 		return ""
 	case len(names) == 1:
 		return noun + " " + names[0]
-	case len(names) > most:
+	case len(names) > maxListed:
 		return display.Count(len(names), noun)
 	}
 	return noun + "s " + strings.Join(names, " ")
