@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func TestFaultsNameTheirPlaceAndNoSecret(t *testing.T) {
+func TestErrorsNameTheirPlaceAndNoSecret(t *testing.T) {
 	const sink = "sinks:\n- kind: prometheus\n  url: http://localhost\n"
 	for text, want := range map[string]string{
 		"tail: {}\nlimit: {}\n":                     "line 2: field limit not found",

@@ -35,9 +35,9 @@ type Percentage float64
 
 // UnmarshalYAML implements [yaml.Unmarshaler].
 func (p *Percentage) UnmarshalYAML(node *yaml.Node) error {
-	number, signed := strings.CutSuffix(node.Value, "%")
+	number, hasPercent := strings.CutSuffix(node.Value, "%")
 	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if !signed || err != nil || !(value >= 0) {
+	if !hasPercent || err != nil || !(value >= 0) {
 		return fmt.Errorf("line %d: %q is not a percentage such as 2.5%%", node.Line, node.Value)
 	}
 	*p = Percentage(value / 100)

@@ -67,7 +67,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	past := history.New(l.Findings, &o.Config, o.Log)
 	engine := query.New(l.Findings, past, o.Config.Limits)
 	metrics := newRegistry(l.Results, o.Version)
-	engine.AnswerHealth(metrics)
+	engine.ExposeHealth(metrics)
 	ingester := ingest.New(reader, l.Drops, o.Log, metrics)
 	if err := ingester.RenameHistory(ctx, time.Now()); err != nil {
 		return err
@@ -116,7 +116,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if o.Webhook != nil {
 		stages.Go(func() { (&notify.Webhook{URL: o.Webhook, Outbox: l.Outbox, Log: o.Log}).Run(ctx) })
 	}
-	gatherer, instance := together(metrics, engine), listener.Addr().String()
+	gatherer, instance := joinGatherers(metrics, engine), listener.Addr().String()
 	if o.ExternalURL != nil {
 		instance = o.ExternalURL.Host + o.ExternalURL.Path
 	}
@@ -137,7 +137,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	return o.serve(ctx, listener, &web.Server{
 		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: engine, History: past, Triage: judge, Alerter: alerter, Config: &o.Config,
 		Ingester: ingester, Sinks: sinks, Metrics: gatherer,
-		Doctor: func(ctx context.Context) []api.Finding { return o.examine(ctx, l, past, sinks) },
+		Doctor: func(ctx context.Context) []api.Finding { return o.diagnose(ctx, l, past, sinks) },
 		Access: web.Access{Token: o.Token, UploadToken: o.UploadToken, Loopback: onLoopback(listener)},
 		Log:    o.Log, Ready: tailer.CaughtUp(), GrafanaURL: link(o.GrafanaURL, ""),
 	})

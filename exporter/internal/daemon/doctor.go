@@ -16,14 +16,14 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/serve/sink"
 )
 
-// examine checks the whole path of a result: the folders, the ledger, the suites' histories and each sink.
-func (o *Options) examine(ctx context.Context, l *ledger.Ledger, past *history.History, sinks []*sink.Sink) []api.Finding {
+// diagnose checks the whole path of a result: the folders, the ledger, the suites' histories and each sink.
+func (o *Options) diagnose(ctx context.Context, l *ledger.Ledger, past *history.History, sinks []*sink.Sink) []api.Finding {
 	var (
 		ofSinks = make([][]api.Finding, len(sinks))
-		exams   sync.WaitGroup
+		checks  sync.WaitGroup
 	)
 	for i, s := range sinks {
-		exams.Go(func() { ofSinks[i] = s.Examine(ctx, time.Now()) })
+		checks.Go(func() { ofSinks[i] = s.Examine(ctx, time.Now()) })
 	}
 	own := []api.Finding{
 		finding("drop folder", "readable", "let the daemon's user read all of --drops", func() (string, error) { return countFiles(o.DropsDir) }),
@@ -47,7 +47,7 @@ func (o *Options) examine(ctx context.Context, l *ledger.Ledger, past *history.H
 	if len(sinks) == 0 {
 		own = append(own, api.Finding{Subject: "sinks", Check: "any", Verdict: api.FindingOK, Detail: "there is none: history is read from benchtail itself"})
 	}
-	exams.Wait()
+	checks.Wait()
 	return append(own, slices.Concat(ofSinks...)...)
 }
 

@@ -43,8 +43,8 @@ func newRegistry(l ledger.Results, version string) *prometheus.Registry {
 	return registry
 }
 
-// together joins gatherers that share no family. Unlike [prometheus.Gatherers], it does not go through each series again.
-func together(health, state prometheus.Gatherer) prometheus.GathererFunc {
+// joinGatherers joins gatherers that share no family. Unlike [prometheus.Gatherers], it does not go through each series again.
+func joinGatherers(health, state prometheus.Gatherer) prometheus.GathererFunc {
 	return func() ([]*dto.MetricFamily, error) {
 		first, healthErr := health.Gather()
 		second, stateErr := state.Gather()

@@ -18,20 +18,20 @@ type Precision struct {
 }
 
 var (
-	usual = Precision{decimals: 1}
+	standard = Precision{decimals: 1}
 	// Fine is for the columns of a comparison, whose sides may differ only in the fourth digit.
 	Fine = Precision{timeDigits: 6, decimals: 2}
 )
 
 // Quantity returns a value to four digits, in a unit that suits its size.
-func Quantity(value float64, unit result.Unit) string { return usual.Quantity(value, unit) }
+func Quantity(value float64, unit result.Unit) string { return standard.Quantity(value, unit) }
 
 // Change returns a signed percentage, or nothing for a change from 0.
 func Change(before, after float64) string {
 	if before == 0 {
 		return ""
 	}
-	return usual.Percent((after - before) / math.Abs(before))
+	return standard.Percent((after - before) / math.Abs(before))
 }
 
 // Quantity returns a value in a unit that suits its size.

@@ -79,7 +79,7 @@ type InvalidError struct{ error }
 func (e *Engine) Query(ctx context.Context, req Request, use func(Answer)) error {
 	defer prometheus.NewTimer(e.duration).ObserveDuration()
 	var (
-		source = &querier{engine: e, lookback: cmp.Or(req.Lookback, lookback), reads: map[string][]*read{}, views: map[view][]sampled{}}
+		source = &querier{engine: e, lookback: cmp.Or(req.Lookback, lookback), reads: map[string][]*read{}, cache: map[selectKey][]sampledSeries{}}
 		opts   = promql.NewPrometheusQueryOpts(false, req.Lookback, nil)
 		query  promql.Query
 		err    error

@@ -25,9 +25,9 @@ type family struct {
 	unit result.Unit
 	// latest is the state family to ask in its place, if there is one.
 	latest string
-	// routed reports that its series also have the labels that are configured for routing alerts.
-	routed bool
-	read   func(context.Context, *selection) error
+	// hasAlertLabels reports that its series also have the labels that are configured for routing alerts.
+	hasAlertLabels bool
+	read           func(context.Context, *selection) error
 }
 
 func (e *Engine) listFamilies() []family {
@@ -42,11 +42,11 @@ func (e *Engine) listFamilies() []family {
 		series.StepRatio:         {read: e.stepReader(stepRatio)},
 		series.StepTimestamp:     {read: e.stepReader(e.stepTimestamp)},
 		series.StepInfo:          {read: e.readStepInfo},
-		series.IncidentOpenSteps: {read: e.readAlerts, routed: true},
-		series.OverBudgetTracks:  {read: e.readAlerts, routed: true},
-		series.VanishedWorkloads: {read: e.readAlerts, routed: true},
-		series.RunnerSilent:      {read: e.readAlerts, routed: true},
-		series.AlertInfo:         {read: e.readAlertInfo, routed: true},
+		series.IncidentOpenSteps: {read: e.readAlerts, hasAlertLabels: true},
+		series.OverBudgetTracks:  {read: e.readAlerts, hasAlertLabels: true},
+		series.VanishedWorkloads: {read: e.readAlerts, hasAlertLabels: true},
+		series.RunnerSilent:      {read: e.readAlerts, hasAlertLabels: true},
+		series.AlertInfo:         {read: e.readAlertInfo, hasAlertLabels: true},
 		series.IncidentInfo:      {read: e.readIncidentInfo},
 		series.MeasureInfo:       {read: e.readMeasures},
 		series.LastRunTimestamp:  {read: e.readLastRuns},
@@ -69,13 +69,13 @@ func (e *Engine) listFamilies() []family {
 	return families
 }
 
-// admits reports whether any series of the family could satisfy the matchers.
-func (f *family) admits(matchers []*labels.Matcher) bool {
+// mayMatch reports whether any series of the family could satisfy the matchers.
+func (f *family) mayMatch(matchers []*labels.Matcher) bool {
 	return !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool {
 		if m.Name == model.MetricNameLabel {
 			return !m.Matches(f.Name)
 		}
-		return !slices.Contains(f.Labels, m.Name) && !m.Matches("") && !f.routed
+		return !slices.Contains(f.Labels, m.Name) && !m.Matches("") && !f.hasAlertLabels
 	})
 }
 
@@ -99,8 +99,8 @@ type selection struct {
 	terms    selector.Selector // the matchers, once converted
 	span     ledger.Span
 	depth    depth
-	// wants, if set, narrows the tracks that the matchers admit. It is asked once for each.
-	wants func(*ledger.Track) bool
+	// filter, if set, narrows the tracks that the matchers admit. It is asked once for each.
+	filter func(*ledger.Track) bool
 	// visit takes a series that matches. For a state family, each point is a
 	// value that holds until the next, and the first may precede span.
 	visit func(labels.Labels, []ledger.Point) error
@@ -109,7 +109,7 @@ type selection struct {
 // selectAll reads s from each family that it may match.
 func (e *Engine) selectAll(ctx context.Context, s *selection) error {
 	for i := range e.families {
-		if s.family = &e.families[i]; s.family.admits(s.matchers) {
+		if s.family = &e.families[i]; s.family.mayMatch(s.matchers) {
 			if err := s.family.read(ctx, s); err != nil {
 				return err
 			}
@@ -145,7 +145,7 @@ func (s *selection) emitUntil(l labels.Labels, points []ledger.Point, end int64)
 	return s.emit(l, points)
 }
 
-func (s *selection) admitsTrack(t *ledger.Track) bool {
+func (s *selection) matchesTrack(t *ledger.Track) bool {
 	return (s.family.unit == "" || t.Unit == s.family.unit) && s.selector().Track(&t.Track)
 }
 
@@ -161,7 +161,7 @@ func (s *selection) selector() selector.Selector {
 func (e *Engine) tracks(s *selection) []*ledger.Track {
 	var tracks []*ledger.Track
 	for _, t := range e.candidates(s.matchers) {
-		if s.admitsTrack(t) && (s.wants == nil || s.wants(t)) {
+		if s.matchesTrack(t) && (s.filter == nil || s.filter(t)) {
 			tracks = append(tracks, t)
 		}
 	}

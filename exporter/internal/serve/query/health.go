@@ -11,10 +11,10 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// AnswerHealth adds the engine's own health to a registry, and lets queries read
+// ExposeHealth adds the engine's own health to a registry, and lets queries read
 // the daemon's from it. No past is kept: each series has had its present value
 // since this call, which must precede all queries.
-func (e *Engine) AnswerHealth(registry *prometheus.Registry) {
+func (e *Engine) ExposeHealth(registry *prometheus.Registry) {
 	registry.MustRegister(e.duration)
 	since := time.Now().UnixMilli()
 	add := func(f series.Family, suffix string, value func(*dto.Metric) float64) {

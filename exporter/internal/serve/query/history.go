@@ -80,17 +80,17 @@ func (e *Engine) indexCommits(s *selection) commitIndex {
 	matchers := slices.DeleteFunc(slices.Clone(s.matchers), func(m *labels.Matcher) bool { return m.Name != series.Commit })
 	runs := e.ledger.Runs()
 	index := commitIndex{byRun: make([]int, len(runs)), span: ledger.Span{From: math.MaxInt64, To: math.MinInt64}, narrowed: len(matchers) > 0}
-	var admitted []*ledger.Run
+	var matching []*ledger.Run
 	for i, run := range runs {
 		index.byRun[i] = -1
 		if s.span.Holds(run.Time) && !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return !m.Matches(run.Commit) }) {
-			admitted = append(admitted, run)
+			matching = append(matching, run)
 		}
 	}
 	// Numbered in order of time, a track's points need next to no sorting.
-	slices.SortFunc(admitted, func(a, b *ledger.Run) int { return cmp.Compare(a.Time, b.Time) })
+	slices.SortFunc(matching, func(a, b *ledger.Run) int { return cmp.Compare(a.Time, b.Time) })
 	numbers := map[string]int{}
-	for _, run := range admitted {
+	for _, run := range matching {
 		if _, ok := numbers[run.Commit]; !ok {
 			numbers[run.Commit], index.names = len(index.names), append(index.names, run.Commit)
 		}

@@ -11,29 +11,29 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// sampled is a series within a span. With an interval, each point's value is
+// sampledSeries is a series within a span. With an interval, each point's value is
 // repeated at every multiple of it until the next point, as scrapes would have
 // it. The repeats are made as they are read, and take no memory.
-type sampled struct {
+type sampledSeries struct {
 	labels   labels.Labels
 	points   []ledger.Point
 	span     ledger.Span
 	interval int64
 }
 
-func (s *sampled) Labels() labels.Labels { return s.labels }
+func (s *sampledSeries) Labels() labels.Labels { return s.labels }
 
-func (s *sampled) Iterator(reuse chunkenc.Iterator) chunkenc.Iterator {
+func (s *sampledSeries) Iterator(reuse chunkenc.Iterator) chunkenc.Iterator {
 	it, ok := reuse.(*iterator)
 	if !ok {
 		it = new(iterator)
 	}
-	*it = iterator{sampled: s, t: math.MinInt64}
+	*it = iterator{sampledSeries: s, t: math.MinInt64}
 	return it
 }
 
 type iterator struct {
-	*sampled
+	*sampledSeries
 	// t is the current sample's time, and i the point that gives its value.
 	t int64
 	i int

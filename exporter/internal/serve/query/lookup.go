@@ -18,7 +18,7 @@ type Lookup struct {
 	Selectors [][]*labels.Matcher
 	Span      ledger.Span
 
-	wants func(*ledger.Track) bool // as in [selection]
+	filter func(*ledger.Track) bool // as in [selection]
 }
 
 func (e *Engine) lookUp(ctx context.Context, l Lookup, d depth, visit func(labels.Labels) error) error {
@@ -26,7 +26,7 @@ func (e *Engine) lookUp(ctx context.Context, l Lookup, d depth, visit func(label
 		l.Selectors = [][]*labels.Matcher{nil}
 	}
 	for _, matchers := range l.Selectors {
-		s := &selection{matchers: matchers, span: l.Span, depth: d, wants: l.wants, visit: func(l labels.Labels, _ []ledger.Point) error { return visit(l) }}
+		s := &selection{matchers: matchers, span: l.Span, depth: d, filter: l.filter, visit: func(l labels.Labels, _ []ledger.Point) error { return visit(l) }}
 		if err := e.selectAll(ctx, s); err != nil {
 			return err
 		}
@@ -64,29 +64,29 @@ func (e *Engine) LabelValues(ctx context.Context, name string, l Lookup) ([]stri
 		d = eachCommit
 	}
 	values := map[string]bool{}
-	note := func(l labels.Labels) error {
+	record := func(l labels.Labels) error {
 		values[l.Get(name)] = true
 		return nil
 	}
 
 	// One track mostly settles a value that thousands share. The others are read only if it did not.
-	tried, doubtful := map[string]bool{}, map[string]bool{}
-	l.wants = func(t *ledger.Track) bool {
+	tried, skipped := map[string]bool{}, map[string]bool{}
+	l.filter = func(t *ledger.Track) bool {
 		value, ok := selector.TrackLabel(&t.Track, name)
 		if ok && tried[value] {
-			doubtful[value] = true
+			skipped[value] = true
 			return false
 		}
 		tried[value] = true
 		return true
 	}
-	err := e.lookUp(ctx, l, d, note)
-	if maps.DeleteFunc(doubtful, func(value string, _ bool) bool { return value == "" || values[value] }); err == nil && len(doubtful) > 0 {
-		l.wants = func(t *ledger.Track) bool {
+	err := e.lookUp(ctx, l, d, record)
+	if maps.DeleteFunc(skipped, func(value string, _ bool) bool { return value == "" || values[value] }); err == nil && len(skipped) > 0 {
+		l.filter = func(t *ledger.Track) bool {
 			value, _ := selector.TrackLabel(&t.Track, name)
-			return doubtful[value]
+			return skipped[value]
 		}
-		err = e.lookUp(ctx, l, d, note)
+		err = e.lookUp(ctx, l, d, record)
 	}
 	delete(values, "")
 	return slices.Sorted(maps.Keys(values)), err

@@ -27,11 +27,11 @@ type querier struct {
 	missed []miss
 	// reads are those planned so far, by their matchers.
 	reads map[string][]*read
-	// views has the series of each selector, for those that a query repeats.
-	views map[view][]sampled
+	// cache has the series of each selector, for those that a query repeats.
+	cache map[selectKey][]sampledSeries
 }
 
-type view struct {
+type selectKey struct {
 	*read
 	span          ledger.Span
 	rangeMS, step int64
@@ -58,9 +58,9 @@ func (q *querier) Select(ctx context.Context, sorted bool, hints *storage.Select
 	if hints.Func == "last_over_time" && hints.End-hints.Start < hints.Range { // There is one window.
 		d = lastSample
 	}
-	v := view{q.plan(ctx, matchers, span, d), span, hints.Range, hints.Step, sorted}
-	return &seriesSet{load: func() ([]sampled, error) {
-		if list, ok := q.views[v]; ok {
+	v := selectKey{q.plan(ctx, matchers, span, d), span, hints.Range, hints.Step, sorted}
+	return &seriesSet{load: func() ([]sampledSeries, error) {
+		if list, ok := q.cache[v]; ok {
 			return list, nil
 		}
 		all, err := v.do()
@@ -68,9 +68,9 @@ func (q *querier) Select(ctx context.Context, sorted bool, hints *storage.Select
 			return nil, err
 		}
 		window := cmp.Or(hints.Range, q.lookback.Milliseconds())
-		list, seen := make([]sampled, 0, len(all)), false
+		list, seen := make([]sampledSeries, 0, len(all)), false
 		for _, s := range all {
-			one := sampled{labels: s.labels, points: s.points, span: span}
+			one := sampledSeries{labels: s.labels, points: s.points, span: span}
 			if !s.history {
 				one.interval = max(scrapeInterval.Milliseconds(), hints.Range/maxScrapesInRange)
 			} else if one.points = within(s.points, span); len(one.points) == 0 {
@@ -82,9 +82,9 @@ func (q *querier) Select(ctx context.Context, sorted bool, hints *storage.Select
 			q.missed = append(q.missed, miss{matchers: matchers, end: hints.End, window: time.Duration(window) * time.Millisecond})
 		}
 		if sorted {
-			slices.SortFunc(list, func(a, b sampled) int { return labels.Compare(a.labels, b.labels) })
+			slices.SortFunc(list, func(a, b sampledSeries) int { return labels.Compare(a.labels, b.labels) })
 		}
-		q.views[v] = list
+		q.cache[v] = list
 		return list, nil
 	}}
 }
@@ -101,8 +101,8 @@ func anyInWindow(points []ledger.Point, start, step, window int64) bool {
 }
 
 type seriesSet struct {
-	load   func() ([]sampled, error)
-	series []sampled
+	load   func() ([]sampledSeries, error)
+	series []sampledSeries
 	err    error
 	next   int
 }

@@ -17,10 +17,10 @@ import (
 type read struct {
 	span  ledger.Span
 	depth depth
-	do    func() ([]stored, error) // reads once
+	do    func() ([]storedSeries, error) // reads once
 }
 
-type stored struct {
+type storedSeries struct {
 	labels  labels.Labels
 	points  []ledger.Point
 	history bool
@@ -38,14 +38,14 @@ func (q *querier) plan(ctx context.Context, matchers []*labels.Matcher, span led
 		}
 	}
 	r := &read{span: span, depth: d}
-	r.do = sync.OnceValues(func() (all []stored, err error) {
+	r.do = sync.OnceValues(func() (all []storedSeries, err error) {
 		delete(q.reads, key) // It is too late to widen it.
 		s := &selection{matchers: matchers, span: r.span, depth: d}
 		s.visit = func(l labels.Labels, points []ledger.Point) error {
 			if q.selected++; q.selected > q.engine.maxSeries {
 				return q.engine.tooManySeries()
 			}
-			all = append(all, stored{l, points, s.family.Route == series.Pushed})
+			all = append(all, storedSeries{l, points, s.family.Route == series.Pushed})
 			return nil
 		}
 		err = q.engine.selectAll(ctx, s)
@@ -56,7 +56,7 @@ func (q *querier) plan(ctx context.Context, matchers []*labels.Matcher, span led
 }
 
 func (e *Engine) onlyHistory(matchers []*labels.Matcher) bool {
-	return !slices.ContainsFunc(e.families, func(f family) bool { return f.Route != series.Pushed && f.admits(matchers) })
+	return !slices.ContainsFunc(e.families, func(f family) bool { return f.Route != series.Pushed && f.mayMatch(matchers) })
 }
 
 func (e *Engine) tooManySeries() error {

@@ -22,8 +22,8 @@ type miss struct {
 	end      int64
 }
 
-// errEnough ends a read that has found what it was for.
-var errEnough = errors.New("enough")
+// errFound ends a read that has found what it was for.
+var errFound = errors.New("enough")
 
 // adviseOnSparse says what to ask in place of the first selector that missed
 // only because its samples lie elsewhere in time. It returns "" if none did.
@@ -36,9 +36,9 @@ func (e *Engine) adviseOnSparse(ctx context.Context, missed []miss) (string, err
 				return nil
 			}
 			advice = m.advice(s.family, points[len(points)-1].Time)
-			return errEnough
+			return errFound
 		}
-		if err := e.selectAll(ctx, s); errors.Is(err, errEnough) {
+		if err := e.selectAll(ctx, s); errors.Is(err, errFound) {
 			return advice, nil
 		} else if err != nil {
 			return "", err

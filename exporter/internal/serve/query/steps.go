@@ -11,7 +11,7 @@ import (
 
 func (e *Engine) eachStep(s *selection, visit func(*ledger.Step, *ledger.Track, *ledger.Run) error) error {
 	for _, step := range e.ledger.Steps() {
-		if t := e.ledger.Track(step.Track); step.State != ledger.StateRetired && s.admitsTrack(t) {
+		if t := e.ledger.Track(step.Track); step.State != ledger.StateRetired && s.matchesTrack(t) {
 			if err := visit(step, t, e.ledger.Run(step.Run)); err != nil {
 				return err
 			}

@@ -8,13 +8,13 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/api"
 )
 
-// backupStall is how long a client may take nothing. While a backup is open,
+// backupWriteTimeout is how long a client may take nothing. While a backup is open,
 // the ledger's log can only grow.
-const backupStall = time.Minute
+const backupWriteTimeout = time.Minute
 
 func (s *Server) backup(w http.ResponseWriter, r *http.Request) {
 	begun := false
-	err := s.Backup(r.Context(), patientWriter{w}, func(size int64) {
+	err := s.Backup(r.Context(), deadlineWriter{w}, func(size int64) {
 		begun = true
 		w.Header().Set("Content-Type", api.BackupType)
 		w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
@@ -28,10 +28,10 @@ func (s *Server) backup(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// A patientWriter limits the time of each write, and not that of all.
-type patientWriter struct{ http.ResponseWriter }
+// A deadlineWriter limits the time of each write, and not that of all.
+type deadlineWriter struct{ http.ResponseWriter }
 
-func (w patientWriter) Write(data []byte) (int, error) {
-	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(backupStall)) // Not every writer has deadlines.
+func (w deadlineWriter) Write(data []byte) (int, error) {
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(backupWriteTimeout)) // Not every writer has deadlines.
 	return w.ResponseWriter.Write(data)
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// mostHeads bounds the work, which grows with the square of their number.
-const mostHeads = 12
+// maxHeads bounds the work, which grows with the square of their number.
+const maxHeads = 12
 
 func (s *Server) compare(w http.ResponseWriter, r *http.Request) error {
 	report, err := s.compareSides(r.Context(), r.Form.Get("suite"), r.Form.Get("base"), r.Form["head"]...)
@@ -40,8 +40,8 @@ func (s *Server) stored() gather.Stored {
 // compareSides compares sides such as "r12", "main", "pr/7" or "toolchain=go1.26".
 // The suite may be empty. [compareStatus] gives the status for its error.
 func (s *Server) compareSides(ctx context.Context, suite, base string, heads ...string) (*compare.Report, error) {
-	if base == "" || len(heads) == 0 || len(heads) > mostHeads {
-		return nil, badData{fmt.Errorf("give a base, and from 1 to %d heads", mostHeads)}
+	if base == "" || len(heads) == 0 || len(heads) > maxHeads {
+		return nil, badData{fmt.Errorf("give a base, and from 1 to %d heads", maxHeads)}
 	}
 	sides, err := s.stored().Sides(ctx, suite, append([]string{base}, heads...))
 	if err != nil {
@@ -51,9 +51,9 @@ func (s *Server) compareSides(ctx context.Context, suite, base string, heads ...
 }
 
 func compareStatus(err error) int {
-	unnamed, ok := errors.AsType[gather.Error](err)
+	sideErr, ok := errors.AsType[gather.Error](err)
 	switch {
-	case ok && unnamed.Absent:
+	case ok && sideErr.Absent:
 		return http.StatusNotFound
 	case ok:
 		return http.StatusBadRequest

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	passCookie = "benchtail_pass"
-	passLife   = 12 * time.Hour
+	authCookie   = "benchtail_pass"
+	authLifetime = 12 * time.Hour
 )
 
 // A formGuard holds the page's forms to the rules of the API. A form cannot set
@@ -36,11 +36,11 @@ func (g formGuard) refuse(w http.ResponseWriter, r *http.Request) (reason string
 	case isToken(given, g.Token):
 		// With no Path it holds beside the form's target, under whatever prefix that has.
 		http.SetCookie(w, &http.Cookie{
-			Name: passCookie, Value: g.pass(time.Now().Add(passLife).Unix()), MaxAge: int(passLife.Seconds()),
+			Name: authCookie, Value: g.cookieValue(time.Now().Add(authLifetime).Unix()), MaxAge: int(authLifetime.Seconds()),
 			HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https:"),
 		})
 		return "", false
-	case g.hasPass(r, time.Now()):
+	case g.hasAuthCookie(r, time.Now()):
 		return "", false
 	case isToken(given, g.UploadToken):
 		return "this token may only upload", true
@@ -48,16 +48,16 @@ func (g formGuard) refuse(w http.ResponseWriter, r *http.Request) (reason string
 	return "the token is missing or wrong", true
 }
 
-func (g formGuard) pass(until int64) string {
+func (g formGuard) cookieValue(until int64) string {
 	mac := hmac.New(sha256.New, g.key)
 	fmt.Fprint(mac, until)
 	return fmt.Sprintf("%d.%x", until, mac.Sum(nil))
 }
 
-func (g formGuard) hasPass(r *http.Request, now time.Time) bool {
-	for _, cookie := range r.CookiesNamed(passCookie) {
+func (g formGuard) hasAuthCookie(r *http.Request, now time.Time) bool {
+	for _, cookie := range r.CookiesNamed(authCookie) {
 		date, _, _ := strings.Cut(cookie.Value, ".")
-		if until, err := strconv.ParseInt(date, 10, 64); err == nil && now.Unix() < until && isToken(cookie.Value, g.pass(until)) {
+		if until, err := strconv.ParseInt(date, 10, 64); err == nil && now.Unix() < until && isToken(cookie.Value, g.cookieValue(until)) {
 			return true
 		}
 	}

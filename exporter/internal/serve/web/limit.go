@@ -9,19 +9,19 @@ import (
 
 const maxFormBytes = 4 << 20 // A dashboard's query may list thousands of workloads.
 
-// queryGate returns what puts a query under the limits on size, time and concurrency.
+// queryLimiter returns what puts a query under the limits on size, time and concurrency.
 // The wait for a turn counts towards the time.
-func (s *Server) queryGate() func(endpoint) http.Handler {
-	turns := make(chan struct{}, s.Config.Limits.QueryConcurrency)
+func (s *Server) queryLimiter() func(endpoint) http.Handler {
+	slots := make(chan struct{}, s.Config.Limits.QueryConcurrency)
 	return func(handle endpoint) http.Handler {
 		return http.MaxBytesHandler(endpoint(func(w http.ResponseWriter, r *http.Request) error {
 			ctx, cancel := context.WithTimeout(r.Context(), s.Config.Limits.QueryTimeout)
 			defer cancel()
 			select {
-			case turns <- struct{}{}:
-				defer func() { <-turns }()
+			case slots <- struct{}{}:
+				defer func() { <-slots }()
 			case <-ctx.Done():
-				return fmt.Errorf("waiting for one of %d turns (limits.query_concurrency): %w", cap(turns), ctx.Err())
+				return fmt.Errorf("waiting for one of %d turns (limits.query_concurrency): %w", cap(slots), ctx.Err())
 			}
 			// A client that does not read its answer must not keep its turn.
 			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * s.Config.Limits.QueryTimeout)) // Not every writer has one.

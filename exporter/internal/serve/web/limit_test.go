@@ -12,7 +12,7 @@ import (
 
 func TestQueriesTakeTurnsAndAreBoundedInSize(t *testing.T) {
 	s := Server{Config: &config.Config{Limits: config.Limits{QueryConcurrency: 1, QueryTimeout: 50 * time.Millisecond}}}
-	limited := s.queryGate()
+	limited := s.queryLimiter()
 	ask := func(form string, handle endpoint) string {
 		req, reply := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(form)), httptest.NewRecorder()
 		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")

@@ -26,7 +26,7 @@ func (s *Server) routePrometheusAPI(mux *http.ServeMux) {
 	type rules struct {
 		Groups []struct{} `json:"groups"`
 	}
-	limited := s.queryGate()
+	limited := s.queryLimiter()
 	for route, handle := range map[string]endpoint{
 		"query":               s.query(parseInstantQuery),
 		"query_range":         s.query(parseRangeQuery),

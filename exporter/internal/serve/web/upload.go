@@ -23,7 +23,7 @@ import (
 // uploads takes a file as the body of a request, whatever its Content-Type says:
 // curl calls it a form. It answers once the file is in the ledger.
 func (s *Server) uploads() http.HandlerFunc {
-	turns := make(chan struct{}, runtime.GOMAXPROCS(0)) // Unpacking takes memory.
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0)) // Unpacking takes memory.
 	return func(w http.ResponseWriter, r *http.Request) {
 		params, err := parseUploadParams(r.URL.RawQuery)
 		if err != nil {
@@ -36,8 +36,8 @@ func (s *Server) uploads() http.HandlerFunc {
 			return
 		}
 		select {
-		case turns <- struct{}{}:
-			defer func() { <-turns }()
+		case slots <- struct{}{}:
+			defer func() { <-slots }()
 		case <-r.Context().Done():
 			writeError(w, http.StatusServiceUnavailable, "the daemon is stopping")
 			return

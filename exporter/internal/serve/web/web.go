@@ -62,7 +62,7 @@ func (s *Server) Handler() http.Handler {
 
 // ownAPI returns the routes below [api.Prefix].
 func (s *Server) ownAPI() http.Handler {
-	own, limited := http.NewServeMux(), s.queryGate()
+	own, limited := http.NewServeMux(), s.queryLimiter()
 	own.Handle("POST "+api.DropsPath, s.uploads())
 	own.HandleFunc("GET "+api.RunsPath, s.runs)
 	own.HandleFunc("GET "+api.StepsPath, s.steps)

@@ -19,25 +19,25 @@ type tick struct {
 // An axis is the range of values from the bottom of a chart to its top.
 type axis struct{ low, high, step float64 }
 
-// leastRange, relative to the values, keeps the noise of a flat line from
+// minRange, relative to the values, keeps the noise of a flat line from
 // filling a chart, and labels of four digits apart.
-const leastRange = 0.04
+const minRange = 0.04
 
 // Beyond these sizes, the sums and steps of an axis would overflow or vanish.
-const farthest, nearest = 1e290, 1e-290
+const maxMagnitude, minMagnitude = 1e290, 1e-290
 
-// drawable puts a value that is too large at the edge of a chart.
-func drawable(value float64) float64 { return min(max(value, -farthest), farthest) }
+// clamp puts a value that is too large at the edge of a chart.
+func clamp(value float64) float64 { return min(max(value, -maxMagnitude), maxMagnitude) }
 
 // newAxis returns round numbers about low and high, in about n steps.
 func newAxis(low, high float64, unit result.Unit, n int) axis {
-	low, high = drawable(low), drawable(high)
+	low, high = clamp(low), clamp(high)
 	largest := max(math.Abs(low), math.Abs(high))
-	if largest < nearest {
+	if largest < minMagnitude {
 		return axis{0, 1, 1}
 	}
-	if lack := leastRange*largest - (high - low); lack > 0 {
-		low, high = low-lack/2, high+lack/2
+	if shortfall := minRange*largest - (high - low); shortfall > 0 {
+		low, high = low-shortfall/2, high+shortfall/2
 	}
 	scale := 1.0 // Bytes are to be round in KiB or MiB.
 	for unit == result.Bytes && largest >= 1024*scale && scale < 1<<30 {
@@ -55,14 +55,14 @@ func newAxis(low, high float64, unit result.Unit, n int) axis {
 }
 
 // y returns a value's percentage from the top.
-func (a axis) y(value float64) float64 { return a.at(drawable(value)) }
+func (a axis) y(value float64) float64 { return a.at(clamp(value)) }
 
 // at is like y, for the axis's own numbers.
 func (a axis) at(value float64) float64 { return round(100 * (a.high - value) / (a.high - a.low)) }
 
 func (a axis) ticks(unit result.Unit) (ticks []tick) {
-	const most = 12 // Values near the limits of a float give no sensible steps.
-	for i := 0.0; i < most && a.low+i*a.step <= a.high+a.step/2; i++ {
+	const maxTicks = 12 // Values near the limits of a float give no sensible steps.
+	for i := 0.0; i < maxTicks && a.low+i*a.step <= a.high+a.step/2; i++ {
 		value := math.Round(a.low/a.step+i) * a.step
 		ticks = append(ticks, tick{a.at(value), tickText(value, unit)})
 	}

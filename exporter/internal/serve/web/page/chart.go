@@ -69,9 +69,9 @@ type plot struct {
 }
 
 const (
-	mostLayers    = 8
-	mostDots      = 130
-	mostSmallDots = 10
+	maxLayers    = 8
+	maxDots      = 130
+	maxSmallDots = 10
 )
 
 // draw returns nil if the plot has no points.
@@ -103,7 +103,7 @@ func (s *Site) draw(p plot) *chart {
 	a := newAxis(low, high, unit, steps)
 	c.X, c.Y = dateTicks(runs, dates), a.ticks(unit)
 	if len(c.Layers) == 0 {
-		if c.Line = linePath(a, values, ""); len(runs) <= mostSmallDots || !p.small && len(runs) <= mostDots {
+		if c.Line = linePath(a, values, ""); len(runs) <= maxSmallDots || !p.small && len(runs) <= maxDots {
 			c.Dots = linePath(a, values, "h0")
 		}
 	}
@@ -113,7 +113,7 @@ func (s *Site) draw(p plot) *chart {
 		c.Layers[i].Value = display.Quantity(c.Layers[i].values[c.Start], unit)
 	}
 	if !p.small {
-		c.read(p, runs)
+		c.setReadings(p, runs)
 	}
 	return c
 }
@@ -121,8 +121,8 @@ func (s *Site) draw(p plot) *chart {
 // mark shows the values of a lone step. Several have room only for their ids.
 func (c *chart) mark(a axis, p plot) {
 	const (
-		reach    = 6 // How far a level is drawn, in columns.
-		labelGap = 7 // In percent.
+		levelColumns = 6 // How far a level is drawn, in columns.
+		labelGap     = 7 // In percent.
 	)
 	labelled := math.Inf(-1)
 	for _, step := range p.steps {
@@ -131,7 +131,7 @@ func (c *chart) mark(a axis, p plot) {
 		m := mark{From: left, Width: round(middle(to, c.Columns) - left), Tone: d.Tone}
 		if len(p.steps) == 1 {
 			m.Label, c.Start = d.String(), to
-			m.Levels = fmt.Sprintf("M%d %gH%d.5M%d.5 %gH%d", max(from-reach, 0), a.y(step.Before), from, to, a.y(step.After), min(to+reach, c.Columns))
+			m.Levels = fmt.Sprintf("M%d %gH%d.5M%d.5 %gH%d", max(from-levelColumns, 0), a.y(step.Before), from, to, a.y(step.After), min(to+levelColumns, c.Columns))
 		} else if left-labelled >= labelGap {
 			m.Label, labelled = step.ID.String(), left
 		}
@@ -146,7 +146,7 @@ func (l line) columnsOf(step *ledger.Step) (from, to int) {
 	return min(max(history.Index(l.points, b.Rank(step.BaseRun)+1)-1, 0), to), to
 }
 
-func (c *chart) read(p plot, runs []*ledger.Run) {
+func (c *chart) setReadings(p plot, runs []*ledger.Run) {
 	readings := make([]reading, len(runs))
 	for i, run := range runs {
 		readings[i] = reading{
@@ -184,11 +184,11 @@ func layersOf(p plot) []layer {
 		}
 		layers = append(layers, l)
 	}
-	if len(layers) <= mostLayers {
+	if len(layers) <= maxLayers {
 		return layers
 	}
 	slices.SortStableFunc(layers, func(a, b layer) int { return cmp.Compare(slices.Max(b.values), slices.Max(a.values)) })
-	kept, small := layers[:mostLayers-1], layers[mostLayers-1:]
+	kept, small := layers[:maxLayers-1], layers[maxLayers-1:]
 	slices.SortFunc(kept, func(a, b layer) int { return compareNames(a.Name, b.Name) })
 	return append(kept, layer{Name: display.Count(len(small), "other"), values: stack(small, len(p.points))[len(small)]})
 }
@@ -232,10 +232,10 @@ func bandPath(a axis, bottom, top []float64) string {
 	return path.String()
 }
 
-// spark returns a bare line, for a table.
-func spark(l line) *chart {
+// sparkline returns a bare line, for a table.
+func sparkline(l line) *chart {
 	values := valuesOf(l.points)
-	low, high := drawable(slices.Min(values)), drawable(slices.Max(values))
-	pad := max(leastRange*math.Abs(high), (high-low)/10, math.SmallestNonzeroFloat32)
+	low, high := clamp(slices.Min(values)), clamp(slices.Max(values))
+	pad := max(minRange*math.Abs(high), (high-low)/10, math.SmallestNonzeroFloat32)
 	return &chart{Columns: len(values), Line: linePath(axis{low: low - pad, high: high + pad}, values, "")}
 }

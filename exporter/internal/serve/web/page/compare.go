@@ -18,8 +18,8 @@ type compareBody struct {
 	Heads       []string
 	Suites      []string
 	Search      search
-	// Fault says why there is no Report, if one was asked for.
-	Fault string
+	// Error says why there is no Report, if one was asked for.
+	Error string
 	*compare.Report
 	Pairs []pair
 	// Pair is the one that Rows are of.
@@ -59,7 +59,7 @@ func (s *Site) showComparison(w http.ResponseWriter, r *http.Request) {
 	status := http.StatusOK
 	if body.Base != "" || len(body.Heads) > 0 {
 		if report, failure, err := s.Compare(r.Context(), body.Suite, body.Base, body.Heads); err != nil {
-			status, body.Fault = failure, err.Error()
+			status, body.Error = failure, err.Error()
 		} else {
 			s.layOut(r, &body, report)
 		}
@@ -78,7 +78,7 @@ func (s *Site) layOut(r *http.Request, body *compareBody, report *compare.Report
 
 	var rows []compare.Row
 	rows, body.Pager = paginate(r, where(body.Pair.Rows, func(row compare.Row) bool {
-		return body.Search.finds(row.Name(), row.Measure, string(row.Verdict), verdictTone(row.Verdict))
+		return body.Search.matches(row.Name(), row.Measure, string(row.Verdict), verdictTone(row.Verdict))
 	}), resultsPerPage)
 	values := map[compare.Subject][]*float64{}
 	for _, v := range report.Variants {
@@ -118,7 +118,7 @@ func (s *Site) linkTo(subject compare.Subject, side compare.Source) string {
 		}
 		if wanted == t.Track && slices.ContainsFunc(side.RunIDs, func(id string) bool {
 			run := byID(s.Ledger.Runs(), "r", id)
-			return run != nil && gives(run, t)
+			return run != nil && sameRunLabels(run, t)
 		}) {
 			return trackLink(t)
 		}

@@ -30,7 +30,7 @@ type refusal struct{ target, note, reason string }
 func (s *Site) decide(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 	if err := r.ParseForm(); err != nil {
-		s.write(w, r, 0, view{}, problem{http.StatusBadRequest, "The form cannot be read: " + err.Error()})
+		s.write(w, r, 0, view{}, httpError{http.StatusBadRequest, "The form cannot be read: " + err.Error()})
 		return
 	}
 	query := r.URL.Query()

@@ -76,14 +76,14 @@ func (s *Site) trendOf(l line, n int) trend {
 		}
 		slices.Sort(start)
 		t.Before = start[len(start)/2]
-		t.Delta, t.moved = s.move(l.series.Track, t.Before, t.Newest, n)
+		t.Delta, t.moved = s.judgeChange(l.series.Track, t.Before, t.Newest, n)
 	}
 	return t
 }
 
 // chooseRange returns how many of the last commits are asked for.
-func chooseRange(r *http.Request, usual string) (choice, int) {
-	c := choose(r, "commits", "Last commits", usual, "2", "10", "30", "100", "365", "1000")
+func chooseRange(r *http.Request, fallback string) (choice, int) {
+	c := choose(r, "commits", "Last commits", fallback, "2", "10", "30", "100", "365", "1000")
 	n, _ := strconv.Atoi(c.Value)
 	return c, n
 }
@@ -103,8 +103,8 @@ func newestFirst(runs []*ledger.Run) []*ledger.Run {
 	return slices.SortedFunc(slices.Values(runs), func(a, b *ledger.Run) int { return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(b.ID, a.ID)) })
 }
 
-// gives reports whether a track is one that a run may have a result in.
-func gives(run *ledger.Run, t *ledger.Track) bool { return run.Track(t.Key) == t.Track }
+// sameRunLabels reports whether a track is one that a run may have a result in.
+func sameRunLabels(run *ledger.Run, t *ledger.Track) bool { return run.Track(t.Key) == t.Track }
 
 // workloadOf returns all phases and measures of a track's workload, on its branch, toolchain and machine.
 func (s *Site) workloadOf(t *ledger.Track) []*ledger.Track {

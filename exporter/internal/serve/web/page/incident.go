@@ -14,9 +14,9 @@ import (
 
 const (
 	stepsPerPage = 20
-	mostCommits  = 50
-	// aroundStep is how many runs on either side of a step its chart shows.
-	aroundStep = 40
+	maxCommits   = 50
+	// runsAroundStep is how many runs on either side of a step its chart shows.
+	runsAroundStep = 40
 )
 
 type incidentBody struct {
@@ -29,8 +29,8 @@ type incidentBody struct {
 	Advice string
 	// Removed reports that its commit is no longer on the branch.
 	Removed bool
-	// Closed says why there are no forms.
-	Closed string
+	// ReadOnlyReason says why there are no forms.
+	ReadOnlyReason string
 	// Form is for all its steps, and nil if none can be decided on.
 	Form *form
 	// Decided is what the last form was about, and Refusal why that changed nothing, if the form is gone.
@@ -65,15 +65,15 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 	body := incidentBody{incident: s.describe(all[i]), CompareURL: s.Alerter.CompareURL(all[i].Typical), Search: searchOf(r), Refusal: refused.reason}
 	commits := s.History.View().Commits(body.Typical)
 	body.Advice, body.Removed = s.Alerter.Advice(body.Typical), s.History.View().Removed(body.Typical.Run)
-	body.Earlier = max(len(commits)-mostCommits, 0)
+	body.Earlier = max(len(commits)-maxCommits, 0)
 	body.Commits, body.Decided = commits[body.Earlier:], r.URL.Query().Get("decided")
 
 	reason, wantsToken := s.Guard(w, r)
 	if !wantsToken {
-		body.Closed = reason
+		body.ReadOnlyReason = reason
 	}
 	formFor := func(target, state string) *form {
-		if body.Closed != "" || state == series.StateRecovered || state == ledger.StateRetired {
+		if body.ReadOnlyReason != "" || state == series.StateRecovered || state == ledger.StateRetired {
 			return nil
 		}
 		f := &form{Target: target, WantsToken: wantsToken, Action: link("decide", "incident", id, "q", string(body.Search), "page", r.URL.Query().Get("page"))}
@@ -89,7 +89,7 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 	listed.URL.Path, listed.URL.RawPath = "/incidents/"+id, ""
 	var steps []step
 	steps, body.Pager = paginate(listed, where(body.steps, func(st step) bool {
-		return st.ID.String() == string(body.Search) || body.Search.finds(display.Track(st.Of.Track), st.Of.Toolchain, st.Of.Machine, st.State, st.Delta.Tone)
+		return st.ID.String() == string(body.Search) || body.Search.matches(display.Track(st.Of.Track), st.Of.Toolchain, st.Of.Machine, st.State, st.Delta.Tone)
 	}), stepsPerPage)
 	for _, st := range steps {
 		card := stepCard{step: st, Decided: body.Decided == st.ID.String(), Grafana: s.trackDashboard(st.Of), Form: formFor(st.ID.String(), st.State)}
@@ -121,6 +121,6 @@ func (s *Site) drawStep(ctx context.Context, st *ledger.Step) (*chart, error) {
 		from, to = p.columnsOf(st)
 		p.steps = []*ledger.Step{st}
 	}
-	p.points = p.points[max(from-aroundStep, 0):min(to+aroundStep, len(p.points))]
+	p.points = p.points[max(from-runsAroundStep, 0):min(to+runsAroundStep, len(p.points))]
 	return s.draw(p), err
 }

@@ -22,9 +22,9 @@ type incident struct {
 	Lead         step
 	Headline     string
 	Base, Commit string
-	// Weak reports that it waits, with too little evidence for an alert.
-	Weak  bool
-	Chart *chart
+	// Unproven reports that it waits, with too little evidence for an alert.
+	Unproven bool
+	Chart    *chart
 	// steps are those that are not retired, the most telling first.
 	steps []step
 }
@@ -38,8 +38,8 @@ type step struct {
 
 func undecided(state string) bool { return state == series.StateOpen || state == series.StateSuspected }
 
-// waits reports whether someone should look at it. An improvement can be left as it is.
-func (in incident) waits() bool {
+// needsTriage reports whether someone should look at it. An improvement can be left as it is.
+func (in incident) needsTriage() bool {
 	return undecided(in.State) && in.Lead.Verdict != series.VerdictImprovement
 }
 
@@ -64,7 +64,7 @@ func (s *Site) describe(stored ledger.Incident) incident {
 		)
 	})
 	in.Lead = in.steps[slices.IndexFunc(in.steps, func(st step) bool { return st.State == in.State || undecided(st.State) })]
-	in.Weak = in.waits() && !slices.ContainsFunc(in.steps, func(st step) bool {
+	in.Unproven = in.needsTriage() && !slices.ContainsFunc(in.steps, func(st step) bool {
 		return st.Alert != ledger.Unproven && st.Delta.Tone != better
 	})
 	in.Headline = headline(in.Lead, in.steps)
@@ -104,7 +104,7 @@ func (s *Site) listIncidents() (list []incident) {
 		}
 	}
 	slices.SortStableFunc(list, func(a, b incident) int {
-		return cmp.Or(trueFirst(a.waits(), b.waits()), trueFirst(!a.Weak, !b.Weak), cmp.Compare(b.Run.Time, a.Run.Time))
+		return cmp.Or(trueFirst(a.needsTriage(), b.needsTriage()), trueFirst(!a.Unproven, !b.Unproven), cmp.Compare(b.Run.Time, a.Run.Time))
 	})
 	return list
 }
@@ -119,7 +119,7 @@ func (s *Site) incidents(r *http.Request) (view, error) {
 		series.StateOpen, series.StateSuspected, series.StateAcknowledged, series.StateDismissed, series.StateRecovered)}
 	body.Rows, body.Pager = paginate(r, where(s.listIncidents(), func(in incident) bool {
 		return (body.State.Value == "any" || body.State.Value == in.State) && slices.ContainsFunc(in.steps, func(st step) bool {
-			return body.Search.finds(in.ID.String(), in.Run.Suite, in.Run.Branch, in.Base, in.Commit, in.Run.Subject,
+			return body.Search.matches(in.ID.String(), in.Run.Suite, in.Run.Branch, in.Base, in.Commit, in.Run.Subject,
 				display.Track(st.Of.Track), st.Verdict, st.Delta.Tone, st.Decision.Note)
 		})
 	}), incidentsPerPage)

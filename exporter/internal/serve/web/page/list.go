@@ -35,8 +35,8 @@ type search string
 
 func searchOf(r *http.Request) search { return search(strings.TrimSpace(r.URL.Query().Get("q"))) }
 
-// finds reports whether each word is somewhere in fields, in either case.
-func (s search) finds(fields ...string) bool {
+// matches reports whether each word is somewhere in fields, in either case.
+func (s search) matches(fields ...string) bool {
 	if s == "" {
 		return true
 	}
@@ -56,9 +56,9 @@ type choice struct {
 }
 
 // choose takes the value that is asked for, else the usual one, else the first.
-func choose(r *http.Request, name, label, usual string, options ...string) choice {
+func choose(r *http.Request, name, label, fallback string, options ...string) choice {
 	c := choice{Name: name, Label: label, Options: options}
-	for _, value := range slices.Concat([]string{r.URL.Query().Get(name), usual}, options) {
+	for _, value := range slices.Concat([]string{r.URL.Query().Get(name), fallback}, options) {
 		if slices.Contains(options, value) {
 			c.Value = value
 			break

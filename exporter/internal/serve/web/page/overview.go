@@ -11,7 +11,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-const mostOnOverview = 4
+const maxOnOverview = 4
 
 func (s *Site) overview(r *http.Request) (view, error) {
 	var body struct {
@@ -20,7 +20,7 @@ func (s *Site) overview(r *http.Request) (view, error) {
 		Undecided       int
 		Suites          []suiteSummary
 		Rejected        int
-		Troubled        []api.Sink
+		Unhealthy       []api.Sink
 		Warnings        []history.Warning
 	}
 	rejections, err := s.Ledger.Rejections(r.Context())
@@ -28,14 +28,14 @@ func (s *Site) overview(r *http.Request) (view, error) {
 	if err := cmp.Or(err, sinksErr); err != nil {
 		return view{}, err
 	}
-	body.Rejected, body.Troubled = len(rejections), where(sinks, isTroubled)
+	body.Rejected, body.Unhealthy = len(rejections), where(sinks, isUnhealthy)
 
 	body.Warnings = s.History.View().Warnings()
 	all := s.listIncidents()
 	body.Suites = s.summarizeSuites(all)
-	waiting := where(all, incident.waits)
-	body.Undecided, body.Waiting = len(waiting), firstOf(waiting, mostOnOverview)
-	body.Others = firstOf(slices.DeleteFunc(all, incident.waits), mostOnOverview)
+	waiting := where(all, incident.needsTriage)
+	body.Undecided, body.Waiting = len(waiting), firstOf(waiting, maxOnOverview)
+	body.Others = firstOf(slices.DeleteFunc(all, incident.needsTriage), maxOnOverview)
 	for i, in := range body.Waiting {
 		if body.Waiting[i].Chart, err = s.drawStep(r.Context(), in.Lead.Step); err != nil {
 			return view{}, err
@@ -66,7 +66,7 @@ func (s *Site) summarizeSuites(incidents []incident) []suiteSummary {
 		}
 	}
 	waiting := map[string]int{}
-	for _, in := range where(incidents, incident.waits) {
+	for _, in := range where(incidents, incident.needsTriage) {
 		waiting[in.Run.Suite]++
 	}
 	var list []suiteSummary

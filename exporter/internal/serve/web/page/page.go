@@ -27,7 +27,7 @@ import (
 //go:embed templates assets
 var files embed.FS
 
-const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; " +
+const contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; " +
 	"form-action 'self'; base-uri 'self'; frame-ancestors 'none'"
 
 // A Site is what the pages answer from.
@@ -67,16 +67,16 @@ type view struct {
 	Body           any
 }
 
-// A problem is an error that is the request's fault.
-type problem struct {
+// A httpError is an error that is the request's fault.
+type httpError struct {
 	status int
 	text   string
 }
 
-func (p problem) Error() string { return p.text }
+func (p httpError) Error() string { return p.text }
 
 func notFound(what, name string) error {
-	return problem{http.StatusNotFound, fmt.Sprintf("There is no %s %q.", what, name)}
+	return httpError{http.StatusNotFound, fmt.Sprintf("There is no %s %q.", what, name)}
 }
 
 // Route adds the pages to mux.
@@ -101,16 +101,16 @@ func (s *Site) Route(mux *http.ServeMux) {
 func (s *Site) write(w http.ResponseWriter, r *http.Request, status int, v view, err error) {
 	if err != nil {
 		status = http.StatusInternalServerError
-		if p, ok := errors.AsType[problem](err); ok {
+		if p, ok := errors.AsType[httpError](err); ok {
 			status = p.status
 		}
-		v = view{template: "problem", Title: http.StatusText(status), Body: err.Error()}
+		v = view{template: "error", Title: http.StatusText(status), Body: err.Error()}
 	}
 	frame := struct {
 		view
 		Root, Here string
 		Assets     map[string]string
-		Reading    bool
+		Loading    bool
 	}{v, "./" + strings.Repeat("../", strings.Count(r.URL.EscapedPath(), "/")-1), here(r), s.assets, !s.ready()}
 	var page bytes.Buffer
 	if err := errors.Join(
@@ -124,7 +124,7 @@ func (s *Site) write(w http.ResponseWriter, r *http.Request, status int, v view,
 	}
 	h := w.Header()
 	h.Set("Content-Type", "text/html; charset=utf-8")
-	h.Set("Content-Security-Policy", policy)
+	h.Set("Content-Security-Policy", contentSecurityPolicy)
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Referrer-Policy", "same-origin")
 	h.Set("Cache-Control", "private, no-cache")

@@ -79,7 +79,7 @@ func TestExtremeValuesStayOnTheChart(t *testing.T) {
 	for i, low := range extremes {
 		for _, high := range extremes[i:] {
 			a := newAxis(low, high, result.Seconds, 5)
-			drawn := fmt.Sprint(a.ticks(result.Seconds), spark(line{points: []history.Point{{Point: ledger.Point{Value: low}}, {Point: ledger.Point{Value: high}}}}).Line)
+			drawn := fmt.Sprint(a.ticks(result.Seconds), sparkline(line{points: []history.Point{{Point: ledger.Point{Value: low}}, {Point: ledger.Point{Value: high}}}}).Line)
 			if inside := a.y(low) <= 100 && a.y(high) >= 0; !inside || strings.Contains(drawn, "NaN") || strings.Contains(drawn, "Inf") {
 				t.Errorf("%v to %v is at %v to %v: %s", low, high, a.y(low), a.y(high), drawn)
 			}

@@ -57,7 +57,7 @@ func (s *Site) run(r *http.Request) (view, error) {
 	body.Retractions = where(retractions, func(x ledger.Retraction) bool { return slices.Contains(x.Runs, run.ID) })
 
 	for _, res := range results {
-		if t := s.Ledger.Track(res.Track); t != nil && body.Search.finds(t.Group, t.Workload, t.Phase, t.Measure) {
+		if t := s.Ledger.Track(res.Track); t != nil && body.Search.matches(t.Group, t.Workload, t.Phase, t.Measure) {
 			row := resultRow{Track: t, Value: res.Value}
 			if res.HasSpread {
 				row.Spread = margin(res.Spread)

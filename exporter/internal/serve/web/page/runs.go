@@ -30,7 +30,7 @@ func (s *Site) runs(r *http.Request) (view, error) {
 	notes, err := s.Ledger.Notes(r.Context())
 	var runs []*ledger.Run
 	runs, body.Pager = paginate(r, newestFirst(where(s.Ledger.Runs(), func(run *ledger.Run) bool {
-		return !run.Empty() && body.Search.finds(run.ID.String(), run.Suite, run.Branch, branchName(run.Branch), run.Commit, run.Tag, run.Subject, run.Toolchain, run.Machine)
+		return !run.Empty() && body.Search.matches(run.ID.String(), run.Suite, run.Branch, branchName(run.Branch), run.Commit, run.Tag, run.Subject, run.Toolchain, run.Machine)
 	})), runsPerPage)
 	shards := gather.CountShards(s.Ledger.Runs(), notes)
 	for _, run := range runs {

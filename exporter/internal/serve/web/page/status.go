@@ -13,15 +13,15 @@ import (
 
 const rejectionsPerPage = 50
 
-// isTroubled tells a sink that needs a person from one that only needs time.
-func isTroubled(s api.Sink) bool {
+// isUnhealthy tells a sink that needs a person from one that only needs time.
+func isUnhealthy(s api.Sink) bool {
 	return s.State == api.SinkDiffers || s.State == api.SinkFailing || s.State == api.SinkPaused
 }
 
 func (s *Site) status(r *http.Request) (view, error) {
 	type sinkRow struct {
 		api.Sink
-		Troubled bool
+		Unhealthy bool
 	}
 	var body struct {
 		Warnings []history.Warning
@@ -33,7 +33,7 @@ func (s *Site) status(r *http.Request) (view, error) {
 	rejections, err := s.Ledger.Rejections(r.Context())
 	sinks, sinksErr := s.Sinks(r.Context())
 	for _, sink := range sinks {
-		body.Sinks = append(body.Sinks, sinkRow{sink, isTroubled(sink)})
+		body.Sinks = append(body.Sinks, sinkRow{sink, isUnhealthy(sink)})
 	}
 	slices.SortStableFunc(rejections, func(a, b ledger.Rejection) int { return b.At.Compare(a.At) })
 	body.Rejected, body.Pager = paginate(r, rejections, rejectionsPerPage)

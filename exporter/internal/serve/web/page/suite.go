@@ -16,7 +16,7 @@ import (
 
 const (
 	workloadsPerPage = 24
-	mostMovers       = 10
+	maxMovers        = 10
 )
 
 type suiteBody struct {
@@ -50,16 +50,16 @@ func (s *Site) suite(r *http.Request) (view, error) {
 	window := branch.Last(commits)
 	body.Abandoned, body.Warnings = branch.Abandoned(), where(past.Warnings(), func(w history.Warning) bool { return w.Suite == name })
 
-	heads := headsOf(where(tracks, func(t *ledger.Track) bool { return t.Measure == body.Measure.Value }))
+	topLevel := topLevelTracks(where(tracks, func(t *ledger.Track) bool { return t.Measure == body.Measure.Value }))
 	keys := map[result.Key]bool{}
-	for _, t := range heads {
+	for _, t := range topLevel {
 		keys[t.Key] = true
 	}
-	found := func(t *ledger.Track) bool { return body.Search.finds(t.Group, t.Workload, t.Toolchain, t.Machine) }
+	found := func(t *ledger.Track) bool { return body.Search.matches(t.Group, t.Workload, t.Toolchain, t.Machine) }
 	// Only the ends of each line are kept here: a large suite has a million points.
 	var trends []trend
 	alike := map[result.Key]int{}
-	if err := branch.Read(r.Context(), where(heads, found), window, func(series *history.Series) error {
+	if err := branch.Read(r.Context(), where(topLevel, found), window, func(series *history.Series) error {
 		if alike[series.Track.Key]++; slices.ContainsFunc(series.Tracks, found) {
 			t := s.trendOf(line{series.Track, series, series.Points}, len(keys))
 			t.Ended, t.line = live.End(t.Track, t.points[len(t.points)-1].Run) != history.Never, line{Track: t.Track}
@@ -79,7 +79,7 @@ func (s *Site) suite(r *http.Request) (view, error) {
 	slices.SortStableFunc(movers, func(a, b trend) int {
 		return cmp.Compare(change.Size(b.Before, b.Newest), change.Size(a.Before, a.Newest))
 	})
-	body.Movers, body.Moved = firstOf(movers, mostMovers), len(movers)
+	body.Movers, body.Moved = firstOf(movers, maxMovers), len(movers)
 	body.Cards, body.Pager = paginate(r, trends, workloadsPerPage)
 	return view{
 		template: "suite", Title: name, Section: "suites", Body: &body,
@@ -101,8 +101,8 @@ func (s *Site) chooseBranch(r *http.Request, runs []*ledger.Run) choice {
 	return choose(r, "branch", "Branch", s.Config.DefaultBranch(), slices.SortedFunc(maps.Keys(branches), compareNames)...)
 }
 
-// headsOf returns the track that stands for each workload: its total or, with none, its timers.
-func headsOf(tracks []*ledger.Track) []*ledger.Track {
+// topLevelTracks returns the track that stands for each workload: its total or, with none, its timers.
+func topLevelTracks(tracks []*ledger.Track) []*ledger.Track {
 	totals := map[result.Track]bool{}
 	for _, t := range tracks {
 		if t.Phase == result.TotalPhase {
@@ -123,7 +123,7 @@ func (s *Site) drawSuite(ctx context.Context, body *suiteBody, b *history.Branch
 			return err
 		}
 		if len(lines) > 0 {
-			body.Movers[i].Chart = spark(lines[0])
+			body.Movers[i].Chart = sparkline(lines[0])
 		}
 	}
 	for i, card := range body.Cards {

@@ -13,7 +13,7 @@ import (
 
 const (
 	phasesPerPage = 100
-	mostElsewhere = 12
+	maxElsewhere  = 12
 )
 
 type workloadBody struct {
@@ -83,7 +83,7 @@ func (s *Site) workload(r *http.Request) (view, error) {
 	shown, body.Pager = paginate(r, lines, phasesPerPage)
 	for _, l := range shown {
 		row := phaseRow{trend: s.trendOf(l, len(lines)), Name: strings.TrimPrefix(l.Phase, l.ParentPhase+"/")}
-		if row.Chart = spark(l); l.ParentPhase != "" {
+		if row.Chart = sparkline(l); l.ParentPhase != "" {
 			row.Depth = min(1+strings.Count(strings.TrimSuffix(l.Phase, row.Name), "/"), 4)
 		}
 		body.Rows = append(body.Rows, row)
@@ -93,6 +93,6 @@ func (s *Site) workload(r *http.Request) (view, error) {
 	})
 	slices.Reverse(elsewhere)
 	body.Joined = len(own) > 1
-	body.Elsewhere = firstOf(elsewhere, mostElsewhere)
+	body.Elsewhere = firstOf(elsewhere, maxElsewhere)
 	return view{template: "workload", Title: display.Track(track.Track), Section: "suites", Grafana: s.trackDashboard(track), Body: body}, nil
 }

@@ -23,7 +23,7 @@ func functions() template.FuncMap {
 }
 
 // minus gives a signed figure a sign as wide as a plus.
-func minus(figure string) string { return strings.Replace(figure, "-", "−", 1) }
+func minus(number string) string { return strings.Replace(number, "-", "−", 1) }
 
 func margin(ratio float64) string { return fmt.Sprintf("±%.1f%%", 100*ratio) }
 
@@ -91,10 +91,10 @@ func toneOf(verdict string) string {
 	return ""
 }
 
-// move judges a change in one of n tracks that are shown together: the more
+// judgeChange judges a change in one of n tracks that are shown together: the more
 // there are, the further noise alone takes one of them. A change gets a tone only
 // if the track's noise is known.
-func (s *Site) move(t *ledger.Track, before, after float64, n int) (d delta, moved bool) {
+func (s *Site) judgeChange(t *ledger.Track, before, after float64, n int) (d delta, moved bool) {
 	state, judging := s.Ledger.State(t.ID), s.Config.JudgingOf(&t.Track, s.Ledger.MeasureOf(t).Better)
 	noise := change.SumOfSquares{Sum: state.SumOfSquares, DF: state.DF}
 	moved = change.Matters(before, after, judging.MinChange, judging.MinAbsoluteChange)
