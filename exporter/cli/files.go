@@ -161,7 +161,7 @@ func (r *fileReader) parse(f *resultFile, named bool) {
 			if named {
 				fmt.Fprintln(r.err, display.Printable(f.displayName(f.input.Name)+": passed over: it describes or repeats other result files"))
 			}
-		case r.lenient && !named && ingest.Bystander(f.input.Name, err):
+		case r.lenient && !named && ingest.IsNotResultFile(f.input.Name, err):
 			r.skipped = append(r.skipped, f.displayName(f.input.Name))
 			fmt.Fprintln(r.err, display.Printable(f.displayName(f.input.Name)+": passed over: it is not a result file"))
 		default:

@@ -24,8 +24,8 @@ func (in *Ingester) commit(ctx context.Context, v *Version, now time.Time) ([]Re
 		return nil, err
 	}
 	report, err := in.store(ctx, v, now)
-	if err == nil && report.Fault != nil {
-		report.Outcome, err = in.recordWithoutDrop(ctx, v, report.Fault, now)
+	if err == nil && report.Err != nil {
+		report.Outcome, err = in.recordWithoutDrop(ctx, v, report.Err, now)
 	}
 	return []Report{report}, err
 }
@@ -45,9 +45,9 @@ func (in *Ingester) commitArchive(ctx context.Context, v *Version, now time.Time
 		switch {
 		case err != nil:
 			return nil, err
-		case report.Fault == nil:
+		case report.Err == nil:
 			accepted = append(accepted, report)
-		case !Bystander(input.Name, report.Fault):
+		case !IsNotResultFile(input.Name, report.Err):
 			rejected = append(rejected, report)
 		}
 	}
@@ -56,15 +56,15 @@ func (in *Ingester) commitArchive(ctx context.Context, v *Version, now time.Time
 	var cause error
 	switch {
 	case len(rejected) > 1:
-		cause = fmt.Errorf("%w (and %d more of its files)", rejected[0].Fault, len(rejected)-1)
+		cause = fmt.Errorf("%w (and %d more of its files)", rejected[0].Err, len(rejected)-1)
 	case len(rejected) == 1:
-		cause = rejected[0].Fault
+		cause = rejected[0].Err
 	case len(accepted) == 0:
 		cause = inFile(v.input.Name, errNoResultFile)
 	}
 	outcome, err := in.recordWithoutDrop(ctx, v, cause, now)
 	if len(rejected)+len(accepted) == 0 {
-		return []Report{{Name: v.input.Name, Outcome: outcome, Fault: cause}}, err
+		return []Report{{Name: v.input.Name, Outcome: outcome, Err: cause}}, err
 	}
 	return append(rejected, accepted...), err
 }
@@ -105,7 +105,7 @@ func (in *Ingester) withdrawSummaries(ctx context.Context, v *Version, now time.
 // store puts a version's results into the ledger, or reports why it is rejected.
 func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Report, error) {
 	if v.err != nil {
-		return Report{Name: v.input.Name, Outcome: Rejected, Fault: v.err}, nil //nolint:nilerr // The report has the file's error.
+		return Report{Name: v.input.Name, Outcome: Rejected, Err: v.err}, nil //nolint:nilerr // The report has the file's error.
 	}
 	var d decision
 	u := update{placer: placer{reader: in.Reader, v: v, now: now, stopped: ctx.Err, predecessors: map[*result.Run]ledger.Part{}}}
@@ -126,7 +126,7 @@ func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Repor
 		return cmp.Or(tx.Hold(u.accepted.Drop, v.holdUntil(d.outcome, tx.Journaled(), now)), tx.PutFile(v.input.Name, file))
 	})
 	if isRefusal(err) {
-		return Report{Name: v.input.Name, Outcome: Rejected, Fault: inFile(v.input.Name, err)}, nil
+		return Report{Name: v.input.Name, Outcome: Rejected, Err: inFile(v.input.Name, err)}, nil
 	} else if err != nil {
 		return Report{}, err
 	}

@@ -71,7 +71,7 @@ func New(reader *Reader, l ledger.Drops, log *slog.Logger, reg prometheus.Regist
 type Report struct {
 	Name     string
 	Outcome  Outcome
-	Fault    error // why it was rejected
+	Err      error // why it was rejected
 	Results  int
 	Warnings []string
 }

@@ -69,8 +69,8 @@ type Reparsed struct {
 	Drop             ledger.DropID
 	Path             string
 	Added, Withdrawn int // A result that changes counts as both.
-	// Fault is why it cannot be read now. It then keeps its results.
-	Fault error
+	// Err is why it cannot be read now. It then keeps its results.
+	Err error
 }
 
 var errDryRun = errors.New("a dry run")
@@ -88,8 +88,8 @@ func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite 
 		return Reparsed{}, err
 	}
 	v := in.reread(stored, now)
-	r := Reparsed{Drop: stored.ID, Path: stored.Path, Fault: v.err}
-	if r.Fault != nil {
+	r := Reparsed{Drop: stored.ID, Path: stored.Path, Err: v.err}
+	if r.Err != nil {
 		return r, nil //nolint:nilerr // The drop's error is in r.
 	}
 	err = in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
@@ -102,7 +102,7 @@ func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite 
 		return nil
 	})
 	if isRefusal(err) {
-		r.Fault = inFile(v.input.Name, err)
+		r.Err = inFile(v.input.Name, err)
 	} else if err != nil && !errors.Is(err, errDryRun) {
 		return r, fmt.Errorf("store %s in the ledger: %w", stored.Path, err)
 	}

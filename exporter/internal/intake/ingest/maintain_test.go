@@ -23,8 +23,8 @@ func (f *folder) reparseAll(suite string, dryRun bool) (changed int, errs []erro
 		switch after = r.Drop; {
 		case after == 0:
 			return changed, errs
-		case r.Fault != nil:
-			errs = append(errs, r.Fault)
+		case r.Err != nil:
+			errs = append(errs, r.Err)
 		case r.Added+r.Withdrawn > 0:
 			changed++
 		}

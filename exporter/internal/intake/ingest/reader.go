@@ -55,7 +55,7 @@ func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
 		default:
 			found := false
 			for _, member := range members {
-				if parsed, err := r.parse(member, r.snapshot(member), false, now); !Bystander(member.Name, err) {
+				if parsed, err := r.parse(member, r.snapshot(member), false, now); !IsNotResultFile(member.Name, err) {
 					if found = true; !yield(parsed, err) {
 						return
 					}
@@ -68,10 +68,10 @@ func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
 	}
 }
 
-// Bystander reports whether err only says that a file is not a result file, like
+// IsNotResultFile reports whether err only says that a file is not a result file, like
 // the logs and reports in a CI artifact. An empty file counts as one, unless its
 // extension suggests that a harness crashed before writing its results.
-func Bystander(name string, err error) bool {
+func IsNotResultFile(name string, err error) bool {
 	return errors.Is(err, parsers.ErrCompanion) || errors.Is(err, parsers.ErrUnknownFormat) ||
 		errors.Is(err, errEmpty) && !slices.Contains([]string{".json", ".jsonl", ".csv", ".tsv", ".xml", ".lp"}, path.Ext(name))
 }

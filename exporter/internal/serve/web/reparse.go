@@ -39,8 +39,8 @@ func (s *Server) reparsePage(r *http.Request, q api.Reparse) (reply api.Reparsed
 		if reply.Next = int64(done.Drop); err != nil || reply.Next == 0 {
 			return reply, err
 		}
-		if done.Fault != nil {
-			reply.Drops = append(reply.Drops, api.ReparsedDrop{Path: done.Path, Cause: done.Fault.Error()})
+		if done.Err != nil {
+			reply.Drops = append(reply.Drops, api.ReparsedDrop{Path: done.Path, Cause: done.Err.Error()})
 		} else if done.Added+done.Withdrawn > 0 {
 			reply.Drops = append(reply.Drops, api.ReparsedDrop{Path: done.Path, Added: done.Added, Withdrawn: done.Withdrawn})
 		}

@@ -54,8 +54,8 @@ func (s *Server) uploads() http.HandlerFunc {
 		status, reply := http.StatusOK, api.Upload{}
 		for _, report := range reports {
 			file := api.UploadedFile{Name: report.Name, Outcome: string(report.Outcome), Results: report.Results, Warnings: report.Warnings}
-			if report.Fault != nil {
-				file.Cause = report.Fault.Error()
+			if report.Err != nil {
+				file.Cause = report.Err.Error()
 				status, reply.Error = http.StatusUnprocessableEntity, cmp.Or(reply.Error, file.Cause)
 			}
 			reply.Files = append(reply.Files, file)
