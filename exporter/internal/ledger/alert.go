@@ -9,16 +9,16 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// An Alert is something that is, or lately was, worth telling someone.
+// An Alert is a notification that is firing, or that ended recently.
 type Alert struct {
-	// Name is empty where it is only shown, as an improvement is.
+	// Name is empty for one that has a gauge but notifies nobody, such as an improvement.
 	Name string `json:"name,omitempty"`
-	// Family is the gauge that shows it with Labels and Value, if there is one.
-	// Labels stay as they were when it began, so that it does not fire again.
+	// Family names the gauge that exposes it with Labels and Value, if there is one.
+	// Labels never change while it fires, since new labels would count as a new alert.
 	Family string            `json:"family,omitempty"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Value  float64           `json:"value"`
-	// Since is the time that it is about, in Unix milliseconds.
+	// Since is when the event that it reports happened, in Unix milliseconds.
 	Since int64 `json:"since"`
 
 	Summary      string `json:"summary"`
@@ -27,11 +27,12 @@ type Alert struct {
 	TriageURL    string `json:"triage_url,omitempty"`
 	CompareURL   string `json:"compare_url,omitempty"`
 
-	// Tracks are those that it is about, and that must not end while it fires.
+	// Tracks are the tracks that it is about. They stay live while it fires.
 	Tracks []TrackID `json:"tracks,omitempty"`
-	// Workloads is the most that an incident's alert has been about.
+	// Workloads is the largest number of workloads that an incident's alert has covered.
 	Workloads int `json:"workloads,omitempty"`
-	// FirstSummary and FirstDescription are its text as it began, which its resolution repeats.
+	// FirstSummary and FirstDescription are its text when it began to fire. The
+	// message that resolves it repeats them.
 	FirstSummary     string `json:"first_summary,omitempty"`
 	FirstDescription string `json:"first_description,omitempty"`
 
@@ -48,7 +49,7 @@ func (a *Alert) Identity() map[string]string {
 	return labels
 }
 
-// Alerts returns the alerts, by a key that is the caller's to choose.
+// Alerts returns the alerts, under the keys that [AlertWriter.SetAlerts] was given.
 func (l Findings) Alerts() map[string]Alert {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
@@ -100,16 +101,16 @@ func (tx *transaction) setAlerts(alerts map[string]Alert) error {
 	return nil
 }
 
-// A Message is an alert as it was when it began or ended.
+// A Message is an entry in the outbox: an alert as it was when it began or ended.
 type Message struct {
 	ID    int64
 	Alert Alert
 }
 
-// Posted receives once after any number of messages have been posted.
+// Posted returns a channel that receives once after one or more messages are added.
 func (l Outbox) Posted() <-chan struct{} { return l.posted }
 
-// Messages returns the messages that have yet to be taken, oldest first.
+// Messages returns the messages in the outbox, oldest first.
 func (l Outbox) Messages(ctx context.Context) ([]Message, error) {
 	return collect(ctx, l.readers, func(m *Message) []any { return []any{&m.ID, fromJSON{&m.Alert}} }, `SELECT id, alert FROM outbox ORDER BY id`)
 }

@@ -8,11 +8,13 @@ import (
 	"io"
 )
 
-// A backup has backupMark as the application id in its SQLite header.
+// A backup is recognised by backupMark in the application id field of its SQLite header.
 const applicationIDOffset, backupMark = 68, 0x6261636b
 
-// resyncIfRestored has each sink resynced if db is a backup that has just been put to
-// use: they have had all that came after it.
+// resyncIfRestored forces a resync of every sink if db is a backup that is being
+// opened for the first time, since the sinks may hold results newer than the
+// backup. Clearing a sink's settings makes [DeliveryTx.RegisterSink] report a
+// change.
 func resyncIfRestored(ctx context.Context, db *sql.DB) error {
 	if id, err := first(ctx, db, oneColumn[int64], `PRAGMA application_id`); id != backupMark {
 		return err
@@ -21,8 +23,9 @@ func resyncIfRestored(ctx context.Context, db *sql.DB) error {
 	return err
 }
 
-// Backup writes the ledger's file as it is at one moment, while changes go on.
-// It calls begin with the size first. It needs no room on the ledger's disk.
+// Backup writes a consistent snapshot of the ledger's file to w, without blocking
+// changes. It first calls begin with the size. It makes no temporary copy, so it
+// needs no room on the ledger's disk.
 func (l *Ledger) Backup(ctx context.Context, w io.Writer, begin func(size int64)) error {
 	tx, err := l.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
 	if err != nil {
@@ -54,10 +57,10 @@ func (l *Ledger) Backup(ctx context.Context, w io.Writer, begin func(size int64)
 	return rows.Err()
 }
 
-// CheckBackup reads all of a file that [Ledger.Backup] wrote, and returns how
-// many runs with results it has, or why it is not a sound ledger.
+// CheckBackup checks all of a file that [Ledger.Backup] wrote. It returns the
+// number of runs with results, or an error if the file is not an intact ledger.
 func CheckBackup(ctx context.Context, path string) (runs int, err error) {
-	// Opened as immutable, it gets no files beside it.
+	// With immutable set, SQLite creates no -wal or -shm file beside it.
 	db, err := sql.Open("sqlite", dataSourceName(path, "immutable=1"))
 	if err != nil {
 		return 0, err

@@ -10,9 +10,9 @@ import (
 )
 
 // The catalog is the part of the ledger that is held in memory. A slice or map
-// that it hands out is never written to again, and callers must not write to it.
+// that it returns is never modified afterwards, and callers must not modify it.
 //
-// Only the holder of Ledger.writing changes it, and so may read it without mu.
+// Only the holder of store.writing changes the catalog, and so may read it without locking mu.
 type catalog struct {
 	mu           sync.RWMutex
 	tracks       []*Track // in order of id
@@ -20,20 +20,20 @@ type catalog struct {
 	trackIDs     map[result.Track]TrackID
 	byWorkload   map[string][]*Track
 	measures     map[MeasureKey]Measure
-	runs         []*Run  // by id, less 1
-	steps        []*Step // by id, less 1
+	runs         []*Run  // indexed by id-1
+	steps        []*Step // indexed by id-1
 	states       map[TrackID]TrackState
 	lastIncident IncidentID
 	movedTo      map[IncidentID]IncidentID
 	alerts       map[string]Alert
-	posted       chan struct{} // has a token once the outbox has grown
+	posted       chan struct{} // holds a value once a message has been added to the outbox
 	head         int64         // the journal's last entry
 	headMoved    chan struct{} // closed when head moves
 }
 
 // changes is what a transaction will do to the catalog once it commits.
 type changes struct {
-	// keptTracks, unless nil, replace all tracks. Then measures replace all measures.
+	// If keptTracks is not nil, it replaces all tracks, and measures replaces all measures.
 	keptTracks   []*Track
 	tracks       []*Track
 	trackIDs     map[result.Track]TrackID
@@ -81,7 +81,7 @@ func (c *catalog) apply(ch changes) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if ch.keptTracks != nil {
-		// A map keeps the memory of deleted entries, so these are made anew.
+		// A map keeps the memory of deleted entries, so make new ones.
 		c.tracks, c.trackIDs, c.byWorkload, c.measures = nil, map[result.Track]TrackID{}, map[string][]*Track{}, nil
 	}
 	for _, t := range slices.Concat(ch.keptTracks, ch.tracks) {
@@ -117,7 +117,8 @@ func (c *catalog) apply(ch changes) {
 	}
 }
 
-// withChanges returns a list by id with changed put in, leaving list as it was.
+// withChanges returns a copy of list, which is indexed by id-1, with the changed
+// entries set. It does not modify list, which readers may still hold.
 func withChanges[ID ~int64, T any](list []*T, changed map[ID]*T) []*T {
 	if len(changed) == 0 {
 		return list
@@ -132,8 +133,8 @@ func withChanges[ID ~int64, T any](list []*T, changed map[ID]*T) []*T {
 	return list
 }
 
-// Head returns the number of the journal's last entry, and a channel that is
-// closed once there is a later one.
+// Head returns the sequence number of the journal's last entry, and a channel that
+// is closed once there is a later one.
 func (l Results) Head() (int64, <-chan struct{}) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()

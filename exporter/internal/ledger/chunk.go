@@ -8,12 +8,13 @@ import (
 	"slices"
 )
 
-// A chunk holds one run's results for one bucket of 64 neighbouring tracks.
-// Chunks are stored by bucket and then time, so a workload's history is one
+// A chunk holds one run's results for one bucket of 64 tracks with consecutive
+// ids. Chunks are stored by bucket and then time, so a workload's history is one
 // range of rows, while a new run only adds rows and rewrites none.
 //
-// Its bytes are two little-endian 64-bit masks, of the slots that have a value
-// and of those that have a spread, then those values, then those spreads.
+// Each track of the bucket has a slot. The encoding is two little-endian 64-bit
+// masks, one of the slots that have a value and one of those that have a spread,
+// followed by those values and then those spreads.
 type chunk []byte
 
 const (
@@ -21,7 +22,8 @@ const (
 	chunkHeader = 16
 )
 
-// Bucket numbers the tracks that are stored together: reading one costs much the same as reading all.
+// Bucket returns the number of the track's bucket. The tracks of a bucket are
+// stored together, so reading one costs about as much as reading all.
 func (id TrackID) Bucket() int64 { return int64(id-1) / bucketSize }
 
 func (id TrackID) slot() int { return int(id-1) % bucketSize }
@@ -40,7 +42,7 @@ func (c chunk) valid() bool {
 
 func (c chunk) has(slot int) bool { return c != nil && binary.LittleEndian.Uint64(c)>>slot&1 == 1 }
 
-// at returns a slot's values, with NaN for those that it lacks.
+// at returns a slot's value and spread, each NaN if it is absent.
 func (c chunk) at(slot int) (value, spread float64) {
 	values, spreads := c.masks()
 	bit := uint64(1) << slot

@@ -9,28 +9,30 @@ import (
 	"time"
 )
 
-// A Copy is what is known of a run in a sink. While it has a DueAt, it is a
-// job that outlasts the daemon.
+// A Copy is what is known about one sink's copy of one run. A non-zero DueAt
+// schedules a read-back, which queries the sink and compares it with the ledger.
+// The schedule is stored, so it survives a restart.
 type Copy struct {
-	// Unverified is set from a write until a read-back finds nothing amiss.
+	// Unverified is set by a write, and cleared by a read-back that finds no difference.
 	Unverified bool
-	// VerifiedSeq is the journal entry as of which one last did.
+	// VerifiedSeq is the run's last journal entry at the last such read-back.
 	VerifiedSeq int64
-	// SettledAt is when the last write can be trusted to show, and to be on disk.
+	// SettledAt is when the sink should have made the last write visible and durable.
 	SettledAt time.Time
 	// CheckedAt and DueAt are the times of the last read-back and of the next.
 	CheckedAt, DueAt time.Time
-	// Tries counts the read-backs in a row that found something amiss.
+	// Tries counts the read-backs in a row that found a difference.
 	Tries int
-	// Correcting is set from a delete until all is as it should be.
+	// Correcting is set by a delete, and cleared once the copy matches the ledger.
 	Correcting bool
 
-	// Missing and Stale count samples.
+	// Missing counts the samples that the sink lacks, and Stale those that it should not have.
 	Missing, Stale int
 	Reason, Advice string
-	// Facts are the series of the facts that it was given.
+	// Facts are the series about the run as a whole, such as bench_run_info, that the
+	// sink was sent.
 	Facts SeriesSet
-	// Refused are the series whose samples it will not take.
+	// Refused are the series whose samples the sink refuses.
 	Refused SeriesSet
 }
 
@@ -81,30 +83,31 @@ func (tx *DeliveryTx) PutCopy(d *Delivery) error {
 		c.Tries, c.Correcting, c.Missing, c.Stale, c.Reason, c.Advice, c.Facts, c.Refused)
 }
 
-// A DueCopy is a run that is to be read back at a time.
+// A DueCopy is a scheduled read-back of a run.
 type DueCopy struct {
 	Run RunID
 	At  time.Time
 }
 
-// NextDue returns the first read-back that a sink is owed. Its Run is 0 if there is none.
+// NextDue returns a sink's earliest scheduled read-back. Its Run is 0 if there is none.
 func (l Deliveries) NextDue(ctx context.Context, sink string) (DueCopy, error) {
 	return first(ctx, l.readers, func(c *DueCopy) []any { return []any{&c.Run, fromMillis{&c.At}} },
 		`SELECT run_id, due_at FROM copies WHERE sink = ? AND due_at != 0 ORDER BY due_at, run_id DESC LIMIT 1`, sink)
 }
 
-// LongestUnchecked returns, of the runs that a sink is owed no read-back of,
-// the one whose last lies furthest back, or 0.
+// LongestUnchecked returns the run that was read back from a sink longest ago,
+// among those with no read-back scheduled. It returns 0 if there is none.
 func (l Deliveries) LongestUnchecked(ctx context.Context, sink string) (RunID, error) {
 	return first(ctx, l.readers, oneColumn[RunID],
 		`SELECT run_id FROM copies WHERE sink = ? AND due_at = 0 ORDER BY checked_at LIMIT 1`, sink)
 }
 
-// recheck has copies read back from ?2 on, or once their last write has settled.
+// recheck schedules read-backs for time ?2, or for when the last write has settled
+// if that is later.
 const recheck = `UPDATE copies SET unverified = true, verified_seq = 0, tries = 0, due_at = max(?2, settled_at)`
 
-// RecheckAll has a sink's copy of every run read back. With retry, what it has
-// refused counts as missing, and so is sent again.
+// RecheckAll schedules a read-back of every run that a sink has a delivery of.
+// With retry, samples that it has refused count as missing, and so are sent again.
 func (tx *DeliveryTx) RecheckAll(sink string, retry bool) error {
 	if err := tx.exec(`INSERT OR IGNORE INTO copies (sink, run_id) SELECT sink, run_id FROM deliveries WHERE sink = ?`, sink); err != nil {
 		return err
@@ -112,8 +115,9 @@ func (tx *DeliveryTx) RecheckAll(sink string, retry bool) error {
 	return tx.exec(recheck+`, refused = iif(?3, x'', refused) WHERE sink = ?1`, sink, toMillis(tx.now), retry)
 }
 
-// RecheckSiblings has a sink's copies read back, from a time on, of the other runs
-// that may share a series with d's: those of its runner or only of its commit.
+// RecheckSiblings schedules read-backs, no earlier than from, of the other runs
+// that may share a series with d's run: those with its suite, branch, toolchain
+// and machine and, if sameCommit is set, its commit.
 func (tx *DeliveryTx) RecheckSiblings(d *Delivery, sameCommit bool, from time.Time) error {
 	r := d.Run
 	return tx.exec(recheck+` WHERE sink = ?1 AND run_id IN (SELECT id FROM runs WHERE id != ?3
@@ -121,14 +125,15 @@ func (tx *DeliveryTx) RecheckSiblings(d *Delivery, sameCommit bool, from time.Ti
 		d.sink, toMillis(from), r.ID, r.Suite, r.Branch, r.Toolchain, r.Machine, r.Commit, sameCommit)
 }
 
-// A SinkStatus says how far a sink is from the ledger.
+// A SinkStatus says how far a sink is behind the ledger, and how it differs.
 type SinkStatus struct {
-	// Sent and Verified are its cursors: the journal entries up to them have
-	// been sent, and confirmed by read-backs.
+	// Sent and Verified are cursors into the journal. All entries up to Sent have been
+	// sent, and all up to Verified have been confirmed by read-backs.
 	Sent, Verified int64
-	// PendingEntries are of PendingRuns.
+	// PendingEntries counts the journal entries still to be sent, and PendingRuns their runs.
 	PendingEntries, PendingRuns int
-	// UnverifiedRuns include the CheckingRuns, on which it is too early to give up.
+	// UnverifiedRuns counts the runs that no read-back has confirmed. CheckingRuns
+	// counts those among them that it is too early to give up on.
 	UnverifiedRuns, CheckingRuns int
 	// These count samples.
 	Missing, Stale, Refused int
@@ -136,10 +141,10 @@ type SinkStatus struct {
 	Reason, Advice string
 }
 
-// SinkStatus returns the status of a sink. A run is being checked until it has
-// been found amiss more than tries times.
+// SinkStatus returns the status of a sink. A run counts as being checked until
+// more than tries read-backs in a row have found a difference.
 func (l Deliveries) SinkStatus(ctx context.Context, sink string, tries int) (SinkStatus, error) {
-	// One statement, so that no run is seen between two of its states.
+	// Use one statement, so that all counts come from the same snapshot.
 	s, err := first(ctx, l.readers, func(s *SinkStatus) []any {
 		return []any{
 			&s.Sent, &s.Verified, &s.PendingEntries, &s.PendingRuns, &s.UnverifiedRuns, &s.CheckingRuns,

@@ -8,27 +8,32 @@ import (
 
 // The outcomes of a delivery.
 const (
-	// tried is recorded before anything is sent: a crash may leave any part of it in the sink.
-	tried   = "tried"
-	taken   = "taken"
+	// tried is recorded before anything is sent, since a crash may leave any part of
+	// the run in the sink.
+	tried = "tried"
+	// taken means that the sink has answered for the whole run.
+	taken = "taken"
+	// skipped means that the run is not meant for the sink.
 	skipped = "skipped"
 )
 
-// A PendingRun has changed since a sink was last given it.
+// A PendingRun is a run that has changed since it was last sent to a sink.
 type PendingRun struct {
 	Run       RunID
 	ChangedAt time.Time
-	// HeldUntil is as [DropTx.Hold] has set it.
+	// HeldUntil is the time before which it must not be sent: see [DropTx.Hold].
 	HeldUntil time.Time
 }
 
-// undelivered is the condition on journal entries past the cursor of sink ?1
-// that no delivery covers. Runs go out of order when one is still changing.
+// undelivered is an SQL condition that selects the journal entries still to be
+// sent to sink ?1. The cursor alone cannot tell: a run that is still changing is
+// held back while later ones are sent, so an entry past the cursor may be
+// delivered already.
 const undelivered = `seq > coalesce((SELECT seq FROM sinks WHERE sink = ?1), 0) AND NOT EXISTS (
 	SELECT 1 FROM deliveries d WHERE d.sink = ?1 AND d.run_id = journal.run_id AND d.seq >= journal.seq AND outcome != 'tried')`
 
-// RegisterSink records the settings that decide what a sink is given, and reports
-// whether it has had other ones before.
+// RegisterSink adds a sink if it is new, and records the settings that decide what
+// it is sent. It reports whether the sink had different settings before.
 func (tx *DeliveryTx) RegisterSink(sink, settings string) (changed bool, err error) {
 	if changed, err = first(tx.ctx, tx.db, oneColumn[bool], `SELECT settings != ? FROM sinks WHERE sink = ?`, settings, sink); err != nil {
 		return false, err
@@ -36,7 +41,7 @@ func (tx *DeliveryTx) RegisterSink(sink, settings string) (changed bool, err err
 	return changed, tx.exec(`INSERT INTO sinks VALUES (?1, 0, ?2) ON CONFLICT DO UPDATE SET settings = ?2`, sink, settings)
 }
 
-// Pending returns the runs that a sink is owed, in order of their timestamps.
+// Pending returns the runs that are still to be sent to a sink, in order of timestamp.
 func (l Deliveries) Pending(ctx context.Context, sink string) ([]PendingRun, error) {
 	return collect(ctx, l.readers, func(p *PendingRun) []any {
 		return []any{&p.Run, fromMillis{&p.ChangedAt}, fromMillis{&p.HeldUntil}}
@@ -46,23 +51,24 @@ func (l Deliveries) Pending(ctx context.Context, sink string) ([]PendingRun, err
 		JOIN runs ON runs.id = run_id ORDER BY runs.time`, sink, l.lastSeq())
 }
 
-// lastSeq bounds reads of the journal to entries whose runs and tracks are in the catalog.
+// lastSeq returns the last journal entry that the catalog knows. Reads stop there,
+// so that every run and track that they find can be looked up.
 func (l Results) lastSeq() int64 {
 	head, _ := l.Head()
 	return head
 }
 
-// A Delivery is a run as it now stands, beside what a sink has been sent of it.
+// A Delivery is the current state of a run, together with what one sink has been sent of it.
 type Delivery struct {
 	Run *Run
-	// Seq is the run's last journal entry, and Pending whether the sink is owed it.
+	// Seq is the run's last journal entry, and Pending reports that it is still to be sent.
 	Seq     int64
 	Pending bool
 
 	Results []Result
-	// Warnings are those of its drops.
+	// Warnings are those of the run's drops.
 	Warnings []string
-	// Earlier are the states in which the run was sent, oldest first.
+	// Earlier lists the versions of the run that were sent, oldest first.
 	Earlier []SentVersion
 	Copy    Copy
 
@@ -70,11 +76,11 @@ type Delivery struct {
 	entries []entry
 }
 
-// A SentVersion is a state of a run that went to a sink.
+// A SentVersion is a run as it was when it was sent to a sink.
 type SentVersion struct {
 	Seq     int64
 	Results []Result
-	// Accepted is false if the sink may have only a part of it, or none.
+	// Accepted is false if the sink may have received only a part of it, or nothing.
 	Accepted bool
 }
 
@@ -129,7 +135,7 @@ func (tx *DeliveryTx) RecordAttempt(d *Delivery) error {
 	return tx.exec(`INSERT OR IGNORE INTO deliveries VALUES (?, ?, ?, ?)`, d.sink, d.Run.ID, d.Seq, tried)
 }
 
-// ForgetAttempt records that nothing of d has reached the sink.
+// ForgetAttempt undoes [DeliveryTx.RecordAttempt], when nothing of d has reached the sink.
 func (tx *DeliveryTx) ForgetAttempt(d *Delivery) error {
 	return tx.exec(`DELETE FROM deliveries WHERE sink = ? AND run_id = ? AND seq = ? AND outcome = ?`, d.sink, d.Run.ID, d.Seq, tried)
 }
@@ -142,7 +148,7 @@ func (tx *DeliveryTx) Delivered(d *Delivery) error {
 	return tx.advance(d, taken)
 }
 
-// Skip records that d is none of the sink's concern.
+// Skip records that d is not meant for the sink.
 func (tx *DeliveryTx) Skip(d *Delivery) error {
 	if err := tx.exec(`DELETE FROM copies WHERE sink = ? AND run_id = ?`, d.sink, d.Run.ID); err != nil || !d.Pending {
 		return err
@@ -150,7 +156,7 @@ func (tx *DeliveryTx) Skip(d *Delivery) error {
 	return tx.advance(d, skipped)
 }
 
-// Verified records that the sink holds just d, whatever it was sent before.
+// Verified records that the sink holds exactly d, and forgets the versions sent before.
 func (tx *DeliveryTx) Verified(d *Delivery) error {
 	if err := tx.exec(`DELETE FROM deliveries WHERE sink = ? AND run_id = ?`, d.sink, d.Run.ID); err != nil {
 		return err
@@ -158,7 +164,7 @@ func (tx *DeliveryTx) Verified(d *Delivery) error {
 	return tx.Delivered(d)
 }
 
-// advance records an outcome, and moves the sink's cursor as far as deliveries reach.
+// advance records an outcome, and moves the sink's cursor up to the first undelivered entry.
 func (tx *DeliveryTx) advance(d *Delivery, outcome string) error {
 	if err := tx.exec(`INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?, ?)`, d.sink, d.Run.ID, d.Seq, outcome); err != nil {
 		return err
@@ -173,8 +179,8 @@ func (tx *DeliveryTx) advance(d *Delivery, outcome string) error {
 	return tx.exec(`UPDATE sinks SET seq = ? WHERE sink = ?`, next-1, d.sink)
 }
 
-// Rewind has a sink be sent everything again. Unless it has been wiped, what it
-// was sent before may still be there.
+// Rewind marks every run as still to be sent to a sink. Unless wiped is set, it
+// remembers what was sent before, since the sink may still hold that.
 func (tx *DeliveryTx) Rewind(sink string, wiped bool) error {
 	for _, statement := range []string{
 		`DELETE FROM deliveries WHERE sink = ?1 AND (?2 OR outcome = 'skipped')`,

@@ -13,8 +13,8 @@ import (
 // A Hash is a SHA-256 sum.
 type Hash = [sha256.Size]byte
 
-// A Content is the bytes of a file, made ready to store. Making one is most
-// of the cost of storing it, and needs no transaction.
+// A Content is a file's bytes, hashed and compressed. That is most of the cost of
+// storing a file, so it is done outside the transaction.
 type Content struct {
 	Hash       Hash
 	Size       int
@@ -34,7 +34,7 @@ func NewContent(data []byte) Content {
 	return Content{Hash: sha256.Sum256(data), Size: len(data), compressed: compressor().EncodeAll(data, nil)}
 }
 
-// A DropID numbers a drop. 0 is none.
+// A DropID identifies a drop. 0 means none.
 type DropID int64
 
 // A Drop is one version of a file, with its sidecars.
@@ -48,7 +48,7 @@ type Drop struct {
 	// Previous is the drop that the file held before this one.
 	Previous DropID
 
-	// The rest is stored, but LiveDrop does not load it.
+	// The fields below are stored, but LiveDrop does not load them.
 
 	Sidecars map[string]Content // by path
 	// Given are the labels that came with an upload.
@@ -59,23 +59,23 @@ type Drop struct {
 	Source   Source
 }
 
-// Problems are why a drop may lack results, as in [result.File].
+// Problems are the reasons why a drop may lack some results, as in [result.File].
 type Problems struct{ CutShort, Failed bool }
 
-// A Source is how a drop's file lay when it was parsed.
+// A Source records where a drop's file came from, so that it can be parsed again.
 type Source struct {
 	Name     string   `json:"name"`
 	DropPath string   `json:"drop_path"`
 	Archives []string `json:"archives,omitempty"`
 	// Upload is the id of the upload that it came in.
 	Upload string `json:"upload,omitempty"`
-	// Header is what it is read below, if it is a later segment of its file.
+	// Header is put before the drop's bytes to parse them, if they are a later segment of a file.
 	Header []byte `json:"read_below,omitempty"`
 	// BadLines reports that some of its lines were left out.
 	BadLines bool `json:"bad_lines,omitempty"`
 }
 
-// LiveDrop returns a drop, or nil if another has replaced it.
+// LiveDrop returns a drop, or nil if it does not exist or has been replaced.
 func (tx *DropTx) LiveDrop(id DropID) (*Drop, error) {
 	var content, identity []byte
 	d, err := first(tx.ctx, tx.db, func(d *Drop) []any {
@@ -111,7 +111,8 @@ func (tx *DropTx) MoveDrop(id DropID, path string) error {
 	return tx.exec(`UPDATE drops SET path = ? WHERE id = ?`, path, id)
 }
 
-// ExtendDrop stores d, whose bytes begin with those of shorter, in its place.
+// ExtendDrop replaces shorter with d after an append: d's bytes begin with those
+// of shorter, and d takes over its ID.
 func (tx *DropTx) ExtendDrop(shorter, d *Drop) error {
 	d.ID, d.Previous = shorter.ID, shorter.Previous
 	if err := tx.discardFiles(d.ID); err != nil {
@@ -127,7 +128,8 @@ func (tx *DropTx) ExtendDrop(shorter, d *Drop) error {
 	return tx.storeFiles(d)
 }
 
-// PutParseOutcome stores what parsing has made of a drop, besides its results.
+// PutParseOutcome stores what parsing found besides results: a drop's format,
+// identity, shard, warnings and problems.
 func (tx *DropTx) PutParseOutcome(d *Drop) error {
 	if err := tx.journalWarnings(d.ID, strings.Join(d.Warnings, "\n")); err != nil {
 		return err
@@ -137,7 +139,7 @@ func (tx *DropTx) PutParseOutcome(d *Drop) error {
 		d.Format, d.Identity[:], d.Shard, strings.Join(d.Warnings, "\n"), d.Problems.CutShort, d.Problems.Failed, d.ID)
 }
 
-// discardFiles deletes the bytes of a drop and its sidecars, but for those that others share.
+// discardFiles deletes the bytes of a drop and its sidecars, unless other drops share them.
 func (tx *DropTx) discardFiles(id DropID) error {
 	if err := tx.exec(`DELETE FROM contents
 		WHERE hash IN (SELECT content FROM drops WHERE id = ?1 UNION SELECT content FROM sidecars WHERE drop_id = ?1)
@@ -161,8 +163,9 @@ func (tx *DropTx) storeFiles(d *Drop) error {
 	return tx.exec(store, d.Content.Hash[:], d.Content.compressed)
 }
 
-// MarkReplaced records that a drop no longer speaks for its results. Its bytes
-// are kept, and are no longer a duplicate if they come again.
+// MarkReplaced records that drop id has been replaced by another, or undone if by
+// is id itself. Its bytes are kept, but no longer count as a duplicate if they
+// arrive again.
 func (tx *DropTx) MarkReplaced(id, by DropID) error {
 	warnings, err := first(tx.ctx, tx.db, oneColumn[string], `SELECT warnings FROM drops WHERE id = ? AND id != ?`, by, id)
 	if err != nil {
@@ -174,8 +177,7 @@ func (tx *DropTx) MarkReplaced(id, by DropID) error {
 	return tx.exec(`UPDATE drops SET replaced_by = ? WHERE id = ?`, by, id)
 }
 
-// Undo takes back all that a drop did: its results are withdrawn, and those
-// that it replaced stand again.
+// Undo reverses a drop: its results are withdrawn, and those that it replaced are live again.
 func (tx *DropTx) Undo(d *Drop) error {
 	parts, err := tx.Parts(d.ID)
 	if err != nil {

@@ -7,10 +7,10 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// ExpirePullRequests deletes the results and stored files of the pull-request
-// runs that last got a result more than keep ago, and returns how many runs
-// those were. Tracks go with their last run. The labels of the runs stay, and so
-// does what tells a duplicate of their files.
+// ExpirePullRequests deletes the results and stored files of the pull-request runs
+// that last got a result more than keep ago, and returns the number of those runs.
+// A track is deleted with its last run. The labels of the runs are kept, and so
+// are the hashes by which duplicates of their files are recognised.
 func (l *Ledger) ExpirePullRequests(ctx context.Context, now time.Time, keep time.Duration) (expired int, err error) {
 	due := func(run *Run) bool {
 		return !run.Expired && IsPullRequest(run.Branch) && now.Sub(run.ArrivedAt) > keep
@@ -24,7 +24,7 @@ func (l *Ledger) ExpirePullRequests(ctx context.Context, now time.Time, keep tim
 		}
 		if err := l.updateDrops(ctx, now, func(tx *DropTx) error {
 			if !due(tx.Run(run.ID)) {
-				return nil // A shard has just come.
+				return nil // A shard has arrived since the check above.
 			}
 			return tx.expire(run.ID)
 		}); err != nil {
@@ -67,7 +67,7 @@ func (tx *DropTx) expire(id RunID) error {
 	if err != nil || len(links) == 0 {
 		return err
 	}
-	// The new entry comes first, so that no number is ever given out twice.
+	// Append before deleting, or SQLite might reuse the sequence number of a deleted entry.
 	if err := tx.appendEntry(opWithdraw, Part{id: links[0].part, Run: id}, links[0].drop, nil); err != nil {
 		return err
 	}
@@ -120,7 +120,8 @@ func (tx *DropTx) expireTracks() error {
 	return tx.vacuum()
 }
 
-// vacuum gives the file's free pages back to the disk, one for each row that is read.
+// vacuum returns the file's free pages to the file system. The pragma frees one
+// page for each row that is read from it, so all rows must be read.
 func (tx *DropTx) vacuum() error {
 	_, err := collect(tx.ctx, tx.db, func(*struct{}) []any { return nil }, `PRAGMA incremental_vacuum`)
 	return err

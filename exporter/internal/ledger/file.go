@@ -13,8 +13,8 @@ type Stamp struct {
 	Size int64 `json:"size,omitempty"`
 	// Modified is in Unix nanoseconds.
 	Modified int64 `json:"modified,omitempty"`
-	// Changed is the inode's change time. It moves even when a copy keeps both
-	// the size and the modification time. Like Inode, it is 0 where unknown.
+	// Changed is the inode's change time (ctime). It changes even when a copy keeps
+	// both the size and the modification time. Like Inode, it is 0 where unknown.
 	Changed int64 `json:"changed,omitempty"`
 	Inode   int64 `json:"inode,omitempty"`
 }
@@ -22,35 +22,39 @@ type Stamp struct {
 // A File is what was last seen at a path of the drop folder.
 type File struct {
 	Stamp Stamp `json:"stamp"`
-	// Sidecars has the stamp of each file that reading it looked for.
+	// Sidecars has the stamp of each sidecar that was looked for when the file was read.
 	Sidecars map[string]Stamp `json:"sidecars,omitempty"`
 	// Rejection says why it could not be read, and is empty if it could.
 	Rejection string `json:"-"`
-	// Accepted is about its last version that could be read.
+	// Accepted describes the last version that could be read.
 	Accepted Accepted `json:"accepted,omitzero"`
 }
 
-// Accepted is how a version of a file was taken in.
+// Accepted records how a version of a file was stored, so that the next version
+// can be compared with it. It is stored as JSON, so its keys must not change.
 type Accepted struct {
 	Drop  DropID `json:"drop"`
 	Stamp Stamp  `json:"stamp"`
-	// Hash is of the Size bytes that were read. Drop has those from Offset on;
-	// those before were written under another sidecar, and Header stands for them.
+	// Hash covers the Size bytes that were read. Drop holds only those from Offset on.
+	// The bytes before Offset were written under another sidecar, and Header replaces
+	// them for parsing.
 	Hash   []byte `json:"hash"`
 	Size   int    `json:"size"`
 	Offset int    `json:"offset,omitempty"`
 	Header []byte `json:"read_below,omitempty"`
-	// SourceLabels are the labels that each source gave it, by the sidecar's path;
-	// those of the file itself and its harness are under "".
+	// SourceLabels are the labels that each sidecar gave it, by the sidecar's path.
+	// Those from the file itself and its harness are under "".
 	SourceLabels map[string]result.Labels `json:"claims,omitempty"`
-	// Commit and RunKey are those that it ended up with.
+	// Commit and RunKey are its final labels, after all sources were merged.
 	Commit string `json:"commit,omitempty"`
 	RunKey string `json:"run,omitempty"`
-	// Duplicate reports that Drop was there before this version was.
+	// Duplicate reports that this version is a duplicate of Drop, which was stored earlier.
 	Duplicate bool `json:"repeat,omitempty"`
-	// AwaitsSidecar reports that it was read beside the sidecar of earlier results.
+	// AwaitsSidecar reports that it was read with the sidecar of earlier results, so
+	// its own is probably still to come.
 	AwaitsSidecar bool `json:"awaits_sidecar,omitempty"`
-	// LabelsFrozen reports that its sidecar has moved on to later results.
+	// LabelsFrozen reports that its sidecar now describes later results, so the file
+	// keeps its labels until it is written again.
 	LabelsFrozen bool `json:"outlived,omitempty"`
 }
 
@@ -73,10 +77,10 @@ func (tx *DropTx) PutFile(path string, f File) error {
 		path, toJSON{f}, f.Accepted.Stamp.Inode, f.Rejection, toMillis(tx.now))
 }
 
-// A SidecarUse is the version of a sidecar that last labelled results.
+// A SidecarUse records the version of a sidecar that last labelled results.
 type SidecarUse struct {
 	Modified int64
-	// Followed reports that it came after those results.
+	// Followed reports that the sidecar was written after those results.
 	Followed bool
 }
 

@@ -8,10 +8,11 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// ErrFull is the cause when a change finds no room. The ledger is as it was,
-// and takes changes again as soon as there is some.
+// ErrFull is wrapped by the error of a change that found no disk space. The ledger
+// is left unchanged, and accepts changes again as soon as there is space.
 var ErrFull = errors.New("the disk of the daemon's data folder is full")
 
+// explainFull wraps [ErrFull] around the SQLite errors that may mean a full disk.
 func explainFull(err error) error {
 	failure, ok := errors.AsType[*sqlite.Error](err)
 	if !ok {
@@ -21,7 +22,7 @@ func explainFull(err error) error {
 	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE:
 		return fmt.Errorf("%w: make room there", ErrFull)
 	case sqlite3.SQLITE_IOERR_WRITE:
-		// SQLite does not tell a quota from any other refusal of a write.
+		// SQLite reports an exceeded quota like any other failed write.
 		return fmt.Errorf("%w, past a quota, or failing: %w", ErrFull, err)
 	}
 	return err

@@ -11,32 +11,33 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// An IncidentID numbers an incident.
+// An IncidentID identifies an incident.
 type IncidentID int64
 
 func (id IncidentID) String() string { return "i" + strconv.FormatInt(int64(id), 10) }
 
-// An Incident is the steps of one suite and branch over one commit range.
-// All but its id follows from them.
+// An Incident is the steps of one suite and branch over one commit range. All its
+// fields but ID are derived from the steps.
 type Incident struct {
 	ID    IncidentID
 	Steps []*Step
-	// State is the most pressing among its steps.
+	// State is the most urgent of its steps' states.
 	State string
-	// Typical is a step with the range that most of those in that state have.
+	// Typical is the step that [TypicalStep] picks. BaseRun and Run are that step's.
 	Typical      *Step
 	BaseRun, Run *Run
 }
 
-// LastIncident returns the highest id that has been given out.
+// LastIncident returns the highest incident id that has been assigned.
 func (l Findings) LastIncident() IncidentID {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	return l.lastIncident
 }
 
-// ResolveIncident returns the id of the incident that an id such as i3 leads to: itself
-// or, once all its steps have moved, the one that they went to. Other text is returned as it is.
+// ResolveIncident follows an incident id such as i3. If all of that incident's
+// steps have moved to another, it returns the other's id, so that old links keep
+// working. Otherwise, or if text is not an incident id, it returns text.
 func (l Findings) ResolveIncident(text string) string {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
@@ -45,7 +46,7 @@ func (l Findings) ResolveIncident(text string) string {
 	if id.String() != text {
 		return text
 	}
-	for range len(l.movedTo) { // The moves may form a circle.
+	for range len(l.movedTo) { // Bounded, since the moves may form a cycle.
 		if l.movedTo[id] == 0 || slices.ContainsFunc(l.steps, func(s *Step) bool { return s.Incident == id && s.State != StateRetired }) {
 			break
 		}
@@ -63,7 +64,8 @@ func (ch *changes) loadIncidents(ctx context.Context, db queryer) error {
 	return err
 }
 
-// recordIncident records that a step's incident exists, and that the step has moved there if it has.
+// recordIncident adds a step's incident if it is new. If the step was in another
+// incident before, it records the move.
 func (tx *StepTx) recordIncident(s Step) error {
 	if s.Incident > max(tx.catalog.lastIncident, tx.changes.lastIncident) {
 		tx.changes.lastIncident = s.Incident
@@ -95,8 +97,8 @@ func (l Findings) Incidents() []Incident {
 	return incidents
 }
 
-// TypicalStep returns one of steps in their most pressing state, with the range
-// that most of those have.
+// TypicalStep returns the step that best represents steps: of those in the most
+// urgent state, one with the most common range of runs.
 func TypicalStep(steps []*Step) *Step {
 	type vote struct {
 		state     string

@@ -8,11 +8,13 @@ import (
 const (
 	opAdd      = "add"
 	opWithdraw = "withdraw"
-	// opDescribe has no results. It tells sinks that the facts about a run have changed.
+	// An opDescribe entry has no results. It tells sinks that a run's labels or
+	// warnings have changed.
 	opDescribe = "describe"
 )
 
-// An entry adds results to a run, or withdraws them. A correction is one of each.
+// An entry of the journal adds results to a run, or withdraws them. A changed
+// value is a withdrawal followed by an addition.
 type entry struct {
 	seq     int64
 	op      string
@@ -52,7 +54,8 @@ func (tx *DropTx) appendEntry(op string, p Part, drop DropID, results []Result) 
 // Journaled reports whether this transaction has added or withdrawn any result.
 func (tx *DropTx) Journaled() bool { return tx.added+tx.withdrawn > 0 }
 
-// journalFacts notes that a run's facts have changed, if it has ever had results.
+// journalFacts journals that a run's labels or warnings have changed. It does
+// nothing for a run that has never had results.
 func (tx *DropTx) journalFacts(run RunID) error {
 	type origin struct {
 		part int64
@@ -66,7 +69,8 @@ func (tx *DropTx) journalFacts(run RunID) error {
 	return tx.appendEntry(opDescribe, Part{id: last.part, Run: run}, last.drop, nil)
 }
 
-// journalWarnings notes that the runs of a drop are to have other warnings than its own.
+// journalWarnings calls journalFacts for each run of a drop, if warnings differ
+// from the drop's stored ones.
 func (tx *DropTx) journalWarnings(drop DropID, warnings string) error {
 	runs, err := collect(tx.ctx, tx.db, oneColumn[RunID], `
 		SELECT DISTINCT run_id FROM drops JOIN drop_parts ON drop_id = drops.id JOIN parts ON parts.id = part_id
@@ -94,7 +98,7 @@ func (l Results) Measurements(ctx context.Context, run RunID) ([]Result, error) 
 	return replay(entries), err
 }
 
-// replay returns the live results after entries of one run.
+// replay applies the entries of one run in order, and returns the results left live.
 func replay(entries []entry) []Result {
 	var live []Result
 	for _, e := range entries {
@@ -107,8 +111,8 @@ func replay(entries []entry) []Result {
 	return sortResults(live)
 }
 
-// TouchedRuns returns, in order of id, the runs of the journal entries after one
-// seq and up to another.
+// TouchedRuns returns, in order of id, the runs that have a journal entry with a
+// sequence number in (after, upTo].
 func (l Results) TouchedRuns(ctx context.Context, after, upTo int64) ([]RunID, error) {
 	runs, err := collect(ctx, l.readers, oneColumn[RunID], `SELECT DISTINCT run_id FROM journal NOT INDEXED WHERE seq > ? AND seq <= ? ORDER BY 1`, after, upTo)
 	if err != nil {
@@ -118,7 +122,7 @@ func (l Results) TouchedRuns(ctx context.Context, after, upTo int64) ([]RunID, e
 }
 
 // TouchedTracks returns, in order of id, the tracks that gained or lost a result
-// in those entries.
+// in a journal entry with a sequence number in (after, upTo].
 func (l Results) TouchedTracks(ctx context.Context, after, upTo int64) ([]*Track, error) {
 	const entriesAtOnce = 16 // The whole journal may be larger than memory.
 	tracks := l.Tracks()

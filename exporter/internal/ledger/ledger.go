@@ -1,9 +1,15 @@
-// Package ledger stores drops, results and steps in one SQLite file.
+// Package ledger stores drops, results, steps, alerts and the progress of each
+// sink in one SQLite file.
 //
-// The journal is the record of results: an append-only list of additions and
-// withdrawals, into which each sink keeps a cursor. Chunks hold the same
-// results laid out for queries, and change in the same transaction. Labels of
-// tracks and runs, and the steps, are also held in memory; results never are.
+// The journal is the record of results: a list of additions and withdrawals, into
+// which each sink keeps a cursor. Only expiry deletes from it. Chunks hold the
+// live results a second time, laid out for queries, and change in the same
+// transaction. The catalog keeps the labels of tracks and runs, and the steps, in
+// memory; results are always read from the file.
+//
+// Each Update is atomic, and is on disk before it returns. Only one process can
+// have a ledger open, and [Open] migrates the ledger of any earlier release.
+// docs/architecture.md has a glossary of the terms used here.
 package ledger
 
 import (
@@ -24,17 +30,19 @@ const (
 	fileName = "ledger.db"
 	lockName = "lock"
 
-	// A full chunk must fit within a quarter of a page, or SQLite spills it.
-	// The page size, and vacuuming for expiry, can be set only before the journal mode is.
+	// A full chunk must fit in a quarter of a page, or SQLite moves part of it to an
+	// overflow page. The page size and auto_vacuum, which expiry needs, must be set
+	// before the journal mode.
 	writerSetup = `PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL`
 	// FULL makes a commit survive a power cut, not just a crash.
 	connectionOptions = "_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)&_pragma=busy_timeout(10000)" +
-		"&_pragma=journal_size_limit(8388608)" // A long backup lets the log grow; it then shrinks again.
+		"&_pragma=journal_size_limit(8388608)" // The write-ahead log grows during a long backup; this shrinks it again.
 	maxReaders = 8
 )
 
-// A Ledger is an open data folder. Its fields are what a stage is handed, so that
-// each can change only its own subject. All are safe for concurrent use.
+// A Ledger is an open data folder. Each stage of the daemon is given only the
+// field that it needs, so that it cannot change another stage's data. All are safe
+// for concurrent use.
 type Ledger struct {
 	Findings
 	Drops       Drops
@@ -45,16 +53,18 @@ type Ledger struct {
 	Deliveries  Deliveries
 }
 
-// Results reads tracks, runs and their values, and what is known of the files that gave them.
+// Results reads tracks, runs and their values, and what is known about the files
+// that they came from.
 type Results struct{ *store }
 
-// Findings also reads what has been made of the results: steps, incidents and alerts.
+// Findings reads what [Results] does, and also the steps, incidents and alerts
+// derived from the results.
 type Findings struct{ Results }
 
-// Drops takes files in, and is the only way to add a result.
+// Drops stores files and their results. It is the only way to add a result.
 type Drops struct{ Results }
 
-// Retractions takes results back, and restores them.
+// Retractions retracts results, and restores them.
 type Retractions struct{ store *store }
 
 // A StepWriter stores steps, incidents and the state of each track.
@@ -63,13 +73,13 @@ type StepWriter struct{ Findings }
 // An AlertWriter stores alerts, and adds to the outbox.
 type AlertWriter struct{ Findings }
 
-// An Outbox holds the messages that a webhook has yet to take.
+// An Outbox holds the messages that the webhook has not accepted yet.
 type Outbox struct{ *store }
 
 // Deliveries records what each sink has been sent, and what it was found to hold.
 type Deliveries struct{ Results }
 
-// A store is the file and the catalog, which all subjects share.
+// A store is the database and the catalog, which all fields of a [Ledger] share.
 type store struct {
 	catalog
 
@@ -104,7 +114,7 @@ func Open(ctx context.Context, dir string) (*Ledger, error) {
 	return l, nil
 }
 
-// dataSourceName names a file and its options to the driver.
+// dataSourceName returns the URI by which the driver opens a file with some options.
 func dataSourceName(path, options string) string {
 	return "file:" + url.PathEscape(filepath.ToSlash(path)) + "?" + options
 }
@@ -131,7 +141,7 @@ func (l *store) open(ctx context.Context, path string) (err error) {
 	return l.load(ctx, l.readers)
 }
 
-// Check looks for damage in the file.
+// Check runs SQLite's quick integrity check on the file.
 func (l *Ledger) Check(ctx context.Context) error { return check(ctx, l.readers) }
 
 func check(ctx context.Context, db queryer) error {
@@ -142,7 +152,7 @@ func check(ctx context.Context, db queryer) error {
 	return err
 }
 
-// Close closes the ledger and frees its folder.
+// Close closes the ledger and unlocks its folder.
 func (l *Ledger) Close() error {
 	var errs []error
 	for _, db := range []*sql.DB{l.readers, l.writer} {

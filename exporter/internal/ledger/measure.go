@@ -10,8 +10,8 @@ import (
 // A MeasureKey names a measure within a suite.
 type MeasureKey struct {
 	Suite string
-	// PullRequest is empty for the measure that the suite's branches share.
-	// Each pull request has its own, so that it fixes nothing for them.
+	// PullRequest is empty for the measure that the suite's branches share. Each pull
+	// request has its own, so that it cannot set a unit or direction for the branches.
 	PullRequest string
 	Measure     string
 }
@@ -23,7 +23,7 @@ func measureKeyOf(t *result.Track) MeasureKey {
 	return MeasureKey{t.Suite, "", t.Measure}
 }
 
-// A Measure is what the first results have fixed about a measure.
+// A Measure is the unit and the better direction of a measure, as its first results set them.
 type Measure struct {
 	Unit   result.Unit
 	Better result.Direction
@@ -33,7 +33,7 @@ func (m Measure) agreesWith(other Measure) bool {
 	return m.Unit == other.Unit && (m.Better == other.Better || m.Better == result.UnknownDirection || other.Better == result.UnknownDirection)
 }
 
-// A MeasureError refuses a sample that is at odds with its measure.
+// A MeasureError reports a sample whose unit or direction contradicts its measure's.
 type MeasureError struct {
 	MeasureKey
 	Workload     string
@@ -60,8 +60,8 @@ func (l Results) Measures() map[MeasureKey]Measure {
 	return l.measures
 }
 
-// MeasureOf returns the measure of a track. A pull request goes by the direction
-// that its suite's branches have, if they have one for that unit.
+// MeasureOf returns the measure of a track. A pull request uses the direction of
+// its suite's branches, if they have one for the same unit.
 func (l Results) MeasureOf(t *Track) Measure {
 	measures := l.Measures()
 	if shared := measures[MeasureKey{t.Suite, "", t.Measure}]; shared.Unit == t.Unit && shared.Better != result.UnknownDirection {
@@ -85,8 +85,8 @@ func (ch *changes) loadMeasures(ctx context.Context, db queryer) error {
 }
 
 // checkMeasure checks a sample against the measure of its track. The first sample
-// fixes the unit, and the first that knows the better direction fixes that.
-// A pull request must also agree with its suite's branches.
+// sets the unit, and the first that has a better direction sets that. A pull
+// request must also agree with its suite's branches.
 func (tx *DropTx) checkMeasure(t *result.Track, s *result.Sample) error {
 	key, given := measureKeyOf(t), Measure{s.Unit, s.Better}
 	if key.PullRequest != "" {

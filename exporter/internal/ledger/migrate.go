@@ -14,7 +14,7 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// migrate brings db up to date, wholly or not at all.
+// migrate applies the migrations that db lacks, all in one transaction.
 func migrate(ctx context.Context, db *sql.DB, scripts fs.FS) error {
 	names, err := fs.Glob(scripts, "migrations/*.sql")
 	if err != nil {

@@ -6,14 +6,15 @@ import (
 	"strings"
 )
 
-// Notes are what the live drops of a run say of it.
+// Notes are the shards, warnings and problems of a run's live drops.
 type Notes struct {
 	Shards, Warnings []string
-	// Problems has the shards that have any. Drops that name no shard are under "".
+	// Problems has an entry for each shard with a problem. Drops that name no shard are under "".
 	Problems map[string]Problems
 }
 
-// Notes returns the notes of those runs that have any, sorted and without repeats.
+// Notes returns the notes of the runs that have any. Their lists are sorted,
+// without duplicates.
 func (l Results) Notes(ctx context.Context) (map[RunID]Notes, error) {
 	type row struct {
 		run             RunID
@@ -43,7 +44,7 @@ func (l Results) Notes(ctx context.Context) (map[RunID]Notes, error) {
 	return notes, err
 }
 
-// Warnings returns those of [Results.Notes] for one run.
+// Warnings returns the warnings that [Results.Notes] would return for one run.
 func (l Results) Warnings(ctx context.Context, run RunID) ([]string, error) {
 	texts, err := collect(ctx, l.readers, oneColumn[string], `
 		SELECT warnings FROM parts JOIN drop_parts ON part_id = parts.id JOIN drops ON drops.id = drop_id

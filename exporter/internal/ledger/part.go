@@ -8,18 +8,18 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A Part is one file's share of a run. It lasts through the file's appends and
-// rewrites, so that the journal has only what they changed.
+// A Part is one file's share of a run. It stays the same part when the file is
+// appended to or rewritten, so that only the difference is journalled.
 type Part struct {
 	id  int64
 	Run RunID
-	// RunTime is the harness's own, which differs between the shards of a run.
+	// RunTime is the time that the harness reported. The shards of a run have different ones.
 	RunTime time.Time
 }
 
 func partColumns(p *Part) []any { return []any{&p.id, &p.Run, fromMillis{&p.RunTime}} }
 
-// Parts returns the parts that a drop has set, oldest first.
+// Parts returns the parts whose results a drop has set, oldest first.
 func (tx *DropTx) Parts(drop DropID) ([]Part, error) {
 	return collect(tx.ctx, tx.db, partColumns,
 		`SELECT id, run_id, run_time FROM parts JOIN drop_parts ON part_id = id WHERE drop_id = ? ORDER BY id`, drop)
@@ -27,7 +27,8 @@ func (tx *DropTx) Parts(drop DropID) ([]Part, error) {
 
 // PartsAt returns the parts of a suite's commit that have the given run time.
 func (tx *DropTx) PartsAt(suite, commit string, runTime time.Time) ([]Part, error) {
-	// Of the commit and the time, the one that is known picks few rows.
+	// CROSS JOIN fixes SQLite's join order. Start from the commit if there is one, and
+	// else from the time: either selects few rows.
 	tables := `runs CROSS JOIN parts INDEXED BY parts_by_run`
 	if commit == "" {
 		tables = `parts CROSS JOIN runs`
@@ -41,8 +42,9 @@ func (tx *DropTx) partsOf(run RunID) ([]Part, error) {
 	return collect(tx.ctx, tx.db, partColumns, `SELECT id, run_id, run_time FROM parts WHERE run_id = ? ORDER BY id`, run)
 }
 
-// partResults are the results that a part's file gives. Retractions only decide
-// which of them are live, so files find their places as if there were none.
+// partResults are all the results that a part's file gives. A retraction only
+// decides which of them are live, so files are matched to runs as if nothing were
+// retracted.
 type partResults struct{ live, retracted []Result }
 
 func (h partResults) all() []Result { return union(h.retracted, h.live) }
@@ -55,7 +57,8 @@ func (tx *DropTx) partResults(p Part) (h partResults, err error) {
 	return h, err
 }
 
-// resultsOfOthers returns the results of the other parts of p's run.
+// resultsOfOthers returns the live and retracted results of the other parts of p's
+// run. For a Part with only Run set, those are all of the run's.
 func (tx *DropTx) resultsOfOthers(p Part) ([]Result, error) {
 	entries, err := readJournal(tx.ctx, tx.db, `run_id = ? AND part_id != ?`, p.Run, p.id)
 	if err != nil {
@@ -74,14 +77,15 @@ func (tx *DropTx) retractedByOthers(p Part) ([]Result, error) {
 	return sortResults(slices.Concat(lists...)), err
 }
 
-// IsEmpty reports whether a part has no results, and has not lost them to expiry.
+// IsEmpty reports whether a part has no results, live or retracted. A part whose
+// results have expired does not count as empty.
 func (tx *DropTx) IsEmpty(p Part) (bool, error) {
 	h, err := tx.partResults(p)
 	return len(h.live)+len(h.retracted) == 0 && !tx.Run(p.Run).Expired, err
 }
 
-// Holds reports whether a part has the values of all the samples. One that has
-// expired is taken to have had them.
+// Holds reports whether a part has the values of all the samples. An expired part
+// is assumed to have had them.
 func (tx *DropTx) Holds(p Part, samples []result.Sample) (bool, error) {
 	h, err := tx.partResults(p)
 	held, run := h.all(), tx.Run(p.Run)
@@ -97,8 +101,8 @@ func (tx *DropTx) AddPart(run RunID, runTime time.Time) (Part, error) {
 	return Part{id: id, Run: run, RunTime: runTime}, err
 }
 
-// Overlaps reports whether any of the samples has a result in the part's run
-// that another part gave. A Part with only Run set stands for a new one.
+// Overlaps reports whether another part of p's run has a result for the track of
+// any of the samples. To ask about a new part, pass a Part with only Run set.
 func (tx *DropTx) Overlaps(p Part, samples []result.Sample) (bool, error) {
 	h, err := tx.partResults(p)
 	retracted, retractedErr := tx.retractedByOthers(p)
@@ -125,8 +129,8 @@ func (tx *DropTx) Overlaps(p Part, samples []result.Sample) (bool, error) {
 	return false, nil
 }
 
-// Set makes samples the results of a part, on behalf of a drop. They must not
-// overlap those of the run's other parts. It may fail with a [*MeasureError].
+// Set replaces the results of a part with samples, which come from drop. They must
+// not overlap those of the run's other parts. It may fail with a [*MeasureError].
 func (tx *DropTx) Set(p Part, drop DropID, samples []result.Sample) error {
 	run := tx.Run(p.Run)
 	if run.Expired {
@@ -164,17 +168,18 @@ func (tx *DropTx) revert(p Part, drop DropID) error {
 	if err := cmp.Or(err, fromErr, othersErr); err != nil {
 		return err
 	}
-	// Another part may have taken up a track that the drop gave up.
+	// Another part may since have added a result for a track that the drop removed.
 	return tx.change(p, drop, from, withoutTracks(earlier, others), tx.arrival)
 }
 
-// Owner returns the drop that speaks for a part: the last to set it that has not been undone.
+// Owner returns the drop that a part's results come from: the last one that set
+// them and has not been undone.
 func (tx *DropTx) Owner(p Part) (DropID, error) {
 	return first(tx.ctx, tx.db, oneColumn[DropID], `SELECT id FROM drop_parts JOIN drops ON id = drop_id
 		WHERE part_id = ? ORDER BY replaced_by = id, id DESC LIMIT 1`, p.id)
 }
 
-// amend is a change that no file has brought.
+// amend changes a part's results when no file has arrived, as for a retraction or a rename.
 func (tx *DropTx) amend(p Part, from partResults, results []Result) error {
 	drop, err := tx.Owner(p)
 	if err != nil {
@@ -183,9 +188,9 @@ func (tx *DropTx) amend(p Part, from partResults, results []Result) error {
 	return tx.change(p, drop, from, results, time.Time{})
 }
 
-// change gives a part other results. It sets aside those that are retracted,
-// journals the difference in the rest, and brings the chunks in line with it.
-// Results that are new count as having arrived then.
+// change replaces a part's results. It stores the retracted ones separately,
+// journals the difference in the live ones, and updates the chunks to match. If it
+// adds any result, the run's ArrivedAt moves forward to arrived.
 func (tx *DropTx) change(p Part, drop DropID, from partResults, results []Result, arrived time.Time) error {
 	to, err := tx.splitRetracted(p, results)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 // A Point is a track's result in one run.
 type Point struct {
 	Run RunID
-	// Time is the run's, in Unix milliseconds.
+	// Time is the run's timestamp, in Unix milliseconds.
 	Time  int64
 	Value float64
 	// Spread is NaN where the result has none.
@@ -27,9 +27,9 @@ func (s Span) Holds(ms int64) bool { return s.From <= ms && ms <= s.To }
 // Always returns the span of all time.
 func Always() Span { return Span{math.MinInt64, math.MaxInt64} }
 
-// Points calls visit with the points in span, oldest first, of each track that
-// has any. The tracks must be in order of id. Only their buckets are read, one
-// at a time. Visit may keep the points, and must not read results itself.
+// Points calls visit for each track that has points in span, with those points,
+// oldest first. The tracks must be in order of id. Only their buckets are read,
+// one at a time. Visit may keep the points, but must not read results itself.
 func (l Results) Points(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
 	return l.walk(ctx, tracks, span, false, visit)
 }
@@ -40,8 +40,9 @@ func (l Results) Newest(ctx context.Context, tracks []*Track, span Span, visit f
 	return l.walk(ctx, tracks, span, true, visit)
 }
 
-// Levels is like [Results.Points], but begins each track with the point that was
-// its newest at the start of span, however old. Those with no later one come last.
+// Levels is like [Results.Points], but starts each track with its newest point at
+// or before the start of span, however old. Tracks with no later point are visited
+// last.
 func (l Results) Levels(ctx context.Context, tracks []*Track, span Span, visit func(*Track, []Point) error) error {
 	initial := make(map[*Track][]Point, len(tracks))
 	if err := l.Newest(ctx, tracks, Span{math.MinInt64, span.From}, func(t *Track, points []Point) error {
@@ -73,9 +74,10 @@ func (l Results) walk(ctx context.Context, tracks []*Track, span Span, newestOnl
 	if len(tracks) == 0 {
 		return nil
 	}
-	// The driver would watch a context at each row. Between buckets is soon enough.
+	// The driver would check a cancellable context at every row. Checking between
+	// buckets is enough.
 	ctxErr, ctx := ctx.Err, context.WithoutCancel(ctx)
-	// One transaction, so that a drop shows in all buckets or in none.
+	// Use one transaction, so that a drop shows in all buckets or in none.
 	tx, err := l.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
 	if err != nil {
 		return err
@@ -91,8 +93,8 @@ func (l Results) walk(ctx context.Context, tracks []*Track, span Span, newestOnl
 	}
 	defer statement.Close()
 
-	// A run that has committed but is not in the catalog yet is left for later,
-	// so that callers can look up the run of every point.
+	// Skip runs that are committed but not in the catalog yet, so that callers can
+	// look up the run of every point.
 	w := bucketWalk{statement: statement, span: span, newestOnly: newestOnly, lastRun: RunID(len(l.Runs()))}
 	for len(tracks) > 0 {
 		n := 1
@@ -121,7 +123,7 @@ type bucketWalk struct {
 	span       Span
 	newestOnly bool
 	lastRun    RunID
-	// longest is the most points that a track has had: a guess for the next.
+	// longest is the most points of any track in the previous bucket. It sizes the next slices.
 	longest int
 }
 

@@ -6,10 +6,10 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// Rename moves the stored results and the steps of tracks to the keys that
-// rename gives them, unless a rule of that name has done so before. Where a run
-// has a result under the new key already, the old one stays as it is.
-// It returns how many results it moved.
+// Rename moves stored results and steps to the tracks with the keys that rename
+// returns, and returns how many results it moved. Each rule is applied only once:
+// a second call with the same rule does nothing. If a run has a result under the
+// new key already, the old result stays where it is.
 func (tx *DropTx) Rename(rule string, rename func(*result.Track) result.Key) (moved int, err error) {
 	if done, err := first(tx.ctx, tx.db, oneColumn[bool], `SELECT true FROM renames WHERE rule = ?`, rule); err != nil || done {
 		return 0, err
@@ -23,7 +23,7 @@ func (tx *DropTx) Rename(rule string, rename func(*result.Track) result.Key) (mo
 			labels := result.Labels{Suite: t.Suite, Branch: t.Branch, Toolchain: t.Toolchain, Machine: t.Machine}
 			better := tx.catalog.measures[measureKeyOf(&t.Track)].Better
 			if shared, ok := tx.measure(MeasureKey{t.Suite, "", t.Measure}); ok && IsPullRequest(t.Branch) && !shared.agreesWith(Measure{t.Unit, better}) {
-				continue // A draft that its suite has since contradicted must not keep the daemon from starting.
+				continue // A pull request whose measure now contradicts its suite's must not stop the daemon from starting.
 			}
 			if targets[t.ID], err = tx.trackFor(&labels, &result.Sample{Key: key, Unit: t.Unit, Better: better}); err != nil {
 				return 0, err

@@ -18,7 +18,7 @@ type Result struct {
 	Repetitions []float64
 }
 
-// Point returns the values of a result as a point of no run.
+// Point returns the result's value and spread as a Point with no run or time.
 func (r Result) Point() Point {
 	if !r.HasSpread {
 		return Point{Value: r.Value, Spread: math.NaN()}
@@ -34,7 +34,8 @@ func findResult(results []Result, track TrackID) (Result, bool) {
 	return results[i], true
 }
 
-// without returns those of results that have no like one of their track in others.
+// without returns results, minus each one for which others has a result of the
+// same track and same reports true.
 func without(results, others []Result, same func(a, b Result) bool) []Result {
 	if len(others) == 0 {
 		return results
@@ -76,9 +77,10 @@ func sortResults(results []Result) []Result {
 	return results
 }
 
-// encodeResults writes, for each result: as varints, its track less the one
-// before, and twice its number of repetitions plus 1 if it has a spread; then
-// its value, any spread and its repetitions as little-endian float64s.
+// encodeResults packs results for storage. Each starts with two varints: its track
+// id minus the previous result's, and a header of twice its number of repetitions,
+// plus 1 if it has a spread. Its value, its spread if any, and its repetitions
+// follow as little-endian float64s.
 func encodeResults(results []Result) []byte {
 	data := make([]byte, 0, len(results)*10)
 	var previous TrackID

@@ -12,12 +12,12 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A RetractionID numbers a retraction.
+// A RetractionID identifies a retraction.
 type RetractionID int64
 
 func (id RetractionID) String() string { return "x" + strconv.FormatInt(int64(id), 10) }
 
-// A Scope narrows a retraction. An empty list stands for all.
+// A Scope limits a retraction to some workloads and measures. An empty list means all.
 type Scope struct {
 	Workloads []string `json:"workloads,omitempty"`
 	Measures  []string `json:"measures,omitempty"`
@@ -29,24 +29,24 @@ func (s Scope) matches(key result.Key) bool {
 	}.Track(&result.Track{Key: key})
 }
 
-// A Retraction takes back results of some runs, whatever their files
-// come to say, until it is lifted.
+// A Retraction hides results of some runs until they are restored, even if their
+// files are rewritten in the meantime.
 type Retraction struct {
 	ID     RetractionID
 	Reason string
 	At     time.Time
 	Scope
-	// Runs are those in which it is in force, in order of id.
+	// Runs are the runs that it applies to, in order of id.
 	Runs []RunID
 }
 
-// A Change is how many results of a run a retraction took, or its lifting gave back.
+// A Change counts the results of one run that were retracted or restored.
 type Change struct {
 	Run     RunID
 	Results int
 }
 
-// Active returns the retractions that have not been lifted, oldest first.
+// Active returns the retractions that have not been undone, oldest first.
 func (l Retractions) Active(ctx context.Context) ([]Retraction, error) {
 	return readRetractions(ctx, l.store.readers)
 }
@@ -59,8 +59,9 @@ func readRetractions(ctx context.Context, db queryer) ([]Retraction, error) {
 		WHERE results + retracted > 0 GROUP BY x.id ORDER BY x.id`)
 }
 
-// Retract takes back the results in scope of the runs that a target names: a
-// run's id, or a commit. A suite, if given, narrows it. It may fail with a [TargetError].
+// Retract retracts the results in scope of the runs that target names, by a run's
+// id or by a commit. If suite is not empty, only its runs count. It may fail with
+// a [TargetError].
 func (l Retractions) Retract(ctx context.Context, now time.Time, target, suite string, scope Scope, reason string) (r Retraction, changes []Change, err error) {
 	err = l.store.updateDrops(ctx, now, func(tx *DropTx) (err error) {
 		r, changes, err = tx.retract(target, suite, scope, reason)
@@ -87,8 +88,8 @@ func (tx *DropTx) retract(target, suite string, scope Scope, reason string) (Ret
 	return r, changes, err
 }
 
-// runsInScope returns those of runs that have a result in scope. Each name in
-// it must match something, or a misspelt one would go unnoticed.
+// runsInScope returns the runs that have a result in scope. Each name in the scope
+// must match some result, or a misspelt one would go unnoticed.
 func (tx *DropTx) runsInScope(runs []RunID, scope Scope, target string) (found []RunID, err error) {
 	workloads, measures := map[string]bool{}, map[string]bool{}
 	for _, run := range runs {
@@ -120,9 +121,9 @@ func (tx *DropTx) runsInScope(runs []RunID, scope Scope, target string) (found [
 	return found, nil
 }
 
-// Restore lifts a retraction, given its id, or all retractions from the runs that
-// a target names. It returns them with the runs that they were lifted from.
-// It may fail with a [TargetError].
+// Restore undoes one retraction, if target is its id, or else all retractions of
+// the runs that target names. It returns those retractions, each with the runs
+// that it no longer applies to. It may fail with a [TargetError].
 func (l Retractions) Restore(ctx context.Context, now time.Time, target, suite string) (lifted []Retraction, changes []Change, err error) {
 	err = l.store.updateDrops(ctx, now, func(tx *DropTx) (err error) {
 		lifted, changes, err = tx.restore(target, suite)
@@ -139,7 +140,7 @@ func (tx *DropTx) restore(target, suite string) (lifted []Retraction, changes []
 	var runs []RunID
 	if i := slices.IndexFunc(all, func(r Retraction) bool { return r.ID.String() == target }); i >= 0 {
 		lifted, runs = all[i:i+1], all[i].Runs
-		// Runs that are empty for now have tombstones too.
+		// Delete by retraction, since runs that are now empty have tombstones but are not in Runs.
 		if err := tx.exec(`DELETE FROM tombstones WHERE retraction_id = ?`, all[i].ID); err != nil {
 			return nil, nil, err
 		}
@@ -167,7 +168,8 @@ func (tx *DropTx) restore(target, suite string) (lifted []Retraction, changes []
 	return lifted, changes, err
 }
 
-// editTombstones has edit change the tombstones of each run, and settles the run.
+// editTombstones calls edit to change the tombstones of each run, and then updates
+// the run's results to match.
 func (tx *DropTx) editTombstones(runs []RunID, edit func(RunID) error) (changes []Change, err error) {
 	for _, run := range runs {
 		before := tx.Run(run).Results

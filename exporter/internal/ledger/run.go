@@ -11,7 +11,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A RunID numbers a run.
+// A RunID identifies a run.
 type RunID int64
 
 func (id RunID) String() string { return "r" + strconv.FormatInt(int64(id), 10) }
@@ -20,15 +20,15 @@ func (id RunID) String() string { return "r" + strconv.FormatInt(int64(id), 10) 
 type Run struct {
 	ID RunID
 	result.Labels
-	// Folder keeps runs with no RunKey apart.
+	// Folder is the folder of the run's files. It tells apart runs that have no RunKey.
 	Folder string
 	// Time is the timestamp of the run's series in Unix milliseconds.
 	// No other run of its suite has ever had it.
 	Time      int64
 	ArrivedAt time.Time
-	// Results counts the live ones. At 0 the run is withdrawn.
+	// Results counts its live results. A run with none is withdrawn.
 	Results int
-	// Retracted counts those that retractions have taken.
+	// Retracted counts its retracted results.
 	Retracted int
 	// Expired reports that its results and their journal entries have been deleted.
 	Expired bool
@@ -65,7 +65,7 @@ func (ch *changes) loadRuns(ctx context.Context, db queryer) error {
 	return err
 }
 
-// Run returns a run as this transaction has left it so far.
+// Run returns a run, with the changes that this transaction has made so far.
 func (tx *DropTx) Run(id RunID) *Run {
 	if run, ok := tx.changes.runs[id]; ok {
 		return run
@@ -73,8 +73,10 @@ func (tx *DropTx) Run(id RunID) *Run {
 	return tx.catalog.runs[id-1]
 }
 
-// NearestRun returns the run with results, the given labels and folder that is
-// nearest to at, the newest among equals, or nil. A zero at asks for the newest.
+// NearestRun looks for a non-empty run with the given labels and folder, whose
+// time differs from at by no more than within. It returns the nearest, the last
+// added in a tie, or nil. If at is zero, it returns the last added, whatever its
+// time.
 func (tx *DropTx) NearestRun(l result.Labels, folder string, at time.Time, within time.Duration) (*Run, error) {
 	from, to := int64(math.MinInt64), int64(math.MaxInt64)
 	if !at.IsZero() {
@@ -92,8 +94,9 @@ func (tx *DropTx) NearestRun(l result.Labels, folder string, at time.Time, withi
 	return tx.Run(id), nil
 }
 
-// AddRun adds a run with no results yet, at the first millisecond from at that
-// its suite has never used: a TSDB may remember even a withdrawn sample.
+// AddRun adds a run with no results yet. Its timestamp is the first millisecond,
+// at or after at, that its suite has never used. Even a withdrawn run's is not
+// reused, since a TSDB may still hold its samples.
 func (tx *DropTx) AddRun(l result.Labels, folder string, at time.Time) (*Run, error) {
 	ms, err := first(tx.ctx, tx.db, oneColumn[int64], `
 		WITH RECURSIVE tried(time) AS (
@@ -115,7 +118,8 @@ func (tx *DropTx) AddRun(l result.Labels, folder string, at time.Time) (*Run, er
 	return run, nil
 }
 
-// Describe gives a run those of l's descriptive labels that it lacks.
+// Describe copies from l the URL, subject, merge base and shared-hardware flag,
+// where the run lacks them.
 func (tx *DropTx) Describe(id RunID, l result.Labels) error {
 	run := *tx.Run(id)
 	run.URL, run.Subject = cmp.Or(run.URL, l.URL), cmp.Or(run.Subject, l.Subject)
@@ -134,13 +138,14 @@ func (tx *DropTx) Describe(id RunID, l result.Labels) error {
 		run.URL, run.Subject, run.SharedHardware, run.MergeBase, toMillis(run.MergeBaseTime), id)
 }
 
-// Hold keeps the runs of a drop from sinks until a time. The zero time frees them.
+// Hold keeps a drop's runs from being sent to sinks until the given time. The zero
+// time releases them.
 func (tx *DropTx) Hold(drop DropID, until time.Time) error {
 	return tx.exec(`UPDATE runs SET held_until = ?2 WHERE held_until != ?2
 		AND id IN (SELECT run_id FROM parts JOIN drop_parts ON part_id = parts.id WHERE drop_id = ?1)`, drop, toMillis(until))
 }
 
-// putRun stores the values of a run that change with its results.
+// putRun stores the fields of a run that change with its results.
 func (tx *DropTx) putRun(run Run) error {
 	tx.changes.runs[run.ID] = &run
 	return tx.exec(`UPDATE runs SET results = ?, retracted = ?, expired = ?, arrived_at = ? WHERE id = ?`,

@@ -13,7 +13,8 @@ type queryer interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-// collect returns a T for each row of a query; columns says where they go.
+// collect returns a T for each row of a query. The columns function returns
+// pointers to the fields that a row is scanned into.
 func collect[T any](ctx context.Context, db queryer, columns func(*T) []any, query string, args ...any) ([]T, error) {
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
@@ -43,10 +44,10 @@ func first[T any](ctx context.Context, db queryer, columns func(*T) []any, query
 
 func oneColumn[T any](v *T) []any { return []any{v} }
 
-// rollback ends tx. Its error says only that tx has ended already.
+// rollback ends tx. It ignores the error, which only says that tx has ended already.
 func rollback(tx *sql.Tx) { _ = tx.Rollback() }
 
-// toMillis and fromMillis store the zero time as 0.
+// toMillis and fromMillis store times as Unix milliseconds, and the zero time as 0.
 func toMillis(t time.Time) int64 {
 	if t.IsZero() {
 		return 0

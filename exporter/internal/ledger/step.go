@@ -8,13 +8,14 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// A StepID numbers a step, counting from 1 without gaps.
+// A StepID identifies a step. Ids count from 1 without gaps.
 type StepID int64
 
 func (id StepID) String() string { return "s" + strconv.FormatInt(int64(id), 10) }
 
 // StateRetired is the state of a step that the detector no longer finds. It is
-// shown nowhere, and is kept so that the step has the same id should it return.
+// shown nowhere, and is kept so that the step has the same id if it is found
+// again.
 const StateRetired = "retired"
 
 // A Step is a lasting change of level in one track.
@@ -22,13 +23,13 @@ type Step struct {
 	ID       StepID
 	Incident IncidentID
 	Track    TrackID
-	// BaseRun is the last run at the old level, and Run the first at the new.
-	// A drift builds up between them.
+	// BaseRun is the last run at the old level, and Run the first at the new. If Drift
+	// is set, the change built up gradually between them.
 	BaseRun, Run  RunID
 	Drift         bool
 	Before, After float64
 	Confidence    float64
-	// Phases are those that explain most of it, the largest first.
+	// Phases are the phases that account for most of the change, the largest first.
 	Phases [3]PhaseShare
 	// Verdict and State hold the values of the labels of those names.
 	Verdict, State string
@@ -42,37 +43,40 @@ type PhaseShare struct {
 	Share float64 `json:"share,omitempty"`
 }
 
-// An AlertState says whether a step alerts. It only ever rises, so none alerts twice.
+// An AlertState says whether a step alerts. A step only moves to a higher value,
+// so it never alerts twice.
 type AlertState int
 
-// The values are stored.
+// These numbers are stored in the ledger, so their order must not change.
 const (
-	// Unproven is a step whose evidence is too weak for the size of its suite.
+	// Unproven means that the step's evidence is too weak to alert, given the size of its suite.
 	Unproven AlertState = iota
-	// Alerting is a step that alerts while it is open.
+	// Alerting means that the step alerts for as long as it is open.
 	Alerting
-	// Stale is a step that was proven long before it was found, or has had its alert.
+	// Stale means that the step has had its alert, or that the results which prove it
+	// were already old when it was found.
 	Stale
 )
 
-// A Decision is what a person made of a step.
+// A Decision is a person's triage of a step.
 type Decision struct {
 	// State is acknowledged or dismissed, or empty if nobody has decided.
 	State string
 	Note  string
 	At    time.Time
-	// All reports that it is about the whole incident, later steps included.
+	// All reports that it applies to the whole incident, including steps found later.
 	All bool
-	// Level is the step's After as it was then.
+	// Level is the step's After at the time of the decision.
 	Level float64
 }
 
-// A TrackState sums up a track as it was when it was last judged.
+// A TrackState summarises a track as of the last time that it was judged.
 type TrackState struct {
-	// LastRun gave its newest result. StreakRun is that of the commit [Streak]
-	// from the end, or 0 if there are too few.
+	// LastRun is the run of its newest result. StreakRun is the first run of its last
+	// [Streak] commits, or 0 if it has fewer.
 	LastRun, StreakRun RunID
-	// MaxMissed is how many commits it may miss before it has ended, or 0 if that is not known.
+	// MaxMissed is how many commits it may miss before it counts as ended, or 0 if
+	// that is not known.
 	MaxMissed int
 	// Replaced reports that a track of another toolchain or machine continues it.
 	Replaced bool
@@ -80,7 +84,7 @@ type TrackState struct {
 	Level
 }
 
-// A Level is where a track's results lie, and how much they vary.
+// A Level is a track's current value and baseline, and how much its results vary.
 type Level struct {
 	// Baseline is the level that Newest is judged against, and Since the time of
 	// that level's first run, in Unix milliseconds.
@@ -90,14 +94,16 @@ type Level struct {
 	// Noise is the relative standard deviation from run to run, leaving out
 	// outliers, or 0 if unknown.
 	Noise float64
-	// SumOfSquares and DF are the noise that a change between two runs is tested against.
+	// SumOfSquares and DF, its degrees of freedom, give the noise that a change
+	// between two runs is tested against.
 	SumOfSquares, DF float64
 }
 
 // Judged reports whether the state has a level.
 func (s TrackState) Judged() bool { return s.Level != Level{} }
 
-// Streak is how many commits in a row make a track a regular one.
+// Streak is how many commits in a row a track must have results for to count as
+// regularly measured. Only such a track can alert that it has vanished.
 const Streak = 5
 
 // Steps returns all steps, retired ones too, in order of id.
@@ -107,7 +113,8 @@ func (l Findings) Steps() []*Step {
 	return l.steps
 }
 
-// Commits returns a step's range. A step of the toolchain or machine has none.
+// Commits returns the ends of a step's commit range. Both are empty for a step
+// that is due to a new toolchain or machine.
 func (l Findings) Commits(s *Step) (base, commit string) {
 	if s.Verdict == series.VerdictEnvironment {
 		return "", ""
@@ -175,7 +182,8 @@ func (tx *StepTx) PutState(track TrackID, s TrackState) error {
 		track, s.Baseline, s.Since, s.Newest, s.LastRun, s.StreakRun, s.Noise, s.SumOfSquares, s.DF, s.MaxMissed, s.Replaced)
 }
 
-// Pages reports whether the step is the reason for an alert.
+// Pages reports whether the step causes an alert that notifies someone. An
+// improvement never does.
 func (s *Step) Pages() bool {
 	return s.Alert == Alerting && (s.Verdict == series.VerdictRegression || s.Verdict == series.VerdictEnvironment)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A StoredDrop is all that it takes to parse a drop again.
+// A StoredDrop holds everything needed to parse a drop again.
 type StoredDrop struct {
 	ID        DropID
 	Path      string
@@ -22,8 +22,9 @@ type StoredDrop struct {
 	Files map[string][]byte
 }
 
-// reparsable is the condition on drops after ?1 that have a say in results of the
-// suite ?2, or of any. A rewrite may have replaced only some of a drop's runs.
+// reparsable is an SQL condition that selects the drops after ?1 that results
+// still come from, in suite ?2 or, if that is empty, in any suite. A replaced drop
+// can be one of them, since a rewrite may have replaced only some of its runs.
 const reparsable = `id > ?1 AND NOT expired AND replaced_by != id AND (replaced_by = 0 AND ?2 = '' OR EXISTS (
 	SELECT 1 FROM drop_parts own JOIN parts ON parts.id = own.part_id JOIN runs ON runs.id = run_id
 	WHERE own.drop_id = drops.id AND ?2 IN ('', suite) AND NOT EXISTS (
@@ -35,10 +36,10 @@ func (l Drops) DropsAfter(ctx context.Context, after DropID, suite string) (int,
 	return first(ctx, l.readers, oneColumn[int], `SELECT count(*) FROM drops WHERE `+reparsable, after, suite)
 }
 
-// NextDrop returns the first drop after another that has not been replaced, or
-// nil. A suite, if given, must have results from it.
+// NextDrop returns the first drop with an id above after that results still come
+// from, or nil. If suite is not empty, the drop must have results in that suite.
 func (l Drops) NextDrop(ctx context.Context, after DropID, suite string) (*StoredDrop, error) {
-	// One transaction, since an append deletes the shorter content.
+	// Use one transaction, since an append in between would delete the drop's old content.
 	tx, err := l.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
 	if err != nil {
 		return nil, err
@@ -69,39 +70,42 @@ func (l Drops) NextDrop(ctx context.Context, after DropID, suite string) (*Store
 	return &d, nil
 }
 
-// A ReparseState is the state of a drop that is about to be parsed again.
+// A ReparseState says how a drop that has just been parsed again compares with the stored one.
 type ReparseState struct {
-	// SameBytes reports that it still has the bytes that were parsed.
+	// SameBytes reports that the stored drop still has the bytes that were parsed: it
+	// has not grown, expired or been undone in the meantime.
 	SameBytes bool
-	// SameIdentity reports that they still have the identity that they had.
+	// SameIdentity reports that the new parse gives the same [Drop.Identity].
 	SameIdentity bool
 	Replaced     bool
 }
 
-// CompareWithStored compares d, a new reading of a stored drop, with the last.
+// CompareWithStored compares d, a new parse of a stored drop, with what is stored.
+// It also sets d.Previous.
 func (tx *DropTx) CompareWithStored(d *Drop) (ReparseState, error) {
 	return first(tx.ctx, tx.db, func(r *ReparseState) []any { return []any{&r.SameBytes, &r.SameIdentity, &r.Replaced, &d.Previous} },
 		`SELECT content = ? AND NOT expired AND replaced_by != id, identity = ?, replaced_by != 0, previous FROM drops WHERE id = ?`,
 		d.Content.Hash[:], d.Identity[:], d.ID)
 }
 
-// MarkDuplicateRun records that a drop has a run that another file has given.
+// MarkDuplicateRun records that a drop contains a run that another file has given already.
 func (tx *DropTx) MarkDuplicateRun(id DropID) error {
 	return tx.exec(`UPDATE drops SET echoes = 1 WHERE id = ? AND NOT echoes`, id)
 }
 
-// IsDuplicateRun reports whether a drop may have left a run to another file. It goes by
-// commit and run time alone, since the other labels may just be changing.
+// IsDuplicateRun reports whether a drop's run with labels l may be one that was
+// skipped because another file had given it. It compares only commit and run time,
+// since the reparse may be changing the other labels.
 func (tx *DropTx) IsDuplicateRun(id DropID, l result.Labels) (bool, error) {
 	return first(tx.ctx, tx.db, oneColumn[bool], `SELECT true FROM drops WHERE id = ?1 AND echoes AND EXISTS (
 		SELECT 1 FROM parts JOIN runs ON runs.id = run_id WHERE commit_hash = ?2 AND parts.run_time = ?3
 			AND parts.id NOT IN (SELECT part_id FROM drop_parts WHERE drop_id = ?1))`, id, l.Commit, toMillis(l.RunTime))
 }
 
-// SetArrival has the results that are added from now on count as having arrived then.
+// SetArrival sets the arrival time of the results that this transaction adds from now on.
 func (tx *DropTx) SetArrival(arrival time.Time) { tx.arrival = arrival }
 
-// SetRunTime gives a part another run time.
+// SetRunTime changes a part's run time.
 func (tx *DropTx) SetRunTime(p Part, runTime time.Time) error {
 	return tx.exec(`UPDATE parts SET run_time = ?1 WHERE id = ?2 AND run_time != ?1`, toMillis(runTime), p.id)
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/selector"
 )
 
-// A TargetError says that what a person typed names nothing, or too much.
+// A TargetError reports that the target of a retraction or restoration matches
+// nothing, or is ambiguous.
 type TargetError struct {
 	error
 	Ambiguous bool
@@ -17,8 +18,8 @@ type TargetError struct {
 
 var retractionID = regexp.MustCompile(`^x\d+$`)
 
-// findRuns returns the run with an id, or those of one commit in one suite.
-// Empty runs are passed over.
+// findRuns returns the run whose id is target, or all runs of the commit that it
+// names, which must be in one suite. It skips empty runs.
 func findRuns(all []*Run, target, suite string) ([]RunID, error) {
 	var found []*Run
 	for _, run := range all {
@@ -55,7 +56,7 @@ func findRuns(all []*Run, target, suite string) ([]RunID, error) {
 	if len(suites) > 1 {
 		return nil, TargetError{fmt.Errorf("%s is in the suites %s: choose one with --suite", target, strings.Join(suites, ", ")), true}
 	}
-	// One commit may have come both as a short hash and as a full one.
+	// The same commit may be stored both as a short hash and as a full one.
 	if slices.ContainsFunc(commits, func(c string) bool { return !selector.Commit(commits[len(commits)-1]).Matches(c) }) {
 		return nil, TargetError{fmt.Errorf("%s fits the commits %s: give more of it", target, strings.Join(commits, ", ")), true}
 	}

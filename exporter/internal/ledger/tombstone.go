@@ -6,13 +6,13 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A tombstone is a retraction as it applies to one run, or to one part of it.
+// A tombstone marks a run, or one part of it, as subject to a retraction.
 type tombstone struct {
 	run        RunID
-	part       int64 // 0 for all
+	part       int64 // 0 for all parts
 	retraction RetractionID
 	scope      Scope
-	// renamed are the keys that results in scope have been given since.
+	// renamed are the new keys of retracted results that have since been renamed out of scope.
 	renamed []result.Key
 }
 
@@ -34,7 +34,7 @@ func (tx *DropTx) putTombstone(t tombstone) error {
 	return tx.exec(`INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?)`, t.run, t.part, t.retraction, toJSON{t.renamed})
 }
 
-// splitRetracted separates the results that a retraction takes from the live ones.
+// splitRetracted separates the results that a tombstone matches from the live ones.
 func (tx *DropTx) splitRetracted(p Part, results []Result) (h partResults, err error) {
 	tombstones, err := tx.tombstones(p)
 	if len(tombstones) == 0 {
@@ -50,8 +50,8 @@ func (tx *DropTx) splitRetracted(p Part, results []Result) (h partResults, err e
 	return h, nil
 }
 
-// CarryRetractions has those of a part apply to a new one that takes its place
-// in another run. The other parts of that run are not touched.
+// CarryRetractions copies the tombstones of a part to the part that replaces it in
+// another run. They do not apply to the other parts of that run.
 func (tx *DropTx) CarryRetractions(from, to Part) error {
 	tombstones, err := tx.tombstones(from)
 	if err != nil {
@@ -66,7 +66,7 @@ func (tx *DropTx) CarryRetractions(from, to Part) error {
 	return nil
 }
 
-// followRenames keeps a part's results retracted as they get other keys.
+// followRenames keeps a part's results retracted when their keys change as in moves.
 func (tx *DropTx) followRenames(p Part, moves map[result.Key]result.Key) error {
 	tombstones, err := tx.tombstones(p)
 	if err != nil {
@@ -88,8 +88,9 @@ func (tx *DropTx) followRenames(p Part, moves map[result.Key]result.Key) error {
 	return nil
 }
 
-// FollowValues keeps a part's results retracted where samples, a new reading of
-// the same bytes, have them under other names. Only their values can tell.
+// FollowValues keeps a part's results retracted when samples, a new parse of the
+// same bytes, have them under other names. Old and new names are matched by value,
+// since nothing else links them.
 func (tx *DropTx) FollowValues(p Part, samples []result.Sample) error {
 	if tx.Run(p.Run).Retracted == 0 {
 		return nil
@@ -118,7 +119,7 @@ func (tx *DropTx) FollowValues(p Part, samples []result.Sample) error {
 	return tx.followRenames(p, moves)
 }
 
-// applyRetractions brings a run in line with the retractions that now apply to it.
+// applyRetractions retracts and restores a run's results to match its current tombstones.
 func (tx *DropTx) applyRetractions(run RunID) error {
 	parts, err := tx.partsOf(run)
 	if err != nil {

@@ -9,10 +9,11 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A TrackID numbers a track. Tracks that first appear together are neighbours.
+// A TrackID identifies a track. Tracks that first appear together get consecutive ids.
 type TrackID int64
 
-// A Track is a line of results that the ledger has, or once had.
+// A Track is the labels that a sequence of results share: all but the commit. It
+// stays in the ledger even if all its results are withdrawn.
 type Track struct {
 	ID TrackID
 	result.Track
@@ -30,7 +31,7 @@ func (l Results) Tracks() []*Track {
 func (l Results) Track(id TrackID) *Track { return trackByID(l.Tracks(), id) }
 
 func trackByID(tracks []*Track, id TrackID) *Track {
-	// Until a track has expired, an id gives its place.
+	// Ids have no gaps until a track expires, so try the direct index first.
 	if 0 < id && int(id) <= len(tracks) && tracks[id-1].ID == id {
 		return tracks[id-1]
 	}
@@ -40,7 +41,7 @@ func trackByID(tracks []*Track, id TrackID) *Track {
 	return nil
 }
 
-// TracksOf returns the tracks of the workloads of one name, in order of id.
+// TracksOf returns the tracks with the given workload name, in any suite, in order of id.
 func (l Results) TracksOf(workload string) []*Track {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
@@ -94,7 +95,8 @@ func (tx *DropTx) trackFor(labels *result.Labels, s *result.Sample) (TrackID, er
 		id, t.Suite, t.Branch, t.Toolchain, t.Machine, t.Group, t.Workload, t.Phase, t.ParentPhase, t.Measure)
 }
 
-// cloneStrings keeps a long-lived track from pinning the file it was cut from.
+// cloneStrings copies t's strings. They may be substrings of a whole file, which a
+// long-lived track would otherwise keep in memory.
 func cloneStrings(t result.Track) result.Track {
 	for _, s := range []*string{&t.Suite, &t.Branch, &t.Toolchain, &t.Machine, &t.Group, &t.Workload, &t.Phase, &t.ParentPhase, &t.Measure} {
 		*s = strings.Clone(*s)

@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// A transaction is a change to the ledger in the making.
+// A transaction is an SQL transaction, with the changes to make to the catalog
+// once it commits.
 type transaction struct {
 	ctx        context.Context
 	db         *sql.Tx
@@ -29,9 +30,9 @@ type StepTx struct{ *transaction }
 // A DeliveryTx is a transaction on what sinks have been sent.
 type DeliveryTx struct{ *transaction }
 
-// Update runs change in a transaction dated now. When it returns nil, the
-// change is on disk and visible to readers; otherwise none of it happened.
-// It fails with [ErrFull] for lack of room.
+// Update runs change in a transaction, which records now as the time of what it
+// stores. If Update returns nil, the change is on disk and visible to readers;
+// otherwise none of it happened. It fails with [ErrFull] if the disk is full.
 func (l Drops) Update(ctx context.Context, now time.Time, change func(*DropTx) error) error {
 	return l.updateDrops(ctx, now, change)
 }
@@ -55,8 +56,8 @@ func (l *store) update(ctx context.Context, now time.Time, change func(*transact
 	l.writing.Lock()
 	defer l.writing.Unlock()
 
-	// A cancellation in the middle of a commit would leave its outcome unknown,
-	// and the catalog perhaps behind the file. Transactions are short.
+	// Ignore cancellation: in the middle of a commit it would leave the outcome
+	// unknown, and the catalog perhaps behind the file. Transactions are short.
 	ctx = context.WithoutCancel(ctx)
 	db, err := l.writer.BeginTx(ctx, nil)
 	if err != nil {
@@ -74,8 +75,8 @@ func (l *store) update(ctx context.Context, now time.Time, change func(*transact
 	return nil
 }
 
-// insert runs a statement, preparing it once a transaction, and returns the id
-// of the row that it inserted.
+// insert runs a statement and returns the id of the row that it inserted. Each
+// statement is prepared only once in a transaction.
 func (tx *transaction) insert(query string, args ...any) (int64, error) {
 	statement, ok := tx.statements[query]
 	if !ok {

@@ -1,4 +1,5 @@
-// Package ledgertest fills ledgers for the tests of the stages above.
+// Package ledgertest fills ledgers for the tests of other packages. Its functions
+// fail the test on any error.
 package ledgertest
 
 import (
@@ -31,7 +32,7 @@ func Time(workload string, seconds float64) result.Sample {
 	}
 }
 
-// Labels returns those of a commit on the main branch of the suite "s".
+// Labels returns the labels of a commit on the main branch of the suite "s".
 func Labels(commit string) result.Labels {
 	return result.Labels{Suite: "s", Branch: result.DefaultBranch, Commit: commit}
 }
