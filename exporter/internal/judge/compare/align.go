@@ -7,19 +7,21 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A line is the series that are compared with each other, by side.
+// A line holds the series that are compared with each other: one for each side, or
+// nil where a side has none.
 type line struct {
 	Subject
-	// parent is the total, too, for a timer that is outside the total's tree.
+	// parent is the parent phase. A timer outside the tree of phases gets the total as
+	// its parent, and has outside set.
 	parent  string
 	outside bool
 	total   *line
 	series  []*Series
-	// first is that of the first side that has one.
+	// first is the series of the first side that has one.
 	first *Series
 }
 
-// pairingRules are the ways for series of one key to belong together, the closest first.
+// pairingRules say when two series with the same key belong on one line, the strictest first.
 var pairingRules = []func(a, b *Series) bool{
 	func(a, b *Series) bool {
 		return a.Suite == b.Suite && a.Toolchain == b.Toolchain && a.Machine == b.Machine
@@ -34,7 +36,7 @@ var pairingRules = []func(a, b *Series) bool{
 }
 
 // align pairs series by group, workload, phase and measure. Their other labels
-// matter only where a side has several of one key.
+// matter only where a side has several series with the same key.
 func align(sides []Side) []*line {
 	type key struct {
 		result.Key
@@ -73,7 +75,8 @@ func align(sides []Side) []*line {
 	return all
 }
 
-// findTotals also puts the timers that lie outside a tree of phases below its total.
+// findTotals links each line to the total of its workload and measure. It also
+// makes that total the parent of timers that have none.
 func findTotals(lines []*line) {
 	totals := map[result.Track]*line{}
 	for _, l := range lines {
@@ -88,7 +91,8 @@ func findTotals(lines []*line) {
 	}
 }
 
-// join puts series on the lines that they alone fit, and returns the rest.
+// join adds each of a side's series to the line that it pairs with, where the
+// pairing is unambiguous both ways. It returns the series left over.
 func join(lines []*line, side int, series []*Series) []*Series {
 	for _, alike := range pairingRules {
 		for _, l := range lines {
@@ -105,7 +109,7 @@ func join(lines []*line, side int, series []*Series) []*Series {
 	return series
 }
 
-// only returns the index of the one item that fits, or -1.
+// only returns the index of the item that fits, or -1 if none or several do.
 func only[T any](items []T, fits func(T) bool) int {
 	i := slices.IndexFunc(items, fits)
 	if i < 0 || slices.ContainsFunc(items[i+1:], fits) {
@@ -114,7 +118,8 @@ func only[T any](items []T, fits func(T) bool) int {
 	return i
 }
 
-// describe names l so as to tell it from the other lines of its key.
+// describe sets l's Subject. It includes the suite, toolchain or machine only
+// where that tells l from the other lines with its key.
 func (l *line) describe(others []*line) {
 	s := l.first
 	l.Subject = Subject{Group: s.Group, Workload: s.Workload, Phase: s.Phase, Measure: s.Measure, Unit: s.Unit}
@@ -136,7 +141,7 @@ func (l *line) describe(others []*line) {
 	}
 }
 
-// tree returns what is equal for the phases of one workload and measure.
+// tree returns a key that all phases of one workload and measure share.
 func (l *line) tree() result.Track {
 	t := l.first.Track
 	t.Phase, t.ParentPhase = "", ""

@@ -1,5 +1,14 @@
-// Package compare judges heads against a base, and words the outcome.
-// docs/compare.md gives the method.
+// Package compare tests which results differ between a base and one or more heads,
+// and formats the report as text or Markdown.
+//
+// Each workload and measure gets a t-test. Its noise is estimated from the track's
+// history and reruns where there are enough, and else from repetitions or the
+// harness's spread. The tests are corrected for their number, so that the chance
+// of any false change in a report is set at [change.FalseAlarms]. A result with
+// too little data is reported as [Unjudged], never as unchanged.
+//
+// The package reads no files and knows nothing of the ledger. docs/compare.md
+// gives the method, and the error rates measured in trials.
 package compare
 
 import (
@@ -12,8 +21,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// Sides compares each side after the first with it, and with each other.
-// It fails only if ctx ends.
+// Sides compares every pair of sides. The first side is the base, and the others
+// are heads. It fails only if ctx ends.
 func Sides(ctx context.Context, sides ...Side) (*Report, error) {
 	r := &Report{Warnings: sideWarnings(sides)}
 	for _, side := range sides {
@@ -25,6 +34,7 @@ func Sides(ctx context.Context, sides ...Side) (*Report, error) {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
+			// If some results are omitted, the rest get only their share of the false-alarm rate.
 			share := float64(len(sides[head].Series)+1) / float64(len(sides[head].Series)+sides[head].Omitted+1)
 			c, inflation := compareTwo(lines, base, head, share*change.FalseAlarms/float64(len(sides)-1))
 			r.Comparisons = append(r.Comparisons, c)
@@ -52,7 +62,8 @@ func (l *line) variant() Variant {
 	return v
 }
 
-// compareTwo also returns the most that the noise of repetitions had to be raised by.
+// compareTwo compares two sides, with a chance of alpha of any false change. It
+// also returns the inflation factor from [judge].
 func compareTwo(lines []*line, base, head int, alpha float64) (Comparison, float64) {
 	var (
 		rows  = make([]Row, len(lines))
@@ -164,6 +175,6 @@ func geomeans(rows []Row) []Geomean {
 		g.Base, g.Head, g.Delta = math.Exp(g.Base/n), math.Exp(g.Head/n), math.Expm1((g.Head-g.Base)/n)
 	}
 	slices.SortStableFunc(means, func(a, b Geomean) int { return timeFirst(a.Measure, b.Measure) })
-	// That of one workload would only repeat its row.
+	// The mean of a single workload would only repeat its row.
 	return slices.DeleteFunc(means, func(g Geomean) bool { return g.Workloads < 2 || !finite(g.Base+g.Head+g.Delta) })
 }

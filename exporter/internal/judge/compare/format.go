@@ -8,7 +8,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// Name is the subject without its measure.
+// Name returns the subject's name, without its measure.
 func (s Subject) Name() string {
 	name := display.Track(result.Track{Key: result.Key{Group: s.Group, Workload: s.Workload, Phase: s.Phase, Measure: result.Time}})
 	if where := nonEmpty(s.Suite, s.Toolchain, s.Machine); len(where) > 0 {
@@ -17,7 +17,7 @@ func (s Subject) Name() string {
 	return name
 }
 
-// Change is the delta as a signed percentage, or nothing where there is none.
+// Change returns the delta as a signed percentage, or "" if there is none.
 func (r Row) Change() string {
 	if r.Delta == nil {
 		return ""
@@ -25,10 +25,10 @@ func (r Row) Change() string {
 	return display.Fine.Percent(*r.Delta)
 }
 
-// Change is the delta as a signed percentage.
+// Change returns the delta as a signed percentage.
 func (g Geomean) Change() string { return display.Fine.Percent(g.Delta) }
 
-// String leaves out the verdicts that no row has, but for slower.
+// String lists the counts that are not 0. It also says "0 slower" if any row was judged.
 func (c Counts) String() string {
 	var parts []string
 	for _, v := range verdicts {
@@ -45,7 +45,8 @@ func (c Counts) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// Description says what the side's name stands for, or nothing if that is not known.
+// Description lists the commits and runs behind the side's name, or is "" if they
+// are not known.
 func (s Source) Description() string {
 	var commits []string
 	for _, commit := range s.Commits {

@@ -15,7 +15,7 @@ func (r *Report) Regressions() (n int) {
 	return n
 }
 
-// Incomplete returns what a side lacks, or nil.
+// Incomplete returns an error that says what a side lacks, or nil if all are complete.
 func (r *Report) Incomplete() error {
 	for _, side := range r.Sides {
 		if side.Incomplete != "" {
@@ -25,8 +25,9 @@ func (r *Report) Incomplete() error {
 	return nil
 }
 
-// Inconclusive returns why a lack of regressions would prove nothing, or nil. A head
-// that lacks half of the base's rows is half a run, unless it is meant as a subset.
+// Inconclusive returns an error if finding no regression would prove nothing, and
+// else nil. A head that lacks half or more of the base's rows is taken to be a
+// partial run, unless subset says that this is intended.
 func (r *Report) Inconclusive(subset bool) error {
 	if err := r.Incomplete(); err != nil {
 		return err
@@ -50,8 +51,9 @@ func (r *Report) Inconclusive(subset bool) error {
 	return nil
 }
 
-// unjudged counts the times that have no verdict, or with no times, all such rows.
-// Exact counts beside them must not pass a run whose times say nothing.
+// unjudged returns how many rows of the time measure are unjudged, and out of how
+// many. With no such rows, it counts all measures. Times count alone so that exact
+// counters cannot get a run through the gate when its times prove nothing.
 func (c Comparison) unjudged() (n, of int) {
 	var times Counts
 	for _, row := range c.Rows {

@@ -10,15 +10,20 @@ import (
 )
 
 const (
-	// maxThreshold is the threshold from which finding no change says nothing.
+	// maxThreshold is the largest threshold at which a row is called unchanged. Above
+	// it, the test could have missed a large change, so the row is unjudged.
 	maxThreshold = 0.25
-	// nearMissFactor is how many times its allowance a p may be and still leave a doubt.
+	// A row whose p-value misses alpha by no more than nearMissFactor is unjudged, not unchanged.
 	nearMissFactor = 10
-	// minDirectSigmas is how far a head must be from the base itself, whatever the history says.
+	// minDirectSigmas is how many standard errors a head must differ by from the base
+	// itself, even when it is tested against the history. It is the one-sided 5%
+	// level.
 	minDirectSigmas = 1.645
-	// minRankSamples is how many a side it takes for the rank test to reach 5%.
+	// minRankSamples is how many samples each side needs for the rank test to be able
+	// to reach p < 0.05.
 	minRankSamples = 4
-	// Among minRowsToInflate rows, a scatter of leastInflation times their noise is no accident.
+	// Noise is inflated only among minRowsToInflate rows or more, whose differences
+	// are at least minInflation times as wide as expected. Less could be chance.
 	minRowsToInflate = 100
 	minInflation     = 1.25
 )
@@ -32,15 +37,16 @@ const (
 	reasonOverlap   = "the samples of the two sides overlap"
 )
 
-// A testFamily is what the tests of one comparison have in common.
+// A testFamily holds what the tests of one comparison share.
 type testFamily struct {
-	// alpha is the p that one test must reach.
+	// alpha is the significance level of each test, after the Bonferroni correction.
 	alpha    float64
 	critical criticalValues
 }
 
-// judge gives each row its verdict, with a chance of alpha that noise changes any.
-// It returns the most that the noise of repetitions had to be raised by.
+// judge gives each row its verdict, with a chance of alpha that noise alone makes
+// any of them a change. It returns the largest factor from [testFamily.inflate],
+// or 0.
 func judge(tests []*test, alpha float64) (inflation float64) {
 	type kind struct {
 		measure     string
@@ -48,7 +54,7 @@ func judge(tests []*test, alpha float64) (inflation float64) {
 	}
 	var (
 		peers = map[kind][]*test{}
-		// Phases are shorter than totals, and so have other spikes.
+		// Phases are shorter than totals and have different spikes, so each gets its own limit.
 		totals, phases []*test
 		noisy          float64
 	)
@@ -85,6 +91,7 @@ func judge(tests []*test, alpha float64) (inflation float64) {
 	return inflation
 }
 
+// moderate fits a prior to the noise of peers, and moderates the variance of each with it.
 func moderate(peers []*test) {
 	sums := make([]change.SumOfSquares, len(peers))
 	for i, t := range peers {
@@ -97,10 +104,13 @@ func moderate(peers []*test) {
 	}
 }
 
-// inflate raises the noise of tests if most of them stray further than their
-// repetitions allow, and do so both ways: that is the noise between runs, which
-// repetitions cannot show. A change that goes one way raises nothing.
+// inflate raises the variance of tests if their differences are wider, in both
+// directions, than their repetitions explain. That is noise between runs, which
+// repetitions cannot show. A change in one direction only is left alone, since it
+// may be real. It returns how many times too wide the differences are, or 0 if it
+// raised nothing.
 func (f *testFamily) inflate(tests []*test) float64 {
+	// Scale each difference so that the quartiles would be -1 and 1 if there were no other noise.
 	var z []float64
 	for _, t := range tests {
 		if difference, stdErr := t.direct(); stdErr > 0 {
@@ -115,7 +125,8 @@ func (f *testFamily) inflate(tests []*test) float64 {
 	if min(-low, high) < minInflation {
 		return 0
 	}
-	// Such noise has long tails. The shorter of them is extended as an exponential one.
+	// Such noise has long tails. Extrapolate the shorter one, as an exponential tail,
+	// out to alpha.
 	tail := func(q float64) float64 { return min(-quantile(z, q), quantile(z, 1-q)) }
 	rare := max(0.005, 2/float64(len(z)))
 	extreme := tail(rare) + (tail(rare)-tail(10*rare))*math.Log10(4*rare/f.alpha)
@@ -127,6 +138,8 @@ func (f *testFamily) inflate(tests []*test) float64 {
 	return factor
 }
 
+// decide returns a test's verdict and, if that is Unjudged, the reason. It also
+// sets the row's P and Threshold.
 func (f *testFamily) decide(t *test) (Verdict, string) {
 	minChange := max(t.baseSeries.MinChange, t.headSeries.MinChange, change.Least)
 	small := !change.Matters(t.Base.Value, t.Head.Value, minChange, max(t.baseSeries.MinAbsoluteChange, t.headSeries.MinAbsoluteChange))
@@ -173,8 +186,9 @@ func (f *testFamily) decide(t *test) (Verdict, string) {
 	return t.changeVerdict(), ""
 }
 
-// thresholdOfMedians returns the change in the row's values at which the test would
-// have had nothing to spare. The test is of means, which may move further than they do.
+// thresholdOfMedians restates the threshold as a change of the medians, which are
+// the values that the row shows. The test is of means, which may move further than
+// the medians do. The margin is how far the means passed their threshold.
 func (t *test) thresholdOfMedians(direction, margin float64) float64 {
 	threshold := max(direction*(t.scale.To(t.Head.Value)-t.scale.To(t.Base.Value))-max(margin, 0), 0)
 	if t.scale.Logs {
@@ -186,10 +200,10 @@ func (t *test) thresholdOfMedians(direction, margin float64) float64 {
 	return min(threshold, math.Abs(*t.Delta))
 }
 
-// overlaps reports whether the samples themselves speak against a change.
+// overlaps reports whether the samples of the two sides overlap too much to call it a change.
 func (t *test) overlaps(direction float64) bool {
 	if t.Basis == ByRepetitions && t.Base.Runs+t.Head.Runs > 2 {
-		// Pooled repetitions hide that reruns disagree.
+		// Pooling the repetitions hides reruns that disagree, so check the runs one by one.
 		for _, run := range t.baseSeries.Runs {
 			if t.gap(t.scale.To(run.Value), direction) <= 0 {
 				return true

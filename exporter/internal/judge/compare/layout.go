@@ -10,7 +10,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
-// A table is what both writers lay out, each in its own way.
+// A table holds the cells that both the text and the Markdown output are made from.
 type table struct {
 	columns []column
 	rows    [][]string
@@ -18,11 +18,12 @@ type table struct {
 
 type column struct {
 	title string
-	// names marks a column of text from files, and numbers one that aligns right.
+	// names marks a column whose text comes from result files, and so must be escaped.
+	// numbers marks one that is aligned right.
 	names, numbers bool
 }
 
-// withoutEmptyColumns leaves out the columns that are empty.
+// withoutEmptyColumns removes the columns that are empty in every row.
 func (t table) withoutEmptyColumns() table {
 	for i := len(t.columns) - 1; i >= 0; i-- {
 		if !slices.ContainsFunc(t.rows, func(row []string) bool { return row[i] != "" }) {
@@ -39,17 +40,17 @@ func (r *Report) title(c Comparison) (head, base string) {
 	return r.Sides[c.Head].Name, r.Sides[c.Base].Name
 }
 
-// split returns the rows that someone must look at, and the rest.
+// split returns the rows that have changed, and the rest.
 func (c Comparison) split() (notable, rest []Row) {
 	n := c.Counts.Slower + c.Counts.Changed + c.Counts.Faster
 	return c.Rows[:n], c.Rows[n:]
 }
 
-// largeChange is the size from which a change is worth a look, though it cannot be judged.
+// largeChange is the smallest change that is shown prominently even if it cannot be judged.
 const largeChange = 0.1
 
-// splitUncertain takes from rows the first large changes that cannot be judged, and
-// the first missing rows: of each kind, at most so many.
+// splitUncertain separates the missing rows, and the large changes that cannot be
+// judged, from the rest. It takes at most limit of each of the two kinds.
 func splitUncertain(rows []Row, limit int) (taken, rest []Row) {
 	var n Counts
 	for _, row := range rows {
@@ -122,7 +123,7 @@ func (r *Report) variantTable() table {
 	return t
 }
 
-// notes says what the verdicts rest on, and why rows have none.
+// notes returns sentences on where the noise estimates come from, and why rows are unjudged.
 func (c Comparison) notes() (notes []string) {
 	var (
 		thresholds []float64

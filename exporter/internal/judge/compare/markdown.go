@@ -11,23 +11,25 @@ import (
 )
 
 const (
-	// maxCommentBytes leaves a script room for lines of its own in GitHub's 65,536 characters.
+	// maxCommentBytes is below GitHub's limit of 65,536 characters, so that a script
+	// can add lines of its own.
 	maxCommentBytes = 64000
-	// visibleRows is how many rows of a table are shown before the fold.
+	// visibleRows is how many rows of a table are shown. The rest go in a collapsed section.
 	visibleRows = 20
 	// maxNameLength is in characters.
 	maxNameLength = 200
 )
 
-// A block is a piece of a comment. If room is short, those of a lower rank get it first.
+// A block is a piece of a comment. If not everything fits, blocks with a lower
+// priority number get room first.
 type block struct {
 	priority int
-	// Lines, or as many as fit, go between before and after.
+	// As many of lines as fit are written between before and after.
 	before, after string
 	lines         []string
 }
 
-// The ranks.
+// The priorities of blocks, the most important first.
 const (
 	headline = iota
 	caveat
@@ -64,7 +66,8 @@ func (r *Report) Markdown() string {
 	if variants := r.variantTable(); len(variants.rows) <= visibleRows {
 		blocks = append(blocks, tableBlock(summary, variants))
 	} else {
-		// The first of them say more than the last unchanged rows do.
+		// The first rows of the variants matter more than the last unchanged rows, so give
+		// them a block of their own.
 		all := variants.rows
 		variants.rows = all[:visibleRows]
 		blocks = append(blocks, tableBlock(summary, variants))
@@ -121,22 +124,24 @@ func tableBlock(priority int, t table) block {
 	return b
 }
 
-// tableLine escapes bars, which end a cell even within code.
+// tableLine returns a row of a table. It escapes "|", which ends a cell even in a code span.
 func tableLine(cells []string) string {
 	var line strings.Builder
 	for _, cell := range cells {
-		// Renderers disagree on a bar that follows a backslash, so a word joiner parts them.
+		// Renderers disagree on a "|" after a backslash, so put an invisible word joiner between them.
 		line.WriteString("| " + strings.NewReplacer(`\|`, "\\\u2060\\|", "|", `\|`).Replace(cell) + " ")
 	}
 	return line.String() + "|\n"
 }
 
+// fold puts the block in a collapsed section.
 func (b block) fold(summary string) block {
 	b.before, b.after = "<details><summary>"+summary+"</summary>\n\n"+b.before, "\n</details>\n"
 	return b
 }
 
-// fit shares the room of a comment among blocks, evenly within a rank.
+// fit joins as many lines of blocks as fit in a comment. Blocks of equal priority
+// get a line each in turn.
 func fit(blocks []block) string {
 	const leftOut = "%d more lines do not fit here: `--output json` has them all.\n"
 	room, kept := maxCommentBytes-len(leftOut)-10, make([]int, len(blocks))
@@ -172,12 +177,12 @@ func fit(blocks []block) string {
 	return strings.Join(parts, "\n")
 }
 
-// code returns text as a code span, where neither markup, mentions nor links act.
+// code returns text as a code span, in which markup, @mentions and links have no effect.
 func code(text string) string {
 	if text = strings.TrimSpace(display.Printable(text)); text == "" {
 		return ""
 	}
-	// Long names tend to differ at their ends.
+	// Cut out the middle, since long names tend to differ at their ends.
 	if utf8.RuneCountInString(text) > maxNameLength {
 		runes := []rune(text)
 		text = string(runes[:maxNameLength/2]) + "…" + string(runes[len(runes)-maxNameLength/2:])
@@ -192,7 +197,8 @@ func code(text string) string {
 	return fence + text + fence
 }
 
-// prose makes code of each word that is more than letters and digits.
+// prose escapes a sentence, by putting each word with more than letters and digits
+// in a code span.
 func prose(text string) string {
 	words := strings.Fields(display.Printable(fmt.Sprintf("%.*s", 2*maxNameLength, text)))
 	for i, word := range words {

@@ -9,18 +9,19 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// minPhaseShare is the part of its total from which a phase is judged.
+// minPhaseShare is the smallest fraction of its total that a phase must be to be tested.
 const minPhaseShare = 0.05
 
 type phase struct {
 	parent string
-	// outside marks a timer that may overlap the others, and so has no share.
+	// outside marks a timer that may overlap the other phases, and so gets no share of a change.
 	outside bool
 	*Row
 }
 
-// worthJudging reports whether the row of a phase is enough of its total to matter.
-// What is left over has no noise of its own to judge it by.
+// worthJudging reports whether a phase is a large enough part of its total to be
+// tested. A self phase never is tested: it is only what the other phases leave
+// over, and has no noise estimate of its own.
 func (l *line) worthJudging(row *Row, base int) bool {
 	if path.Base(l.Phase) == result.SelfPhase {
 		return false
@@ -34,7 +35,7 @@ func explain(row *Row, tree []phase) (shares []PhaseShare) {
 	var phases []change.Phase
 	for _, p := range tree {
 		if !p.outside {
-			// A phase that a side lacks took nothing there.
+			// A phase that a side lacks counts as 0 there.
 			phases = append(phases, change.Phase{Name: p.Phase, Parent: p.parent, Before: cmp.Or(p.Base, &Summary{}).Value, After: cmp.Or(p.Head, &Summary{}).Value})
 		}
 	}
@@ -60,7 +61,8 @@ func movedBelow(parent string, tree []phase) (rows []Row) {
 	return rows
 }
 
-// withoutChildren leaves out the children of a phase, so that no file can make a walk go in circles.
+// withoutChildren returns tree without the children of parent, so that a walk ends
+// even if a file's phases form a cycle.
 func withoutChildren(parent string, tree []phase) []phase {
 	return slices.DeleteFunc(slices.Clone(tree), func(p phase) bool { return p.parent == parent })
 }

@@ -7,15 +7,16 @@ import (
 )
 
 const (
-	// minPeers is how many tracks it takes to say something about one of them.
+	// minPeers is the fewest tracks whose noise is used to draw conclusions about one of them.
 	minPeers = 30
-	// maxPriorDF bounds what peers count for, in degrees of freedom: a suite of like
-	// tracks may still have an odd one.
+	// maxPriorDF limits the weight of the prior, in degrees of freedom: even among
+	// similar tracks, one may be much noisier.
 	maxPriorDF = 16
 )
 
-// A prior is what the noise of all tracks of a measure says about that of one:
-// as much as a few more samples would. It is fitted as in Smyth's moderated t.
+// A prior is what the noise of all tracks of a measure says about the noise of
+// one. It is pooled with that track's own, like a few more samples. It is fitted
+// as in Smyth's moderated t-test.
 type prior change.SumOfSquares
 
 func fitPrior(peers []change.SumOfSquares) prior {
@@ -40,7 +41,8 @@ func fitPrior(peers []change.SumOfSquares) prior {
 	return prior{}
 }
 
-// moderate only ever raises a variance: quiet peers do not excuse a noisy track.
+// moderate pools s with the prior. It never lowers the variance, since quiet peers
+// do not make a noisy track quiet.
 func (p prior) moderate(s change.SumOfSquares) (variance, df float64) {
 	both := s.Plus(change.SumOfSquares(p))
 	return max(s.Variance(), both.Variance()), both.DF

@@ -8,7 +8,7 @@ type Report struct {
 	Sides []Source `json:"sides"`
 	// Comparisons has each head against the base, and then each pair of heads.
 	Comparisons []Comparison `json:"comparisons"`
-	// Variants are there if there are several heads.
+	// Variants is set only if there are several heads.
 	Variants []Variant `json:"variants,omitempty"`
 	Warnings []string  `json:"warnings,omitempty"`
 }
@@ -27,7 +27,7 @@ type Comparison struct {
 	Rows []Row `json:"rows"`
 }
 
-// A Verdict says what became of a workload's measure.
+// A Verdict is the conclusion about one row.
 type Verdict string
 
 // The verdicts. Slower is worse and Faster is better, whatever the measure.
@@ -88,19 +88,19 @@ type Row struct {
 	Head *Summary `json:"head,omitempty"`
 	// Delta is the change as a fraction of the base. It is nil for a change from 0.
 	Delta *float64 `json:"delta,omitempty"`
-	// Basis is where the noise is known from.
+	// Basis says where the estimate of the noise comes from.
 	Basis Basis `json:"basis,omitempty"`
-	// P is two-sided, and before the allowance for the number of comparisons.
+	// P is the two-sided p-value, before the correction for the number of tests.
 	P *float64 `json:"p,omitempty"`
-	// Threshold is the fraction from which a change would have counted.
+	// Threshold is the smallest change that would have counted, as a fraction.
 	Threshold float64 `json:"threshold,omitempty"`
-	// Reason says why it cannot be judged.
+	// Reason says why the row is [Unjudged].
 	Reason string `json:"reason,omitempty"`
 	// Phases account for most of the change, the largest first.
 	Phases []PhaseShare `json:"phases,omitempty"`
 }
 
-// A Basis is a source of knowledge about noise.
+// A Basis is the data that a row's noise is estimated from.
 type Basis string
 
 // The bases.
@@ -108,11 +108,11 @@ const (
 	ByHistory     Basis = "history"
 	ByReruns      Basis = "reruns"
 	ByRepetitions Basis = "repetitions"
-	// BySpread is the harness's own figure, where it gives no repetitions.
+	// BySpread uses the spread that the harness reports, where it gives no repetitions.
 	BySpread Basis = "spread"
 )
 
-// A Summary is a side's result, with its reruns pooled.
+// A Summary is one side's result in a row, with its reruns pooled.
 type Summary struct {
 	// Value is the median of the Samples.
 	Value   float64 `json:"value"`
@@ -131,6 +131,6 @@ type PhaseShare struct {
 // A Variant is one measure of one workload on all sides.
 type Variant struct {
 	Subject
-	// Values are by side, and nil where a side has none.
+	// Values has an entry for each side, which is nil if that side has no result.
 	Values []*float64 `json:"values"`
 }

@@ -12,11 +12,12 @@ import (
 type Side struct {
 	Source
 	Series []Series `json:"series"`
-	// Omitted counts the results that are left out of Series, and would have been tested beside them.
+	// Omitted counts the results that the caller left out of Series. They still count
+	// in the correction for the number of tests.
 	Omitted int `json:"-"`
 }
 
-// A Source says what a side is made of.
+// A Source describes where a side's results come from.
 type Source struct {
 	// Name is the side as it was given.
 	Name string `json:"name"`
@@ -28,12 +29,13 @@ type Source struct {
 	Machines   []string `json:"machines,omitempty"`
 	// SharedHardware reports that some of it ran beside other jobs.
 	SharedHardware bool `json:"shared_hardware,omitempty"`
-	// Incomplete says what it lacks, such as shards.
+	// Incomplete says what the side lacks, such as shards. It is empty if nothing is missing.
 	Incomplete string `json:"incomplete,omitempty"`
-	// Paths are those of its files, and Skipped names the files beside them that hold no results.
+	// Paths are the side's files. Skipped names the files beside them that hold no results.
 	Paths   []string `json:"-"`
 	Skipped []string `json:"skipped,omitempty"`
-	// Warnings are of its choice, and then the harness's. The report's own include them.
+	// Warnings has those about how the side's runs were chosen, then those of the
+	// harness. [Report.Warnings] includes them.
 	Warnings []string `json:"warnings,omitempty"`
 }
 
@@ -45,14 +47,15 @@ func (s Source) sharesRun(other Source) bool {
 	return intersect(s.RunIDs, other.RunIDs) || intersect(s.Paths, other.Paths)
 }
 
-// A Series is a track's results on one side.
+// A Series is a track's results on one side. It is sent as JSON under its Go field
+// names, so those must not change.
 type Series struct {
 	result.Track
 	Unit   result.Unit
 	Better result.Direction
 	// A change must reach MinChange, a fraction, and MinAbsoluteChange to count.
 	MinChange, MinAbsoluteChange float64 `json:",omitempty"`
-	// Ignore leaves it out of the report, whichever side says so.
+	// Ignore leaves the track out of the report, even if only one side sets it.
 	Ignore bool `json:",omitempty"`
 	// Runs are the reruns of one commit. There is at least one.
 	Runs []Run
@@ -68,7 +71,7 @@ type Run struct {
 	Repetitions []float64 `json:",omitempty"`
 }
 
-// A Point is a track's value in an earlier run. Run is equal for the points of one.
+// A Point is a track's value in an earlier run. Points of the same run have the same Run.
 type Point struct {
 	Run   int64
 	Value float64
@@ -93,7 +96,7 @@ func (s *Series) values() []float64 {
 	return values
 }
 
-// summary is nil for a nil series.
+// summary pools the series' runs. It returns nil for a nil series.
 func (s *Series) summary() *Summary {
 	if s == nil {
 		return nil
@@ -107,7 +110,8 @@ func (s *Series) summary() *Summary {
 	return sum
 }
 
-// rankTest returns the p of benchstat's test on the samples of two series.
+// rankTest returns the p-value of benchstat's Mann-Whitney U test on the samples
+// of two series.
 func rankTest(base, head *Series) float64 {
 	sample := func(s *Series) *benchmath.Sample {
 		return benchmath.NewSample(s.samples(), &benchmath.DefaultThresholds)

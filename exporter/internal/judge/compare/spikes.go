@@ -8,20 +8,24 @@ import (
 )
 
 const (
-	// minRuns is how many earlier runs it takes to tell what a run's worst is like.
+	// minRuns is the fewest earlier runs from which a spike limit is fitted.
 	minRuns = 4
-	// heavyTails is how far past normal noise a usual run's worst must be to count.
+	// A suite has spikes if the worst track of a typical run is heavyTails times as
+	// far out as normal noise would put it.
 	heavyTails = 1.08
-	// A bar is bounded by the tail of a t with 2 degrees of freedom, and by the worst that was seen.
+	// A limit's tail is no heavier than that of a t distribution with 2 degrees of
+	// freedom, and the limit is at most maxOverWorst times the worst residual seen.
 	maxGumbelScale, maxOverWorst = 0.5, 2
 )
 
-// A spikeLimit is how many sigmas a track may stray one way, in a suite whose runs are
-// known to have spikes: in one run, and in each of several. It is 0 without spikes.
+// A spikeLimit is how many standard deviations a spike may move a track in one
+// direction: in a single run, and in every one of several reruns. It is zero for a
+// suite whose runs have no spikes.
 type spikeLimit struct{ single, rerun float64 }
 
-// fitSpikeLimit goes by each earlier run's worst track. Only the middle of those counts,
-// since some were real. Alpha is the chance of passing the bar that is allowed.
+// fitSpikeLimit fits a limit to the largest residual of each earlier run. It uses
+// only the middle quantiles of those, since the highest may be real changes. Alpha
+// is the accepted chance that a spike passes the limit.
 func fitSpikeLimit(tests []*test, direction, alpha float64, critical criticalValues) spikeLimit {
 	var (
 		byRun = map[int64][]float64{}
@@ -42,7 +46,7 @@ func fitSpikeLimit(tests []*test, direction, alpha float64, critical criticalVal
 		if n := float64(len(z)); n >= minPeers {
 			slices.Sort(z)
 			worst, sizes = append(worst, max(z[len(z)-1], 1)), append(sizes, n)
-			// Reruns are measured against one estimate of the noise, so they err together.
+			// Reruns share one estimate of the noise, so their errors are correlated.
 			rare = append(rare, quantile(z, 1-math.Sqrt(alpha/n)/2))
 		}
 	}
@@ -56,10 +60,11 @@ func fitSpikeLimit(tests []*test, direction, alpha float64, critical criticalVal
 	if medianWorst < heavyTails*critical.at(2*math.Ln2/quantile(sizes, 0.5), quantile(dfs, 0.5)) {
 		return spikeLimit{}
 	}
-	// The logarithm of a maximum has Gumbel's distribution.
+	// The logarithm of a maximum follows a Gumbel distribution.
 	gumbel := func(q float64) float64 { return -math.Log(-math.Log(q)) }
 	scale := math.Log(quantile(worst, 0.85)/quantile(worst, 0.15)) / (gumbel(0.85) - gumbel(0.15))
-	// A run that holds a part of the tracks has had only a part of the chances.
+	// If earlier runs had only some of the tracks, they had fewer chances of a spike
+	// than this comparison has.
 	alpha *= min(quantile(sizes, 0.5)/float64(len(dfs)), 1)
 	single := medianWorst * math.Exp(min(scale, maxGumbelScale)*(gumbel(1-alpha)-gumbel(0.5)))
 	return spikeLimit{min(single, maxOverWorst*worst[len(worst)-1]), quantile(rare, 0.5)}
@@ -72,7 +77,8 @@ func (t *test) spikeLimit(direction float64) spikeLimit {
 	return t.up
 }
 
-// spikeThreshold returns how far each of the head's runs must be from the base to be no spike.
+// spikeThreshold returns how far each of the head's runs must be from the base not
+// to count as a spike.
 func (t *test) spikeThreshold(direction, stdErr float64) float64 {
 	sigmas := t.spikeLimit(direction).single
 	if t.head.N > 1 {
@@ -81,8 +87,8 @@ func (t *test) spikeThreshold(direction, stdErr float64) float64 {
 	return sigmas * max(stdErr, math.Sqrt(t.variance))
 }
 
-// baseIsSpike reports whether the head may only have gone back to the level
-// that a lone run of the base had strayed from.
+// baseIsSpike reports whether the base's only run may be a spike, and the head
+// just back at the history's level.
 func (t *test) baseIsSpike(direction float64) bool {
 	if t.Basis != ByHistory || t.history.Last.N == 0 || t.base.N > 1 || t.baseIsOnLevel() {
 		return false

@@ -11,7 +11,7 @@ import (
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
-// quantile interpolates in sorted values.
+// quantile returns the q-quantile of sorted values, by linear interpolation.
 func quantile(sorted []float64, q float64) float64 {
 	whole, part := math.Modf(q * float64(len(sorted)-1))
 	i := int(whole)
@@ -21,8 +21,9 @@ func quantile(sorted []float64, q float64) float64 {
 	return sorted[i]*(1-part) + sorted[i+1]*part
 }
 
-// trimmedLevel sets aside an eighth at either end, as in Yuen's test, so that a
-// stray repetition cannot hide a change. It reorders x.
+// trimmedLevel returns the mean of x without its lowest and highest eighths, and
+// the winsorized sum of squares, as in Yuen's test. An outlier among the
+// repetitions then cannot hide a change. It overwrites x.
 func trimmedLevel(x []float64) change.Level {
 	slices.Sort(x)
 	cut := len(x) / 8
@@ -35,7 +36,8 @@ func trimmedLevel(x []float64) change.Level {
 	return l
 }
 
-// criticalValues remembers the values of t that have some two-sided chance.
+// criticalValues caches the two-sided critical values of Student's t, by p and
+// degrees of freedom.
 type criticalValues map[[2]float64]float64
 
 func (c criticalValues) at(p, df float64) float64 {

@@ -10,9 +10,11 @@ import (
 )
 
 const (
-	// spreadDF is what a harness's spread is taken to be worth, its samples unseen.
+	// spreadDF is the degrees of freedom assumed for a harness's spread, whose samples
+	// are unknown.
 	spreadDF = 4
-	// agreeSigmas is how near a base must be to the level before it to be a part of it.
+	// A base within agreeSigmas standard errors of the history's last level counts as
+	// part of that level.
 	agreeSigmas = 3
 )
 
@@ -23,14 +25,16 @@ type test struct {
 	scale                  change.Scale
 	base, head             change.Level
 	history                historyNoise
-	// own is the row's sum of squares. The variance and its degrees of freedom are as its peers have moderated it.
+	// own is the row's own sum of squares. The variance and df, its degrees of
+	// freedom, are the estimate after moderation by the prior.
 	own          change.SumOfSquares
 	prior        prior
 	variance, df float64
 	up, down     spikeLimit
 }
 
-// A historyNoise is the noise of a history. Its residuals refer to points.
+// A historyNoise is the noise of a track's earlier runs. The Index of each
+// residual refers to points.
 type historyNoise struct {
 	change.Noise
 	points []Point
@@ -49,7 +53,7 @@ func newTest(row *Row, base, head *Series) *test {
 	t.chooseScale()
 	t.base, t.head = change.LevelOf(t.scaled(base.values())), change.LevelOf(t.scaled(head.values()))
 	t.history = newHistoryNoise(base.History, t.scale)
-	// Another toolchain or machine may be the noisier, or the only one with a history.
+	// The head's toolchain or machine may be the noisier, or the only one with a history.
 	if base.Track != head.Track || t.history.DF < change.EnoughDF {
 		if other := newHistoryNoise(head.History, t.scale); other.DF >= change.EnoughDF &&
 			(t.history.DF < change.EnoughDF || other.Variance() > t.history.Variance()) {
@@ -74,7 +78,8 @@ func newTest(row *Row, base, head *Series) *test {
 	default:
 		t.Basis = ByReruns
 	}
-	// Medians of a coarse timer may repeat for long, though repetitions differ.
+	// With a coarse timer, many runs may have the same median although their
+	// repetitions differ. Then take the noise from the spread.
 	if spread := max(baseSpread, headSpread); t.betweenRuns() && t.own.Variance() == 0 {
 		t.own.Sum = t.own.DF * spread * spread / spreadDF
 	}
@@ -101,24 +106,26 @@ func (t *test) scaled(values []float64) []float64 {
 
 func (t *test) betweenRuns() bool { return t.Basis == ByHistory || t.Basis == ByReruns }
 
-// exact reports whether the row has shown no noise, and is of a kind that may have none.
-// A time that repeats within a run has only been rounded.
+// exact reports whether the row has shown no noise and can be trusted to have
+// none. Equal repetitions of a time do not count: they only show that the timer is
+// coarse.
 func (t *test) exact() bool {
 	return t.own.Variance() == 0 && (t.betweenRuns() || t.Unit == result.Items || t.Unit == result.Bytes)
 }
 
-// direct returns the difference of the sides, and its standard error.
+// direct returns the head's mean minus the base's, and the standard error of that.
 func (t *test) direct() (difference, stdErr float64) {
 	variance := t.variance * (1/t.base.N + 1/t.head.N)
 	if t.Basis == ByRepetitions {
-		// Pooling flatters a side that has few samples and much noise.
+		// A pooled variance is too low if one side has few samples and much noise, so take
+		// Welch's if that is larger.
 		variance = max(variance, t.base.Variance()/t.base.N+t.head.Variance()/t.head.N)
 	}
 	return t.head.Mean - t.base.Mean, math.Sqrt(variance)
 }
 
-// contrast is like direct, but takes the level of the history as the base if the
-// base agrees with it. That halves the variance where each side is one run.
+// contrast is like direct, but pools the base with the history's last level if the
+// two agree. That about halves the variance where each side is one run.
 func (t *test) contrast() (difference, stdErr float64) {
 	if t.Basis != ByHistory || !t.baseIsOnLevel() {
 		return t.direct()
@@ -133,7 +140,8 @@ func (t *test) baseIsOnLevel() bool {
 	return last.N > 0 && math.Abs(t.base.Mean-last.Mean) <= agreeSigmas*math.Sqrt(t.variance*(1/t.base.N+1/last.N))
 }
 
-// gap returns by how much the nearest of the head's runs lies beyond a level.
+// gap returns how far the nearest of the head's runs lies past level, in direction
+// (1 or -1). It is negative if a run falls short of level.
 func (t *test) gap(level, direction float64) float64 {
 	gap := math.Inf(1)
 	for _, run := range t.headSeries.Runs {

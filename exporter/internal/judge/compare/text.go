@@ -12,11 +12,12 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
-// maxTextRows is how many rows of a kind fit a terminal, beside those that changed.
+// maxTextRows is how many rows of each verdict are printed. Rows that have changed
+// are always printed.
 const maxTextRows = 20
 
-// Text returns the report for a terminal. Unless all is set, it has only the
-// first rows of those that have not changed.
+// Text returns the report for a terminal. It has every row that has changed but,
+// unless all is set, only the first rows of each other verdict.
 func (r *Report) Text(all bool) string {
 	var b strings.Builder
 	for i, side := range r.Sides {
@@ -93,7 +94,7 @@ func writeHidden(b *strings.Builder, rows int) {
 	}
 }
 
-// columns returns how wide a terminal shows s.
+// columns returns the width of s in a terminal.
 func columns(s string) (n int) {
 	for _, r := range s {
 		switch kind := width.LookupRune(r).Kind(); {

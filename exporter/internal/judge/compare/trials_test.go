@@ -51,8 +51,8 @@ func (d design) String() string {
 	return fmt.Sprintf("repetitions=%d,history=%d,runs=%d,between=%v,alike=%v", d.repetitions, d.history, d.headRuns, d.between, d.alike)
 }
 
-// sides makes benchmarks whose noise is from 0.5% to 5%. In the head, the first few
-// are slower by five times theirs.
+// sides makes benchmarks whose noise is from 0.5% to 5%. In the head, the first
+// few are slower by five times their noise.
 func (d design) sides(r *rand.Rand, noise shape) (base, head Side) {
 	for i := range benchmarks {
 		level, sigma := math.Exp(r.Float64()*10-15), 0.005*math.Pow(10, r.Float64())
@@ -86,8 +86,8 @@ func (d design) sides(r *rand.Rand, noise shape) (base, head Side) {
 	return base, head
 }
 
-// try returns the share of comparisons with a false regression, and those of the
-// planted changes that were found, and that were left in doubt.
+// try returns the share of comparisons with a false regression, and the shares of
+// the planted changes that were found and that were left unjudged.
 func (d design) try(t *testing.T, noise shape, n int) (alarms, found, unjudged float64) {
 	r := rand.New(rand.NewPCG(*trialSeed, 0))
 	for range n {
@@ -127,7 +127,7 @@ func TestNoiseThatRepetitionsDoNotShowRaisesNoAlarm(t *testing.T) {
 	}
 }
 
-// TestAllTrials gives the figures in docs/compare.md.
+// TestAllTrials gives the numbers in docs/compare.md.
 func TestAllTrials(t *testing.T) {
 	if *trials == 0 {
 		t.Skip("it takes minutes: set -trials")
@@ -140,7 +140,7 @@ func TestAllTrials(t *testing.T) {
 			t.Run(fmt.Sprint(d, ",", noise.name), func(t *testing.T) {
 				t.Parallel()
 				alarms, found, unjudged := d.try(t, noise, *trials)
-				t.Logf("%v %s: %.1f%% false alarms, %.1f%% found, %.1f%% in doubt", d, noise.name, 100*alarms, 100*found, 100*unjudged)
+				t.Logf("%v %s: %.1f%% false alarms, %.1f%% found, %.1f%% unjudged", d, noise.name, 100*alarms, 100*found, 100*unjudged)
 				// Three standard errors above the bound, which needs a history if whole runs have outliers.
 				if bound := d.history > 0 || d.between == 0 || noise.name == normal.name; bound && alarms > change.FalseAlarms+3*math.Sqrt(change.FalseAlarms/float64(*trials)) {
 					t.Error("too many false alarms")

@@ -8,7 +8,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
-// maxWarnings is how many of its harness's warnings a side passes on.
+// maxWarnings is how many of a side's own warnings the report repeats.
 const maxWarnings = 5
 
 func sideWarnings(sides []Side) (warnings []string) {
@@ -58,7 +58,7 @@ func list(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// shortList lists as many names as a warning has room for.
+// shortList joins the first few names, and counts the rest.
 func shortList(names []string) string {
 	if more := len(names) - maxWarnings; more > 0 {
 		return fmt.Sprintf("%s and %d more", list(names[:maxWarnings]), more)
