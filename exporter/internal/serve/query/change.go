@@ -27,8 +27,9 @@ type change struct {
 	before, after float64
 }
 
-// changeReader reads one value of each change that no later one has matched in
-// size. Those are few, yet hold the largest since any given time.
+// changeReader returns a reader with a series for each change that is larger than
+// all later ones. There are few of those, yet they include the largest change
+// since any given time.
 func (e *Engine) changeReader(value func(change) float64) func(context.Context, *selection) error {
 	return func(ctx context.Context, s *selection) error {
 		view := e.history.View()
@@ -56,13 +57,15 @@ func (e *Engine) changeReader(value func(change) float64) func(context.Context, 
 	}
 }
 
-// A changeCache spares a scrape from reading all history: a run alters only the
-// changes of its runner, from its own time on.
+// A changeCache saves a scrape from reading all history. A new or changed run
+// affects only the changes of its own runner from its own time on, so only those
+// are recomputed.
 type changeCache struct {
 	mu   sync.Mutex
 	head int64
 	view *history.View
-	// groups has the oldest change first. Neither it nor its lists are written to again.
+	// groups has each group's changes, oldest first. Callers keep the map and its
+	// slices, so they are replaced and never modified.
 	groups map[groupKey][]change
 }
 
@@ -77,7 +80,8 @@ func (c *changeCache) get(ctx context.Context, l ledger.Findings, view *history.
 	if err != nil {
 		return nil, err
 	}
-	// A run also counts as touched once it is left out or no longer is, and if the last view lacked it.
+	// A run also counts as touched if the last view lacked it, or if
+	// [history.View.Advances] has changed for it.
 	for i, run := range view.Runs() {
 		if c.view != nil && (i >= len(c.view.Runs()) || c.view.Advances(run.ID) != view.Advances(run.ID)) {
 			touched = append(touched, run.ID)
@@ -124,11 +128,12 @@ func (c *changeCache) get(ctx context.Context, l ledger.Findings, view *history.
 func sumChanges(ctx context.Context, view *history.View, tracks []*ledger.Track, from int64) (map[string][]change, error) {
 	groups := map[string][]change{}
 	err := view.Newest(ctx, tracks, ledger.Span{From: from - 1, To: math.MaxInt64}, false, func(t *ledger.Track, points []ledger.Point) error {
-		// A group's tracks mostly have the same runs, so each is looked for where the last was found.
+		// A track's points are in order of time, like the changes, so each search resumes
+		// where the last one ended.
 		changes, runs, at := groups[t.Group], view.Runs(), 0
 		for i, p := range points[1:] {
 			if p.Time < from || int(max(p.Run, points[i].Run)) > len(runs) {
-				continue // It is in the cache, or has arrived since and is summed next time.
+				continue // It is in the cache, or is newer than the view and will be summed next time.
 			}
 			for at < len(changes) && changes[at].run.Time < p.Time {
 				at++
@@ -136,7 +141,8 @@ func sumChanges(ctx context.Context, view *history.View, tracks []*ledger.Track,
 			if at == len(changes) || changes[at].run.ID != p.Run {
 				changes = slices.Insert(changes, at, change{})
 			}
-			// A workload that skipped a run has an earlier base than its group.
+			// A workload that skipped a run has an earlier base than its group, and is left
+			// out of the sums.
 			base, c := points[i], &changes[at]
 			if c.base == nil || c.base.Time < base.Time {
 				*c = change{base: runs[base.Run-1], run: runs[p.Run-1]}

@@ -1,7 +1,10 @@
-// Package query answers PromQL from the ledger, with Prometheus's own engine.
+// Package query answers PromQL from the ledger, with Prometheus's own engine, so
+// that Grafana needs no TSDB.
 //
-// History families have one sample for each run. State families are answered as
-// if they had been scraped all along; the same series are on /metrics.
+// A history metric has one sample for each run, at the run's time, just as a sink
+// is sent it. A state metric is answered as if it had been scraped all along; the
+// same series are on /metrics. A query that passes the configured limits on
+// series, samples or time fails, and never returns a partial result.
 package query
 
 import (
@@ -37,7 +40,8 @@ type Engine struct {
 	changes   changeCache
 }
 
-// New returns an Engine over l. It is a [prometheus.Gatherer] of the state.
+// New returns an Engine that reads l. The Engine is also a [prometheus.Gatherer]
+// of the state metrics.
 func New(l ledger.Findings, h *history.History, limits config.Limits) *Engine {
 	e := &Engine{
 		promql: promql.NewEngine(promql.EngineOpts{
@@ -72,10 +76,10 @@ type Answer struct {
 	Warnings, Infos []string
 }
 
-// An InvalidError says that a query is at fault before it is run.
+// An InvalidError reports a query that was refused before it ran, as for a syntax error.
 type InvalidError struct{ error }
 
-// Query runs a query and hands its answer to use, which must not keep it.
+// Query runs a query and passes its answer to use. The answer is valid only until use returns.
 func (e *Engine) Query(ctx context.Context, req Request, use func(Answer)) error {
 	defer prometheus.NewTimer(e.duration).ObserveDuration()
 	var (

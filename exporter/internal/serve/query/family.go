@@ -21,11 +21,11 @@ import (
 // A family is a metric and the way to read it.
 type family struct {
 	series.Family
-	// unit is that of the tracks it covers, or empty for all.
+	// unit limits it to the tracks with that unit, unless it is empty.
 	unit result.Unit
-	// latest is the state family to ask in its place, if there is one.
+	// latest is the state metric to suggest when a query finds no sample of this one, if any.
 	latest string
-	// hasAlertLabels reports that its series also have the labels that are configured for routing alerts.
+	// hasAlertLabels reports that its series also carry the configured alert_labels.
 	hasAlertLabels bool
 	read           func(context.Context, *selection) error
 }
@@ -79,7 +79,8 @@ func (f *family) mayMatch(matchers []*labels.Matcher) bool {
 	})
 }
 
-// A depth is how much of the matching data a reader is asked for.
+// A depth says how much of the matching data the caller needs, so that a reader
+// can skip the rest.
 type depth int
 
 const (
@@ -96,13 +97,14 @@ const (
 type selection struct {
 	family   *family
 	matchers []*labels.Matcher
-	terms    selector.Selector // the matchers, once converted
+	terms    selector.Selector // the matchers, converted on first use
 	span     ledger.Span
 	depth    depth
-	// filter, if set, narrows the tracks that the matchers admit. It is asked once for each.
+	// filter, if set, further limits the tracks that match. Each read of a family
+	// calls it once for each of them.
 	filter func(*ledger.Track) bool
-	// visit takes a series that matches. For a state family, each point is a
-	// value that holds until the next, and the first may precede span.
+	// visit is called with each series that matches. For a state metric, each point's
+	// value holds until the next point, and the first may precede span.
 	visit func(labels.Labels, []ledger.Point) error
 }
 
@@ -118,7 +120,8 @@ func (e *Engine) selectAll(ctx context.Context, s *selection) error {
 	return nil
 }
 
-// emit passes a series on if it matches. Readers narrow only to save work.
+// emit passes a series to visit if it matches. This is the check that counts:
+// readers filter beforehand only to save work.
 func (s *selection) emit(l labels.Labels, points []ledger.Point) error {
 	for _, m := range s.matchers {
 		if !m.Matches(l.Get(m.Name)) {
@@ -133,8 +136,8 @@ func (s *selection) emitState(l labels.Labels, since int64, value float64) error
 	return s.emitUntil(l, []ledger.Point{{Time: since, Value: value}}, history.Never)
 }
 
-// emitUntil emits state that holds until an end, which it marks as Prometheus marks
-// a series that a scrape no longer has.
+// emitUntil emits state that holds until end. It adds a staleness marker there, as
+// Prometheus does when a series disappears from a scrape.
 func (s *selection) emitUntil(l labels.Labels, points []ledger.Point, end int64) error {
 	if points[0].Time > s.span.To || end <= s.span.From {
 		return nil
@@ -149,7 +152,8 @@ func (s *selection) matchesTrack(t *ledger.Track) bool {
 	return (s.family.unit == "" || t.Unit == s.family.unit) && s.selector().Track(&t.Track)
 }
 
-// selector lets a reader pass over tracks and runs before it makes any series of them.
+// selector returns the matchers in a form that lets a reader skip tracks and runs
+// before it builds their series.
 func (s *selection) selector() selector.Selector {
 	for _, m := range s.matchers[len(s.terms):] {
 		s.terms = append(s.terms, selector.Term{Label: m.Name, Matcher: m})
@@ -157,7 +161,7 @@ func (s *selection) selector() selector.Selector {
 	return s.terms
 }
 
-// tracks returns the tracks that s admits, in order of id.
+// tracks returns the tracks that s selects, in order of id.
 func (e *Engine) tracks(s *selection) []*ledger.Track {
 	var tracks []*ledger.Track
 	for _, t := range e.candidates(s.matchers) {
@@ -168,8 +172,9 @@ func (e *Engine) tracks(s *selection) []*ledger.Track {
 	return tracks
 }
 
-// candidates are all tracks or, where a matcher lists its workloads as a
-// dashboard's variable does, only theirs. They are in order of id.
+// candidates returns the tracks that may match, in order of id. If a matcher lists
+// workloads by name, as a dashboard's variable does, it looks up only those;
+// otherwise it returns all tracks.
 func (e *Engine) candidates(matchers []*labels.Matcher) []*ledger.Track {
 	for _, m := range matchers {
 		switch {

@@ -14,15 +14,15 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// Gather returns the state, as a [prometheus.Gatherer] does but in no order: a
-// registry's sorting and checking would be most of the cost of a scrape.
+// Gather returns the state metrics, as a [prometheus.Gatherer] does but unsorted:
+// a registry's sorting and checking would be most of the cost of a scrape.
 //
-// It leaves out pull requests, each of which would add a series for every
-// track to whatever scrapes it.
+// It leaves out pull requests, since each would add a series for every track to
+// the scraper's TSDB.
 func (e *Engine) Gather() (families []*dto.MetricFamily, err error) {
 	s := &selection{
 		matchers: []*labels.Matcher{labels.MustNewMatcher(labels.MatchNotRegexp, series.Branch, regexp.QuoteMeta(result.PullRequestPrefix)+".*")},
-		span:     ledger.Span{From: history.Never - 1, To: history.Never}, // After all that has ended.
+		span:     ledger.Span{From: history.Never - 1, To: history.Never}, // Later than the end of anything that has ended.
 		depth:    eachTrack,
 	}
 	pairs := labelPairs{}
@@ -45,7 +45,7 @@ func (e *Engine) Gather() (families []*dto.MetricFamily, err error) {
 	return families, nil
 }
 
-// labelPairs lets series share the labels that they have in common, which are most.
+// labelPairs interns label pairs to save memory, since most are shared by many series.
 type labelPairs map[labels.Label]*dto.LabelPair
 
 func (known labelPairs) of(series labels.Labels) []*dto.LabelPair {

@@ -11,9 +11,10 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// ExposeHealth adds the engine's own health to a registry, and lets queries read
-// the daemon's from it. No past is kept: each series has had its present value
-// since this call, which must precede all queries.
+// ExposeHealth adds the engine's own metrics to registry, and makes the registry's
+// health metrics available to queries. No history is kept: each series appears to
+// have had its current value ever since this call. It must be called before any
+// query.
 func (e *Engine) ExposeHealth(registry *prometheus.Registry) {
 	registry.MustRegister(e.duration)
 	since := time.Now().UnixMilli()
@@ -40,7 +41,7 @@ func (e *Engine) ExposeHealth(registry *prometheus.Registry) {
 			add(f, "_sum", func(m *dto.Metric) float64 { return m.GetHistogram().GetSampleSum() })
 			add(f, "_count", func(m *dto.Metric) float64 { return float64(m.GetHistogram().GetSampleCount()) })
 		case f.Route == series.Health:
-			// A metric is one or the other, and the one that it is not gives 0.
+			// A metric is either a gauge or a counter, and the other getter returns 0.
 			add(f, "", func(m *dto.Metric) float64 { return m.GetGauge().GetValue() + m.GetCounter().GetValue() })
 		}
 	}

@@ -13,11 +13,12 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// trackReader reads a kind of series of which each track has one.
+// trackReader returns a reader for a metric that has one series for each track.
 func (e *Engine) trackReader(kind projection.Kind) func(context.Context, *selection) error {
 	return func(ctx context.Context, s *selection) error {
 		read := e.ledger.Points
-		// A track's newest result may lack a spread, but is enough to list all names by.
+		// A track's newest result may lack a spread that older ones have. It is still
+		// enough for a lookup of labels with no matchers.
 		if s.depth != allSamples && (kind != projection.Spread || s.depth > lastSample && len(s.matchers) == 0) {
 			read = e.ledger.Newest
 		}
@@ -40,7 +41,7 @@ func (e *Engine) trackReader(kind projection.Kind) func(context.Context, *select
 // readResults splits each track into a series for each of its commits.
 func (e *Engine) readResults(ctx context.Context, s *selection) error {
 	if s.depth == eachCommit && len(s.matchers) == 0 {
-		return nil // The runs have every commit.
+		return nil // The metrics about runs already list every commit.
 	}
 	commits := e.indexCommits(s)
 	read := e.ledger.Points
@@ -67,11 +68,11 @@ func (e *Engine) readResults(ctx context.Context, s *selection) error {
 	})
 }
 
-// A commitIndex numbers the commits that a selection admits.
+// A commitIndex numbers the commits that match a selection.
 type commitIndex struct {
 	names []string
-	byRun []int // by run id less 1; -1 for a run that is not admitted
-	// span is the part of the selection's that holds their runs.
+	byRun []int // indexed by run id-1; -1 for a run that does not match
+	// span is the smallest span that holds all matching runs.
 	span     ledger.Span
 	narrowed bool
 }
@@ -87,7 +88,7 @@ func (e *Engine) indexCommits(s *selection) commitIndex {
 			matching = append(matching, run)
 		}
 	}
-	// Numbered in order of time, a track's points need next to no sorting.
+	// Number the commits in order of time, so that a track's points need almost no sorting.
 	slices.SortFunc(matching, func(a, b *ledger.Run) int { return cmp.Compare(a.Time, b.Time) })
 	numbers := map[string]int{}
 	for _, run := range matching {
@@ -102,7 +103,7 @@ func (e *Engine) indexCommits(s *selection) commitIndex {
 
 func (c *commitIndex) of(p ledger.Point) int {
 	if int(p.Run) > len(c.byRun) {
-		return -1 // It has arrived since.
+		return -1 // The run arrived after the index was built.
 	}
 	return c.byRun[p.Run-1]
 }

@@ -11,9 +11,10 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// sampledSeries is a series within a span. With an interval, each point's value is
-// repeated at every multiple of it until the next point, as scrapes would have
-// it. The repeats are made as they are read, and take no memory.
+// A sampledSeries is a series limited to a span. If interval is set, each point's
+// value is repeated at every multiple of interval until the next point, to
+// simulate scrapes. The repeats are generated as they are read, and take no
+// memory.
 type sampledSeries struct {
 	labels   labels.Labels
 	points   []ledger.Point
@@ -48,7 +49,7 @@ func (it *iterator) Next() chunkenc.ValueType {
 	return it.Seek(it.t + 1)
 }
 
-// millis keeps go vet from taking Seek for a faulty io.Seeker.
+// millis keeps go vet from reporting Seek as an io.Seeker with the wrong signature.
 type millis = int64
 
 func (it *iterator) Seek(t millis) chunkenc.ValueType {

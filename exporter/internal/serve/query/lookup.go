@@ -69,7 +69,9 @@ func (e *Engine) LabelValues(ctx context.Context, name string, l Lookup) ([]stri
 		return nil
 	}
 
-	// One track mostly settles a value that thousands share. The others are read only if it did not.
+	// Thousands of tracks may share a value, and the first usually proves that it has
+	// a sample. So read one track for each value, and the others only if that one had
+	// none.
 	tried, skipped := map[string]bool{}, map[string]bool{}
 	l.filter = func(t *ledger.Track) bool {
 		value, ok := selector.TrackLabel(&t.Track, name)

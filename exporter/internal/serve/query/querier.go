@@ -15,19 +15,20 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// maxScrapesInRange thins out the pretended scrapes of a long range selector.
+// maxScrapesInRange limits the simulated scrapes of a state metric in one range
+// selector. In a longer range they are spaced further apart.
 const maxScrapesInRange = 1000
 
-// A querier is the ledger as the engine sees it during one query.
+// A querier presents the ledger to the PromQL engine as its storage, for one query.
 type querier struct {
 	engine   *Engine
 	lookback time.Duration
 	selected int
 	// missed are the selectors that gave the query no sample.
 	missed []miss
-	// reads are those planned so far, by their matchers.
+	// reads are the reads planned so far, keyed by their matchers.
 	reads map[string][]*read
-	// cache has the series of each selector, for those that a query repeats.
+	// cache has the series of each selector, since a query may repeat one.
 	cache map[selectKey][]sampledSeries
 }
 
@@ -52,10 +53,11 @@ func (q *querier) LabelValues(context.Context, string, *storage.LabelHints, ...*
 	return nil, nil, errors.ErrUnsupported
 }
 
-// Select only plans. The engine names all its selectors before it looks at any series.
+// Select only plans a read, which happens when the set is first iterated. The
+// engine calls Select for all selectors before that, so they can share reads.
 func (q *querier) Select(ctx context.Context, sorted bool, hints *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
 	span, d := ledger.Span{From: hints.Start, To: hints.End}, allSamples
-	if hints.Func == "last_over_time" && hints.End-hints.Start < hints.Range { // There is one window.
+	if hints.Func == "last_over_time" && hints.End-hints.Start < hints.Range { // The query evaluates a single window.
 		d = lastSample
 	}
 	v := selectKey{q.plan(ctx, matchers, span, d), span, hints.Range, hints.Step, sorted}

@@ -12,8 +12,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// A read serves all selectors of a query that want the same series at much the
-// same time, as those of a dashboard's query often do.
+// A read is one pass over the ledger. It is shared by the selectors of a query
+// that have the same matchers and overlapping times, as is common in dashboards.
 type read struct {
 	span  ledger.Span
 	depth depth
@@ -26,8 +26,9 @@ type storedSeries struct {
 	history bool
 }
 
-// plan returns a read that covers a span. It widens one only of history: what
-// state, or a last sample, comes to depends on the span that is asked for.
+// plan returns a read that covers span, reusing an earlier one if it can. It
+// widens a read only for history metrics, since the points of a state metric, and
+// a last sample, depend on the span that is asked for.
 func (q *querier) plan(ctx context.Context, matchers []*labels.Matcher, span ledger.Span, d depth) *read {
 	key := fmt.Sprint(matchers)
 	for _, r := range q.reads[key] {
@@ -39,7 +40,7 @@ func (q *querier) plan(ctx context.Context, matchers []*labels.Matcher, span led
 	}
 	r := &read{span: span, depth: d}
 	r.do = sync.OnceValues(func() (all []storedSeries, err error) {
-		delete(q.reads, key) // It is too late to widen it.
+		delete(q.reads, key) // Once it has started, it cannot be widened.
 		s := &selection{matchers: matchers, span: r.span, depth: d}
 		s.visit = func(l labels.Labels, points []ledger.Point) error {
 			if q.selected++; q.selected > q.engine.maxSeries {

@@ -22,11 +22,13 @@ type miss struct {
 	end      int64
 }
 
-// errFound ends a read that has found what it was for.
+// errFound stops a read early, once it has found what it was looking for.
 var errFound = errors.New("enough")
 
-// adviseOnSparse says what to ask in place of the first selector that missed
-// only because its samples lie elsewhere in time. It returns "" if none did.
+// adviseOnSparse explains an empty answer. History has only one sample for each
+// run, so a query's window easily misses them all. For the first selector that has
+// samples at other times, it suggests a query that would find them. It returns ""
+// if there is no such selector.
 func (e *Engine) adviseOnSparse(ctx context.Context, missed []miss) (string, error) {
 	for _, m := range missed {
 		var advice string
@@ -62,7 +64,7 @@ func (m miss) advice(f *family, sampleTime int64) string {
 		found, m.selector(f.latest), ranged)
 }
 
-// selector writes the miss's selector with another metric name.
+// selector formats the missed selector with another metric name.
 func (m miss) selector(name string) string {
 	var matchers []string
 	for _, matcher := range m.matchers {

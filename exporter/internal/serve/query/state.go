@@ -12,14 +12,14 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// readLatest gives each track the value that was its newest at every time, until it ended.
+// readLatest reads each track's newest value as of every moment, until the track ended.
 func (e *Engine) readLatest(ctx context.Context, s *selection) error {
 	return e.history.View().Liveness().Latest(ctx, e.tracks(s), s.span, s.depth != allSamples, func(t *ledger.Track, points []ledger.Point, end int64) error {
 		return s.emitUntil(projection.OfTrack(t, s.family.Name), points, end)
 	})
 }
 
-// levelReader reads one value of each track's level. A value of NaN is left out.
+// levelReader returns a reader of one value from each track's level. It leaves out NaN.
 func (e *Engine) levelReader(value func(ledger.Level) float64) func(context.Context, *selection) error {
 	return func(_ context.Context, s *selection) error {
 		live := e.history.View().Liveness()
@@ -37,7 +37,8 @@ func (e *Engine) levelReader(value func(ledger.Level) float64) func(context.Cont
 
 func knownNoise(l ledger.Level) float64 { return cmp.Or(l.Noise, math.NaN()) }
 
-// readMeasures shows the measure of a pull request only until its suite has one.
+// readMeasures reads the measures of each suite. A pull request's is used only if
+// the suite's branches have none of that name.
 func (e *Engine) readMeasures(_ context.Context, s *selection) error {
 	measures, shown := e.ledger.Measures(), map[ledger.MeasureKey]bool{}
 	for _, key := range slices.SortedFunc(maps.Keys(measures), func(a, b ledger.MeasureKey) int { return cmp.Compare(a.PullRequest, b.PullRequest) }) {
@@ -55,7 +56,7 @@ func (e *Engine) readMeasures(_ context.Context, s *selection) error {
 	return nil
 }
 
-// A runner is what the runs of a track have in common.
+// A runner is the labels that all runs of a track share.
 type runner struct{ suite, toolchain, machine, branch string }
 
 func runnerOf(run *ledger.Run) runner {

@@ -20,7 +20,7 @@ func (e *Engine) eachStep(s *selection, visit func(*ledger.Step, *ledger.Track, 
 	return nil
 }
 
-// stepReader reads one value of each step. A value of NaN is left out.
+// stepReader returns a reader of one value from each step. It leaves out NaN.
 func (e *Engine) stepReader(valueOf func(*ledger.Step) float64) func(context.Context, *selection) error {
 	return func(_ context.Context, s *selection) error {
 		return e.eachStep(s, func(step *ledger.Step, t *ledger.Track, run *ledger.Run) error {

@@ -19,7 +19,7 @@ type Access struct {
 	Loopback bool
 }
 
-// HasToken reports whether a request has a token that is good for it.
+// HasToken reports whether a request carries a bearer token that allows it.
 func (a Access) HasToken(r *http.Request) bool {
 	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	isUpload := r.Method == http.MethodPost && r.URL.Path == api.DropsPath
@@ -27,14 +27,15 @@ func (a Access) HasToken(r *http.Request) bool {
 }
 
 func isToken(given, token string) bool {
-	// Hashes are compared, so that not even the length shows in the time taken.
+	// Compare hashes, so that the time taken does not reveal even the token's length.
 	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token))
 	return token != "" && subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
 
 var crossSite = http.NewCrossOriginProtection()
 
-// refuseChange returns why a request may change nothing, or a status of 0.
+// refuseChange returns the status and reason with which to refuse a request for a
+// change, or a status of 0 if it is allowed.
 func (a Access) refuseChange(r *http.Request) (status int, reason string) {
 	_, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	switch {
@@ -52,8 +53,9 @@ func (a Access) refuseChange(r *http.Request) (status int, reason string) {
 	return http.StatusUnauthorized, "the token is missing or wrong: set BENCHTAIL_TOKEN, or use --token-file"
 }
 
-// madeLocally tells a call on this machine from one that a proxy has passed on,
-// and from a page of a site whose name has been pointed at loopback.
+// madeLocally reports whether a request was made on this machine. It rules out one
+// that a proxy has forwarded, and one from a site whose name has been pointed at
+// loopback (DNS rebinding).
 func madeLocally(r *http.Request) bool {
 	host := (&url.URL{Host: r.Host}).Hostname()
 	addr, err := netip.ParseAddr(host)
@@ -61,7 +63,7 @@ func madeLocally(r *http.Request) bool {
 	return !proxied && (host == "localhost" || err == nil && addr.IsLoopback())
 }
 
-// guardChanges lets anyone read.
+// guardChanges checks every request but GET and HEAD with refuseChange.
 func (a Access) guardChanges(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet && r.Method != http.MethodHead {

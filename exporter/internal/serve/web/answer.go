@@ -13,8 +13,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/serve/query"
 )
 
-// writeAnswer streams the reply to a query a series at a time. Replies run to
-// millions of samples, which encoding/json would take seconds over.
+// writeAnswer streams the reply to a query, one series at a time. A reply can have
+// millions of samples, which encoding/json would take seconds to encode.
 func writeAnswer(w http.ResponseWriter, answer query.Answer, limit int) {
 	w.Header().Set("Content-Type", "application/json")
 	out := bufio.NewWriterSize(w, 64<<10)
@@ -66,7 +66,8 @@ func appendList[T any](b []byte, list []T, appendItem func([]byte, T) []byte) []
 	return append(b, ']')
 }
 
-// appendMetric opens the object of a series.
+// appendMetric appends the start of a series' JSON object, with its labels. The
+// caller closes it.
 func appendMetric(b []byte, l labels.Labels) []byte {
 	b = append(b, `{"metric":{`...)
 	separator := ""
@@ -77,12 +78,12 @@ func appendMetric(b []byte, l labels.Labels) []byte {
 	return append(b, '}')
 }
 
-// appendTime opens the pair of a sample.
+// appendTime appends the start of a [time, value] pair. The caller closes it.
 func appendTime(b []byte, ms int64) []byte {
 	return append(strconv.AppendFloat(append(b, '['), float64(ms)/1000, 'f', -1, 64), ',')
 }
 
-// appendSample spells the value as Prometheus does.
+// appendSample appends a [time, value] pair, with the value formatted as Prometheus does.
 func appendSample(b []byte, ms int64, value float64) []byte {
 	format := byte('f')
 	if size := math.Abs(value); size != 0 && (size < 1e-6 || size >= 1e21) {
@@ -92,6 +93,6 @@ func appendSample(b []byte, ms int64, value float64) []byte {
 }
 
 func appendString(b []byte, s string) []byte {
-	b, _ = jsontext.AppendQuote(b, s) // Invalid UTF-8 is replaced, and only reported.
+	b, _ = jsontext.AppendQuote(b, s) // The error only reports invalid UTF-8, which has been replaced.
 	return b
 }

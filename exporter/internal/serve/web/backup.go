@@ -8,8 +8,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/api"
 )
 
-// backupWriteTimeout is how long a client may take nothing. While a backup is open,
-// the ledger's log can only grow.
+// backupWriteTimeout is how long a client may stop reading a backup. There is a
+// limit because the ledger's write-ahead log cannot shrink while a backup is open.
 const backupWriteTimeout = time.Minute
 
 func (s *Server) backup(w http.ResponseWriter, r *http.Request) {
@@ -21,14 +21,14 @@ func (s *Server) backup(w http.ResponseWriter, r *http.Request) {
 	})
 	switch {
 	case err != nil && begun:
-		// The client sees it by the length.
+		// The status has been sent. The client notices that the body is shorter than Content-Length.
 		s.Log.Warn("A backup was cut short", "err", err)
 	case err != nil:
 		writeFailure(w, r, err)
 	}
 }
 
-// A deadlineWriter limits the time of each write, and not that of all.
+// A deadlineWriter sets a deadline for each write, so that the whole reply may take any time.
 type deadlineWriter struct{ http.ResponseWriter }
 
 func (w deadlineWriter) Write(data []byte) (int, error) {

@@ -13,7 +13,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// maxHeads bounds the work, which grows with the square of their number.
+// maxHeads bounds the work of a comparison, which grows with the square of the
+// number of heads.
 const maxHeads = 12
 
 func (s *Server) compare(w http.ResponseWriter, r *http.Request) error {

@@ -16,9 +16,10 @@ const (
 	authLifetime = 12 * time.Hour
 )
 
-// A formGuard holds the page's forms to the rules of the API. A form cannot set
-// a header, and the password may need that one, so the token comes in a field.
-// The browser then gets a pass, which opens only the forms and tells nothing of the token.
+// A formGuard applies the API's access rules to the pages' forms. A form cannot
+// set the Authorization header, which basic authentication may need anyway, so the
+// token comes in a form field. The browser then gets a signed cookie, which is
+// valid only for the forms and reveals nothing about the token.
 type formGuard struct {
 	Access
 	key []byte
@@ -26,7 +27,7 @@ type formGuard struct {
 
 func newFormGuard(a Access) formGuard { return formGuard{a, []byte(rand.Text())} }
 
-// refuse is the page's Guard.
+// refuse implements the Guard of the pages' Site.
 func (g formGuard) refuse(w http.ResponseWriter, r *http.Request) (reason string, wantsToken bool) {
 	status, reason := g.refuseChange(r)
 	if status != http.StatusUnauthorized {
@@ -34,7 +35,8 @@ func (g formGuard) refuse(w http.ResponseWriter, r *http.Request) (reason string
 	}
 	switch given := strings.TrimSpace(r.PostFormValue("token")); {
 	case isToken(given, g.Token):
-		// With no Path it holds beside the form's target, under whatever prefix that has.
+		// With no Path, the cookie applies to the folder of the form's URL, whatever
+		// prefix a proxy has added.
 		http.SetCookie(w, &http.Cookie{
 			Name: authCookie, Value: g.cookieValue(time.Now().Add(authLifetime).Unix()), MaxAge: int(authLifetime.Seconds()),
 			HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https:"),

@@ -11,7 +11,8 @@ import (
 
 const maxJSONBytes = 1 << 20
 
-// readJSON decodes the body of a request or, if it cannot, answers it.
+// readJSON decodes the body of a request. If it cannot, it writes an error reply
+// and returns false.
 func readJSON(w http.ResponseWriter, r *http.Request, into any) (ok bool) {
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxJSONBytes))
 	decoder.DisallowUnknownFields()
@@ -45,7 +46,7 @@ func statusOf(err error) int {
 	return http.StatusServiceUnavailable
 }
 
-// writeFailure answers such a request.
+// writeFailure writes the error reply to a request that the ledger could not carry out.
 func writeFailure(w http.ResponseWriter, r *http.Request, err error) {
 	if r.Context().Err() != nil {
 		err = errors.New("the daemon is stopping")

@@ -9,8 +9,9 @@ import (
 
 const maxFormBytes = 4 << 20 // A dashboard's query may list thousands of workloads.
 
-// queryLimiter returns what puts a query under the limits on size, time and concurrency.
-// The wait for a turn counts towards the time.
+// queryLimiter returns middleware that limits the size, duration and concurrency
+// of requests. Each limiter has its own slots. Waiting for a slot counts towards
+// the timeout.
 func (s *Server) queryLimiter() func(endpoint) http.Handler {
 	slots := make(chan struct{}, s.Config.Limits.QueryConcurrency)
 	return func(handle endpoint) http.Handler {
@@ -23,8 +24,8 @@ func (s *Server) queryLimiter() func(endpoint) http.Handler {
 			case <-ctx.Done():
 				return fmt.Errorf("waiting for one of %d turns (limits.query_concurrency): %w", cap(slots), ctx.Err())
 			}
-			// A client that does not read its answer must not keep its turn.
-			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * s.Config.Limits.QueryTimeout)) // Not every writer has one.
+			// A client that does not read its answer must not keep its slot.
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * s.Config.Limits.QueryTimeout)) // Not every writer has deadlines.
 			return handle(w, r.WithContext(ctx))
 		}), maxFormBytes)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func (s *Server) routePages(mux *http.ServeMux) {
-	limited := s.queryLimiter() // Turns of their own, so that busy dashboards keep no one from triage.
+	limited := s.queryLimiter() // Pages have their own slots, so that busy dashboards cannot block triage.
 	site := page.Site{
 		Ledger: s.Ledger, Retractions: s.Retractions.Active, History: s.History, Alerter: s.Alerter, Config: s.Config, Triage: s.Triage,
 		Guard: newFormGuard(s.Access).refuse, StatusOf: statusOf,

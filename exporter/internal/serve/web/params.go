@@ -21,7 +21,7 @@ import (
 const (
 	// maxSteps is Prometheus's limit on the points of a series in a range query.
 	maxSteps = 11000
-	// maxSeconds bounds times, so that their milliseconds fit an int64 with room.
+	// maxSeconds bounds times, so that they fit an int64 as milliseconds, with room to spare.
 	maxSeconds = 1e14
 )
 
@@ -70,7 +70,8 @@ func parseLookup(r *http.Request) (query.Lookup, error) {
 	return query.Lookup{Selectors: selectors, Span: ledger.Span{From: start.UnixMilli(), To: end.UnixMilli()}}, nil
 }
 
-// parseTime reads Unix seconds or RFC 3339. With a zero fallback, it is required.
+// parseTime reads a parameter in Unix seconds or RFC 3339. If fallback is zero,
+// the parameter is required.
 func parseTime(r *http.Request, name string, fallback time.Time) (time.Time, error) {
 	value := r.Form.Get(name)
 	if value == "" && !fallback.IsZero() {

@@ -14,8 +14,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-// engineVersion is the Prometheus release whose PromQL this is. Grafana chooses
-// which routes to call by it.
+// engineVersion is the Prometheus release whose PromQL engine is embedded. Grafana
+// uses it to choose which routes to call.
 const engineVersion = "3.16.0"
 
 // routePrometheusAPI adds the part of the Prometheus HTTP API that Grafana calls.
@@ -43,7 +43,8 @@ func (s *Server) routePrometheusAPI(mux *http.ServeMux) {
 	}
 }
 
-// An endpoint answers a request whose form has been parsed, or returns why not.
+// An endpoint handles a request whose form has been parsed. If it returns an
+// error, that is written in the format of the Prometheus API.
 type endpoint func(http.ResponseWriter, *http.Request) error
 
 type envelope struct {
@@ -67,7 +68,7 @@ func (handle endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// badData is a fault in a request.
+// badData wraps an error that is caused by an invalid request.
 type badData struct{ error }
 
 func classify(err error) (status int, errorType string) {

@@ -42,7 +42,8 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// correct makes a change, and answers once steps and alerts have followed it.
+// correct runs a retraction or restoration, and replies once steps and alerts are
+// up to date with it.
 func (s *Server) correct(w http.ResponseWriter, r *http.Request, done string, change func() ([]ledger.Retraction, []ledger.Change, error)) {
 	retractions, changes, err := change()
 	if err != nil {
@@ -63,8 +64,8 @@ func (s *Server) correct(w http.ResponseWriter, r *http.Request, done string, ch
 	writeJSON(w, http.StatusOK, reply)
 }
 
-// rejudge brings steps and alerts up to date. It waits for the first reading of
-// the drop folder, since alerts about part of a history would be premature.
+// rejudge brings steps and alerts up to date. It waits until the drop folder has
+// been read once, since alerts based on part of a history could be wrong.
 func (s *Server) rejudge(r *http.Request) error {
 	select {
 	case <-s.Ready:
@@ -81,7 +82,7 @@ func (s *Server) wireRetractions(list []ledger.Retraction) []api.Retraction {
 			ID: x.ID.String(), Runs: []string{}, Workloads: x.Workloads, Measures: x.Measures, Reason: x.Reason, At: x.At.UTC().Truncate(time.Millisecond),
 		}
 		for _, id := range x.Runs {
-			// A run may have committed, and not be in the catalog yet.
+			// A run may be committed but not in the catalog yet.
 			if item.Runs = append(item.Runs, id.String()); int(id) <= len(runs) {
 				item.Suite, item.Commit = runs[id-1].Suite, runs[id-1].Commit
 			}

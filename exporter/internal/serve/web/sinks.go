@@ -40,7 +40,8 @@ func writeSinks(w http.ResponseWriter, r *http.Request, sinks []*sink.Sink) {
 	writeJSON(w, http.StatusOK, api.Sinks{Sinks: list})
 }
 
-// findSink returns the sink of a name or, if there is none, answers the request.
+// findSink returns the sink with a name. If there is none, it writes an error
+// reply and returns nil.
 func (s *Server) findSink(w http.ResponseWriter, name string) *sink.Sink {
 	var names []string
 	for _, one := range s.Sinks {

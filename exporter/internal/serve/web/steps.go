@@ -52,7 +52,7 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// listSteps returns those that are wanted and not retired, oldest first.
+// listSteps returns the steps that are wanted and not retired, oldest first.
 func (s *Server) listSteps(wanted func(*ledger.Step) bool) []api.Step {
 	list := []api.Step{}
 	for _, step := range s.Ledger.Steps() {

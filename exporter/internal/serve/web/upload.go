@@ -20,10 +20,11 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// uploads takes a file as the body of a request, whatever its Content-Type says:
-// curl calls it a form. It answers once the file is in the ledger.
+// uploads returns the handler that takes a file as the body of a request. It
+// ignores Content-Type, which curl sets to that of a form. It replies once the
+// file is in the ledger.
 func (s *Server) uploads() http.HandlerFunc {
-	slots := make(chan struct{}, runtime.GOMAXPROCS(0)) // Unpacking takes memory.
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0)) // Unpacking takes memory, so only a few uploads do it at once.
 	return func(w http.ResponseWriter, r *http.Request) {
 		params, err := parseUploadParams(r.URL.RawQuery)
 		if err != nil {
@@ -84,7 +85,7 @@ func parseUploadParams(query string) (uploadParams, error) {
 			p.id = value
 		default:
 			if strings.HasSuffix(key, "time") {
-				value = strings.ReplaceAll(value, " ", "+") // The offset's sign, sent unescaped.
+				value = strings.ReplaceAll(value, " ", "+") // An unescaped "+" in a time zone offset arrives as a space.
 			}
 			if err := labeling.Set(&p.labels, key, value); err != nil {
 				return p, err

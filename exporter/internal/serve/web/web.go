@@ -1,4 +1,10 @@
-// Package web serves the daemon's HTTP routes.
+// Package web serves the daemon's HTTP routes: benchtail's own API, the part of
+// the Prometheus API that Grafana calls, /metrics, the health checks and the
+// pages.
+//
+// Every request that changes something is checked against [Access]; reading needs
+// no token. Queries, comparisons and pages run under the configured limits on time
+// and concurrency. docs/api.md describes the routes.
 package web
 
 import (
@@ -22,7 +28,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/serve/sink"
 )
 
-// A Server is what the routes answer from.
+// A Server holds what the routes depend on.
 type Server struct {
 	Ledger      ledger.Findings
 	Retractions ledger.Retractions
@@ -50,7 +56,7 @@ func (s *Server) Handler() http.Handler {
 	mux.Handle(api.Prefix, s.Access.guardChanges(s.ownAPI()))
 	s.routePrometheusAPI(mux)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{
-		// A scrape that its client has given up on still runs to its end.
+		// A scrape runs to its end even if its client has given up, so limit how many can pile up.
 		MaxRequestsInFlight: 4,
 		ErrorLog:            slog.NewLogLogger(s.Log.Handler(), slog.LevelError),
 	}))

@@ -7,8 +7,8 @@ import (
 	"net/http"
 )
 
-// routeAssets returns the address of each asset by its name. An address changes
-// with the content, so a browser never has to ask again.
+// routeAssets adds the assets to mux, and returns the URL of each by name. A URL
+// includes a hash of the content, so browsers may cache it forever.
 func routeAssets(mux *http.ServeMux) map[string]string {
 	addresses := map[string]string{}
 	entries, _ := fs.ReadDir(files, "assets") // Embedded files cannot fail.

@@ -19,17 +19,19 @@ type tick struct {
 // An axis is the range of values from the bottom of a chart to its top.
 type axis struct{ low, high, step float64 }
 
-// minRange, relative to the values, keeps the noise of a flat line from
-// filling a chart, and labels of four digits apart.
+// minRange is the smallest range of an axis, relative to its values. It keeps the
+// noise of a flat line from filling the chart, and keeps four-digit labels
+// distinct.
 const minRange = 0.04
 
-// Beyond these sizes, the sums and steps of an axis would overflow or vanish.
+// Outside these magnitudes, the arithmetic of an axis would overflow or underflow.
 const maxMagnitude, minMagnitude = 1e290, 1e-290
 
-// clamp puts a value that is too large at the edge of a chart.
+// clamp limits a value to ±maxMagnitude, so that a larger one is drawn at the chart's edge.
 func clamp(value float64) float64 { return min(max(value, -maxMagnitude), maxMagnitude) }
 
-// newAxis returns round numbers about low and high, in about n steps.
+// newAxis returns an axis that covers low to high in about n steps, with round
+// numbers at the ticks.
 func newAxis(low, high float64, unit result.Unit, n int) axis {
 	low, high = clamp(low), clamp(high)
 	largest := max(math.Abs(low), math.Abs(high))
@@ -39,7 +41,7 @@ func newAxis(low, high float64, unit result.Unit, n int) axis {
 	if shortfall := minRange*largest - (high - low); shortfall > 0 {
 		low, high = low-shortfall/2, high+shortfall/2
 	}
-	scale := 1.0 // Bytes are to be round in KiB or MiB.
+	scale := 1.0 // For bytes, the ticks should be round in KiB, MiB or GiB.
 	for unit == result.Bytes && largest >= 1024*scale && scale < 1<<30 {
 		scale *= 1024
 	}
@@ -54,10 +56,10 @@ func newAxis(low, high float64, unit result.Unit, n int) axis {
 	return axis{math.Floor(low/step) * step, math.Ceil(high/step) * step, step}
 }
 
-// y returns a value's percentage from the top.
+// y returns a value's position, as a percentage from the top.
 func (a axis) y(value float64) float64 { return a.at(clamp(value)) }
 
-// at is like y, for the axis's own numbers.
+// at is like y but does not clamp, since the axis's own ticks may lie past maxMagnitude.
 func (a axis) at(value float64) float64 { return round(100 * (a.high - value) / (a.high - a.low)) }
 
 func (a axis) ticks(unit result.Unit) (ticks []tick) {
@@ -80,7 +82,7 @@ func tickText(value float64, unit result.Unit) string {
 			}
 		}
 	}
-	return display.Quantity(value*(1+1e-12), unit) // Lest 1 ms come out as 1000 µs.
+	return display.Quantity(value*(1+1e-12), unit) // The nudge keeps a rounding error from turning 1 ms into 1000 µs.
 }
 
 // dateTicks labels up to n evenly spaced runs.
@@ -103,7 +105,7 @@ func dateTicks(runs []*ledger.Run, n int) (ticks []tick) {
 	return ticks
 }
 
-// middle returns the percentage from the left of the ith of n columns.
+// middle returns the centre of the ith of n columns, as a percentage from the left.
 func middle(i, n int) float64 { return round(100 * (float64(i) + 0.5) / float64(n)) }
 
 func round(x float64) float64 { return math.Round(100*x) / 100 }

@@ -14,8 +14,9 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// A chart has a column for each run. Its paths are as many units wide, and 100
-// high, and are stretched to fit; its text is placed by percentages, and keeps its size.
+// A chart is an SVG chart with a column for each run. Its paths are drawn one unit
+// wide per column and 100 units high, and are scaled to fit. Its text is placed by
+// percentages, so that it is not scaled.
 type chart struct {
 	Label      string
 	Small      bool
@@ -24,31 +25,33 @@ type chart struct {
 	Line, Dots string
 	Layers     []layer
 	Marks      []mark
-	// Readings is JSON for the script that follows the pointer and the keys.
+	// Readings is a JSON list with a [reading] for each column. chart.js shows the one
+	// under the pointer or the keyboard cursor.
 	Readings string
-	// Start is the column that the keys start from, and Caption its reading.
+	// Start is the column that is selected at first, and Caption its reading.
 	Start   int
 	Caption reading
 }
 
-// A layer is a phase in a stack.
+// A layer is one phase in a stacked chart.
 type layer struct {
 	Name, Path string
-	// Link is empty for the one that gathers the smallest.
+	// Link is empty for the layer that sums the smallest phases.
 	Link string
-	// Value is in the chart's Start column.
+	// Value is the layer's value in the chart's Start column.
 	Value  string
 	values []float64
 }
 
-// A mark shows a step. From and Width are percentages; Levels is a path.
+// A mark highlights a step. From and Width are percentages. Levels is the SVG path
+// of the levels before and after it.
 type mark struct {
 	From, Width float64
 	Levels      string
 	Label, Tone string
 }
 
-// A reading is what a chart says of one run.
+// A reading is the caption shown below a chart for one run.
 type reading struct {
 	Run     string   `json:"run"`
 	Commit  string   `json:"commit"`
@@ -58,7 +61,7 @@ type reading struct {
 	Layers  []string `json:"layers,omitempty"`
 }
 
-// A plot is what a chart is to show.
+// A plot is the data that a chart is drawn from.
 type plot struct {
 	line
 	// phases are stacked below the line.
@@ -74,7 +77,7 @@ const (
 	maxSmallDots = 10
 )
 
-// draw returns nil if the plot has no points.
+// draw lays out a plot as a chart. It returns nil if the plot has no points.
 func (s *Site) draw(p plot) *chart {
 	if len(p.points) == 0 {
 		return nil
@@ -118,7 +121,8 @@ func (s *Site) draw(p plot) *chart {
 	return c
 }
 
-// mark shows the values of a lone step. Several have room only for their ids.
+// mark adds a mark for each step. A single step is shown with its levels and its
+// change. Several have room only for their ids.
 func (c *chart) mark(a axis, p plot) {
 	const (
 		levelColumns = 6 // How far a level is drawn, in columns.
@@ -153,7 +157,7 @@ func (c *chart) setReadings(p plot, runs []*ledger.Run) {
 			Run: run.ID.String(), Commit: cmp.Or(run.Tag, display.Commit(run.Commit), run.ID.String()), Subject: fmt.Sprintf("%.100s", run.Subject),
 			Date: date(time.UnixMilli(run.Time)), Value: display.Quantity(p.points[i].Value, p.Unit),
 		}
-		// Where a run was made elsewhere than the chart's title says, the reading says so.
+		// Name the run's branch, toolchain and machine where they differ from the chart's.
 		if run.Branch != p.Branch {
 			readings[i].Date += " on " + run.Branch
 		}
@@ -168,7 +172,8 @@ func (c *chart) setReadings(p plot, runs []*ledger.Run) {
 	c.Readings, c.Caption = string(data), readings[c.Start]
 }
 
-// layersOf lays the phases out by column, and gathers the smallest if there are too many.
+// layersOf returns a layer for each phase. If there are too many, it sums the
+// smallest into one.
 func layersOf(p plot) []layer {
 	var layers []layer
 	columns := map[ledger.RunID]int{}
@@ -193,7 +198,7 @@ func layersOf(p plot) []layer {
 	return append(kept, layer{Name: display.Count(len(small), "other"), values: stack(small, len(p.points))[len(small)]})
 }
 
-// stack returns the floor, and then the top of each layer.
+// stack returns a row of zeros, followed by the top edge of each layer.
 func stack(layers []layer, columns int) [][]float64 {
 	tops := [][]float64{make([]float64, columns)}
 	for i, l := range layers {
@@ -206,7 +211,8 @@ func stack(layers []layer, columns int) [][]float64 {
 	return tops
 }
 
-// linePath joins the values or, given what to draw at each, leaves them apart.
+// linePath returns an SVG path through the values. If each is not empty, it draws
+// that path command at every value and does not join them.
 func linePath(a axis, values []float64, each string) string {
 	var path strings.Builder
 	for i, value := range values {
@@ -219,7 +225,8 @@ func linePath(a axis, values []float64, each string) string {
 	return path.String()
 }
 
-// bandPath goes along the top, a column at a time, and back along the bottom.
+// bandPath returns the SVG outline of a layer: along its top, a column at a time,
+// and back along its bottom.
 func bandPath(a axis, bottom, top []float64) string {
 	var path strings.Builder
 	fmt.Fprintf(&path, "M0 %g", a.y(bottom[0]))
@@ -232,7 +239,7 @@ func bandPath(a axis, bottom, top []float64) string {
 	return path.String()
 }
 
-// sparkline returns a bare line, for a table.
+// sparkline returns a chart with only a line, for a table cell.
 func sparkline(l line) *chart {
 	values := valuesOf(l.points)
 	low, high := clamp(slices.Min(values)), clamp(slices.Max(values))

@@ -22,7 +22,7 @@ type compareBody struct {
 	Error string
 	*compare.Report
 	Pairs []pair
-	// Pair is the one that Rows are of.
+	// Pair is the comparison that Rows belong to.
 	Pair  pair
 	Rows  []compareRow
 	Pager pager
@@ -38,7 +38,7 @@ type compareRow struct {
 	compare.Row
 	Link   string
 	Change delta
-	// Values are by side, and there only with several heads.
+	// Values has an entry for each side. It is set only if there are several heads.
 	Values []*float64
 }
 
@@ -93,7 +93,7 @@ func (s *Site) layOut(r *http.Request, body *compareBody, report *compare.Report
 			shown.Values = make([]*float64, len(report.Sides))
 			copy(shown.Values, values[row.Subject])
 		}
-		// The base has the history, where the head is a pull request.
+		// Prefer the base's track: if the head is a pull request, only the base has a history.
 		shown.Link = cmp.Or(s.linkTo(row.Subject, report.Sides[body.Pair.Base]), s.linkTo(row.Subject, report.Sides[body.Pair.Head]))
 		body.Rows = append(body.Rows, shown)
 	}
@@ -109,7 +109,7 @@ func verdictTone(v compare.Verdict) string {
 	return ""
 }
 
-// linkTo returns the address of a subject's track on one side, if it has one there.
+// linkTo returns the URL of a subject's track on one side, or "" if it has none there.
 func (s *Site) linkTo(subject compare.Subject, side compare.Source) string {
 	for _, t := range s.Ledger.TracksOf(subject.Workload) {
 		wanted := result.Track{

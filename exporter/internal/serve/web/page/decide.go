@@ -19,12 +19,12 @@ const maxFormBytes = 64 << 10
 // A form acknowledges or dismisses a step or an incident.
 type form struct {
 	Action, Target, Note string
-	// Refusal says why it changed nothing the last time.
+	// Refusal says why the last submission was refused.
 	Refusal    string
 	WantsToken bool
 }
 
-// A refusal is a form that changed nothing, and is to be shown again with its note.
+// A refusal is a refused submission. Its form is shown again, with the note filled in.
 type refusal struct{ target, note, reason string }
 
 func (s *Site) decide(w http.ResponseWriter, r *http.Request) {
@@ -49,9 +49,9 @@ func (s *Site) decide(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusSeeOther)
 }
 
-// record returns why it has not stored the decision, or a status of 0.
+// record stores a decision. It returns the status and reason of a failure, or a status of 0.
 func (s *Site) record(w http.ResponseWriter, r *http.Request, incident, target, note string) (status int, reason string) {
-	// Never 401, at which a browser forgets the password that it has been given.
+	// Never reply with 401, which makes a browser forget its basic-auth password.
 	if reason, _ := s.Guard(w, r); reason != "" {
 		return http.StatusForbidden, reason
 	}

@@ -22,7 +22,7 @@ func functions() template.FuncMap {
 	}
 }
 
-// minus gives a signed figure a sign as wide as a plus.
+// minus replaces a number's hyphen with a minus sign, which is as wide as a plus.
 func minus(number string) string { return strings.Replace(number, "-", "−", 1) }
 
 func margin(ratio float64) string { return fmt.Sprintf("±%.1f%%", 100*ratio) }
@@ -45,7 +45,7 @@ func branchName(branch string) string {
 	return branch
 }
 
-// The tones of a delta, which are both a word beside it and its class.
+// The tones of a delta. Each is both the word shown beside it and its CSS class.
 const (
 	worse  = "worse"
 	better = "better"
@@ -91,9 +91,9 @@ func toneOf(verdict string) string {
 	return ""
 }
 
-// judgeChange judges a change in one of n tracks that are shown together: the more
-// there are, the further noise alone takes one of them. A change gets a tone only
-// if the track's noise is known.
+// judgeChange judges a change in one of n tracks that are shown together. The more
+// tracks there are, the larger it must be, since noise alone moves one of them
+// further. It gets a tone only if the track's noise is known.
 func (s *Site) judgeChange(t *ledger.Track, before, after float64, n int) (d delta, moved bool) {
 	state, judging := s.Ledger.State(t.ID), s.Config.JudgingOf(&t.Track, s.Ledger.MeasureOf(t).Better)
 	noise := change.SumOfSquares{Sum: state.SumOfSquares, DF: state.DF}

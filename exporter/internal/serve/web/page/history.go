@@ -21,7 +21,8 @@ type line struct {
 	points []history.Point
 }
 
-// read returns the lines of those tracks of a branch whose series have points in a window, in the order given.
+// read returns a line for each of tracks whose series has points in a window, in
+// the order given. The tracks must be of branch b.
 func read(ctx context.Context, b *history.Branch, tracks []*ledger.Track, w history.Window) ([]line, error) {
 	found := map[*ledger.Track]*history.Series{}
 	err := b.Read(ctx, tracks, w, func(s *history.Series) error {
@@ -51,21 +52,23 @@ func valuesOf(points []history.Point) []float64 {
 	return values
 }
 
-// A trend is how a line ends, against how it began.
+// A trend compares the end of a line with its start.
 type trend struct {
 	line
 	Before, Newest float64
 	// Delta is empty for a line of one point.
 	Delta delta
 	moved bool
-	// Ended reports that it no longer gives results.
+	// Ended reports that the track no longer gets results.
 	Ended bool
 	Chart *chart
 	// Runner is set where the name alone would fit another line too.
 	Runner string
 }
 
-// trendOf judges one of n lines. Its start is a median, so that one outlier moves nothing.
+// trendOf returns the trend of l, one of n lines that are shown together. A long
+// enough line starts at the median of its first three points, so that one outlier
+// cannot make a trend.
 func (s *Site) trendOf(l line, n int) trend {
 	last := len(l.points) - 1
 	t := trend{line: l, Newest: l.points[last].Value}
@@ -81,7 +84,7 @@ func (s *Site) trendOf(l line, n int) trend {
 	return t
 }
 
-// chooseRange returns how many of the last commits are asked for.
+// chooseRange returns the menu of how many commits to show, and the number chosen.
 func chooseRange(r *http.Request, fallback string) (choice, int) {
 	c := choose(r, "commits", "Last commits", fallback, "2", "10", "30", "100", "365", "1000")
 	n, _ := strconv.Atoi(c.Value)
@@ -103,7 +106,7 @@ func newestFirst(runs []*ledger.Run) []*ledger.Run {
 	return slices.SortedFunc(slices.Values(runs), func(a, b *ledger.Run) int { return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(b.ID, a.ID)) })
 }
 
-// sameRunLabels reports whether a track is one that a run may have a result in.
+// sameRunLabels reports whether a track has a run's suite, branch, toolchain and machine.
 func sameRunLabels(run *ledger.Run, t *ledger.Track) bool { return run.Track(t.Key) == t.Track }
 
 // workloadOf returns all phases and measures of a track's workload, on its branch, toolchain and machine.

@@ -21,7 +21,7 @@ const (
 
 type incidentBody struct {
 	incident
-	// Commits are the last in its range, and Earlier counts the rest.
+	// Commits are the last commits of its range, and Earlier counts the rest.
 	Commits    []gitlog.Commit
 	Earlier    int
 	CompareURL string
@@ -29,11 +29,12 @@ type incidentBody struct {
 	Advice string
 	// Removed reports that its commit is no longer on the branch.
 	Removed bool
-	// ReadOnlyReason says why there are no forms.
+	// ReadOnlyReason says why the page has no forms.
 	ReadOnlyReason string
-	// Form is for all its steps, and nil if none can be decided on.
+	// Form decides on all its steps at once. It is nil if none can be decided on.
 	Form *form
-	// Decided is what the last form was about, and Refusal why that changed nothing, if the form is gone.
+	// Decided is the id of the step or incident that was just decided on. Refusal says
+	// why a submission was refused, if its form is no longer on the page.
 	Decided, Refusal string
 	Search           search
 	Cards            []stepCard
@@ -84,7 +85,7 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 	}
 	body.Form = formFor(id, body.State)
 
-	// After a refusal the request is for another path than the pages are.
+	// After a refusal the request's path is /decide, but the pager must link to the incident.
 	listed := r.Clone(r.Context())
 	listed.URL.Path, listed.URL.RawPath = "/incidents/"+id, ""
 	var steps []step

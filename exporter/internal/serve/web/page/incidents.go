@@ -15,21 +15,21 @@ import (
 
 const incidentsPerPage = 50
 
-// An incident is one of the ledger's as it is shown.
+// An incident is a [ledger.Incident] prepared for display.
 type incident struct {
 	ledger.Incident
-	// Lead is the step that stands for it, and Headline says what its like did.
+	// Lead is the step that represents it, and Headline sums up the steps with Lead's verdict.
 	Lead         step
 	Headline     string
 	Base, Commit string
-	// Unproven reports that it waits, with too little evidence for an alert.
+	// Unproven reports that it needs triage, but has too little evidence for an alert.
 	Unproven bool
 	Chart    *chart
-	// steps are those that are not retired, the most telling first.
+	// steps are its steps that are not retired, the most important first.
 	steps []step
 }
 
-// A step is one of the ledger's as it is shown.
+// A step is a [ledger.Step] prepared for display.
 type step struct {
 	*ledger.Step
 	Of    *ledger.Track
@@ -54,8 +54,9 @@ func (s *Site) describe(stored ledger.Incident) incident {
 	if len(in.steps) == 0 {
 		return in
 	}
-	// States have no say, so that a decision moves no step to another page.
-	// Totals come first: a small phase may double and cost nothing.
+	// The order ignores states, so that a decision does not move a step to another
+	// page. Totals come before phases, since a small phase may double at almost no
+	// cost.
 	slices.SortStableFunc(in.steps, func(a, b step) int {
 		return cmp.Or(
 			trueFirst(a.Delta.Tone == worse, b.Delta.Tone == worse), trueFirst(a.Delta.Tone != better, b.Delta.Tone != better),
@@ -96,7 +97,9 @@ func headline(lead step, steps []step) string {
 	return display.Count(workloads(lead.Verdict), "workload") + " " + what
 }
 
-// listIncidents returns those that have steps: the ones that wait, the weak among them, then the rest, each newest first.
+// listIncidents returns the incidents that are not retired: first the proven ones
+// that need triage, then the unproven ones, then the rest. Each group is newest
+// first.
 func (s *Site) listIncidents() (list []incident) {
 	for _, stored := range s.Ledger.Incidents() {
 		if stored.State != ledger.StateRetired {

@@ -10,13 +10,13 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// link returns a path with parameters, given as names and values in turn.
+// link returns path with a query, whose parameters are given as alternating names and values.
 func link(path string, pairs ...string) string { return withQuery(path, url.Values{}, pairs) }
 
-// here returns the address of the requested page, with some parameters changed.
+// here returns the URL of the requested page, with some parameters changed.
 func here(r *http.Request, pairs ...string) string {
 	query := r.URL.Query()
-	query.Del("decided") // It is news only once.
+	query.Del("decided") // The confirmation is shown only once.
 	return withQuery("."+r.URL.EscapedPath(), query, pairs)
 }
 
@@ -33,7 +33,7 @@ func withQuery(path string, query url.Values, pairs []string) string {
 	return path + "?" + query.Encode()
 }
 
-// webURL returns an address from outside only if it is one of a web page.
+// webURL returns an untrusted address if it is an http or https URL, and else "".
 func webURL(address string) string {
 	if u, err := url.Parse(address); err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" {
 		return address
@@ -55,7 +55,8 @@ func (s *Site) trackDashboard(t *ledger.Track) string {
 	return s.Alerter.DashboardURL(t)
 }
 
-// byID returns the item that an id such as r12 names in a list by id, or nil.
+// byID returns the item that an id such as r12 names, or nil. The list must be
+// indexed by id-1.
 func byID[T any](list []*T, prefix, id string) *T {
 	digits, ok := strings.CutPrefix(id, prefix)
 	if n, err := strconv.Atoi(digits); ok && err == nil && 1 <= n && n <= len(list) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A pager says which stretch of a list is shown, and links to the others.
+// A pager says which part of a list is shown, and links to the other pages.
 type pager struct {
 	From, To, Total             int
 	First, Previous, Next, Last string
@@ -35,7 +35,7 @@ type search string
 
 func searchOf(r *http.Request) search { return search(strings.TrimSpace(r.URL.Query().Get("q"))) }
 
-// matches reports whether each word is somewhere in fields, in either case.
+// matches reports whether every word of the search occurs in fields, ignoring case.
 func (s search) matches(fields ...string) bool {
 	if s == "" {
 		return true
@@ -55,7 +55,8 @@ type choice struct {
 	Options            []string
 }
 
-// choose takes the value that is asked for, else the usual one, else the first.
+// choose returns a choice whose value is the request's if that is one of options,
+// else fallback if that is, else the first option.
 func choose(r *http.Request, name, label, fallback string, options ...string) choice {
 	c := choice{Name: name, Label: label, Options: options}
 	for _, value := range slices.Concat([]string{r.URL.Query().Get(name), fallback}, options) {
@@ -67,7 +68,7 @@ func choose(r *http.Request, name, label, fallback string, options ...string) ch
 	return c
 }
 
-// compareNames puts Case9 before Case10.
+// compareNames compares names with their numbers by value, so Case9 comes before Case10.
 func compareNames(a, b string) int {
 	digits := func(s string) int { return len(s) - len(strings.TrimLeft(s, "0123456789")) }
 	for a != "" && b != "" {
@@ -97,7 +98,7 @@ func where[T any](list []T, wanted func(T) bool) (kept []T) {
 	return kept
 }
 
-// trueFirst is a comparison.
+// trueFirst is a comparison function that sorts true before false.
 func trueFirst(a, b bool) int {
 	switch {
 	case a == b:

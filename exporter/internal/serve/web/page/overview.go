@@ -15,7 +15,8 @@ const maxOnOverview = 4
 
 func (s *Site) overview(r *http.Request) (view, error) {
 	var body struct {
-		// Waiting are the first of Undecided incidents, and Others the latest of the rest.
+		// Undecided counts the incidents that need triage, and Waiting has the first few.
+		// Others has the latest of the rest.
 		Waiting, Others []incident
 		Undecided       int
 		Suites          []suiteSummary

@@ -1,7 +1,9 @@
 // Package page serves the pages on which people look at results and triage steps.
 //
-// Every address in a page is relative to its base element, which leads to the
-// root, so the pages work under any path prefix without being told of it.
+// Pages and their charts are rendered on the server, work without JavaScript, and
+// load nothing from other sites. Every URL in a page is relative to its <base>
+// element, which points at the root, so the pages work under any path prefix
+// without being configured for it.
 package page
 
 import (
@@ -30,7 +32,7 @@ var files embed.FS
 const contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; " +
 	"form-action 'self'; base-uri 'self'; frame-ancestors 'none'"
 
-// A Site is what the pages answer from.
+// A Site holds what the pages depend on.
 type Site struct {
 	Ledger      ledger.Findings
 	History     *history.History
@@ -39,14 +41,15 @@ type Site struct {
 	Triage      *triage.Triage
 	Retractions func(context.Context) ([]ledger.Retraction, error)
 	Sinks       func(context.Context) ([]api.Sink, error)
-	// Compare compares sides. With an error it returns the status for that.
+	// Compare compares sides. If it fails, it also returns the HTTP status for the error.
 	Compare func(ctx context.Context, suite, base string, heads []string) (*compare.Report, int, error)
-	// StatusOf returns the status for a change that the ledger has not made.
+	// StatusOf returns the HTTP status for an error from changing the ledger.
 	StatusOf func(error) int
 	// Limit bounds the time that a page may take, and how many are made at once.
 	Limit func(http.Handler) http.Handler
-	// Guard says why a form may change nothing, if so, and whether a field named
-	// token would mend that. Given a GET, it answers for the forms of that page.
+	// Guard returns why a form's request is refused, or "" if it is allowed. It sets
+	// wantsToken if the right token in the form's "token" field would get it allowed.
+	// For a GET, it says the same about the forms on that page.
 	Guard func(http.ResponseWriter, *http.Request) (reason string, wantsToken bool)
 	// GrafanaURL is empty if there is nowhere to link to.
 	GrafanaURL string
@@ -61,13 +64,13 @@ type Site struct {
 // A view is a page ready to be written.
 type view struct {
 	template string
-	// Section is the entry of the menu that it lies under.
+	// Section is the menu entry that the page belongs to.
 	Title, Section string
 	Grafana        string
 	Body           any
 }
 
-// A httpError is an error that is the request's fault.
+// An httpError is an error caused by the request, with the status to reply with.
 type httpError struct {
 	status int
 	text   string
@@ -97,7 +100,7 @@ func (s *Site) Route(mux *http.ServeMux) {
 	mux.Handle("GET /compare", s.Limit(http.HandlerFunc(s.showComparison)))
 }
 
-// write answers with v or, given an error, with a page about that.
+// write renders v or, if err is not nil, an error page.
 func (s *Site) write(w http.ResponseWriter, r *http.Request, status int, v view, err error) {
 	if err != nil {
 		status = http.StatusInternalServerError

@@ -18,9 +18,9 @@ type runBody struct {
 	runRow
 	// Removed reports that its commit is no longer on its branch.
 	Removed bool
-	// Previous is the run before it in the history of its results.
+	// Previous is the newest run that any row's previous result comes from.
 	Previous *ledger.Run
-	// Target is the branch to compare it with, if it is of a pull request.
+	// Target is the branch to compare it with, if it is a pull request's run.
 	Target      string
 	Retractions []ledger.Retraction
 	Search      search
@@ -73,7 +73,8 @@ func (s *Site) run(r *http.Request) (view, error) {
 	return view{template: "run", Title: "Run " + run.ID.String() + " of " + run.Suite, Section: "runs", Body: body}, err
 }
 
-// findBefore gives each row the result before it in its series, and the run the newest of their runs.
+// findBefore finds each row's previous result in its series, and sets
+// body.Previous to the newest of their runs.
 func findBefore(ctx context.Context, past *history.View, body *runBody) error {
 	b, tracks := past.BranchOf(body.Run), make([]*ledger.Track, len(body.Rows))
 	for i, row := range body.Rows {
@@ -92,7 +93,7 @@ func findBefore(ctx context.Context, past *history.View, body *runBody) error {
 	return err
 }
 
-// judgeRows colours the rows as the comparison with the run before does.
+// judgeRows colours the rows by their verdicts in a comparison with the previous run.
 func (s *Site) judgeRows(ctx context.Context, body *runBody) error {
 	shown := map[string]bool{}
 	for _, row := range body.Rows {

@@ -21,7 +21,7 @@ type runRow struct {
 func (s *Site) runs(r *http.Request) (view, error) {
 	body := struct {
 		Search search
-		// Base has been chosen on another page.
+		// Base is the base of a comparison, if one was chosen on another page.
 		Base       *ledger.Run
 		BaseListed bool
 		Rows       []runRow

@@ -13,7 +13,7 @@ import (
 
 const rejectionsPerPage = 50
 
-// isUnhealthy tells a sink that needs a person from one that only needs time.
+// isUnhealthy reports whether a sink needs someone to act, and not just time to catch up.
 func isUnhealthy(s api.Sink) bool {
 	return s.State == api.SinkDiffers || s.State == api.SinkFailing || s.State == api.SinkPaused
 }

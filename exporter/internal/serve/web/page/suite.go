@@ -23,7 +23,7 @@ type suiteBody struct {
 	Name                     string
 	Search                   search
 	Branch, Measure, Commits choice
-	// Movers are the first of Moved.
+	// Moved counts the trends that have moved, and Movers has the largest of them.
 	Movers, Cards []trend
 	Moved         int
 	Pager         pager
@@ -87,7 +87,9 @@ func (s *Site) suite(r *http.Request) (view, error) {
 	}, s.drawSuite(r.Context(), &body, branch, window)
 }
 
-// chooseBranch offers no pull requests, of which there may be thousands, unless it has to.
+// chooseBranch returns the menu of branches. There may be thousands of pull
+// requests, so it lists one only if it was asked for, or if the suite has nothing
+// else.
 func (s *Site) chooseBranch(r *http.Request, runs []*ledger.Run) choice {
 	branches := map[string]bool{}
 	for _, run := range runs {
@@ -101,7 +103,8 @@ func (s *Site) chooseBranch(r *http.Request, runs []*ledger.Run) choice {
 	return choose(r, "branch", "Branch", s.Config.DefaultBranch(), slices.SortedFunc(maps.Keys(branches), compareNames)...)
 }
 
-// topLevelTracks returns the track that stands for each workload: its total or, with none, its timers.
+// topLevelTracks returns the tracks that represent each workload: its total or, if
+// it has none, its top-level timers.
 func topLevelTracks(tracks []*ledger.Track) []*ledger.Track {
 	totals := map[result.Track]bool{}
 	for _, t := range tracks {

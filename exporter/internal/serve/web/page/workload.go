@@ -23,7 +23,7 @@ type workloadBody struct {
 	Steps        []stepRow
 	Rows         []phaseRow
 	Pager        pager
-	// Joined reports that the chart runs across several toolchains or machines.
+	// Joined reports that the chart spans several toolchains or machines.
 	Joined bool
 	// Elsewhere is the same phase and measure on other branches, toolchains and machines.
 	Elsewhere []*ledger.Track
@@ -36,12 +36,14 @@ type stepRow struct {
 
 type phaseRow struct {
 	trend
-	// Name is the last part of a phase that is Depth below the total.
+	// Name is the phase's name without its parent's, and Depth how many levels it is
+	// below the total.
 	Name  string
 	Depth int
 }
 
-// workload shows one track large, and the other phases and measures of its workload below.
+// workload shows a large chart of one track, and lists the other phases and
+// measures of its workload.
 func (s *Site) workload(r *http.Request) (view, error) {
 	id, _ := strconv.ParseInt(r.PathValue("id"), 10, 64)
 	track := s.Ledger.Track(ledger.TrackID(id))

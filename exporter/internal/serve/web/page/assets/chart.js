@@ -1,4 +1,4 @@
-// Shows, below a chart, the run under the pointer or the arrow keys. All else works without it.
+// Updates a chart's caption to the run selected by the pointer or the arrow keys. The pages work without this script.
 "use strict";
 
 for (const plot of document.querySelectorAll("[data-readings]")) {
