@@ -6,7 +6,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A Route says how a family reaches its readers.
+// A Route says whether a metric is history, state or health, and so how it reaches
+// its readers.
 type Route string
 
 // The routes.
@@ -20,7 +21,7 @@ const (
 type Family struct {
 	Name  string
 	Route Route
-	// Labels are those that a series may have. An unknown value is left out.
+	// Labels are those that a series may have. A label whose value is unknown is left out.
 	Labels []string
 	Help   string
 }
@@ -94,7 +95,7 @@ func Families() []Family {
 	)
 }
 
-// Help returns the help text of the named metric.
+// Help returns the help text of the named metric, or "" if there is no such metric.
 func Help(name string) string {
 	for _, f := range Families() {
 		if f.Name == name {

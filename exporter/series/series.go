@@ -1,8 +1,10 @@
-// Package series names every metric and label that benchtail exposes.
+// Package series names every metric and label that benchtail exposes. The names
+// stay valid from release to release, so queries and dashboards can rely on them.
 //
-// History holds measured facts at the time of their run, and is pushed to
-// sinks. State says what holds now, and is scraped. The embedded query API
-// answers both. Health is about the daemon itself.
+// There are three kinds of metric. History metrics hold what was measured, at the
+// time of its run, and are pushed to sinks. State metrics say what is true now,
+// and are scraped. The embedded query API answers both. Health metrics are about
+// the daemon itself.
 package series
 
 import "github.com/benchtail/benchtail/parsers/result"
@@ -65,8 +67,8 @@ const (
 	StateRecovered    = "recovered"
 )
 
-// KindDrift is the value of the [Kind] label on an incident of slow drift.
-// A sudden one has no such label.
+// KindDrift is the value of the [Kind] label on an incident that built up slowly.
+// An incident of sudden steps has no such label.
 const KindDrift = "drift"
 
 // The names of the alerts, which are also the values of the [Alert] label.
@@ -88,7 +90,7 @@ type Prefix string
 // In returns the name of the metric that holds values in unit u.
 func (p Prefix) In(u result.Unit) string { return string(p) + "_" + string(u) }
 
-// History.
+// The history metrics.
 const (
 	Result       Prefix = "bench_result"
 	Track        Prefix = "bench_track"
@@ -98,7 +100,7 @@ const (
 	RunWarning          = "bench_run_warning_info"
 )
 
-// State.
+// The state metrics.
 const (
 	Latest            Prefix = "bench_latest"
 	Baseline          Prefix = "bench_baseline"
@@ -120,7 +122,7 @@ const (
 	LastRunTimestamp         = "bench_last_run_timestamp_seconds"
 )
 
-// Health.
+// The health metrics.
 const (
 	BuildInfo          = "benchtail_build_info"
 	Drops              = "benchtail_drops_total"

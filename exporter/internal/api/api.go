@@ -1,4 +1,7 @@
 // Package api holds the wire types of benchtail's own HTTP API, and its client.
+//
+// The daemon and the commands share these types. Their routes and JSON fields stay
+// valid from release to release; docs/api.md describes them.
 package api
 
 import (
@@ -20,14 +23,14 @@ const (
 const (
 	// NameParam names the file in messages.
 	NameParam = "name"
-	// UploadParam is the same for requests that make one run.
+	// UploadParam is an id shared by the requests that together make one run.
 	UploadParam = "upload"
 )
 
 // Upload is the reply at [DropsPath].
 type Upload struct {
 	Files []UploadedFile `json:"files"`
-	// Error is the first cause among Files.
+	// Error is the Cause of the first rejected file.
 	Error string `json:"error,omitempty"`
 }
 
@@ -48,7 +51,7 @@ type Error struct {
 
 // Runs is the reply at [RunsPath].
 type Runs struct {
-	// Runs are the newest, oldest first, out of Total.
+	// Runs has the newest runs, oldest first. Total counts all of them.
 	Runs     []Run       `json:"runs"`
 	Total    int         `json:"total"`
 	Rejected []Rejection `json:"rejected"`
@@ -70,7 +73,8 @@ type Run struct {
 	Retracted      int       `json:"retracted,omitempty"`
 	Subject        string    `json:"subject,omitempty"`
 	SharedHardware bool      `json:"shared_hardware,omitempty"`
-	// ShardsArrived is out of Shards, for a run that came in numbered shards.
+	// ShardsArrived counts how many of Shards have arrived, for a run that comes in
+	// numbered shards.
 	ShardsArrived int      `json:"shards_arrived,omitempty"`
 	Shards        int      `json:"shards,omitempty"`
 	Warnings      []string `json:"warnings,omitempty"`
@@ -90,7 +94,7 @@ type Steps struct {
 	Steps []Step `json:"steps"`
 }
 
-// A Track is the labels of a line of results.
+// A Track is all the labels of a result but its commit.
 type Track struct {
 	Suite       string `json:"suite"`
 	Group       string `json:"group,omitempty"`
@@ -127,10 +131,10 @@ type Step struct {
 	Confidence float64     `json:"confidence"`
 	// Drift reports that it built up slowly over its range.
 	Drift bool `json:"drift,omitempty"`
-	// Alerting reports that it is recent and proven enough to alert.
+	// Alerting reports that it is recent enough, and has enough evidence, to alert.
 	Alerting bool         `json:"alerting"`
 	Phases   []PhaseShare `json:"phases,omitempty"`
-	// Commits are the last of the CommitCount in its range, oldest first.
+	// Commits are the last commits of its range, oldest first. CommitCount counts all of them.
 	Commits     []Commit `json:"commits,omitempty"`
 	CommitCount int      `json:"commit_count,omitempty"`
 	// Advice says what makes its cause uncertain, and which run would settle it.
@@ -145,7 +149,7 @@ type PhaseShare struct {
 	Share float64 `json:"share"`
 }
 
-// A Commit is one in a step's range.
+// A Commit is a commit in a step's range.
 type Commit struct {
 	Commit  string `json:"commit"`
 	Subject string `json:"subject,omitempty"`

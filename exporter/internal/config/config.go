@@ -1,4 +1,8 @@
 // Package config reads the YAML file that --config names.
+//
+// Every key is optional, and an unknown one is an error. [Load] validates the
+// values, and keeps those that may be secrets out of its errors. The keys stay
+// valid from release to release; docs/configuration.md describes them.
 package config
 
 import (
@@ -51,15 +55,15 @@ func (c *Config) DefaultBranch() string {
 	return cmp.Or(c.Labels.Defaults.Branch, result.DefaultBranch)
 }
 
-// Alerts configures what alerts.
+// Alerts configures alerting.
 type Alerts struct {
-	// MaxAge is how long ago something may have happened and still be news.
+	// MaxAge is how long ago something may have happened and still raise an alert.
 	MaxAge time.Duration `yaml:"max_age"`
 }
 
 // Tail configures the watching of the drop folder.
 type Tail struct {
-	// Ignore has patterns of paths below the drop folder.
+	// Ignore has glob patterns of the paths to skip, relative to the drop folder.
 	Ignore            []string      `yaml:"ignore"`
 	RescanInterval    time.Duration `yaml:"rescan_interval"`
 	IncompleteTimeout time.Duration `yaml:"incomplete_timeout"`
@@ -93,7 +97,7 @@ func Default() Config {
 		Retention: Retention{PullRequests: Lifetime(30 * 24 * time.Hour)},
 		Limits: Limits{
 			FileMiB: 256, UnpackedMiB: 1024, ArchiveEntries: 200_000, ArchiveDepth: 4,
-			LabelBytes:    2048, // Far below the length at which a TSDB cuts a value silently.
+			LabelBytes:    2048, // Far below the length at which a TSDB silently truncates a value.
 			ResultsPerRun: 200_000, NewTracksPerHour: 500_000,
 			QuerySeries: 1_000_000, QuerySamples: 50_000_000, QueryTimeout: 2 * time.Minute, QueryConcurrency: 20,
 			RequestTimeout: 5 * time.Minute,
@@ -101,11 +105,12 @@ func Default() Config {
 	}
 }
 
-// quotedValue is where the decoder repeats a value, which may be a misplaced secret.
+// quotedValue matches the places where the YAML decoder's errors quote a value.
+// They are removed, since the value may be a misplaced secret.
 var quotedValue = regexp.MustCompile("(?s)(!!\\w+) `.{0,10}`|(unknown anchor) '.*'")
 
-// Load returns the defaults, overridden by the file at path if there is a path.
-// Paths in the file count from its folder.
+// Load returns the defaults, overridden by the file at path unless path is empty.
+// Relative paths in the file are relative to its folder.
 func Load(path string) (Config, error) {
 	c := Default()
 	if path == "" {

@@ -16,8 +16,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// A Policy says how the tracks that it matches are judged. What it leaves out
-// stays as earlier ones have it.
+// A Policy says how the tracks that it matches are judged. A key that it does not
+// set keeps its value from earlier policies.
 type Policy struct {
 	Match             `yaml:",inline"`
 	MinChange         *Percentage       `yaml:"min_change"`
@@ -29,8 +29,8 @@ type Policy struct {
 	AlertLabels       map[string]string `yaml:"alert_labels"`
 }
 
-// A Percentage is written with its sign, since a bare 5 or 0.5 could mean either.
-// Its value is the fraction.
+// A Percentage is a fraction that is written with a percent sign, as in 2.5%. The
+// sign is required, since a bare 0.5 could be a percentage or a fraction.
 type Percentage float64
 
 // UnmarshalYAML implements [yaml.Unmarshaler].
@@ -67,7 +67,7 @@ func (p *Policy) validate() error {
 	return nil
 }
 
-// Judging is what all policies together say of one track.
+// Judging is the settings for one track, merged from all policies that match it.
 type Judging struct {
 	MinChange, MinAbsoluteChange float64
 	Better                       result.Direction
@@ -76,7 +76,8 @@ type Judging struct {
 	AlertLabels                  map[string]string
 }
 
-// JudgingOf returns how a track is judged whose measure has the given direction.
+// JudgingOf returns the settings for a track. The direction better, that of its
+// measure, applies unless a policy overrides it.
 func (c *Config) JudgingOf(t *result.Track, better result.Direction) Judging {
 	j := Judging{Better: better}
 	for i := range c.Detection {

@@ -28,8 +28,9 @@ func (m *Match) Matches(t *result.Track) bool {
 	}.Track(t)
 }
 
-// A Pattern matches a whole label value, as a regular expression or letter for
-// letter: benchmark names are full of brackets. The zero Pattern matches all.
+// A Pattern matches a whole label value, either as a regular expression or
+// literally, since benchmark names are full of brackets. The zero Pattern matches
+// everything.
 type Pattern struct {
 	text string
 	re   *regexp.Regexp

@@ -6,13 +6,13 @@ import (
 	"strings"
 )
 
-// A Repository is the source of the suites that it matches.
+// A Repository is the git repository of the suites that it matches.
 type Repository struct {
 	Suite Pattern `yaml:"suite"`
-	// Path is a clone on this machine, and Fetch has the daemon keep it current.
+	// Path is a clone on this machine. If Fetch is set, the daemon keeps it up to date.
 	Path  string `yaml:"path"`
 	Fetch bool   `yaml:"fetch"`
-	// CompareURL holds {base} and {commit}.
+	// CompareURL is the link to a commit range, with the placeholders {base} and {commit}.
 	CompareURL string `yaml:"compare_url"`
 }
 

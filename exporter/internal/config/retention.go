@@ -7,15 +7,15 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Retention says how long runs are kept. Those that it does not name are kept for good.
+// Retention says how long runs are kept. Runs of any other kind are kept forever.
 type Retention struct {
 	PullRequests Lifetime `yaml:"pull_requests"`
 }
 
-// A Lifetime counts from a run's arrival. 0 is for good.
+// A Lifetime is how long a run is kept after it arrives. 0 means forever.
 type Lifetime time.Duration
 
-// UnmarshalYAML takes a bare 0 too, which the decoder's own durations do not.
+// UnmarshalYAML also accepts a bare 0, which the decoder refuses for a time.Duration.
 func (l *Lifetime) UnmarshalYAML(node *yaml.Node) error {
 	d, err := time.ParseDuration(node.Value)
 	if err != nil || d < 0 {

@@ -23,8 +23,8 @@ type Rule struct {
 	To     NewNames `yaml:"to"`
 }
 
-// NewNames are what a rename gives. Each may refer to the groups of its own
-// label's pattern, as ${1}.
+// NewNames are the labels that a rename sets. Each may refer to the capture groups
+// of the same label's pattern, as in ${1}.
 type NewNames struct {
 	Group    string `yaml:"group"`
 	Workload string `yaml:"workload"`
@@ -45,8 +45,8 @@ func (r *Rule) validate() error {
 	return nil
 }
 
-// Apply returns what the rule makes of a track's key, and whether it is kept.
-// A rule that keeps says nothing about suites that it does not name.
+// Apply returns a track's key after the rule, and whether the track is kept. A
+// keep rule drops nothing from suites that it does not match.
 func (r *Rule) Apply(t *result.Track) (result.Key, bool) {
 	key, matches := t.Key, r.Matches(t)
 	switch {
@@ -62,7 +62,8 @@ func (r *Rule) Apply(t *result.Track) (result.Key, bool) {
 	return key, true
 }
 
-// String is equal for rules that do the same.
+// String returns a canonical form of the rule. The ledger stores it to remember
+// which renames it has applied.
 func (r *Rule) String() string {
 	return fmt.Sprintf("%s %q to %q", r.Action, []Pattern{r.Suite, r.Group, r.Workload, r.Phase, r.Measure},
 		[]string{r.To.Group, r.To.Workload, r.To.Measure})

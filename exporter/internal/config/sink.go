@@ -33,14 +33,14 @@ type Sending struct {
 
 // A Sink is a server that history is pushed to.
 type Sink struct {
-	// Name is the value of the sink label. Without one it is the Kind.
+	// Name is the value of the sink label. It defaults to Kind.
 	Name     string `yaml:"name"`
 	Kind     string `yaml:"kind"`
 	URL      URL    `yaml:"url"`
 	QueryURL URL    `yaml:"query_url"`
 
 	ExtraLabels map[string]string `yaml:"extra_labels"`
-	// IgnoreLabels are those that the server adds to what it answers.
+	// IgnoreLabels are labels that the server adds to the series in its query results.
 	IgnoreLabels []string      `yaml:"ignore_labels"`
 	OmitCommits  bool          `yaml:"omit_commits"`
 	PullRequests bool          `yaml:"pull_requests"`
@@ -51,7 +51,7 @@ type Sink struct {
 	HTTP HTTPClient `yaml:",inline"`
 }
 
-// HTTPClient has the keys of Prometheus's own configuration.
+// HTTPClient configures authentication, TLS and headers, with the same keys as Prometheus.
 type HTTPClient struct {
 	BasicAuth     *httpconfig.BasicAuth        `yaml:"basic_auth"`
 	Authorization *httpconfig.Authorization    `yaml:"authorization"`
@@ -74,7 +74,7 @@ func (h *HTTPClient) setDirectory(dir string) {
 	h.TLS = settings.TLSConfig
 }
 
-// A URL names a server. It is nil if unset.
+// A URL is the address of a server. Value is nil if it is not set.
 type URL struct{ Value *url.URL }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].

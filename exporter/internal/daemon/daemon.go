@@ -1,4 +1,9 @@
-// Package daemon joins the stages into the running service.
+// Package daemon connects the stages into the running service: it reads the drop
+// folder into the ledger, judges the results, sends them to sinks and serves HTTP.
+//
+// Background judging and alerting start only once the files that were there at the
+// start have been read. [Run] waits for every stage to stop before it closes the
+// ledger.
 package daemon
 
 import (
@@ -34,12 +39,13 @@ type Options struct {
 	DropsDir, DataDir, Listen string
 	// Webhook is optional.
 	Webhook *url.URL
-	// The links in alerts lead to these. The first is Listen's if it is nil.
+	// These are the base URLs of the links in alerts. If ExternalURL is nil, the
+	// listening address is used.
 	ExternalURL, GrafanaURL *url.URL
 
 	// The tokens are as in [web.Access].
 	Token, UploadToken string
-	// WebConfig is a file of exporter-toolkit, if there is one.
+	// WebConfig is the path of exporter-toolkit's file for TLS and basic authentication, if any.
 	WebConfig string
 
 	Config  config.Config
@@ -49,7 +55,7 @@ type Options struct {
 	OnReady func(net.Addr)
 }
 
-// Run runs a daemon until ctx ends, or until it can serve no longer.
+// Run runs a daemon until ctx ends, or until its HTTP server fails.
 func Run(ctx context.Context, o Options) (err error) {
 	reader, err := ingest.NewReader(o.Config, "")
 	if err != nil {
@@ -105,7 +111,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	stages.Go(func() { past.KeepFetching(ctx) })
 	stages.Go(func() {
 		past.Refresh(ctx)
-		// Alerts about a history that is still being read would be premature.
+		// Wait, since alerts based on part of a history could be wrong.
 		select {
 		case <-tailer.CaughtUp():
 			judge.Run(ctx)

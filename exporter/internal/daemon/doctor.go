@@ -16,7 +16,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/serve/sink"
 )
 
-// diagnose checks the whole path of a result: the folders, the ledger, the suites' histories and each sink.
+// diagnose checks everything that a result passes through: the folders, the
+// ledger, the suites' histories and each sink.
 func (o *Options) diagnose(ctx context.Context, l *ledger.Ledger, past *history.History, sinks []*sink.Sink) []api.Finding {
 	var (
 		ofSinks = make([][]api.Finding, len(sinks))
@@ -70,7 +71,7 @@ func countFiles(dir string) (string, error) {
 	return "it has " + display.Count(files, "file"), err
 }
 
-// tryWriting writes about as much as a large drop takes.
+// tryWriting writes and removes a temporary file about the size of a large drop.
 func tryWriting(dir string) error {
 	f, err := os.CreateTemp(dir, "doctor-")
 	if err != nil {

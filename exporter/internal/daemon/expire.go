@@ -17,7 +17,7 @@ func expire(ctx context.Context, l *ledger.Ledger, retention config.Retention, l
 		n, err := l.ExpirePullRequests(ctx, time.Now(), keep)
 		if n > 0 {
 			log.Info("Pull-request runs have expired", "runs", n, "retention.pull_requests", keep)
-			debug.FreeOSMemory() // An idle daemon would otherwise hold the memory of their tracks for long.
+			debug.FreeOSMemory() // An idle daemon would otherwise be slow to release the memory of their tracks.
 		}
 		if err != nil && ctx.Err() == nil {
 			log.Error("Cannot expire runs; trying again later", "err", err)

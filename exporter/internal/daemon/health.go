@@ -43,7 +43,8 @@ func newRegistry(l ledger.Results, version string) *prometheus.Registry {
 	return registry
 }
 
-// joinGatherers joins gatherers that share no family. Unlike [prometheus.Gatherers], it does not go through each series again.
+// joinGatherers joins two gatherers that have no metric in common. Unlike
+// [prometheus.Gatherers], it does not check and sort every series again.
 func joinGatherers(health, state prometheus.Gatherer) prometheus.GathererFunc {
 	return func() ([]*dto.MetricFamily, error) {
 		first, healthErr := health.Gather()

@@ -33,9 +33,9 @@ func (o *Options) serve(ctx context.Context, listener net.Listener, routes *web.
 		IdleTimeout:       idleTimeout,
 		ErrorLog:          slog.NewLogLogger(o.Log.Handler(), slog.LevelWarn),
 	}
-	// A request has room for a password or a token, not both. The toolkit puts its
-	// password check around the handler just before this is called, and offers no
-	// other place to let tokens past it.
+	// The Authorization header holds a password or a token, not both, so a request
+	// with a valid token must skip the password check. The toolkit wraps the handler
+	// in that check just before BaseContext is called, and offers no other hook.
 	server.BaseContext = func(net.Listener) context.Context {
 		withPassword := server.Handler
 		server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -64,7 +64,7 @@ func (o *Options) serve(ctx context.Context, listener net.Listener, routes *web.
 	return nil
 }
 
-// warningsOnly keeps the toolkit from announcing what it does not do.
+// warningsOnly drops the toolkit's informational messages, such as that TLS is disabled.
 type warningsOnly struct{ slog.Handler }
 
 func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {

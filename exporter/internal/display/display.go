@@ -1,5 +1,5 @@
-// Package display formats values and names for people, so that tables, pages and
-// alerts show them alike.
+// Package display formats values and names for people. Tables, pages and alerts
+// all use it, so that they show the same value in the same way.
 package display
 
 import (
@@ -22,7 +22,7 @@ func Commit(commit string) string {
 	return commit
 }
 
-// Count returns a number of things.
+// Count returns n with a noun, as in "1 run" or "2 runs".
 func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
@@ -30,7 +30,8 @@ func Count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// Track names a track within its suite, leaving out what goes without saying.
+// Track names a track within its suite. It leaves out the phase "total" and the
+// measure "time".
 func Track(t result.Track) string {
 	name := strings.TrimSpace(t.Group + " " + t.Workload)
 	if t.Phase != result.TotalPhase {
@@ -42,7 +43,8 @@ func Track(t result.Track) string {
 	return name
 }
 
-// Printable keeps text from a file or a server from steering a terminal, or ending a line.
+// Printable replaces control characters with spaces, so that text from a file or a
+// server cannot send commands to a terminal or break a line.
 func Printable(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {

@@ -13,7 +13,7 @@ import (
 type Precision struct {
 	// timeDigits, if set, is the fixed number of digits in a time.
 	timeDigits int
-	// decimals are those of a percentage.
+	// decimals is the number of decimal places in a percentage.
 	decimals int
 }
 
@@ -26,7 +26,7 @@ var (
 // Quantity returns a value to four digits, in a unit that suits its size.
 func Quantity(value float64, unit result.Unit) string { return standard.Quantity(value, unit) }
 
-// Change returns a signed percentage, or nothing for a change from 0.
+// Change returns the change as a signed percentage, or "" for a change from 0.
 func Change(before, after float64) string {
 	if before == 0 {
 		return ""
