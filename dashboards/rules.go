@@ -84,7 +84,7 @@ func rules(routing []string) []rule {
 		name: series.AlertSilent, severity: warning,
 		expr:        lastAboveZero(series.RunnerSilent, slices.Concat(runner, routing)...),
 		summary:     suite + ": no results from " + alertLabelOr(series.Machine, "its runner"),
-		description: "It is overdue by its usual rhythm.",
+		description: "It is overdue by its usual schedule.",
 		textBy:      runner,
 	}, {
 		name: series.AlertVanished, severity: warning,

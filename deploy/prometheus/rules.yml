@@ -98,7 +98,7 @@ groups:
           description: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkRunnerSilent", suite=%q, machine=%q}` (index $labels "suite") (index $labels "machine") -}}
             {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
-            {{ first . | label "description" }}{{ else }}It is overdue by its usual rhythm.{{ end }}
+            {{ first . | label "description" }}{{ else }}It is overdue by its usual schedule.{{ end }}
           summary: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkRunnerSilent", suite=%q, machine=%q}` (index $labels "suite") (index $labels "machine") -}}
             {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}

@@ -138,7 +138,7 @@ tests:
         alertname: BenchmarkRunnerSilent
         exp_alerts:
           - exp_labels: {severity: warning, suite: app}
-            exp_annotations: {summary: "app: no results from its runner", description: It is overdue by its usual rhythm.}
+            exp_annotations: {summary: "app: no results from its runner", description: It is overdue by its usual schedule.}
           - exp_labels: {severity: warning, suite: app, machine: pi}
             exp_annotations: {summary: S, description: D}
       - {eval_time: 1m, alertname: BenchmarkRunnerSilent, exp_alerts: []}

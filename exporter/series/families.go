@@ -70,7 +70,7 @@ func Families() []Family {
 			{IncidentOpenSteps, Scraped, []string{Suite, IncidentID, Verdict, Kind}, "Open steps of an incident that is recent and well proven. Held at 0 for a day after it closes."},
 			{OverBudgetTracks, Scraped, []string{Suite}, "Tracks whose newest value is past its budget. Held at 0 for a day after."},
 			{VanishedWorkloads, Scraped, []string{Suite}, "Workloads that have lately stopped giving results. Held at 0 for a day after."},
-			{RunnerSilent, Scraped, []string{Suite, Machine}, "1 while a runner is overdue by its own rhythm. Held at 0 for a day after."},
+			{RunnerSilent, Scraped, []string{Suite, Machine}, "1 while a runner is overdue by its own schedule. Held at 0 for a day after."},
 			{AlertInfo, Scraped, []string{Alert, Suite, IncidentID, Machine, Summary, Description, DashboardURL, TriageURL, CompareURL}, "1, with the text of an alert."},
 			{IncidentInfo, Scraped, []string{Suite, IncidentID, Commit, BaseCommit, State}, "1 for each incident."},
 			{MeasureInfo, Scraped, []string{Suite, Measure, Unit, Better}, "1 for each measure of a suite."},

@@ -98,7 +98,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: It is overdue by its usual rhythm.
+          description: It is overdue by its usual schedule.
           summary: '{{ $labels.suite }}: no results from {{ or $labels.machine "its runner" }}'
         data:
           - refId: A

@@ -54,7 +54,7 @@ func (al *Alerter) findSilent(firing map[string]ledger.Alert, view *history.View
 				Name: series.AlertSilent, Family: series.RunnerSilent, Value: 1,
 				Labels:      withLabels(judging.AlertLabels, series.Suite, r.suite, series.Machine, r.machine),
 				Summary:     fmt.Sprintf("%s: no results from %s since %s", r.suite, cmp.Or(r.machine, "its runner"), display.Time(heard)),
-				Description: fmt.Sprintf("By its usual rhythm it was due within %.0f hours.", allowed.Hours()),
+				Description: fmt.Sprintf("By its usual schedule it was due within %.0f hours.", allowed.Hours()),
 			}
 		}
 	}

@@ -109,7 +109,7 @@ func TestOnlyARegularWorkloadVanishes(t *testing.T) {
 	s.told("resolved BenchmarkWorkloadVanished")
 }
 
-func TestSilenceIsJudgedByARunnersOwnRhythm(t *testing.T) {
+func TestSilenceIsJudgedByARunnersOwnSchedule(t *testing.T) {
 	weekdays := func(s *suite) {
 		for week := range 4 {
 			s.add(7*week, 7*week+5, 1)
