@@ -21,7 +21,7 @@ func (r *Repository) validate() error {
 	case r.Path == "" && (r.CompareURL == "" || r.Fetch):
 		return errors.New("it needs a path")
 	case r.CompareURL != "" && (!strings.Contains(r.CompareURL, "{base}") || !strings.Contains(r.CompareURL, "{commit}")):
-		return errors.New("compare_url must hold {base} and {commit}")
+		return errors.New("compare_url must contain {base} and {commit}")
 	}
 	return nil
 }

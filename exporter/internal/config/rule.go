@@ -40,7 +40,7 @@ func (r *Rule) validate() error {
 	case r.Match == Match{}:
 		return errors.New("it names no suite, group, workload, phase or measure")
 	case strings.ContainsAny(r.To.Group+r.To.Workload+r.To.Measure, "\"`\n\t"):
-		return errors.New("a new name cannot hold a double quote, a backtick, a tab or a line break")
+		return errors.New("a new name cannot contain a double quote, a backtick, a tab or a line break")
 	}
 	return nil
 }

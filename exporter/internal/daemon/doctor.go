@@ -39,7 +39,7 @@ func (o *Options) diagnose(ctx context.Context, l *ledger.Ledger, past *history.
 			return "there is room to write", tryWriting(o.DataDir)
 		}),
 		finding("ledger", "integrity", "stop the daemon, and put a backup in the place of ledger.db", func() (string, error) {
-			return "it is sound", l.Check(ctx)
+			return "no damage was found", l.Check(ctx)
 		}),
 	}
 	for _, w := range past.Refresh(ctx).Warnings() {

@@ -22,7 +22,7 @@ func (s *Server) queryLimiter() func(endpoint) http.Handler {
 			case slots <- struct{}{}:
 				defer func() { <-slots }()
 			case <-ctx.Done():
-				return fmt.Errorf("waiting for one of %d turns (limits.query_concurrency): %w", cap(slots), ctx.Err())
+				return fmt.Errorf("waiting for one of %d query slots (limits.query_concurrency): %w", cap(slots), ctx.Err())
 			}
 			// A client that does not read its answer must not keep its slot.
 			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * s.Config.Limits.QueryTimeout)) // Not every writer has deadlines.

@@ -54,7 +54,7 @@ func (s *Server) correct(w http.ResponseWriter, r *http.Request, done string, ch
 		s.Log.Info(done, "retraction", x.ID, "runs", x.Runs, "reason", x.Reason)
 	}
 	if err := s.rejudge(r); err != nil {
-		writeError(w, statusOf(err), "the change is stored, but steps and alerts are yet to follow it: "+err.Error())
+		writeError(w, statusOf(err), "the change is stored, but steps and alerts are not up to date with it yet: "+err.Error())
 		return
 	}
 	reply := api.Correction{Retractions: s.wireRetractions(retractions), Runs: []api.CorrectedRun{}}

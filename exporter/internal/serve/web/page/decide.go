@@ -69,7 +69,7 @@ func (s *Site) record(w http.ResponseWriter, r *http.Request, incident, target, 
 	}
 	switch _, err := s.Triage.Decide(r.Context(), target, "", ledger.Decision{State: state, Note: note, At: time.Now()}); {
 	case errors.As(err, new(triage.NoMatchError)):
-		return http.StatusConflict, target + " no longer stands"
+		return http.StatusConflict, target + " has recovered or is no longer detected"
 	case err != nil:
 		return s.StatusOf(err), err.Error()
 	}
