@@ -124,22 +124,22 @@ func (tx *DropTx) runsInScope(runs []RunID, scope Scope, target string) (found [
 // Restore undoes one retraction, if target is its id, or else all retractions of
 // the runs that target names. It returns those retractions, each with the runs
 // that it no longer applies to. It may fail with a [TargetError].
-func (l Retractions) Restore(ctx context.Context, now time.Time, target, suite string) (lifted []Retraction, changes []Change, err error) {
+func (l Retractions) Restore(ctx context.Context, now time.Time, target, suite string) (undone []Retraction, changes []Change, err error) {
 	err = l.store.updateDrops(ctx, now, func(tx *DropTx) (err error) {
-		lifted, changes, err = tx.restore(target, suite)
+		undone, changes, err = tx.restore(target, suite)
 		return err
 	})
-	return lifted, changes, err
+	return undone, changes, err
 }
 
-func (tx *DropTx) restore(target, suite string) (lifted []Retraction, changes []Change, err error) {
+func (tx *DropTx) restore(target, suite string) (undone []Retraction, changes []Change, err error) {
 	all, err := readRetractions(tx.ctx, tx.db)
 	if err != nil {
 		return nil, nil, err
 	}
 	var runs []RunID
 	if i := slices.IndexFunc(all, func(r Retraction) bool { return r.ID.String() == target }); i >= 0 {
-		lifted, runs = all[i:i+1], all[i].Runs
+		undone, runs = all[i:i+1], all[i].Runs
 		// Delete by retraction, since runs that are now empty have tombstones but are not in Runs.
 		if err := tx.exec(`DELETE FROM tombstones WHERE retraction_id = ?`, all[i].ID); err != nil {
 			return nil, nil, err
@@ -150,22 +150,22 @@ func (tx *DropTx) restore(target, suite string) (lifted []Retraction, changes []
 		}
 		for _, r := range all {
 			if r.Runs = slices.DeleteFunc(r.Runs, func(run RunID) bool { return !slices.Contains(runs, run) }); len(r.Runs) > 0 {
-				lifted = append(lifted, r)
+				undone = append(undone, r)
 			}
 		}
 	}
-	if len(lifted) == 0 {
+	if len(undone) == 0 {
 		return nil, nil, TargetError{error: fmt.Errorf("%s has no retraction in force: benchtail runs --retracted lists them", target)}
 	}
 	changes, err = tx.editTombstones(runs, func(run RunID) error {
-		for _, r := range lifted {
+		for _, r := range undone {
 			if err := tx.exec(`DELETE FROM tombstones WHERE run_id = ? AND retraction_id = ?`, run, r.ID); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	return lifted, changes, err
+	return undone, changes, err
 }
 
 // editTombstones calls edit to change the tombstones of each run, and then updates
