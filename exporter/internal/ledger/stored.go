@@ -88,7 +88,8 @@ func (tx *DropTx) CompareWithStored(d *Drop) (ReparseState, error) {
 		d.Content.Hash[:], d.Identity[:], d.ID)
 }
 
-// MarkDuplicateRun records that a drop contains a run that another file has given already.
+// MarkDuplicateRun records, in the column echoes, that a drop contains a run that
+// another file has given already.
 func (tx *DropTx) MarkDuplicateRun(id DropID) error {
 	return tx.exec(`UPDATE drops SET echoes = 1 WHERE id = ? AND NOT echoes`, id)
 }

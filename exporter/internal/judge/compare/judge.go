@@ -13,7 +13,8 @@ const (
 	// maxThreshold is the largest threshold at which a row is called unchanged. Above
 	// it, the test could have missed a large change, so the row is unjudged.
 	maxThreshold = 0.25
-	// A row whose p-value misses alpha by no more than nearMissFactor is unjudged, not unchanged.
+	// A row whose p-value is below 0.05, and above alpha by at most a factor of
+	// nearMissFactor, is unjudged rather than unchanged.
 	nearMissFactor = 10
 	// minDirectSigmas is how many standard errors a head must differ by from the base
 	// itself, even when it is tested against the history. It is the one-sided 5%
