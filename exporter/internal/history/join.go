@@ -13,8 +13,8 @@ const (
 	// LongestOverlap is how many commits both may have measured. The old one must
 	// then have missed lastingCommits.
 	LongestOverlap = 10
-	// mostTurns allows for an upgrade that is rolled back and tried again.
-	mostTurns = 4
+	// maxTurns allows for an upgrade that is rolled back and tried again.
+	maxTurns = 4
 )
 
 // A member is the results of a group of siblings in one environment.
@@ -49,7 +49,7 @@ func (m *member) namesToolchainOf(earlier *member) bool {
 func (m *member) continues(points []Point, end int) bool {
 	theirs, ours := points[Index(points, m.points[0].Rank):], m.points
 	var shared, alone, turns int
-	for ourTurn := false; len(ours) > 0 && shared <= LongestOverlap && turns <= mostTurns; {
+	for ourTurn := false; len(ours) > 0 && shared <= LongestOverlap && turns <= maxTurns; {
 		rank := ours[0].Rank
 		if len(theirs) > 0 {
 			rank = min(rank, theirs[0].Rank)
@@ -66,7 +66,7 @@ func (m *member) continues(points []Point, end int) bool {
 		}
 	}
 	ended := alone >= lastingCommits || alone > 0 && end-points[len(points)-1].Rank >= lastingCommits
-	return shared <= LongestOverlap && turns <= mostTurns && (shared == 0 || ended)
+	return shared <= LongestOverlap && turns <= maxTurns && (shared == 0 || ended)
 }
 
 // A chain is members that continue each other.

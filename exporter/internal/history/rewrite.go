@@ -2,8 +2,8 @@ package history
 
 import "github.com/benchtail/benchtail/exporter/internal/ledger"
 
-// mostAdded is how many more commits than it removed a force push is taken to have added, at most.
-const mostAdded = 10
+// maxAdded is how many more commits than it removed a force push is taken to have added, at most.
+const maxAdded = 10
 
 // A Rewrite is what force pushes have done to a branch around and after some run.
 type Rewrite struct {
@@ -25,11 +25,11 @@ func (b *Branch) RewriteAfter(id ledger.RunID) Rewrite {
 		r.Kept = b.Before("", b.view.ledger.Run(id).Time)
 	}
 	for kept, removed := range b.removedAfter() {
-		if r.Kept < kept+removed+mostAdded {
+		if r.Kept < kept+removed+maxAdded {
 			r.Removed += removed
 		}
 	}
-	r.Fresh = r.Removed > 0 && b.Len()-1-r.Kept < r.Removed+mostAdded
+	r.Fresh = r.Removed > 0 && b.Len()-1-r.Kept < r.Removed+maxAdded
 	return r
 }
 

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// mostInherited is how many commits from before its fork a branch's series have.
-	mostInherited = 150
+	// maxInherited is how many commits from before its fork a branch's series have.
+	maxInherited = 150
 	// margin is how many commits are read around a window, to tell which track continues which.
 	margin = 30
 )
@@ -117,7 +117,7 @@ func (b *Branch) Read(ctx context.Context, tracks []*ledger.Track, w Window, vis
 	if slices.ContainsFunc(groups, func(g []*ledger.Track) bool { return len(g) > 1 }) {
 		wide = Window{w.From - margin, w.To + margin}
 	}
-	wide = Window{max(wide.From, b.fork-mostInherited, 0), min(wide.To, b.Len())}
+	wide = Window{max(wide.From, b.fork-maxInherited, 0), min(wide.To, b.Len())}
 	span, runners := ledger.Span{From: math.MaxInt64, To: math.MinInt64}, map[result.Track]bool{}
 	for rank := wide.From; rank < wide.To; rank++ {
 		for _, run := range b.RunsAt(rank) {

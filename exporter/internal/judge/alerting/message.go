@@ -16,8 +16,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// mostListed is how many items the description of an alert names.
-const mostListed = 5
+// maxListed is how many items the description of an alert names.
+const maxListed = 5
 
 // incidentAlert describes the open steps of one verdict of an incident. It goes on
 // counting as many workloads as it has before, since they did all change.
@@ -59,7 +59,7 @@ func (al *Alerter) incidentAlert(view *history.View, in *ledger.Incident, steps 
 	}
 	a.Summary = fmt.Sprintf("%s: %s %s %s", al.nameOf(run.Suite, run.Branch), display.Count(a.Workloads, "workload"), what, where)
 	lines := make([]string, len(worst))
-	for i, s := range worst[:min(len(worst), mostListed)] {
+	for i, s := range worst[:min(len(worst), maxListed)] {
 		lines[i] = al.describe(s)
 	}
 	a.Description = list(lines)
@@ -162,11 +162,11 @@ func (al *Alerter) nameOf(suite, branch string) string {
 // list joins the first items, each cut to a length that a label can hold.
 func list(items []string) string {
 	var first []string
-	for _, item := range items[:min(len(items), mostListed)] {
+	for _, item := range items[:min(len(items), maxListed)] {
 		first = append(first, fmt.Sprintf("%.300s", strings.ToValidUTF8(item, "?")))
 	}
-	if len(items) > mostListed {
-		first = append(first, fmt.Sprintf("and %d more", len(items)-mostListed))
+	if len(items) > maxListed {
+		first = append(first, fmt.Sprintf("and %d more", len(items)-maxListed))
 	}
 	return strings.Join(first, "; ")
 }

@@ -14,13 +14,13 @@ import (
 )
 
 const (
-	// A runner has a schedule once it has run leastRuns times over leastSpan.
+	// A runner has a schedule once it has run minRuns times over minSpan.
 	// Its last scheduleRuns show it.
-	leastRuns    = 6
-	leastSpan    = 48 * time.Hour
+	minRuns      = 6
+	minSpan      = 48 * time.Hour
 	scheduleRuns = 60
-	// leastSilence is the shortest time in which a runner can be overdue.
-	leastSilence = 3 * time.Hour
+	// minSilence is the shortest time in which a runner can be overdue.
+	minSilence = 3 * time.Hour
 )
 
 // findSilent looks for machines that are overdue by their usual schedule in a suite.
@@ -63,19 +63,19 @@ func (al *Alerter) findSilent(firing map[string]ledger.Alert, view *history.View
 // allowedSilence returns how long a runner may be silent, if it has a schedule: twice
 // the gap that only one in twenty exceeds, which allows for its weekends.
 func allowedSilence(runs []*ledger.Run) (time.Duration, bool) {
-	if len(runs) < leastRuns || madeAt(runs[len(runs)-1]).Sub(madeAt(runs[0])) < leastSpan {
+	if len(runs) < minRuns || madeAt(runs[len(runs)-1]).Sub(madeAt(runs[0])) < minSpan {
 		return 0, false
 	}
 	// Runs close together are one burst, or a busy day would hide the nights.
 	var gaps []time.Duration
 	for i := len(runs) - 1; i > 0 && len(gaps) < scheduleRuns; i-- {
-		if gap := madeAt(runs[i]).Sub(madeAt(runs[i-1])); gap >= leastSilence/2 {
+		if gap := madeAt(runs[i]).Sub(madeAt(runs[i-1])); gap >= minSilence/2 {
 			gaps = append(gaps, gap)
 		}
 	}
 	if len(gaps) == 0 {
-		return leastSilence, true
+		return minSilence, true
 	}
 	slices.Sort(gaps)
-	return 2 * gaps[len(gaps)-1-len(gaps)/20], len(gaps) >= leastRuns-1 || len(runs) >= scheduleRuns
+	return 2 * gaps[len(gaps)-1-len(gaps)/20], len(gaps) >= minRuns-1 || len(runs) >= scheduleRuns
 }

@@ -7,11 +7,11 @@ import (
 )
 
 const (
-	// leastShare is the part of a change that a phase must account for to be named.
-	leastShare = 0.15
+	// minShare is the part of a change that a phase must account for to be named.
+	minShare = 0.15
 	// deeperShare is the part of a phase's change that makes its child the one to name.
 	deeperShare = 0.7
-	mostPhases  = 3
+	maxPhases   = 3
 )
 
 // A Phase is a part of a workload, with its values on both sides of a change.
@@ -30,7 +30,7 @@ func Explain(ancestor string, change float64, tree []Phase) []Phase {
 	rest := slices.DeleteFunc(slices.Clone(tree), func(p Phase) bool { return p.Parent == ancestor })
 	var largest []Phase
 	for _, p := range tree {
-		if p.Share = (p.After - p.Before) / change; p.Parent != ancestor || !(p.Share >= leastShare) || math.IsInf(p.Share, 0) {
+		if p.Share = (p.After - p.Before) / change; p.Parent != ancestor || !(p.Share >= minShare) || math.IsInf(p.Share, 0) {
 			continue
 		}
 		if deeper := Explain(p.Name, change, rest); len(deeper) > 0 && deeper[0].Share >= deeperShare*p.Share {
@@ -39,5 +39,5 @@ func Explain(ancestor string, change float64, tree []Phase) []Phase {
 		largest = append(largest, p)
 	}
 	slices.SortStableFunc(largest, func(a, b Phase) int { return cmp.Compare(b.Share, a.Share) })
-	return largest[:min(len(largest), mostPhases)]
+	return largest[:min(len(largest), maxPhases)]
 }

@@ -16,7 +16,7 @@ import (
 // lookBack is how many commits a base may go back for whole results from the head's machine.
 const lookBack = 10
 
-// A choice is the revision that a side stands for in one suite, and why.
+// A choice is the revision that a side means in one suite, and why.
 type choice struct {
 	revision revision
 	note     string

@@ -68,7 +68,7 @@ func Files(name string, files []File, c *config.Config) compare.Side {
 		b.describe(run.Labels, run.file.Warnings)
 		arrived.add(run.Labels, run.Shard)
 		b.Paths = with(b.Paths, run.file.Path)
-		b.Incomplete = cmp.Or(b.Incomplete, flawOf(run.file.Name, ledger.Problems{CutShort: run.file.CutShort, Failed: run.file.Failed}))
+		b.Incomplete = cmp.Or(b.Incomplete, problemOf(run.file.Name, ledger.Problems{CutShort: run.file.CutShort, Failed: run.file.Failed}))
 		for _, s := range run.Samples {
 			b.add(run.Track(s.Key), s)
 		}

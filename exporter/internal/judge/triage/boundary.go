@@ -17,8 +17,8 @@ const (
 	edgePoints, edgeSigmas = 8, 4.5
 	// A shift of under shiftSigmas standard errors is no step.
 	shiftSigmas = 3
-	// leastSigma stands in for the noise of an exact count.
-	leastSigma = 1e-4
+	// minSigma stands in for the noise of an exact count.
+	minSigma = 1e-4
 )
 
 // A boundary is where a series passes to an environment that it has not had before.
@@ -91,8 +91,8 @@ func (t *timeline) newBoundary(i int, peers *peers) *boundary {
 		}
 	}
 
-	sigma := max(t.sigma(before), leastSigma)
-	if len(after) >= 2*leastLevel || len(before) < leastLevel {
+	sigma := max(t.sigma(before), minSigma)
+	if len(after) >= 2*minLevel || len(before) < minLevel {
 		sigma = max(sigma, t.sigma(after))
 	}
 	b.before, b.after, b.shared = t.sideBefore(before), t.sideAfter(after), len(paired)
@@ -101,7 +101,7 @@ func (t *timeline) newBoundary(i int, peers *peers) *boundary {
 	b.stdErr = sigma * math.Sqrt(1/float64(b.before.n)+1/float64(b.after.n))
 
 	// Commits that both measured settle it, whatever steps lie among them.
-	if len(paired) >= leastLevel {
+	if len(paired) >= minLevel {
 		direct, stdErr := median(paired), sigma*math.Sqrt(2/float64(len(paired)))
 		if math.Abs(b.after.level-b.before.level-direct) > edgeSigmas*stdErr {
 			b.after.moveTo(b.before.level + direct)
@@ -134,7 +134,7 @@ func (t *timeline) confirmedSteps(at []history.Point) []steps.Step {
 func (t *timeline) sideBefore(at []history.Point) *side {
 	from := max(len(at)-levelPoints, 0)
 	for _, s := range t.confirmedSteps(at) {
-		from = max(from, min(s.Index+s.Span, len(at)-leastLevel))
+		from = max(from, min(s.Index+s.Span, len(at)-minLevel))
 	}
 	at = slices.Clone(at[from:])
 	slices.Reverse(at)
@@ -227,9 +227,9 @@ func (t *timeline) weighEdges(b *boundary, sigma float64, before, after []histor
 func (t *timeline) withinInheritedLevels(i int, b *boundary) bool {
 	// Those of other environments count as they were measured: the branch may still use one.
 	low, high := math.Inf(1), math.Inf(-1)
-	for from := 0; from < i; from += leastLevel {
+	for from := 0; from < i; from += minLevel {
 		var x []float64
-		for _, p := range t.at[from:min(from+leastLevel, i)] {
+		for _, p := range t.at[from:min(from+minLevel, i)] {
 			x = append(x, t.scale.To(p.Value))
 		}
 		low, high = min(low, median(x)), max(high, median(x))

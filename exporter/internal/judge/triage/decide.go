@@ -74,7 +74,7 @@ func (t *Triage) awaitImport(ctx context.Context) error {
 func (t *Triage) named(steps []*ledger.Step, target string) []*ledger.Step {
 	i := slices.IndexFunc(steps, func(s *ledger.Step) bool { return t.hasRange(s, target) })
 	return slices.DeleteFunc(slices.Clone(steps), func(s *ledger.Step) bool {
-		near := i >= 0 && t.spanOf(t.view, s).overlaps(t.spanOf(t.view, steps[i]), mostSlack)
+		near := i >= 0 && t.spanOf(t.view, s).overlaps(t.spanOf(t.view, steps[i]), maxTolerance)
 		return !near && s.ID.String() != target && s.Incident.String() != target
 	})
 }

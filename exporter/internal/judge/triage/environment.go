@@ -25,7 +25,7 @@ func (r *round) judgeBoundaries(d detection, known []ledger.Step, judging config
 		}
 		s := slices.MinFunc(found, func(s, t steps.Step) int { return cmp.Compare(distance(s.Index, at), distance(t.Index, at)) })
 		// The old one may only be lagging behind.
-		s.Confirmed = s.Confirmed && len(d.at)-d.index(b.first.Rank)-b.shared >= leastLevel
+		s.Confirmed = s.Confirmed && len(d.at)-d.index(b.first.Rank)-b.shared >= minLevel
 		if !matters(s, judging) || !s.Confirmed && d.at[len(d.at)-1].Environment < b.first.Environment {
 			continue
 		}
@@ -66,7 +66,7 @@ func (t *timeline) across(i int) (across *timeline, at int) {
 	at = len(across.points)
 	// An environment that did not last is confirmed by the noise of those after it.
 	for _, next := range t.boundaries[i:] {
-		if len(across.points)-at < levelPoints && (next == b || len(across.points)-at < 2*leastLevel) {
+		if len(across.points)-at < levelPoints && (next == b || len(across.points)-at < 2*minLevel) {
 			add(next.after, b.after.level)
 		}
 	}
@@ -79,9 +79,9 @@ func (d detection) undoesMeasured(rank int, s steps.Step) bool {
 	undoes := func(level float64, p history.Point) bool {
 		return p.Rank > rank && remaining(d.measured(level, p.Environment), s.Before, s.After) <= recoveredShare
 	}
-	for i := 1; i+leastLevel <= len(d.at); i++ {
-		if p := d.at[i]; p.Environment != d.at[i-1].Environment && d.at[i+leastLevel-1].Environment == p.Environment &&
-			undoes(steps.Level(d.points[i:i+leastLevel]), p) {
+	for i := 1; i+minLevel <= len(d.at); i++ {
+		if p := d.at[i]; p.Environment != d.at[i-1].Environment && d.at[i+minLevel-1].Environment == p.Environment &&
+			undoes(steps.Level(d.points[i:i+minLevel]), p) {
 			return true
 		}
 	}
@@ -95,7 +95,7 @@ func (r *round) undoneAtBoundary(d detection, s steps.Step) bool {
 		undoes := func(shift float64) bool {
 			return remaining(d.value(b.before.level+shift), s.Before, s.After) <= recoveredShare
 		}
-		return b.first.Rank > d.at[s.Index].Rank && len(b.after.x)-b.shared >= leastLevel && b.shift != 0 &&
+		return b.first.Rank > d.at[s.Index].Rank && len(b.after.x)-b.shared >= minLevel && b.shift != 0 &&
 			undoes(b.shift) && undoes(b.shift-r.peers.shift(d.timeline, b).median)
 	})
 }

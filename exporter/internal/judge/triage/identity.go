@@ -21,7 +21,7 @@ type match struct {
 }
 
 // identify matches each detected step. It adds the known ones that the detector
-// has let go of but that the data still bears out.
+// has let go of but that still show in the data.
 func (t *timeline) identify(detected []steps.Step, known []ledger.Step, judging config.Judging) []match {
 	type pair struct {
 		distance, detected int
@@ -60,7 +60,7 @@ func (t *timeline) identify(detected []steps.Step, known []ledger.Step, judging 
 		if paired[k.ID] || !change.Matters(k.Before, k.After, judging.MinChange, judging.MinAbsoluteChange) {
 			continue
 		}
-		if s, ok := t.borneOut(k); ok {
+		if s, ok := t.stillShows(k); ok {
 			matches = append(matches, match{Step: s, known: k})
 		} else if s, ok := t.afterRewrite(k); ok {
 			matches = append(matches, match{Step: s, known: k})
@@ -74,16 +74,16 @@ func stillOpen(s *ledger.Step) bool {
 	return s.State == series.StateOpen || s.State == series.StateAcknowledged || s.State == series.StateDismissed
 }
 
-// borneOut returns a step that alerts, if its levels still differ: a step near the
+// stillShows returns a step that alerts, if its levels still differ: a step near the
 // detector's threshold would otherwise come and go.
-func (t *timeline) borneOut(k *ledger.Step) (steps.Step, bool) {
+func (t *timeline) stillShows(k *ledger.Step) (steps.Step, bool) {
 	rank := t.Branch.Rank(k.Run)
 	if k.Alert != ledger.Alerting || rank == history.LeftOut {
 		return steps.Step{}, false
 	}
 	was, located := t.locate(k, steps.Step{})
 	before, after, ok := t.levelsAround(t.Branch.Rank(k.BaseRun), rank, keptPoints)
-	return was, located && ok && len(t.points)-was.Index >= leastLevel && (after-before)/(was.After-was.Before) >= keptShare
+	return was, located && ok && len(t.points)-was.Index >= minLevel && (after-before)/(was.After-was.Before) >= keptShare
 }
 
 // outgrows reports whether s goes much further than k did when it was decided on.

@@ -11,13 +11,13 @@ import (
 
 const (
 	// A step that is not sharp may have been placed a commit off. It joins a large
-	// incident from further, one commit for every slackSteps of it, up to mostSlack.
-	slackSteps = 15
-	mostSlack  = 3
-	// An incident of weak steps alerts if leastCrowd workloads have one, and one
-	// more for every crowdTracks tracks of the suite. Noise does not move in step.
-	leastCrowd  = 5
-	crowdTracks = 100
+	// incident from further, one commit for every stepsPerCommit of it, up to maxTolerance.
+	stepsPerCommit = 15
+	maxTolerance   = 3
+	// An incident of weak steps alerts if minTogether workloads have one, and one
+	// more for every seriesPerExtra tracks of the suite. Noise does not move them all at one commit.
+	minTogether    = 5
+	seriesPerExtra = 100
 )
 
 // A class holds the steps that may share an incident.
@@ -46,7 +46,9 @@ func (t *Triage) spanOf(v *history.View, s *ledger.Step) span {
 	return span{b.Rank(s.BaseRun), b.Rank(s.Run)}
 }
 
-func (s span) overlaps(t span, slack int) bool { return s.base < t.last+slack && t.base < s.last+slack }
+func (s span) overlaps(t span, tolerance int) bool {
+	return s.base < t.last+tolerance && t.base < s.last+tolerance
+}
 
 // A candidate is an incident that steps may join.
 type candidate struct {
@@ -157,17 +159,17 @@ func (r *round) findIncident(f *finding, candidates []*candidate, present *candi
 		}
 	}
 	for _, h := range candidates {
-		// It takes a crowd to draw a step from its own range.
-		draws := h.size > 0 && (best == nil || h.size >= leastCrowd*best.size)
-		if f.moved && !f.sharp && draws && h.overlaps(own, min(1+h.size/slackSteps, mostSlack)) && h.outranks(best) {
+		// It takes many more steps to draw a step from its own range.
+		draws := h.size > 0 && (best == nil || h.size >= minTogether*best.size)
+		if f.moved && !f.sharp && draws && h.overlaps(own, min(1+h.size/stepsPerCommit, maxTolerance)) && h.outranks(best) {
 			best = h
 		}
 	}
 	return cmp.Or(best, present)
 }
 
-// A crowd is the steps that make one alert.
-type crowd struct {
+// An alertKey is equal for the steps that make one alert.
+type alertKey struct {
 	incident ledger.IncidentID
 	verdict  string
 }
@@ -175,15 +177,15 @@ type crowd struct {
 // weighIncidents has an incident alert where many workloads took a step together,
 // though none of the steps is proof alone.
 func (r *round) weighIncidents() {
-	members := map[crowd][]*finding{}
+	members := map[alertKey][]*finding{}
 	for _, f := range r.found {
-		if key := (crowd{f.Incident, f.Verdict}); f.State == series.StateOpen && f.recent {
+		if key := (alertKey{f.Incident, f.Verdict}); f.State == series.StateOpen && f.recent {
 			members[key] = append(members[key], f)
 		}
 	}
-	others := map[crowd][]ledger.TrackID{} // from earlier rounds, as shards are
+	others := map[alertKey][]ledger.TrackID{} // from earlier rounds, as shards are
 	for _, s := range r.ledger.Steps() {
-		if key := (crowd{s.Incident, s.Verdict}); s.State == series.StateOpen && members[key] != nil {
+		if key := (alertKey{s.Incident, s.Verdict}); s.State == series.StateOpen && members[key] != nil {
 			others[key] = append(others[key], s.Track)
 		}
 	}
@@ -196,7 +198,7 @@ func (r *round) weighIncidents() {
 			t := r.ledger.Track(id)
 			workloads[[2]string{t.Group, t.Workload}] = true
 		}
-		if len(workloads) >= leastCrowd+r.watched[r.ledger.Track(findings[0].Track).Suite]/crowdTracks {
+		if len(workloads) >= minTogether+r.watched[r.ledger.Track(findings[0].Track).Suite]/seriesPerExtra {
 			for _, f := range findings {
 				f.Alert = max(f.Alert, ledger.Alerting)
 			}
@@ -204,15 +206,15 @@ func (r *round) weighIncidents() {
 	}
 }
 
-// spareSpentIncidents keeps an incident whose alert has ended from starting another.
-func (r *round) spareSpentIncidents() {
-	spent, firing := map[crowd]bool{}, map[crowd]bool{}
+// preventSecondAlerts keeps an incident whose alert has ended from starting another.
+func (r *round) preventSecondAlerts() {
+	ended, firing := map[alertKey]bool{}, map[alertKey]bool{}
 	for _, s := range r.ledger.Steps() {
-		key := crowd{s.Incident, s.Verdict}
-		spent[key], firing[key] = spent[key] || s.Alert == ledger.Stale, firing[key] || s.Alert == ledger.Alerting
+		key := alertKey{s.Incident, s.Verdict}
+		ended[key], firing[key] = ended[key] || s.Alert == ledger.Stale, firing[key] || s.Alert == ledger.Alerting
 	}
 	for _, f := range r.found {
-		if key := (crowd{f.Incident, f.Verdict}); f.Alert == ledger.Alerting && spent[key] && !firing[key] {
+		if key := (alertKey{f.Incident, f.Verdict}); f.Alert == ledger.Alerting && ended[key] && !firing[key] {
 			f.Alert = ledger.Stale
 		}
 	}

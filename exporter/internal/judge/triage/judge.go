@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// leastLevel is the fewest points that make a level.
-	leastLevel = 3
+	// minLevel is the fewest points that make a level.
+	minLevel = 3
 	// recoveredShare is how much of a step may be left for it to count as undone.
 	recoveredShare = 0.25
 	// A step that the detector has confirmed and then lets go of stays while

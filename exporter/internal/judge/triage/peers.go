@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// It takes leastPeers workloads to say what is usual, and mostPeers are plenty.
-	leastPeers, mostPeers = 3, 64
+	// It takes minPeers workloads to say what is usual, and maxPeers are plenty.
+	minPeers, maxPeers = 3, 64
 	// peerCommits is how many on either side of a boundary give their levels.
 	peerCommits = 5
 )
@@ -65,7 +65,7 @@ func (p *peers) read(key peerKey, run *ledger.Run) (usual usualShift) {
 	var sample []*ledger.Track
 	for _, t := range p.ledger.Tracks() {
 		if run.Track(t.Key) == t.Track {
-			if usual.tracks++; t.Measure == key.measure && t.Phase == result.TotalPhase && len(sample) < mostPeers {
+			if usual.tracks++; t.Measure == key.measure && t.Phase == result.TotalPhase && len(sample) < maxPeers {
 				sample = append(sample, t)
 			}
 		}
@@ -93,7 +93,7 @@ func (p *peers) read(key peerKey, run *ledger.Run) (usual usualShift) {
 	}); err != nil && p.err == nil {
 		p.err = err
 	}
-	if len(ofLevels) < leastPeers {
+	if len(ofLevels) < minPeers {
 		return usual
 	}
 	// A commit nearby that slows many of them misleads the levels, and one slow run

@@ -83,7 +83,7 @@ func (r *round) run(ctx context.Context, all []work) error {
 	r.proveSteps()
 	r.assignIncidents()
 	r.weighIncidents()
-	r.spareSpentIncidents()
+	r.preventSecondAlerts()
 	if err := r.explain(ctx); err != nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
-// flawOf says what is wrong with a file, or nothing.
-func flawOf(file string, f ledger.Problems) string {
+// problemOf says what is wrong with a file, or nothing.
+func problemOf(file string, f ledger.Problems) string {
 	switch {
 	case f.Failed:
 		return file + " reports a failure"
@@ -33,13 +33,13 @@ func (q *search) lacks(r revision) string {
 	for _, run := range slices.Backward(r) {
 		notes := q.notes[run.ID]
 		names := notes.Shards
-		if _, flawed := notes.Problems[""]; flawed || len(names) == 0 {
+		if _, hasProblem := notes.Problems[""]; hasProblem || len(names) == 0 {
 			names = append([]string{""}, names...)
 		}
 		for _, shard := range names {
 			p := piece{poolOf(run.Labels), shard}
-			if flaw := flawOf("a file of "+run.ID.String(), notes.Problems[shard]); flaw != "" && !seen[p] {
-				return flaw
+			if problem := problemOf("a file of "+run.ID.String(), notes.Problems[shard]); problem != "" && !seen[p] {
+				return problem
 			}
 			seen[p] = true
 			arrived.add(run.Labels, shard)
@@ -49,7 +49,7 @@ func (q *search) lacks(r revision) string {
 }
 
 // lags says which suite of a pull request is still at an earlier push, or nothing.
-// On a branch that is no fault: a suite may run only at night.
+// On a branch that is no error: a suite may run only at night.
 func lags(choices []choice) string {
 	for _, a := range choices {
 		for _, b := range choices {
