@@ -90,6 +90,39 @@ func TestAStepOfBothCommitAndToolchainNamesTheRunThatTellsThemApart(t *testing.T
 	}
 }
 
+func TestADecisionOnAToolchainsStepHoldsIfItWasTheCommits(t *testing.T) {
+	p := newProject(t)
+	main := p.commit("main", nil, 36)
+	p.pushAll(main, 0, 99, upgradeAt30(30, 1))
+	_, err := p.Decide(t.Context(), api.Decision{Target: "s1", State: series.StateAcknowledged})
+	must(t, err)
+	p.push(main[29], setup{toolchain: "go2"})
+	p.judge()
+	p.expectNoAlert(series.AlertEnvironment)
+	if steps := p.steps(anyStep); len(steps) != 1 || steps[0].ID != "s1" || steps[0].Commit != main[30].hash || steps[0].State != series.StateAcknowledged {
+		t.Errorf("got %s", p.describeSteps())
+	}
+}
+
+func TestEachMachineIsJudgedByItsOwnNoise(t *testing.T) {
+	t.Parallel()
+	t.Run("a noisier one", func(t *testing.T) {
+		p := newProject(t)
+		p.pushAll(p.commit("main", nil, 175), 0, 150, func(i int) setup {
+			return []setup{{}, {machine: "m2", noise: 0.04}}[i/150]
+		})
+		p.expectNoAlert(series.AlertEnvironment)
+	})
+	t.Run("a quieter one", func(t *testing.T) {
+		p := newProject(t)
+		main := p.commit("main", nil, 190)
+		p.pushAll(main, 0, 999, func(i int) setup {
+			return []setup{{noise: 0.08}, {machine: "m2"}}[i/150].times(1+0.08*float64(i/178), 1, 1, 1)
+		})
+		p.expectOneAlert(main[178], series.AlertEnvironment)
+	})
+}
+
 func TestFillingInTheToolchainIsNoNewEnvironment(t *testing.T) {
 	t.Parallel()
 	for _, at := range []int{30, 31} {
@@ -152,6 +185,36 @@ func TestHostNamesThatChangeWithEachRunAreOneMachine(t *testing.T) {
 	p.expectOneAlert(main[30])
 }
 
+func TestTwoKindsOfHostNamesAreTwoMachines(t *testing.T) {
+	p := newProject(t)
+	for i, c := range p.commit("main", nil, 40) {
+		if p.push(c, setup{machine: fmt.Sprint("arm-", i)}.times(2)); i < 30 || i >= 35 {
+			p.push(c, setup{machine: fmt.Sprint("x86-", i)})
+		}
+	}
+	p.judge()
+	p.expectNoAlert(series.AlertVanished)
+	p.expectText("/suite?name=s", "<h2>8 workloads")
+}
+
+func TestAPoolOfHostsIsNamedAsAProblem(t *testing.T) {
+	p := newProject(t)
+	p.pushAll(p.commit("main", nil, 40), 0, 99, func(i int) setup { return setup{machine: fmt.Sprint("host-", i%8)} })
+	p.expectText("/", "the label machine has had 8 values in turn")
+}
+
+func TestABranchLeavesMainsRegressionToMain(t *testing.T) {
+	p := newProject(t)
+	// The slow commit lies before the fork, and main has yet to measure it.
+	main := p.commit("main", nil, 32)
+	topic := p.commit("topic", main, 4)
+	main = p.commit("main", main, 4)
+	p.pushAll(main[:30], 0, 99, steady)
+	p.pushAll(main, 32, 99, func(int) setup { return setup{}.slower(true) })
+	p.pushAll(topic, 32, 99, func(int) setup { return setup{}.slower(true) })
+	p.expectOneAlert(main[32])
+}
+
 func TestABranchInheritsTheHistoryUpToItsFork(t *testing.T) {
 	t.Parallel()
 	for name, change := range map[string]func(*config.Config){"with a clone": func(*config.Config) {}, "without": withoutClone} {
@@ -169,7 +232,7 @@ func TestABranchInheritsTheHistoryUpToItsFork(t *testing.T) {
 		}
 		t.Run(name+"/cut before main got faster", func(t *testing.T) {
 			p := newProject(t, change)
-			main := p.commit("main", nil, 40)
+			main := p.commit("main", nil, 95)
 			p.pushAll(main, 0, 99, func(i int) setup { return setup{}.slower(i < 25) })
 			p.pushAll(p.commit("old", main[:20], 6), 20, 20, func(int) setup { return setup{}.slower(true) })
 			p.expectNoAlert()
@@ -226,6 +289,31 @@ func TestAnAlertOutlastsAForcePushThatKeepsItsRegression(t *testing.T) {
 			}
 			p.expectCount(fmt.Sprintf(`bench_alert_info{summary=~".*%.9s..%.9s.*"}`, rewritten[29].hash, rewritten[30].hash), time.Time{}, 1)
 		})
+	}
+}
+
+func TestAnAlertOutlastsARebaseOntoMain(t *testing.T) {
+	p := newProject(t)
+	main := p.commit("main", nil, 30)
+	p.pushAll(main, 0, 99, steady)
+	p.pushAll(p.commit("next", main, 6), 30, 99, func(i int) setup { return setup{}.slower(i >= 31) })
+	main = p.commit("main", main, 18)
+	p.pushAll(main, 30, 99, steady)
+	rebased := p.commit("next", main, 6)
+	p.pushAll(rebased, 48, 48, func(i int) setup { return setup{}.slower(i >= 49) })
+	p.expectOneAlert(rebased[49])
+}
+
+func TestADecisionDoesNotHoldForWhatAForcePushAdds(t *testing.T) {
+	p := newProject(t)
+	old := p.commit("main", nil, 36)
+	p.pushAll(old, 0, 99, func(i int) setup { return setup{}.times(1, 1+0.5*float64(i/30), 1, 1) })
+	_, err := p.Decide(t.Context(), api.Decision{Target: "i1", State: series.StateAcknowledged})
+	must(t, err)
+	rewritten := p.commit("main", old[:27], 12)
+	p.pushAll(rewritten, 35, 35, func(int) setup { return setup{}.times(3, 1.5, 1, 1) })
+	if steps := p.steps(pages); len(steps) != 1 || steps[0].Workload != "BenchmarkA-8" || len(p.sent()) != 3 {
+		t.Errorf("got %+v and the steps %s", p.sent(), p.describeSteps())
 	}
 }
 

@@ -118,6 +118,8 @@ type setup struct {
 	processors                      int
 	// factors scale the times of the benchmarks: 0 is 1, and below that it is left out.
 	factors [4]float64
+	// noise is relative, and 0.5% if it is 0.
+	noise float64
 }
 
 // slower returns a setup in which benchmark A takes half as long again, if a condition holds.
@@ -136,12 +138,12 @@ func (s setup) times(factors ...float64) setup {
 	return s
 }
 
-// output is that of go test, with 0.5% of noise.
+// output is that of go test.
 func (p *project) output(s setup) string {
 	text := "goos: linux\npkg: example.com/p\n"
 	for i, factor := range s.factors {
 		if factor >= 0 {
-			text += fmt.Sprintf("Benchmark%c-%d 1000 %.2f ns/op\n", 'A'+i, cmp.Or(s.processors, 8), 1000*cmp.Or(factor, 1)*(1+0.005*p.random.NormFloat64()))
+			text += fmt.Sprintf("Benchmark%c-%d 1000 %.2f ns/op\n", 'A'+i, cmp.Or(s.processors, 8), 1000*cmp.Or(factor, 1)*(1+cmp.Or(s.noise, 0.005)*p.random.NormFloat64()))
 		}
 	}
 	return text + "PASS\n"

@@ -124,6 +124,9 @@ func (b *Branch) placeRuns() {
 	}
 }
 
+// Parent returns the branch that it inherits from, or nil.
+func (b *Branch) Parent() *Branch { return b.parent }
+
 // Len returns the number of commits.
 func (b *Branch) Len() int { return b.fork + len(b.commits) }
 

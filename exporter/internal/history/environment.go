@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,14 +18,14 @@ const (
 	unstableCommits, unstableWindow = 5, 10
 )
 
-// anyName stands for all transient names of a label. No label can hold it.
-const anyName = "\x00"
+// transientMark begins the kind of a transient name. No label can hold it.
+const transientMark = "\x00"
 
 // An Environment is a toolchain on a machine. Results are comparable within one.
 type Environment struct{ toolchain, machine string }
 
 // Environment returns the one that a run was made in. Where a label has another
-// name on nearly every run, as a host name does, those names all count as one.
+// name on nearly every run, as a host name does, those names count as one for each kind.
 func (v *View) Environment(l *result.Labels) Environment {
 	return v.suites[l.Suite].environment(l.Toolchain, l.Machine)
 }
@@ -35,23 +36,28 @@ func (v *View) EnvironmentOf(t *ledger.Track) Environment {
 }
 
 func (s *suite) environment(toolchain, machine string) Environment {
-	e := Environment{toolchain, machine}
-	if s != nil && s.toolchains[toolchain] {
-		e.toolchain = anyName
+	if s == nil {
+		return Environment{toolchain, machine}
 	}
-	if s != nil && s.machines[machine] {
-		e.machine = anyName
+	return Environment{cmp.Or(s.toolchains[toolchain], toolchain), cmp.Or(s.machines[machine], machine)}
+}
+
+func lasting(name string) string {
+	if strings.HasPrefix(name, transientMark) {
+		return ""
 	}
-	return e
+	return name
 }
 
 // Toolchain returns the toolchain's name, or nothing if that does not last.
-func (e Environment) Toolchain() string { return strings.TrimPrefix(e.toolchain, anyName) }
+func (e Environment) Toolchain() string { return lasting(e.toolchain) }
 
 // Machine returns the machine's name, or nothing if that does not last.
-func (e Environment) Machine() string { return strings.TrimPrefix(e.machine, anyName) }
+func (e Environment) Machine() string { return lasting(e.machine) }
 
-func (e Environment) transient() bool { return e.toolchain == anyName || e.machine == anyName }
+func (e Environment) transient() bool {
+	return e.Toolchain() != e.toolchain || e.Machine() != e.machine
+}
 
 func toolchainOf(run *ledger.Run) string { return run.Toolchain }
 func machineOf(run *ledger.Run) string   { return run.Machine }
@@ -60,8 +66,8 @@ func (s *suite) findTransientNames() {
 	s.toolchains, s.machines = s.transientNames(toolchainOf), s.transientNames(machineOf)
 }
 
-// transientNames returns those of a label, or nil if the label is stable.
-func (s *suite) transientNames(label func(*ledger.Run) string) map[string]bool {
+// transientNames returns those of a label with their kinds, or nil if the label is stable.
+func (s *suite) transientNames(label func(*ledger.Run) string) map[string]string {
 	commits, last := map[string]int{}, map[string]*commit{}
 	for _, b := range s.branches {
 		for _, c := range b.commits {
@@ -75,10 +81,10 @@ func (s *suite) transientNames(label func(*ledger.Run) string) map[string]bool {
 			commits[label(run)] = cmp.Or(commits[label(run)], 1)
 		}
 	}
-	names := map[string]bool{}
+	names := map[string]string{}
 	for name, n := range commits {
 		if n < lastingCommits && name != "" {
-			names[name] = true
+			names[name] = transientMark
 		}
 	}
 	if len(names) < unstableCommits {
@@ -87,18 +93,40 @@ func (s *suite) transientNames(label func(*ledger.Run) string) map[string]bool {
 	for _, b := range s.branches {
 		for end := len(b.commits); end > 0; end-- {
 			if b.unstableUpTo(end, names, label) {
-				return names
+				return withKinds(names)
 			}
 		}
 	}
 	return nil
 }
 
+// leadingWord matches a word with a letter in it, and the hyphen after it.
+var leadingWord = regexp.MustCompile(`^[^-]*[a-zA-Z][^-]*-`)
+
+// withKinds gives each name the most words at its start that a quarter of the names share, so
+// that x86-17 and arm-4 are two kinds of runner.
+func withKinds(names map[string]string) map[string]string {
+	starts, counts := map[string][]string{}, map[string]int{}
+	for name := range names {
+		for start := leadingWord.FindString(name); start != "" && !slices.Contains(starts[name], start); start += leadingWord.FindString(name[len(start):]) {
+			starts[name], counts[start] = append(starts[name], start), counts[start]+1
+		}
+	}
+	for name, all := range starts {
+		for _, start := range all {
+			if counts[start] >= max(len(names)/4, lastingCommits) {
+				names[name] = transientMark + start
+			}
+		}
+	}
+	return names
+}
+
 // unstableUpTo reports whether transient names are the rule in the branch's own commits before an index.
-func (b *Branch) unstableUpTo(end int, names map[string]bool, label func(*ledger.Run) string) bool {
+func (b *Branch) unstableUpTo(end int, names map[string]string, label func(*ledger.Run) string) bool {
 	n := 0
 	for _, c := range b.commits[max(end-unstableWindow, 0):end] {
-		if slices.ContainsFunc(c.runs, func(run *ledger.Run) bool { return names[label(run)] }) {
+		if slices.ContainsFunc(c.runs, func(run *ledger.Run) bool { return names[label(run)] != "" }) {
 			n++
 		}
 	}

@@ -24,6 +24,8 @@ func (b *Branch) RewriteAfter(id ledger.RunID) Rewrite {
 	if r.Kept == LeftOut {
 		r.Kept = b.Before("", b.view.ledger.Run(id).Time)
 	}
+	// What a rebase has brought in from the parent replaces none of the branch's own commits.
+	r.Kept = max(r.Kept, b.fork-1)
 	for kept, removed := range b.removedAfter() {
 		if r.Kept < kept+removed+maxAdded {
 			r.Removed += removed
@@ -38,7 +40,7 @@ func (b *Branch) countRemoved() map[int]int {
 	counts := map[int]int{}
 	for i, run := range b.removed {
 		if i == 0 || run.Commit != b.removed[i-1].Commit {
-			counts[b.Before("", run.Time)]++
+			counts[max(b.Before("", run.Time), b.fork-1)]++
 		}
 	}
 	return counts

@@ -13,7 +13,7 @@ import (
 
 const (
 	// maxInherited is how many commits from before its fork a branch's series have.
-	maxInherited = 150
+	maxInherited = 60
 	// margin is how many commits are read around a window, to tell which track continues which.
 	margin = 30
 )

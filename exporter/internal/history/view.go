@@ -39,8 +39,8 @@ type suite struct {
 	// branches are in the order in which they began. Pull requests are not among them.
 	branches []*Branch
 	trunk    *Branch
-	// toolchains and machines are the names that do not last: see [View.Environment].
-	toolchains, machines map[string]bool
+	// toolchains and machines have the kind of each name that does not last: see [View.Environment].
+	toolchains, machines map[string]string
 }
 
 func newView(h *History, runs []*ledger.Run, git map[branchKey]*gitBranch) *View {

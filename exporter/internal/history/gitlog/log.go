@@ -13,6 +13,8 @@ const shortestHash = 7
 type Commit struct {
 	Hash, Subject string
 	Time          time.Time
+	// Merge reports that it has several parents.
+	Merge bool
 }
 
 // A Log is the first-parent history of a branch.

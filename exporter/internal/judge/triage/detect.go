@@ -40,7 +40,7 @@ func (r *round) eachSeries(ctx context.Context, b *history.Branch, tracks []*led
 			for j := range jobs {
 				d := detection{timeline: newTimeline(j.series, r.peers), ignored: r.judgingOf(j.series.Track).Ignore}
 				if !d.ignored {
-					d.steps = steps.Detect(d.points)
+					d.steps = d.detect(len(d.points))
 				}
 				j.done <- d
 			}
@@ -65,12 +65,12 @@ func (r *round) eachSeries(ctx context.Context, b *history.Branch, tracks []*led
 
 // withNoise returns a level with the noise of the newest points.
 func (d detection) withNoise(l ledger.Level) ledger.Level {
-	from := max(len(d.points)-change.NoiseRuns, 0)
+	from := max(len(d.points)-change.NoiseRuns, d.lastPart())
 	found := slices.Clone(d.steps)
 	for i := range found {
 		found[i].Index -= from
 	}
 	noise := change.EstimateNoise(d.points[from:], found, scaleOf(d.at[from:]))
-	l.Noise, l.SumOfSquares, l.DF = steps.Noise(d.points[max(len(d.points)-noisePoints, 0):]), noise.Sum, noise.DF
+	l.Noise, l.SumOfSquares, l.DF = steps.Noise(d.points[max(len(d.points)-noisePoints, d.lastPart()):]), noise.Sum, noise.DF
 	return l
 }

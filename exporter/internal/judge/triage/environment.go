@@ -12,8 +12,9 @@ import (
 	"github.com/benchtail/benchtail/exporter/steps"
 )
 
-// judgeBoundaries finds the steps that new toolchains and machines have made.
-func (r *round) judgeBoundaries(d detection, known []ledger.Step, judging config.Judging) {
+// judgeBoundaries finds the steps that new toolchains and machines have made. It returns
+// the known ones that it has not found again.
+func (r *round) judgeBoundaries(d detection, known []ledger.Step, judging config.Judging) []ledger.Step {
 	for i, b := range d.boundaries {
 		if b.shift == 0 || b.earlierFork || r.ledger.Track(b.first.Track).Branch != d.Branch.Name {
 			continue
@@ -32,7 +33,7 @@ func (r *round) judgeBoundaries(d detection, known []ledger.Step, judging config
 
 		var was *ledger.Step
 		if k := slices.IndexFunc(known, func(k ledger.Step) bool { return d.EnvironmentOf(k.Track) == b.first.Environment }); k >= 0 {
-			was = &known[k]
+			was, known = new(known[k]), slices.Delete(known, k, k+1)
 		}
 		s.Span = 0
 		f := r.newFinding(was, s, b.base, b.first)
@@ -43,6 +44,7 @@ func (r *round) judgeBoundaries(d detection, known []ledger.Step, judging config
 		}
 		r.found = append(r.found, f)
 	}
+	return known
 }
 
 func distance(a, b int) int { return max(a-b, b-a) }
@@ -52,12 +54,8 @@ func distance(a, b int) int { return max(a-b, b-a) }
 func (t *timeline) across(i int) (across *timeline, at int) {
 	b, across := t.boundaries[i], &timeline{}
 	add := func(s *side, level float64) {
-		for j, x := range s.x {
-			own := s.level
-			if j >= s.n {
-				own = s.beyond
-			}
-			across.points, across.at = append(across.points, steps.Point{Value: t.value(level + x - own)}), append(across.at, s.at[j])
+		for j, p := range s.samples {
+			across.points, across.at = append(across.points, steps.Point{Value: t.value(level + p.x - s.levelAt(j))}), append(across.at, p.Point)
 		}
 	}
 	add(b.before, b.after.level-b.shift)
@@ -95,7 +93,7 @@ func (r *round) undoneAtBoundary(d detection, s steps.Step) bool {
 		undoes := func(shift float64) bool {
 			return remaining(d.value(b.before.level+shift), s.Before, s.After) <= recoveredShare
 		}
-		return b.first.Rank > d.at[s.Index].Rank && len(b.after.x)-b.shared >= minLevel && b.shift != 0 &&
-			undoes(b.shift) && undoes(b.shift-r.peers.shift(d.timeline, b).median)
+		return b.first.Rank > d.at[s.Index].Rank && len(b.after.samples)-b.shared >= minLevel && b.shift != 0 &&
+			undoes(b.shift) && undoes(b.shift-r.peers.across(d.timeline, b).median)
 	})
 }

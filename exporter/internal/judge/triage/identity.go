@@ -57,7 +57,7 @@ func (t *timeline) identify(detected []steps.Step, known []ledger.Step, judging 
 
 	for i := range known {
 		k := &known[i]
-		if paired[k.ID] || !change.Matters(k.Before, k.After, judging.MinChange, judging.MinAbsoluteChange) {
+		if paired[k.ID] || k.Verdict == series.VerdictEnvironment || !change.Matters(k.Before, k.After, judging.MinChange, judging.MinAbsoluteChange) {
 			continue
 		}
 		if s, ok := t.stillShows(k); ok {

@@ -59,6 +59,8 @@ type candidate struct {
 	fixed bool
 	// closed reports that it will not alert, or not again.
 	closed bool
+	// rewritten reports that a force push has lately replaced the commits in its range.
+	rewritten bool
 	// decision is one about all of it.
 	decision ledger.Decision
 }
@@ -93,6 +95,7 @@ func (r *round) candidates() (byClass map[class][]*candidate, byID map[ledger.In
 		}
 		h.closed = h.fixed && !firing
 		typical := ledger.TypicalStep(in.Steps)
+		h.rewritten = r.branchOf(typical).RewriteAfter(typical.BaseRun).Fresh
 		if h.span, byID[in.ID] = r.spanOf(r.view, typical), h; h.base != history.LeftOut && h.last != history.LeftOut {
 			byClass[r.classOf(typical)] = append(byClass[r.classOf(typical)], h)
 		}
@@ -148,9 +151,10 @@ func (r *round) findIncident(f *finding, candidates []*candidate, present *candi
 	if environment {
 		reach = history.LongestOverlap
 	}
-	// What joins a closed incident is never heard of, so it must be no wider.
+	// What joins a closed incident is never heard of, so it must be no wider,
+	// and of the commits that were decided on.
 	candidates = slices.DeleteFunc(slices.Clone(candidates), func(h *candidate) bool {
-		return h.closed && (f.ID != 0 || f.outgrown || own.last-own.base > h.last-h.base+reach)
+		return h.closed && (f.ID != 0 || f.outgrown || h.rewritten || own.last-own.base > h.last-h.base+reach)
 	})
 	var best *candidate
 	for _, h := range candidates {

@@ -48,8 +48,13 @@ func (r *round) judge(d detection) {
 			}
 		}
 	}
+	// A decision on an environment's step holds if that turns out to be a commit's.
+	for _, s := range r.judgeBoundaries(d, ofEnvironments, judging) {
+		if s.Decision.State != "" && !r.view.Removed(s.Run) {
+			ofCommits = append(ofCommits, s)
+		}
+	}
 	findings := r.judgeCommits(d, ofCommits, judging)
-	r.judgeBoundaries(d, ofEnvironments, judging)
 	if state, own := r.states[last.Track]; own && last.Track == d.Track.ID {
 		state.Level = d.withNoise(d.level(findings))
 		r.states[last.Track] = state
@@ -136,10 +141,10 @@ func (r *round) weigh(f *finding, s steps.Step, t *timeline) {
 		return
 	}
 	f.evidence, f.recent = s.Evidence, true
-	if old := t.until(r.now.Add(-r.config.Alerts.MaxAge).UnixMilli()); len(old) == len(t.points) {
+	if old := t.until(r.now.Add(-r.config.Alerts.MaxAge).UnixMilli()); old == len(t.points) {
 		f.oldEvidence, f.recent = math.Inf(1), false
-	} else if len(old) > s.Index && !f.outgrown {
-		for _, then := range steps.Detect(old) {
+	} else if old > s.Index && !f.outgrown {
+		for _, then := range t.detect(old) {
 			if then.Confirmed && then.Same(s) {
 				f.oldEvidence, f.recent = max(f.oldEvidence, then.Evidence), false
 			}

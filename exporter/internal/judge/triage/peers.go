@@ -25,92 +25,144 @@ type peers struct {
 	ledger ledger.Findings
 	view   *history.View
 
-	mu    sync.Mutex
-	known map[peerKey]usualShift
-	err   error // the first in reading
+	mu      sync.Mutex
+	known   map[peerKey]usual
+	runners map[result.Track][]*ledger.Track // all tracks, by the labels of their runs
+	err     error                            // the first in reading
 }
 
 type peerKey struct {
-	branch  *history.Branch
 	runner  result.Track
 	measure string
 	rank    int
 }
 
-// A usualShift is the median of the workloads' shifts at a boundary, in logarithms,
-// and their standard deviation around it. Both are 0 if there are too few.
-type usualShift struct {
+// usual is what happens to most workloads at a boundary.
+type usual struct {
+	// If known, median is that of their shifts, in logarithms, and spread their standard deviation around it.
+	known          bool
 	median, spread float64
+	// noiseRatio is as in [boundary]. It is 1 while there are too few points to tell.
+	noiseRatio float64
 	// tracks counts all those of the new environment.
 	tracks int
 }
 
-func (p *peers) shift(t *timeline, b *boundary) usualShift {
+func (p *peers) across(t *timeline, b *boundary) usual {
 	run := p.ledger.Run(b.first.Run)
-	key := peerKey{t.Branch, run.Track(result.Key{}), t.Track.Measure, b.first.Rank}
+	key := peerKey{run.Track(result.Key{}), t.Track.Measure, b.first.Rank}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	usual, known := p.known[key]
+	u, known := p.known[key]
 	if !known {
-		usual = p.read(key, run)
-		p.known[key] = usual
+		u = p.read(key, run)
+		p.known[key] = u
 	}
 	if !t.scale.Logs {
-		return usualShift{tracks: usual.tracks}
+		return usual{noiseRatio: u.noiseRatio, tracks: u.tracks}
 	}
-	return usual
+	return u
 }
 
-func (p *peers) read(key peerKey, run *ledger.Run) (usual usualShift) {
-	var sample []*ledger.Track
-	for _, t := range p.ledger.Tracks() {
-		if run.Track(t.Key) == t.Track {
-			if usual.tracks++; t.Measure == key.measure && t.Phase == result.TotalPhase && len(sample) < maxPeers {
-				sample = append(sample, t)
-			}
+// sample returns some totals of a runner's measure, and how many tracks the runner has.
+func (p *peers) sample(key peerKey) (sample []*ledger.Track, tracks int) {
+	if p.runners == nil {
+		p.runners = map[result.Track][]*ledger.Track{}
+		for _, t := range p.ledger.Tracks() {
+			runner := t.Track
+			runner.Key = result.Key{}
+			p.runners[runner] = append(p.runners[runner], t)
 		}
 	}
-	var ofLevels, ofNeighbours []float64
-	window := history.Window{From: key.rank - peerCommits, To: key.rank + peerCommits}
-	if err := p.view.BranchOf(run).Read(p.ctx, sample, window, func(s *history.Series) error {
+	for _, t := range p.runners[key.runner] {
+		if t.Measure == key.measure && t.Phase == result.TotalPhase && len(sample) < maxPeers {
+			sample = append(sample, t)
+		}
+	}
+	return sample, len(p.runners[key.runner])
+}
+
+func (p *peers) read(key peerKey, run *ledger.Run) usual {
+	tracks, n := p.sample(key)
+	var ofLevels, ofNeighbours, ratios []float64
+	window := history.Window{From: key.rank - levelPoints, To: key.rank + ownNoisePoints}
+	p.note(p.view.BranchOf(run).Read(p.ctx, tracks, window, func(s *history.Series) error {
 		points := s.Pooled()
 		i := slices.IndexFunc(points, func(q history.Point) bool { return q.Run == run.ID })
 		if i < 1 || slices.ContainsFunc(points, func(q history.Point) bool { return q.Value <= 0 }) {
 			return nil
 		}
-		levelOf := func(environment int) float64 {
-			var values []float64
-			for _, q := range points {
-				if q.Environment == environment {
-					values = append(values, q.Value)
-				}
+		var before, after []float64
+		for _, q := range points {
+			switch q.Environment {
+			case points[i-1].Environment:
+				before = append(before, math.Log(q.Value))
+			case points[i].Environment:
+				after = append(after, math.Log(q.Value))
 			}
-			return median(values)
 		}
-		ofLevels = append(ofLevels, math.Log(levelOf(points[i].Environment)/levelOf(points[i-1].Environment)))
+		if len(after) == 0 {
+			return nil
+		}
+		ofLevels = append(ofLevels, median(after[:min(len(after), peerCommits)])-median(before[max(len(before)-peerCommits, 0):]))
 		ofNeighbours = append(ofNeighbours, math.Log(points[i].Value/points[i-1].Value))
+		if min(len(before), len(after)) >= minLevel {
+			ratios = append(ratios, max(medianGap(after), minSigma)/max(medianGap(before), minSigma))
+		}
 		return nil
-	}); err != nil && p.err == nil {
-		p.err = err
+	}))
+
+	u := usual{noiseRatio: 1, tracks: n}
+	// A few points easily look quieter than they are, so that takes more workloads.
+	if len(ratios) > 0 && (median(ratios) > 1 || len(ratios) >= ownNoisePoints) {
+		u.noiseRatio = median(ratios)
 	}
 	if len(ofLevels) < minPeers {
-		return usual
+		return u
 	}
 	// A commit nearby that slows many of them misleads the levels, and one slow run
 	// the neighbours. The smaller and more even shift is the simpler explanation.
-	byLevels, byNeighbours := usual.of(ofLevels), usual.of(ofNeighbours)
+	byLevels, byNeighbours := u.withShifts(ofLevels), u.withShifts(ofNeighbours)
 	if math.Abs(byNeighbours.median)+byNeighbours.spread < math.Abs(byLevels.median)+byLevels.spread {
 		return byNeighbours
 	}
 	return byLevels
 }
 
-// of returns u with the median and spread of shifts, which it overwrites.
-func (u usualShift) of(shifts []float64) usualShift {
-	u.median = median(shifts)
+func medianGap(x []float64) float64 {
+	gaps := make([]float64, len(x)-1)
+	for i := range gaps {
+		gaps[i] = math.Abs(x[i+1] - x[i])
+	}
+	return median(gaps)
+}
+
+// withShifts overwrites shifts.
+func (u usual) withShifts(shifts []float64) usual {
+	u.known, u.median = true, median(shifts)
 	for i, shift := range shifts {
 		shifts[i] = math.Abs(shift - u.median)
 	}
 	u.spread = median(shifts) / 0.6745
 	return u
+}
+
+// readAll visits the points of a track's whole series.
+func (p *peers) readAll(id ledger.TrackID, visit func(history.Point)) {
+	track := p.ledger.Track(id)
+	b := p.view.Branch(track.Suite, track.Branch)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.note(b.Read(p.ctx, []*ledger.Track{track}, b.All(), func(s *history.Series) error {
+		for i := 0; i < len(s.Points) && slices.Contains(s.Tracks, track); i++ {
+			visit(s.Points[i])
+		}
+		return nil
+	}))
+}
+
+func (p *peers) note(err error) {
+	if p.err == nil {
+		p.err = err
+	}
 }

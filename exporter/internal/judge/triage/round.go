@@ -49,7 +49,7 @@ type finding struct {
 
 func (t *Triage) newRound(ctx context.Context, view *history.View, now time.Time, decisions map[ledger.StepID]ledger.Decision) *round {
 	r := &round{
-		Triage: t, view: view, now: now, peers: &peers{ctx: ctx, ledger: t.ledger.Findings, view: view, known: map[peerKey]usualShift{}},
+		Triage: t, view: view, now: now, peers: &peers{ctx: ctx, ledger: t.ledger.Findings, view: view, known: map[peerKey]usual{}},
 		known: map[ledger.TrackID][]ledger.Step{}, states: map[ledger.TrackID]ledger.TrackState{},
 		lastRanks: map[ledger.StepID]int{}, watched: map[string]int{},
 	}
@@ -80,6 +80,7 @@ func (r *round) run(ctx context.Context, all []work) error {
 		judged = append(judged, tracks...)
 	}
 	r.retireTheRest(judged)
+	r.leaveToParents()
 	r.proveSteps()
 	r.assignIncidents()
 	r.weighIncidents()

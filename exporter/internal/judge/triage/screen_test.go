@@ -10,6 +10,20 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
+func TestALongHistoryIsScreenedAcrossToolchains(t *testing.T) {
+	s := newSuite(t)
+	// The first change lies just before the commits that are screened.
+	for i, until := range []int{390, 500, 550} {
+		s.labels.Toolchain = fmt.Sprint("go", i)
+		s.add(len(s.parts), until, 1-0.1*float64(i))
+	}
+	s.sync()
+	s.labels.Toolchain = "go3"
+	s.run(550, 551, 0.8)
+	s.run(551, 555, 1.2)
+	s.told("BenchmarkRegression")
+}
+
 func TestALongHistoryIsJudgedWholeOnlyWhereItsEndCallsForIt(t *testing.T) {
 	s := newSuite(t)
 	levels := slices.Repeat([]float64{1}, 12)

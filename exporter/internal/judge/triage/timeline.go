@@ -16,16 +16,17 @@ type timeline struct {
 	// points are at the level of the first environment, and at has each as it was measured.
 	points []steps.Point
 	at     []history.Point
-	// offsets say, on scale, how far each environment lies above the first.
-	scale      change.Scale
-	offsets    []float64
-	boundaries []*boundary
+	// offsets say, on scale, how far each environment lies above the first, and
+	// stdErrs how well that is known.
+	scale            change.Scale
+	offsets, stdErrs []float64
+	boundaries       []*boundary
 }
 
 func newTimeline(s *history.Series, peers *peers) *timeline {
 	t := &timeline{Series: s, at: s.Pooled(), offsets: make([]float64, s.Environments)}
 	if s.Environments > 1 {
-		t.scale = scaleOf(t.at)
+		t.scale, t.stdErrs = scaleOf(t.at), make([]float64, s.Environments)
 		t.findBoundaries(peers)
 		// Where two environments measured a commit, the newer one counts.
 		t.at = slices.Clone(t.at)
@@ -79,13 +80,13 @@ func (t *timeline) value(x float64) float64 {
 // index returns that of the first point at or after a rank.
 func (t *timeline) index(rank int) int { return history.Index(t.at, rank) }
 
-// until returns the points up to the last one from before a time.
-func (t *timeline) until(ms int64) []steps.Point {
+// until returns how many points there are up to the last one from before a time.
+func (t *timeline) until(ms int64) int {
 	n := len(t.at)
 	for n > 0 && t.at[n-1].Time >= ms {
 		n--
 	}
-	return t.points[:n]
+	return n
 }
 
 // rangeOf returns the last point before a step and the first after it.

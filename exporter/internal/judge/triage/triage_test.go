@@ -415,3 +415,24 @@ func TestAStepNamesItsPhasesAndAPhaseCanStepAlone(t *testing.T) {
 		t.Errorf("got %q, want %q", got, description)
 	}
 }
+
+func TestTheErrorsOfOffsetsMakeNoSteps(t *testing.T) {
+	for name, toolchainOf := range map[string]func(day int) string{
+		"many toolchains":        func(day int) string { return fmt.Sprint("go", day/4) },
+		"one tried, later taken": func(day int) string { return fmt.Sprint(day == 30 || day >= 50) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSuite(t)
+			for day := range 120 {
+				s.labels.Toolchain = toolchainOf(day)
+				s.add(day, day+1, slices.Repeat([]float64{1}, 200)...)
+			}
+			s.sync()
+			for _, step := range s.ledger.Steps() {
+				if step.Verdict != "environment" && step.State == "open" {
+					t.Errorf("got %+v", step)
+				}
+			}
+		})
+	}
+}

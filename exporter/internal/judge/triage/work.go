@@ -66,8 +66,14 @@ func (t *Triage) workSince(ctx context.Context, head int64, view *history.View, 
 		}
 	}
 	if t.view == nil || len(whole) > 0 {
+		hasSteps := map[ledger.TrackID]bool{}
+		for _, s := range t.ledger.Steps() {
+			hasSteps[s.Track] = true
+		}
 		for _, track := range t.ledger.Tracks() {
-			if t.view == nil || whole[key{track.Suite, track.Branch}] {
+			// There may be hundreds of abandoned branches. One judging of a quiet track there is enough.
+			settled := view.Branch(track.Suite, track.Branch).Abandoned() && !hasSteps[track.ID] && t.ledger.State(track.ID) != ledger.TrackState{}
+			if (t.view == nil || whole[key{track.Suite, track.Branch}]) && !settled {
 				add(track, 0)
 			}
 		}
