@@ -22,7 +22,7 @@ func (t *timeline) afterRewrite(k *ledger.Step) (steps.Step, bool) {
 		if t.at[i].Environment == t.EnvironmentOf(k.Track) {
 			return remaining(t.at[i].Value, k.Before, k.After) > keptShare
 		}
-		return remaining(t.points[i].Value, s.Before, s.After) > keptShare
+		return t.at[i].Environment > t.EnvironmentOf(k.Track) && remaining(t.points[i].Value, s.Before, s.After) > keptShare
 	}
 	for first := max(t.index(rewrite.Kept+1), 1); s.Index > first && reaches(s.Index-1); {
 		s.Index--
@@ -30,8 +30,8 @@ func (t *timeline) afterRewrite(k *ledger.Step) (steps.Step, bool) {
 	return s, s.Index < len(t.points)
 }
 
-// awaitsResults reports whether an open step that is no longer found was on commits
-// that a force push has removed, and the branch's new tip has yet to be measured in its
+// awaitsResults reports whether an open step that is no longer found lies among commits
+// that a force push has replaced, and the branch's new tip has yet to be measured in its
 // environment. In another, a change of level may be hidden by that of the environment.
 func (r *round) awaitsResults(s *ledger.Step) bool {
 	b := r.branchOf(s)
@@ -40,5 +40,5 @@ func (r *round) awaitsResults(s *ledger.Step) bool {
 		last = history.LeftOut
 	}
 	track := r.ledger.Track(s.Track)
-	return stillOpen(s) && r.view.Removed(s.Run) && b.RewriteAfter(s.BaseRun).Fresh && !b.IsTip(last) && !r.judgingOf(track).Ignore
+	return stillOpen(s) && b.RewriteAfter(s.BaseRun).Fresh && !b.IsTip(last) && !r.judgingOf(track).Ignore
 }
