@@ -36,6 +36,8 @@ func suiteDashboard(o Options) *dashboard.DashboardBuilder {
 		Annotation(tagAnnotation(runs)).
 		WithPanel(movers.table().Title("$measure on $one_toolchain $one_machine").Span(12).Height(9)).
 		WithPanel(historyTable(o, movers.totals, runs).Title("History by tag or commit").Span(12).Height(9)).
+		WithRow(dashboard.NewRowBuilder("Sensitivity: open this to see how small a regression would alert").
+			WithPanel(sensitivityTable(tracks.and(isTotal(), found), limit).Title("Least sensitive workloads").Span(24).Height(9))).
 		// Grafana runs no queries for a collapsed row, so on other branches this costs
 		// only a line of the screen.
 		WithRow(dashboard.NewRowBuilder("By tag: open this for the branch " + result.ReleaseBranch).

@@ -26,26 +26,31 @@ const (
 )
 
 type commands struct {
-	Serve     serveCmd     `cmd:"" help:"Run the daemon: watch a drop folder, answer PromQL, find steps, and feed a TSDB."`
-	Demo      demoCmd      `cmd:"" help:"Run the daemon on a generated history."`
-	Parse     parseCmd     `cmd:"" help:"Show what result files hold and where their labels come from. Nothing is stored."`
-	Push      pushCmd      `cmd:"" help:"Upload result files to the daemon, with labels from git and CI."`
-	Query     queryCmd     `cmd:"" help:"Ask the daemon a question in PromQL."`
-	Compare   compareCmd   `cmd:"" help:"Say what is slower or faster in a head than in a base: files, commits, branches or pull requests."`
-	Steps     stepsCmd     `cmd:"" help:"List the steps that the daemon has found."`
-	Ack       ackCmd       `cmd:"" help:"Accept steps: their new level becomes the baseline, and their alert ends."`
-	Dismiss   dismissCmd   `cmd:"" help:"Mark steps as noise, which ends their alert."`
-	Runs      runsCmd      `cmd:"" help:"List the daemon's runs, and the files that it rejected."`
-	Retract   retractCmd   `cmd:"" help:"Take back a run, a commit, or some of their workloads or measures."`
-	Restore   restoreCmd   `cmd:"" help:"Undo a retraction."`
-	Reparse   reparseCmd   `cmd:"" help:"Parse and label the stored files again, with today's parsers and configuration."`
-	Backup    backupCmd    `cmd:"" help:"Copy the ledger of a running daemon to a file."`
-	Sinks     sinksCmd     `cmd:"" help:"Say how far each TSDB is from the ledger."`
-	Resync    resyncCmd    `cmd:"" help:"Fill a TSDB from the ledger, or compare the two."`
-	Doctor    doctorCmd    `cmd:"" help:"Check the daemon's folders, ledger and sinks, and name the settings to change."`
-	Detect    detectCmd    `cmd:"" help:"Run the step detector alone, on series given as lines of JSON."`
-	Generate  generateCmd  `cmd:"" help:"Write the Grafana dashboards and the alert rules."`
-	Provision provisionCmd `cmd:"" help:"Upload the dashboards and the alert rules to a Grafana."`
+	Serve       serveCmd       `cmd:"" help:"Run the daemon: watch a drop folder, answer PromQL, find steps, and feed a TSDB."`
+	Demo        demoCmd        `cmd:"" help:"Run the daemon on a generated history."`
+	Parse       parseCmd       `cmd:"" help:"Show what result files hold and where their labels come from. Nothing is stored."`
+	Push        pushCmd        `cmd:"" help:"Upload result files to the daemon, with labels from git and CI."`
+	Query       queryCmd       `cmd:"" help:"Ask the daemon a question in PromQL."`
+	Compare     compareCmd     `cmd:"" help:"Say what is slower or faster in a head than in a base: files, commits, branches or pull requests."`
+	Steps       stepsCmd       `cmd:"" help:"List the steps that the daemon has found."`
+	Ack         ackCmd         `cmd:"" help:"Accept steps: their new level becomes the baseline, and their alert ends."`
+	Dismiss     dismissCmd     `cmd:"" help:"Mark steps as noise, which ends their alert."`
+	Why         whyCmd         `cmd:"" help:"Say why a step or a workload has not alerted, and what it waits for."`
+	Sensitivity sensitivityCmd `cmd:"" help:"Rank tracks by the smallest regression that would alert, and say what would help."`
+	Mute        muteCmd        `cmd:"" help:"Keep a flaky workload from alerting, for a time or until it is unmuted."`
+	Mutes       mutesCmd       `cmd:"" help:"List the mutes."`
+	Unmute      unmuteCmd      `cmd:"" help:"End a mute."`
+	Runs        runsCmd        `cmd:"" help:"List the daemon's runs, and the files that it rejected."`
+	Retract     retractCmd     `cmd:"" help:"Take back a run, a commit, or some of their workloads or measures."`
+	Restore     restoreCmd     `cmd:"" help:"Undo a retraction."`
+	Reparse     reparseCmd     `cmd:"" help:"Parse and label the stored files again, with today's parsers and configuration."`
+	Backup      backupCmd      `cmd:"" help:"Copy the ledger of a running daemon to a file."`
+	Sinks       sinksCmd       `cmd:"" help:"Say how far each TSDB is from the ledger."`
+	Resync      resyncCmd      `cmd:"" help:"Fill a TSDB from the ledger, or compare the two."`
+	Doctor      doctorCmd      `cmd:"" help:"Check the daemon's folders, ledger and sinks, and name the settings to change."`
+	Detect      detectCmd      `cmd:"" help:"Run the step detector alone, on series given as lines of JSON."`
+	Generate    generateCmd    `cmd:"" help:"Write the Grafana dashboards and the alert rules."`
+	Provision   provisionCmd   `cmd:"" help:"Upload the dashboards and the alert rules to a Grafana."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

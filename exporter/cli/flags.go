@@ -2,12 +2,15 @@ package cli
 
 import (
 	"fmt"
+	"maps"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers"
 )
 
@@ -48,4 +51,32 @@ func checkFormat(format string) error {
 		return fmt.Errorf("--format must be one of %s", strings.Join(parsers.Formats(), ", "))
 	}
 	return nil
+}
+
+// trackFlags narrow a command to the tracks that have some labels.
+type trackFlags struct {
+	Suite     string `placeholder:"NAME" help:"Only in this suite."`
+	Group     string `placeholder:"NAME" help:"Only in this group."`
+	Phase     string `placeholder:"PATH" help:"Only this phase, such as total."`
+	Measure   string `placeholder:"NAME" help:"Only this measure, such as time."`
+	Branch    string `placeholder:"NAME" help:"Only on this branch."`
+	Toolchain string `placeholder:"NAME" help:"Only with this toolchain."`
+	Machine   string `placeholder:"NAME" help:"Only on this machine."`
+}
+
+func (f *trackFlags) labels() map[string]string {
+	labels := map[string]string{
+		series.Suite: f.Suite, series.Group: f.Group, series.Phase: f.Phase, series.Measure: f.Measure,
+		series.Branch: f.Branch, series.Toolchain: f.Toolchain, series.Machine: f.Machine,
+	}
+	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
+	return labels
+}
+
+func (f *trackFlags) params() url.Values {
+	params := url.Values{}
+	for name, value := range f.labels() {
+		params.Set(name, value)
+	}
+	return params
 }

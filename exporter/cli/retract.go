@@ -42,7 +42,7 @@ func (cmd *retractCmd) Run(ctx context.Context, c console) error {
 }
 
 type restoreCmd struct {
-	Target string `arg:"" help:"A retraction (x3); or a run (r12) or a commit, to lift all retractions from it."`
+	Target string `arg:"" help:"A retraction (x3); or a run (r12) or a commit, to undo all its retractions."`
 	Suite  string `placeholder:"NAME" help:"Only in this suite, where a commit has runs in several."`
 	outputFlag
 	clientFlags
@@ -60,7 +60,7 @@ func (cmd *restoreCmd) Run(ctx context.Context, c console) error {
 		return err
 	}
 	return cmp.Or(
-		printCorrection(c.out, cmd.Output, reply, "RESTORED", "Restored %s by lifting %s.\n"),
+		printCorrection(c.out, cmd.Output, reply, "RESTORED", "Restored %s by undoing %s.\n"),
 		warnOfSinks(ctx, c.err, client),
 	)
 }

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/series"
 )
 
 type stepsCmd struct {
@@ -37,6 +40,16 @@ func printSteps(w io.Writer, output string, steps []api.Step) error {
 		_, err := fmt.Fprintln(w, "No steps.")
 		return err
 	}
+	// The table has the costliest incident first, and its costliest step.
+	cost := func(s api.Step) float64 {
+		if s.Verdict == series.VerdictImprovement {
+			return 0
+		}
+		return s.Cost
+	}
+	slices.SortStableFunc(steps, func(a, b api.Step) int {
+		return cmp.Or(cmp.Compare(b.IncidentCost, a.IncidentCost), cmp.Compare(a.IncidentID, b.IncidentID), cmp.Compare(cost(b), cost(a)))
+	})
 	var rows [][]string
 	for _, s := range steps {
 		verdict, state, commits, phase := s.Verdict, s.State, "at "+display.Time(s.Time), ""
@@ -53,12 +66,12 @@ func printSteps(w io.Writer, output string, steps []api.Step) error {
 			phase = s.Phases[0].Phase
 		}
 		rows = append(rows, []string{
-			s.ID, s.IncidentID, verdict, state, display.Change(s.Before, s.After), display.Quantity(s.Before, s.Unit), display.Quantity(s.After, s.Unit),
+			s.ID, s.IncidentID, verdict, state, display.Change(s.Before, s.After), display.Share(cost(s)), display.Quantity(s.Before, s.Unit), display.Quantity(s.After, s.Unit),
 			commits, s.Suite, s.Group, s.Workload, s.Phase, s.Measure, phase, s.Branch, s.Toolchain, s.Machine, s.Note,
 		})
 	}
 	if err := printTable(w, []string{
-		"STEP", "INCIDENT", "VERDICT", "STATE", "CHANGE", "BEFORE", "AFTER",
+		"STEP", "INCIDENT", "VERDICT", "STATE", "CHANGE", "COST", "BEFORE", "AFTER",
 		"COMMITS", "SUITE", "GROUP", "WORKLOAD", "PHASE", "MEASURE", "MOSTLY IN", "BRANCH", "TOOLCHAIN", "MACHINE", "NOTE",
 	}, rows); err != nil {
 		return err

@@ -62,9 +62,12 @@ func Families() []Family {
 		perUnit(StepAfter, Scraped, step, "The level after a step."),
 		[]Family{
 			{Noise, Scraped, track, "Standard deviation of a track from run to run, relative to its level."},
+			{Sensitivity, Scraped, track, "The smallest relative regression that would alert within 10 commits, in about four cases out of five."},
+			{Flaky, Scraped, track, "1 for a track whose results have spikes or jump between two values, which its standard deviation hides. Absent for others."},
 			{GroupChange, Scraped, change, "A group's summed time divided by that of the previous run, for each change that is larger than all later ones."},
 			{GroupChangeBase, Scraped, change, "The time of the run before a group's change."},
 			{StepRatio, Scraped, step, "The level after a step divided by the level before it. Absent when that was 0."},
+			{StepAdjustedRatio, Scraped, step, "A step's ratio with the noise of the runs taken out. Only a step that the rank test has found has one."},
 			{StepTimestamp, Scraped, step, "The time of the first run at a step's new level."},
 			{StepInfo, Scraped, slices.Concat(step, []string{IncidentID, Commit, BaseCommit, Verdict, State}), "1 for each step."},
 			{IncidentOpenSteps, Scraped, []string{Suite, IncidentID, Verdict, Kind}, "Open steps of an incident that is recent and has enough evidence to alert. Held at 0 for a day after it closes."},

@@ -70,4 +70,7 @@ const (
 	UnknownDirection Direction = ""
 	Lower            Direction = "lower"
 	Higher           Direction = "higher"
+	// Neither is for a value that should stay as it is, so that any change is for the
+	// worse. Only the configuration gives it: no parser does.
+	Neither Direction = "neither"
 )

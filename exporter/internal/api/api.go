@@ -129,11 +129,20 @@ type Step struct {
 	After      float64     `json:"after"`
 	Time       time.Time   `json:"time"`
 	Confidence float64     `json:"confidence"`
+	// AdjustedChange is the relative change with the noise of the runs taken out. Only a step that
+	// the rank test has found has one.
+	AdjustedChange float64 `json:"adjusted_change,omitempty"`
+	// Cost is its size as a fraction of its whole workload. IncidentCost sums that over the workloads
+	// of the listed steps of its incident, without improvements.
+	Cost         float64 `json:"cost"`
+	IncidentCost float64 `json:"incident_cost"`
 	// Drift reports that it built up slowly over its range.
 	Drift bool `json:"drift,omitempty"`
 	// Alerting reports that it is recent enough, and has enough evidence, to alert.
 	Alerting bool         `json:"alerting"`
 	Phases   []PhaseShare `json:"phases,omitempty"`
+	// WhyNot says why it does not alert, and what it waits for.
+	WhyNot string `json:"why_not,omitempty"`
 	// Commits are the last commits of its range, oldest first. CommitCount counts all of them.
 	Commits     []Commit `json:"commits,omitempty"`
 	CommitCount int      `json:"commit_count,omitempty"`

@@ -53,8 +53,8 @@ var (
 )
 
 func (p *Policy) validate() error {
-	if p.Better != result.UnknownDirection && p.Better != result.Lower && p.Better != result.Higher {
-		return fmt.Errorf("better is %q, and must be lower or higher", p.Better)
+	if !slices.Contains([]result.Direction{result.UnknownDirection, result.Lower, result.Higher, result.Neither}, p.Better) {
+		return fmt.Errorf("better is %q, and must be lower, higher or neither", p.Better)
 	}
 	if p.Budget != nil && p.Measure == (Pattern{}) {
 		return errors.New("a budget needs a measure, since it is in that measure's base unit")

@@ -197,10 +197,10 @@ func TestTwoKindsOfHostNamesAreTwoMachines(t *testing.T) {
 	p.expectText("/suite?name=s", "<h2>8 workloads")
 }
 
-func TestAPoolOfHostsIsNamedAsAProblem(t *testing.T) {
+func TestToolchainsThatTakeTurnsAreNamedAsAProblem(t *testing.T) {
 	p := newProject(t)
-	p.pushAll(p.commit("main", nil, 40), 0, 99, func(i int) setup { return setup{machine: fmt.Sprint("host-", i%8)} })
-	p.expectText("/", "the label machine has had 8 values in turn")
+	p.pushAll(p.commit("main", nil, 40), 0, 99, func(i int) setup { return setup{toolchain: fmt.Sprint("go-", i%8)} })
+	p.expectText("/", "the label toolchain has had 8 values in turn")
 }
 
 func TestABranchLeavesMainsRegressionToMain(t *testing.T) {

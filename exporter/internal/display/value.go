@@ -66,3 +66,14 @@ func (p Precision) Percent(fraction float64) string {
 	}
 	return fmt.Sprintf("%+.*f%%", p.decimals, 100*fraction)
 }
+
+// Share writes a fraction as a percentage with no sign, to about two digits. It writes nothing for 0.
+func Share(fraction float64) string {
+	switch {
+	case fraction == 0:
+		return ""
+	case fraction < 0.0995:
+		return fmt.Sprintf("%.1f%%", 100*fraction)
+	}
+	return fmt.Sprintf("%.0f%%", 100*fraction)
+}

@@ -21,7 +21,8 @@ const (
 // transientMark begins the kind of a transient name. No label can hold it.
 const transientMark = "\x00"
 
-// An Environment is a toolchain on a machine. Results are comparable within one.
+// An Environment is a toolchain on a machine, or on a pool of them. Results are
+// comparable within one, once a pool's offsets are taken out.
 type Environment struct{ toolchain, machine string }
 
 // Environment returns the one that a run was made in. Where a label has another
@@ -39,11 +40,11 @@ func (s *suite) environment(toolchain, machine string) Environment {
 	if s == nil {
 		return Environment{toolchain, machine}
 	}
-	return Environment{cmp.Or(s.toolchains[toolchain], toolchain), cmp.Or(s.machines[machine], machine)}
+	return Environment{cmp.Or(s.toolchains[toolchain], toolchain), cmp.Or(s.machines[machine], s.pools[machine], machine)}
 }
 
 func lasting(name string) string {
-	if strings.HasPrefix(name, transientMark) {
+	if strings.HasPrefix(name, transientMark) || strings.HasPrefix(name, poolMark) {
 		return ""
 	}
 	return name
@@ -52,12 +53,18 @@ func lasting(name string) string {
 // Toolchain returns the toolchain's name, or nothing if that does not last.
 func (e Environment) Toolchain() string { return lasting(e.toolchain) }
 
-// Machine returns the machine's name, or nothing if that does not last.
+// Machine returns the machine's name, or nothing if that does not last or it is a pool.
 func (e Environment) Machine() string { return lasting(e.machine) }
 
 func (e Environment) transient() bool {
-	return e.Toolchain() != e.toolchain || e.Machine() != e.machine
+	return strings.HasPrefix(e.toolchain, transientMark) || strings.HasPrefix(e.machine, transientMark)
 }
+
+// IsPool reports whether it is of several machines that take turns.
+func (e Environment) IsPool() bool { return strings.HasPrefix(e.machine, poolMark) }
+
+// SameMachine reports whether two are on one machine or pool, whatever their toolchains.
+func (e Environment) SameMachine(other Environment) bool { return e.machine == other.machine }
 
 func toolchainOf(run *ledger.Run) string { return run.Toolchain }
 func machineOf(run *ledger.Run) string   { return run.Machine }

@@ -17,19 +17,22 @@ func TestWhichTrackContinuesWhich(t *testing.T) {
 		// want has the numbers of each series' runners.
 		want string
 	}{
-		"an upgrade":         {[]string{"go1 m w xxxx....", "go2 m w ....xxxx"}, "01"},
-		"with an overlap":    {[]string{"go1 m w xxxxxx...", "go2 m w ....xxxxx"}, "01"},
-		"still overlapping":  {[]string{"go1 m w xxxxxx..", "go2 m w ....xxxx"}, "0 1"},
-		"rolled back":        {[]string{"go1 m w xxx...xxx", "go2 m w ...xxx..."}, "01"},
-		"soon replaced":      {[]string{"go1 m w xxxx....", "go2 m w ...xx...", "go3 m w .....xxx"}, "012"},
-		"side by side":       {[]string{"go1 a w xxxxxxxx", "go1 b w ....xxxx"}, "0 1"},
-		"a nightly machine":  {[]string{"go1 a w xxxxxxxx", "go1 b w .x..x..x"}, "0 1"},
-		"alternating":        {[]string{"go1 a w x.x.x.x.", "go1 b w .x.x.x.x"}, "0 1"},
-		"both upgraded":      {[]string{"go1 a w xxx...", "go1 b w xxx...", "go2 b w ...xxx", "go2 a w ...xxx"}, "03 12"},
-		"one more meanwhile": {[]string{"go1 b w xxxx....", "go1 a w ...xxxxx", "go2 b w ....xxxx"}, "02 1"},
-		"other processors":   {[]string{"go1 a BenchmarkX-8 xxx...", "go1 b BenchmarkX ...xxx"}, "01"},
-		"a list of them":     {[]string{"go1 a BenchmarkX-4 xxx...", "go1 a BenchmarkX-8 xxx...", "go1 b BenchmarkX-16 ...xxx", "go1 b BenchmarkX-4 ...xxx"}, "03 12"},
-		"no Go benchmark":    {[]string{"go1 a size-8 xxx...", "go1 a size-16 ...xxx"}, "0 1"},
+		"an upgrade":             {[]string{"go1 m w xxxx....", "go2 m w ....xxxx"}, "01"},
+		"with an overlap":        {[]string{"go1 m w xxxxxx...", "go2 m w ....xxxxx"}, "01"},
+		"still overlapping":      {[]string{"go1 m w xxxxxx..", "go2 m w ....xxxx"}, "0 1"},
+		"rolled back":            {[]string{"go1 m w xxx...xxx", "go2 m w ...xxx..."}, "01"},
+		"soon replaced":          {[]string{"go1 m w xxxx....", "go2 m w ...xx...", "go3 m w .....xxx"}, "012"},
+		"side by side":           {[]string{"go1 a w xxxxxxxx", "go1 b w ....xxxx"}, "0 1"},
+		"a nightly machine":      {[]string{"go1 a w xxxxxxxx", "go1 b w .x..x..x"}, "0 1"},
+		"alternating":            {[]string{"go1 a w x.x.x.x.", "go1 b w .x.x.x.x"}, "01"},
+		"a rare visitor":         {[]string{"go1 a w x.x.x..x", "go1 b w .x.x..x.", "go1 c w .....x.."}, "012"},
+		"a pool and one more":    {[]string{"go1 a w x.x.x.x.", "go1 b w .x.x.x.x", "go1 c w xxxxxxxx"}, "01 2"},
+		"two toolchains in turn": {[]string{"go1 a w x.x.x.x.", "go2 a w .x.x.x.x"}, "0 1"},
+		"both upgraded":          {[]string{"go1 a w xxx...", "go1 b w xxx...", "go2 b w ...xxx", "go2 a w ...xxx"}, "03 12"},
+		"one more meanwhile":     {[]string{"go1 b w xxxx....", "go1 a w ...xxxxx", "go2 b w ....xxxx"}, "02 1"},
+		"other processors":       {[]string{"go1 a BenchmarkX-8 xxx...", "go1 b BenchmarkX ...xxx"}, "01"},
+		"a list of them":         {[]string{"go1 a BenchmarkX-4 xxx...", "go1 a BenchmarkX-8 xxx...", "go1 b BenchmarkX-16 ...xxx", "go1 b BenchmarkX-4 ...xxx"}, "03 12"},
+		"no Go benchmark":        {[]string{"go1 a size-8 xxx...", "go1 a size-16 ...xxx"}, "0 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l, c := ledgertest.Open(t, t.TempDir()), config.Default()

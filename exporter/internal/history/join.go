@@ -170,7 +170,12 @@ func (b *Branch) seriesOf(c *chain) *Series {
 		*member
 		inherited bool
 	}
-	s := &Series{Branch: b, Points: c.points, environments: map[ledger.TrackID]int{}}
+	s := &Series{Branch: b, Points: c.points, environments: map[ledger.TrackID]int{}, machines: map[ledger.TrackID]int{}}
+	type machine struct {
+		*member
+		name string
+	}
+	machines := map[machine]int{}
 	of, own, numbers := map[ledger.TrackID]environment{}, map[ledger.TrackID]*ledger.Track{}, map[environment]int{}
 	for i, m := range c.members {
 		if i > 0 && m.namesToolchainOf(c.members[i-1]) {
@@ -180,13 +185,17 @@ func (b *Branch) seriesOf(c *chain) *Series {
 			if of[t.ID] = (environment{m, b.ForkGuessed && t.Branch != b.Name}); t.Branch == b.Name {
 				s.Tracks, own[t.ID], s.Track = append(s.Tracks, t), t, t
 			}
+			if key := (machine{m, t.Machine}); m.IsPool() {
+				machines[key] = cmp.Or(machines[key], len(machines)+1)
+				s.machines[t.ID], s.Machines = machines[key], len(machines)
+			}
 		}
 	}
 	for i, p := range s.Points {
 		if _, known := numbers[of[p.Track]]; !known {
 			numbers[of[p.Track]] = len(numbers)
 		}
-		s.Points[i].Environment = numbers[of[p.Track]]
+		s.Points[i].Environment, s.Points[i].Machine = numbers[of[p.Track]], s.machines[p.Track]
 	}
 	slices.SortFunc(s.Points, inOrder)
 	for id, e := range of {

@@ -16,8 +16,8 @@ const Never = math.MaxInt64
 // What ends is counted in commits, since a quiet suite has not ended.
 const (
 	// A track has ended once it has missed missedByTrack commits of its branch, or
-	// missedByReplaced if another continues it.
-	missedByTrack, missedByReplaced = 10, 3
+	// missedByReplaced if another continues it, or missedInPool if its machine has to wait its turn.
+	missedByTrack, missedByReplaced, missedInPool = 10, 3, 30
 	// A branch has ended once the trunk has had missedByBranch commits since its last run.
 	missedByBranch = 20
 	// Either may miss gapFactor times the longest of its last recentGaps, as a nightly job does.
@@ -84,6 +84,9 @@ func (s *Series) States() map[ledger.TrackID]ledger.TrackState {
 	}
 	slices.Reverse(measured)
 	usual := gapFactor * longestGap(measured)
+	if len(own) > 0 && own[len(own)-1].Machine > 0 {
+		usual = max(usual, missedInPool)
+	}
 
 	states := map[ledger.TrackID]ledger.TrackState{}
 	for i := len(own) - 1; i >= 0 && len(states) < len(s.Tracks); i-- {
@@ -92,7 +95,10 @@ func (s *Series) States() map[ledger.TrackID]ledger.TrackState {
 		case seen:
 		case i == len(own)-1:
 			states[p.Track] = ledger.TrackState{LastRun: p.Run, StreakRun: streak, MaxMissed: max(missedByTrack, usual)}
-		case !b.view.Environment(&b.view.runs[p.Run-1].Labels).transient():
+		case b.view.Environment(&b.view.runs[p.Run-1].Labels).transient():
+		case p.Machine > 0 && p.Environment == own[len(own)-1].Environment:
+			states[p.Track] = ledger.TrackState{LastRun: p.Run, MaxMissed: usual}
+		default:
 			states[p.Track] = ledger.TrackState{LastRun: p.Run, MaxMissed: max(missedByReplaced, usual), Replaced: true}
 		}
 	}
@@ -186,7 +192,7 @@ func (l Liveness) withoutTransient(tracks []*ledger.Track, by int64) []*ledger.T
 		return tracks
 	}
 	return slices.DeleteFunc(slices.Clone(tracks), func(t *ledger.Track) bool {
-		end := l.End(t, newest[runnerOf(t)])
+		end := l.End(t, newest[t.Runner()])
 		return end <= by && end != Never
 	})
 }

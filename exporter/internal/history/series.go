@@ -30,8 +30,10 @@ type Series struct {
 	Track *ledger.Track
 	// Environments counts those that the points are numbered by.
 	Environments int
+	// Machines counts those in its pools.
+	Machines int
 
-	environments map[ledger.TrackID]int // nil if there is only one
+	environments, machines map[ledger.TrackID]int // nil if there is only one
 }
 
 // A Point is a result in a series.
@@ -42,15 +44,22 @@ type Point struct {
 	// Environment is equal for points that can be compared as they are. It counts
 	// from 0, in the order in which the environments appear.
 	Environment int
+	// Machine numbers those of the series' pools, from 1. It is 0 outside a pool.
+	Machine int
 }
+
+// MachineOf returns the number that the points of one of its tracks have.
+func (s *Series) MachineOf(track ledger.TrackID) int { return s.machines[track] }
 
 // EnvironmentOf returns the number that the points of one of its tracks have.
 func (s *Series) EnvironmentOf(track ledger.TrackID) int { return s.environments[track] }
 
-// Pooled returns one point for each commit and environment: its first run, with the
+// Pooled returns one point for each commit, environment and machine of a pool: its first run, with the
 // median of its reruns. The caller must not change them.
 func (s *Series) Pooled() []Point {
-	reruns := func(a, b Point) bool { return a.Rank == b.Rank && a.Environment == b.Environment }
+	reruns := func(a, b Point) bool {
+		return a.Rank == b.Rank && a.Environment == b.Environment && a.Machine == b.Machine
+	}
 	first := 1
 	for first < len(s.Points) && !reruns(s.Points[first-1], s.Points[first]) {
 		first++
@@ -152,7 +161,7 @@ func (b *Branch) Read(ctx context.Context, tracks []*ledger.Track, w Window, vis
 // readPoints returns the points of each track in a window, in order. Span and
 // runners are those of the window's runs, and only spare reading.
 func (b *Branch) readPoints(ctx context.Context, tracks []*ledger.Track, runners map[result.Track]bool, span ledger.Span, w Window) (map[*ledger.Track][]Point, error) {
-	tracks = slices.DeleteFunc(tracks, func(t *ledger.Track) bool { return !runners[runnerOf(t)] })
+	tracks = slices.DeleteFunc(tracks, func(t *ledger.Track) bool { return !runners[t.Runner()] })
 	slices.SortFunc(tracks, func(a, b *ledger.Track) int { return cmp.Compare(a.ID, b.ID) })
 	all := make(map[*ledger.Track][]Point, len(tracks))
 	return all, b.view.ledger.Points(ctx, tracks, span, func(t *ledger.Track, stored []ledger.Point) error {
@@ -170,13 +179,8 @@ func (b *Branch) readPoints(ctx context.Context, tracks []*ledger.Track, runners
 	})
 }
 
-// runnerOf returns the labels that a track shares with its runs.
-func runnerOf(t *ledger.Track) result.Track {
-	return result.Track{Suite: t.Suite, Branch: t.Branch, Toolchain: t.Toolchain, Machine: t.Machine}
-}
-
 func inOrder(a, b Point) int {
-	return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Environment, b.Environment), cmp.Compare(a.Time, b.Time))
+	return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Environment, b.Environment), cmp.Compare(a.Machine, b.Machine), cmp.Compare(a.Time, b.Time))
 }
 
 // Index returns that of the first of points at or after a rank.

@@ -41,6 +41,8 @@ type suite struct {
 	trunk    *Branch
 	// toolchains and machines have the kind of each name that does not last: see [View.Environment].
 	toolchains, machines map[string]string
+	// pools has the name of the pool of each machine that is in one.
+	pools map[string]string
 }
 
 func newView(h *History, runs []*ledger.Run, git map[branchKey]*gitBranch) *View {
@@ -65,6 +67,7 @@ func newView(h *History, runs []*ledger.Run, git map[branchKey]*gitBranch) *View
 		s.trunk = v.mainOf(s.branches)
 		s.findForks()
 		s.findTransientNames()
+		s.findPools()
 		s.findAbandoned()
 	}
 	for _, b := range v.branches {

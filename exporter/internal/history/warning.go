@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -30,15 +31,15 @@ func (v *View) Warnings() (warnings []Warning) {
 		}
 		s := v.suites[b.Suite]
 		for _, label := range []struct {
-			name      string
-			of        func(*ledger.Run) string
-			transient map[string]string
-		}{{series.Machine, machineOf, s.machines}, {series.Toolchain, toolchainOf, s.toolchains}} {
+			name             string
+			of               func(*ledger.Run) string
+			transient, pools map[string]string
+		}{{series.Machine, machineOf, s.machines, s.pools}, {series.Toolchain, toolchainOf, s.toolchains, nil}} {
 			advice := fmt.Sprintf("give it a stable value: push with --%s NAME, or set %[1]q in benchtail.json. If no run names one, labels.defaults.%[1]s applies", label.name)
 			if b.unstableUpTo(len(b.commits), label.transient, label.of) {
 				add(b, label.name, fmt.Sprintf("the label %s has another value on nearly every run (%d so far). They are judged as one %[1]s, but each adds a set of series",
 					label.name, len(label.transient)), advice)
-			} else if n := b.takingTurns(label.of); n >= unstableCommits {
+			} else if n := b.takingTurns(label.of, label.pools); n >= unstableCommits {
 				add(b, label.name, fmt.Sprintf("the label %s has had %d values in turn on the last %d commits. Each is judged alone, so steps are found late and have wide ranges",
 					label.name, n, unstableWindow), "if they are alike, "+advice)
 			}
@@ -56,15 +57,16 @@ func (v *View) Warnings() (warnings []Warning) {
 }
 
 // takingTurns counts the names of a label on the branch's last commits, or returns 0
-// if one of them has measured most of those.
-func (b *Branch) takingTurns(label func(*ledger.Run) string) int {
+// if one of them has measured most of those. A pool counts as one name.
+func (b *Branch) takingTurns(label func(*ledger.Run) string, pools map[string]string) int {
 	commits := map[string]map[*commit]bool{}
 	for _, c := range b.commits[max(len(b.commits)-unstableWindow, 0):] {
 		for _, run := range c.runs {
-			if commits[label(run)] == nil {
-				commits[label(run)] = map[*commit]bool{}
+			name := cmp.Or(pools[label(run)], label(run))
+			if commits[name] == nil {
+				commits[name] = map[*commit]bool{}
 			}
-			if commits[label(run)][c] = true; 2*len(commits[label(run)]) > min(len(b.commits), unstableWindow) {
+			if commits[name][c] = true; 2*len(commits[name]) > min(len(b.commits), unstableWindow) {
 				return 0
 			}
 		}

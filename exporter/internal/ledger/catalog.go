@@ -26,6 +26,7 @@ type catalog struct {
 	lastIncident IncidentID
 	movedTo      map[IncidentID]IncidentID
 	alerts       map[string]Alert
+	mutes        []*Mute       // indexed by id-1
 	posted       chan struct{} // holds a value once a message has been added to the outbox
 	head         int64         // the journal's last entry
 	headMoved    chan struct{} // closed when head moves
@@ -44,6 +45,7 @@ type changes struct {
 	lastIncident IncidentID
 	movedTo      map[IncidentID]IncidentID
 	alerts       map[string]Alert // all of them, or nil for no change
+	mutes        map[MuteID]*Mute
 	posted       bool
 	head         int64
 }
@@ -56,12 +58,13 @@ func newChanges() changes {
 		runs:     map[RunID]*Run{},
 		steps:    map[StepID]*Step{},
 		states:   map[TrackID]TrackState{},
+		mutes:    map[MuteID]*Mute{},
 	}
 }
 
 func (c *catalog) load(ctx context.Context, db queryer) (err error) {
 	all := newChanges()
-	for _, load := range []func(context.Context, queryer) error{all.loadMeasures, all.loadTracks, all.loadRuns, all.loadSteps, all.loadIncidents, all.loadAlerts} {
+	for _, load := range []func(context.Context, queryer) error{all.loadMeasures, all.loadTracks, all.loadRuns, all.loadSteps, all.loadIncidents, all.loadAlerts, all.loadMutes} {
 		if err := load(ctx, db); err != nil {
 			return err
 		}
@@ -97,6 +100,7 @@ func (c *catalog) apply(ch changes) {
 	}
 	c.runs = withChanges(c.runs, ch.runs)
 	c.steps = withChanges(c.steps, ch.steps)
+	c.mutes = withChanges(c.mutes, ch.mutes)
 	for track, s := range ch.states {
 		if c.states[track] = s; s == (TrackState{}) {
 			delete(c.states, track)

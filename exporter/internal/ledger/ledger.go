@@ -70,7 +70,7 @@ type Retractions struct{ store *store }
 // A StepWriter stores steps, incidents and the state of each track.
 type StepWriter struct{ Findings }
 
-// An AlertWriter stores alerts, and adds to the outbox.
+// An AlertWriter stores alerts and mutes, and adds to the outbox.
 type AlertWriter struct{ Findings }
 
 // An Outbox holds the messages that the webhook has not accepted yet.

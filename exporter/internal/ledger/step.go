@@ -28,7 +28,10 @@ type Step struct {
 	BaseRun, Run  RunID
 	Drift         bool
 	Before, After float64
-	Confidence    float64
+	// Adjusted is the relative change with the noise of the runs taken out. Only a step
+	// that the rank test has found has one.
+	Adjusted   float64
+	Confidence float64
 	// Phases are the phases that account for most of the change, the largest first.
 	Phases [3]PhaseShare
 	// Verdict and State hold the values of the labels of those names.
@@ -91,12 +94,24 @@ type Level struct {
 	Baseline float64
 	Since    int64
 	Newest   float64
+	Variation
+}
+
+// Variation is how much a track's results vary, and how small a regression shows through that.
+type Variation struct {
 	// Noise is the relative standard deviation from run to run, leaving out
 	// outliers, or 0 if unknown.
 	Noise float64
 	// SumOfSquares and DF, its degrees of freedom, give the noise that a change
 	// between two runs is tested against.
 	SumOfSquares, DF float64
+	// Sensitivity is the smallest relative regression that would alert soon, or 0 if there
+	// are too few results for any to.
+	Sensitivity float64
+	// SharedNoise is the part of the variance that other workloads of a run have too.
+	SharedNoise float64
+	// Flaky names the kind of noise that Noise hides, if there is one.
+	Flaky string
 }
 
 // Judged reports whether the state has a level.
@@ -133,10 +148,10 @@ func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 	steps, err := collect(ctx, db, func(s *Step) []any {
 		return []any{
 			&s.ID, &s.Incident, &s.Track, &s.BaseRun, &s.Run, &s.Before, &s.After, &s.Confidence, &s.Drift, fromJSON{&s.Phases},
-			&s.Verdict, &s.State, &s.Alert, &s.Decision.State, &s.Decision.Note, fromMillis{&s.Decision.At}, &s.Decision.All, &s.Decision.Level,
+			&s.Verdict, &s.State, &s.Alert, &s.Decision.State, &s.Decision.Note, fromMillis{&s.Decision.At}, &s.Decision.All, &s.Decision.Level, &s.Adjusted,
 		}
 	}, `SELECT id, incident_id, track_id, base_run_id, run_id, level_before, level_after, confidence, drift, phases,
-			verdict, state, news, decision, note, decided_at, decided_all, decided_on FROM steps`)
+			verdict, state, news, decision, note, decided_at, decided_all, decided_on, adjusted FROM steps`)
 	if err != nil {
 		return err
 	}
@@ -148,8 +163,12 @@ func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 		TrackState
 	}
 	states, err := collect(ctx, db, func(r *row) []any {
-		return []any{&r.track, &r.Baseline, &r.Since, &r.Newest, &r.LastRun, &r.StreakRun, &r.Noise, &r.SumOfSquares, &r.DF, &r.MaxMissed, &r.Replaced}
-	}, `SELECT track_id, baseline, since, newest, last_run, streak_run, noise, sum_of_squares, df, max_missed, replaced FROM track_states`)
+		return []any{
+			&r.track, &r.Baseline, &r.Since, &r.Newest, &r.LastRun, &r.StreakRun, &r.Noise, &r.SumOfSquares, &r.DF, &r.MaxMissed, &r.Replaced,
+			&r.Sensitivity, &r.SharedNoise, &r.Flaky,
+		}
+	}, `SELECT track_id, baseline, since, newest, last_run, streak_run, noise, sum_of_squares, df, max_missed, replaced,
+			sensitivity, shared_noise, flaky FROM track_states`)
 	for _, r := range states {
 		ch.states[r.track] = r.TrackState
 	}
@@ -161,9 +180,9 @@ func (tx *StepTx) PutStep(s Step) error {
 	if err := tx.recordIncident(s); err != nil {
 		return err
 	}
-	id, err := tx.insert(`INSERT OR REPLACE INTO steps VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+	id, err := tx.insert(`INSERT OR REPLACE INTO steps VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		s.ID, s.Incident, s.Track, s.BaseRun, s.Run, s.Before, s.After, s.Confidence, s.Drift, toJSON{s.Phases},
-		s.Verdict, s.State, s.Alert, s.Decision.State, s.Decision.Note, toMillis(s.Decision.At), s.Decision.All, s.Decision.Level)
+		s.Verdict, s.State, s.Alert, s.Decision.State, s.Decision.Note, toMillis(s.Decision.At), s.Decision.All, s.Decision.Level, s.Adjusted)
 	s.ID = StepID(id)
 	tx.changes.steps[s.ID] = &s
 	return err
@@ -178,8 +197,8 @@ func (tx *StepTx) PutState(track TrackID, s TrackState) error {
 	if s == (TrackState{}) {
 		return tx.exec(`DELETE FROM track_states WHERE track_id = ?`, track)
 	}
-	return tx.exec(`INSERT OR REPLACE INTO track_states VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		track, s.Baseline, s.Since, s.Newest, s.LastRun, s.StreakRun, s.Noise, s.SumOfSquares, s.DF, s.MaxMissed, s.Replaced)
+	return tx.exec(`INSERT OR REPLACE INTO track_states VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		track, s.Baseline, s.Since, s.Newest, s.LastRun, s.StreakRun, s.Noise, s.SumOfSquares, s.DF, s.MaxMissed, s.Replaced, s.Sensitivity, s.SharedNoise, s.Flaky)
 }
 
 // Pages reports whether the step causes an alert that notifies someone. An

@@ -103,3 +103,8 @@ func cloneStrings(t result.Track) result.Track {
 	}
 	return t
 }
+
+// Runner returns the labels that a track shares with its runs.
+func (t *Track) Runner() result.Track {
+	return result.Track{Suite: t.Suite, Branch: t.Branch, Toolchain: t.Toolchain, Machine: t.Machine}
+}

@@ -27,6 +27,14 @@ type Term struct {
 // that cannot have its label, as a run cannot have a workload.
 type Selector []Term
 
+// Equal returns the selector of what has the given values, by the labels' names.
+func Equal(labels map[string]string) (s Selector) {
+	for name, value := range labels {
+		s = append(s, Term{name, OneOf{value}})
+	}
+	return s
+}
+
 // Track reports whether s picks a track.
 func (s Selector) Track(t *result.Track) bool {
 	for _, term := range s {

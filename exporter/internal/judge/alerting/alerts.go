@@ -50,7 +50,7 @@ func (al *Alerter) judgingOf(track *ledger.Track) config.Judging {
 func (al *Alerter) Update(ctx context.Context, view *history.View, now time.Time) error {
 	now = now.UTC().Truncate(time.Millisecond)
 	firing := map[string]ledger.Alert{}
-	al.findIncidents(firing, view)
+	al.findIncidents(firing, view, now)
 	al.findOverBudget(firing, now)
 	al.findVanished(firing, view, now)
 	al.findSilent(firing, view, now)
@@ -104,11 +104,11 @@ func firstText(a ledger.Alert) (summary, description string) {
 }
 
 // findIncidents adds an alert for each incident and verdict that has a step that alerts.
-func (al *Alerter) findIncidents(firing map[string]ledger.Alert, view *history.View) {
+func (al *Alerter) findIncidents(firing map[string]ledger.Alert, view *history.View, now time.Time) {
 	for _, in := range al.ledger.Incidents() {
 		open := map[string][]*ledger.Step{}
 		for _, s := range in.Steps {
-			if s.State == series.StateOpen {
+			if s.State == series.StateOpen && !al.muted(s.Track, now) {
 				open[s.Verdict] = append(open[s.Verdict], s)
 			}
 		}

@@ -20,7 +20,7 @@ func (al *Alerter) findOverBudget(firing map[string]ledger.Alert, now time.Time)
 	for _, track := range al.ledger.Tracks() {
 		judging := al.judgingOf(track)
 		s := al.ledger.State(track.ID)
-		if judging.Budget == nil || !s.Judged() || !al.isNews(al.ledger.Run(s.LastRun), now) {
+		if judging.Budget == nil || !s.Judged() || !al.isNews(al.ledger.Run(s.LastRun), now) || al.muted(track.ID, now) {
 			continue
 		}
 		if budget := *judging.Budget; s.Newest != budget && (s.Newest > budget) != (judging.Better == result.Higher) {

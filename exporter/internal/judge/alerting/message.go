@@ -10,7 +10,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/history/gitlog"
-	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -77,8 +76,8 @@ func (al *Alerter) incidentAlert(view *history.View, in *ledger.Incident, steps 
 	return a
 }
 
-// worstByWorkload returns a step for each workload, the largest change first. It
-// is the total's if that has one: a small phase may double and cost nothing.
+// worstByWorkload returns a step for each workload, the costliest first. It is that of the
+// time, and of the total, if those have one.
 func (al *Alerter) worstByWorkload(steps []*ledger.Step) []*ledger.Step {
 	priority := func(s *ledger.Step) (rank int) {
 		track := al.ledger.Track(s.Track)
@@ -90,19 +89,24 @@ func (al *Alerter) worstByWorkload(steps []*ledger.Step) []*ledger.Step {
 		}
 		return rank
 	}
-	size := func(s *ledger.Step) float64 { return change.Size(s.Before, s.After) }
+	costs := make(map[*ledger.Step]float64, len(steps))
+	for _, s := range steps {
+		costs[s] = al.ledger.Cost(s)
+	}
 	steps = slices.Clone(steps)
 	slices.SortStableFunc(steps, func(a, b *ledger.Step) int {
-		return cmp.Or(cmp.Compare(priority(b), priority(a)), cmp.Compare(size(b), size(a)))
+		return cmp.Or(cmp.Compare(priority(b), priority(a)), cmp.Compare(costs[b], costs[a]))
 	})
 	seen := map[[2]string]bool{}
-	return slices.DeleteFunc(steps, func(s *ledger.Step) bool {
+	steps = slices.DeleteFunc(steps, func(s *ledger.Step) bool {
 		track := al.ledger.Track(s.Track)
 		key := [2]string{track.Group, track.Workload}
 		again := seen[key]
 		seen[key] = true
 		return again
 	})
+	slices.SortStableFunc(steps, func(a, b *ledger.Step) int { return cmp.Compare(costs[b], costs[a]) })
+	return steps
 }
 
 func (al *Alerter) describe(s *ledger.Step) string {
@@ -110,6 +114,9 @@ func (al *Alerter) describe(s *ledger.Step) string {
 	text := fmt.Sprintf("%s %s → %s", display.Track(track.Track), display.Quantity(s.Before, track.Unit), display.Quantity(s.After, track.Unit))
 	if change := display.Change(s.Before, s.After); change != "" {
 		text += " (" + change + ")"
+	}
+	if adjusted := display.Change(1, 1+s.Adjusted); s.Adjusted != 0 && adjusted != display.Change(s.Before, s.After) {
+		text += ", or " + adjusted + " adjusted for noise"
 	}
 	if s.Phases[0].Phase != "" {
 		text += ", most of all in " + s.Phases[0].Phase

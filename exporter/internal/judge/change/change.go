@@ -33,7 +33,7 @@ func Verdict(before, after float64, better result.Direction) string {
 	switch {
 	case better == result.UnknownDirection:
 		return series.VerdictChange
-	case (after < before) == (better == result.Lower):
+	case better != result.Neither && (after < before) == (better == result.Lower):
 		return series.VerdictImprovement
 	}
 	return series.VerdictRegression

@@ -3,7 +3,10 @@ package change
 import (
 	"cmp"
 	"math"
+	"path"
 	"slices"
+
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 const (
@@ -30,7 +33,7 @@ func Explain(ancestor string, change float64, tree []Phase) []Phase {
 	rest := slices.DeleteFunc(slices.Clone(tree), func(p Phase) bool { return p.Parent == ancestor })
 	var largest []Phase
 	for _, p := range tree {
-		if p.Share = (p.After - p.Before) / change; p.Parent != ancestor || !(p.Share >= minShare) || math.IsInf(p.Share, 0) {
+		if p.Share = (p.After - p.Before) / change; p.Parent != ancestor || !(p.Share >= minShare) || math.IsInf(p.Share, 0) || Clamped(p.Name, p.Before) || Clamped(p.Name, p.After) {
 			continue
 		}
 		if deeper := Explain(p.Name, change, rest); len(deeper) > 0 && deeper[0].Share >= deeperShare*p.Share {
@@ -40,4 +43,10 @@ func Explain(ancestor string, change float64, tree []Phase) []Phase {
 	}
 	slices.SortStableFunc(largest, func(a, b Phase) int { return cmp.Compare(b.Share, a.Share) })
 	return largest[:min(len(largest), maxPhases)]
+}
+
+// Clamped reports whether a value is self time of 0. That is what is stored where timers overlap, so
+// it measures nothing, and no change from it or to it is judged. A real cost shows in the parent.
+func Clamped(phase string, value float64) bool {
+	return value == 0 && path.Base(phase) == result.SelfPhase
 }

@@ -2,6 +2,7 @@ package change
 
 import (
 	"math"
+	"slices"
 
 	"github.com/aclements/go-moremath/stats"
 )
@@ -79,4 +80,30 @@ func LevelOf(x []float64) Level {
 // TwoSided returns the chance that Student's t lies as far from 0.
 func TwoSided(t, df float64) float64 {
 	return min(2*stats.TDist{V: df}.CDF(-min(math.Abs(t), 1e9)), 1)
+}
+
+// Median leaves x as it is.
+func Median(x []float64) float64 {
+	var room [64]float64
+	sorted := append(room[:0], x...)
+	slices.Sort(sorted)
+	return sorted[(len(x)-1)/2]/2 + sorted[len(x)/2]/2
+}
+
+// medianDeviation estimates the standard deviation of x from its median absolute deviation.
+func medianDeviation(x []float64) float64 {
+	median, deviations := Median(x), make([]float64, len(x))
+	for i, v := range x {
+		deviations[i] = math.Abs(v - median)
+	}
+	return Median(deviations) / 0.6745
+}
+
+func clip(x, limit float64) float64 { return min(max(x, -limit), limit) }
+
+func dot(a, b []float64) (sum float64) {
+	for i, x := range a {
+		sum += x * b[i]
+	}
+	return sum
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/steps"
 )
 
@@ -44,7 +45,7 @@ type boundary struct {
 func (t *timeline) findBoundaries(peers *peers) {
 	samples := make([]sample, len(t.at))
 	for i, p := range t.at {
-		samples[i] = sample{p, t.scale.To(p.Value)}
+		samples[i] = sample{p, t.scale.To(p.Value) - t.machineOffsets[p.Machine]}
 	}
 	for i, p := range t.at {
 		if p.Environment == t.at[0].Environment || t.stdErrs[p.Environment] > 0 {
@@ -88,7 +89,7 @@ func (t *timeline) newBoundary(samples []sample, i int, peers *peers) *boundary 
 
 	// Commits that both measured settle it, whatever steps lie among them.
 	if len(paired) >= minLevel {
-		direct, stdErr := median(paired), sigma*math.Sqrt(2/float64(len(paired)))
+		direct, stdErr := change.Median(paired), sigma*math.Sqrt(2/float64(len(paired)))
 		if math.Abs(b.after.level-b.before.level-direct) > sureSigmas*stdErr {
 			b.after.moveTo(b.before.level + direct)
 			b.stdErr = stdErr
@@ -134,7 +135,7 @@ func (t *timeline) withinEarlierLevels(b *boundary, earlier []sample, peers *pee
 	within := func(x []float64) bool {
 		low, high := math.Inf(1), math.Inf(-1)
 		for few := range slices.Chunk(x, minLevel) {
-			low, high = min(low, median(few)), max(high, median(few))
+			low, high = min(low, change.Median(few)), max(high, change.Median(few))
 		}
 		return low-sureSigmas*b.stdErr <= b.after.level && b.after.level <= high+sureSigmas*b.stdErr
 	}

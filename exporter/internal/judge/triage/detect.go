@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"context"
 	"runtime"
-	"slices"
 	"sync"
 
 	"github.com/benchtail/benchtail/exporter/internal/history"
-	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/steps"
 )
-
-// noisePoints is how many of its newest points give a series' relative noise.
-const noisePoints = 100
 
 // A detection is what the detector makes of a series.
 type detection struct {
@@ -22,6 +17,44 @@ type detection struct {
 	// ignored reports that the detector was not run, as configured.
 	ignored bool
 	steps   []steps.Step
+	// shifts has the size of each step that the rank test found, in logarithms, by its index.
+	shifts map[int]float64
+	// variation is set only where the whole series was read.
+	variation ledger.Variation
+}
+
+// detect returns the steps in the first n points, and the sizes of the shifts among them.
+func (t *timeline) detect(n int, known []ledger.Step) ([]steps.Step, map[int]float64) {
+	found, shifts := t.withShifts(t.detectInParts(n), n, known)
+	return t.withStepsOfOneMachine(found, n), shifts
+}
+
+func (r *round) newDetection(s *history.Series, tracks int, whole bool) detection {
+	judging := r.judgingOf(s.Track)
+	d := detection{timeline: newTimeline(s, r.peers), ignored: judging.Ignore}
+	if !d.ignored {
+		var known []ledger.Step
+		for _, track := range s.Tracks {
+			known = append(known, r.known[track.ID]...)
+		}
+		d.recent = newRecent(d.timeline, r.peers, tracks)
+		d.steps, d.shifts = d.detect(len(d.points), known)
+	}
+	if !d.ignored && whole {
+		d.variation = d.newVariation(judging, tracks)
+	}
+	return d
+}
+
+// suiteSize estimates how many series of a branch's suite could alert, before this round has counted them.
+func (r *round) suiteSize(b *history.Branch) int {
+	var newest int
+	if w := b.Last(1); w.From < w.To {
+		for _, run := range b.RunsAt(w.From) {
+			newest = max(newest, run.Results)
+		}
+	}
+	return max(newest, r.watchedBefore()[b.Suite], 1)
 }
 
 // eachSeries runs the detector on all cores, and visits its detections in order of track.
@@ -34,15 +67,12 @@ func (r *round) eachSeries(ctx context.Context, b *history.Branch, tracks []*led
 	var (
 		jobs, ordered = make(chan job, ahead), make(chan job, ahead)
 		workers       sync.WaitGroup
+		size          = r.suiteSize(b)
 	)
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for j := range jobs {
-				d := detection{timeline: newTimeline(j.series, r.peers), ignored: r.judgingOf(j.series.Track).Ignore}
-				if !d.ignored {
-					d.steps = d.detect(len(d.points))
-				}
-				j.done <- d
+				j.done <- r.newDetection(j.series, size, w == b.All())
 			}
 		})
 	}
@@ -61,16 +91,4 @@ func (r *round) eachSeries(ctx context.Context, b *history.Branch, tracks []*led
 	close(ordered)
 	workers.Wait()
 	return cmp.Or(err, r.peers.err)
-}
-
-// withNoise returns a level with the noise of the newest points.
-func (d detection) withNoise(l ledger.Level) ledger.Level {
-	from := max(len(d.points)-change.NoiseRuns, d.lastPart())
-	found := slices.Clone(d.steps)
-	for i := range found {
-		found[i].Index -= from
-	}
-	noise := change.EstimateNoise(d.points[from:], found, scaleOf(d.at[from:]))
-	l.Noise, l.SumOfSquares, l.DF = steps.Noise(d.points[max(len(d.points)-noisePoints, d.lastPart()):]), noise.Sum, noise.DF
-	return l
 }

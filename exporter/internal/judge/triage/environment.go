@@ -26,8 +26,9 @@ func (r *round) judgeBoundaries(d detection, known []ledger.Step, judging config
 		}
 		s := slices.MinFunc(found, func(s, t steps.Step) int { return cmp.Compare(distance(s.Index, at), distance(t.Index, at)) })
 		// The old one may only be lagging behind.
-		s.Confirmed = s.Confirmed && len(d.at)-d.index(b.first.Rank)-b.shared >= minLevel
-		if !matters(s, judging) || !s.Confirmed && d.at[len(d.at)-1].Environment < b.first.Environment {
+		s.Confirmed = s.Confirmed && len(d.at)-d.index(b.first.Rank)-b.shared >= minLevel && !r.mayBePool(d.timeline, b)
+		clamped := change.Clamped(d.Track.Phase, s.Before) || change.Clamped(d.Track.Phase, s.After)
+		if !matters(s, judging) || clamped || !s.Confirmed && d.at[len(d.at)-1].Environment < b.first.Environment {
 			continue
 		}
 
@@ -75,7 +76,7 @@ func (t *timeline) across(i int) (across *timeline, at int) {
 // a step. A level begins at a commit's step, and where the environment changes.
 func (d detection) undoesMeasured(rank int, s steps.Step) bool {
 	undoes := func(level float64, p history.Point) bool {
-		return p.Rank > rank && remaining(d.measured(level, p.Environment), s.Before, s.After) <= recoveredShare
+		return p.Rank > rank && remaining(d.measured(level, p.Track), s.Before, s.After) <= recoveredShare
 	}
 	for i := 1; i+minLevel <= len(d.at); i++ {
 		if p := d.at[i]; p.Environment != d.at[i-1].Environment && d.at[i+minLevel-1].Environment == p.Environment &&

@@ -89,7 +89,7 @@ func (t *timeline) stillShows(k *ledger.Step) (steps.Step, bool) {
 // outgrows reports whether s goes much further than k did when it was decided on.
 // Nobody has accepted that.
 func (t *timeline) outgrows(s steps.Step, k *ledger.Step) bool {
-	return k.Decision.State != "" && remaining(t.measured(s.After, t.EnvironmentOf(k.Track)), k.Before, k.Decision.Level) > 1+keptShare
+	return k.Decision.State != "" && remaining(t.measured(s.After, k.Track), k.Before, k.Decision.Level) > 1+keptShare
 }
 
 func seniority(s *ledger.Step) int {
@@ -106,8 +106,7 @@ func seniority(s *ledger.Step) int {
 
 // asDetected returns a known step as the detector would give it at an index.
 func (t *timeline) asDetected(k *ledger.Step, index int) steps.Step {
-	environment := t.EnvironmentOf(k.Track)
-	return steps.Step{Index: index, Before: t.adjusted(k.Before, environment), After: t.adjusted(k.After, environment), Confirmed: true, Confidence: k.Confidence}
+	return steps.Step{Index: index, Before: t.adjusted(k.Before, k.Track), After: t.adjusted(k.After, k.Track), Confirmed: true, Confidence: k.Confidence}
 }
 
 // locate returns a known step as the detector would give it. Late runs may have filled its

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"path"
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
@@ -17,10 +16,7 @@ import (
 )
 
 const (
-	// minLevel is the fewest points that make a level.
-	minLevel = 3
-	// recoveredShare is how much of a step may be left for it to count as undone.
-	recoveredShare = 0.25
+	minLevel, recoveredShare = change.MinLevel, change.RecoveredShare
 	// A step that the detector has confirmed and then lets go of stays while
 	// keptShare of it shows in keptPoints on either side.
 	keptShare, keptPoints = 0.5, 20
@@ -55,9 +51,17 @@ func (r *round) judge(d detection) {
 		}
 	}
 	findings := r.judgeCommits(d, ofCommits, judging)
-	if state, own := r.states[last.Track]; own && last.Track == d.Track.ID {
-		state.Level = d.withNoise(d.level(findings))
-		r.states[last.Track] = state
+	if last.Track != d.Track.ID {
+		return
+	}
+	// Each machine of a pool has the level as it would measure it.
+	level := d.level(findings)
+	level.Variation = d.variation
+	for _, track := range d.Tracks {
+		if state := r.states[track.ID]; state.LastRun != 0 && !state.Replaced {
+			state.Level, state.Baseline, state.Newest = level, d.measured(level.Baseline, track.ID), d.newestOf(track.ID)
+			r.states[track.ID] = state
+		}
 	}
 }
 
@@ -66,18 +70,21 @@ func (r *round) judgeCommits(d detection, known []ledger.Step, judging config.Ju
 	// An inherited step is the other branch's to report.
 	detected := slices.DeleteFunc(slices.Clone(d.steps), func(s steps.Step) bool {
 		_, run := d.rangeOf(s)
-		return d.Branch.Inherits(run.Rank) || !matters(d.asMeasured(s), judging)
+		return d.Branch.Inherits(run.Rank) || !matters(d.asMeasured(s), judging) || d.nextToClamped(s)
 	})
 	var (
 		findings = map[steps.Step]*finding{}
 		previous steps.Step
 	)
+	known = slices.DeleteFunc(known, func(k ledger.Step) bool {
+		return change.Clamped(d.Track.Phase, k.Before) || change.Clamped(d.Track.Phase, k.After)
+	})
 	for _, m := range d.identify(detected, known, judging) {
 		s := m.Step
 		base, run := d.rangeOf(s)
 		f := r.newFinding(m.known, d.asMeasured(s), base, run)
-		if f.outgrown = m.outgrown; f.Decision.State != "" && d.EnvironmentOf(m.known.Track) != run.Environment {
-			f.Decision.Level = d.measured(d.adjusted(f.Decision.Level, d.EnvironmentOf(m.known.Track)), run.Environment)
+		if f.outgrown = m.outgrown; f.Decision.State != "" && d.offsetOf(m.known.Track) != d.offsetOf(run.Track) {
+			f.Decision.Level = d.measured(d.adjusted(f.Decision.Level, m.known.Track), run.Track)
 		}
 		// The way back from what was noise is noise too.
 		if p := findings[previous]; p != nil && f.Decision.State == "" && p.State == series.StateDismissed &&
@@ -88,22 +95,39 @@ func (r *round) judgeCommits(d detection, known []ledger.Step, judging config.Ju
 		undone := slices.ContainsFunc(d.steps, func(t steps.Step) bool {
 			return t.Index > s.Index && t.Confirmed && remaining(t.After, s.Before, s.After) <= recoveredShare
 		})
-		f.Verdict, f.State = change.Verdict(s.Before, s.After, judging.Better), stateOf(s, f.Decision, undone || r.undoneAtBoundary(d, s))
-		f.sharp = f.moved && math.Abs(s.After-s.Before) >= sharpSigmas*steps.Noise(d.points)*math.Abs(s.Before)
-		// Where timers overlap, nothing is left over, and a rise from that says
-		// only that they overlap less. A real cost shows in the parent.
-		if f.Before != 0 || path.Base(d.Track.Phase) != result.SelfPhase {
-			r.weigh(f, s, d.timeline)
+		if f.Adjusted = math.Expm1(d.shifts[s.Index]); f.Adjusted != 0 {
+			undone = d.undoesShift(s)
 		}
+		f.Verdict, f.State = change.Verdict(s.Before, s.After, judging.Better), stateOf(s, f.Decision, undone || r.undoneAtBoundary(d, s))
+		// What should not move is better for being back where it was, unless the move was accepted.
+		if p := findings[previous]; p != nil && judging.Better == result.Neither && p.Verdict == series.VerdictRegression &&
+			p.Decision.State != series.StateAcknowledged && math.Abs(remaining(s.After, previous.Before, previous.After)) <= recoveredShare {
+			f.Verdict = series.VerdictImprovement
+		}
+		f.sharp = f.moved && math.Abs(s.After-s.Before) >= sharpSigmas*steps.Noise(d.points)*math.Abs(s.Before)
+		r.weigh(f, s, d.timeline)
 		findings[s], previous, r.found = f, s, append(r.found, f)
 	}
 	return findings
 }
 
+// nextToClamped reports whether the level before a step or after it has self time that was clamped.
+func (d detection) nextToClamped(s steps.Step) bool {
+	from, to := 0, len(d.at)
+	for _, other := range d.steps {
+		if other.Index < s.Index {
+			from = other.Index
+		} else if other.Index > s.Index {
+			to = min(to, other.Index)
+		}
+	}
+	return slices.ContainsFunc(d.at[from:to], func(p history.Point) bool { return change.Clamped(d.Track.Phase, p.Value) })
+}
+
 // asMeasured returns a step with the levels that it has in the environment where it shows.
 func (t *timeline) asMeasured(s steps.Step) steps.Step {
 	_, run := t.rangeOf(s)
-	s.Before, s.After = t.measured(s.Before, run.Environment), t.measured(s.After, run.Environment)
+	s.Before, s.After = t.measured(s.Before, run.Track), t.measured(s.After, run.Track)
 	return s
 }
 
@@ -144,7 +168,8 @@ func (r *round) weigh(f *finding, s steps.Step, t *timeline) {
 	if old := t.until(r.now.Add(-r.config.Alerts.MaxAge).UnixMilli()); old == len(t.points) {
 		f.oldEvidence, f.recent = math.Inf(1), false
 	} else if old > s.Index && !f.outgrown {
-		for _, then := range t.detect(old) {
+		found, _ := t.detect(old, nil)
+		for _, then := range found {
 			if then.Confirmed && then.Same(s) {
 				f.oldEvidence, f.recent = max(f.oldEvidence, then.Evidence), false
 			}
@@ -167,6 +192,16 @@ func (d detection) level(findings map[steps.Step]*finding) ledger.Level {
 			break
 		}
 	}
-	from, last := min(from, to-1), d.at[len(d.at)-1]
-	return ledger.Level{Baseline: d.measured(steps.Level(d.points[from:to]), last.Environment), Since: d.at[from].Time, Newest: last.Value}
+	from = min(from, to-1)
+	return ledger.Level{Baseline: steps.Level(d.points[from:to]), Since: d.at[from].Time}
+}
+
+// newestOf returns the value of a track's newest commit.
+func (t *timeline) newestOf(track ledger.TrackID) (value float64) {
+	for _, p := range slices.Backward(t.Pooled()) {
+		if p.Environment == t.EnvironmentOf(track) && p.Machine == t.MachineOf(track) {
+			return p.Value
+		}
+	}
+	return 0
 }

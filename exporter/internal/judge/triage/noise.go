@@ -24,8 +24,8 @@ func (t *timeline) lastPart() int {
 	return 0
 }
 
-// detect returns the steps in the first n points.
-func (t *timeline) detect(n int) (found []steps.Step) {
+// detectInParts returns the detector's steps in the first n points.
+func (t *timeline) detectInParts(n int) (found []steps.Step) {
 	if len(t.boundaries) == 0 {
 		return steps.Detect(t.points[:n])
 	}

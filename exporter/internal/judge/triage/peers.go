@@ -7,19 +7,20 @@ import (
 	"sync"
 
 	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
 const (
-	// It takes minPeers workloads to say what is usual, and maxPeers are plenty.
-	minPeers, maxPeers = 3, 64
+	// maxPeers workloads are plenty to say what is usual.
+	maxPeers = 64
 	// peerCommits is how many on either side of a boundary give their levels.
 	peerCommits = 5
 )
 
-// peers tells what a new environment did to a suite's workloads as a whole. It reads
-// them from the ledger, so the answer is the same whichever tracks are being judged.
+// peers tells what a new environment, or a slow run, did to a suite's workloads as a whole. It
+// reads them from the ledger, so the answer is the same whichever tracks are being judged.
 type peers struct {
 	ctx    context.Context
 	ledger ledger.Findings
@@ -27,6 +28,7 @@ type peers struct {
 
 	mu      sync.Mutex
 	known   map[peerKey]usual
+	panels  map[peerKey]func() panel
 	runners map[result.Track][]*ledger.Track // all tracks, by the labels of their runs
 	err     error                            // the first in reading
 }
@@ -64,26 +66,25 @@ func (p *peers) across(t *timeline, b *boundary) usual {
 	return u
 }
 
-// sample returns some totals of a runner's measure, and how many tracks the runner has.
-func (p *peers) sample(key peerKey) (sample []*ledger.Track, tracks int) {
+// totals returns those of a runner's measure, and how many tracks the runner has.
+func (p *peers) totals(key peerKey) (totals []*ledger.Track, tracks int) {
 	if p.runners == nil {
 		p.runners = map[result.Track][]*ledger.Track{}
 		for _, t := range p.ledger.Tracks() {
-			runner := t.Track
-			runner.Key = result.Key{}
-			p.runners[runner] = append(p.runners[runner], t)
+			p.runners[t.Runner()] = append(p.runners[t.Runner()], t)
 		}
 	}
 	for _, t := range p.runners[key.runner] {
-		if t.Measure == key.measure && t.Phase == result.TotalPhase && len(sample) < maxPeers {
-			sample = append(sample, t)
+		if t.Measure == key.measure && t.Phase == result.TotalPhase {
+			totals = append(totals, t)
 		}
 	}
-	return sample, len(p.runners[key.runner])
+	return totals, len(p.runners[key.runner])
 }
 
 func (p *peers) read(key peerKey, run *ledger.Run) usual {
-	tracks, n := p.sample(key)
+	tracks, n := p.totals(key)
+	tracks = tracks[:min(len(tracks), maxPeers)]
 	var ofLevels, ofNeighbours, ratios []float64
 	window := history.Window{From: key.rank - levelPoints, To: key.rank + ownNoisePoints}
 	p.note(p.view.BranchOf(run).Read(p.ctx, tracks, window, func(s *history.Series) error {
@@ -104,7 +105,7 @@ func (p *peers) read(key peerKey, run *ledger.Run) usual {
 		if len(after) == 0 {
 			return nil
 		}
-		ofLevels = append(ofLevels, median(after[:min(len(after), peerCommits)])-median(before[max(len(before)-peerCommits, 0):]))
+		ofLevels = append(ofLevels, change.Median(after[:min(len(after), peerCommits)])-change.Median(before[max(len(before)-peerCommits, 0):]))
 		ofNeighbours = append(ofNeighbours, math.Log(points[i].Value/points[i-1].Value))
 		if min(len(before), len(after)) >= minLevel {
 			ratios = append(ratios, max(medianGap(after), minSigma)/max(medianGap(before), minSigma))
@@ -114,10 +115,10 @@ func (p *peers) read(key peerKey, run *ledger.Run) usual {
 
 	u := usual{noiseRatio: 1, tracks: n}
 	// A few points easily look quieter than they are, so that takes more workloads.
-	if len(ratios) > 0 && (median(ratios) > 1 || len(ratios) >= ownNoisePoints) {
-		u.noiseRatio = median(ratios)
+	if len(ratios) > 0 && (change.Median(ratios) > 1 || len(ratios) >= ownNoisePoints) {
+		u.noiseRatio = change.Median(ratios)
 	}
-	if len(ofLevels) < minPeers {
+	if len(ofLevels) < change.MinPeers {
 		return u
 	}
 	// A commit nearby that slows many of them misleads the levels, and one slow run
@@ -134,16 +135,16 @@ func medianGap(x []float64) float64 {
 	for i := range gaps {
 		gaps[i] = math.Abs(x[i+1] - x[i])
 	}
-	return median(gaps)
+	return change.Median(gaps)
 }
 
 // withShifts overwrites shifts.
 func (u usual) withShifts(shifts []float64) usual {
-	u.known, u.median = true, median(shifts)
+	u.known, u.median = true, change.Median(shifts)
 	for i, shift := range shifts {
 		shifts[i] = math.Abs(shift - u.median)
 	}
-	u.spread = median(shifts) / 0.6745
+	u.spread = change.Median(shifts) / 0.6745
 	return u
 }
 

@@ -46,8 +46,7 @@ func (r *round) explain(ctx context.Context) error {
 			for _, t := range s.Tracks {
 				for _, f := range wanted[treeOf(t)] {
 					if before, after, ok := line.levelsAround(b.Rank(f.BaseRun), b.Rank(f.Run), phasePoints); ok {
-						e := s.EnvironmentOf(t.ID)
-						shares[f] = append(shares[f], change.Phase{Name: t.Phase, Parent: t.ParentPhase, Before: line.measured(before, e), After: line.measured(after, e)})
+						shares[f] = append(shares[f], change.Phase{Name: t.Phase, Parent: t.ParentPhase, Before: line.measured(before, t.ID), After: line.measured(after, t.ID)})
 					}
 				}
 			}

@@ -20,7 +20,7 @@ func (t *timeline) afterRewrite(k *ledger.Step) (steps.Step, bool) {
 	reaches := func(i int) bool {
 		// If its environment began among the removed commits, the offset may have taken the step in.
 		if t.at[i].Environment == t.EnvironmentOf(k.Track) {
-			return remaining(t.at[i].Value, k.Before, k.After) > keptShare
+			return remaining(t.measured(t.points[i].Value, k.Track), k.Before, k.After) > keptShare
 		}
 		return t.at[i].Environment > t.EnvironmentOf(k.Track) && remaining(t.points[i].Value, s.Before, s.After) > keptShare
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/history"
@@ -29,6 +30,8 @@ type round struct {
 	lastRanks map[ledger.StepID]int
 	// watched counts the series of each suite that could alert.
 	watched map[string]int
+	// watchedBefore returns the same as it was before this round.
+	watchedBefore func() map[string]int
 }
 
 // A finding is a step as this round leaves it. It has no ID if it is new.
@@ -49,10 +52,11 @@ type finding struct {
 
 func (t *Triage) newRound(ctx context.Context, view *history.View, now time.Time, decisions map[ledger.StepID]ledger.Decision) *round {
 	r := &round{
-		Triage: t, view: view, now: now, peers: &peers{ctx: ctx, ledger: t.ledger.Findings, view: view, known: map[peerKey]usual{}},
+		Triage: t, view: view, now: now, peers: &peers{ctx: ctx, ledger: t.ledger.Findings, view: view, known: map[peerKey]usual{}, panels: map[peerKey]func() panel{}},
 		known: map[ledger.TrackID][]ledger.Step{}, states: map[ledger.TrackID]ledger.TrackState{},
-		lastRanks: map[ledger.StepID]int{}, watched: map[string]int{},
+		lastRanks: map[ledger.StepID]int{},
 	}
+	r.watchedBefore = sync.OnceValue(func() map[string]int { return countWatched(t.ledger.Findings, view, nil) })
 	for _, stored := range t.ledger.Steps() {
 		s := *stored
 		s.Decision = cmp.Or(decisions[s.ID], s.Decision)
@@ -112,21 +116,28 @@ func (r *round) retireTheRest(tracks []*ledger.Track) {
 	}
 }
 
+// countWatched counts the series of each suite that could alert, given states that are not yet stored.
+func countWatched(l ledger.Findings, view *history.View, states map[ledger.TrackID]ledger.TrackState) map[string]int {
+	watched := map[string]int{}
+	for _, track := range l.Tracks() {
+		state, judged := states[track.ID]
+		if !judged {
+			state = l.State(track.ID)
+		}
+		if state.Judged() && !view.Branch(track.Suite, track.Branch).Abandoned() {
+			watched[track.Suite]++
+		}
+	}
+	return watched
+}
+
 // proveSteps has those alert whose own evidence is enough for the size of their suite,
 // unless the data from before the maximum age had proven them already.
 func (r *round) proveSteps() {
 	if len(r.found) == 0 {
 		return
 	}
-	for _, track := range r.ledger.Tracks() {
-		state, judged := r.states[track.ID]
-		if !judged {
-			state = r.ledger.State(track.ID)
-		}
-		if state.Judged() && !r.view.Branch(track.Suite, track.Branch).Abandoned() {
-			r.watched[track.Suite]++
-		}
-	}
+	r.watched = countWatched(r.ledger.Findings, r.view, r.states)
 	for _, f := range r.found {
 		proves := func(evidence float64) bool {
 			return steps.Step{Evidence: evidence}.StandsOut(r.watched[r.ledger.Run(f.Run).Suite])

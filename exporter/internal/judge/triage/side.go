@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/steps"
 )
 
@@ -34,14 +35,6 @@ func noiseOf(samples []sample) float64 {
 	return steps.Noise(points)
 }
 
-// median leaves x as it is.
-func median(x []float64) float64 {
-	var room [contextPoints]float64
-	sorted := append(room[:0], x...)
-	slices.Sort(sorted)
-	return sorted[(len(x)-1)/2]/2 + sorted[len(x)/2]/2
-}
-
 // A side is the samples of one level next to a boundary, the nearest first.
 type side struct {
 	samples []sample
@@ -51,7 +44,7 @@ type side struct {
 }
 
 func newSide(samples []sample) *side {
-	return &side{samples: samples, level: median(xOf(samples)), n: len(samples)}
+	return &side{samples: samples, level: change.Median(xOf(samples)), n: len(samples)}
 }
 
 func (t *timeline) sideBefore(samples []sample, sigma float64) *side {
@@ -116,10 +109,10 @@ func (s *side) withEdge(sigma float64) (edge *side) {
 		return nil
 	}
 	for n := 1; n <= min(edgePoints, len(x)-1); n++ {
-		beyond, others := median(x[n:]), float64(len(x)-n)
+		beyond, others := change.Median(x[n:]), float64(len(x)-n)
 		apart := max(slices.Min(x[:n])-beyond, beyond-slices.Max(x[:n]))
 		if sigmas := apart / sigma / math.Sqrt(1/float64(n)+1/others); sigmas > best {
-			best, edge = sigmas, &side{samples: s.samples, level: median(x[:n]), beyond: beyond, n: n}
+			best, edge = sigmas, &side{samples: s.samples, level: change.Median(x[:n]), beyond: beyond, n: n}
 		}
 	}
 	if edge != nil && 2*edge.n > len(x) {

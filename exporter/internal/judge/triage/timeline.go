@@ -6,6 +6,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/change"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/steps"
 )
 
@@ -21,14 +22,21 @@ type timeline struct {
 	scale            change.Scale
 	offsets, stdErrs []float64
 	boundaries       []*boundary
+	// machineOffsets say how far each machine lies above the busiest of its pool.
+	machineOffsets []float64
+	// ofOneMachine has the index of each step that shows on only one machine of a pool.
+	ofOneMachine map[int]bool
+	// recent is set only where the rank test is to be used.
+	recent *recent
 }
 
 func newTimeline(s *history.Series, peers *peers) *timeline {
-	t := &timeline{Series: s, at: s.Pooled(), offsets: make([]float64, s.Environments)}
-	if s.Environments > 1 {
+	t := &timeline{Series: s, at: s.Pooled(), offsets: make([]float64, s.Environments), machineOffsets: make([]float64, s.Machines+1)}
+	if s.Environments > 1 || s.Machines > 1 {
 		t.scale, t.stdErrs = scaleOf(t.at), make([]float64, s.Environments)
+		t.findMachineOffsets()
 		t.findBoundaries(peers)
-		// Where two environments measured a commit, the newer one counts.
+		// Where two environments or machines measured a commit, the newer one counts.
 		t.at = slices.Clone(t.at)
 		slices.Reverse(t.at)
 		t.at = slices.CompactFunc(t.at, func(a, b history.Point) bool { return a.Rank == b.Rank })
@@ -36,7 +44,7 @@ func newTimeline(s *history.Series, peers *peers) *timeline {
 	}
 	t.points = make([]steps.Point, len(t.at))
 	for i, p := range t.at {
-		if t.points[i].Value = t.adjusted(p.Value, p.Environment); !math.IsNaN(p.Spread) {
+		if t.points[i].Value = t.adjusted(p.Value, p.Track); !math.IsNaN(p.Spread) {
 			t.points[i].Spread = p.Spread
 		}
 	}
@@ -51,14 +59,19 @@ func scaleOf(points []history.Point) change.Scale {
 	return change.NewScale(smallest, largest)
 }
 
-// adjusted returns a value of an environment as the first would have measured it.
-func (t *timeline) adjusted(value float64, environment int) float64 {
-	return t.shifted(value, -t.offsets[environment])
+// offsetOf returns how far the values of a track lie above the points.
+func (t *timeline) offsetOf(track ledger.TrackID) float64 {
+	return t.offsets[t.EnvironmentOf(track)] + t.machineOffsets[t.MachineOf(track)]
+}
+
+// adjusted returns a value of a track as the first environment would have measured it.
+func (t *timeline) adjusted(value float64, track ledger.TrackID) float64 {
+	return t.shifted(value, -t.offsetOf(track))
 }
 
 // measured undoes adjusted.
-func (t *timeline) measured(value float64, environment int) float64 {
-	return t.shifted(value, t.offsets[environment])
+func (t *timeline) measured(value float64, track ledger.TrackID) float64 {
+	return t.shifted(value, t.offsetOf(track))
 }
 
 func (t *timeline) shifted(value, offset float64) float64 {
@@ -75,6 +88,15 @@ func (t *timeline) value(x float64) float64 {
 		return whole
 	}
 	return value
+}
+
+// logs returns the logarithms of the points from one index up to another.
+func (t *timeline) logs(from, to int) []float64 {
+	x := make([]float64, to-from)
+	for i := range x {
+		x[i] = math.Log(t.points[from+i].Value)
+	}
+	return x
 }
 
 // index returns that of the first point at or after a rank.
@@ -94,7 +116,7 @@ func (t *timeline) rangeOf(s steps.Step) (base, run history.Point) {
 	base, run = t.at[s.Index-1], t.at[s.Index+max(s.Span-1, 0)]
 	// Where an environment returns, any commit that it missed may be the cause.
 	for _, p := range slices.Backward(t.at[:s.Index]) {
-		if p.Environment == run.Environment && s.Span == 0 {
+		if p.Environment == run.Environment && s.Span == 0 && (p.Machine == run.Machine || !t.ofOneMachine[s.Index]) {
 			return p, run
 		}
 	}

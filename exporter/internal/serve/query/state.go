@@ -37,6 +37,15 @@ func (e *Engine) levelReader(value func(ledger.Level) float64) func(context.Cont
 
 func knownNoise(l ledger.Level) float64 { return cmp.Or(l.Noise, math.NaN()) }
 
+func knownSensitivity(l ledger.Level) float64 { return cmp.Or(l.Sensitivity, math.NaN()) }
+
+func flaky(l ledger.Level) float64 {
+	if l.Flaky == "" {
+		return math.NaN()
+	}
+	return 1
+}
+
 // readMeasures reads the measures of each suite. A pull request's is used only if
 // the suite's branches have none of that name.
 func (e *Engine) readMeasures(_ context.Context, s *selection) error {

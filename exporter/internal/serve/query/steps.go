@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -38,6 +39,8 @@ func stepRatio(s *ledger.Step) float64 {
 	}
 	return s.After / s.Before
 }
+
+func adjustedRatio(s *ledger.Step) float64 { return 1 + cmp.Or(s.Adjusted, math.NaN()) }
 
 func (e *Engine) stepTimestamp(s *ledger.Step) float64 { return seconds(e.ledger.Run(s.Run).Time) }
 

@@ -54,22 +54,32 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
 
 // listSteps returns the steps that are wanted and not retired, oldest first.
 func (s *Server) listSteps(wanted func(*ledger.Step) bool) []api.Step {
-	list := []api.Step{}
+	list, whyNot := []api.Step{}, s.explainer().Steps(time.Now())
+	byIncident := map[string][]*ledger.Step{}
 	for _, step := range s.Ledger.Steps() {
 		if step.State != ledger.StateRetired && wanted(step) {
-			list = append(list, s.wireStep(step))
+			list = append(list, s.wireStep(step, whyNot(step)))
+			byIncident[step.Incident.String()] = append(byIncident[step.Incident.String()], step)
 		}
+	}
+	costs := map[string]float64{}
+	for id, steps := range byIncident {
+		costs[id] = s.Ledger.CostOf(steps)
+	}
+	for i := range list {
+		list[i].IncidentCost = costs[list[i].IncidentID]
 	}
 	slices.SortStableFunc(list, func(a, b api.Step) int { return a.Time.Compare(b.Time) })
 	return list
 }
 
-func (s *Server) wireStep(step *ledger.Step) api.Step {
+func (s *Server) wireStep(step *ledger.Step, whyNot string) api.Step {
 	track, commits := s.Ledger.Track(step.Track), s.History.View().Commits(step)
 	wire := api.Step{
 		ID: step.ID.String(), IncidentID: step.Incident.String(), Track: api.NewTrack(track.Track), Verdict: step.Verdict, State: step.State,
 		Unit: track.Unit, Before: step.Before, After: step.After, Time: time.UnixMilli(s.Ledger.Run(step.Run).Time).UTC(),
-		Confidence: step.Confidence, Drift: step.Drift, Alerting: step.Pages(), CommitCount: len(commits),
+		Confidence: step.Confidence, Drift: step.Drift, Alerting: s.Alerter.Pages(step, time.Now()), CommitCount: len(commits),
+		AdjustedChange: step.Adjusted, Cost: s.Ledger.Cost(step), WhyNot: whyNot,
 		Advice: s.Alerter.Advice(step), Note: step.Decision.Note, DecidedAt: step.Decision.At,
 	}
 	wire.BaseCommit, wire.Commit = s.Ledger.Commits(step)

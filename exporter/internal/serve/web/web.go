@@ -73,6 +73,11 @@ func (s *Server) ownAPI() http.Handler {
 	own.HandleFunc("GET "+api.RunsPath, s.runs)
 	own.HandleFunc("GET "+api.StepsPath, s.steps)
 	own.HandleFunc("POST "+api.DecisionsPath, s.decide)
+	own.Handle("GET "+api.WhyPath, limited(s.why))
+	own.Handle("GET "+api.SensitivityPath, limited(s.sensitivity))
+	own.HandleFunc("GET "+api.MutesPath, s.mutes)
+	own.HandleFunc("POST "+api.MutesPath, s.mute)
+	own.HandleFunc("POST "+api.UnmutePath, s.unmute)
 	own.Handle("GET "+api.ComparePath, limited(s.compare))
 	own.Handle("GET "+api.SidePath, limited(s.side))
 

@@ -62,6 +62,7 @@ type trend struct {
 	// Ended reports that the track no longer gets results.
 	Ended bool
 	Chart *chart
+	ledger.Variation
 	// Runner is set where the name alone would fit another line too.
 	Runner string
 }
@@ -71,7 +72,7 @@ type trend struct {
 // cannot make a trend.
 func (s *Site) trendOf(l line, n int) trend {
 	last := len(l.points) - 1
-	t := trend{line: l, Newest: l.points[last].Value}
+	t := trend{line: l, Newest: l.points[last].Value, Variation: s.Ledger.State(l.series.Track.ID).Variation}
 	if last > 0 {
 		start := valuesOf(l.points[:1])
 		if last > 4 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/history"
@@ -46,9 +47,11 @@ type stepCard struct {
 	// Base and Commit are set where its range is not the incident's.
 	Base, Commit string
 	Decided      bool
-	Grafana      string
-	Chart        *chart
-	Form         *form
+	// WhyNot says why it does not alert.
+	WhyNot  string
+	Grafana string
+	Chart   *chart
+	Form    *form
 }
 
 func (s *Site) showIncident(w http.ResponseWriter, r *http.Request) {
@@ -92,8 +95,12 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 	steps, body.Pager = paginate(listed, where(body.steps, func(st step) bool {
 		return st.ID.String() == string(body.Search) || body.Search.matches(display.Track(st.Of.Track), st.Of.Toolchain, st.Of.Machine, st.State, st.Delta.Tone)
 	}), stepsPerPage)
+	whyNot := s.Explainer.Steps(time.Now())
 	for _, st := range steps {
 		card := stepCard{step: st, Decided: body.Decided == st.ID.String(), Grafana: s.trackDashboard(st.Of), Form: formFor(st.ID.String(), st.State)}
+		if undecided(st.State) && st.Delta.Tone != better {
+			card.WhyNot = whyNot(st.Step)
+		}
 		if base, commit := s.Ledger.Commits(st.Step); base != body.Base || commit != body.Commit {
 			card.Base, card.Commit = base, commit
 		}

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
-	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -24,7 +24,11 @@ type incident struct {
 	Base, Commit string
 	// Unproven reports that it needs triage, but has too little evidence for an alert.
 	Unproven bool
-	Chart    *chart
+	// Muted reports that all its undecided steps are muted.
+	Muted bool
+	// Cost is that of its undecided steps, summed over their workloads.
+	Cost  float64
+	Chart *chart
 	// steps are its steps that are not retired, the most important first.
 	steps []step
 }
@@ -34,13 +38,15 @@ type step struct {
 	*ledger.Step
 	Of    *ledger.Track
 	Delta delta
+	// Cost is its size as a fraction of its whole workload.
+	Cost float64
 }
 
 func undecided(state string) bool { return state == series.StateOpen || state == series.StateSuspected }
 
 // needsTriage reports whether someone should look at it. An improvement can be left as it is.
 func (in incident) needsTriage() bool {
-	return undecided(in.State) && in.Lead.Verdict != series.VerdictImprovement
+	return undecided(in.State) && !in.Muted && in.Lead.Verdict != series.VerdictImprovement
 }
 
 func (s *Site) describe(stored ledger.Incident) incident {
@@ -48,26 +54,37 @@ func (s *Site) describe(stored ledger.Incident) incident {
 	in.Base, in.Commit = s.Ledger.Commits(stored.Typical)
 	for _, st := range stored.Steps {
 		if st.State != ledger.StateRetired {
-			in.steps = append(in.steps, step{st, s.Ledger.Track(st.Track), stepDelta(st)})
+			in.steps = append(in.steps, step{st, s.Ledger.Track(st.Track), stepDelta(st), s.Ledger.Cost(st)})
 		}
 	}
 	if len(in.steps) == 0 {
 		return in
 	}
 	// The order ignores states, so that a decision does not move a step to another
-	// page. Totals come before phases, since a small phase may double at almost no
-	// cost.
+	// page. A total comes before its phases, which cost about as much.
+	totals := map[string]float64{}
+	for _, st := range in.steps {
+		if st.Of.Phase == result.TotalPhase {
+			totals[workloadName(st.Of.Key)+st.Of.Measure] = st.Cost
+		}
+	}
+	cost := func(st step) float64 {
+		return min(st.Cost, cmp.Or(totals[workloadName(st.Of.Key)+st.Of.Measure], st.Cost))
+	}
 	slices.SortStableFunc(in.steps, func(a, b step) int {
 		return cmp.Or(
 			trueFirst(a.Delta.Tone == worse, b.Delta.Tone == worse), trueFirst(a.Delta.Tone != better, b.Delta.Tone != better),
-			trueFirst(a.Of.Phase == result.TotalPhase, b.Of.Phase == result.TotalPhase), trueFirst(a.Of.Measure == result.Time, b.Of.Measure == result.Time),
-			cmp.Compare(change.Size(b.Before, b.After), change.Size(a.Before, a.After)),
+			trueFirst(a.Of.Measure == result.Time, b.Of.Measure == result.Time), cmp.Compare(cost(b), cost(a)),
+			trueFirst(a.Of.Phase == result.TotalPhase, b.Of.Phase == result.TotalPhase), cmp.Compare(b.Cost, a.Cost),
 		)
 	})
 	in.Lead = in.steps[slices.IndexFunc(in.steps, func(st step) bool { return st.State == in.State || undecided(st.State) })]
 	in.Unproven = in.needsTriage() && !slices.ContainsFunc(in.steps, func(st step) bool {
 		return st.Alert != ledger.Unproven && st.Delta.Tone != better
 	})
+	waiting := where(stored.Steps, func(st *ledger.Step) bool { return undecided(st.State) })
+	unmuted := where(waiting, func(st *ledger.Step) bool { return s.Ledger.MuteOf(&s.Ledger.Track(st.Track).Track, time.Now()) == nil })
+	in.Muted, in.Cost = len(waiting) > 0 && len(unmuted) == 0, s.Ledger.CostOf(unmuted)
 	in.Headline = headline(in.Lead, in.steps)
 	return in
 }
@@ -98,8 +115,8 @@ func headline(lead step, steps []step) string {
 }
 
 // listIncidents returns the incidents that are not retired: first the proven ones
-// that need triage, then the unproven ones, then the rest. Each group is newest
-// first.
+// that need triage, then the unproven ones, then the rest. Each group has the
+// costliest first, and then the newest.
 func (s *Site) listIncidents() (list []incident) {
 	for _, stored := range s.Ledger.Incidents() {
 		if stored.State != ledger.StateRetired {
@@ -107,7 +124,7 @@ func (s *Site) listIncidents() (list []incident) {
 		}
 	}
 	slices.SortStableFunc(list, func(a, b incident) int {
-		return cmp.Or(trueFirst(a.needsTriage(), b.needsTriage()), trueFirst(!a.Unproven, !b.Unproven), cmp.Compare(b.Run.Time, a.Run.Time))
+		return cmp.Or(trueFirst(a.needsTriage(), b.needsTriage()), trueFirst(!a.Unproven, !b.Unproven), cmp.Compare(b.Cost, a.Cost), cmp.Compare(b.Run.Time, a.Run.Time))
 	})
 	return list
 }

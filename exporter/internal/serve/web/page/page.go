@@ -22,6 +22,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
+	"github.com/benchtail/benchtail/exporter/internal/judge/explain"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
@@ -39,6 +40,7 @@ type Site struct {
 	Alerter     *alerting.Alerter
 	Config      *config.Config
 	Triage      *triage.Triage
+	Explainer   explain.Explainer
 	Retractions func(context.Context) ([]ledger.Retraction, error)
 	Sinks       func(context.Context) ([]api.Sink, error)
 	// Compare compares sides. If it fails, it also returns the HTTP status for the error.
@@ -87,7 +89,7 @@ func (s *Site) Route(mux *http.ServeMux) {
 	s.assets = routeAssets(mux)
 	s.templates = template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/*.html"))
 	for pattern, build := range map[string]func(*http.Request) (view, error){
-		"/{$}": s.overview, "/incidents": s.incidents, "/suites": s.suites, "/suite": s.suite, "/tracks/{id}": s.workload,
+		"/{$}": s.overview, "/incidents": s.incidents, "/suites": s.suites, "/suite": s.suite, "/sensitivity": s.sensitivity,
 		"/runs": s.runs, "/runs/{id}": s.run, "/status": s.status,
 	} {
 		mux.Handle("GET "+pattern, s.Limit(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -96,7 +98,9 @@ func (s *Site) Route(mux *http.ServeMux) {
 		})))
 	}
 	mux.Handle("GET /incidents/{id}", s.Limit(http.HandlerFunc(s.showIncident)))
+	mux.Handle("GET /tracks/{id}", s.Limit(http.HandlerFunc(s.showWorkload)))
 	mux.HandleFunc("POST /decide", s.decide)
+	mux.HandleFunc("POST /mute", s.mute)
 	mux.Handle("GET /compare", s.Limit(http.HandlerFunc(s.showComparison)))
 }
 

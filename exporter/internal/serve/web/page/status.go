@@ -28,8 +28,9 @@ func (s *Site) status(r *http.Request) (view, error) {
 		Sinks    []sinkRow
 		Rejected []ledger.Rejection
 		Pager    pager
+		Mutes    []muteRow
 	}
-	body.Warnings = s.History.View().Warnings()
+	body.Warnings, body.Mutes = s.History.View().Warnings(), s.listMutes()
 	rejections, err := s.Ledger.Rejections(r.Context())
 	sinks, sinksErr := s.Sinks(r.Context())
 	for _, sink := range sinks {

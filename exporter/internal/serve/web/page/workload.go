@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
@@ -20,9 +22,14 @@ type workloadBody struct {
 	*ledger.Track
 	Commits      choice
 	Chart, Stack *chart
-	Steps        []stepRow
-	Rows         []phaseRow
-	Pager        pager
+	// Adjusted is the same track without the noise that its runs share, if there is any.
+	Adjusted *chart
+	// Why says whether it alerts, and what that would take.
+	Why   []string
+	Form  muteForm
+	Steps []stepRow
+	Rows  []phaseRow
+	Pager pager
 	// Joined reports that the chart spans several toolchains or machines.
 	Joined bool
 	// Elsewhere is the same phase and measure on other branches, toolchains and machines.
@@ -42,21 +49,34 @@ type phaseRow struct {
 	Depth int
 }
 
-// workload shows a large chart of one track, and lists the other phases and
-// measures of its workload.
-func (s *Site) workload(r *http.Request) (view, error) {
-	id, _ := strconv.ParseInt(r.PathValue("id"), 10, 64)
-	track := s.Ledger.Track(ledger.TrackID(id))
-	if track == nil {
-		return view{}, notFound("track", r.PathValue("id"))
+func (s *Site) trackOf(id string) (*ledger.Track, error) {
+	n, _ := strconv.ParseInt(id, 10, 64)
+	if track := s.Ledger.Track(ledger.TrackID(n)); track != nil {
+		return track, nil
 	}
-	body, b, commits := workloadBody{Track: track}, s.branchOf(track), 0
+	return nil, notFound("track", id)
+}
+
+func (s *Site) showWorkload(w http.ResponseWriter, r *http.Request) {
+	var v view
+	track, err := s.trackOf(r.PathValue("id"))
+	if err == nil {
+		v, err = s.workload(w, r, track, "")
+	}
+	s.write(w, r, http.StatusOK, v, err)
+}
+
+// workload shows a large chart of one track, and lists the other phases and
+// measures of its workload. Refusal says why its form was just refused.
+func (s *Site) workload(w http.ResponseWriter, r *http.Request, track *ledger.Track, refusal string) (view, error) {
+	body, b, commits := workloadBody{Track: track, Form: s.muteFormOf(w, r, track, refusal)}, s.branchOf(track), 0
 	body.Commits, commits = chooseRange(r, "100")
 	window, own := b.Last(commits), []*ledger.Track{track}
-	whole, err := read(r.Context(), b, own, b.All())
-	if len(whole) > 0 {
-		window, own = whole[0].lastCommits(commits), whole[0].series.Tracks
+	in, err := s.Triage.Inspect(r.Context(), track)
+	if in.Series != nil {
+		window, own = line{points: in.Series.Points}.lastCommits(commits), in.Series.Tracks
 	}
+	body.Why = s.Explainer.Track(track, in, time.Now())
 	lines, linesErr := read(r.Context(), b, s.workloadOf(track), window)
 	if err := cmp.Or(err, linesErr); err != nil {
 		return view{}, err
@@ -65,7 +85,7 @@ func (s *Site) workload(r *http.Request) (view, error) {
 	var marked []*ledger.Step
 	for _, st := range s.Ledger.Steps() {
 		if of := s.Ledger.Track(st.Track); st.State != ledger.StateRetired && slices.Contains(own, of) {
-			body.Steps = append(body.Steps, stepRow{step{st, of, stepDelta(st)}, s.Ledger.Run(st.Run)})
+			body.Steps = append(body.Steps, stepRow{step{Step: st, Of: of, Delta: stepDelta(st)}, s.Ledger.Run(st.Run)})
 		}
 	}
 	slices.SortFunc(body.Steps, func(x, y stepRow) int { return cmp.Compare(b.Rank(y.Run), b.Rank(x.Run)) })
@@ -79,6 +99,7 @@ func (s *Site) workload(r *http.Request) (view, error) {
 		if phases := where(lines, func(l line) bool { return isPhaseOf(l.Track, track) }); len(phases) > 0 {
 			body.Stack = s.draw(plot{line: lines[i], phases: phases})
 		}
+		body.Adjusted = s.draw(plot{line: line{track, in.Series, where(in.Adjusted, func(p history.Point) bool { return window.Holds(p.Rank) })}})
 	}
 
 	var shown []line
