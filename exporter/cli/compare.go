@@ -21,16 +21,19 @@ import (
 const maxPollPause = 5 * time.Second
 
 type compareCmd struct {
-	Base             string   `arg:"" help:"What to compare against."`
-	Heads            []string `arg:"" name:"head" sep:"none" help:"What to judge."`
-	Suite            string   `placeholder:"NAME" help:"Look only at this suite of the daemon."`
-	Output           string   `short:"o" enum:"table,markdown,json" default:"table" help:"One of ${enum}."`
-	All              bool     `help:"List every row in the table."`
-	FailOnRegression bool     `help:"Exit with 3 if a head is slower than the base, and with 1 if that cannot be determined."`
-	Subset           bool     `help:"Let a head pass that lacks half or more of the base's results."`
-	Wait             waitFlag `help:"Wait until the daemon has every side and all its shards: for 10m, or as in --wait=1h."`
-	Format           string   `placeholder:"NAME" help:"The format of files, one of ${formats} (default: detected from the content)."`
-	Config           string   `placeholder:"FILE" help:"A YAML file whose labels, rules and detection policies apply to files."`
+	Base              string   `arg:"" help:"What to compare against."`
+	Heads             []string `arg:"" name:"head" sep:"none" help:"What to judge."`
+	Suite             string   `placeholder:"NAME" help:"Look only at this suite of the daemon."`
+	Output            string   `short:"o" enum:"table,markdown,json" default:"table" help:"One of ${enum}."`
+	All               bool     `help:"List every row in the table."`
+	FailOnRegression  bool     `help:"Exit with 3 if a head is slower than the base, and with 1 if that cannot be determined."`
+	AllowInconclusive bool     `help:"With --fail-on-regression, pass with a warning where the results cannot be judged. Missing results still fail."`
+	Accept            []string `sep:"none" placeholder:"WORKLOAD" help:"Accept this workload's regressions as intended, so that they do not fail. May be repeated."`
+	AcrossMachines    bool     `help:"Judge files although they name different machines."`
+	Subset            bool     `help:"Let a head pass that lacks half or more of the base's results."`
+	Wait              waitFlag `help:"Wait until the daemon has every side and all its shards: for 10m, or as in --wait=1h."`
+	Format            string   `placeholder:"NAME" help:"The format of files, one of ${formats} (default: detected from the content)."`
+	Config            string   `placeholder:"FILE" help:"A YAML file whose labels, rules and detection policies apply to files."`
 	clientFlags
 }
 
@@ -63,6 +66,15 @@ func (cmd *compareCmd) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
+	for _, name := range cmd.Accept {
+		report.Accept(name)
+	}
+	inconclusive := report.Inconclusive(cmd.Subset)
+	if cmd.AllowInconclusive && errors.Is(inconclusive, compare.ErrCannotJudge) {
+		report.Warnings = append(report.Warnings, inconclusive.Error())
+		fmt.Fprintln(c.err, "Warning:", display.Printable(inconclusive.Error()))
+		inconclusive = nil
+	}
 	switch cmd.Output {
 	case "json":
 		err = printLines(c.out, report)
@@ -77,7 +89,7 @@ func (cmd *compareCmd) Run(ctx context.Context, c console) error {
 	case cmd.FailOnRegression && n > 0:
 		return fmt.Errorf("%w in %s", errRegression, display.Count(n, "result"))
 	case cmd.FailOnRegression:
-		return report.Inconclusive(cmd.Subset)
+		return inconclusive
 	case cmd.Wait > 0:
 		return report.Incomplete()
 	}

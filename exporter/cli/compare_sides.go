@@ -25,8 +25,8 @@ type comparer struct {
 	suite  string
 	names  []string
 	// files holds the sides that were read from files, by their index in names.
-	files      map[int]compare.Side
-	asksDaemon bool
+	files                      map[int]compare.Side
+	asksDaemon, acrossMachines bool
 	// head holds the labels of the first head as name=value, if that head was read
 	// from files.
 	head []string
@@ -47,7 +47,7 @@ func (cmd *compareCmd) prepare(ctx context.Context, c console) (comparer, error)
 		return comparer{}, err
 	}
 	l := comparer{
-		client: client, suite: cmd.Suite,
+		client: client, suite: cmd.Suite, acrossMachines: cmd.AcrossMachines,
 		names: append([]string{cmd.Base}, cmd.Heads...), files: map[int]compare.Side{},
 	}
 	reader.lenient, reader.quiet = true, true
@@ -75,9 +75,14 @@ func (cmd *compareCmd) prepare(ctx context.Context, c console) (comparer, error)
 		side := gather.Files(name, files, &reader.settings)
 		side.Skipped = reader.skipped
 		if l.files[i] = side; i == 1 && l.asksDaemon {
-			if l.head, err = labelsOfHead(ctx, files[0].Runs[0].Labels); err != nil {
+			labels, err := labelsOfHead(ctx, files[0].Runs[0].Labels)
+			if err != nil {
 				return l, err
 			}
+			for name, value := range labeling.All(labels) {
+				l.head = append(l.head, name+"="+value)
+			}
+			renameMachine(side, files[0].Runs[0].Machine, labels.Machine)
 		}
 	}
 	return l, nil
@@ -85,21 +90,29 @@ func (cmd *compareCmd) prepare(ctx context.Context, c console) (comparer, error)
 
 // labelsOfHead returns the labels of a head that was read from files. The daemon
 // needs them to choose a matching base.
-func labelsOfHead(ctx context.Context, own result.Labels) (labels []string, err error) {
+func labelsOfHead(ctx context.Context, own result.Labels) (result.Labels, error) {
 	if own.MergeBase == "" {
 		found, err := ci.Find(ctx, os.Getenv, ".", "")
 		if err != nil {
-			return nil, err
+			return own, err
 		}
 		if found.MergeBase != "" {
 			found.Suite, found.Machine = own.Suite, cmp.Or(found.Machine, own.Machine)
 			own = found.Labels
 		}
 	}
-	for name, value := range labeling.All(own) {
-		labels = append(labels, name+"="+value)
+	return own, nil
+}
+
+// renameMachine gives the runs of files the name that push would give their machine.
+func renameMachine(side compare.Side, from, to string) {
+	for _, s := range side.Series {
+		for i := range s.Runs {
+			if s.Runs[i].Machine == from {
+				s.Runs[i].Machine = to
+			}
+		}
 	}
-	return labels, nil
 }
 
 func (l comparer) compare(ctx context.Context) (*compare.Report, error) {
@@ -123,6 +136,11 @@ func (l comparer) compare(ctx context.Context) (*compare.Report, error) {
 		if sides[i], err = l.client.Side(ctx, l.suite, name, head); err != nil {
 			return nil, explainLookup(err, name)
 		}
+	}
+	// Files cannot name their machine, so beside sides of the daemon those decide.
+	for i := range sides {
+		_, isFiles := l.files[i]
+		sides[i].NamesMachine = sides[i].NamesMachine || l.acrossMachines || isFiles && l.asksDaemon && len(l.files) == 1
 	}
 	return compare.Sides(ctx, sides...)
 }

@@ -48,3 +48,35 @@ func TestTheGateOnFiles(t *testing.T) {
 		})
 	}
 }
+
+func TestTheGateAcrossMachines(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, text := range map[string]string{
+		"base.txt": "cpu: A\n" + strings.Repeat("BenchmarkX 1 100 ns/op 1 allocs/op\nBenchmarkX 1 101 ns/op 1 allocs/op\n", 3),
+		"head.txt": "cpu: B\n" + strings.Repeat("BenchmarkX 1 130 ns/op 1 allocs/op\nBenchmarkX 1 131 ns/op 1 allocs/op\n", 3),
+		"more.txt": "cpu: B\n" + strings.Repeat("BenchmarkX 1 130 ns/op 2 allocs/op\nBenchmarkX 1 131 ns/op 2 allocs/op\n", 3),
+		"none.txt": "cpu: B\n" + strings.Repeat("BenchmarkY 1 130 ns/op\n", 6),
+	} {
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for args, tc := range map[string]struct {
+		status int
+		want   string
+	}{
+		"head.txt":                                       {1, "by an offset that is not known"},
+		"head.txt --allow-inconclusive":                  {0, "Warning: cannot judge"},
+		"none.txt --allow-inconclusive":                  {1, "no workload and measure in common"},
+		"more.txt --allow-inconclusive":                  {3, "1 slower"},
+		"head.txt --across-machines":                     {3, "1 slower"},
+		"head.txt --across-machines --accept BenchmarkX": {0, "slower, accepted"},
+		"head.txt --across-machines --accept BenchmarkZ": {3, `no workload "BenchmarkZ" to accept`},
+	} {
+		var out bytes.Buffer
+		status := Run(t.Context(), strings.Fields("compare --fail-on-regression base.txt "+args), nil, &out, &out)
+		if status != tc.status || !strings.Contains(out.String(), tc.want) {
+			t.Errorf("%s: got %d, want %d and %q in\n%s", args, status, tc.status, tc.want, &out)
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
@@ -252,4 +253,39 @@ func TestFlakyTracksAreMarkedAndRankedFirst(t *testing.T) {
 	}
 	p.expectCount(series.Flaky, time.Time{}, 2)
 	p.expectText("/sensitivity?name=s", "flaky: two-valued", "reruns would help")
+}
+
+func TestAPullRequestIsJudgedInAPoolButNotOnAnUnknownMachine(t *testing.T) {
+	p, machine := newProject(t), 0
+	commits := p.commit("main", nil, 50)
+	p.pushAll(commits[:49], 0, 99, func(int) setup { return p.inPool(&machine) })
+	p.push(commits[49], setup{machine: "cpu-0", noise: 0.02})
+	judge := func(number int, base, head string, setups ...setup) *compare.Report {
+		branch := fmt.Sprint("pr/", number)
+		c := p.commit(fmt.Sprint("topic", number), commits, 1)[50]
+		for _, s := range setups {
+			s.branch, s.noise = branch, 0.02
+			p.push(c, s)
+		}
+		report, err := p.Compare(p.Context(), "", base, []string{branch + head})
+		must(t, err)
+		return report
+	}
+	onSlow, onFast := setup{machine: "cpu-1"}.times(1.3, 1.2, 1.4, 1.3), setup{machine: "cpu-2"}.times(0.8, 0.9, 1.1, 0.7)
+	for i, tc := range []struct {
+		base, head string
+		setups     []setup
+		want       string
+	}{
+		{"main", "", []setup{onSlow}, "0 slower, 4 unchanged"},
+		{"main", "", []setup{onSlow, onFast}, "0 slower, 4 unchanged"},
+		{"main", "", []setup{onFast.times(1.2, 1, 1, 1)}, "1 slower, 3 unchanged"},
+		{"main", "", []setup{setup{machine: "cpu-9"}.times(1.3)}, "4 that cannot be judged"},
+		{"main,machine=cpu-0", ",machine=cpu-1", []setup{onSlow}, "4 slower"},
+	} {
+		report := judge(i+1, tc.base, tc.head, tc.setups...)
+		if got := report.Comparisons[0].Counts.String(); got != tc.want || report.Sides[0].Commits[0] != commits[49].hash {
+			t.Errorf("%+v: got %s", tc, report.Text(true))
+		}
+	}
 }

@@ -18,7 +18,7 @@ const (
 	// used. Chance alone explains some.
 	minShared = 0.25
 	// A peer is close to a track if their gaps correlate by minCorrelation.
-	minCorrelation = 0.3
+	minCorrelation = 0.2
 	// maxPeerShifts bounds the work on a panel whose workloads keep changing.
 	maxPeerShifts = 12
 )

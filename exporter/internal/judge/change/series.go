@@ -19,7 +19,7 @@ const (
 	measuredCost, suiteCost = 0.75, 1.25
 	// The measured values must show measuredShare of an adjusted shift. Each of the
 	// closestPeers must leave mostShare of it unexplained.
-	measuredShare, mostShare, closestPeers = 0.25, 0.5, 5
+	measuredShare, mostShare, closestPeers = 0.25, 0.5, 4
 	// A track takes part in the suite's shift if its own values have followEvidence for it.
 	followEvidence = 3
 	// The way back from a shift needs only returnEvidence, since its size is known.
@@ -79,7 +79,7 @@ func (s *Series) Strongest(from, to, tracks int, wanted float64) (best Shift, ok
 		consider(measured, lookCost, always)
 	} else {
 		consider(measured, lookCost+measuredCost, always)
-		consider(s.Adjusted[from:to], lookCost, func(shift Shift) bool { return s.movedItself(from, to, shift) })
+		consider(s.Adjusted[from:to], lookCost, func(shift Shift) bool { return s.MovedItself(from, to, shift) })
 	}
 	if s.suite != nil {
 		// The suite's median is one test, however many tracks it is made of.
@@ -100,9 +100,9 @@ func (s Shift) CommitsToProve(commits int, needed float64) int {
 	return max(int(math.Ceil(float64(commits)*(needed-s.Evidence)/max(s.Evidence+lookCost, 1))), 1)
 }
 
-// movedItself reports whether an adjusted shift is the track's own. If its peers moved
+// MovedItself reports whether an adjusted shift is the track's own. If its peers moved
 // and it did not, the adjusted values shift too, the other way.
-func (s *Series) movedItself(from, to int, shift Shift) bool {
+func (s *Series) MovedItself(from, to int, shift Shift) bool {
 	if SizeAt(s.Measured[from:to], shift.Index)/shift.Size < measuredShare {
 		return false
 	}

@@ -36,7 +36,7 @@ func Sides(ctx context.Context, sides ...Side) (*Report, error) {
 			}
 			// If some results are omitted, the rest get only their share of the false-alarm rate.
 			share := float64(len(sides[head].Series)+1) / float64(len(sides[head].Series)+sides[head].Omitted+1)
-			c, inflation := compareTwo(lines, base, head, share*change.FalseAlarms/float64(len(sides)-1))
+			c, inflation := compareTwo(lines, base, head, share*change.FalseAlarms/float64(len(sides)-1), sides[base].NamesMachine && sides[head].NamesMachine)
 			r.Comparisons = append(r.Comparisons, c)
 			if base == 0 {
 				r.addRowWarnings(c, inflation)
@@ -64,10 +64,11 @@ func (l *line) variant() Variant {
 
 // compareTwo compares two sides, with a chance of alpha of any false change. It
 // also returns the inflation factor from [judge].
-func compareTwo(lines []*line, base, head int, alpha float64) (Comparison, float64) {
+func compareTwo(lines []*line, base, head int, alpha float64, comparesMachines bool) (Comparison, float64) {
 	var (
 		rows  = make([]Row, len(lines))
 		tests []*test
+		rowOf = map[*test]*Row{}
 		trees = map[result.Track][]phase{}
 	)
 	for i, l := range lines {
@@ -84,11 +85,12 @@ func compareTwo(lines []*line, base, head int, alpha float64) (Comparison, float
 			row.Verdict = Missing
 		default:
 			if row.Delta = relative(row.Base.Value, row.Head.Value); l.parent == "" || l.worthJudging(row, base) {
-				tests = append(tests, newTest(row, l.series[base], l.series[head]))
+				t := newTest(l.Subject, onOneMachine(l.series[base], l.series[head], comparesMachines))
+				tests, rowOf[t] = append(tests, t), row
 			}
 		}
 	}
-	inflation := judge(tests, alpha)
+	inflation := judgeBothWays(tests, rowOf, alpha)
 
 	c := Comparison{Base: base, Head: head, Rows: []Row{}}
 	for i, l := range lines {
@@ -108,6 +110,30 @@ func compareTwo(lines []*line, base, head int, alpha float64) (Comparison, float
 		*c.Counts.of(row.Verdict)++
 	}
 	return c, inflation
+}
+
+// judgeBothWays judges rows as measured and, where they share noise, without that too. It returns what [judge] does.
+func judgeBothWays(tests []*test, rowOf map[*test]*Row, alpha float64) (inflation float64) {
+	shared := withoutSharedNoise(tests)
+	// The second tests get a share of the false alarms that grows with their number.
+	share := float64(len(shared)) / float64(max(len(shared)+len(tests), 1))
+	inflation = judge(tests, alpha*(1-share))
+	for _, t := range tests {
+		t.report(rowOf[t])
+	}
+	second := make([]*test, len(shared))
+	for i, t := range shared {
+		second[i] = t.test
+	}
+	judge(second, alpha*share)
+	for _, t := range shared {
+		if row := rowOf[t.measured]; t.settles() {
+			t.report(row)
+		} else if row.Verdict == Unjudged && row.Reason == reasonFew && t.Reruns > 0 {
+			row.Reruns = min(cmp.Or(row.Reruns, t.Reruns), t.Reruns)
+		}
+	}
+	return inflation
 }
 
 func relative(base, head float64) *float64 {

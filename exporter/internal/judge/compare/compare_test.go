@@ -74,7 +74,7 @@ func TestVerdicts(t *testing.T) {
 	} {
 		base, head := timed("w", tc.base...), timed("w", tc.head...)
 		for i, v := range tc.history {
-			base.History = append(base.History, Point{int64(i), v})
+			base.History = append(base.History, Point{Run: int64(i), Value: v})
 		}
 		if tc.change != nil {
 			tc.change(&base)
@@ -178,10 +178,10 @@ func TestAnyFiniteNumbersMakeAReport(t *testing.T) {
 	series := rapid.Custom(func(t *rapid.T) Series {
 		s := timed(rapid.SampledFrom([]string{"a", "b"}).Draw(t, "workload"))
 		for range rapid.IntRange(1, 3).Draw(t, "runs") {
-			s.Runs = append(s.Runs, Run{number.Draw(t, "value"), math.Abs(number.Draw(t, "spread")), rapid.SliceOfN(number, 0, 9).Draw(t, "repetitions")})
+			s.Runs = append(s.Runs, Run{Value: number.Draw(t, "value"), Spread: math.Abs(number.Draw(t, "spread")), Repetitions: rapid.SliceOfN(number, 0, 9).Draw(t, "repetitions")})
 		}
 		for i, v := range rapid.SliceOfN(number, 0, 20).Draw(t, "history") {
-			s.History = append(s.History, Point{int64(i), v})
+			s.History = append(s.History, Point{Run: int64(i), Value: v})
 		}
 		return s
 	})

@@ -25,6 +25,17 @@ func (r Row) Change() string {
 	return display.Fine.Percent(*r.Delta)
 }
 
+// AdjustedChange is like [Row.Change], for the adjusted delta.
+func (r Row) AdjustedChange() string { return Row{Delta: r.AdjustedDelta}.Change() }
+
+// Outcome returns the verdict, and says if it was accepted.
+func (r Row) Outcome() string {
+	if r.Accepted {
+		return string(r.Verdict) + ", accepted"
+	}
+	return string(r.Verdict)
+}
+
 // Change returns the delta as a signed percentage.
 func (g Geomean) Change() string { return display.Fine.Percent(g.Delta) }
 

@@ -35,6 +35,7 @@ const (
 	reasonFew       = "too few samples for this much noise"
 	reasonNear      = "it stands out, but not enough among so many"
 	reasonSpike     = "single runs have had spikes as large"
+	reasonMachines  = "the machines differ, by an offset that is not known"
 	reasonOverlap   = "the samples of the two sides overlap"
 )
 
@@ -87,7 +88,9 @@ func judge(tests []*test, alpha float64) (inflation float64) {
 		}
 	}
 	for _, t := range tests {
-		t.Verdict, t.Reason = f.decide(t)
+		if t.Verdict, t.Reason = f.decide(t); t.Verdict == Unjudged {
+			t.Reruns = f.reruns(t)
+		}
 	}
 	return inflation
 }
@@ -144,6 +147,10 @@ func (f *testFamily) inflate(tests []*test) float64 {
 func (f *testFamily) decide(t *test) (Verdict, string) {
 	minChange := max(t.baseSeries.MinChange, t.headSeries.MinChange, change.Least)
 	small := !change.Matters(t.Base.Value, t.Head.Value, minChange, max(t.baseSeries.MinAbsoluteChange, t.headSeries.MinAbsoluteChange))
+	// A count that has no noise does not depend on the machine.
+	if t.unknownOffset && (t.Basis == "" || !t.exact() || t.Unit != result.Items && t.Unit != result.Bytes) {
+		return Unjudged, reasonMachines
+	}
 	if t.Basis == "" {
 		return Unjudged, t.whyNoBasis()
 	}

@@ -67,7 +67,7 @@ func splitUncertain(rows []Row, limit int) (taken, rest []Row) {
 func rowTable(rows []Row) table {
 	t := table{columns: []column{
 		{title: "Verdict"}, {title: "Workload", names: true}, {title: "Measure", names: true},
-		{title: "Base", numbers: true}, {title: "Head", numbers: true}, {title: "Change", numbers: true},
+		{title: "Base", numbers: true}, {title: "Head", numbers: true}, {title: "Change", numbers: true}, {title: "Adjusted", numbers: true},
 		{title: "Threshold", numbers: true}, {title: "Samples", numbers: true}, {title: "Phases", names: true},
 	}}
 	for _, row := range rows {
@@ -90,7 +90,7 @@ func rowTable(rows []Row) table {
 		for _, p := range row.Phases {
 			phases = append(phases, fmt.Sprintf("%s %.0f%%", p.Phase, 100*p.Share))
 		}
-		t.rows = append(t.rows, []string{string(row.Verdict), row.Name(), row.Measure, base, head, row.Change(), threshold, samples, strings.Join(phases, ", ")})
+		t.rows = append(t.rows, []string{row.Outcome(), row.Name(), row.Measure, base, head, row.Change(), row.AdjustedChange(), threshold, samples, strings.Join(phases, ", ")})
 	}
 	return t.withoutEmptyColumns()
 }
@@ -144,10 +144,13 @@ func (c Comparison) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("Noise is known from %s. A typical result must change by %.1f%% to count.",
 			strings.Join(bases, " and "), 100*quantile(thresholds, 0.5)))
 	}
-	for _, reason := range []string{reasonOneSample, reasonShort, reasonFew, reasonNear, reasonSpike, reasonOverlap} {
+	for _, reason := range []string{reasonOneSample, reasonShort, reasonFew, reasonNear, reasonSpike, reasonOverlap, reasonMachines} {
 		if n := reasons[reason]; n > 0 {
 			notes = append(notes, fmt.Sprintf("Cannot judge %s: %s.", display.Count(n, "result"), reason))
 		}
 	}
-	return notes
+	if slices.ContainsFunc(c.Rows, func(row Row) bool { return row.AdjustedDelta != nil }) {
+		notes = append(notes, "An adjusted change is the one that was judged. It is without the offset between machines, or the noise that all workloads of a run share.")
+	}
+	return append(notes, nonEmpty(c.rerunNote())...)
 }

@@ -88,6 +88,9 @@ type Row struct {
 	Head *Summary `json:"head,omitempty"`
 	// Delta is the change as a fraction of the base. It is nil for a change from 0.
 	Delta *float64 `json:"delta,omitempty"`
+	// AdjustedDelta is the change that was judged, where that is not the one measured: it is without
+	// the offset between two machines, or without the noise that all workloads of a run share.
+	AdjustedDelta *float64 `json:"adjusted_delta,omitempty"`
 	// Basis says where the estimate of the noise comes from.
 	Basis Basis `json:"basis,omitempty"`
 	// P is the two-sided p-value, before the correction for the number of tests.
@@ -96,6 +99,10 @@ type Row struct {
 	Threshold float64 `json:"threshold,omitempty"`
 	// Reason says why the row is [Unjudged].
 	Reason string `json:"reason,omitempty"`
+	// Reruns estimates how many more runs of the head would settle an [Unjudged] row.
+	Reruns int `json:"reruns,omitempty"`
+	// Accepted reports that it is [Slower] and does not fail the gate: it was named as intended, or is muted.
+	Accepted bool `json:"accepted,omitempty"`
 	// Phases account for most of the change, the largest first.
 	Phases []PhaseShare `json:"phases,omitempty"`
 }

@@ -29,6 +29,8 @@ type Source struct {
 	Machines   []string `json:"machines,omitempty"`
 	// SharedHardware reports that some of it ran beside other jobs.
 	SharedHardware bool `json:"shared_hardware,omitempty"`
+	// NamesMachine reports that it was asked for by its machine. Two such sides are judged though their machines differ.
+	NamesMachine bool `json:"names_machine,omitempty"`
 	// Incomplete says what the side lacks, such as shards. It is empty if nothing is missing.
 	Incomplete string `json:"incomplete,omitempty"`
 	// Paths are the side's files. Skipped names the files beside them that hold no results.
@@ -57,6 +59,8 @@ type Series struct {
 	MinChange, MinAbsoluteChange float64 `json:",omitempty"`
 	// Ignore leaves the track out of the report, even if only one side sets it.
 	Ignore bool `json:",omitempty"`
+	// Muted makes a regression in it count as accepted.
+	Muted bool `json:",omitempty"`
 	// Runs are the reruns of one commit. There is at least one.
 	Runs []Run
 	// History has the runs of earlier commits, oldest first.
@@ -69,12 +73,16 @@ type Run struct {
 	// Spread is the relative standard deviation within the run, or 0 if unknown.
 	Spread      float64   `json:",omitempty"`
 	Repetitions []float64 `json:",omitempty"`
+	// Machine is empty if it is not known, or if its name changes with every run.
+	Machine string `json:",omitempty"`
 }
 
 // A Point is a track's value in an earlier run. Points of the same run have the same Run.
 type Point struct {
 	Run   int64
 	Value float64
+	// Machine is as in [Run].
+	Machine string `json:",omitempty"`
 }
 
 // samples returns the repetitions of all runs together.
@@ -94,6 +102,23 @@ func (s *Series) values() []float64 {
 		values[i] = run.Value
 	}
 	return values
+}
+
+// scaled returns a copy with each earlier point and each run multiplied by a factor, given its index.
+func (s *Series) scaled(ofPoint, ofRun func(int) float64) *Series {
+	c := *s
+	c.History, c.Runs = slices.Clone(s.History), slices.Clone(s.Runs)
+	for i := range c.History {
+		c.History[i].Value *= ofPoint(i)
+	}
+	for i := range c.Runs {
+		run := &c.Runs[i]
+		run.Value, run.Repetitions = run.Value*ofRun(i), slices.Clone(run.Repetitions)
+		for j := range run.Repetitions {
+			run.Repetitions[j] *= ofRun(i)
+		}
+	}
+	return &c
 }
 
 // summary pools the series' runs. It returns nil for a nil series.

@@ -10,6 +10,8 @@ import (
 const (
 	// minRuns is the fewest earlier runs from which a spike limit is fitted.
 	minRuns = 4
+	// minObservedRuns is the same for a small suite.
+	minObservedRuns = 10
 	// A suite has spikes if the worst track of a typical run is heavyTails times as
 	// far out as normal noise would put it.
 	heavyTails = 1.08
@@ -21,7 +23,13 @@ const (
 // A spikeLimit is how many standard deviations a spike may move a track in one
 // direction: in a single run, and in every one of several reruns. It is zero for a
 // suite whose runs have no spikes.
-type spikeLimit struct{ single, rerun float64 }
+type spikeLimit struct {
+	single, rerun float64
+	// In a small suite, residuals has those of all tracks, sorted, in place of rerun. Chance is
+	// the accepted one that all reruns of a track are spikes.
+	residuals []float64
+	chance    float64
+}
 
 // fitSpikeLimit fits a limit to the largest residual of each earlier run. It uses
 // only the middle quantiles of those, since the highest may be real changes. Alpha
@@ -51,7 +59,7 @@ func fitSpikeLimit(tests []*test, direction, alpha float64, critical criticalVal
 		}
 	}
 	if len(worst) < minRuns {
-		return spikeLimit{}
+		return observedSpikeLimit(byRun, 2*alpha, len(dfs))
 	}
 	for _, list := range [][]float64{worst, rare, sizes, dfs} {
 		slices.Sort(list)
@@ -67,7 +75,26 @@ func fitSpikeLimit(tests []*test, direction, alpha float64, critical criticalVal
 	// than this comparison has.
 	alpha *= min(quantile(sizes, 0.5)/float64(len(dfs)), 1)
 	single := medianWorst * math.Exp(min(scale, maxGumbelScale)*(gumbel(1-alpha)-gumbel(0.5)))
-	return spikeLimit{min(single, maxOverWorst*worst[len(worst)-1]), quantile(rare, 0.5)}
+	return spikeLimit{single: min(single, maxOverWorst*worst[len(worst)-1]), rerun: quantile(rare, 0.5)}
+}
+
+// observedSpikeLimit is for a suite with too few tracks to fit a limit. It takes the worst residual of each
+// earlier run, and of those the one that only about alpha of the runs pass. That assumes nothing about the
+// noise, nor that the tracks are independent, but with n runs it cannot make false alarms rarer than 1 in n+1.
+func observedSpikeLimit(byRun map[int64][]float64, alpha float64, tracks int) spikeLimit {
+	if len(byRun) < minObservedRuns {
+		return spikeLimit{}
+	}
+	var worst, all []float64
+	for _, z := range byRun {
+		worst, all = append(worst, slices.Max(z)), append(all, z...)
+	}
+	slices.Sort(worst)
+	slices.Sort(all)
+	n := len(worst)
+	// One bad commit, soon reverted, must not hide changes in all tracks.
+	single := min(worst[n-max(int(alpha*float64(n+1)), 1)], maxOverWorst*worst[n-2])
+	return spikeLimit{single: max(single, 0), residuals: all, chance: alpha / float64(tracks)}
 }
 
 func (t *test) spikeLimit(direction float64) spikeLimit {
@@ -80,9 +107,12 @@ func (t *test) spikeLimit(direction float64) spikeLimit {
 // spikeThreshold returns how far each of the head's runs must be from the base not
 // to count as a spike.
 func (t *test) spikeThreshold(direction, stdErr float64) float64 {
-	sigmas := t.spikeLimit(direction).single
-	if t.head.N > 1 {
-		sigmas = t.spikeLimit(direction).rerun
+	limit := t.spikeLimit(direction)
+	sigmas := limit.single
+	if t.head.N > 1 && limit.residuals != nil {
+		sigmas = quantile(limit.residuals, 1-math.Pow(limit.chance, 1/t.head.N))
+	} else if t.head.N > 1 {
+		sigmas = limit.rerun
 	}
 	return sigmas * max(stdErr, math.Sqrt(t.variance))
 }

@@ -20,7 +20,10 @@ const (
 
 // A test is a t-test of one row, on a scale where noise is the same at any level.
 type test struct {
+	// Row is the test's own, with the values that it judges.
 	*Row
+	offsetVariance         float64
+	unknownOffset          bool
 	baseSeries, headSeries *Series
 	scale                  change.Scale
 	base, head             change.Level
@@ -48,8 +51,11 @@ func newHistoryNoise(history []Point, scale change.Scale) historyNoise {
 	return historyNoise{change.EstimateNoise(points, steps.Detect(points), scale), history}
 }
 
-func newTest(row *Row, base, head *Series) *test {
-	t := &test{Row: row, baseSeries: base, headSeries: head}
+func newTest(subject Subject, p pair) *test {
+	base, head := p.base, p.head
+	row := &Row{Subject: subject, Base: base.summary(), Head: head.summary()}
+	row.Delta = relative(row.Base.Value, row.Head.Value)
+	t := &test{Row: row, baseSeries: base, headSeries: head, offsetVariance: p.offsetVariance, unknownOffset: p.unknownOffset}
 	t.chooseScale()
 	t.base, t.head = change.LevelOf(t.scaled(base.values())), change.LevelOf(t.scaled(head.values()))
 	t.history = newHistoryNoise(base.History, t.scale)
@@ -84,6 +90,15 @@ func newTest(row *Row, base, head *Series) *test {
 		t.own.Sum = t.own.DF * spread * spread / spreadDF
 	}
 	return t
+}
+
+// report copies its outcome to the row of the measured values.
+func (t *test) report(row *Row) {
+	row.Verdict, row.Reason, row.Basis, row.P, row.Threshold, row.Reruns = t.Verdict, t.Reason, t.Basis, t.P, t.Threshold, t.Reruns
+	row.Accepted = t.Verdict == Slower && (t.baseSeries.Muted || t.headSeries.Muted)
+	if *t.Base != *row.Base || *t.Head != *row.Head {
+		row.AdjustedDelta = t.Delta
+	}
 }
 
 func (t *test) chooseScale() {
@@ -132,7 +147,7 @@ func (t *test) contrast() (difference, stdErr float64) {
 	}
 	last := t.history.Last
 	n := last.N + t.base.N
-	return t.head.Mean - (last.Mean*last.N+t.base.Mean*t.base.N)/n, math.Sqrt(t.variance * (1/t.head.N + 1/n))
+	return t.head.Mean - (last.Mean*last.N+t.base.Mean*t.base.N)/n, math.Sqrt(t.variance * (1/t.head.N + max(1/n, t.offsetVariance)))
 }
 
 func (t *test) baseIsOnLevel() bool {

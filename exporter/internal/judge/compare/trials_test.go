@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/benchtail/benchtail/exporter/internal/judge/change"
@@ -79,7 +80,7 @@ func (d design) sides(r *rand.Rand, noise shape) (base, head Side) {
 			h.Runs = append(h.Runs, measure(shift))
 		}
 		for run := range d.history {
-			b.History = append(b.History, Point{int64(run), measure(0).Value})
+			b.History = append(b.History, Point{Run: int64(run), Value: measure(0).Value})
 		}
 		base.Series, head.Series = append(base.Series, b), append(head.Series, h)
 	}
@@ -127,11 +128,34 @@ func TestNoiseThatRepetitionsDoNotShowRaisesNoAlarm(t *testing.T) {
 	}
 }
 
+// A tally pools the false alarms of several kinds of trial, since it takes thousands to tell a rate from twice that rate.
+type tally struct {
+	mu             sync.Mutex
+	alarms, trials float64
+}
+
+func (a *tally) add(rate float64, trials int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.alarms, a.trials = a.alarms+rate*float64(trials), a.trials+float64(trials)
+}
+
+// check fails halfway between the promised rate and twice that. Only half of all false changes are regressions.
+func (a *tally) check(t *testing.T) {
+	t.Helper()
+	const promised = change.FalseAlarms / 2
+	if t.Logf("%.1f%% of %.0f trials have a false regression", 100*a.alarms/a.trials, a.trials); a.alarms > 1.5*promised*a.trials {
+		t.Error("that is too many")
+	}
+}
+
 // TestAllTrials gives the numbers in docs/compare.md.
 func TestAllTrials(t *testing.T) {
 	if *trials == 0 {
 		t.Skip("it takes minutes: set -trials")
 	}
+	var all tally
+	t.Cleanup(func() { all.check(t) })
 	for _, d := range []design{
 		{5, 0, 1, 0, true}, {5, 0, 1, 0, false}, {10, 0, 1, 0, false}, {10, 0, 1, 0.5, false},
 		{1, 30, 1, 0, false}, {1, 30, 2, 0, false}, {5, 30, 1, 0, false}, {5, 30, 1, 0.5, false},
@@ -141,9 +165,9 @@ func TestAllTrials(t *testing.T) {
 				t.Parallel()
 				alarms, found, unjudged := d.try(t, noise, *trials)
 				t.Logf("%v %s: %.1f%% false alarms, %.1f%% found, %.1f%% unjudged", d, noise.name, 100*alarms, 100*found, 100*unjudged)
-				// Three standard errors above the bound, which needs a history if whole runs have outliers.
-				if bound := d.history > 0 || d.between == 0 || noise.name == normal.name; bound && alarms > change.FalseAlarms+3*math.Sqrt(change.FalseAlarms/float64(*trials)) {
-					t.Error("too many false alarms")
+				// The promise needs a history if whole runs have outliers.
+				if d.history > 0 || d.between == 0 || noise.name == normal.name {
+					all.add(alarms, *trials)
 				}
 			})
 		}

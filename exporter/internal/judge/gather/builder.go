@@ -28,7 +28,8 @@ func (b *builder) describe(l result.Labels, warnings []string) {
 	}
 }
 
-func (b *builder) add(t result.Track, s result.Sample) {
+// add takes the machine that is to count as that of the result, and returns the track's series.
+func (b *builder) add(t result.Track, s result.Sample, machine string) *compare.Series {
 	judging := b.config.JudgingOf(&t, s.Better)
 	t.Branch = "" // One commit may have been measured on several.
 	if _, seen := b.index[t]; !seen {
@@ -38,16 +39,17 @@ func (b *builder) add(t result.Track, s result.Sample) {
 			MinChange: judging.MinChange, MinAbsoluteChange: judging.MinAbsoluteChange, Ignore: judging.Ignore,
 		})
 	}
-	run := compare.Run{Value: s.Value, Repetitions: s.Repetitions}
+	run := compare.Run{Value: s.Value, Repetitions: s.Repetitions, Machine: machine}
 	if s.HasSpread {
 		run.Spread = s.Spread
 	}
 	series := &b.Series[b.index[t]]
 	if series.Unit != s.Unit {
 		b.Warnings = with(b.Warnings, fmt.Sprintf("left out %s in %s, since it also comes in %s", t.Measure, s.Unit, series.Unit))
-		return
+		return series
 	}
 	series.Runs = append(series.Runs, run)
+	return series
 }
 
 // remember adds to the history of a track, if the side has it.

@@ -87,7 +87,7 @@ func (q *search) chooseBase(ctx context.Context, suite string, all []*selection,
 	}
 	chosen := at
 	for i := at; i >= max(at-lookBack, 0); i-- {
-		if q.lacks(candidates[i]) == "" && candidates[i].sharesMachine(head) {
+		if q.lacks(candidates[i]) == "" && q.shareMachine(candidates[i], head) {
 			chosen = i
 			break
 		}
@@ -119,8 +119,11 @@ func (q *search) chooseBase(ctx context.Context, suite string, all []*selection,
 	return c, nil
 }
 
-func (r revision) sharesMachine(other revision) bool {
+// shareMachine reports whether two revisions have runs on one machine, or in one pool.
+func (q *search) shareMachine(r, other revision) bool {
 	return slices.ContainsFunc(r, func(a *ledger.Run) bool {
-		return slices.ContainsFunc(other, func(b *ledger.Run) bool { return a.Machine == b.Machine })
+		return slices.ContainsFunc(other, func(b *ledger.Run) bool {
+			return q.view.Environment(&a.Labels).SameMachine(q.view.Environment(&b.Labels))
+		})
 	})
 }

@@ -70,7 +70,7 @@ func Files(name string, files []File, c *config.Config) compare.Side {
 		b.Paths = with(b.Paths, run.file.Path)
 		b.Incomplete = cmp.Or(b.Incomplete, problemOf(run.file.Name, ledger.Problems{CutShort: run.file.CutShort, Failed: run.file.Failed}))
 		for _, s := range run.Samples {
-			b.add(run.Track(s.Key), s)
+			b.add(run.Track(s.Key), s, run.Machine)
 		}
 	}
 	b.Incomplete = cmp.Or(b.Incomplete, arrived.lack())

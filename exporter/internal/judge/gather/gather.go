@@ -14,6 +14,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -84,6 +85,7 @@ func (s Stored) Sides(ctx context.Context, suite string, texts []string) ([]comp
 		if sides[i], err = q.load(ctx, texts[i], choices[i]); err != nil {
 			return nil, err
 		}
+		sides[i].NamesMachine = slices.Contains(selections[i].named, series.Machine)
 	}
 	return sides, nil
 }
@@ -111,7 +113,9 @@ func (s Stored) Side(ctx context.Context, suite, text string, head result.Labels
 	if err != nil {
 		return compare.Side{}, err
 	}
-	return q.load(ctx, text, []choice{chosen})
+	side, err := q.load(ctx, text, []choice{chosen})
+	side.NamesMachine = slices.Contains(selected.named, series.Machine)
+	return side, err
 }
 
 // Runs returns a side for each of some runs, with only the wanted tracks.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/history"
@@ -18,10 +19,16 @@ import (
 
 // load reads the results of the chosen revisions, and their histories.
 func (q *search) load(ctx context.Context, name string, choices []choice) (compare.Side, error) {
+	type sibling struct {
+		result.Key
+		suite, branch string
+		history.Environment
+	}
 	var (
 		b               = newBuilder(name, q.Config)
 		notes, warnings []string
 		first           = map[ledger.TrackID]*ledger.Run{} // that gave each track
+		pooled          = map[sibling]*ledger.Track{}
 	)
 	for _, c := range choices {
 		notes, warnings, b.Incomplete = with(notes, c.note), with(warnings, c.warning), cmp.Or(b.Incomplete, q.lacks(c.revision))
@@ -41,11 +48,16 @@ func (q *search) load(ctx context.Context, name string, choices []choice) (compa
 					b.Omitted++
 					continue
 				}
+				// Reruns on the machines of a pool are reruns all the same.
+				key := sibling{t.Key, t.Suite, t.Branch, q.view.EnvironmentOf(t)}
+				pooled[key] = cmp.Or(pooled[key], t)
+				t = pooled[key]
 				first[t.ID] = cmp.Or(first[t.ID], run)
-				b.add(t.Track, result.Sample{
+				series := b.add(t.Track, result.Sample{
 					Unit: t.Unit, Better: q.Ledger.MeasureOf(t).Better,
 					Value: r.Value, Spread: r.Spread, HasSpread: r.HasSpread, Repetitions: r.Repetitions,
-				})
+				}, q.machineOf(run))
+				series.Muted = q.Ledger.MuteOf(&t.Track, time.Now()) != nil
 			}
 		}
 	}
@@ -54,6 +66,14 @@ func (q *search) load(ctx context.Context, name string, choices []choice) (compa
 	b.Warnings = append(warnings, b.Warnings...)
 	err := q.loadHistories(ctx, b, first)
 	return b.Side, err
+}
+
+// machineOf returns the name of a run's machine, or nothing if that changes with every run.
+func (q *search) machineOf(run *ledger.Run) string {
+	if e := q.view.Environment(&run.Labels); !e.IsPool() {
+		return e.Machine()
+	}
+	return run.Machine
 }
 
 // ownRuns is how many earlier runs in a track's own environment are history enough.
@@ -91,7 +111,11 @@ func (q *search) loadHistories(ctx context.Context, b *builder, runs map[ledger.
 					points = earlier
 				}
 				for _, p := range points[max(len(points)-change.NoiseRuns, 0):] {
-					b.remember(t.Track, compare.Point{Run: int64(p.Run), Value: p.Value})
+					point := compare.Point{Run: int64(p.Run), Value: p.Value}
+					if p.Machine > 0 {
+						point.Machine = q.Ledger.Run(p.Run).Machine
+					}
+					b.remember(t.Track, point)
 				}
 			}
 			return nil
