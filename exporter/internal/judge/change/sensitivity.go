@@ -12,7 +12,7 @@ const SensitivityCommits = promptPoints
 
 // powerSigmas is how far a regression must pass a test's threshold on average, in standard errors,
 // to pass it that often.
-const powerSigmas = 1
+const powerSigmas = 1.2
 
 // These describe the detector: the least autocorrelation that it assumes, its smallest step, and
 // the share of a level's points that may lie among those of the next.
@@ -92,7 +92,7 @@ func DetectorSensitivity(x []float64, noise float64, tracks int, worse float64) 
 	var (
 		sigma    = max(noise, medianDeviation(sorted))
 		observed = max(residualCorrelation(x, Shift{Index: n}), 0)
-		assumed  = min(max(observed+1/math.Sqrt(float64(n)), detectorCorrelation), 0.9)
+		assumed  = min(max(observed+2/math.Sqrt(float64(n)), detectorCorrelation), 0.95)
 		// This approximates the value of Student's t with so much evidence.
 		df = float64(n + promptPoints - 2)
 		t  = math.Sqrt(df * math.Expm1(2*(NeededEvidence(tracks)+math.Log(df)-1.5)/df))
