@@ -3,6 +3,7 @@ package alerting
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -115,8 +116,8 @@ func (al *Alerter) describe(s *ledger.Step) string {
 	if change := display.Change(s.Before, s.After); change != "" {
 		text += " (" + change + ")"
 	}
-	if adjusted := display.Change(1, 1+s.Adjusted); s.Adjusted != 0 && adjusted != display.Change(s.Before, s.After) {
-		text += ", or " + adjusted + " adjusted for noise"
+	if s.Adjusted != 0 && math.Abs(s.After/s.Before-1-s.Adjusted) > math.Abs(s.Adjusted)/5 {
+		text += ", or " + display.Change(1, 1+s.Adjusted) + " adjusted for noise"
 	}
 	if s.Phases[0].Phase != "" {
 		text += ", most of all in " + s.Phases[0].Phase

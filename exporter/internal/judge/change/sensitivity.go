@@ -6,8 +6,8 @@ import (
 	"sort"
 )
 
-// A track's sensitivity is the smallest regression that alerts within SensitivityCommits, in
-// about four cases out of five.
+// SensitivityCommits defines a track's sensitivity: the smallest regression that alerts within
+// so many commits, in about four cases out of five.
 const SensitivityCommits = promptPoints
 
 // powerSigmas is how far a regression must pass a test's threshold on average, in standard errors,

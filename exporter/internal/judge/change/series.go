@@ -81,6 +81,7 @@ func (s *Series) Strongest(from, to, tracks int, wanted float64) (best Shift, ok
 		consider(measured, lookCost+measuredCost, always)
 		consider(s.Adjusted[from:to], lookCost, func(shift Shift) bool { return s.MovedItself(from, to, shift) })
 	}
+	own := best
 	if s.suite != nil {
 		// The suite's median is one test, however many tracks it is made of.
 		consider(s.suite[from:to], lookCost+suiteCost-math.Log(float64(tracks)), func(shift Shift) bool {
@@ -88,10 +89,15 @@ func (s *Series) Strongest(from, to, tracks int, wanted float64) (best Shift, ok
 			return size/shift.Size >= mostShare && rankEvidence(ranksOf(measured), shift.Index) >= followEvidence
 		})
 	}
-	if placeIn != nil {
-		best.Index = from + place(placeIn, best)
+	if placeIn == nil {
+		return Shift{}, false
 	}
-	return best, placeIn != nil
+	index := place(placeIn, best)
+	if best != own {
+		best.Size = SizeAt(measured, best.Index) // Each track has its own share of the suite's shift.
+	}
+	best.Index = from + index
+	return best, true
 }
 
 // CommitsToProve estimates how many more commits would give a shift from [Series.Strongest] the evidence

@@ -85,7 +85,7 @@ func (t *timeline) withShifts(found []steps.Step, n int, known []ledger.Step) ([
 	}
 	// What the detector is sure of parts the levels. What it is not, the rank test may prove.
 	sure := slices.DeleteFunc(slices.Clone(found), func(s steps.Step) bool {
-		return t.recent != nil && s.Span == 0 && !(s.Confirmed && s.StandsOut(t.recent.tracks))
+		return t.recent != nil && s.Span == 0 && (!s.Confirmed || !s.StandsOut(t.recent.tracks))
 	})
 	search.known = slices.DeleteFunc(search.known, func(k shift) bool {
 		return slices.ContainsFunc(sure, func(s steps.Step) bool { return s.Confirmed && s.Same(t.asDetected(k.known, k.Index)) })
