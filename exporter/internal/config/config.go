@@ -58,50 +58,41 @@ func (c *Config) DefaultBranch() string {
 // Alerts configures alerting.
 type Alerts struct {
 	// MaxAge is how long ago something may have happened and still raise an alert.
-	MaxAge time.Duration `yaml:"max_age"`
+	MaxAge Duration `yaml:"max_age"`
 }
 
 // Tail configures the watching of the drop folder.
 type Tail struct {
 	// Ignore has glob patterns of the paths to skip, relative to the drop folder.
-	Ignore            []string      `yaml:"ignore"`
-	RescanInterval    time.Duration `yaml:"rescan_interval"`
-	IncompleteTimeout time.Duration `yaml:"incomplete_timeout"`
+	Ignore            []string `yaml:"ignore"`
+	RescanInterval    Duration `yaml:"rescan_interval"`
+	IncompleteTimeout Duration `yaml:"incomplete_timeout"`
+}
+
+// Retention says how long runs are kept after they arrive, where 0 means forever. Runs of any
+// other kind are kept forever.
+type Retention struct {
+	PullRequests Duration `yaml:"pull_requests"`
 }
 
 // Limits bound what one file or one query may cost.
 type Limits struct {
-	FileMiB          int64         `yaml:"file_mib"`
-	UnpackedMiB      int64         `yaml:"unpacked_mib"`
-	ArchiveEntries   int           `yaml:"archive_entries"`
-	ArchiveDepth     int           `yaml:"archive_depth"`
-	LabelBytes       int           `yaml:"label_bytes"`
-	ResultsPerRun    int           `yaml:"results_per_run"`
-	NewTracksPerHour int           `yaml:"new_tracks_per_hour"`
-	QuerySeries      int           `yaml:"query_series"`
-	QuerySamples     int           `yaml:"query_samples"`
-	QueryTimeout     time.Duration `yaml:"query_timeout"`
-	QueryConcurrency int           `yaml:"query_concurrency"`
-	RequestTimeout   time.Duration `yaml:"request_timeout"`
+	FileLimits     `yaml:",inline"`
+	QueryLimits    `yaml:",inline"`
+	RequestTimeout Duration `yaml:"request_timeout"`
 }
 
 // Default returns the settings of a daemon with no configuration file.
 func Default() Config {
 	return Config{
-		Alerts: Alerts{MaxAge: 14 * 24 * time.Hour},
-		Tail:   Tail{RescanInterval: 30 * time.Second, IncompleteTimeout: 30 * time.Second},
+		Alerts: Alerts{MaxAge: Duration{14 * 24 * time.Hour}},
+		Tail:   Tail{RescanInterval: Duration{30 * time.Second}, IncompleteTimeout: Duration{30 * time.Second}},
 		Sending: Sending{
-			QuietPeriod: 5 * time.Second, VerifyAfter: 30 * time.Second, AuditInterval: 10 * time.Minute,
-			StateInterval: 30 * time.Second, BatchSamples: 2000,
+			QuietPeriod: Duration{5 * time.Second}, VerifyAfter: Duration{30 * time.Second}, AuditInterval: Duration{10 * time.Minute},
+			StateInterval: Duration{30 * time.Second}, BatchSamples: 2000,
 		},
-		Retention: Retention{PullRequests: Lifetime(30 * 24 * time.Hour)},
-		Limits: Limits{
-			FileMiB: 256, UnpackedMiB: 1024, ArchiveEntries: 200_000, ArchiveDepth: 4,
-			LabelBytes:    2048, // Far below the length at which a TSDB silently truncates a value.
-			ResultsPerRun: 200_000, NewTracksPerHour: 500_000,
-			QuerySeries: 1_000_000, QuerySamples: 50_000_000, QueryTimeout: 2 * time.Minute, QueryConcurrency: 20,
-			RequestTimeout: 5 * time.Minute,
-		},
+		Retention: Retention{PullRequests: Duration{30 * 24 * time.Hour}},
+		Limits:    Limits{defaultFileLimits(), defaultQueryLimits(), Duration{5 * time.Minute}},
 	}
 }
 
@@ -165,26 +156,17 @@ func (c *Config) validate() error {
 		}
 	}
 	return errors.Join(
-		positive("alerts.max_age", c.Alerts.MaxAge),
-		positive("tail.rescan_interval", c.Tail.RescanInterval),
-		positive("tail.incomplete_timeout", c.Tail.IncompleteTimeout),
-		positive("sending.quiet_period", c.Sending.QuietPeriod),
-		positive("sending.verify_after", c.Sending.VerifyAfter),
-		positive("sending.audit_interval", c.Sending.AuditInterval),
-		positive("sending.state_interval", c.Sending.StateInterval),
+		positive("alerts.max_age", c.Alerts.MaxAge.Duration),
+		positive("tail.rescan_interval", c.Tail.RescanInterval.Duration),
+		positive("tail.incomplete_timeout", c.Tail.IncompleteTimeout.Duration),
+		positive("sending.quiet_period", c.Sending.QuietPeriod.Duration),
+		positive("sending.verify_after", c.Sending.VerifyAfter.Duration),
+		positive("sending.audit_interval", c.Sending.AuditInterval.Duration),
+		positive("sending.state_interval", c.Sending.StateInterval.Duration),
 		positive("sending.batch_samples", c.Sending.BatchSamples),
-		positive("limits.file_mib", c.Limits.FileMiB),
-		positive("limits.unpacked_mib", c.Limits.UnpackedMiB),
-		positive("limits.archive_entries", c.Limits.ArchiveEntries),
-		positive("limits.archive_depth", c.Limits.ArchiveDepth),
-		positive("limits.label_bytes", c.Limits.LabelBytes),
-		positive("limits.results_per_run", c.Limits.ResultsPerRun),
-		positive("limits.new_tracks_per_hour", c.Limits.NewTracksPerHour),
-		positive("limits.query_series", c.Limits.QuerySeries),
-		positive("limits.query_samples", c.Limits.QuerySamples),
-		positive("limits.query_timeout", c.Limits.QueryTimeout),
-		positive("limits.query_concurrency", c.Limits.QueryConcurrency),
-		positive("limits.request_timeout", c.Limits.RequestTimeout),
+		c.Limits.FileLimits.validate(),
+		c.Limits.QueryLimits.validate(),
+		positive("limits.request_timeout", c.Limits.RequestTimeout.Duration),
 	)
 }
 

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"go.yaml.in/yaml/v3"
 )
 
 func TestErrorsNameTheirPlaceAndNoSecret(t *testing.T) {
@@ -44,5 +47,14 @@ func TestPathsCountFromTheFile(t *testing.T) {
 	got := []string{c.Sinks[0].HTTP.TLS.CAFile, c.Repositories[0].Path, c.Repositories[1].Path, c.Repositories[2].Path}
 	if want := []string{filepath.Join(dir, "ca.pem"), filepath.Join(dir, "clone"), elsewhere, ""}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestDurationsAreReadAsPrometheusAndGoWriteThem(t *testing.T) {
+	for text, want := range map[string]time.Duration{"30d": 720 * time.Hour, "1w2d": 216 * time.Hour, "1.5h": 90 * time.Minute, "250ms": time.Second / 4, "0": 0} {
+		var got Duration
+		if err := yaml.Unmarshal([]byte(text), &got); err != nil || got.Duration != want {
+			t.Errorf("%s: got %v and the error %v", text, got, err)
+		}
 	}
 }

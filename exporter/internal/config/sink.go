@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	httpconfig "github.com/prometheus/common/config"
 	"github.com/prometheus/common/model"
@@ -24,11 +23,11 @@ const (
 
 // Sending configures what all sinks share.
 type Sending struct {
-	QuietPeriod   time.Duration `yaml:"quiet_period"`
-	VerifyAfter   time.Duration `yaml:"verify_after"`
-	AuditInterval time.Duration `yaml:"audit_interval"`
-	StateInterval time.Duration `yaml:"state_interval"`
-	BatchSamples  int           `yaml:"batch_samples"`
+	QuietPeriod   Duration `yaml:"quiet_period"`
+	VerifyAfter   Duration `yaml:"verify_after"`
+	AuditInterval Duration `yaml:"audit_interval"`
+	StateInterval Duration `yaml:"state_interval"`
+	BatchSamples  int      `yaml:"batch_samples"`
 }
 
 // A Sink is a server that history is pushed to.
@@ -41,12 +40,12 @@ type Sink struct {
 
 	ExtraLabels map[string]string `yaml:"extra_labels"`
 	// IgnoreLabels are labels that the server adds to the series in its query results.
-	IgnoreLabels []string      `yaml:"ignore_labels"`
-	OmitCommits  bool          `yaml:"omit_commits"`
-	PullRequests bool          `yaml:"pull_requests"`
-	MaxAge       time.Duration `yaml:"max_age"`
-	AllowDeletes bool          `yaml:"allow_deletes"`
-	PushState    bool          `yaml:"push_state"`
+	IgnoreLabels []string `yaml:"ignore_labels"`
+	OmitCommits  bool     `yaml:"omit_commits"`
+	PullRequests bool     `yaml:"pull_requests"`
+	MaxAge       Duration `yaml:"max_age"`
+	AllowDeletes bool     `yaml:"allow_deletes"`
+	PushState    bool     `yaml:"push_state"`
 
 	HTTP HTTPClient `yaml:",inline"`
 }
@@ -95,8 +94,6 @@ func (s *Sink) validate() error {
 		return fmt.Errorf("kind is %q, and must be one of %s", s.Kind, strings.Join(kinds, ", "))
 	case s.URL.Value == nil:
 		return errors.New("url is missing")
-	case s.MaxAge < 0:
-		return errors.New("max_age is negative")
 	case s.PushState && s.Kind != VictoriaMetrics:
 		return errors.New("push_state needs the kind " + VictoriaMetrics)
 	case s.AllowDeletes && s.Kind == RemoteWrite:

@@ -12,7 +12,7 @@ import (
 
 // expire deletes the runs that are past their retention, until ctx ends.
 func expire(ctx context.Context, l *ledger.Ledger, retention config.Retention, log *slog.Logger) {
-	keep := time.Duration(retention.PullRequests)
+	keep := retention.PullRequests.Duration
 	for keep > 0 && ctx.Err() == nil {
 		n, err := l.ExpirePullRequests(ctx, time.Now(), keep)
 		if n > 0 {

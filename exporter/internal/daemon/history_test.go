@@ -402,7 +402,7 @@ func TestWhatHasEndedLeavesThePresentAndKeepsItsHistory(t *testing.T) {
 }
 
 func TestExpiredPullRequestsLeaveNoTracks(t *testing.T) {
-	keep := config.Lifetime(0)
+	keep := config.Duration{}
 	p := newProject(t, func(c *config.Config) { c.Retention.PullRequests = keep })
 	main := p.commit("main", nil, 3)
 	p.push(main[0], setup{})
@@ -412,7 +412,7 @@ func TestExpiredPullRequestsLeaveNoTracks(t *testing.T) {
 	p.push(main[1], setup{toolchain: "go2"})
 	await(t, p.Client, series.Tracks+" == 88")
 
-	keep = config.Lifetime(time.Millisecond)
+	keep = config.Duration{Duration: time.Millisecond}
 	p.restart()
 	await(t, p.Client, series.Tracks+" == 8")
 	if tracks, measures := p.count(`SELECT count(*) FROM tracks`), p.count(`SELECT count(*) FROM measures`); tracks != 8 || measures != 1 {
@@ -420,7 +420,7 @@ func TestExpiredPullRequestsLeaveNoTracks(t *testing.T) {
 	}
 
 	// The ids that are left have a gap.
-	keep = 0
+	keep = config.Duration{}
 	p.restart()
 	p.push(main[2], setup{toolchain: "go2"})
 	p.push(main[2], setup{branch: "pr/1"})

@@ -29,7 +29,7 @@ func (o *Options) serve(ctx context.Context, listener net.Listener, routes *web.
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: readHeaderTimeout,
-		ReadTimeout:       o.Config.Limits.RequestTimeout,
+		ReadTimeout:       o.Config.Limits.RequestTimeout.Duration,
 		IdleTimeout:       idleTimeout,
 		ErrorLog:          slog.NewLogLogger(o.Log.Handler(), slog.LevelWarn),
 	}

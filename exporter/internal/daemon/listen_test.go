@@ -76,7 +76,7 @@ func TestAPasswordGuardsReadsAndTokensNeedNone(t *testing.T) {
 }
 
 func TestAnUploadThatStallsIsCutOff(t *testing.T) {
-	own, _ := start(t, t.TempDir(), t.TempDir(), func(o *Options) { o.Config.Limits.RequestTimeout = 100 * time.Millisecond })
+	own, _ := start(t, t.TempDir(), t.TempDir(), func(o *Options) { o.Config.Limits.RequestTimeout.Duration = 100 * time.Millisecond })
 	conn, err := net.Dial("tcp", own.Server.Host)
 	if err != nil {
 		t.Fatal(err)

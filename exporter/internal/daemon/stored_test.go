@@ -71,7 +71,7 @@ func writeStoredLedger(t *testing.T, version string) {
 		must(t, os.WriteFile(filepath.Join(drops, fmt.Sprintf("%02d.txt", run)), storedFile(run), 0o600))
 	}
 	client, stop := start(t, drops, data, func(o *Options) {
-		o.Config.Sinks, o.Config.Sending.QuietPeriod = []config.Sink{{Kind: config.RemoteWrite, URL: acceptingServer(t)}}, time.Millisecond
+		o.Config.Sinks, o.Config.Sending.QuietPeriod.Duration = []config.Sink{{Kind: config.RemoteWrite, URL: acceptingServer(t)}}, time.Millisecond
 	})
 	_, err := client.Upload(t.Context(), url.Values{"suite": {"s"}, "machine": {"m"}}, storedFile(storedRuns-1))
 	must(t, err)

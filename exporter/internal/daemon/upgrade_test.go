@@ -98,7 +98,7 @@ func writeFiringLedger(p *project) {
 
 func TestAlertsThatFiredBeforeAnUpgradeNeitherRepeatNorEnd(t *testing.T) {
 	p := newProject(t, withoutClone, func(c *config.Config) {
-		c.Alerts.MaxAge, c.Retention.PullRequests = forAges, 0
+		c.Alerts.MaxAge.Duration, c.Retention.PullRequests.Duration = forAges, 0
 		must(t, yaml.Unmarshal([]byte("[{measure: time, budget: 1.4e-6}]"), &c.Detection))
 	})
 	if *releaseBinary != "" {

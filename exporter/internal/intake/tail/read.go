@@ -111,9 +111,9 @@ func (t *Tailer) commit(ctx context.Context, p prepared, now time.Time) ingest.O
 		var patience time.Duration
 		switch {
 		case p.version.Incomplete():
-			patience = t.config.IncompleteTimeout
+			patience = t.config.IncompleteTimeout.Duration
 		case p.version.Unterminated():
-			patience = min(lastLinePatience, t.config.IncompleteTimeout)
+			patience = min(lastLinePatience, t.config.IncompleteTimeout.Duration)
 		}
 		if until := t.files[p.name].changed.Add(patience); until.After(now) {
 			t.postpone(p.name, until)

@@ -94,9 +94,9 @@ const filesPerInterval = 25_000
 
 func (t *Tailer) rescanPause() time.Duration {
 	if t.watcher == nil || t.eventsMissed {
-		return t.config.RescanInterval
+		return t.config.RescanInterval.Duration
 	}
-	return t.config.RescanInterval * time.Duration(max(1, len(t.files)/filesPerInterval))
+	return t.config.RescanInterval.Duration * time.Duration(max(1, len(t.files)/filesPerInterval))
 }
 
 func skip(entry fs.DirEntry) error {

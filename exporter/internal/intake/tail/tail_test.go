@@ -32,7 +32,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	c, log, dir := config.Default(), slog.New(slog.DiscardHandler), t.TempDir()
-	c.Tail.RescanInterval, c.Tail.Ignore = time.Hour, []string{"*.log", "s/scratch"}
+	c.Tail.RescanInterval.Duration, c.Tail.Ignore = time.Hour, []string{"*.log", "s/scratch"}
 	reader, err := ingest.NewReader(c, "")
 	if err != nil {
 		t.Fatal(err)
@@ -107,10 +107,10 @@ func TestAHalfWrittenFileIsWaitedFor(t *testing.T) {
 	const whole = `{"context": {"commit": "a"}, "benchmarks": [{"name": "B", "real_time": 12, "cpu_time": 12, "time_unit": "ns"}]}`
 	for _, n := range []int{0, 10, 75} {
 		r.write("r.json", whole[:n])
-		r.pass(r.config.IncompleteTimeout / 2)
+		r.pass(r.config.IncompleteTimeout.Duration / 2)
 		r.expect("")
 	}
-	r.pass(r.config.IncompleteTimeout)
+	r.pass(r.config.IncompleteTimeout.Duration)
 	r.expect("!r.json")
 	r.write("r.json", whole)
 	r.pass(time.Second)

@@ -44,7 +44,7 @@ func (al *Alerter) fire(firing map[string]ledger.Alert, r groups, name, family, 
 
 // isNews reports whether a run was made within the maximum age.
 func (al *Alerter) isNews(run *ledger.Run, now time.Time) bool {
-	return now.Sub(madeAt(run)) < al.Config.Alerts.MaxAge
+	return now.Sub(madeAt(run)) < al.Config.Alerts.MaxAge.Duration
 }
 
 func madeAt(run *ledger.Run) time.Time { return cmp.Or(run.RunTime, time.UnixMilli(run.Time)) }

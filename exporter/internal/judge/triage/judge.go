@@ -165,7 +165,7 @@ func (r *round) weigh(f *finding, s steps.Step, t *timeline) {
 		return
 	}
 	f.evidence, f.recent = s.Evidence, true
-	if old := t.until(r.now.Add(-r.config.Alerts.MaxAge).UnixMilli()); old == len(t.points) {
+	if old := t.until(r.now.Add(-r.config.Alerts.MaxAge.Duration).UnixMilli()); old == len(t.points) {
 		f.oldEvidence, f.recent = math.Inf(1), false
 	} else if old > s.Index && !f.outgrown {
 		found, _ := t.detect(old, nil)

@@ -46,7 +46,7 @@ func New(l ledger.Findings, h *history.History, limits config.Limits) *Engine {
 	e := &Engine{
 		promql: promql.NewEngine(promql.EngineOpts{
 			MaxSamples:               limits.QuerySamples,
-			Timeout:                  limits.QueryTimeout,
+			Timeout:                  limits.QueryTimeout.Duration,
 			LookbackDelta:            lookback,
 			NoStepSubqueryIntervalFn: func(int64) int64 { return scrapeInterval.Milliseconds() },
 			EnableAtModifier:         true,

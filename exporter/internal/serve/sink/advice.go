@@ -92,7 +92,7 @@ func (s *Sink) adviseOnStale() string {
 
 func (s *Sink) adviseOnMissing(now time.Time) string {
 	advice := s.whyMissing(s.history(now))
-	if s.sending.VerifyAfter < s.settleTime {
+	if s.sending.VerifyAfter.Duration < s.settleTime {
 		return fmt.Sprintf("give the server time with sending.verify_after: %v; if that is not it, %s", s.settleTime, advice)
 	}
 	return advice

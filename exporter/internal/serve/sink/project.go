@@ -41,7 +41,7 @@ func (p *projector) covers(run *ledger.Run, now time.Time) bool {
 		return false
 	}
 	// What has grown old is left to the server's own retention.
-	return !run.Expired && (p.config.MaxAge == 0 || now.Sub(time.UnixMilli(run.Time)) <= p.config.MaxAge)
+	return !run.Expired && (p.config.MaxAge.Duration == 0 || now.Sub(time.UnixMilli(run.Time)) <= p.config.MaxAge.Duration)
 }
 
 // concerns is also true of a run that the sink has had, and that must not go stale there.

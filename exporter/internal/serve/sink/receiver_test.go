@@ -136,7 +136,8 @@ func (r *fixture) start(l *ledger.Ledger, settings func(*config.Sink)) {
 	if settings != nil {
 		settings(&c)
 	}
-	sending := config.Sending{QuietPeriod: quiet, VerifyAfter: verifyAfter, AuditInterval: 100 * day, BatchSamples: 100}
+	sending := config.Sending{BatchSamples: 100}
+	sending.QuietPeriod.Duration, sending.VerifyAfter.Duration, sending.AuditInterval.Duration = quiet, verifyAfter, 100*day
 	sinks, err := New([]config.Sink{c}, sending, l.Deliveries, slog.New(slog.DiscardHandler))
 	r.must(err)
 	r.Sink, r.ledger = sinks[0], l

@@ -49,7 +49,7 @@ func (s *Sink) deliver(ctx context.Context, run ledger.RunID, now time.Time) err
 	s.recordRefused(d, p, now)
 	if s.readable {
 		c.Unverified, c.Tries, c.Missing = true, 0, 0
-		c.SettledAt = now.Add(time.Since(began) + s.sending.VerifyAfter)
+		c.SettledAt = now.Add(time.Since(began) + s.sending.VerifyAfter.Duration)
 		c.DueAt = c.SettledAt
 	} else if c.Stale > 0 {
 		s.logOnce("The server differs from the ledger", d)

@@ -95,8 +95,8 @@ func (s *Sink) Name() string { return s.config.Name }
 func (s *Sink) Register(ctx context.Context, now time.Time) error {
 	c := &s.config
 	settings := fmt.Sprintf("omit_commits=%t pull_requests=%t max_age=%v readable=%t deletes=%t",
-		c.OmitCommits, c.PullRequests, c.MaxAge, s.readable, c.AllowDeletes)
-	s.auditAt = now.Add(min(s.sending.VerifyAfter, s.sending.AuditInterval))
+		c.OmitCommits, c.PullRequests, c.MaxAge.Duration, s.readable, c.AllowDeletes)
+	s.auditAt = now.Add(min(s.sending.VerifyAfter.Duration, s.sending.AuditInterval.Duration))
 	return s.ledger.Update(ctx, now, func(tx *ledger.DeliveryTx) error {
 		if changed, err := tx.RegisterSink(s.key, settings); err != nil || !changed {
 			return err
@@ -128,7 +128,7 @@ func (s *Sink) Run(ctx context.Context) {
 		case <-grown:
 			// Wait a little, so that a bulk import does not cause a search of the journal
 			// after every file.
-			s.pause(ctx, min(time.Until(next), s.sending.QuietPeriod))
+			s.pause(ctx, min(time.Until(next), s.sending.QuietPeriod.Duration))
 		}
 	}
 }
@@ -153,7 +153,7 @@ func (s *Sink) noteFailure(err error, _ time.Duration) {
 func (s *Sink) step(ctx context.Context, now time.Time) (next time.Time, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	next = now.Add(s.sending.AuditInterval)
+	next = now.Add(s.sending.AuditInterval.Duration)
 	if len(s.queue) == 0 {
 		if next, err = s.fillQueue(ctx, now, next); err != nil {
 			return next, err
@@ -178,9 +178,9 @@ func (s *Sink) step(ctx context.Context, now time.Time) (next time.Time, err err
 func (s *Sink) fillQueue(ctx context.Context, now, next time.Time) (time.Time, error) {
 	pending, err := s.ledger.Pending(ctx, s.key)
 	for _, p := range pending {
-		due := p.ChangedAt.Add(s.sending.QuietPeriod)
+		due := p.ChangedAt.Add(s.sending.QuietPeriod.Duration)
 		if p.HeldUntil.After(now) {
-			due = now.Add(s.sending.QuietPeriod) // A hold may end early.
+			due = now.Add(s.sending.QuietPeriod.Duration) // A hold may end early.
 		}
 		if due.After(now) {
 			next = earlier(next, due)

@@ -217,7 +217,7 @@ func TestARestoredBackupIsReadBack(t *testing.T) {
 }
 
 func TestARunPastMaxAgeIsNotReportedMissingButCanGoStale(t *testing.T) {
-	r := newFixture(t, func(c *config.Sink) { c.QueryURL, c.MaxAge = c.URL, 5*day })
+	r := newFixture(t, func(c *config.Sink) { c.QueryURL, c.MaxAge.Duration = c.URL, 5*day })
 	part := r.add("a", 0, 5_000_000_001)
 	r.expect(at(1), "unverified", "a w=5000000001")
 	r.expect(at(2), "equal")
@@ -277,7 +277,7 @@ func TestNewFactsAboutARunMakeItPending(t *testing.T) {
 }
 
 func TestSettingsChooseWhatIsSent(t *testing.T) {
-	r := newFixture(t, func(c *config.Sink) { c.MaxAge = 5 * day })
+	r := newFixture(t, func(c *config.Sink) { c.MaxAge.Duration = 5 * day })
 	pr := ledgertest.Labels("pr")
 	pr.Branch = "pr/1"
 	r.add("old", 0, 1)
@@ -348,7 +348,7 @@ func TestAddresses(t *testing.T) {
 }
 
 func TestAdviceFollowsTheAgeOfTheHistory(t *testing.T) {
-	r := newFixture(t, func(c *config.Sink) { c.MaxAge = 20 * day })
+	r := newFixture(t, func(c *config.Sink) { c.MaxAge.Duration = 20 * day })
 	expect := func(today int, want string) {
 		t.Helper()
 		if got := r.history(at(today)).String(); got != want {

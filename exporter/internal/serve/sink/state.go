@@ -45,7 +45,7 @@ func (s *Sink) PushState(ctx context.Context, g prometheus.Gatherer, instance st
 		failing = err != nil
 		select {
 		case <-ctx.Done():
-		case <-time.After(s.sending.StateInterval):
+		case <-time.After(s.sending.StateInterval.Duration):
 		}
 	}
 }

@@ -50,7 +50,7 @@ func (s *Sink) verifyNext(ctx context.Context, now time.Time) (time.Time, error)
 		_, err := s.verify(ctx, due.Run, now)
 		return now, err
 	case !s.auditAt.After(now):
-		s.auditAt = now.Add(s.sending.AuditInterval)
+		s.auditAt = now.Add(s.sending.AuditInterval.Duration)
 		return now, s.audit(ctx, now)
 	case due.Run != 0:
 		return earlier(due.At, s.auditAt), nil
@@ -83,7 +83,7 @@ func (s *Sink) verify(ctx context.Context, run ledger.RunID, now time.Time) (los
 	case !s.project.concerns(d, now):
 		return false, s.update(ctx, now, d, (*ledger.DeliveryTx).Skip)
 	case d.Pending: // It has changed, so read it back after it is sent again.
-		d.Copy.DueAt = now.Add(s.sending.VerifyAfter)
+		d.Copy.DueAt = now.Add(s.sending.VerifyAfter.Duration)
 		return false, s.update(ctx, now, d, (*ledger.DeliveryTx).PutCopy)
 	}
 	diff, err := s.compare(ctx, d, now)
@@ -107,7 +107,7 @@ func (s *Sink) postpone(ctx context.Context, d *ledger.Delivery, now time.Time, 
 	if s.readErr.Swap(&cause) == nil {
 		s.log.Warn("Cannot read back; sending goes on", "err", cause)
 	}
-	s.readPause = min(max(2*s.readPause, minReadPause), s.sending.VerifyAfter, maxRetryPause)
+	s.readPause = min(max(2*s.readPause, minReadPause), s.sending.VerifyAfter.Duration, maxRetryPause)
 	s.readAt = now.Add(s.readPause)
 	d.Copy.DueAt = s.readAt // Other runs go first, in case only this one fails.
 	return s.update(ctx, now, d, (*ledger.DeliveryTx).PutCopy)
@@ -207,7 +207,7 @@ func (s *Sink) repair(ctx context.Context, d *ledger.Delivery, diff difference, 
 		s.logOnce("The server differs from the ledger", d)
 	}
 	schedule := func() error {
-		c.SettledAt = now.Add(time.Since(began) + s.sending.VerifyAfter)
+		c.SettledAt = now.Add(time.Since(began) + s.sending.VerifyAfter.Duration)
 		c.DueAt = now.Add(time.Since(began) + s.pauseAfter(c))
 		return s.update(ctx, now, d, (*ledger.DeliveryTx).PutCopy)
 	}
@@ -241,8 +241,8 @@ func (s *Sink) pauseAfter(c *ledger.Copy) time.Duration {
 	if c.Correcting {
 		growth, longest = 1.5, maxCorrectionPause
 	}
-	pause := min(float64(s.sending.VerifyAfter)*math.Pow(growth, float64(c.Tries-triesBeforeBackoff)), float64(longest))
-	return max(time.Duration(pause), s.sending.VerifyAfter)
+	pause := min(float64(s.sending.VerifyAfter.Duration)*math.Pow(growth, float64(c.Tries-triesBeforeBackoff)), float64(longest))
+	return max(time.Duration(pause), s.sending.VerifyAfter.Duration)
 }
 
 // correct deletes stale samples, and returns the difference that remains.
@@ -261,7 +261,7 @@ func (s *Sink) correct(ctx context.Context, d *ledger.Delivery, stale []sample, 
 	}
 	// Schedule them before the delete too, in case its reply is lost, and late enough
 	// for the server to have finished it.
-	if err := recheckSiblings(now.Add(requestTimeout + s.sending.VerifyAfter)); err != nil {
+	if err := recheckSiblings(now.Add(requestTimeout + s.sending.VerifyAfter.Duration)); err != nil {
 		return difference{}, err
 	}
 	if err := s.remove(ctx, d.Run.Time, stale); err != nil {

@@ -30,7 +30,7 @@ func withFullDisk(t *testing.T, work func()) {
 func caughtUp(t *testing.T, s site) []*sink.Sink {
 	server := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(server.Close)
-	c := config.Sink{Kind: config.RemoteWrite, MaxAge: time.Second}
+	c := config.Sink{Kind: config.RemoteWrite, MaxAge: config.Duration{Duration: time.Second}}
 	must(t, c.URL.UnmarshalText([]byte(server.URL)))
 	sinks, err := sink.New([]config.Sink{c}, config.Default().Sending, s.Deliveries, s.server.Log)
 	must(t, err)

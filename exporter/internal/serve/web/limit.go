@@ -16,7 +16,7 @@ func (s *Server) queryLimiter() func(endpoint) http.Handler {
 	slots := make(chan struct{}, s.Config.Limits.QueryConcurrency)
 	return func(handle endpoint) http.Handler {
 		return http.MaxBytesHandler(endpoint(func(w http.ResponseWriter, r *http.Request) error {
-			ctx, cancel := context.WithTimeout(r.Context(), s.Config.Limits.QueryTimeout)
+			ctx, cancel := context.WithTimeout(r.Context(), s.Config.Limits.QueryTimeout.Duration)
 			defer cancel()
 			select {
 			case slots <- struct{}{}:
@@ -25,7 +25,7 @@ func (s *Server) queryLimiter() func(endpoint) http.Handler {
 				return fmt.Errorf("waiting for one of %d query slots (limits.query_concurrency): %w", cap(slots), ctx.Err())
 			}
 			// A client that does not read its answer must not keep its slot.
-			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * s.Config.Limits.QueryTimeout)) // Not every writer has deadlines.
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * s.Config.Limits.QueryTimeout.Duration)) // Not every writer has deadlines.
 			return handle(w, r.WithContext(ctx))
 		}), maxFormBytes)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func TestQueriesTakeTurnsAndAreBoundedInSize(t *testing.T) {
-	s := Server{Config: &config.Config{Limits: config.Limits{QueryConcurrency: 1, QueryTimeout: 50 * time.Millisecond}}}
+	s := Server{Config: &config.Config{Limits: config.Limits{QueryLimits: config.QueryLimits{QueryConcurrency: 1, QueryTimeout: config.Duration{Duration: 50 * time.Millisecond}}}}}
 	limited := s.queryLimiter()
 	ask := func(form string, handle endpoint) string {
 		req, reply := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(form)), httptest.NewRecorder()
