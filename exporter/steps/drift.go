@@ -9,14 +9,19 @@ const (
 	// minSpan is the length of the shortest drift, in points.
 	minSpan = 8
 	// A jump of sharpSigmas between neighbouring points is always a sudden step, and
-	// never part of a drift.
+	// never part of a drift. So is a smaller one that the points around it bear out,
+	// with a jumpScore of sharpScore.
 	sharpSigmas = 6
+	sharpScore  = 4
 	// A ramp must fit better than a single step by rampCost, in units of the variance.
 	// That requirement drops by stepCredit for each further step that the ramp
-	// replaces. It drops by up to recentStepCredit more if the last of several steps
-	// is recent, because that one may be the drift still going on.
+	// replaces, or by a part of that if the ramp is shorter than creditSpan: a change
+	// over a few points is more likely a few steps. It drops by up to recentStepCredit
+	// more if the last of several steps is recent, because that one may be the drift
+	// still going on.
 	rampCost         = 20
-	stepCredit       = 24
+	stepCredit       = 32
+	creditSpan       = 60
 	recentStepCredit = 45
 	// driftSigmas is the smallest drift, in standard deviations of the noise around
 	// it.
@@ -29,12 +34,16 @@ const (
 func (s *series) classify(from, to int, cuts []int) []change {
 	bounds := slices.Concat([]int{from}, cuts, []int{to})
 	sharpest, jump := 0, 0.0
+	// The more steps there are, the higher the best of them scores by chance. This is
+	// a Bonferroni correction.
+	needed := math.Sqrt(sharpScore*sharpScore + 2*math.Log(float64(max(len(cuts), 1))))
 	for i, cut := range cuts {
-		if d := s.sharpness(bounds[i], cut, bounds[i+2]); d > jump {
+		before, after := bounds[i], bounds[i+2]
+		if d := max(s.sharpness(before, cut, after)/sharpSigmas, s.jumpScore(before, cut, after)/needed); d > jump {
 			sharpest, jump = i, d
 		}
 	}
-	if jump < sharpSigmas {
+	if jump < 1 {
 		if drift, ok := s.drift(bounds); ok {
 			return []change{drift}
 		}
@@ -67,21 +76,45 @@ func (s *series) drift(bounds []int) (change, bool) {
 	autocorrelation := correlation(sumLagged, sumSquares, n)
 	variance := stddev * stddev * varianceInflation(autocorrelation, n)
 	againstNoise := func(autocorrelation float64) float64 {
-		// The search penalty is higher than for a step, because both the start and the end
-		// of the ramp were searched for.
-		return studentNegLogP(math.Sqrt(r.gain/varianceInflation(autocorrelation, n))/stddev, n-4) - 1.5*math.Log(n)
+		return studentNegLogP(math.Sqrt(r.gain/varianceInflation(autocorrelation, n))/stddev, n-4) - driftSearchPenalty(n)
 	}
-	if againstNoise(autocorrelation) < minAgainstNoise || math.Abs(r.rise) < max(driftSigmas*stddev, s.scaled(minRelativeChange, s.x[from])) {
+	smallest := s.scaled(minRelativeChange, s.x[from])
+	if againstNoise(autocorrelation) < minAgainstNoise || math.Abs(r.rise) < max(driftSigmas*stddev, smallest) {
 		return change{}, false
 	}
 
-	if !s.beatsSteps(r, sums, bounds, variance) {
+	// The noise is what the better fit leaves. A ramp that misses real steps would
+	// otherwise be excused by its own residuals.
+	if !s.beatsSteps(r, sums, bounds, min(variance, s.stairsVariance(y, sums, bounds))) {
 		return change{}, false
 	}
 	// Noise hides the start of a ramp, so date the drift from where it rises above the
-	// noise.
-	hidden := int(float64(r.end-r.start) * min(math.Sqrt(variance)/math.Abs(r.rise), 0.25))
+	// noise and is large enough to report.
+	hidden := int(float64(r.end-r.start) * min(max(math.Sqrt(variance), smallest)/math.Abs(r.rise), 0.25))
 	return change{start: from + r.start + hidden, end: from + r.end, evidence: againstNoise(worstCorrelation(autocorrelation, n))}, true
+}
+
+// driftSearchPenalty is the search penalty for a drift among n points. It is higher
+// than for a step, because both the start and the end of the ramp were searched for.
+func driftSearchPenalty(n float64) float64 {
+	return 1.5 * math.Log(n)
+}
+
+// stairsVariance returns the variance of y around flat segments between bounds,
+// inflated for its autocorrelation. The first bound is that of y[0].
+func (s *series) stairsVariance(y []float64, sums prefixSums, bounds []int) float64 {
+	var sumSquares, sumLagged, last float64
+	for i, end := range bounds[1:] {
+		from, to := bounds[i]-bounds[0], end-bounds[0]
+		level := sums.mean + sums.level(from, to)
+		for _, v := range y[from:to] {
+			d := v - level
+			sumSquares, sumLagged, last = sumSquares+d*d, sumLagged+d*last, d
+		}
+	}
+	// Each step takes two degrees of freedom: its index and its size.
+	n, steps := float64(len(y)), float64(len(bounds)-2)
+	return max(sumSquares/max(n-1-2*steps, 1), s.floor*s.floor) * varianceInflation(correlation(sumLagged, sumSquares, n), n)
 }
 
 // beatsSteps reports whether r fits better than flat segments between bounds.
@@ -102,25 +135,11 @@ func (s *series) beatsSteps(r ramp, sums prefixSums, bounds []int, variance floa
 		}
 		gain, previous = gain+sums.flatGain(bounds[i]-from, end-from), level
 	}
-	cost := float64(rampCost - stepCredit*(steps-1))
+	cost := rampCost - stepCredit*float64(steps-1)*min(float64(r.end-r.start)/creditSpan, 1)
 	if steps > 1 {
 		cost -= recentStepCredit * s.recency(bounds[steps])
 	}
 	return r.gain-gain > cost*variance
-}
-
-// sharpness returns the size of the jump at cut, relative to the usual movement
-// between the points around it.
-func (s *series) sharpness(from, cut, to int) float64 {
-	jump := s.median(s.x[cut:min(to, cut+minLevel)]) - s.median(s.x[max(from, cut-minLevel):cut])
-	// In a drift with little noise, every point is many sigmas from the one before. So
-	// also compare the jump with the local slope.
-	around := s.x[max(cut-minLevel, 0):min(cut+minLevel, len(s.x))]
-	gaps := s.scratch[:len(around)-1]
-	for i := range gaps {
-		gaps[i] = (around[i+1] - around[i]) * math.Copysign(1, jump)
-	}
-	return math.Abs(jump) / max(s.sigma, median(gaps))
 }
 
 // despiked returns the points between from and to, with each spike clipped to near
@@ -132,8 +151,8 @@ func (s *series) despiked(from, to int) []float64 {
 		if i > 1 && math.Abs(v-y[i-1]) <= limit {
 			continue
 		}
-		start := min(max(i-2, 0), len(x)-5)
-		centre := s.median(x[start : start+5])
+		start := max(min(i-2, len(x)-5), 0)
+		centre := s.median(x[start:min(start+5, len(x))])
 		y[i] = centre + clip(v-centre, limit)
 	}
 	return y

@@ -65,6 +65,10 @@ func (s *series) side(x []float64) side {
 
 // A contrast compares the two sides of a boundary.
 type contrast struct {
+	// from and to are the range of the points that are compared.
+	from, to int
+	// near reports that the range is narrower than the two levels allow.
+	near        bool
 	short, long side
 	// size is the distance between the two means, and stddev the pooled standard
 	// deviation around them.
@@ -80,7 +84,8 @@ type contrast struct {
 
 // contrast compares the segment [from, cut) with the segment [cut, to).
 func (s *series) contrast(from, cut, to int) contrast {
-	c := contrast{long: s.side(s.x[max(from, cut-window):cut]), short: s.side(s.x[cut:min(to, cut+window)])}
+	from, to = max(from, cut-window), min(to, cut+window)
+	c := contrast{from: from, to: to, long: s.side(s.x[from:cut]), short: s.side(s.x[cut:to])}
 	if len(c.short.x) > len(c.long.x) {
 		c.short, c.long = c.long, c.short
 	}
@@ -91,6 +96,9 @@ func (s *series) contrast(from, cut, to int) contrast {
 	c.degreesOfFreedom = max(m+n-2+extra, 1)
 	c.stddev = max(math.Sqrt((sumSquares+extra*s.sigma*s.sigma)/c.degreesOfFreedom), s.floor)
 	c.correlation = correlation(c.short.sumLagged+c.long.sumLagged, sumSquares, m+n)
+	// Of all the boundaries that are tried in autocorrelated noise, some leave residuals
+	// that look independent. The series as a whole sets a lower limit.
+	c.correlation = max(c.correlation, s.correlation-correlationMargin(float64(len(s.x))))
 	// Autocorrelated noise moves gradually. If the series jumps here, the residuals
 	// probably look correlated only because they contain smaller steps.
 	if c.correlation > jumpCorrelation && s.sharpness(from, cut, to) >= jumpSigmas {
@@ -99,6 +107,17 @@ func (s *series) contrast(from, cut, to int) contrast {
 
 	mode := max(modeSigmas*max(c.stddev, math.Sqrt(c.short.sumSquares/m)), s.scaled(modeChange, c.long.mean))
 	c.separation = math.Log(min(max(c.size/mode, 1), 10))
+	return c
+}
+
+// nearContrast is like contrast, for only the points near the boundary. So few
+// points may look quiet and independent by chance, so it takes their noise to be no
+// better than that of the whole series.
+func (s *series) nearContrast(from, cut, to int) contrast {
+	c := s.contrast(from, cut, to)
+	c.near = true
+	c.correlation = max(c.correlation, min(s.correlation+correlationError(float64(len(s.x))), maxCorrelation))
+	c.stddev = max(c.stddev, s.totalSigma())
 	return c
 }
 

@@ -10,11 +10,12 @@ import (
 const noiseDegreesOfFreedom = 5
 
 // locate moves each inner boundary to the index that most likely separates its two
-// levels.
+// levels, going by the points that show the step best.
 func (s *series) locate(bounds []int) {
 	for i := 1; i < len(bounds)-1; i++ {
 		cut := bounds[i]
-		from, to := max(bounds[i-1], cut-window), min(bounds[i+1], cut+window)
+		_, c := s.rate(bounds[i-1], cut, bounds[i+1])
+		from, to := c.from, c.to
 		left, right := s.side(s.x[from:cut]), s.side(s.x[cut:to])
 		stddev := max(math.Sqrt((left.sumSquares+right.sumSquares)/float64(to-from)), s.sigma/2)
 		// Distances are clipped to limit, so a point far from both levels favours neither.
@@ -31,8 +32,21 @@ func (s *series) locate(bounds []int) {
 			sum += (noiseDegreesOfFreedom + 1) / 2 * math.Log(misfit(x-right.mean)/misfit(x-left.mean))
 			odds[k] = sum
 		}
-		bounds[i] = from + 1 + likeliest(odds)
+		if moved := from + 1 + likeliest(odds); !s.isSharper(bounds[i-1], cut, moved, bounds[i+1]) {
+			bounds[i] = moved
+		}
 	}
+}
+
+// isSharper reports whether the series clearly jumps at cut, and less so at other.
+// The likelihood assumes flat levels, so a slope after a step draws it away from the
+// jump. Between neighbours it is the better judge, because it allows for an outlier.
+func (s *series) isSharper(from, cut, other, to int) bool {
+	if max(cut-other, other-cut) <= 1 {
+		return false
+	}
+	score := s.jumpScore(from, cut, to)
+	return score >= sharpScore && score > s.jumpScore(from, other, to)
 }
 
 // likeliest picks an index given the log odds of each, which it overwrites. It

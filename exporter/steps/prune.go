@@ -18,6 +18,11 @@ const (
 	recentSigmas = 3
 	recentCost   = 18
 	recentPoints = 60
+	// The index is less uncertain where the series visibly jumps. So once there are
+	// settledPoints on each side, the extra also falls as the jumpScore rises above
+	// settledScore.
+	settledPoints = 10
+	settledScore  = 2.3
 	// A level of up to briefPoints between two others needs briefCost more evidence
 	// against outliers, because its end was searched for as well as its start.
 	briefPoints = 12
@@ -29,6 +34,15 @@ const (
 	// minStepSigmas is the smallest step, in standard deviations of the noise around
 	// it.
 	minStepSigmas = 0.9
+	// minNearSigmas is the same for a step that shows only in the points near it. A
+	// smaller one is as likely to be a part of a slow wave.
+	minNearSigmas = 2
+	// minNearPoints is the shortest level of such a step. A shorter one may be a run of
+	// outliers, and a few points do not show how common those are.
+	minNearPoints = 2 * minLevel
+	// screenSigmas is what such a step must show in plain means. It is less, because
+	// outliers may hide a part of it.
+	screenSigmas = 1.5
 	// candidateStrength is the strength that a boundary needs to survive the first
 	// round of pruning, after which it is moved to its best index and tested again.
 	candidateStrength = 0.4
@@ -36,10 +50,14 @@ const (
 	longHistory = 40
 )
 
-// refine returns the cuts that pass the tests for a step, each moved to its most
-// likely index.
-func (s *series) refine(cuts []int) []int {
-	bounds := slices.Concat([]int{0}, cuts, []int{len(s.x)})
+// nearWidths are the numbers of points a side on which a boundary is tested again,
+// if it fails on the whole window.
+var nearWidths = [...]int{30, 12}
+
+// refine returns the cuts between from and to that pass the tests for a step, each
+// moved to its most likely index.
+func (s *series) refine(from, to int, cuts []int) []int {
+	bounds := slices.Concat([]int{from}, cuts, []int{to})
 	// Prune leniently at first: a boundary may be weak only because its index is off.
 	bounds = s.prune(bounds, candidateStrength)
 	s.locate(bounds)
@@ -59,7 +77,7 @@ func (s *series) prune(bounds []int, threshold float64) []int {
 	strengths := make([]float64, len(bounds)-2)
 	rate := func(i int) {
 		if i >= 0 && i < len(strengths) {
-			strengths[i] = s.strength(bounds[i], bounds[i+1], bounds[i+2])
+			strengths[i], _ = s.rate(bounds[i], bounds[i+1], bounds[i+2])
 		}
 	}
 	for i := range strengths {
@@ -78,18 +96,47 @@ func (s *series) prune(bounds []int, threshold float64) []int {
 	return bounds
 }
 
-// strength rates the boundary between the segments [from, cut) and [cut, to), as
-// the ratio of what it has to what a step needs. So it is 1 or more for a step.
-func (s *series) strength(from, cut, to int) float64 {
+// rate returns the strength of the boundary between the segments [from, cut) and
+// [cut, to), and the contrast that gives it that strength.
+//
+// A level may sag or wander after a step. Its mean then hides the step, and its
+// residuals pass for autocorrelated noise. So a boundary that fails is tested again
+// on the points near it, where what happens later makes no difference.
+func (s *series) rate(from, cut, to int) (float64, contrast) {
 	c := s.contrast(from, cut, to)
 	if !s.isLevel(from, cut) || !s.isLevel(cut, to) {
 		// This is an edge of a spike. Rank it below all other boundaries, and so that the
 		// smaller edge is removed first.
-		return -1 / (1 + c.size)
+		return -1 / (1 + c.size), c
 	}
+	recent := s.recentExtra(from, cut, to)
+	best := s.strength(c, from, cut, to, recent)
+	if min(cut-from, to-cut) < minNearPoints {
+		return best, c
+	}
+	for _, width := range nearWidths {
+		if best >= 1 || max(cut-from, to-cut) <= width {
+			continue
+		}
+		// Most boundaries in a quiet series are far too small, which plain means show for
+		// much less than a contrast costs.
+		start, end := max(from, cut-width), min(to, cut+width)
+		if math.Abs(mean(s.x[cut:end])-mean(s.x[start:cut])) < screenSigmas*s.totalSigma() {
+			continue
+		}
+		near := s.nearContrast(start, cut, end)
+		if strength := min(s.strength(near, from, cut, to, recent), near.size/(minNearSigmas*near.stddev)); strength > best {
+			best, c = strength, near
+		}
+	}
+	return best, c
+}
+
+// strength returns the ratio of what a contrast at cut has to what a step needs. So
+// it is 1 or more for a step. Recent is the result of recentExtra.
+func (s *series) strength(c contrast, from, cut, to int, recent float64) float64 {
 	small := min(recentSigmas*c.stddev/c.size, 1)
-	history := min(float64(cut)/longHistory, 1)
-	need := minAgainstNoise + recentCost*s.recency(cut)*history*small*small - separationDiscount*c.separation
+	need := minAgainstNoise + recent*small*small - separationDiscount*c.separation
 	// The evidence can be negative. Adding the search penalty back to both terms keeps
 	// the ratio positive, so that weak boundaries are still ranked correctly.
 	strength := min(
@@ -108,6 +155,16 @@ func (s *series) strength(from, cut, to int) float64 {
 		need += briefCost
 	}
 	return min(strength, (s.againstOutliers(c)+c.searchPenalty())/(need+c.searchPenalty()))
+}
+
+// recentExtra returns how much more evidence a small step at cut needs for being
+// recent.
+func (s *series) recentExtra(from, cut, to int) float64 {
+	extra := recentCost * s.recency(cut) * min(float64(cut)/longHistory, 1)
+	if extra > 0 && min(cut-from, to-cut) >= settledPoints {
+		extra *= math.Pow(settledScore/max(s.jumpScore(from, cut, to), settledScore), 4)
+	}
+	return extra
 }
 
 // recency is 1 for a cut at the end of the series, and falls to 0 once

@@ -27,11 +27,7 @@ type prefixSums struct {
 func newPrefixSums(y []float64) prefixSums {
 	n := len(y)
 	buffer := make([]float64, 2*(n+1))
-	s := prefixSums{n: n, plain: buffer[:n+1], weighted: buffer[n+1:]}
-	for _, v := range y {
-		s.mean += v
-	}
-	s.mean /= float64(n)
+	s := prefixSums{n: n, mean: mean(y), plain: buffer[:n+1], weighted: buffer[n+1:]}
 	for i, v := range y {
 		s.plain[i+1] = s.plain[i] + v - s.mean
 		s.weighted[i+1] = s.weighted[i] + (v-s.mean)*float64(i+1)

@@ -20,6 +20,9 @@ const (
 	// minBounces of them is taken to come from a coarse timer. One is not enough,
 	// because a single spike in an exact series is a bounce too.
 	minBounces = 2
+	// gapSigmas limits the effect of steps and outliers on the estimate of the
+	// autocorrelation: a larger difference between two points counts as this one.
+	gapSigmas = 4
 	// epsilon is the largest difference that counts as floating-point error.
 	epsilon = 1e-12
 )
@@ -34,6 +37,8 @@ type series struct {
 	logScale bool
 	// integers reports that all values are whole numbers, as exact counts are.
 	integers bool
+	// count reports that no point has repetitions that differ, either. A timer's do.
+	count bool
 	// noise is the standard deviation estimated from the differences between
 	// neighbouring points.
 	noise float64
@@ -41,6 +46,9 @@ type series struct {
 	// floor. floor is the least noise that rounding and the spread within runs imply,
 	// and is never 0.
 	sigma, floor float64
+	// correlation is the lag-one autocorrelation of the noise, as far as the
+	// differences between nearby points show it.
+	correlation float64
 	// quantized reports that the same values keep recurring, as they do with a coarse
 	// timer.
 	quantized bool
@@ -57,6 +65,7 @@ func newSeries(points []Point) *series {
 		s.integers = s.integers && p.Value == math.Trunc(p.Value)
 		largest = max(largest, math.Abs(p.Value))
 	}
+	s.count = s.integers && !slices.ContainsFunc(points, func(p Point) bool { return p.Spread > 0 })
 	for i, p := range points {
 		if s.logScale {
 			s.x[i] = math.Log(p.Value)
@@ -82,7 +91,7 @@ func (s *series) measureNoise() {
 			continue
 		}
 		moves, smallest = moves+1, min(smallest, gaps[i])
-		if math.Abs(s.x[min(i+2, n-1)]-s.x[i]) <= epsilon || math.Abs(s.x[min(i+3, n-1)]-s.x[i]) <= epsilon {
+		if s.returnsTo(i) {
 			bounces++
 		}
 	}
@@ -97,6 +106,36 @@ func (s *series) measureNoise() {
 		s.floor = smallest * math.Sqrt(float64(moves)/float64(2*n))
 		s.noise = max(s.noise, s.floor)
 	}
+}
+
+// returnsTo reports whether the series is at the value of point i two or three
+// points later. If it moved in between, that is a bounce.
+func (s *series) returnsTo(i int) bool {
+	last := len(s.x) - 1
+	return math.Abs(s.x[min(i+2, last)]-s.x[i]) <= epsilon || math.Abs(s.x[min(i+3, last)]-s.x[i]) <= epsilon
+}
+
+// measureCorrelation estimates the autocorrelation of the noise from how much more
+// points differ when they are three apart than when they are neighbours. Unlike the
+// residuals around a level, those differences barely show steps and slow slopes.
+func (s *series) measureCorrelation() {
+	var near, far float64
+	limit := gapSigmas * s.sigma
+	for i, x := range s.x[:len(s.x)-3] {
+		near += math.Abs(clip(s.x[i+1]-x, limit))
+		far += math.Abs(clip(s.x[i+3]-x, limit))
+	}
+	if far > near && near > 0 {
+		// For an autocorrelation of r, the ratio of the variances is 1 + r + r².
+		ratio := far * far / (near * near)
+		s.correlation = min((math.Sqrt(4*ratio-3)-1)/2, maxCorrelation)
+	}
+}
+
+// totalSigma returns the standard deviation of the noise around its level. It is
+// more than sigma if the noise is autocorrelated, as neighbours then differ less.
+func (s *series) totalSigma() float64 {
+	return s.sigma / math.Sqrt(1-s.correlation)
 }
 
 // spread returns the median spread within a run, on the scale of x.

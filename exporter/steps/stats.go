@@ -5,6 +5,10 @@ import (
 	"slices"
 )
 
+// maxCorrelation caps every estimate of an autocorrelation. Nearer to 1, no step
+// could be told from noise.
+const maxCorrelation = 0.9
+
 // nth returns the k-th smallest of values, counting from 0. It reorders them so
 // that the smaller ones come before it.
 func nth(values []float64, k int) float64 {
@@ -46,6 +50,14 @@ func median(values []float64) float64 {
 	return low/2 + high/2
 }
 
+func mean(values []float64) float64 {
+	var sum float64
+	for _, v := range values {
+		sum += v
+	}
+	return sum / float64(len(values))
+}
+
 // clip limits x to the range from -limit to limit. It is faster than the built-in
 // min and max, which have to handle NaN.
 func clip(x, limit float64) float64 {
@@ -72,7 +84,18 @@ func correlation(sumLagged, sumSquares, n float64) float64 {
 		return 0
 	}
 	r := max(sumLagged/sumSquares, 0)
-	return min(r+(2+8*r)/n, 0.9)
+	return min(r+(2+8*r)/n, maxCorrelation)
+}
+
+// correlationError returns the standard error of an autocorrelation that is
+// estimated from n points.
+func correlationError(n float64) float64 {
+	return 1 / math.Sqrt(n)
+}
+
+// correlationMargin returns how far from the truth such an estimate may well be.
+func correlationMargin(n float64) float64 {
+	return 1.5 * correlationError(n)
 }
 
 // worstCorrelation returns a pessimistic autocorrelation: r plus its margin of
@@ -80,7 +103,7 @@ func correlation(sumLagged, sumSquares, n float64) float64 {
 // thousands of series, some have autocorrelated noise that by chance does not look
 // so.
 func worstCorrelation(r, n float64) float64 {
-	return min(max(r+min(1.5/math.Sqrt(n), 0.2), 0.6), 0.9)
+	return min(max(r+min(correlationMargin(n), 0.2), 0.6), maxCorrelation)
 }
 
 // studentNegLogP approximates -ln p for a two-sided t-test. It is meant for small

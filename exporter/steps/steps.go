@@ -5,6 +5,9 @@
 // capped loss so that outliers cannot dominate the fit. It then drops each
 // boundary that noise or a run of outliers could explain. Last, it replaces steps
 // that one slope fits better with a single gradual step, called a drift.
+// Counts, which are whole numbers with no spread, may have no noise to test against:
+// one that has been exactly flat steps on its first change, and one that moves with
+// most commits has evidence only for a change unlike its usual moves.
 // docs/detection.md describes the method and how well it scores.
 //
 // The package has no state and no settings. The same points always give the same
@@ -51,14 +54,16 @@ type Step struct {
 	// Span is 0 for a sudden step. For a drift, it is the number of points from
 	// Index over which the change has built up so far.
 	Span int
-	// Before and After are the medians of the levels on either side.
+	// Before and After are the medians of the levels on either side. Where those
+	// wander so far that they hide the step, they are of the points near it.
 	Before, After float64
 	// Confirmed is false for a large change in the last points of a series,
 	// which may yet turn out to be a spike.
 	Confirmed bool
 	// Evidence estimates -ln p, where p is the chance that noise alone shows
 	// such a step in a history of this length. It is finite and never negative,
-	// and is 0 for a change that the rounding of a timer could have made.
+	// and is 0 for a change that the rounding of a timer, or the usual moves of a
+	// count, could have made.
 	Evidence float64
 	// Confidence is 1-p, from 0 to 1. It says how badly noise explains the step,
 	// and not how likely it is that a commit caused it.
@@ -106,12 +111,8 @@ func Detect(points []Point) []Step {
 		return nil
 	}
 	s := newSeries(points)
-	candidates := s.segment()
-	var changes []change
-	if len(candidates) > 0 {
-		changes = s.classify(0, len(points), s.refine(candidates))
-	}
-	if c, ok := s.suspect(changes); ok {
+	changes := s.changes()
+	if c, ok := s.suspect(changes); ok && !s.walksAt(c.start) {
 		changes = append(changes, c)
 	}
 
@@ -155,8 +156,34 @@ func Noise(points []Point) float64 {
 type change struct {
 	start, end int
 	suspected  bool
-	// evidence is set only for a drift, where it is computed during the fit.
+	// move reports that a single move of a count shows the change.
+	move bool
+	// evidence is set only where it is computed as the change is found: for a drift, and
+	// for a single move of a count.
 	evidence float64
+}
+
+// changes returns the changes of s in order. The single moves of a count are certain,
+// so the other changes are looked for between them.
+func (s *series) changes() []change {
+	cuts, moves := s.segment(), s.countChanges()
+	if len(cuts) == 0 {
+		return moves
+	}
+	s.measureCorrelation()
+	between := func(from, to int) []change {
+		first, _ := slices.BinarySearch(cuts, from+1)
+		last, _ := slices.BinarySearch(cuts, to)
+		return s.classify(from, to, s.refine(from, to, cuts[first:last]))
+	}
+	var (
+		changes []change
+		from    int
+	)
+	for _, move := range moves {
+		changes, from = append(append(changes, between(from, move.start)...), move), move.start
+	}
+	return append(changes, between(from, len(s.x))...)
 }
 
 // suspect looks for a large change in the last few points, too recent to be
@@ -197,19 +224,30 @@ func (s *series) describe(changes []change, i int) Step {
 	c := changes[i]
 	from, left := s.levelBefore(changes, i)
 	right, to := s.levelBefore(changes, i+1)
-	step := Step{
-		Index: c.start, Span: c.end - c.start, Confirmed: !c.suspected,
-		Before: Level(s.points[from:left]), After: Level(s.points[right:to]),
-	}
-	if step.Span == 0 {
-		contrast := s.contrast(from, c.start, to)
+	step := Step{Index: c.start, Span: c.end - c.start, Confirmed: !c.suspected}
+	walks := s.walksAt(c.start)
+	switch {
+	case step.Span > 0:
+		step.tolerance = step.Span / 4
+	case c.move:
+		if walks {
+			// A walk has a level only for a few points.
+			from, to = max(from, left-minLevel), min(to, right+minLevel)
+		}
+	default:
+		_, contrast := s.rate(from, c.start, to)
+		if contrast.near {
+			from, to = contrast.from, contrast.to
+		}
 		c.evidence = s.evidence(contrast)
 		// The uncertainty of a step's index grows with (noise / size)².
 		uncertainty := contrast.stddev * contrast.stddev * varianceInflation(contrast.correlation, window) / (contrast.size * contrast.size)
 		step.tolerance = int(min(tolerancePoints*uncertainty, window))
-	} else {
-		step.tolerance = step.Span / 4
 	}
+	if walks && !c.move {
+		c.evidence = min(c.evidence, s.againstWalk(c))
+	}
+	step.Before, step.After = Level(s.points[from:left]), Level(s.points[right:to])
 	if !s.withinRounding(step.After - step.Before) {
 		step.Evidence = max(c.evidence, 0)
 	}
