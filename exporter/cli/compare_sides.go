@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
@@ -82,7 +83,9 @@ func (cmd *compareCmd) prepare(ctx context.Context, c console) (comparer, error)
 			for name, value := range labeling.All(labels) {
 				l.head = append(l.head, name+"="+value)
 			}
-			renameMachine(side, files[0].Runs[0].Machine, labels.Machine)
+			if len(side.Machines) <= 1 {
+				renameMachine(side, labels.Machine)
+			}
 		}
 	}
 	return l, nil
@@ -104,13 +107,14 @@ func labelsOfHead(ctx context.Context, own result.Labels) (result.Labels, error)
 	return own, nil
 }
 
-// renameMachine gives the runs of files the name that push would give their machine.
-func renameMachine(side compare.Side, from, to string) {
+// isCPUModel tells a model, which has several words, from a host or a label.
+func isCPUModel(machine string) bool { return strings.Contains(machine, " ") }
+
+// renameMachine sets the name by which the runs of files are matched with those of the daemon.
+func renameMachine(side compare.Side, to string) {
 	for _, s := range side.Series {
 		for i := range s.Runs {
-			if s.Runs[i].Machine == from {
-				s.Runs[i].Machine = to
-			}
+			s.Runs[i].Machine = to
 		}
 	}
 }
@@ -137,9 +141,15 @@ func (l comparer) compare(ctx context.Context) (*compare.Report, error) {
 			return nil, explainLookup(err, name)
 		}
 	}
-	// Files cannot name their machine, so beside sides of the daemon those decide.
 	for i := range sides {
 		_, isFiles := l.files[i]
+		// Files mostly name a CPU model. A name that someone gave to push does not say if that is another machine.
+		if isFiles && len(sides[i].Machines) == 1 && slices.ContainsFunc(sides, func(other compare.Side) bool {
+			return len(other.RunIDs) > 0 && len(other.Machines) > 0 && isCPUModel(other.Machines[0]) != isCPUModel(sides[i].Machines[0])
+		}) {
+			renameMachine(sides[i], "")
+		}
+		// Files cannot be asked for by machine, so beside sides of the daemon those decide.
 		sides[i].NamesMachine = sides[i].NamesMachine || l.acrossMachines || isFiles && l.asksDaemon && len(l.files) == 1
 	}
 	return compare.Sides(ctx, sides...)

@@ -101,8 +101,11 @@ func (s Step) Same(t Step) bool {
 // false alarm, so they need more evidence (a Bonferroni correction). It uses only
 // s.Evidence.
 func (s Step) StandsOut(tracks int) bool {
-	return s.Evidence >= pageMargin+math.Log(float64(max(tracks, 1)))
+	return s.Evidence >= NeededEvidence(tracks)
 }
+
+// NeededEvidence returns the least with which a step stands out among so many tracks.
+func NeededEvidence(tracks int) float64 { return pageMargin + math.Log(float64(max(tracks, 1))) }
 
 // Detect returns the steps in points, in order of index. The points must be in
 // order of time. A series of fewer than six points has no steps.

@@ -159,12 +159,14 @@ func TestWhatShouldMoveNeitherWayAlertsBothWays(t *testing.T) {
 	for _, factor := range []float64{0.5, 2} {
 		t.Run(fmt.Sprint(factor), func(t *testing.T) {
 			p := newProject(t, func(c *config.Config) { c.Detection = []config.Policy{{Better: "neither"}} })
-			commits := p.commit("main", nil, 45)
-			setupOf := func(i int) setup { return setup{}.times(after(i, 30, factor)/after(i, 38, factor), 1, 1, 1) }
+			commits := p.commit("main", nil, 48)
+			setupOf := func(i int) setup {
+				return setup{}.times(after(i, 30, factor)*after(i, 36, factor)/after(i, 42, factor*factor), 1, 1, 1)
+			}
 			p.pushAll(commits[:35], 0, 30, setupOf)
 			p.expectOneAlert(commits[30])
-			if p.pushAll(commits, 35, 35, setupOf); len(p.sent()) != 2 || p.sent()[1].Status != "resolved" {
-				t.Errorf("the way back gives %+v", p.sent())
+			if p.pushAll(commits, 35, 35, setupOf); len(p.sent()) != 4 || len(p.steps(pages)) > 0 {
+				t.Errorf("a second step and the way back gives %+v", p.sent())
 			}
 		})
 	}
@@ -287,5 +289,61 @@ func TestAPullRequestIsJudgedInAPoolButNotOnAnUnknownMachine(t *testing.T) {
 		if got := report.Comparisons[0].Counts.String(); got != tc.want || report.Sides[0].Commits[0] != commits[49].hash {
 			t.Errorf("%+v: got %s", tc, report.Text(true))
 		}
+	}
+}
+
+func TestAnOldChangeOfEnvironmentIsNoNews(t *testing.T) {
+	p := newProject(t, withoutClone)
+	for i, c := range p.commit("main", nil, 30) {
+		c.time = time.Now().AddDate(0, 0, 2*(i-30))
+		p.push(c, setup{toolchain: fmt.Sprint("go", i/15)}.times(after(i, 15, 1.3)))
+	}
+	p.judge()
+	if p.expectNoAlert(); len(p.steps(anyStep)) != 4 {
+		t.Errorf("got %s", p.describeSteps())
+	}
+}
+
+func TestAFewFastRunsUndoNoRegression(t *testing.T) {
+	p := newProject(t)
+	commits := p.commit("main", nil, 70)
+	p.pushAll(commits, 0, 45, func(i int) setup {
+		if 64 <= i && i < 67 {
+			return setup{noise: 0.015}.times(0.82, 0.87, 0.79, 0.82).times(1.15, 1, 1, 1)
+		}
+		return p.hosted().times(after(i, 40, 1.15), 1, 1, 1)
+	})
+	if step := p.steps(anyStep)[0]; step.Commit != commits[40].hash || !step.Alerting {
+		t.Errorf("got %s", p.describeSteps())
+	}
+}
+
+func TestAMachineThatTakesOverFromAPoolHidesNoRegression(t *testing.T) {
+	p := newProject(t)
+	commits := p.commit("main", nil, 80)
+	p.pushAll(commits, 0, 40, func(i int) setup {
+		if i >= 42 && i != 47 {
+			return setup{machine: "cpu-2"}.slower(true)
+		}
+		return setup{machine: fmt.Sprint("cpu-", i%2)}.slower(i >= 40)
+	})
+	p.expectOneAlert(commits[40])
+}
+
+func TestAMutedStepDoesNotUseUpItsIncidentsAlert(t *testing.T) {
+	p := newProject(t)
+	commits := p.commit("main", nil, 55)
+	p.pushAll(commits[:40], 0, 99, func(int) setup { return setup{} })
+	_, err := p.Mute(p.Context(), api.NewMute{Target: "BenchmarkA-8", Reason: "r"})
+	must(t, err)
+	p.pushAll(commits, 40, 40, func(i int) setup {
+		s := setup{}.slower(i < 44).times(1, 1.5, 1, 1)
+		if i > 40 && i < 49 {
+			s.factors[1] = -1
+		}
+		return s
+	})
+	if sent := p.sent(series.AlertVanished); len(sent) != 1 || !strings.Contains(sent[0].Description, "BenchmarkB") {
+		t.Errorf("got %+v\nand the steps %s", sent, p.describeSteps())
 	}
 }

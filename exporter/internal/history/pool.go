@@ -13,6 +13,9 @@ const poolMark = "\x01"
 // one in maxShared of its commits too. A rerun now and then lands on another member.
 const maxShared = 4
 
+// SteadyCommits is how many in a row show that a machine is not just taking its turn in a pool.
+const SteadyCommits = 10
+
 // A pool is machines that take turns on the main branch, as the CPU models behind one
 // hosted runner do. They are one environment, in which each machine has an offset.
 type pool struct {
@@ -61,7 +64,8 @@ func (s *suite) findPools() {
 }
 
 // takesTurnsWith reports whether two belong in one pool. Two single machines must have
-// alternated more often than in an upgrade that is rolled back. One visit is enough to join a pool.
+// alternated more often than in an upgrade that is rolled back. A short visit is enough to join a pool,
+// but a machine that has taken over from one does not join for one stray run.
 func (p *pool) takesTurnsWith(q *pool) bool {
 	var (
 		ours, theirs  = p.commits, q.commits
@@ -84,5 +88,7 @@ func (p *pool) takesTurnsWith(q *pool) bool {
 		}
 		last = next
 	}
-	return maxShared*shared <= min(len(p.commits), len(q.commits)) && (turns > maxTurns || turns > 1 && len(p.machines)+len(q.machines) > 2)
+	fewer := min(len(p.commits), len(q.commits))
+	visits := turns > 1 && fewer < SteadyCommits && len(p.machines)+len(q.machines) > 2
+	return maxShared*shared <= fewer && (turns > maxTurns || visits)
 }

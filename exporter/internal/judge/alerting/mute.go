@@ -36,6 +36,12 @@ func (al *Alerter) Mute(ctx context.Context, m ledger.Mute) (*ledger.Mute, error
 		return nil, MuteError{errors.New("a mute needs a reason")}
 	case !m.InForce(m.CreatedAt):
 		return nil, MuteError{errors.New("the mute would end in the past")}
+	case m.EndsAt.After(m.CreatedAt.AddDate(100, 0, 0)):
+		return nil, MuteError{errors.New("the mute would last over a hundred years: give it no end")}
+	case m.Labels[series.Machine] != "" && slices.ContainsFunc(al.ledger.TracksOf(m.Labels[series.Workload]), func(t *ledger.Track) bool {
+		return m.Covers(&t.Track) && al.history.View().EnvironmentOf(t).IsPool()
+	}):
+		return nil, MuteError{errors.New("that machine is in a pool, whose steps belong to all its machines: leave the machine out")}
 	case !slices.ContainsFunc(al.ledger.TracksOf(m.Labels[series.Workload]), func(t *ledger.Track) bool { return m.Covers(&t.Track) }):
 		return nil, MuteError{fmt.Errorf("no track of a workload %q has those labels: see benchtail sensitivity", m.Labels[series.Workload])}
 	}

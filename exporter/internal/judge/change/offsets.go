@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// neighbours is how many results of other machines, on each side, a result is held against.
-const neighbours = 3
+// reach is how many places away, on each side, the results are that a result is held against.
+const reach = 3
 
 // MachineOffsets returns how far each machine's results lie above those of the machine with the
 // most. X has results in order of commit, and machines the number of each one's machine, from 0.
@@ -19,24 +19,33 @@ func MachineOffsets(x []float64, machines []int) []float64 {
 	}
 	offsets, known := make([]float64, len(counts)), make([]bool, len(counts))
 	for range counts {
-		m := slices.Index(counts, slices.Max(counts))
+		// The next is the one that most often follows or precedes those with an offset, and at first the busiest.
+		contacts := make([]int, len(counts))
+		for i := 1; i < len(x); i++ {
+			if a, b := machines[i-1], machines[i]; known[a] && !known[b] {
+				contacts[b]++
+			} else if known[b] && !known[a] {
+				contacts[a]++
+			}
+		}
+		m := slices.Index(contacts, slices.Max(contacts))
+		if contacts[m] == 0 {
+			m = slices.Index(counts, slices.Max(counts))
+		}
 		var differences []float64
 		for i := range x {
 			if machines[i] != m {
 				continue
 			}
 			var around []float64
-			for _, direction := range []int{-1, 1} {
-				for j, n := i, 0; 0 <= j && j < len(x) && n < neighbours; j += direction {
-					if known[machines[j]] {
-						around, n = append(around, x[j]-offsets[machines[j]]), n+1
-					}
+			for j := max(i-reach, 0); j <= min(i+reach, len(x)-1); j++ {
+				if known[machines[j]] {
+					around = append(around, x[j]-offsets[machines[j]])
 				}
 			}
-			if len(around) == 0 {
-				break
+			if len(around) > 0 {
+				differences = append(differences, x[i]-Median(around))
 			}
-			differences = append(differences, x[i]-Median(around))
 		}
 		// An exact count must not pick up a rounding error.
 		if len(differences) > 0 && math.Abs(Median(differences)) > 1e-11 {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/benchtail/benchtail/exporter/steps"
 )
 
 const (
@@ -61,7 +63,7 @@ func NewPanel(peers []Peer, tracks int) *Panel {
 		for k := range flat {
 			s := p.Series(flat[k])
 			s.suite = nil // What all of them do is left in, for the suite's median to show.
-			if shift, ok := s.Strongest(0, len(s.Measured), tracks, max(best.Evidence, NeededEvidence(tracks))); ok {
+			if shift, ok := s.Strongest(0, len(s.Measured), tracks, max(best.Evidence, steps.NeededEvidence(tracks))); ok {
 				best, strongest = Shift{s.runs[shift.Index], shift.Size, shift.Evidence}, &flat[k]
 			}
 		}

@@ -34,9 +34,6 @@ type Shift struct {
 	Evidence float64
 }
 
-// NeededEvidence returns the least with which a step alerts in a suite of so many tracks.
-func NeededEvidence(tracks int) float64 { return 1.5 + math.Log(float64(tracks)) }
-
 // ranksOf returns the rank of each value, less the mean rank. Equal values share one.
 func ranksOf(x []float64) []float64 {
 	order, ranks := make([]int, len(x)), make([]float64, len(x))

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/benchtail/benchtail/exporter/steps"
 )
 
 // SensitivityCommits defines a track's sensitivity: the smallest regression that alerts within
@@ -33,7 +35,7 @@ func (s *Series) Sensitivity(from, to, tracks int, worse float64) float64 {
 		}
 		// The test passes while fewer pairs than this are out of order.
 		pairs := sort.Search(len(tail), func(u int) bool {
-			return allowForCorrelation(-math.Log(tail[u]), correlation, promptPoints, n+promptPoints)-cost < NeededEvidence(tracks)
+			return allowForCorrelation(-math.Log(tail[u]), correlation, promptPoints, n+promptPoints)-cost < steps.NeededEvidence(tracks)
 		})
 		if pairs == 0 {
 			continue
@@ -95,7 +97,7 @@ func DetectorSensitivity(x []float64, noise float64, tracks int, worse float64) 
 		assumed  = min(max(observed+2/math.Sqrt(float64(n)), detectorCorrelation), 0.95)
 		// This approximates the value of Student's t with so much evidence.
 		df = float64(n + promptPoints - 2)
-		t  = math.Sqrt(df * math.Expm1(2*(NeededEvidence(tracks)+math.Log(df)-1.5)/df))
+		t  = math.Sqrt(df * math.Expm1(2*(steps.NeededEvidence(tracks)+math.Log(df)-1.5)/df))
 	)
 	stdErr := func(r float64) float64 {
 		return sigma * math.Sqrt(inflation(r, promptPoints)/promptPoints+inflation(r, n)/float64(n))

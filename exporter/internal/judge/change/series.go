@@ -156,20 +156,18 @@ func (s *Series) Shows(from, to int, shift Shift) bool {
 // Return returns the shift that undoes another before an index, if there is one. From
 // is where the level before that other begins.
 func (s *Series) Return(from, to int, shift Shift) (Shift, bool) {
-	for _, x := range s.forms(from, to) {
-		before, after := x[:shift.Index-from], x[shift.Index-from:]
-		back := strongestShift(after, MinLevel, returnEvidence)
-		if -back.Size/shift.Size < mostShare {
-			continue
-		}
-		// The adjusted values of a slow suite never moved, so the measured ones must be back too.
-		back.Index = place(after, back)
-		left := func(before, after []float64) float64 {
-			return SizeAt(slices.Concat(before, after), len(before)) / shift.Size
-		}
-		if left(before, after[back.Index:]) <= RecoveredShare && left(s.Measured[from:shift.Index], s.Measured[shift.Index+back.Index:to]) < 1-RecoveredShare {
-			return Shift{Index: shift.Index + back.Index, Size: -shift.Size, Evidence: max(back.Evidence-lookCost, 0)}, true
-		}
+	at, forms := shift.Index-from, s.forms(from, to)
+	// The adjusted values decide if they show the shift. Those of a slow suite never moved.
+	x := forms[len(forms)-1]
+	if SizeAt(x[:at+min(MinLevel, len(x)-at)], at)/shift.Size < mostShare {
+		x = forms[0]
 	}
-	return Shift{}, false
+	back := strongestShift(x[at:], MinLevel, returnEvidence)
+	if -back.Size/shift.Size < mostShare {
+		return Shift{}, false
+	}
+	index := at + place(x[at:], back)
+	left := func(x []float64) float64 { return SizeAt(slices.Concat(x[:at], x[index:]), at) / shift.Size }
+	return Shift{Index: from + index, Size: -shift.Size, Evidence: max(back.Evidence-lookCost, 0)},
+		left(x) <= RecoveredShare && left(forms[0]) < 1-RecoveredShare
 }

@@ -128,7 +128,10 @@ func judgeBothWays(tests []*test, rowOf map[*test]*Row, alpha float64) (inflatio
 	judge(second, alpha*share)
 	for _, t := range shared {
 		if row := rowOf[t.measured]; t.settles() {
-			t.report(row)
+			// Only the measured values rule out a change of all workloads, and only a large one.
+			if t.report(row); row.Verdict == Unchanged {
+				row.Threshold = max(row.Threshold, maxThreshold)
+			}
 		} else if row.Verdict == Unjudged && row.Reason == reasonFew && t.Reruns > 0 {
 			row.Reruns = min(cmp.Or(row.Reruns, t.Reruns), t.Reruns)
 		}

@@ -44,9 +44,12 @@ func (e Explainer) Steps(now time.Time) func(*ledger.Step) string {
 		case s.State == series.StateSuspected:
 			return "It may be a spike. It waits for 3 commits at the new level, or more where outliers are common."
 		}
+		if s.Verdict == series.VerdictEnvironment && e.Ledger.Run(s.BaseRun).Branch != track.Branch {
+			return "A branch may well be measured elsewhere than the one that it was cut from, so this notifies no one."
+		}
 		evidence := -math.Log1p(-s.Confidence)
 		if evidence >= needed()[track.Suite] {
-			return "It lies between two branches, or between a branch's environment and its parent's, so it notifies no one."
+			return "Its evidence has been enough before, and is not now. It waits for more commits at the new level."
 		}
 		return fmt.Sprintf("Its evidence is %.1f, and a suite of this size needs %.1f. It waits for more commits at the new level, "+
 			"or for several other workloads to take a step with it.", evidence, needed()[track.Suite])

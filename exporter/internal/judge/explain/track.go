@@ -33,7 +33,14 @@ func (e Explainer) Track(t *ledger.Track, in triage.Inspection, now time.Time) (
 			}
 		}
 	}
+	for _, a := range e.Ledger.Alerts() {
+		if a.Name == series.AlertBudget && slices.Contains(a.Tracks, t.ID) {
+			add("It alerts now, for being past its budget.")
+		}
+	}
+	outcome := "would alert"
 	if mute != nil {
+		outcome = "would be found"
 		add("%s", muted(mute))
 	}
 	if judging.Better == result.UnknownDirection {
@@ -48,7 +55,7 @@ func (e Explainer) Track(t *ledger.Track, in triage.Inspection, now time.Time) (
 
 	state := e.Ledger.State(in.Series.Track.ID)
 	if state.Sensitivity > 0 {
-		add("A regression of %s would alert within %d commits, in about four cases out of five.", display.Share(state.Sensitivity), change.SensitivityCommits)
+		add("A regression of %s %s within %d commits, in about four cases out of five.", display.Share(state.Sensitivity), outcome, change.SensitivityCommits)
 	}
 	switch state.Flaky {
 	case change.Spikes:

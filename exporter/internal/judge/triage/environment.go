@@ -53,7 +53,7 @@ func distance(a, b int) int { return max(a-b, b-a) }
 // across returns the levels on both sides of the ith boundary as they were measured,
 // without the steps of commits, and the index at which they meet.
 func (t *timeline) across(i int) (across *timeline, at int) {
-	b, across := t.boundaries[i], &timeline{}
+	b, across := t.boundaries[i], &timeline{Series: &history.Series{}}
 	add := func(s *side, level float64) {
 		for j, p := range s.samples {
 			across.points, across.at = append(across.points, steps.Point{Value: t.value(level + p.x - s.levelAt(j))}), append(across.at, p.Point)

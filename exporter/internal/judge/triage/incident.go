@@ -179,17 +179,17 @@ type alertKey struct {
 }
 
 // weighIncidents has an incident alert where many workloads took a step together,
-// though none of the steps is proof alone.
+// though none of the steps is proof alone. One with no evidence at all, such as a timer's tick, does not count.
 func (r *round) weighIncidents() {
 	members := map[alertKey][]*finding{}
 	for _, f := range r.found {
-		if key := (alertKey{f.Incident, f.Verdict}); f.State == series.StateOpen && f.recent {
+		if key := (alertKey{f.Incident, f.Verdict}); f.State == series.StateOpen && f.recent && f.Confidence > 0 {
 			members[key] = append(members[key], f)
 		}
 	}
 	others := map[alertKey][]ledger.TrackID{} // from earlier rounds, as shards are
 	for _, s := range r.ledger.Steps() {
-		if key := (alertKey{s.Incident, s.Verdict}); s.State == series.StateOpen && members[key] != nil {
+		if key := (alertKey{s.Incident, s.Verdict}); s.State == series.StateOpen && members[key] != nil && s.Confidence > 0 {
 			others[key] = append(others[key], s.Track)
 		}
 	}

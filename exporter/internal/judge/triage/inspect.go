@@ -9,6 +9,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/steps"
 )
 
 // worthMentioning is how far short of an alert the evidence for a pending change may be.
@@ -58,7 +59,7 @@ func (t *Triage) Inspect(ctx context.Context, track *ledger.Track) (in Inspectio
 func (t *Triage) NeededEvidence() map[string]float64 {
 	needed := map[string]float64{}
 	for suite, tracks := range countWatched(t.ledger.Findings, t.history.View(), nil) {
-		needed[suite] = change.NeededEvidence(tracks)
+		needed[suite] = steps.NeededEvidence(tracks)
 	}
 	return needed
 }
@@ -69,7 +70,7 @@ func (d detection) pending(from int) *Pending {
 	if r == nil {
 		return nil
 	}
-	needed := change.NeededEvidence(r.tracks)
+	needed := steps.NeededEvidence(r.tracks)
 	s, ok := r.Strongest(r.position(from), len(r.indexes), r.tracks, needed-worthMentioning)
 	commits := len(r.indexes) - s.Index
 	if !ok || commits > 2*change.SensitivityCommits {

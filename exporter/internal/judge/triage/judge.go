@@ -75,6 +75,8 @@ func (r *round) judgeCommits(d detection, known []ledger.Step, judging config.Ju
 	var (
 		findings = map[steps.Step]*finding{}
 		previous steps.Step
+		// left is the step by which a value that should not move left its accepted level.
+		left *steps.Step
 	)
 	known = slices.DeleteFunc(known, func(k ledger.Step) bool {
 		return change.Clamped(d.Track.Phase, k.Before) || change.Clamped(d.Track.Phase, k.After)
@@ -100,9 +102,14 @@ func (r *round) judgeCommits(d detection, known []ledger.Step, judging config.Ju
 		}
 		f.Verdict, f.State = change.Verdict(s.Before, s.After, judging.Better), stateOf(s, f.Decision, undone || r.undoneAtBoundary(d, s))
 		// What should not move is better for being back where it was, unless the move was accepted.
-		if p := findings[previous]; p != nil && judging.Better == result.Neither && p.Verdict == series.VerdictRegression &&
-			p.Decision.State != series.StateAcknowledged && math.Abs(remaining(s.After, previous.Before, previous.After)) <= recoveredShare {
-			f.Verdict = series.VerdictImprovement
+		if judging.Better == result.Neither {
+			if left != nil && math.Abs(remaining(s.After, left.Before, s.Before)) <= recoveredShare {
+				f.Verdict, left = series.VerdictImprovement, nil
+			} else if f.Decision.State == series.StateAcknowledged {
+				left = nil
+			} else {
+				left = cmp.Or(left, &s)
+			}
 		}
 		f.sharp = f.moved && math.Abs(s.After-s.Before) >= sharpSigmas*steps.Noise(d.points)*math.Abs(s.Before)
 		r.weigh(f, s, d.timeline)

@@ -9,9 +9,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/steps"
 )
 
-// steadyCommits is how many in a row show that a machine is not just taking its turn in a pool.
-const steadyCommits = 10
-
 // findMachineOffsets learns those of each pool from its own points.
 func (t *timeline) findMachineOffsets() {
 	for environment := 0; environment < t.Environments && t.Machines > 1; environment++ {
@@ -33,19 +30,19 @@ func (t *timeline) findMachineOffsets() {
 }
 
 // mayBePool reports whether a new machine may yet turn out to take turns with the old one:
-// neither has had steadyCommits to itself.
+// neither has had enough commits in a row to itself.
 func (r *round) mayBePool(t *timeline, b *boundary) bool {
 	base, first := r.view.EnvironmentOf(r.ledger.Track(b.base.Track)), r.view.EnvironmentOf(r.ledger.Track(b.first.Track))
 	at := t.index(b.first.Rank)
 	steady := func(from int) bool {
-		if from < 0 || from+steadyCommits > len(t.at) {
+		if from < 0 || from+history.SteadyCommits > len(t.at) {
 			return false
 		}
 		machine := r.ledger.Track(t.at[from].Track).Machine
-		return !slices.ContainsFunc(t.at[from:from+steadyCommits], func(p history.Point) bool { return r.ledger.Track(p.Track).Machine != machine })
+		return !slices.ContainsFunc(t.at[from:from+history.SteadyCommits], func(p history.Point) bool { return r.ledger.Track(p.Track).Machine != machine })
 	}
-	lasted := first.Machine() == "" && len(t.at)-at >= steadyCommits // A pool has no machine to be steady.
-	return !base.SameMachine(first) && !lasted && !steady(at) && (base.IsPool() || !steady(at-steadyCommits))
+	lasted := first.Machine() == "" && len(t.at)-at >= history.SteadyCommits // A pool has no machine to be steady.
+	return !base.SameMachine(first) && !lasted && !steady(at) && (base.IsPool() || !steady(at-history.SteadyCommits))
 }
 
 // withStepsOfOneMachine adds the steps in the first n points that only one machine of a pool has, as
@@ -78,6 +75,7 @@ func (t *timeline) withStepsOfOneMachine(found []steps.Step, n int) []steps.Step
 			}
 			// Every machine is one more test.
 			s.Evidence = max(s.Evidence-math.Log(float64(t.Machines)), 0)
+			s.Confidence = -math.Expm1(-s.Evidence)
 			found, t.ofOneMachine[s.Index] = withStep(slices.DeleteFunc(found, inRange), s), true
 		}
 	}

@@ -156,7 +156,10 @@ func (r *round) store(tx *ledger.StepTx) error {
 	slices.SortStableFunc(r.found, func(a, b *finding) int { return cmp.Compare(r.ledger.Run(a.Run).Time, r.ledger.Run(b.Run).Time) })
 	for _, f := range r.found {
 		if f.State != series.StateOpen && f.Alert == ledger.Alerting {
-			f.Alert = ledger.Stale
+			// A muted step has not used up its incident's one alert.
+			if f.Alert = ledger.Stale; r.ledger.MuteOf(&r.ledger.Track(f.Track).Track, r.now) != nil {
+				f.Alert = ledger.Unproven
+			}
 		}
 		if f.ID == 0 || f.Step != *stored[f.ID-1] {
 			if err := tx.PutStep(f.Step); err != nil {

@@ -189,7 +189,7 @@ func (q *shiftSearch) inRecent(s shift) change.Shift {
 func (q *shiftSearch) next(from, to int) (best shift, ok bool) {
 	r := q.recent
 	if r != nil {
-		if best.Shift, ok = r.Strongest(r.position(from), r.position(to), r.tracks, change.NeededEvidence(r.tracks)); ok {
+		if best.Shift, ok = r.Strongest(r.position(from), r.position(to), r.tracks, steps.NeededEvidence(r.tracks)); ok {
 			best.Index = r.indexes[best.Index]
 		}
 	}

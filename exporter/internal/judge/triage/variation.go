@@ -28,7 +28,7 @@ func (d detection) newVariation(judging config.Judging, tracks int) (v ledger.Va
 		v.SharedNoise = d.recent.Shared
 	}
 
-	if slices.ContainsFunc(d.points[from:], func(p steps.Point) bool { return p.Value <= 0 }) {
+	if slices.ContainsFunc(d.points[from:], func(p steps.Point) bool { return p.Value <= 0 }) || d.at[len(d.at)-1].Value <= 0 {
 		return v
 	}
 	var (

@@ -9,6 +9,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
 	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/exporter/steps"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -35,7 +36,7 @@ func TestARegressionAsLargeAsTheSensitivityIsFoundAsOftenAsStated(t *testing.T) 
 					slower[w] = s.ledger.State(ledger.TrackID(w + 1)).Sensitivity
 				}
 				for _, step := range s.ledger.Steps() {
-					if step.State == series.StateOpen && step.Verdict == series.VerdictRegression && -math.Log1p(-step.Confidence) >= change.NeededEvidence(len(noise)) {
+					if step.State == series.StateOpen && step.Verdict == series.VerdictRegression && -math.Log1p(-step.Confidence) >= steps.NeededEvidence(len(noise)) {
 						found[step.Track] = true
 					}
 				}
@@ -66,4 +67,20 @@ func TestSelfTimeUnderOverlappingTimersIsNotJudged(t *testing.T) {
 	if cost := s.ledger.Cost(s.ledger.Steps()[0]); math.Abs(cost-0.01) > 0.001 {
 		t.Errorf("a phase that doubles from 1%% of its workload costs %v", cost)
 	}
+}
+
+func TestAnExactCountAlertsAtOnceAndAGrowingSizeNever(t *testing.T) {
+	s, sizes := newSuite(t), []float64{1e6, 2e6, 3e6, 4e6, 5e6, 6e6}
+	for day := range 121 {
+		samples := []result.Sample{{Key: result.Key{Workload: "w", Phase: result.TotalPhase, Measure: "allocations"}, Unit: result.Items, Better: result.Lower, Value: float64(3 + day/120)}}
+		for i := range sizes {
+			sizes[i] += math.Round(500 + 2000*s.random.NormFloat64())
+			samples = append(samples, result.Sample{Key: result.Key{Workload: fmt.Sprint("binary", i), Phase: result.TotalPhase, Measure: "size"}, Unit: result.Bytes, Better: result.Lower, Value: sizes[i]})
+		}
+		s.addSamples(day, samples...)
+		if s.sync(); day < 120 {
+			s.told()
+		}
+	}
+	s.told(series.AlertRegression)
 }
