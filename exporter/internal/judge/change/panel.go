@@ -16,9 +16,8 @@ const (
 	gapSigmas, valueSigmas = 2.5, 4
 	// ridge shrinks the weights of peers, and sweeps is how often each is fitted.
 	ridge, sweeps = 0.1, 12
-	// minShared is the part of a track's variance that peers must explain for them to be
-	// used. Chance alone explains some.
-	minShared = 0.25
+	// minShared is the part of a track's variance that peers must explain for them to be used.
+	minShared = 0.2
 	// A peer is close to a track if their gaps correlate by minCorrelation.
 	minCorrelation = 0.2
 	// maxPeerShifts bounds the work on a panel whose workloads keep changing.
@@ -178,7 +177,14 @@ func (p *Panel) Predict(track Peer) Prediction {
 		}
 	}
 	factor := dot(gaps, fitted) / dot(fitted, fitted)
-	prediction := Prediction{Shared: factor * dot(gaps, fitted)}
+	// Each peer that is used explains a little by chance, and more so of gaps, which overlap.
+	var chance float64
+	for _, weight := range weights {
+		if weight > 0 {
+			chance = min(chance+1.5/float64(len(track.X)), 0.9)
+		}
+	}
+	prediction := Prediction{Shared: (factor*dot(gaps, fitted) - chance) / (1 - chance)}
 	if !(prediction.Shared >= minShared) {
 		return Prediction{}
 	}

@@ -20,17 +20,18 @@ const (
 
 // screen returns the tracks to judge, with their siblings, and updates the states of the rest.
 func (r *round) screen(ctx context.Context, w work) ([]*ledger.Track, error) {
-	b, tracks := w.branch, w.branch.WithSiblings(w.tracks)
+	b := w.branch
+	tracks, err := r.offBaseline(ctx, w)
 	recent := func(rank int) bool { return rank >= b.Len()-screenCommits/2 }
-	if b.Len() < longHistory || !recent(w.from) {
-		return tracks, nil
+	if err != nil || b.Len() < longHistory || !recent(w.from) {
+		return tracks, err
 	}
 
 	var (
 		judge []*ledger.Track
 		turns = int64(b.Len() / screenCommits)
 	)
-	err := r.eachSeries(ctx, b, tracks, b.Last(screenCommits), func(d detection) {
+	err = r.eachSeries(ctx, b, tracks, b.Last(screenCommits), func(d detection) {
 		id, n := d.Track.ID, len(d.points)
 		stored, state := r.ledger.State(id), d.States()[id]
 		if !recent(d.at[n-1].Rank) {

@@ -89,3 +89,20 @@ func TestALongHistoryIsJudgedWholeOnlyWhereItsEndCallsForIt(t *testing.T) {
 	s.sync()
 	s.expect(old, "s2 i2 w0 c599..c600 improvement retired", "s3 i2 w1 c599..c600 regression retired")
 }
+
+func TestALargeSuiteIsJudgedWhereItLeavesItsBaseline(t *testing.T) {
+	s, levels := newSuite(t), slices.Repeat([]float64{1}, 2000)
+	s.add(0, 100, levels...)
+	s.sync()
+	levels[700] = 1.02
+	s.run(100, 108, levels...)
+	s.told("BenchmarkRegression")
+	if step := s.ledger.Steps()[0]; s.ledger.Run(step.Run).Commit != "c100" || s.ledger.Run(s.ledger.State(1).LastRun).Commit != "c107" {
+		t.Errorf("got %+v, and another track has %+v", step, s.ledger.State(1))
+	}
+	view := s.triage.view
+	left, err := s.triage.newRound(t.Context(), view, s.now, nil).offBaseline(t.Context(), work{view.Branch("s", "main"), s.ledger.Tracks(), 107})
+	if err != nil || len(left) == 0 || len(left) > len(levels)/8 {
+		t.Errorf("%d tracks are left to judge, and the error is %v", len(left), err)
+	}
+}

@@ -42,15 +42,15 @@ type Triage struct {
 	// judged. The view is nil until all tracks have been judged once.
 	view *history.View
 	head int64
-	// screenings counts those of each track, which tells when it is its turn to be judged.
-	screenings map[ledger.TrackID]int64
+	// arrivals and screenings count those of each track, which tells when it is its turn to be judged.
+	arrivals, screenings map[ledger.TrackID]int64
 }
 
 // New returns a Triage for l.
 func New(l ledger.StepWriter, h *history.History, c *config.Config, judged func(context.Context, *history.View, time.Time) error, log *slog.Logger) *Triage {
 	return &Triage{
 		Flush:  func(context.Context) error { return nil },
-		config: c, history: h, judged: judged, ledger: l, log: log, screenings: map[ledger.TrackID]int64{},
+		config: c, history: h, judged: judged, ledger: l, log: log, arrivals: map[ledger.TrackID]int64{}, screenings: map[ledger.TrackID]int64{},
 	}
 }
 
