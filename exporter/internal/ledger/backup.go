@@ -26,8 +26,15 @@ func resyncIfRestored(ctx context.Context, db *sql.DB) error {
 // Backup writes a consistent snapshot of the ledger's file to w, without blocking
 // changes. It first calls begin with the size. It makes no temporary copy, so it
 // needs no room on the ledger's disk.
-func (l *Ledger) Backup(ctx context.Context, w io.Writer, begin func(size int64)) error {
-	tx, err := l.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+func (l *Ledger) Backup(ctx context.Context, w io.Writer, begin func(size int64)) (err error) {
+	defer func() { err = l.report(err) }()
+	tx, err := l.beginRead(ctx)
+	if errors.Is(err, ErrGone) && !errors.Is(err, errOverwritten) {
+		// No reader has the deleted files open, but the writer has, and is idle now. It
+		// would lose them if a cancellation closed it.
+		ctx = context.WithoutCancel(ctx)
+		tx, err = l.writer.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	}
 	if err != nil {
 		return err
 	}

@@ -38,10 +38,19 @@ func (l *Ledger) ExpirePullRequests(ctx context.Context, now time.Time, keep tim
 		return expired, err
 	}
 	if expired > 0 {
-		// The file shrinks only at a checkpoint. A passive one waits for no reader.
-		_, err = l.writer.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`)
+		err = l.checkpoint(ctx) // The file shrinks only then.
 	}
-	return expired, explainFull(err)
+	return expired, err
+}
+
+// checkpoint moves the write-ahead log's pages to the file, and waits for no reader.
+func (l *store) checkpoint(ctx context.Context) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	return l.report(l.files.write(func() error {
+		_, err := l.writer.ExecContext(context.WithoutCancel(ctx), `PRAGMA wal_checkpoint(PASSIVE)`)
+		return err
+	}))
 }
 
 func (tx *DropTx) expire(id RunID) error {

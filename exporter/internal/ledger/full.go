@@ -15,7 +15,7 @@ var ErrFull = errors.New("the disk of the daemon's data folder is full")
 // explainFull wraps [ErrFull] around the SQLite errors that may mean a full disk.
 func explainFull(err error) error {
 	failure, ok := errors.AsType[*sqlite.Error](err)
-	if !ok {
+	if !ok || errors.Is(err, ErrFull) {
 		return err
 	}
 	switch failure.Code() {

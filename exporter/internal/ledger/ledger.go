@@ -23,12 +23,13 @@ import (
 	"sync"
 
 	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // The database/sql driver.
+	"modernc.org/sqlite"
 )
 
 const (
-	fileName = "ledger.db"
-	lockName = "lock"
+	fileName  = "ledger.db"
+	lockName  = "lock"
+	walSuffix = "-wal"
 
 	// A full chunk must fit in a quarter of a page, or SQLite moves part of it to an
 	// overflow page. The page size and auto_vacuum, which expiry needs, must be set
@@ -83,8 +84,10 @@ type Deliveries struct{ Results }
 type store struct {
 	catalog
 
-	lock    *flock.Flock
-	readers *sql.DB
+	lock     *flock.Flock
+	readers  readerPool
+	files    files
+	problems problems
 
 	writing sync.Mutex // held for the length of a transaction
 	writer  *sql.DB
@@ -109,7 +112,7 @@ func Open(ctx context.Context, dir string) (*Ledger, error) {
 	}
 	path := filepath.Join(dir, fileName)
 	if err := l.open(ctx, path); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, explainFull(err)), l.Close())
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, l.report(err)), l.Close())
 	}
 	return l, nil
 }
@@ -119,8 +122,17 @@ func dataSourceName(path, options string) string {
 	return "file:" + url.PathEscape(filepath.ToSlash(path)) + "?" + options
 }
 
+// connect returns a pool of connections to the ledger's file.
+func (l *store) connect(path, options string) (*sql.DB, error) {
+	connector, err := sqlite.NewConnector(dataSourceName(path, connectionOptions+options))
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(guardedConnector{connector, &l.files}), nil
+}
+
 func (l *store) open(ctx context.Context, path string) (err error) {
-	if l.writer, err = sql.Open("sqlite", dataSourceName(path, connectionOptions+"&_txlock=immediate")); err != nil {
+	if l.writer, err = l.connect(path, "&_txlock=immediate"); err != nil {
 		return err
 	}
 	l.writer.SetMaxOpenConns(1)
@@ -133,7 +145,11 @@ func (l *store) open(ctx context.Context, path string) (err error) {
 	if err := resyncIfRestored(ctx, l.writer); err != nil {
 		return err
 	}
-	if l.readers, err = sql.Open("sqlite", dataSourceName(path, connectionOptions+"&_pragma=query_only(ON)")); err != nil {
+	if err := l.files.watch(path); err != nil {
+		return err
+	}
+	l.readers.store = l
+	if l.readers.DB, err = l.connect(path, "&_pragma=query_only(ON)"); err != nil {
 		return err
 	}
 	l.readers.SetMaxOpenConns(maxReaders)
@@ -142,12 +158,17 @@ func (l *store) open(ctx context.Context, path string) (err error) {
 }
 
 // Check runs SQLite's quick integrity check on the file.
-func (l *Ledger) Check(ctx context.Context) error { return check(ctx, l.readers) }
+func (l *Ledger) Check(ctx context.Context) error {
+	if err := l.refusal(); err != nil {
+		return err
+	}
+	return l.report(check(ctx, l.readers))
+}
 
 func check(ctx context.Context, db queryer) error {
 	verdict, err := first(ctx, db, oneColumn[string], `PRAGMA quick_check(1)`)
 	if err == nil && verdict != "ok" {
-		return fmt.Errorf("the ledger is damaged: %s", verdict)
+		return damaged(verdict)
 	}
 	return err
 }
@@ -155,7 +176,7 @@ func check(ctx context.Context, db queryer) error {
 // Close closes the ledger and unlocks its folder.
 func (l *Ledger) Close() error {
 	var errs []error
-	for _, db := range []*sql.DB{l.readers, l.writer} {
+	for _, db := range []*sql.DB{l.readers.DB, l.writer} {
 		if db != nil {
 			errs = append(errs, db.Close())
 		}

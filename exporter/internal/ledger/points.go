@@ -70,7 +70,8 @@ func (l Results) Levels(ctx context.Context, tracks []*Track, span Span, visit f
 	return nil
 }
 
-func (l Results) walk(ctx context.Context, tracks []*Track, span Span, newestOnly bool, visit func(*Track, []Point) error) error {
+func (l Results) walk(ctx context.Context, tracks []*Track, span Span, newestOnly bool, visit func(*Track, []Point) error) (err error) {
+	defer func() { err = l.report(err) }()
 	if len(tracks) == 0 {
 		return nil
 	}
@@ -78,7 +79,7 @@ func (l Results) walk(ctx context.Context, tracks []*Track, span Span, newestOnl
 	// buckets is enough.
 	ctxErr, ctx := ctx.Err, context.WithoutCancel(ctx)
 	// Use one transaction, so that a drop shows in all buckets or in none.
-	tx, err := l.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	tx, err := l.beginRead(ctx)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package ledger
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"math"
 	"slices"
 )
@@ -102,8 +101,6 @@ func encodeResults(results []Result) []byte {
 	}
 	return data
 }
-
-var errDamaged = errors.New("the ledger is damaged: stored results cannot be decoded")
 
 func decodeResults(data []byte) ([]Result, error) {
 	results := make([]Result, 0, len(data)/10)

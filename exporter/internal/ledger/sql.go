@@ -15,13 +15,18 @@ type queryer interface {
 
 // collect returns a T for each row of a query. The columns function returns
 // pointers to the fields that a row is scanned into.
-func collect[T any](ctx context.Context, db queryer, columns func(*T) []any, query string, args ...any) ([]T, error) {
+func collect[T any](ctx context.Context, db queryer, columns func(*T) []any, query string, args ...any) (all []T, err error) {
+	if pool, ok := db.(readerPool); ok {
+		if err := pool.store.files.checkReadable(); err != nil {
+			return nil, err
+		}
+		defer func() { err = pool.store.report(err) }()
+	}
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var all []T
 	for rows.Next() {
 		var v T
 		if err := rows.Scan(columns(&v)...); err != nil {

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 
@@ -38,9 +37,10 @@ func (l Drops) DropsAfter(ctx context.Context, after DropID, suite string) (int,
 
 // NextDrop returns the first drop with an id above after that results still come
 // from, or nil. If suite is not empty, the drop must have results in that suite.
-func (l Drops) NextDrop(ctx context.Context, after DropID, suite string) (*StoredDrop, error) {
+func (l Drops) NextDrop(ctx context.Context, after DropID, suite string) (_ *StoredDrop, err error) {
+	defer func() { err = l.report(err) }()
 	// Use one transaction, since an append in between would delete the drop's old content.
-	tx, err := l.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	tx, err := l.beginRead(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (l Drops) NextDrop(ctx context.Context, after DropID, suite string) (*Store
 	d.Files = map[string][]byte{}
 	for _, f := range files {
 		if d.Files[f.name], err = zstd.DecodeTo(nil, f.compressed); err != nil {
-			return nil, fmt.Errorf("the ledger is damaged: the stored %s: %w", f.name, err)
+			return nil, damaged(fmt.Sprintf("the stored %s: %v", f.name, err))
 		}
 	}
 	return &d, nil

@@ -15,6 +15,7 @@ type transaction struct {
 	now        time.Time
 	catalog    *catalog
 	changes    changes
+	wrote      bool // whether it has changed any row
 }
 
 // A DropTx is a transaction on files, runs and results.
@@ -32,7 +33,8 @@ type DeliveryTx struct{ *transaction }
 
 // Update runs change in a transaction, which records now as the time of what it
 // stores. If Update returns nil, the change is on disk and visible to readers;
-// otherwise none of it happened. It fails with [ErrFull] if the disk is full.
+// otherwise none of it happened, or the files that it happened to are gone. It
+// fails with [ErrFull], [ErrGone] or [ErrDamaged]: see [Ledger.Problem].
 func (l Drops) Update(ctx context.Context, now time.Time, change func(*DropTx) error) error {
 	return l.updateDrops(ctx, now, change)
 }
@@ -52,9 +54,12 @@ func (l *store) updateDrops(ctx context.Context, now time.Time, change func(*Dro
 }
 
 func (l *store) update(ctx context.Context, now time.Time, change func(*transaction) error) (err error) {
-	defer func() { err = explainFull(err) }()
+	defer func() { err = l.report(err) }()
 	l.writing.Lock()
 	defer l.writing.Unlock()
+	if err := l.refusal(); err != nil {
+		return err
+	}
 
 	// Ignore cancellation: in the middle of a commit it would leave the outcome
 	// unknown, and the catalog perhaps behind the file. Transactions are short.
@@ -68,11 +73,16 @@ func (l *store) update(ctx context.Context, now time.Time, change func(*transact
 	if err := change(tx); err != nil {
 		return err
 	}
-	if err := db.Commit(); err != nil {
-		return err
-	}
-	l.apply(tx.changes)
-	return nil
+	return l.files.write(func() error {
+		if err := db.Commit(); err != nil {
+			return err
+		}
+		l.apply(tx.changes)
+		if tx.wrote {
+			l.problems.foundRoom()
+		}
+		return nil
+	})
 }
 
 // insert runs a statement and returns the id of the row that it inserted. Each
@@ -89,6 +99,9 @@ func (tx *transaction) insert(query string, args ...any) (int64, error) {
 	done, err := statement.ExecContext(tx.ctx, args...)
 	if err != nil {
 		return 0, err
+	}
+	if rows, _ := done.RowsAffected(); rows > 0 { // The driver's result never fails.
+		tx.wrote = true
 	}
 	return done.LastInsertId()
 }
