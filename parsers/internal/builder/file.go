@@ -172,7 +172,9 @@ func (f *File) cleanPhase(p phase.Phase) *cleanPhase {
 		f.phases[cleaned] = at
 		f.OnSkip(func() { delete(f.phases, cleaned) })
 	}
-	if at.written != p.Path {
+	if !cleaned.Descends() {
+		f.failf("the phase %.80q has no name of its own, once blanks and control characters are removed", p.Path)
+	} else if at.written != p.Path {
 		f.failCollision(at.written, p.Path)
 	}
 	return at

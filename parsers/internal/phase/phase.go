@@ -27,21 +27,33 @@ func Parse(path string) (Phase, error) {
 	if slices.Contains(names, "") {
 		return Phase{}, fmt.Errorf("phase %q has an empty part", path)
 	}
-	p := Total
-	for _, name := range names {
-		if p != Total || !strings.EqualFold(name, result.TotalPhase) {
-			p = p.Child(name)
-		}
+	for len(names) > 0 && strings.EqualFold(strings.TrimSpace(names[0]), result.TotalPhase) {
+		names = names[1:]
 	}
-	return p, nil
+	switch len(names) {
+	case 0:
+		return Total, nil
+	case 1:
+		return Total.Child(names[0]), nil
+	}
+	return Phase{Path: strings.Join(names, "/"), Parent: strings.Join(names[:len(names)-1], "/")}, nil
 }
 
 // Child returns the phase of that name within p.
 func (p Phase) Child(name string) Phase {
-	if p == Total {
+	if p == Total && strings.TrimSpace(name) != result.TotalPhase { // A timer called total is not the whole workload.
 		return Phase{Path: name, Parent: p.Path}
 	}
 	return Phase{Path: p.Path + "/" + name, Parent: p.Path}
+}
+
+// Descends reports whether p is a root, or lies below its parent. Paths then grow
+// from parent to child, so no phase can be its own ancestor.
+func (p Phase) Descends() bool {
+	if p.Path == "" || p.Path == result.TotalPhase {
+		return p.Parent == ""
+	}
+	return p.Parent == result.TotalPhase || len(p.Path) > len(p.Parent)
 }
 
 // A Value is what was measured in one phase.
