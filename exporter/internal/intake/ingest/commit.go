@@ -86,7 +86,7 @@ func (in *Ingester) withdrawSummaries(ctx context.Context, v *Version, now time.
 			continue
 		}
 		summary := Input{FS: v.input.FS, Name: name, DropPath: name}
-		if _, err := in.parse(summary, in.snapshot(summary), false, now); !errors.Is(err, parsers.ErrCompanion) {
+		if _, err := v.reader.parse(summary, v.reader.snapshot(summary), false, now); !errors.Is(err, parsers.ErrCompanion) {
 			continue
 		}
 		if err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
@@ -102,19 +102,23 @@ func (in *Ingester) withdrawSummaries(ctx context.Context, v *Version, now time.
 	return nil
 }
 
+var errReaderChanged = errors.New("the rules have changed since the file was parsed")
+
 // store puts a version's results into the ledger, or reports why it is rejected.
 func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Report, error) {
 	if v.err != nil {
 		return Report{Name: v.input.Name, Outcome: Rejected, Err: v.err}, nil //nolint:nilerr // The report has the file's error.
 	}
 	var d decision
-	u := update{placer: placer{reader: in.Reader, v: v, now: now, stopped: ctx.Err, predecessors: map[*result.Run]ledger.Part{}}}
+	u := update{placer: placer{v: v, now: now, stopped: ctx.Err, predecessors: map[*result.Run]ledger.Part{}}}
 	err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) (err error) {
-		u.tx = tx
+		if u.tx = tx; v.reader != in.Reader() {
+			return errReaderChanged
+		}
 		if d, err = u.decide(); err != nil {
 			return err
 		}
-		if err := in.budget.spend(tx.NewTracks(), now); err != nil || v.upload != "" {
+		if err := in.budget.spend(tx.NewTracks(), v.reader.limits.NewTracksPerHour, now); err != nil || v.upload != "" {
 			return err
 		}
 		file := v.file
@@ -125,6 +129,11 @@ func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Repor
 		}
 		return cmp.Or(tx.Hold(u.accepted.Drop, v.holdUntil(d.outcome, tx.Journaled(), now)), tx.PutFile(v.input.Name, file))
 	})
+	if errors.Is(err, errReaderChanged) {
+		v.reader = in.Reader()
+		v.setSegment(v.parseSegment(v.offset, len(v.content), v.header, now))
+		return in.store(ctx, v, now)
+	}
 	if isRefusal(err) {
 		return Report{Name: v.input.Name, Outcome: Rejected, Err: inFile(v.input.Name, err)}, nil
 	} else if err != nil {
@@ -185,7 +194,6 @@ func (in *Ingester) recordWithoutDrop(ctx context.Context, v *Version, cause err
 // on every run would otherwise fill the ledger and the TSDB unnoticed.
 // It is used only within transactions, which run one at a time.
 type trackBudget struct {
-	limit int
 	spent []newTracks
 }
 
@@ -194,7 +202,7 @@ type newTracks struct {
 	tracks int
 }
 
-func (b *trackBudget) spend(tracks int, now time.Time) error {
+func (b *trackBudget) spend(tracks, limit int, now time.Time) error {
 	if tracks == 0 {
 		return nil
 	}
@@ -203,8 +211,8 @@ func (b *trackBudget) spend(tracks int, now time.Time) error {
 	for _, s := range b.spent {
 		total += s.tracks
 	}
-	if total > b.limit {
-		return limitError{fmt.Errorf("it would make more than %d new tracks in an hour (limits.new_tracks_per_hour): does a workload, machine or toolchain get a new name on each run?", b.limit)}
+	if total > limit {
+		return limitError{fmt.Errorf("it would make more than %d new tracks in an hour (limits.new_tracks_per_hour): does a workload, machine or toolchain get a new name on each run?", limit)}
 	}
 	b.spent = append(b.spent, newTracks{now, tracks})
 	return nil

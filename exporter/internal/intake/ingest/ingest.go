@@ -25,6 +25,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -50,7 +51,7 @@ const (
 
 // An Ingester puts files into a ledger.
 type Ingester struct {
-	*Reader
+	reader atomic.Pointer[Reader]
 	ledger ledger.Drops
 	log    *slog.Logger
 	drops  *prometheus.CounterVec
@@ -64,8 +65,18 @@ func New(reader *Reader, l ledger.Drops, log *slog.Logger, reg prometheus.Regist
 		drops.WithLabelValues(string(outcome))
 	}
 	reg.MustRegister(drops)
-	return &Ingester{Reader: reader, ledger: l, log: log, drops: drops, budget: trackBudget{limit: reader.limits.NewTracksPerHour}}
+	in := &Ingester{ledger: l, log: log, drops: drops}
+	in.SetReader(reader)
+	return in
 }
+
+// Reader returns the Reader that is in force.
+func (in *Ingester) Reader() *Reader { return in.reader.Load() }
+
+// SetReader puts another Reader in force, and is safe while files are being read. No
+// transaction that starts afterwards stores what the old one has parsed, so
+// [Ingester.RenameHistory] may follow at once.
+func (in *Ingester) SetReader(r *Reader) { in.reader.Store(r) }
 
 // A Report says what became of one result file.
 type Report struct {
@@ -78,6 +89,7 @@ type Report struct {
 
 // A Version is a file as it was at one moment. Each stage fills in some fields.
 type Version struct {
+	reader *Reader
 	input  Input
 	upload string // the id of the upload that it came in, or empty in the drop folder
 
@@ -108,13 +120,14 @@ func (in *Ingester) Prepare(ctx context.Context, fsys fs.FS, name string, now ti
 }
 
 func (in *Ingester) prepare(ctx context.Context, input Input, upload string, now time.Time) (v *Version, err error) {
-	v = &Version{input: input, upload: upload, files: in.snapshot(input)}
+	r := in.Reader()
+	v = &Version{reader: r, input: input, upload: upload, files: r.snapshot(input)}
 	if upload == "" {
 		if v.recorded, err = in.ledger.File(ctx, input.Name); err != nil || upToDate(input, v.recorded) {
 			return nil, err
 		}
 	}
-	if v.members, v.err = in.open(input, v.files); errors.Is(v.err, fs.ErrNotExist) {
+	if v.members, v.err = r.open(input, v.files); errors.Is(v.err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	v.file = ledger.File{Stamp: v.files.stamps[input.Name], Accepted: v.recorded.Accepted}
@@ -125,7 +138,7 @@ func (in *Ingester) prepare(ctx context.Context, input Input, upload string, now
 	if err := in.findPrevious(ctx, v); err != nil {
 		return nil, err
 	}
-	v.setSegment(in.chooseSegment(v, now))
+	v.setSegment(v.chooseSegment(now))
 	return v, nil
 }
 

@@ -43,7 +43,7 @@ func (in *Ingester) Recheck(ctx context.Context, exists func(name string) bool, 
 // RenameHistory puts stored results through each rename rule that is new, so
 // that a renamed workload keeps its history.
 func (in *Ingester) RenameHistory(ctx context.Context, now time.Time) error {
-	for i, rule := range in.rules {
+	for i, rule := range in.Reader().rules {
 		if rule.Action != config.Rename {
 			continue
 		}
@@ -93,7 +93,7 @@ func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite 
 		return r, nil //nolint:nilerr // The drop's error is in r.
 	}
 	err = in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
-		if err := (&placer{tx: tx, reader: in.Reader, v: v, now: stored.ArrivedAt, stopped: ctx.Err, reparsing: true}).reparse(); err != nil {
+		if err := (&placer{tx: tx, v: v, now: stored.ArrivedAt, stopped: ctx.Err, reparsing: true}).reparse(); err != nil {
 			return err
 		}
 		if r.Added, r.Withdrawn = tx.Counts(); dryRun {
@@ -116,11 +116,12 @@ func (in *Ingester) reread(stored *ledger.StoredDrop, now time.Time) *Version {
 		files[name] = &fstest.MapFile{Data: data}
 	}
 	v := &Version{
+		reader: in.Reader(),
 		input:  Input{FS: files, Name: source.Name, DropPath: source.DropPath, Given: stored.Given, archives: source.Archives},
 		upload: source.Upload, continues: source.BadLines, content: stored.Files[source.Name],
 	}
-	v.files = in.snapshot(v.input)
-	v.setSegment(in.parseSegment(v, 0, len(v.content), source.Header, now))
+	v.files = v.reader.snapshot(v.input)
+	v.setSegment(v.parseSegment(0, len(v.content), source.Header, now))
 	v.drop.ID = stored.ID
 	return v
 }

@@ -17,10 +17,9 @@ const shardWindow = time.Hour
 // A placer puts the runs of a file into the ledger. There a run may come from
 // several files, and what one file gives it is a part.
 type placer struct {
-	tx     *ledger.DropTx
-	reader *Reader
-	v      *Version
-	now    time.Time
+	tx  *ledger.DropTx
+	v   *Version
+	now time.Time
 	// stopped is checked between runs, so that a long history does not hold up a shutdown.
 	stopped func() error
 	// previousParts are the parts of the file's previous drop.
@@ -213,7 +212,7 @@ func (p *placer) set(part ledger.Part, run *result.Run) error {
 	if err := p.tx.Set(part, p.v.drop.ID, run.Samples); err != nil {
 		return err
 	}
-	return cmp.Or(p.reader.checkResults(p.tx.Run(part.Run).Results), p.tx.Describe(part.Run, run.Labels))
+	return cmp.Or(p.v.reader.checkResults(p.tx.Run(part.Run).Results), p.tx.Describe(part.Run, run.Labels))
 }
 
 // alreadyStored reports whether another file has given this very run, as a rotated

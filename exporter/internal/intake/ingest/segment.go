@@ -30,15 +30,15 @@ type segment struct {
 }
 
 // chooseSegment parses the last segment of v.
-func (in *Ingester) chooseSegment(v *Version, now time.Time) segment {
+func (v *Version) chooseSegment(now time.Time) segment {
 	if !v.appended() && !v.untouched() {
-		return in.parseSegment(v, 0, len(v.content), nil, now)
+		return v.parseSegment(0, len(v.content), nil, now)
 	}
-	s := in.parseSegment(v, v.previous.Offset, len(v.content), v.previous.Header, now)
+	s := v.parseSegment(v.previous.Offset, len(v.content), v.previous.Header, now)
 	if s.err != nil || !v.appended() || !s.parsed.Grows || !v.sidecarChanged(s.parsed) {
 		return s
 	}
-	s = in.startSegment(v, now)
+	s = v.startSegment(now)
 	if located, ok := errors.AsType[*result.Error](s.err); ok && located.Line == 0 && !errors.Is(located, result.ErrIncomplete) {
 		located.Err = fmt.Errorf("in what was appended since its %s changed: %w", labeling.SidecarName, located.Err)
 	}
@@ -46,17 +46,17 @@ func (in *Ingester) chooseSegment(v *Version, now time.Time) segment {
 }
 
 // startSegment parses the appended lines alone, below the header of the lines above.
-func (in *Ingester) startSegment(v *Version, now time.Time) segment {
-	above := in.parseSegment(v, v.previous.Offset, v.previous.Size, v.previous.Header, now)
+func (v *Version) startSegment(now time.Time) segment {
+	above := v.parseSegment(v.previous.Offset, v.previous.Size, v.previous.Header, now)
 	if above.err != nil {
 		return above
 	} else if isOnward(above.parsed.badLine) {
 		return segment{err: above.parsed.badLine}
 	}
-	s := in.parseSegment(v, v.previous.Size, len(v.content), above.parsed.Header, now)
+	s := v.parseSegment(v.previous.Size, len(v.content), above.parsed.Header, now)
 	if isOnward(s.err) {
 		// The lines may bring their own header. One with only new measures may be a log line.
-		own := in.parseSegment(v, v.previous.Size, len(v.content), above.parsed.Preamble, now)
+		own := v.parseSegment(v.previous.Size, len(v.content), above.parsed.Preamble, now)
 		if own.err == nil && shareMeasure(above.parsed, own.parsed) {
 			return own
 		}
@@ -83,7 +83,7 @@ func isOnward(err error) bool {
 
 // parseSegment parses v.content[offset:end] below header. If the file has been
 // accepted before, bad lines are left out, since no later append could repair them.
-func (in *Ingester) parseSegment(v *Version, offset, end int, header []byte, now time.Time) segment {
+func (v *Version) parseSegment(offset, end int, header []byte, now time.Time) segment {
 	// renumber gives an error the line that it has in the whole file.
 	renumber := func(err error) error {
 		located, ok := errors.AsType[*result.Error](err)
@@ -101,7 +101,7 @@ func (in *Ingester) parseSegment(v *Version, offset, end int, header []byte, now
 	if v.files.data[v.input.Name] = v.content[offset:end]; len(header) > 0 {
 		v.files.data[v.input.Name] = slices.Concat(header, v.content[offset:end])
 	}
-	parsed, err := in.parse(v.input, v.files, v.continues, now)
+	parsed, err := v.reader.parse(v.input, v.files, v.continues, now)
 	if err == nil {
 		parsed.badLine = renumber(parsed.badLine)
 	}
@@ -183,6 +183,6 @@ func (in *Ingester) CompleteLines(v *Version, now time.Time) bool {
 	}
 	// With the shorter size in its stamp, the file will be read again for its last line.
 	v.content, v.file.Stamp.Size, v.trimmed = v.content[:end], int64(end), true
-	v.setSegment(in.parseSegment(v, v.offset, end, v.header, now))
+	v.setSegment(v.parseSegment(v.offset, end, v.header, now))
 	return v.err == nil
 }

@@ -23,7 +23,9 @@ const (
 	lastLinePatience = 5 * time.Second
 	// retryTime is the pause after the ledger or the folder has failed.
 	retryTime = 5 * time.Second
-	pollTime  = 25 * time.Millisecond
+	// lookAgainTime is the pause between looks for a drop folder that is gone.
+	lookAgainTime = time.Second
+	pollTime      = 25 * time.Millisecond
 )
 
 // readDue reads the files that have waited long enough, oldest first.

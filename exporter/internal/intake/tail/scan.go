@@ -23,12 +23,12 @@ type file struct {
 
 // look records the current state of the file or folder at name.
 func (t *Tailer) look(name string, now time.Time) {
-	if name != "." && t.ingester.Ignores(name) {
+	if name != "." && t.ingester.Reader().Ignores(name) {
 		return
 	}
 	info, err := os.Lstat(filepath.Join(t.dir, name))
 	switch {
-	case err == nil && !info.IsDir():
+	case err == nil && !info.IsDir() && name != ".":
 		t.note(name, info, now)
 	case t.files[name] != nil && err != nil:
 		t.forget(name)
@@ -39,10 +39,10 @@ func (t *Tailer) look(name string, now time.Time) {
 
 // scan records the current state of everything at and below dir, and watches its folders.
 func (t *Tailer) scan(dir string, now time.Time) {
-	found := map[string]bool{}
+	found, unreadable := map[string]bool{}, map[string]error{}
 	// The callback handles every error, so the walk itself cannot fail.
 	_ = fs.WalkDir(os.DirFS(t.dir), dir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && name != "." && t.ingester.Ignores(name) {
+		if err == nil && name != "." && t.ingester.Reader().Ignores(name) {
 			return skip(entry)
 		}
 		var info fs.FileInfo
@@ -52,7 +52,7 @@ func (t *Tailer) scan(dir string, now time.Time) {
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && name != ".":
 		case err != nil:
-			t.complain("Cannot read a part of the drop folder", name, err)
+			unreadable[name] = err
 		case os.SameFile(info, t.dataDir):
 			return fs.SkipDir
 		case info.IsDir():
@@ -64,9 +64,8 @@ func (t *Tailer) scan(dir string, now time.Time) {
 		}
 		return nil
 	})
-	gone := func(name string) bool {
-		return !found[name] && (dir == "." || name == dir || strings.HasPrefix(name, dir+"/"))
-	}
+	t.setUnreadable(dir, unreadable)
+	gone := func(name string) bool { return !found[name] && within(dir, name) }
 	for name := range t.files {
 		if gone(name) {
 			t.forget(name)
@@ -77,6 +76,10 @@ func (t *Tailer) scan(dir string, now time.Time) {
 			t.unwatch(name)
 		}
 	}
+}
+
+func within(dir, name string) bool {
+	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
 }
 
 func (t *Tailer) rescan(now time.Time) {

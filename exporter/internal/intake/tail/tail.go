@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -40,6 +41,9 @@ type Tailer struct {
 	eventsMissed bool
 	// complaints holds the last error logged for a path, so as not to repeat it.
 	complaints map[string]string
+	// unreadable holds why scans have failed, by path, and problem sums that up for other goroutines.
+	unreadable map[string]error
+	problem    atomic.Pointer[error]
 }
 
 // New returns a Tailer for dir, which it creates if need be. It passes over
@@ -63,6 +67,7 @@ func New(dir, dataDir string, c config.Tail, ingester *ingest.Ingester, log *slo
 	return &Tailer{
 		dir: dir, dataDir: data, config: c, ingester: ingester, log: log, caughtUp: make(chan struct{}), flushes: make(chan chan struct{}),
 		watched: map[string]bool{}, files: map[string]*file{}, waiting: map[string]*file{}, complaints: map[string]string{}, vanished: true,
+		unreadable: map[string]error{},
 	}, nil
 }
 
@@ -108,6 +113,7 @@ func (t *Tailer) Run(ctx context.Context) {
 	var (
 		next     <-chan time.Time   // nil while there is nothing to do
 		flushes  chan chan struct{} // nil until it has caught up, and while one is under way
+		retry    <-chan time.Time   // nil while the folder is there
 		flushing chan struct{}
 		settled  <-chan time.Time
 	)
@@ -125,6 +131,9 @@ func (t *Tailer) Run(ctx context.Context) {
 		case <-rescan:
 			t.rescan(time.Now())
 			rescan = time.After(t.rescanPause())
+		case now := <-retry:
+			t.scan(".", now)
+			retry = nil
 		case now := <-first:
 			t.readDue(ctx, now)
 			close(t.caughtUp)
@@ -145,6 +154,9 @@ func (t *Tailer) Run(ctx context.Context) {
 			}
 			t.readDue(ctx, now)
 			next = nil
+		}
+		if retry == nil && t.unreadable["."] != nil {
+			retry = time.After(lookAgainTime) // No event tells of a folder's return.
 		}
 		if next == nil && (len(t.waiting) > 0 || t.vanished || t.rescanSoon) {
 			next = time.After(pollTime)

@@ -31,7 +31,7 @@ func (s *Server) uploads() http.HandlerFunc {
 			writeError(w, http.StatusBadRequest, err.Error())
 			return
 		}
-		body, status, err := readBody(w, r, s.Ingester.FileMiB())
+		body, status, err := readBody(w, r, s.Ingester.Reader().FileMiB())
 		if err != nil {
 			writeError(w, status, err.Error())
 			return
