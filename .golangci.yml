@@ -84,7 +84,7 @@ linters:
             - {pkg: github.com/benchtail/benchtail/exporter/internal/history, desc: *one-way}
         leaves:
           files:
-            - "**/exporter/internal/{api,config,display,retry,selector,setup}/**"
+            - "**/exporter/internal/{api,config,display,health,retry,selector,setup}/**"
             - "**/exporter/internal/{history/gitlog,intake/labeling,judge/change,judge/compare,runner/ci}/**"
             - "!$test"
           list-mode: lax

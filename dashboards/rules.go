@@ -94,7 +94,9 @@ func rules(routing []string) []rule {
 		textBy:      owned, links: []string{series.DashboardURL},
 	}, {
 		name: series.AlertRejected, severity: warning,
-		expr: lastAboveZero(series.RejectedFiles), pending: "5m",
+		// Each file is an alert of its own, so that one which stays does not hide the next.
+		expr:        fmt.Sprintf("(%s and on () %s)\nor on () %[2]s", lastAboveZero(series.RejectedFileInfo, series.File), lastAboveZero(series.RejectedFiles)),
+		pending:     "5m",
 		summary:     "benchtail cannot read files in its drop folder",
 		description: `Run "benchtail runs" to see which, and why.`,
 	}, {
@@ -102,6 +104,11 @@ func rules(routing []string) []rule {
 		expr: sinkBehind(), pending: sinkGracePeriod,
 		summary:     "benchtail cannot deliver results to " + alertLabel(series.Sink),
 		description: `The server is away, refuses them or drops them. They are safe in the ledger: run "benchtail doctor".`,
+	}, {
+		name: series.AlertUnhealthy, severity: warning,
+		expr: lastAboveZero(series.CheckFailing, series.Subject, series.Check), pending: "5m",
+		summary:     "benchtail is unhealthy: " + alertLabel(series.Subject) + ", " + alertLabel(series.Check),
+		description: `Run "benchtail doctor", or open the page's Status, for the cause and what to do.`,
 	}, {
 		name: series.AlertDown, severity: critical,
 		expr: daemonDown(), pending: "10m",

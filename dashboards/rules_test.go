@@ -67,7 +67,7 @@ func TestGrafanaRulesNeedOnlyWhatGrafanaHas(t *testing.T) {
 				t.Fatalf("%s: %v", r.Title, err)
 			}
 			var out strings.Builder
-			err = tmpl.Execute(&out, map[string]string{series.Suite: "a&b", series.IncidentID: "i3", series.Sink: "prometheus"})
+			err = tmpl.Execute(&out, map[string]string{series.Suite: "a&b", series.IncidentID: "i3", series.Sink: "prometheus", series.Subject: "ledger", series.Check: "files"})
 			if err != nil || strings.Contains(out.String(), "no value") {
 				t.Errorf("%s: %s is %q: %v", r.Title, name, &out, err)
 			}

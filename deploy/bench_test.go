@@ -1,6 +1,7 @@
 package deploy_test
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io/fs"
@@ -186,18 +187,23 @@ func (d *daemon) measureGrowth(t *testing.T, name string, w benchHistory) {
 	}
 	scrape("the first since the start")
 
-	var times []time.Duration
+	times := map[string][]time.Duration{}
 	stop := d.meanwhile(t, expr)
 	for i := range extraCommits {
 		file := w.file(w.commits + i)
-		began := time.Now()
-		writeFile(t, w.path(d.drops, w.commits+i), file)
-		until(t, "the verdict", 20*time.Millisecond, func() bool {
+		began, way := time.Now(), []string{"the drop folder", "upload"}[i%2]
+		if way != "upload" {
+			writeFile(t, w.path(d.drops, w.commits+i), file)
+		} else if reply, err := http.Post(d.url+"/api/benchtail/v1/drops?suite="+benchSuite, "", bytes.NewReader(file)); err != nil || reply.Body.Close() != nil {
+			t.Fatal(err)
+		}
+		until(t, "the verdict", 10*time.Millisecond, func() bool {
 			return len(d.query(t, fmt.Sprintf("%s{workload=%q, commit=%q}", series.StepInfo, w.workload(i), commitHash(w.commits+i)), time.Now())) > 0
 		})
-		times = append(times, time.Since(began))
+		times[way] = append(times[way], time.Since(began))
 	}
-	report(name+": one more drop", "judged after %.2f s (median of %d); queries meanwhile took at most %.0f ms", median(times).Seconds(), len(times), stop().Seconds()*1e3)
+	report(name+": one more drop", "judged after %.2f s by the drop folder and %.2f s by upload (medians of %d); queries meanwhile took at most %.0f ms",
+		median(times["the drop folder"]).Seconds(), median(times["upload"]).Seconds(), extraCommits/2, stop().Seconds()*1e3)
 	scrape("the first since those drops")
 }
 

@@ -32,7 +32,7 @@ const (
 	benchSuite = "compile"
 	// extraCommits is the number of commits that are added one at a time after the
 	// history is imported.
-	extraCommits = 5
+	extraCommits = 10
 )
 
 func (w benchHistory) workload(i int) string { return fmt.Sprintf("Case%d/512", i) }

@@ -117,6 +117,7 @@ func (d *daemon) command(t *testing.T, args ...string) (output string, status in
 	if err != nil && (cmd.ProcessState == nil || !cmd.ProcessState.Exited()) {
 		t.Fatalf("%s: %v\n%s", cmd, err, out)
 	}
+	rejectFormatErrors(t, string(out))
 	return string(out), cmd.ProcessState.ExitCode()
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -107,11 +108,20 @@ func startProcess(t *testing.T, path string, args ...string) *process {
 	}()
 	t.Cleanup(func() {
 		p.kill()
+		rejectFormatErrors(t, p.output(t))
 		if t.Failed() {
 			t.Logf("output of %s:\n%s", p.cmd, p.output(t))
 		}
 	})
 	return p
+}
+
+// rejectFormatErrors fails on what fmt prints for a wrong verb or a missing argument.
+func rejectFormatErrors(t *testing.T, output string) {
+	t.Helper()
+	if i := strings.Index(output, "%!"); i >= 0 {
+		t.Errorf("the output has a formatting error: %.200s", output[max(i-100, 0):])
+	}
 }
 
 // stop sends a signal and returns how the process ended. If it is still running

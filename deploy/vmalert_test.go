@@ -21,6 +21,7 @@ bench_alert_info{alert="BenchmarkOverBudget",suite="a\\b µ",team="ui",summary="
 bench_runner_silent{suite="app"} 1
 bench_vanished_workloads{suite="app"} 1
 benchtail_rejected_files 1
+benchtail_check_failing{subject="webhook",check="delivery"} 1
 benchtail_sink_pending_entries{sink="mimir"} 1
 benchtail_sink_sent_samples_total{sink="mimir"} 0
 `
@@ -43,6 +44,7 @@ func TestEveryRuleFiresOnVMAlert(t *testing.T) {
 		"BenchmarkWorkloadVanished":   "app: workloads stopped giving results",
 		"BenchtailDropsRejected":      "benchtail cannot read files in its drop folder",
 		"BenchtailSinkBehind":         "benchtail cannot deliver results to mimir",
+		"BenchtailUnhealthy":          "benchtail is unhealthy: webhook, delivery",
 		"BenchtailDown":               "benchtail is down, or is not scraped",
 	}, func() map[string]string {
 		summaries := map[string]string{}

@@ -121,7 +121,9 @@ groups:
             {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
             {{ first . | label "summary" }}{{ else }}{{ $labels.suite }}: workloads stopped giving results{{ end }}
       - alert: BenchtailDropsRejected
-        expr: max(last_over_time(benchtail_rejected_files[1h])) > 0
+        expr: |-
+          (max by (file) (last_over_time(benchtail_rejected_file_info[1h])) > 0 and on () max(last_over_time(benchtail_rejected_files[1h])) > 0)
+          or on () max(last_over_time(benchtail_rejected_files[1h])) > 0
         for: 5m
         labels:
           severity: warning
@@ -139,6 +141,14 @@ groups:
         annotations:
           description: 'The server is away, refuses them or drops them. They are safe in the ledger: run "benchtail doctor".'
           summary: benchtail cannot deliver results to {{ $labels.sink }}
+      - alert: BenchtailUnhealthy
+        expr: max by (subject, check) (last_over_time(benchtail_check_failing[1h])) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          description: Run "benchtail doctor", or open the page's Status, for the cause and what to do.
+          summary: 'benchtail is unhealthy: {{ $labels.subject }}, {{ $labels.check }}'
       - alert: BenchtailDown
         expr: |-
           absent(benchtail_build_info)

@@ -172,6 +172,39 @@ tests:
               description: Run "benchtail runs" to see which, and why.
       - {eval_time: 9m, alertname: BenchtailDropsRejected, exp_alerts: []}
 
+  - name: a new rejection is an alert of its own
+    interval: 1m
+    input_series:
+      - {series: 'benchtail_rejected_files', values: 1x9 2x9 0}
+      - {series: 'benchtail_rejected_file_info{file="old.json"}', values: 1x19 stale}
+      - {series: 'benchtail_rejected_file_info{file="new.json"}', values: _x10 1x9 stale}
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: BenchtailDropsRejected
+        exp_alerts:
+          - exp_labels: {severity: warning, file: old.json}
+            exp_annotations: &rejected
+              summary: benchtail cannot read files in its drop folder
+              description: Run "benchtail runs" to see which, and why.
+          - exp_labels: {severity: warning, file: new.json}
+            exp_annotations: *rejected
+      - {eval_time: 21m, alertname: BenchtailDropsRejected, exp_alerts: []}
+
+  - name: a check fails for longer than a moment
+    interval: 1m
+    input_series:
+      - {series: 'benchtail_check_failing{subject="ledger",check="disk"}', values: 1x7 0}
+      - {series: 'benchtail_check_failing{subject="webhook",check="delivery"}', values: 0 1 1 0x5}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: BenchtailUnhealthy
+        exp_alerts:
+          - exp_labels: {severity: warning, subject: ledger, check: disk}
+            exp_annotations:
+              summary: "benchtail is unhealthy: ledger, disk"
+              description: Run "benchtail doctor", or open the page's Status, for the cause and what to do.
+      - {eval_time: 9m, alertname: BenchtailUnhealthy, exp_alerts: []}
+
   - name: a sink is stuck or refuses, and is not merely waiting or busy
     interval: 1m
     input_series:

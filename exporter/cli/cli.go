@@ -48,6 +48,7 @@ type commands struct {
 	Sinks       sinksCmd       `cmd:"" help:"Say how far each TSDB is from the ledger."`
 	Resync      resyncCmd      `cmd:"" help:"Fill a TSDB from the ledger, or compare the two."`
 	Doctor      doctorCmd      `cmd:"" help:"Check the daemon's folders, ledger and sinks, and name the settings to change."`
+	CheckConfig checkConfigCmd `cmd:"" help:"Check a configuration file, without starting a daemon."`
 	Detect      detectCmd      `cmd:"" help:"Run the step detector alone, on series given as lines of JSON."`
 	Generate    generateCmd    `cmd:"" help:"Write the Grafana dashboards and the alert rules."`
 	Provision   provisionCmd   `cmd:"" help:"Upload the dashboards and the alert rules to a Grafana."`
@@ -81,6 +82,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		kong.Bind(console{stdin, stdout, stderr}),
 	)
 	command, err := parser.Parse(args)
+	if err == nil {
+		err = refuseRepeatedURL(command)
+	}
 	switch {
 	case exited:
 		return exitDone
@@ -98,6 +102,20 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return exitFailed
 	}
 	return exitDone
+}
+
+// refuseRepeatedURL fails if a flag that takes one URL is given twice. The last would silently win.
+func refuseRepeatedURL(command *kong.Context) error {
+	seen := map[*kong.Flag]bool{}
+	for _, p := range command.Path {
+		if f := p.Flag; f != nil && f.PlaceHolder == "URL" && !f.IsSlice() {
+			if seen[f] {
+				return fmt.Errorf("--%s takes one URL, and is given twice (for several sinks of one kind, use sinks in --config)", f.Name)
+			}
+			seen[f] = true
+		}
+	}
+	return nil
 }
 
 func version() string {

@@ -13,7 +13,7 @@ func TestEachCommandHasAnExampleWithItsOwnFlags(t *testing.T) {
 		if _, isCommand := field.Tag.Lookup("cmd"); !isCommand {
 			continue
 		}
-		name := strings.ToLower(field.Name)
+		name := strings.ToLower(regexp.MustCompile(`\B[A-Z]`).ReplaceAllString(field.Name, "-$0"))
 		var out bytes.Buffer
 		Run(t.Context(), []string{name, "--help"}, nil, &out, &out)
 		about, flags, _ := strings.Cut(out.String(), "\nFlags:")

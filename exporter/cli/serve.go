@@ -5,6 +5,10 @@ import (
 	"context"
 	"log/slog"
 	"net"
+	"net/url"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/daemon"
@@ -14,19 +18,19 @@ const defaultListen = "127.0.0.1:9877"
 
 // daemonFlags are the flags that serve and demo share.
 type daemonFlags struct {
-	Listen          string     `default:"${listen}" placeholder:"ADDR" help:"Where to serve HTTP (default: ${default})."`
-	Prometheus      config.URL `placeholder:"URL" help:"Push history to the Prometheus with this base URL."`
-	VictoriaMetrics config.URL `name:"victoriametrics" placeholder:"URL" help:"Push history to the VictoriaMetrics with this base URL."`
-	RemoteWrite     config.URL `placeholder:"URL" help:"Push history to this remote-write endpoint."`
-	InfluxDB        config.URL `name:"influxdb" placeholder:"URL" help:"Push history to the InfluxDB with this base URL, followed by ?db=NAME (version 1) or ?org=ORG&bucket=NAME."`
-	Webhook         config.URL `env:"BENCHTAIL_WEBHOOK" placeholder:"URL" help:"Send alerts to this Slack-compatible webhook."`
-	ExternalURL     config.URL `placeholder:"URL" help:"The daemon's address in the links of alerts (default: that of --listen)."`
-	GrafanaURL      config.URL `placeholder:"URL" help:"Grafana's address for links from the page and from alerts (default, for alerts alone: http://localhost:3000)."`
-	TokenFile       string     `placeholder:"FILE" help:"A file with the bearer token that changes need (default: the variable BENCHTAIL_TOKEN)."`
-	UploadTokenFile string     `placeholder:"FILE" help:"A file with a bearer token that may only upload (default: the variable BENCHTAIL_UPLOAD_TOKEN)."`
-	WebConfig       string     `placeholder:"FILE" help:"A web configuration file as Prometheus takes it, for TLS and basic authentication."`
-	Config          string     `placeholder:"FILE" help:"A YAML file with further settings."`
-	LogLevel        slog.Level `default:"info" placeholder:"LEVEL" help:"One of debug, info, warn, error (default: ${default})."`
+	Listen          string       `default:"${listen}" placeholder:"ADDR" help:"Where to serve HTTP (default: ${default})."`
+	Prometheus      config.URL   `placeholder:"URL" help:"Push history to the Prometheus with this base URL."`
+	VictoriaMetrics config.URL   `name:"victoriametrics" placeholder:"URL" help:"Push history to the VictoriaMetrics with this base URL."`
+	RemoteWrite     config.URL   `placeholder:"URL" help:"Push history to this remote-write endpoint."`
+	InfluxDB        config.URL   `name:"influxdb" placeholder:"URL" help:"Push history to the InfluxDB with this base URL, followed by ?db=NAME (version 1) or ?org=ORG&bucket=NAME."`
+	Webhook         []config.URL `env:"BENCHTAIL_WEBHOOK" sep:"none" placeholder:"URL" help:"Send alerts to this Slack-compatible webhook. May be repeated."`
+	ExternalURL     config.URL   `placeholder:"URL" help:"The daemon's address in the links of alerts (default: that of --listen)."`
+	GrafanaURL      config.URL   `placeholder:"URL" help:"Grafana's address for links from the page and from alerts (default, for alerts alone: http://localhost:3000)."`
+	TokenFile       string       `placeholder:"FILE" help:"A file with the bearer token that changes need (default: the variable BENCHTAIL_TOKEN)."`
+	UploadTokenFile string       `placeholder:"FILE" help:"A file with a bearer token that may only upload (default: the variable BENCHTAIL_UPLOAD_TOKEN)."`
+	WebConfig       string       `placeholder:"FILE" help:"A web configuration file as Prometheus takes it, for TLS and basic authentication."`
+	Config          string       `placeholder:"FILE" help:"A YAML file with further settings."`
+	LogLevel        slog.Level   `default:"info" placeholder:"LEVEL" help:"One of debug, info, warn, error (default: ${default})."`
 }
 
 func (f *daemonFlags) options(c console, drops, data string) (daemon.Options, error) {
@@ -41,12 +45,18 @@ func (f *daemonFlags) options(c console, drops, data string) (daemon.Options, er
 			settings.Sinks = append(settings.Sinks, s)
 		}
 	}
+	var webhooks []*url.URL
+	for _, u := range f.Webhook {
+		if u.Value != nil {
+			webhooks = append(webhooks, u.Value)
+		}
+	}
 	return daemon.Options{
 		DropsDir: drops, DataDir: data, Listen: f.Listen,
-		Webhook:     f.Webhook.Value,
+		Webhooks:    webhooks,
 		ExternalURL: f.ExternalURL.Value, GrafanaURL: f.GrafanaURL.Value,
 		Token: token, UploadToken: uploadToken, WebConfig: f.WebConfig,
-		Config: settings, Version: version(),
+		Config: settings, ConfigFile: f.Config, Version: version(),
 		Log: slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: f.LogLevel})),
 	}, cmp.Or(err, tokenErr, uploadTokenErr)
 }
@@ -69,5 +79,9 @@ func (cmd *serveCmd) Run(ctx context.Context, c console) error {
 	options.OnReady = func(addr net.Addr) {
 		options.Log.Info("Ready", "url", "http://"+addr.String(), "drops", cmd.Drops, "data", cmd.Data)
 	}
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+	options.Reload = hangups
 	return daemon.Run(ctx, options)
 }

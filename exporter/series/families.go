@@ -82,6 +82,8 @@ func Families() []Family {
 			{BuildInfo, Health, []string{Version}, "1, with the daemon's version."},
 			{Drops, Health, []string{Outcome}, "Versions of files read since the daemon started, by outcome."},
 			{RejectedFiles, Health, nil, "Files in the drop folder that could not be read."},
+			{RejectedFileInfo, Health, []string{File}, "1 for each of the ten files that were last rejected."},
+			{CheckFailing, Health, []string{Subject, Check}, "1 while one of the daemon's health checks fails."},
 			{Runs, Health, nil, "Runs in the ledger."},
 			{Tracks, Health, nil, "Tracks in the ledger."},
 			{QueryDuration, Health, nil, "Time taken by embedded PromQL queries."},

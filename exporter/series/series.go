@@ -45,6 +45,9 @@ const (
 	CompareURL   = "compare_url"
 	Sink         = "sink"
 	Outcome      = "outcome"
+	Subject      = "subject"
+	Check        = "check"
+	File         = "file"
 	Version      = "version"
 )
 
@@ -81,6 +84,7 @@ const (
 	AlertVanished    = "BenchmarkWorkloadVanished"
 	AlertRejected    = "BenchtailDropsRejected"
 	AlertSinkBehind  = "BenchtailSinkBehind"
+	AlertUnhealthy   = "BenchtailUnhealthy"
 	AlertDown        = "BenchtailDown"
 )
 
@@ -130,6 +134,8 @@ const (
 	BuildInfo          = "benchtail_build_info"
 	Drops              = "benchtail_drops_total"
 	RejectedFiles      = "benchtail_rejected_files"
+	RejectedFileInfo   = "benchtail_rejected_file_info"
+	CheckFailing       = "benchtail_check_failing"
 	Runs               = "benchtail_runs"
 	Tracks             = "benchtail_tracks"
 	QueryDuration      = "benchtail_query_duration_seconds"

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync/atomic"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -34,6 +35,9 @@ type Config struct {
 	Sending      Sending      `yaml:"sending"`
 	Retention    Retention    `yaml:"retention"`
 	Limits       Limits       `yaml:"limits"`
+
+	// reloaded holds the policies that have replaced Detection, if any.
+	reloaded *atomic.Pointer[[]Policy]
 }
 
 // Labels configures where the labels of a run come from.
@@ -85,8 +89,9 @@ type Limits struct {
 // Default returns the settings of a daemon with no configuration file.
 func Default() Config {
 	return Config{
-		Alerts: Alerts{MaxAge: Duration{14 * 24 * time.Hour}},
-		Tail:   Tail{RescanInterval: Duration{30 * time.Second}, IncompleteTimeout: Duration{30 * time.Second}},
+		reloaded: new(atomic.Pointer[[]Policy]),
+		Alerts:   Alerts{MaxAge: Duration{14 * 24 * time.Hour}},
+		Tail:     Tail{RescanInterval: Duration{30 * time.Second}, IncompleteTimeout: Duration{30 * time.Second}},
 		Sending: Sending{
 			QuietPeriod: Duration{5 * time.Second}, VerifyAfter: Duration{30 * time.Second}, AuditInterval: Duration{10 * time.Minute},
 			StateInterval: Duration{30 * time.Second}, BatchSamples: 2000,

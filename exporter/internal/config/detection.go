@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -26,6 +27,7 @@ type Policy struct {
 	Ignore            *bool             `yaml:"ignore"`
 	Budget            *float64          `yaml:"budget"`
 	OneOff            *bool             `yaml:"one_off"`
+	ExpectEvery       *Duration         `yaml:"expect_every"`
 	AlertLabels       map[string]string `yaml:"alert_labels"`
 }
 
@@ -59,6 +61,9 @@ func (p *Policy) validate() error {
 	if p.Budget != nil && p.Measure == (Pattern{}) {
 		return errors.New("a budget needs a measure, since it is in that measure's base unit")
 	}
+	if p.ExpectEvery != nil && p.Match != (Match{Suite: p.Suite}) {
+		return errors.New("expect_every is for whole suites, so its entry can name only a suite")
+	}
 	for name := range p.AlertLabels {
 		if !labelName.MatchString(name) || slices.Contains(reservedLabels, name) {
 			return fmt.Errorf("%q cannot be the name of an alert label", name)
@@ -73,15 +78,28 @@ type Judging struct {
 	Better                       result.Direction
 	Ignore, OneOff               bool
 	Budget                       *float64
+	ExpectEvery                  time.Duration
 	AlertLabels                  map[string]string
 }
+
+// Policies returns the entries of Detection, or those that have replaced them.
+func (c *Config) Policies() []Policy {
+	if c.reloaded != nil && c.reloaded.Load() != nil {
+		return *c.reloaded.Load()
+	}
+	return c.Detection
+}
+
+// SetDetection replaces the policies of c and of its copies, while they are in use.
+func (c *Config) SetDetection(policies []Policy) { c.reloaded.Store(&policies) }
 
 // JudgingOf returns the settings for a track. The direction better, that of its
 // measure, applies unless a policy overrides it.
 func (c *Config) JudgingOf(t *result.Track, better result.Direction) Judging {
 	j := Judging{Better: better}
-	for i := range c.Detection {
-		p := &c.Detection[i]
+	policies := c.Policies()
+	for i := range policies {
+		p := &policies[i]
 		if !p.Matches(t) {
 			continue
 		}
@@ -89,6 +107,9 @@ func (c *Config) JudgingOf(t *result.Track, better result.Direction) Judging {
 		override(&j.MinAbsoluteChange, p.MinAbsoluteChange)
 		override(&j.Ignore, p.Ignore)
 		override(&j.OneOff, p.OneOff)
+		if p.ExpectEvery != nil {
+			j.ExpectEvery = p.ExpectEvery.Duration
+		}
 		j.Better, j.Budget = cmp.Or(p.Better, j.Better), cmp.Or(p.Budget, j.Budget)
 		if j.AlertLabels == nil && len(p.AlertLabels) > 0 {
 			j.AlertLabels = map[string]string{}
@@ -107,7 +128,7 @@ func override[T any](value, with *T) {
 // AlertLabelNames returns the names of all labels for routing alerts, sorted.
 func (c *Config) AlertLabelNames() []string {
 	var names []string
-	for _, p := range c.Detection {
+	for _, p := range c.Policies() {
 		names = slices.AppendSeq(names, maps.Keys(p.AlertLabels))
 	}
 	slices.Sort(names)

@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"os"
 	"sync"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/intake/tail"
@@ -37,8 +39,7 @@ const defaultGrafanaURL = "http://localhost:3000"
 // Options are a daemon's settings.
 type Options struct {
 	DropsDir, DataDir, Listen string
-	// Webhook is optional.
-	Webhook *url.URL
+	Webhooks                  []*url.URL
 	// These are the base URLs of the links in alerts. If ExternalURL is nil, the
 	// listening address is used.
 	ExternalURL, GrafanaURL *url.URL
@@ -48,9 +49,12 @@ type Options struct {
 	// WebConfig is the path of exporter-toolkit's file for TLS and basic authentication, if any.
 	WebConfig string
 
-	Config  config.Config
-	Version string
-	Log     *slog.Logger
+	Config config.Config
+	// ConfigFile is read again whenever Reload receives. Both are optional.
+	ConfigFile string
+	Reload     <-chan os.Signal
+	Version    string
+	Log        *slog.Logger
 	// OnReady is called once the files that were there at the start have been read.
 	OnReady func(net.Addr)
 }
@@ -102,12 +106,17 @@ func Run(ctx context.Context, o Options) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stages.Go(func() { tailer.Run(ctx) })
+	checks := new(health.List)
+	metrics.MustRegister(checks)
 	alerter := alerting.New(l.AlertWriter, past, alerting.Options{
-		Config: &o.Config, Post: o.Webhook != nil,
+		Config: &o.Config, Post: len(o.Webhooks) > 0, Health: checks,
 		OwnURL: link(o.ExternalURL, "http://"+listener.Addr().String()), GrafanaURL: link(o.GrafanaURL, defaultGrafanaURL),
 	})
 	judge := triage.New(l.StepWriter, past, &o.Config, alerter.Update, o.Log)
 	judge.Flush = tailer.Flush
+	notifier, reloads := notify.New(o.Webhooks, l.Outbox, o.Log), &reloader{Options: &o, ingester: ingester, judge: judge}
+	checks.Add(healthChecks(tailer, l, judge, reloads, notifier.Webhooks, sinks)...)
+	stages.Go(func() { reloads.run(ctx) })
 	stages.Go(func() { past.KeepFetching(ctx) })
 	stages.Go(func() {
 		past.Refresh(ctx)
@@ -119,9 +128,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		}
 	})
 	stages.Go(func() { expire(ctx, l, o.Config.Retention, o.Log) })
-	if o.Webhook != nil {
-		stages.Go(func() { (&notify.Webhook{URL: o.Webhook, Outbox: l.Outbox, Log: o.Log}).Run(ctx) })
-	}
+	stages.Go(func() { notifier.Run(ctx) })
 	gatherer, instance := joinGatherers(metrics, engine), listener.Addr().String()
 	if o.ExternalURL != nil {
 		instance = o.ExternalURL.Host + o.ExternalURL.Path
@@ -142,8 +149,8 @@ func Run(ctx context.Context, o Options) (err error) {
 
 	return o.serve(ctx, listener, &web.Server{
 		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: engine, History: past, Triage: judge, Alerter: alerter, Config: &o.Config,
-		Ingester: ingester, Sinks: sinks, Metrics: gatherer,
-		Doctor: func(ctx context.Context) []api.Finding { return o.diagnose(ctx, l, past, sinks) },
+		Ingester: ingester, Sinks: sinks, Metrics: gatherer, Health: checks, Broken: ledgerProblem(l, ledger.ErrGone),
+		Doctor: func(ctx context.Context) []api.Finding { return o.diagnose(ctx, checks, l, past, sinks) },
 		Access: web.Access{Token: o.Token, UploadToken: o.UploadToken, Loopback: onLoopback(listener)},
 		Log:    o.Log, Ready: tailer.CaughtUp(), GrafanaURL: link(o.GrafanaURL, ""),
 	})

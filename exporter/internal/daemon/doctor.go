@@ -11,36 +11,39 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/serve/sink"
 )
 
-// diagnose checks everything that a result passes through: the folders, the
-// ledger, the suites' histories and each sink.
-func (o *Options) diagnose(ctx context.Context, l *ledger.Ledger, past *history.History, sinks []*sink.Sink) []api.Finding {
+// diagnose runs the health checks, and adds what takes time to find out: about the
+// folders, the ledger, the suites' histories and each sink.
+func (o *Options) diagnose(ctx context.Context, checks *health.List, l *ledger.Ledger, past *history.History, sinks []*sink.Sink) []api.Finding {
 	var (
 		ofSinks = make([][]api.Finding, len(sinks))
-		checks  sync.WaitGroup
+		exams   sync.WaitGroup
 	)
 	for i, s := range sinks {
-		checks.Go(func() { ofSinks[i] = s.Examine(ctx, time.Now()) })
+		exams.Go(func() { ofSinks[i] = s.Examine(ctx, time.Now()) })
 	}
-	own := []api.Finding{
-		finding("drop folder", "readable", "let the daemon's user read all of --drops", func() (string, error) { return countFiles(o.DropsDir) }),
-		finding("drop folder", "results", `run "benchtail runs" to see them all`, func() (string, error) {
-			rejected, err := l.Rejections(ctx)
-			if len(rejected) > 0 {
-				err = fmt.Errorf("%s rejected, such as %s", display.Count(len(rejected), "file"), rejected[0].Cause)
-			}
-			return "no file is rejected", err
-		}),
-		finding("data folder", "writable", "make room in --data, and let the daemon's user write there", func() (string, error) {
-			return "there is room to write", tryWriting(o.DataDir)
-		}),
-		finding("ledger", "integrity", "stop the daemon, and put a backup in the place of ledger.db", func() (string, error) {
-			return "no damage was found", l.Check(ctx)
-		}),
+	probes := map[string]func() (string, error){
+		checkReadable:  func() (string, error) { return countFiles(o.DropsDir) },
+		checkWritable:  func() (string, error) { return "there is room to write", tryWriting(o.DataDir) },
+		checkIntegrity: func() (string, error) { return "no damage was found", l.Check(ctx) },
+	}
+	var own []api.Finding
+	for _, r := range checks.Run(time.Now()) {
+		if probe := probes[r.Name]; probe != nil && r.Err == nil {
+			r.OK, r.Err = probe()
+		}
+		// A sink's own examination says more.
+		if r.Name != checkDelivery {
+			own = append(own, finding(r))
+		}
+		if r.Name == checkReadable {
+			own = append(own, finding(rejectedFiles(ctx, l)))
+		}
 	}
 	for _, w := range past.Refresh(ctx).Warnings() {
 		own = append(own, api.Finding{Subject: "suite " + w.Suite, Check: w.Topic, Verdict: api.FindingNote, Detail: w.Problem, Advice: w.Advice})
@@ -48,16 +51,24 @@ func (o *Options) diagnose(ctx context.Context, l *ledger.Ledger, past *history.
 	if len(sinks) == 0 {
 		own = append(own, api.Finding{Subject: "sinks", Check: "any", Verdict: api.FindingOK, Detail: "there is none: history is read from benchtail itself"})
 	}
-	checks.Wait()
+	exams.Wait()
 	return append(own, slices.Concat(ofSinks...)...)
 }
 
-func finding(subject, name, advice string, check func() (detail string, err error)) api.Finding {
-	detail, err := check()
-	if err != nil {
-		return api.Finding{Subject: subject, Check: name, Verdict: api.FindingFault, Detail: err.Error(), Advice: advice}
+func finding(r health.Result) api.Finding {
+	if r.Err != nil {
+		return api.Finding{Subject: r.Subject, Check: r.Name, Verdict: api.FindingFault, Detail: r.Err.Error(), Advice: r.Advice}
 	}
-	return api.Finding{Subject: subject, Check: name, Verdict: api.FindingOK, Detail: detail}
+	return api.Finding{Subject: r.Subject, Check: r.Name, Verdict: api.FindingOK, Detail: r.OK}
+}
+
+// rejectedFiles is not among the health checks, since it has an alert and a list of its own.
+func rejectedFiles(ctx context.Context, l *ledger.Ledger) health.Result {
+	rejected, err := l.Rejections(ctx)
+	if len(rejected) > 0 {
+		err = fmt.Errorf("%s rejected, such as %s", display.Count(len(rejected), "file"), rejected[0].Cause)
+	}
+	return health.Result{Err: err, Check: health.Check{Subject: "drop folder", Name: "results", OK: "no file is rejected", Advice: `run "benchtail runs" to see them all`}}
 }
 
 func countFiles(dir string) (string, error) {

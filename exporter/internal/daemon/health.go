@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
+	"strconv"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -32,15 +34,40 @@ func newRegistry(l ledger.Results, version string) *prometheus.Registry {
 			}
 			return live
 		}),
-		gauge(series.RejectedFiles, nil, func() float64 {
-			rejections, err := l.Rejections(context.Background())
-			if err != nil {
-				return math.NaN()
-			}
-			return float64(len(rejections))
-		}),
+		rejections{l},
 	)
 	return registry
+}
+
+// maxNamed is how many rejected files get a series, and so an alert, of their own.
+const maxNamed = 10
+
+var (
+	rejectedCount = prometheus.NewDesc(series.RejectedFiles, series.Help(series.RejectedFiles), nil, nil)
+	rejectedFile  = prometheus.NewDesc(series.RejectedFileInfo, series.Help(series.RejectedFileInfo), []string{series.File}, nil)
+)
+
+// rejections collects the number of rejected files, and the names of the last.
+type rejections struct{ ledger ledger.Results }
+
+func (rejections) Describe(ch chan<- *prometheus.Desc) {
+	ch <- rejectedCount
+	ch <- rejectedFile
+}
+
+func (c rejections) Collect(ch chan<- prometheus.Metric) {
+	all, err := c.ledger.Rejections(context.Background())
+	count := float64(len(all))
+	if err != nil {
+		count = math.NaN()
+	}
+	ch <- prometheus.MustNewConstMetric(rejectedCount, prometheus.GaugeValue, count)
+	slices.SortStableFunc(all, func(a, b ledger.Rejection) int { return b.At.Compare(a.At) })
+	for _, r := range all[:min(len(all), maxNamed)] {
+		// Quoting keeps apart names that are not valid UTF-8.
+		name := strconv.Quote(r.Path)
+		ch <- prometheus.MustNewConstMetric(rejectedFile, prometheus.GaugeValue, 1, name[1:len(name)-1])
+	}
 }
 
 // joinGatherers joins two gatherers that have no metric in common. Unlike

@@ -61,7 +61,7 @@ func newProject(t *testing.T, changes ...func(*config.Config)) *project {
 	}))
 	t.Cleanup(receiver.Close)
 	p.options = func(o *Options) {
-		o.Webhook, o.Config.Repositories = &url.URL{Scheme: "http", Host: receiver.Listener.Addr().String()}, []config.Repository{{Path: p.repo}}
+		o.Webhooks, o.Config.Repositories = []*url.URL{{Scheme: "http", Host: receiver.Listener.Addr().String()}}, []config.Repository{{Path: p.repo}}
 		for _, change := range changes {
 			change(&o.Config)
 		}

@@ -29,6 +29,8 @@ type Alert struct {
 
 	// Tracks are the tracks that it is about. They stay live while it fires.
 	Tracks []TrackID `json:"tracks,omitempty"`
+	// Files are the rejected ones that it is about.
+	Files []string `json:"files,omitempty"`
 	// Workloads is the largest number of workloads that an incident's alert has covered.
 	Workloads int `json:"workloads,omitempty"`
 	// FirstSummary and FirstDescription are its text when it began to fire. The

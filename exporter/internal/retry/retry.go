@@ -6,15 +6,27 @@ package retry
 
 import (
 	"context"
+	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 )
 
-// After wraps err so that [Forever] pauses for exactly d before the next try, as a
-// Retry-After header asks.
-func After(err error, d time.Duration) error {
-	return delayed{err, &backoff.RetryAfterError{Duration: d}}
+// longestAsked is the longest pause that a server can ask for.
+const longestAsked = time.Hour
+
+// AsAsked wraps err so that [Forever] pauses for as long as the reply's Retry-After header asks, if it has one.
+func AsAsked(err error, reply http.Header) error {
+	seconds, _ := strconv.ParseInt(reply.Get("Retry-After"), 10, 32) // An invalid value gives 0.
+	pause := time.Duration(seconds) * time.Second
+	if at, err := http.ParseTime(reply.Get("Retry-After")); err == nil {
+		pause = time.Until(at)
+	}
+	if pause <= 0 {
+		return err
+	}
+	return delayed{err, &backoff.RetryAfterError{Duration: min(pause, longestAsked)}}
 }
 
 type delayed struct {

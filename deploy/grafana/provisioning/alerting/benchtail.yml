@@ -147,7 +147,9 @@ groups:
             relativeTimeRange: {from: 600, to: 0}
             model:
               refId: A
-              expr: max(last_over_time(benchtail_rejected_files[1h])) > 0
+              expr: |-
+                (max by (file) (last_over_time(benchtail_rejected_file_info[1h])) > 0 and on () max(last_over_time(benchtail_rejected_files[1h])) > 0)
+                or on () max(last_over_time(benchtail_rejected_files[1h])) > 0
               instant: true
               range: false
       - uid: BenchtailSinkBehind
@@ -171,6 +173,26 @@ groups:
                 (max by (sink) (last_over_time(benchtail_sink_pending_entries[1h])) > 0 unless max by (sink) (increase(benchtail_sink_sent_samples_total[20m])) > 0)
                 or max by (sink) (last_over_time(benchtail_sink_refused_samples[1h])) > 0
                 or max by (sink) (last_over_time(benchtail_sink_missing_samples[1h])) > 0
+              instant: true
+              range: false
+      - uid: BenchtailUnhealthy
+        title: BenchtailUnhealthy
+        condition: A
+        for: 5m
+        noDataState: OK
+        execErrState: KeepLast
+        labels:
+          severity: warning
+        annotations:
+          description: Run "benchtail doctor", or open the page's Status, for the cause and what to do.
+          summary: 'benchtail is unhealthy: {{ $labels.subject }}, {{ $labels.check }}'
+        data:
+          - refId: A
+            datasourceUid: benchtail-prometheus
+            relativeTimeRange: {from: 600, to: 0}
+            model:
+              refId: A
+              expr: max by (subject, check) (last_over_time(benchtail_check_failing[1h])) > 0
               instant: true
               range: false
       - uid: BenchtailDown

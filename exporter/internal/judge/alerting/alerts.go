@@ -6,14 +6,13 @@ package alerting
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
-	"github.com/benchtail/benchtail/exporter/internal/display"
+	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -30,6 +29,8 @@ type Options struct {
 	OwnURL, GrafanaURL string
 	// Post has each alert put in the outbox when it begins and when it ends.
 	Post bool
+	// Health is optional.
+	Health *health.List
 }
 
 // An Alerter keeps the alerts of a ledger.
@@ -54,6 +55,8 @@ func (al *Alerter) Update(ctx context.Context, view *history.View, now time.Time
 	al.findOverBudget(firing, now)
 	al.findVanished(firing, view, now)
 	al.findSilent(firing, view, now)
+	al.findOverdue(firing, now)
+	al.findUnhealthy(firing, now)
 	if err := al.findRejections(ctx, firing); err != nil {
 		return err
 	}
@@ -64,7 +67,10 @@ func (al *Alerter) Update(ctx context.Context, view *history.View, now time.Time
 		a, before := firing[key], old[key]
 		if a.StartedAt = now; !before.StartedAt.IsZero() && before.EndedAt.IsZero() {
 			a.Name, a.Labels, a.StartedAt = before.Name, before.Labels, before.StartedAt
-			a.FirstSummary, a.FirstDescription = firstText(before)
+			if a.FirstSummary, a.FirstDescription = firstText(before); hasNewFiles(a, before) {
+				a.FirstSummary, a.FirstDescription = a.Summary, a.Description
+				news = append(news, a)
+			}
 		} else {
 			a.FirstSummary, a.FirstDescription = a.Summary, a.Description
 			news = append(news, a)
@@ -119,22 +125,6 @@ func (al *Alerter) findIncidents(firing map[string]ledger.Alert, view *history.V
 			}
 		}
 	}
-}
-
-func (al *Alerter) findRejections(ctx context.Context, firing map[string]ledger.Alert) error {
-	rejections, err := al.ledger.Rejections(ctx)
-	if len(rejections) > 0 {
-		causes := make([]string, len(rejections))
-		for i, r := range rejections {
-			causes[i] = r.Cause
-		}
-		// Its gauge is among the daemon's health.
-		firing[series.AlertRejected] = ledger.Alert{
-			Name: series.AlertRejected, Value: float64(len(rejections)), Description: list(causes),
-			Summary: fmt.Sprintf("benchtail cannot read %s in its drop folder", display.Count(len(rejections), "file")),
-		}
-	}
-	return err
 }
 
 // withLabels returns routing labels together with names and values in turn.

@@ -13,7 +13,7 @@ import (
 )
 
 func (al *Alerter) findOverBudget(firing map[string]ledger.Alert, now time.Time) {
-	if !slices.ContainsFunc(al.Config.Detection, func(p config.Policy) bool { return p.Budget != nil }) {
+	if !slices.ContainsFunc(al.Config.Policies(), func(p config.Policy) bool { return p.Budget != nil }) {
 		return
 	}
 	over := groups{}

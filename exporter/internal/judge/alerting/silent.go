@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/common/model"
+
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
@@ -41,7 +43,7 @@ func (al *Alerter) findSilent(firing map[string]ledger.Alert, view *history.View
 		last := own[len(own)-1]
 		allowed, regular := allowedSilence(own)
 		// One that was dead long before its history was imported is no news.
-		if !regular || judging.OneOff || judging.Ignore || !al.isNews(last, now.Add(-allowed)) {
+		if !regular || judging.ExpectEvery > 0 || judging.OneOff || judging.Ignore || !al.isNews(last, now.Add(-allowed)) {
 			continue
 		}
 		heard := slices.MaxFunc(own, func(a, b *ledger.Run) int { return a.ArrivedAt.Compare(b.ArrivedAt) }).ArrivedAt
@@ -55,6 +57,25 @@ func (al *Alerter) findSilent(firing map[string]ledger.Alert, view *history.View
 				Labels:      withLabels(judging.AlertLabels, series.Suite, r.suite, series.Machine, r.machine),
 				Summary:     fmt.Sprintf("%s: no results from %s since %s", r.suite, cmp.Or(r.machine, "its runner"), display.Time(heard)),
 				Description: fmt.Sprintf("By its usual schedule it was due within %.0f hours.", allowed.Hours()),
+			}
+		}
+	}
+}
+
+// findOverdue looks for suites that have had no run, from any machine, for longer than is configured.
+func (al *Alerter) findOverdue(firing map[string]ledger.Alert, now time.Time) {
+	heard := map[string]time.Time{}
+	for _, run := range al.ledger.Runs() {
+		if run.Results > 0 && !ledger.IsPullRequest(run.Branch) && run.ArrivedAt.After(heard[run.Suite]) {
+			heard[run.Suite] = run.ArrivedAt
+		}
+	}
+	for suite, at := range heard {
+		if judging := al.Config.JudgingOf(&result.Track{Suite: suite}, result.UnknownDirection); judging.ExpectEvery > 0 && now.Sub(at) > judging.ExpectEvery {
+			firing[fmt.Sprintf("%s expected %q", series.AlertSilent, suite)] = ledger.Alert{
+				Name: series.AlertSilent, Family: series.RunnerSilent, Value: 1, Labels: withLabels(judging.AlertLabels, series.Suite, suite),
+				Summary:     fmt.Sprintf("%s: no results since %s", suite, display.Time(at)),
+				Description: fmt.Sprintf("By expect_every, a run is due every %s.", model.Duration(judging.ExpectEvery)),
 			}
 		}
 	}

@@ -21,6 +21,7 @@ type detection struct {
 	shifts map[int]float64
 	// variation is set only where the whole series was read.
 	variation ledger.Variation
+	err       error
 }
 
 // detect returns the steps in the first n points, and the sizes of the shifts among them.
@@ -30,6 +31,9 @@ func (t *timeline) detect(n int, known []ledger.Step) ([]steps.Step, map[int]flo
 }
 
 func (r *round) newDetection(s *history.Series, tracks int, whole bool) detection {
+	if r.onSeries != nil {
+		r.onSeries(s)
+	}
 	judging := r.judgingOf(s.Track)
 	d := detection{timeline: newTimeline(s, r.peers), ignored: judging.Ignore}
 	if !d.ignored {
@@ -68,27 +72,42 @@ func (r *round) eachSeries(ctx context.Context, b *history.Branch, tracks []*led
 		jobs, ordered = make(chan job, ahead), make(chan job, ahead)
 		workers       sync.WaitGroup
 		size          = r.suiteSize(b)
+		failed        error
 	)
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for j := range jobs {
-				j.done <- r.newDetection(j.series, size, w == b.All())
+				var d detection
+				err := r.guard(func() error {
+					d = r.newDetection(j.series, size, w == b.All())
+					return nil
+				})
+				d.err = err
+				j.done <- d
 			}
 		})
 	}
 	workers.Go(func() {
 		for j := range ordered {
-			visit(<-j.done)
+			d := <-j.done
+			if failed = cmp.Or(failed, d.err); failed == nil {
+				failed = r.guard(func() error {
+					visit(d)
+					return nil
+				})
+			}
 		}
 	})
-	err := b.Read(ctx, tracks, w, func(s *history.Series) error {
-		j := job{s, make(chan detection, 1)}
-		jobs <- j
-		ordered <- j
-		return ctx.Err()
+	err := r.guard(func() error {
+		return b.Read(ctx, tracks, w, func(s *history.Series) error {
+			j := job{s, make(chan detection, 1)}
+			jobs <- j
+			ordered <- j
+			return ctx.Err()
+		})
 	})
 	close(jobs)
 	close(ordered)
 	workers.Wait()
-	return cmp.Or(err, r.peers.err)
+	return cmp.Or(err, failed, r.peers.err)
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
@@ -44,6 +45,10 @@ type Triage struct {
 	head int64
 	// arrivals and screenings count those of each track, which tells when it is its turn to be judged.
 	arrivals, screenings map[ledger.TrackID]int64
+	// onSeries is called for each series that is judged. Only tests set it, to make one fail.
+	onSeries func(*history.Series)
+	// failed has the suites that could not be judged. The map is replaced, never changed.
+	failed atomic.Pointer[map[string]failure]
 }
 
 // New returns a Triage for l.
@@ -94,15 +99,27 @@ func (t *Triage) Sync(ctx context.Context, now time.Time) error {
 	return t.sync(ctx, now, nil)
 }
 
+// JudgeAll is [Triage.Sync] for all tracks, after the settings have changed. If none has been
+// judged yet, that is left to the first Sync.
+func (t *Triage) JudgeAll(ctx context.Context, now time.Time) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.view == nil {
+		return nil
+	}
+	t.view = nil
+	return t.sync(ctx, now, nil)
+}
+
 // sync also applies decisions, by step.
 func (t *Triage) sync(ctx context.Context, now time.Time, decisions map[ledger.StepID]ledger.Decision) error {
 	head, _ := t.ledger.Head()
 	view := t.history.Refresh(ctx)
 	// The view may have more than head, which is judged now and again next time.
 	newest, _ := t.ledger.Head()
-	work, err := t.workSince(ctx, newest, view, decisions)
+	work, err := t.workSince(ctx, newest, view, now, decisions)
 	if err == nil && len(work) > 0 {
-		err = t.newRound(ctx, view, now, decisions).run(ctx, work)
+		err = t.judgeEach(ctx, view, now, decisions, work)
 	}
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
@@ -19,7 +20,7 @@ type work struct {
 }
 
 // workSince returns the work that journal entries up to head, a new view and decisions make.
-func (t *Triage) workSince(ctx context.Context, head int64, view *history.View, decisions map[ledger.StepID]ledger.Decision) ([]work, error) {
+func (t *Triage) workSince(ctx context.Context, head int64, view *history.View, now time.Time, decisions map[ledger.StepID]ledger.Decision) ([]work, error) {
 	type key struct{ suite, branch string }
 	all := map[key]*work{}
 	add := func(track *ledger.Track, from int) {
@@ -57,6 +58,10 @@ func (t *Triage) workSince(ctx context.Context, head int64, view *history.View, 
 			}
 		}
 		for _, b := range view.Branches() {
+			// What a failed round was to judge is not known any more.
+			if f, failed := t.failures()[b.Suite]; failed && (now.Sub(f.at) >= retryFailedAfter || slices.ContainsFunc(tracks, func(t *ledger.Track) bool { return t.Suite == b.Suite })) {
+				whole[key{b.Suite, b.Name}] = true
+			}
 			inherits := func(run ledger.RunID) bool {
 				return b.Rank(run) != history.LeftOut && t.ledger.Run(run).Branch != b.Name
 			}

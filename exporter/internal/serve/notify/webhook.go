@@ -1,8 +1,8 @@
-// Package notify sends alerts to a webhook, for installations without Prometheus
+// Package notify sends alerts to webhooks, for installations without Prometheus
 // and Alertmanager.
 //
 // Messages wait in the ledger's outbox, and are sent in order. One is removed only
-// when the receiver has accepted it or permanently rejected it, so an outage or a
+// when every receiver has accepted it or permanently rejected it, so an outage or a
 // restart loses none. A message may be sent twice, with the same id.
 package notify
 
@@ -16,7 +16,10 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
@@ -28,36 +31,86 @@ const timeout = 30 * time.Second
 // A Webhook sends alerts to one receiver. Its URL is treated as a secret, because
 // Slack's contain a token: errors name only the host.
 type Webhook struct {
-	URL    *url.URL
-	Outbox ledger.Outbox
-	Log    *slog.Logger
+	URL *url.URL
+	// sent is the id of the last message that it is done with.
+	sent    atomic.Int64
+	failure atomic.Pointer[error]
+	wake    chan struct{}
+}
+
+// Problem returns why the last message that was tried has not been accepted, or nil.
+func (w *Webhook) Problem() error {
+	if err := w.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// A Notifier sends the outbox to webhooks. One that is away does not hold up the others.
+type Notifier struct {
+	Webhooks []*Webhook
+	outbox   ledger.Outbox
+	log      *slog.Logger
+}
+
+// New returns a Notifier with a webhook for each URL.
+func New(urls []*url.URL, outbox ledger.Outbox, log *slog.Logger) *Notifier {
+	n := &Notifier{outbox: outbox, log: log}
+	for _, u := range urls {
+		n.Webhooks = append(n.Webhooks, &Webhook{URL: u, wake: make(chan struct{}, 1)})
+	}
+	return n
 }
 
 // Run sends messages in order until ctx ends.
-func (w *Webhook) Run(ctx context.Context) {
-	for ctx.Err() == nil {
-		retry.Forever(ctx, time.Minute, func() error { return w.Sync(ctx) }, func(err error, pause time.Duration) {
-			w.Log.Warn("Cannot send an alert; it waits in the ledger", "err", err, "retry_in", pause.Round(time.Millisecond))
+func (n *Notifier) Run(ctx context.Context) {
+	var senders sync.WaitGroup
+	defer senders.Wait()
+	for _, w := range n.Webhooks {
+		senders.Go(func() {
+			for ctx.Err() == nil {
+				retry.Forever(ctx, time.Minute, func() error { return n.sync(ctx, w) }, func(err error, pause time.Duration) {
+					n.log.Warn("Cannot send an alert; it waits in the ledger", "err", err, "retry_in", pause.Round(time.Millisecond))
+				})
+				select {
+				case <-ctx.Done():
+				case <-w.wake:
+				}
+			}
 		})
+	}
+	for {
 		select {
 		case <-ctx.Done():
-		case <-w.Outbox.Posted():
+			return
+		case <-n.outbox.Posted():
+		}
+		for _, w := range n.Webhooks {
+			if len(w.wake) == 0 {
+				w.wake <- struct{}{}
+			}
 		}
 	}
 }
 
-// Sync sends the messages in the outbox. It stops at the first error that is worth
-// a retry.
-func (w *Webhook) Sync(ctx context.Context) error {
-	messages, err := w.Outbox.Messages(ctx)
+// sync sends a webhook the messages that it has yet to get. It stops at the first error that is
+// worth a retry. The last webhook to be done with a message removes it.
+func (n *Notifier) sync(ctx context.Context, w *Webhook) error {
+	messages, err := n.outbox.Messages(ctx)
 	for _, m := range messages {
-		if err := w.send(ctx, m); errors.As(err, new(refusal)) {
-			w.Log.Error("The webhook has permanently refused an alert", "summary", m.Alert.Summary, "err", err)
-		} else if err != nil {
-			return err
+		if m.ID > w.sent.Load() {
+			err := w.send(ctx, m)
+			if w.failure.Store(&err); errors.As(err, new(refusal)) {
+				n.log.Error("The webhook has permanently refused an alert", "summary", m.Alert.Summary, "err", err)
+			} else if err != nil {
+				return err
+			}
+			w.sent.Store(m.ID)
 		}
-		if err := w.Outbox.Remove(ctx, m.ID); err != nil {
-			return err
+		if !slices.ContainsFunc(n.Webhooks, func(other *Webhook) bool { return other.sent.Load() < m.ID }) {
+			if err := n.outbox.Remove(ctx, m.ID); err != nil {
+				return err
+			}
 		}
 	}
 	return err
@@ -83,7 +136,7 @@ func (w *Webhook) send(ctx context.Context, m ledger.Message) error {
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
 		reason, _ := io.ReadAll(io.LimitReader(resp.Body, 200)) // If this fails, the status is enough.
-		err = fmt.Errorf("%s answered %s: %s", w.URL.Host, resp.Status, bytes.TrimSpace(reason))
+		err = retry.AsAsked(fmt.Errorf("%s answered %s: %s", w.URL.Host, resp.Status, bytes.TrimSpace(reason)), resp.Header)
 	}
 	if resp.StatusCode == http.StatusRequestEntityTooLarge || resp.StatusCode == http.StatusUnprocessableEntity {
 		return refusal{err}

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
+	"github.com/benchtail/benchtail/exporter/internal/retry"
 )
 
 func TestAnOutageAndARestartLoseNoMessage(t *testing.T) {
@@ -31,21 +33,22 @@ func TestAnOutageAndARestartLoseNoMessage(t *testing.T) {
 
 	dir := t.TempDir()
 	l := ledgertest.Open(t, dir)
-	w := Webhook{URL: &url.URL{Scheme: "http", Host: server.Listener.Addr().String(), Path: "/secret"}, Outbox: l.Outbox, Log: slog.New(slog.DiscardHandler)}
+	n := New([]*url.URL{{Scheme: "http", Host: server.Listener.Addr().String(), Path: "/secret"}}, l.Outbox, slog.New(slog.DiscardHandler))
+	w := n.Webhooks[0]
 	firing := ledger.Alert{Name: "A", Summary: "worse in <!channel> & more", Description: "a → b", TriageURL: "http://own/?a|b&c"}
 	ended := firing
 	ended.EndedAt = time.Now()
 	if err := l.AlertWriter.SetAlerts(t.Context(), time.Now(), nil, []ledger.Alert{firing, ended}); err != nil {
 		t.Fatal(err)
 	}
-	if err := w.Sync(t.Context()); err == nil || strings.Contains(err.Error(), "secret") {
+	if err := n.sync(t.Context(), w); err == nil || w.Problem() == nil || strings.Contains(err.Error(), "secret") {
 		t.Fatalf("got the error %v", err)
 	}
 
 	l.Close()
-	w.Outbox = ledgertest.Open(t, dir).Outbox
+	n.outbox = ledgertest.Open(t, dir).Outbox
 	up.Store(true)
-	if err := errors.Join(w.Sync(t.Context()), w.Sync(t.Context())); err != nil || len(received) != 2 {
+	if err := errors.Join(n.sync(t.Context(), w), n.sync(t.Context(), w)); err != nil || len(received) != 2 {
 		t.Fatalf("got %d messages and error %v, want 2", len(received), err)
 	}
 	const text = "worse in &lt;!channel&gt; &amp; more\na → b\n<http://own/?a%7Cb&amp;c|Triage>"
@@ -54,5 +57,40 @@ func TestAnOutageAndARestartLoseNoMessage(t *testing.T) {
 	}
 	if got := <-received; got.Status != "resolved" {
 		t.Errorf("got %+v, want it resolved", got)
+	}
+}
+
+func TestAWebhookThatAsksForTimeGetsItAndHoldsUpNoOther(t *testing.T) {
+	var busy atomic.Bool
+	received := map[string]*atomic.Int64{"/a": {}, "/b": {}}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/a" && busy.Load() {
+			w.Header().Set("Retry-After", "90")
+			w.WriteHeader(http.StatusTooManyRequests)
+			return
+		}
+		received[r.URL.Path].Add(1)
+	}))
+	defer server.Close()
+	l, host := ledgertest.Open(t, t.TempDir()), server.Listener.Addr().String()
+	n := New([]*url.URL{{Scheme: "http", Host: host, Path: "/a"}, {Scheme: "http", Host: host, Path: "/b"}}, l.Outbox, slog.New(slog.DiscardHandler))
+	if err := l.AlertWriter.SetAlerts(t.Context(), time.Now(), nil, []ledger.Alert{{Name: "A"}, {Name: "B"}}); err != nil {
+		t.Fatal(err)
+	}
+
+	busy.Store(true)
+	ctx, cancel := context.WithCancel(t.Context())
+	retry.Forever(ctx, time.Second, func() error { return n.sync(ctx, n.Webhooks[0]) }, func(_ error, pause time.Duration) {
+		if cancel(); pause != 90*time.Second {
+			t.Errorf("it pauses for %v", pause)
+		}
+	})
+	if err := errors.Join(n.sync(t.Context(), n.Webhooks[1]), n.sync(t.Context(), n.Webhooks[1])); err != nil || received["/b"].Load() != 2 {
+		t.Fatalf("the other got %d messages, and the error is %v", received["/b"].Load(), err)
+	}
+	busy.Store(false)
+	err := n.sync(t.Context(), n.Webhooks[0])
+	if left, _ := l.Outbox.Messages(t.Context()); err != nil || received["/a"].Load() != 2 || len(left) > 0 || n.Webhooks[0].Problem() != nil {
+		t.Errorf("it got %d messages, %d are left, and the error is %v", received["/a"].Load(), len(left), err)
 	}
 }

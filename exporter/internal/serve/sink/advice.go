@@ -74,6 +74,8 @@ func (s *Sink) adviseOn(err error) string {
 		return "set the sink's tls_config.ca_file"
 	case statusOf(err)/100 == 3:
 		return "give the sink the address that the server redirects to"
+	case errors.Is(err, errNoAnswer):
+		return "check the sink's URL, and that the server runs"
 	}
 	return ""
 }

@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -24,7 +23,6 @@ import (
 
 const (
 	requestTimeout = 30 * time.Second
-	maxRetryAfter  = time.Hour
 	maxReplyBytes  = 1 << 30
 	maxReasonBytes = 400
 )
@@ -88,7 +86,7 @@ func (c client) do(ctx context.Context, method string, u *url.URL, header http.H
 	}
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return nil, fmt.Errorf("no answer from %s: %w", u.Host, errors.Unwrap(err))
+		return nil, fmt.Errorf("%w from %s: %w", errNoAnswer, u.Host, errors.Unwrap(err))
 	}
 	defer resp.Body.Close()
 	reply, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes))
@@ -97,19 +95,10 @@ func (c client) do(ctx context.Context, method string, u *url.URL, header http.H
 	}
 	message := strings.Join(strings.Fields(c.redact(string(reply), resp.Request)), " ")
 	err = &statusError{resp.StatusCode, fmt.Sprintf("%.*s", maxReasonBytes, strings.ToValidUTF8(message, "?"))}
-	if pause := retryAfter(resp.Header.Get("Retry-After")); pause > 0 {
-		err = retry.After(err, min(pause, maxRetryAfter))
-	}
-	return nil, err
+	return nil, retry.AsAsked(err, resp.Header)
 }
 
-func retryAfter(header string) time.Duration {
-	if at, err := http.ParseTime(header); err == nil {
-		return time.Until(at)
-	}
-	seconds, _ := strconv.ParseInt(header, 10, 32) // An invalid value gives 0.
-	return time.Duration(seconds) * time.Second
-}
+var errNoAnswer = errors.New("no answer")
 
 // redact removes the request's secrets from a reply, since some servers echo them
 // in error messages.

@@ -72,7 +72,8 @@ func (db *influxDB) write(ctx context.Context, at int64, samples []sample) error
 		}
 		enc.EndLine(time.UnixMilli(at))
 		if enc.Err() != nil {
-			return &refusal{error: fmt.Errorf("line protocol cannot express %.300s: %w", s.labels, errors.Unwrap(enc.Err())), local: true}
+			// From the second point on, the encoder wraps the cause in the point's number.
+			return &refusal{error: fmt.Errorf("line protocol cannot express %.300s: %w", s.labels, cmp.Or(errors.Unwrap(enc.Err()), enc.Err())), local: true}
 		}
 	}
 	_, err := db.do(ctx, http.MethodPost, db.writeURL, http.Header{"Content-Type": {"text/plain; charset=utf-8"}}, enc.Bytes())

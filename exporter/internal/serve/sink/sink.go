@@ -107,6 +107,12 @@ func (s *Sink) Register(ctx context.Context, now time.Time) error {
 
 // Run sends and reads back until ctx ends.
 func (s *Sink) Run(ctx context.Context) {
+	// With nothing to send, a server that is not there would pass for one that holds all it should.
+	if status, err := s.Status(ctx); err == nil && status.InSync() {
+		if err := s.probe(ctx); err != nil && ctx.Err() == nil {
+			s.noteFailure(err, 0)
+		}
+	}
 	for ctx.Err() == nil {
 		_, grown := s.ledger.Head()
 		var next time.Time

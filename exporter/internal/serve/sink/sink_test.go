@@ -16,6 +16,8 @@ import (
 	httpconfig "github.com/prometheus/common/config"
 	"github.com/prometheus/prometheus/prompb"
 
+	"github.com/prometheus/prometheus/model/labels"
+
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
@@ -362,4 +364,11 @@ func TestAdviceFollowsTheAgeOfTheHistory(t *testing.T) {
 	expect(10, "10 days")
 	expect(15, "15 days")
 	expect(25, "17 days")
+}
+
+func TestAFirstSampleThatLineProtocolCannotExpressHasItsCause(t *testing.T) {
+	err := new(influxDB).write(t.Context(), 0, []sample{{labels: labels.FromStrings(nameLabel, "m", "workload", `ends in \`)}})
+	if err == nil || strings.Contains(err.Error(), "%!") || !strings.Contains(err.Error(), "invalid tag value") {
+		t.Errorf("got the error %v", err)
+	}
 }

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"context"
+	"errors"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -35,6 +36,8 @@ func (s *Sink) status(ctx context.Context) (status api.Sink, pendingEntries int,
 		status.State, status.Reason, status.Advice = api.SinkFailing, (*writeErr).Error(), s.adviseOn(*writeErr)
 		if unauthorized(*writeErr) {
 			status.State = api.SinkPaused
+		} else if errors.Is(*writeErr, errNoAnswer) {
+			status.Reason = "it is unreachable: " + status.Reason
 		}
 	case readErr != nil:
 		status.State, status.Reason, status.Advice = api.SinkFailing, "it cannot be read back: "+(*readErr).Error(), s.adviseOn(*readErr)
@@ -50,6 +53,16 @@ func (s *Sink) status(ctx context.Context) (status api.Sink, pendingEntries int,
 		status.State = api.SinkSent
 	}
 	return status, stored.PendingEntries, err
+}
+
+// Problem returns why the server cannot be written to or read back, or nil.
+func (s *Sink) Problem() error {
+	for _, err := range []*error{s.writeErr.Load(), s.readErr.Load()} {
+		if err != nil {
+			return *err
+		}
+	}
+	return nil
 }
 
 // Describe implements [prometheus.Collector].

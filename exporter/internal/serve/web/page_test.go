@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
@@ -47,7 +48,7 @@ func newSite(t *testing.T, access web.Access, grafanaURL string) site {
 		}
 		ledgertest.AddRun(t, l, labels, ledgertest.Day(n), samples...)
 	}
-	s := site{Ledger: l, server: web.Server{Ledger: l.Findings, Retractions: l.Retractions, Log: log, Access: access, GrafanaURL: grafanaURL}}
+	s := site{Ledger: l, server: web.Server{Ledger: l.Findings, Retractions: l.Retractions, Log: log, Access: access, GrafanaURL: grafanaURL, Health: new(health.List)}}
 	s = s.configure(func(*config.Config) {})
 	if err := s.server.Triage.Sync(t.Context(), ledgertest.Day(20)); err != nil {
 		t.Fatal(err)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
@@ -41,9 +42,12 @@ type Server struct {
 	Metrics     prometheus.Gatherer
 	Sinks       []*sink.Sink
 	Doctor      func(context.Context) []api.Finding
-	Access      Access
-	Config      *config.Config
-	Log         *slog.Logger
+	Health      *health.List
+	// Broken returns why nothing can be stored until someone acts, or nil.
+	Broken func() error
+	Access Access
+	Config *config.Config
+	Log    *slog.Logger
 	// GrafanaURL is empty unless one has been given.
 	GrafanaURL string
 	// Ready is closed once the files that were there at the start have been read.
@@ -95,6 +99,10 @@ func (s *Server) ownAPI() http.Handler {
 }
 
 func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
+	if err := s.Broken(); err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
 	select {
 	case <-s.Ready:
 		fmt.Fprintln(w, "benchtail is ready.")

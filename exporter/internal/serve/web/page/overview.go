@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -23,6 +26,7 @@ func (s *Site) overview(r *http.Request) (view, error) {
 		Rejected        int
 		Unhealthy       []api.Sink
 		Warnings        []history.Warning
+		Failing         []health.Result
 	}
 	rejections, err := s.Ledger.Rejections(r.Context())
 	sinks, sinksErr := s.Sinks(r.Context())
@@ -31,6 +35,8 @@ func (s *Site) overview(r *http.Request) (view, error) {
 	}
 	body.Rejected, body.Unhealthy = len(rejections), where(sinks, isUnhealthy)
 
+	// A sink has a notice of its own.
+	body.Failing = where(s.Health.Run(time.Now()), func(r health.Result) bool { return r.Err != nil && !strings.HasPrefix(r.Subject, "sink ") })
 	body.Warnings = s.History.View().Warnings()
 	all := s.listIncidents()
 	body.Suites = s.summarizeSuites(all)

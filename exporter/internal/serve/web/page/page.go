@@ -19,6 +19,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
@@ -41,6 +42,7 @@ type Site struct {
 	Config      *config.Config
 	Triage      *triage.Triage
 	Explainer   explain.Explainer
+	Health      *health.List
 	Retractions func(context.Context) ([]ledger.Retraction, error)
 	Sinks       func(context.Context) ([]api.Sink, error)
 	// Compare compares sides. If it fails, it also returns the HTTP status for the error.

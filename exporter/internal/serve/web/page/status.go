@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -29,7 +31,9 @@ func (s *Site) status(r *http.Request) (view, error) {
 		Rejected []ledger.Rejection
 		Pager    pager
 		Mutes    []muteRow
+		Checks   []health.Result
 	}
+	body.Checks = s.Health.Run(time.Now())
 	body.Warnings, body.Mutes = s.History.View().Warnings(), s.listMutes()
 	rejections, err := s.Ledger.Rejections(r.Context())
 	sinks, sinksErr := s.Sinks(r.Context())
