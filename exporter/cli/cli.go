@@ -45,6 +45,7 @@ type commands struct {
 	Restore     restoreCmd     `cmd:"" help:"Undo a retraction."`
 	Reparse     reparseCmd     `cmd:"" help:"Parse and label the stored files again, with today's parsers and configuration."`
 	Backup      backupCmd      `cmd:"" help:"Copy the ledger of a running daemon to a file."`
+	Repair      repairCmd      `cmd:"" help:"Mend a damaged ledger, while the daemon is stopped."`
 	Sinks       sinksCmd       `cmd:"" help:"Say how far each TSDB is from the ledger."`
 	Resync      resyncCmd      `cmd:"" help:"Fill a TSDB from the ledger, or compare the two."`
 	Doctor      doctorCmd      `cmd:"" help:"Check the daemon's folders, ledger and sinks, and name the settings to change."`

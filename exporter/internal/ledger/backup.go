@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger/checksum"
 )
 
 // A backup is recognised by backupMark in the application id field of its SQLite header.
@@ -24,8 +26,9 @@ func resyncIfRestored(ctx context.Context, db *sql.DB) error {
 }
 
 // Backup writes a consistent snapshot of the ledger's file to w, without blocking
-// changes. It first calls begin with the size. It makes no temporary copy, so it
-// needs no room on the ledger's disk.
+// changes. It first verifies every page, while a failure can still be told, and then
+// calls begin with the size. It makes no temporary copy, so it needs no room on the
+// ledger's disk.
 func (l *Ledger) Backup(ctx context.Context, w io.Writer, begin func(size int64)) (err error) {
 	defer func() { err = l.report(err) }()
 	tx, err := l.beginRead(ctx)
@@ -39,6 +42,9 @@ func (l *Ledger) Backup(ctx context.Context, w io.Writer, begin func(size int64)
 		return err
 	}
 	defer rollback(tx)
+	if err := readAllPages(ctx, tx); err != nil {
+		return err
+	}
 	size, err := first(ctx, tx, oneColumn[int64], `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`)
 	if err != nil {
 		return err
@@ -49,14 +55,15 @@ func (l *Ledger) Backup(ctx context.Context, w io.Writer, begin func(size int64)
 	}
 	defer rows.Close()
 	begin(size)
-	for first := true; rows.Next(); first = false {
+	for number := uint32(1); rows.Next(); number++ {
 		var page []byte
 		if err := rows.Scan(&page); err != nil {
 			return err
 		}
-		if first {
+		if number == 1 {
 			binary.BigEndian.PutUint32(page[applicationIDOffset:], backupMark)
 		}
+		checksum.Set(page, number) // Pages from the write-ahead log have none yet.
 		if _, err := w.Write(page); err != nil {
 			return err
 		}
@@ -68,11 +75,28 @@ func (l *Ledger) Backup(ctx context.Context, w io.Writer, begin func(size int64)
 // number of runs with results, or an error if the file is not an intact ledger.
 func CheckBackup(ctx context.Context, path string) (runs int, err error) {
 	// With immutable set, SQLite creates no -wal or -shm file beside it.
-	db, err := sql.Open("sqlite", dataSourceName(path, "immutable=1"))
+	options := "immutable=1"
+	// The daemon may be of a release without checksums.
+	if present, err := checksum.Present(path); err != nil {
+		return 0, err
+	} else if present {
+		vfs, err := checksum.Register(func(string) {})
+		if err != nil {
+			return 0, err
+		}
+		defer vfs.Close()
+		options += "&vfs=" + vfs.Name
+	}
+	db, err := sql.Open("sqlite", dataSourceName(path, options))
 	if err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
+	defer func() {
+		if isDamage(err) || errors.Is(err, ErrDamaged) {
+			err = errors.New(`it is damaged: try again, and run "benchtail doctor" to check the daemon's ledger`)
+		}
+		err = errors.Join(err, db.Close())
+	}()
 	if err := check(ctx, db); err != nil {
 		return 0, err
 	}

@@ -9,6 +9,7 @@
 //
 // Each Update is atomic, and is on disk before it returns. Only one process can
 // have a ledger open, and [Open] migrates the ledger of any earlier release.
+// Each page has a checksum, so a read that meets damage fails with [ErrDamaged].
 // docs/architecture.md has a glossary of the terms used here.
 package ledger
 
@@ -24,6 +25,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
+
+	"github.com/benchtail/benchtail/exporter/internal/ledger/checksum"
 )
 
 const (
@@ -32,9 +35,8 @@ const (
 	walSuffix = "-wal"
 
 	// A full chunk must fit in a quarter of a page, or SQLite moves part of it to an
-	// overflow page. The page size and auto_vacuum, which expiry needs, must be set
-	// before the journal mode.
-	writerSetup = `PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL`
+	// overflow page. The size is that of [checksum.PageSize]. Expiry needs auto_vacuum.
+	pageSetup = `PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL`
 	// FULL makes a commit survive a power cut, not just a crash.
 	connectionOptions = "_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)&_pragma=busy_timeout(10000)" +
 		"&_pragma=journal_size_limit(8388608)" // The write-ahead log grows during a long backup; this shrinks it again.
@@ -85,6 +87,7 @@ type store struct {
 	catalog
 
 	lock     *flock.Flock
+	vfs      *checksum.VFS
 	readers  readerPool
 	files    files
 	problems problems
@@ -99,22 +102,47 @@ func Open(ctx context.Context, dir string) (*Ledger, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return nil, fmt.Errorf("create the data folder: %w", err)
 	}
-	s := &store{lock: flock.New(filepath.Join(dir, lockName))}
+	lock, err := lockFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	l, path := newLedger(), pathIn(dir)
+	l.lock = lock
+	if err := l.open(ctx, path); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, l.report(err)), l.Close())
+	}
+	return l, nil
+}
+
+// pathIn returns the path of the ledger in dir. It follows a link, since SQLite
+// keeps its other files beside the target.
+func pathIn(dir string) string {
+	path := filepath.Join(dir, fileName)
+	if _, err := os.Readlink(path); err == nil {
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			return target
+		}
+	}
+	return path
+}
+
+func newLedger() *Ledger {
+	s := new(store)
 	results := Results{s}
 	findings := Findings{results}
-	l := &Ledger{findings, Drops{results}, Retractions{s}, StepWriter{findings}, AlertWriter{findings}, Outbox{s}, Deliveries{results}}
-	locked, err := l.lock.TryLock()
+	return &Ledger{findings, Drops{results}, Retractions{s}, StepWriter{findings}, AlertWriter{findings}, Outbox{s}, Deliveries{results}}
+}
+
+func lockFolder(dir string) (*flock.Flock, error) {
+	lock := flock.New(filepath.Join(dir, lockName))
+	locked, err := lock.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("lock the data folder: %w", err)
 	}
 	if !locked {
 		return nil, fmt.Errorf("the data folder %s is in use by another benchtail: stop that one, or choose another --data", dir)
 	}
-	path := filepath.Join(dir, fileName)
-	if err := l.open(ctx, path); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, l.report(err)), l.Close())
-	}
-	return l, nil
+	return lock, nil
 }
 
 // dataSourceName returns the URI by which the driver opens a file with some options.
@@ -124,27 +152,43 @@ func dataSourceName(path, options string) string {
 
 // connect returns a pool of connections to the ledger's file.
 func (l *store) connect(path, options string) (*sql.DB, error) {
-	connector, err := sqlite.NewConnector(dataSourceName(path, connectionOptions+options))
+	connector, err := sqlite.NewConnector(dataSourceName(path, connectionOptions+"&vfs="+l.vfs.Name+options))
 	if err != nil {
 		return nil, err
 	}
 	return sql.OpenDB(guardedConnector{connector, &l.files}), nil
 }
 
-func (l *store) open(ctx context.Context, path string) (err error) {
-	if l.writer, err = l.connect(path, "&_txlock=immediate"); err != nil {
+func (l *store) open(ctx context.Context, path string) error {
+	if err := addChecksums(ctx, path); err != nil {
 		return err
 	}
-	l.writer.SetMaxOpenConns(1)
-	if _, err := l.writer.ExecContext(ctx, writerSetup); err != nil {
-		return err
-	}
-	if err := migrate(ctx, l.writer, migrations); err != nil {
+	if err := l.openWriter(ctx, path); err != nil {
 		return err
 	}
 	if err := resyncIfRestored(ctx, l.writer); err != nil {
 		return err
 	}
+	return l.openReaders(ctx, path)
+}
+
+// openWriter opens and migrates a file that has checksums.
+func (l *store) openWriter(ctx context.Context, path string) (err error) {
+	if l.vfs, err = checksum.Register(func(cause string) { _ = l.report(damaged(cause)) }); err != nil {
+		return err
+	}
+	if l.writer, err = l.connect(path, "&_txlock=immediate"); err != nil {
+		return err
+	}
+	l.writer.SetMaxOpenConns(1)
+	if _, err := l.writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err != nil {
+		return err
+	}
+	return migrate(ctx, l.writer, migrations)
+}
+
+// openReaders opens the other connections, and loads the catalog.
+func (l *store) openReaders(ctx context.Context, path string) (err error) {
 	if err := l.files.watch(path); err != nil {
 		return err
 	}
@@ -157,29 +201,18 @@ func (l *store) open(ctx context.Context, path string) (err error) {
 	return l.load(ctx, l.readers)
 }
 
-// Check runs SQLite's quick integrity check on the file.
-func (l *Ledger) Check(ctx context.Context) error {
-	if err := l.refusal(); err != nil {
-		return err
-	}
-	return l.report(check(ctx, l.readers))
-}
-
-func check(ctx context.Context, db queryer) error {
-	verdict, err := first(ctx, db, oneColumn[string], `PRAGMA quick_check(1)`)
-	if err == nil && verdict != "ok" {
-		return damaged(verdict)
-	}
-	return err
-}
-
 // Close closes the ledger and unlocks its folder.
-func (l *Ledger) Close() error {
+func (l *Ledger) Close() error { return errors.Join(l.closeDatabase(), l.lock.Close()) }
+
+func (l *store) closeDatabase() error {
 	var errs []error
 	for _, db := range []*sql.DB{l.readers.DB, l.writer} {
 		if db != nil {
 			errs = append(errs, db.Close())
 		}
 	}
-	return errors.Join(append(errs, l.lock.Close())...)
+	if l.vfs != nil {
+		l.vfs.Close()
+	}
+	return errors.Join(errs...)
 }

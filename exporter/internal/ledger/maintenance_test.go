@@ -89,6 +89,7 @@ func TestExpiryGivesTheSpaceBack(t *testing.T) {
 	if now, _ := l.Head(); now != head+40 || !l.Run(3).Expired || l.Run(2).Expired || countPoints(t, l) != 1000 {
 		t.Errorf("got %d new journal entries, %d points and the run %+v", now-head, countPoints(t, l), l.Run(3))
 	}
+	must(t, l.Check(t.Context()))
 	if _, err := l.TouchedTracks(t.Context(), 0, head+40); err != nil {
 		t.Error(err)
 	}

@@ -14,26 +14,33 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+// pendingMigrations returns db's version, and the names of the migrations that it lacks.
+func pendingMigrations(ctx context.Context, db queryer, scripts fs.FS) (version int, names []string, err error) {
+	if names, err = fs.Glob(scripts, "migrations/*.sql"); err != nil {
+		return 0, nil, err
+	}
+	if version, err = first(ctx, db, oneColumn[int], `PRAGMA user_version`); err != nil {
+		return 0, nil, err
+	}
+	if version < 0 || version > len(names) {
+		return 0, nil, fmt.Errorf("the ledger has schema version %d, and this benchtail knows versions up to %d: use a newer benchtail", version, len(names))
+	}
+	return version, names[version:], nil
+}
+
 // migrate applies the migrations that db lacks, all in one transaction.
 func migrate(ctx context.Context, db *sql.DB, scripts fs.FS) error {
-	names, err := fs.Glob(scripts, "migrations/*.sql")
-	if err != nil {
-		return err
-	}
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer rollback(tx)
 
-	var version int
-	if err := tx.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&version); err != nil {
+	version, names, err := pendingMigrations(ctx, tx, scripts)
+	if err != nil {
 		return err
 	}
-	if version < 0 || version > len(names) {
-		return fmt.Errorf("the ledger has schema version %d, and this benchtail knows versions up to %d: use a newer benchtail", version, len(names))
-	}
-	for i, name := range names[version:] {
+	for i, name := range names {
 		script, err := fs.ReadFile(scripts, name)
 		if err != nil {
 			return err

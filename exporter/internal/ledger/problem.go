@@ -34,10 +34,14 @@ func (l *store) report(err error) error {
 	if err == nil {
 		return nil
 	}
-	err = explainDamage(explainFull(err))
+	err = explainFull(err)
 	l.problems.mu.Lock()
 	defer l.problems.mu.Unlock()
 	switch {
+	case isDamage(err):
+		// The checksums have reported already, and name the page.
+		l.problems.damage = cmp.Or(l.problems.damage, damaged(err.Error()))
+		return l.problems.damage
 	case errors.Is(err, ErrDamaged):
 		l.problems.damage = cmp.Or(l.problems.damage, err)
 	case errors.Is(err, ErrFull):

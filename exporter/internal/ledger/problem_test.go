@@ -78,3 +78,15 @@ func TestAFileCopiedOverTheLedgerIsNotRead(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLedgerMayBeALink(t *testing.T) {
+	dir, elsewhere := t.TempDir(), folderWith(t, nil)
+	if err := os.Symlink(filepath.Join(elsewhere, "ledger.db"), filepath.Join(dir, "ledger.db")); err != nil {
+		t.Skip(err)
+	}
+	l := ledgertest.Open(t, dir)
+	must(t, errors.Join(addEmptyRun(t, l), l.Close()))
+	if runs := ledgertest.Open(t, elsewhere).Runs(); len(runs) != 1 {
+		t.Errorf("the link's target has %d runs, want 1", len(runs))
+	}
+}

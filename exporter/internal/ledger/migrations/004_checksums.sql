@@ -1,0 +1,2 @@
+-- Each page now ends in a checksum: see convert.go. No table changes, but the new
+-- version keeps an older benchtail from writing pages without one.
