@@ -2,9 +2,11 @@ package deploy_test
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -151,7 +153,12 @@ func (d *daemon) backdateArrivals(t *testing.T, machine string) {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	if _, err := db.ExecContext(t.Context(), `UPDATE runs SET arrived_at = time WHERE machine = ?`, machine); err != nil {
+	// An edit breaks the checksums. A copy without them gets new ones when it is opened.
+	edited := filepath.Join(d.data, "edited.db")
+	if _, err := db.ExecContext(t.Context(), `UPDATE runs SET arrived_at = time WHERE machine = ?1; VACUUM INTO ?2`, machine, "file:"+edited+"?reserve=0"); err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(db.Close(), os.Rename(edited, filepath.Join(d.data, "ledger.db"))); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -43,7 +43,7 @@ func healthChecks(tailer *tail.Tailer, l *ledger.Ledger, judge *triage.Triage, r
 		OK: "they are in place", Advice: "nothing is stored until the daemon is restarted: see docs/data.md first",
 	}, {
 		Subject: "ledger", Name: checkIntegrity, Problem: ledgerProblem(l, ledger.ErrDamaged),
-		OK: "no damage has been met", Advice: "recover it as docs/data.md says",
+		OK: "no damage has been met", Advice: `stop the daemon, and run "benchtail repair"`,
 	}, {
 		Subject: "detector", Name: "judging", Problem: judge.Problem,
 		OK: "every suite is judged", Advice: "see the daemon's log; to get past a result that causes it, retract that or set ignore for it",

@@ -62,7 +62,9 @@ func (s *Server) Handler() http.Handler {
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{
 		// A scrape runs to its end even if its client has given up, so limit how many can pile up.
 		MaxRequestsInFlight: 4,
-		ErrorLog:            slog.NewLogLogger(s.Log.Handler(), slog.LevelError),
+		// If the ledger cannot be read, the health checks must still be heard.
+		ErrorHandling: promhttp.ContinueOnError,
+		ErrorLog:      slog.NewLogLogger(s.Log.Handler(), slog.LevelError),
 	}))
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "benchtail is healthy.") })
 	mux.HandleFunc("GET /-/ready", s.ready)
