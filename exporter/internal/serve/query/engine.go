@@ -4,7 +4,7 @@
 // A history metric has one sample for each run, at the run's time, just as a sink
 // is sent it. A state metric is answered as if it had been scraped all along; the
 // same series are on /metrics. A query that passes the configured limits on
-// series, samples or time fails, and never returns a partial result.
+// series, samples, memory or time fails, and never returns a partial result.
 package query
 
 import (
@@ -31,13 +31,14 @@ const (
 
 // An Engine runs queries. It is safe for concurrent use.
 type Engine struct {
-	promql    *promql.Engine
-	ledger    ledger.Findings
-	history   *history.History
-	families  []family
-	maxSeries int
-	duration  prometheus.Histogram
-	changes   changeCache
+	promql   *promql.Engine
+	ledger   ledger.Findings
+	history  *history.History
+	families []family
+	limits   config.QueryLimits
+	memory   *budget
+	duration prometheus.Histogram
+	changes  changeCache
 }
 
 // New returns an Engine that reads l. The Engine is also a [prometheus.Gatherer]
@@ -45,17 +46,17 @@ type Engine struct {
 func New(l ledger.Findings, h *history.History, limits config.Limits) *Engine {
 	e := &Engine{
 		promql: promql.NewEngine(promql.EngineOpts{
-			MaxSamples:               limits.QuerySamples,
-			Timeout:                  limits.QueryTimeout.Duration,
-			LookbackDelta:            lookback,
-			NoStepSubqueryIntervalFn: func(int64) int64 { return scrapeInterval.Milliseconds() },
-			EnableAtModifier:         true,
-			EnableNegativeOffset:     true,
+			MaxSamples:           limits.QuerySamples,
+			Timeout:              limits.QueryTimeout.Duration,
+			LookbackDelta:        lookback,
+			EnableAtModifier:     true,
+			EnableNegativeOffset: true,
 		}),
-		ledger:    l,
-		history:   h,
-		maxSeries: limits.QuerySeries,
-		duration:  prometheus.NewHistogram(prometheus.HistogramOpts{Name: series.QueryDuration, Help: series.Help(series.QueryDuration)}),
+		ledger:   l,
+		history:  h,
+		limits:   limits.QueryLimits,
+		memory:   newBudget(limits.QueryMemoryMiB),
+		duration: prometheus.NewHistogram(prometheus.HistogramOpts{Name: series.QueryDuration, Help: series.Help(series.QueryDuration)}),
 	}
 	e.families = e.listFamilies()
 	return e
@@ -82,39 +83,54 @@ type InvalidError struct{ error }
 // Query runs a query and passes its answer to use. The answer is valid only until use returns.
 func (e *Engine) Query(ctx context.Context, req Request, use func(Answer)) error {
 	defer prometheus.NewTimer(e.duration).ObserveDuration()
-	var (
-		source = &querier{engine: e, lookback: cmp.Or(req.Lookback, lookback), reads: map[string][]*read{}, cache: map[selectKey][]sampledSeries{}}
-		opts   = promql.NewPrometheusQueryOpts(false, req.Lookback, nil)
-		query  promql.Query
-		err    error
-	)
-	if req.Step == 0 {
-		query, err = e.promql.NewInstantQuery(ctx, source, opts, req.Expr, req.End)
-	} else {
-		query, err = e.promql.NewRangeQuery(ctx, source, opts, req.Expr, req.Start, req.End, req.Step)
-	}
-	if err != nil {
-		return InvalidError{err}
-	}
-	defer query.Close()
+	ctx, cancel := context.WithTimeout(ctx, e.limits.QueryTimeout.Duration)
+	defer cancel()
+	return e.memory.run(ctx, func(a *account) error {
+		answer, err := e.answer(ctx, a, req)
+		if err == nil {
+			use(answer)
+		}
+		return err
+	})
+}
 
-	res := query.Exec(ctx)
-	if res.Err != nil {
-		return res.Err
+func (e *Engine) answer(ctx context.Context, a *account, req Request) (Answer, error) {
+	if err := cmp.Or(ctx.Err(), reserveForParsing(a, req.Expr)); err != nil {
+		return Answer{}, err
 	}
-	answer := Answer{Value: res.Value}
-	answer.Warnings, answer.Infos = res.Warnings.AsStrings(req.Expr, maxAnnotations, maxAnnotations)
-	if isEmpty(res.Value) {
-		advice, err := e.adviseOnSparse(ctx, source.missed)
+	parsed, err := e.parse(ctx, req)
+	if err != nil {
+		return Answer{}, InvalidError{err}
+	}
+	q := &evaluation{
+		engine: e, account: a, lookback: cmp.Or(req.Lookback, lookback),
+		reads: map[string][]*read{}, cache: map[selectKey]*input{},
+		selectors: map[*parser.VectorSelector]func() (*input, error){}, inputs: map[*parser.VectorSelector]*input{},
+	}
+	value, err := q.run(ctx, parsed.Statement().(*parser.EvalStmt))
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := Answer{Value: value}
+	answer.Warnings, answer.Infos = q.annotations.AsStrings(req.Expr, maxAnnotations, maxAnnotations)
+	if isEmpty(value) {
+		advice, err := e.adviseOnSparse(ctx, q.missed)
 		if err != nil {
-			return err
+			return Answer{}, err
 		}
 		if advice != "" {
 			answer.Warnings = append(answer.Warnings, advice)
 		}
 	}
-	use(answer)
-	return nil
+	return answer, nil
+}
+
+func (e *Engine) parse(ctx context.Context, req Request) (promql.Query, error) {
+	opts := promql.NewPrometheusQueryOpts(false, req.Lookback, nil)
+	if req.Step == 0 {
+		return e.promql.NewInstantQuery(ctx, noStorage, opts, req.Expr, req.End)
+	}
+	return e.promql.NewRangeQuery(ctx, noStorage, opts, req.Expr, req.Start, req.End, req.Step)
 }
 
 func isEmpty(v parser.Value) bool {

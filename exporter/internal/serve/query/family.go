@@ -115,7 +115,7 @@ type selection struct {
 func (e *Engine) selectAll(ctx context.Context, s *selection) error {
 	for i := range e.families {
 		if s.family = &e.families[i]; s.family.mayMatch(s.matchers) {
-			if err := s.family.read(ctx, s); err != nil {
+			if err := cmp.Or(s.family.read(ctx, s), ctx.Err()); err != nil {
 				return err
 			}
 		}
@@ -164,10 +164,14 @@ func (s *selection) selector() selector.Selector {
 	return s.terms
 }
 
-// tracks returns the tracks that s selects, in order of id.
-func (e *Engine) tracks(s *selection) []*ledger.Track {
+// tracks returns the tracks that s selects, in order of id. A slow regular
+// expression must not outlast ctx, so it then stops short, and selectAll fails.
+func (e *Engine) tracks(ctx context.Context, s *selection) []*ledger.Track {
 	var tracks []*ledger.Track
 	for _, t := range e.candidates(s.matchers) {
+		if ctx.Err() != nil {
+			return nil
+		}
 		if s.matchesTrack(t) && (s.filter == nil || s.filter(t)) {
 			tracks = append(tracks, t)
 		}

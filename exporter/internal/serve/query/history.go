@@ -22,7 +22,7 @@ func (e *Engine) trackReader(kind projection.Kind) func(context.Context, *select
 		if s.depth != allSamples && (kind != projection.Spread || s.depth > lastSample && len(s.matchers) == 0) {
 			read = e.ledger.Newest
 		}
-		return read(ctx, e.tracks(s), s.span, func(t *ledger.Track, points []ledger.Point) error {
+		return read(ctx, e.tracks(ctx, s), s.span, func(t *ledger.Track, points []ledger.Point) error {
 			samples := points[:0]
 			for _, p := range points {
 				if value, ok := kind.Value(p); ok {
@@ -49,7 +49,7 @@ func (e *Engine) readResults(ctx context.Context, s *selection) error {
 		read = e.ledger.Newest
 	}
 	listed := make([]bool, len(commits.names))
-	return read(ctx, e.tracks(s), commits.span, func(t *ledger.Track, points []ledger.Point) error {
+	return read(ctx, e.tracks(ctx, s), commits.span, func(t *ledger.Track, points []ledger.Point) error {
 		points = slices.DeleteFunc(points, func(p ledger.Point) bool { return commits.of(p) < 0 })
 		slices.SortStableFunc(points, func(a, b ledger.Point) int { return commits.of(a) - commits.of(b) })
 		for len(points) > 0 {

@@ -16,8 +16,8 @@ import (
 // simulate scrapes. The repeats are generated as they are read, and take no
 // memory.
 type sampledSeries struct {
-	labels   labels.Labels
-	points   []ledger.Point
+	labels labels.Labels
+	points
 	span     ledger.Span
 	interval int64
 }
@@ -65,12 +65,12 @@ func (it *iterator) Seek(t millis) chunkenc.ValueType {
 // advance moves to the first sample at or after t.
 func (it *iterator) advance(t int64) {
 	next := it.i + 1 // The usual case, which needs no search.
-	if it.points[it.i].Time >= t || next < len(it.points) && it.points[next].Time < t {
-		next = sort.Search(len(it.points), func(i int) bool { return it.points[i].Time >= t })
+	if it.times[it.i] >= t || next < len(it.times) && it.times[next] < t {
+		next = sort.Search(len(it.times), func(i int) bool { return it.times[i] >= t })
 	}
 	it.t = exhausted
-	if next < len(it.points) {
-		it.t, it.i = it.points[next].Time, next
+	if next < len(it.times) {
+		it.t, it.i = it.times[next], next
 	}
 	if it.interval > 0 && next > 0 && t <= it.span.To {
 		if scrape := t + (it.interval-t%it.interval)%it.interval; scrape < it.t {
@@ -82,7 +82,7 @@ func (it *iterator) advance(t int64) {
 	}
 }
 
-func (it *iterator) At() (int64, float64) { return it.t, it.points[it.i].Value }
+func (it *iterator) At() (int64, float64) { return it.t, it.values[it.i] }
 func (it *iterator) AtT() int64           { return it.t }
 func (it *iterator) AtST() int64          { return 0 }
 func (it *iterator) Err() error           { return nil }

@@ -14,16 +14,16 @@ import (
 
 // readLatest reads each track's newest value as of every moment, until the track ended.
 func (e *Engine) readLatest(ctx context.Context, s *selection) error {
-	return e.history.View().Liveness().Latest(ctx, e.tracks(s), s.span, s.depth != allSamples, func(t *ledger.Track, points []ledger.Point, end int64) error {
+	return e.history.View().Liveness().Latest(ctx, e.tracks(ctx, s), s.span, s.depth != allSamples, func(t *ledger.Track, points []ledger.Point, end int64) error {
 		return s.emitUntil(projection.OfTrack(t, s.family.Name), points, end)
 	})
 }
 
 // levelReader returns a reader of one value from each track's level. It leaves out NaN.
 func (e *Engine) levelReader(value func(ledger.Level) float64) func(context.Context, *selection) error {
-	return func(_ context.Context, s *selection) error {
+	return func(ctx context.Context, s *selection) error {
 		live := e.history.View().Liveness()
-		for _, t := range e.tracks(s) {
+		for _, t := range e.tracks(ctx, s) {
 			if state := e.ledger.State(t.ID); state.Judged() && !math.IsNaN(value(state.Level)) {
 				point := ledger.Point{Time: state.Since, Value: value(state.Level)}
 				if err := s.emitUntil(projection.OfTrack(t, s.family.Name), []ledger.Point{point}, live.End(t, state.LastRun)); err != nil {

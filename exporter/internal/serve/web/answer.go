@@ -1,7 +1,7 @@
 package web
 
 import (
-	"bufio"
+	"io"
 	"math"
 	"net/http"
 	"strconv"
@@ -13,19 +13,22 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/serve/query"
 )
 
-// writeAnswer streams the reply to a query, one series at a time. A reply can have
-// millions of samples, which encoding/json would take seconds to encode.
-func writeAnswer(w http.ResponseWriter, answer query.Answer, limit int) {
-	w.Header().Set("Content-Type", "application/json")
-	out := bufio.NewWriterSize(w, 64<<10)
-	defer out.Flush()
-	// A write fails only if the client has gone.
-	write := func(b []byte) []byte {
-		_, _ = out.Write(b)
-		return b[:0]
-	}
+// flushBytes is how much of a reply is held before it is sent.
+const flushBytes = 64 << 10
 
-	b := []byte(`{"status":"success","data":{"resultType":"` + string(answer.Value.Type()) + `","result":`)
+// flushIfFull sends b once it is long enough, and returns what is left of it.
+func flushIfFull(w io.Writer, b []byte) []byte {
+	if len(b) < flushBytes {
+		return b
+	}
+	_, _ = w.Write(b) // It fails only if the client has gone.
+	return b[:0]
+}
+
+// writeAnswer streams the reply to a query. A reply can have millions of samples,
+// which encoding/json would hold in memory and take seconds to encode.
+func writeAnswer(w http.ResponseWriter, answer query.Answer, limit int) {
+	b := append(beginReply(w), `{"resultType":"`+string(answer.Value.Type())+`","result":`...)
 	switch v := answer.Value.(type) {
 	case promql.Scalar:
 		b = appendSample(b, v.T, v.V)
@@ -35,24 +38,40 @@ func writeAnswer(w http.ResponseWriter, answer query.Answer, limit int) {
 		v, answer.Warnings = truncate(v, limit, answer.Warnings)
 		b = appendList(b, v, func(b []byte, s promql.Sample) []byte {
 			b = append(appendMetric(b, s.Metric), `,"value":`...)
-			return write(append(appendSample(b, s.T, s.F), '}'))
+			return flushIfFull(w, append(appendSample(b, s.T, s.F), '}'))
 		})
 	case promql.Matrix:
 		v, answer.Warnings = truncate(v, limit, answer.Warnings)
 		b = appendList(b, v, func(b []byte, s promql.Series) []byte {
 			b = append(appendMetric(b, s.Metric), `,"values":`...)
-			b = appendList(b, s.Floats, func(b []byte, p promql.FPoint) []byte { return appendSample(b, p.T, p.F) })
-			return write(append(b, '}'))
+			b = appendList(b, s.Floats, func(b []byte, p promql.FPoint) []byte { return flushIfFull(w, appendSample(b, p.T, p.F)) })
+			return append(b, '}')
 		})
 	}
-	b = append(b, '}')
-	if len(answer.Warnings) > 0 {
-		b = appendList(append(b, `,"warnings":`...), answer.Warnings, appendString)
+	endReply(w, append(b, '}'), answer.Warnings, answer.Infos)
+}
+
+// writeList streams the reply to a lookup of series or labels.
+func writeList[T any](w http.ResponseWriter, list []T, limit int, appendItem func([]byte, T) []byte) {
+	list, warnings := truncate(list, limit, nil)
+	b := appendList(beginReply(w), list, func(b []byte, item T) []byte { return flushIfFull(w, appendItem(b, item)) })
+	endReply(w, b, warnings, nil)
+}
+
+// beginReply returns the start of a successful reply, up to its data.
+func beginReply(w http.ResponseWriter) []byte {
+	w.Header().Set("Content-Type", "application/json")
+	return []byte(`{"status":"success","data":`)
+}
+
+func endReply(w io.Writer, b []byte, warnings, infos []string) {
+	if len(warnings) > 0 {
+		b = appendList(append(b, `,"warnings":`...), warnings, appendString)
 	}
-	if len(answer.Infos) > 0 {
-		b = appendList(append(b, `,"infos":`...), answer.Infos, appendString)
+	if len(infos) > 0 {
+		b = appendList(append(b, `,"infos":`...), infos, appendString)
 	}
-	write(append(b, "}\n"...))
+	_, _ = w.Write(append(b, "}\n"...)) // It fails only if the client has gone.
 }
 
 func appendList[T any](b []byte, list []T, appendItem func([]byte, T) []byte) []byte {
@@ -69,7 +88,11 @@ func appendList[T any](b []byte, list []T, appendItem func([]byte, T) []byte) []
 // appendMetric appends the start of a series' JSON object, with its labels. The
 // caller closes it.
 func appendMetric(b []byte, l labels.Labels) []byte {
-	b = append(b, `{"metric":{`...)
+	return appendLabels(append(b, `{"metric":`...), l)
+}
+
+func appendLabels(b []byte, l labels.Labels) []byte {
+	b = append(b, '{')
 	separator := ""
 	l.Range(func(label labels.Label) {
 		b = append(appendString(append(b, separator...), label.Name), ':')

@@ -2,12 +2,15 @@ package web
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
 )
 
-const maxFormBytes = 4 << 20 // A dashboard's query may list thousands of workloads.
+// maxFormBytes lets a query list thousands of workloads. Each slot may hold a few
+// copies of that much, outside the memory that queries share.
+const maxFormBytes = 1 << 20
 
 // queryLimiter returns middleware that limits the size, duration and concurrency
 // of requests. Each limiter has its own slots. Waiting for a slot counts towards
@@ -26,7 +29,11 @@ func (s *Server) queryLimiter() func(endpoint) http.Handler {
 			}
 			// A client that does not read its answer must not keep its slot.
 			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * s.Config.Limits.QueryTimeout.Duration)) // Not every writer has deadlines.
-			return handle(w, r.WithContext(ctx))
+			err := handle(w, r.WithContext(ctx))
+			if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+				return fmt.Errorf("no answer within %s (limits.query_timeout): %w", s.Config.Limits.QueryTimeout.Duration, err)
+			}
+			return err
 		}), maxFormBytes)
 	}
 }

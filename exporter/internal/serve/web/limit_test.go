@@ -30,6 +30,13 @@ func TestQueriesTakeTurnsAndAreBoundedInSize(t *testing.T) {
 	if got := ask("", constant(1)); !strings.Contains(got, "success") {
 		t.Errorf("after it: got %s", got)
 	}
+	slow := func(_ http.ResponseWriter, r *http.Request) error {
+		<-r.Context().Done()
+		return r.Context().Err()
+	}
+	if got := ask("", slow); !strings.Contains(got, "limits.query_timeout") || !strings.Contains(got, `"timeout"`) {
+		t.Errorf("a slow query: got %s", got)
+	}
 	if got := ask("query="+strings.Repeat("1", maxFormBytes), constant(1)); !strings.Contains(got, "too large") {
 		t.Errorf("a long query: got %s", got)
 	}

@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/prometheus/common/model"
-	"github.com/prometheus/prometheus/model/labels"
-	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/serve/query"
@@ -52,22 +49,10 @@ func parseRangeQuery(r *http.Request) (query.Request, error) {
 	return req, nil
 }
 
-func parseLookup(r *http.Request) (query.Lookup, error) {
+func parseSpan(r *http.Request) (ledger.Span, error) {
 	start, startErr := parseTime(r, "start", time.Unix(-maxSeconds, 0))
 	end, endErr := parseTime(r, "end", time.Unix(maxSeconds, 0))
-	if err := cmp.Or(startErr, endErr); err != nil {
-		return query.Lookup{}, err
-	}
-	selectors, err := parser.NewParser(parser.Options{}).ParseMetricSelectors(r.Form["match[]"])
-	if err != nil {
-		return query.Lookup{}, invalidParameter("match[]", err)
-	}
-	for _, matchers := range selectors {
-		if !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return !m.Matches("") }) {
-			return query.Lookup{}, invalidParameter("match[]", errors.New("a selector needs a matcher that the empty string does not satisfy"))
-		}
-	}
-	return query.Lookup{Selectors: selectors, Span: ledger.Span{From: start.UnixMilli(), To: end.UnixMilli()}}, nil
+	return ledger.Span{From: start.UnixMilli(), To: end.UnixMilli()}, cmp.Or(startErr, endErr)
 }
 
 // parseTime reads a parameter in Unix seconds or RFC 3339. If fallback is zero,

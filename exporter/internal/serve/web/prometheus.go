@@ -48,11 +48,10 @@ func (s *Server) routePrometheusAPI(mux *http.ServeMux) {
 type endpoint func(http.ResponseWriter, *http.Request) error
 
 type envelope struct {
-	Status    string   `json:"status"`
-	Data      any      `json:"data,omitempty"`
-	ErrorType string   `json:"errorType,omitempty"`
-	Error     string   `json:"error,omitempty"`
-	Warnings  []string `json:"warnings,omitempty"`
+	Status    string `json:"status"`
+	Data      any    `json:"data,omitempty"`
+	ErrorType string `json:"errorType,omitempty"`
+	Error     string `json:"error,omitempty"`
 }
 
 func (handle endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -84,8 +83,8 @@ func classify(err error) (status int, errorType string) {
 	return http.StatusUnprocessableEntity, "execution"
 }
 
-func succeed(w http.ResponseWriter, data any, warnings ...string) {
-	writeJSON(w, http.StatusOK, envelope{Status: "success", Data: data, Warnings: warnings})
+func succeed(w http.ResponseWriter, data any) {
+	writeJSON(w, http.StatusOK, envelope{Status: "success", Data: data})
 }
 
 func constant(data any) endpoint {
@@ -126,34 +125,38 @@ func (s *Server) series(w http.ResponseWriter, r *http.Request) error {
 	if len(r.Form["match[]"]) == 0 {
 		return badData{errors.New("no match[] parameter provided")}
 	}
-	return lookUp(w, r, s.Engine.Series)
+	return lookUp(s.Engine, w, r, s.Engine.Series, appendLabels)
 }
 
 func (s *Server) labelNames(w http.ResponseWriter, r *http.Request) error {
-	return lookUp(w, r, s.Engine.LabelNames)
+	return lookUp(s.Engine, w, r, s.Engine.LabelNames, appendString)
 }
 
 func (s *Server) labelValues(w http.ResponseWriter, r *http.Request) error {
 	name := model.UnescapeName(r.PathValue("name"), model.ValueEncodingEscaping)
-	return lookUp(w, r, func(ctx context.Context, l query.Lookup) ([]string, error) { return s.Engine.LabelValues(ctx, name, l) })
+	find := func(ctx context.Context, l query.Lookup) ([]string, error) { return s.Engine.LabelValues(ctx, name, l) }
+	return lookUp(s.Engine, w, r, find, appendString)
 }
 
-func lookUp[T any](w http.ResponseWriter, r *http.Request, find func(context.Context, query.Lookup) ([]T, error)) error {
-	lookup, lookupErr := parseLookup(r)
+func lookUp[T any](e *query.Engine, w http.ResponseWriter, r *http.Request,
+	find func(context.Context, query.Lookup) ([]T, error), appendItem func([]byte, T) []byte,
+) error {
+	span, spanErr := parseSpan(r)
 	limit, limitErr := parseLimit(r)
-	if err := cmp.Or(lookupErr, limitErr); err != nil {
+	if err := cmp.Or(spanErr, limitErr); err != nil {
 		return err
 	}
-	found, err := find(r.Context(), lookup)
-	if err != nil {
+	err := e.WithLookup(r.Context(), r.Form["match[]"], span, func(l query.Lookup) error {
+		found, err := find(r.Context(), l)
+		if err == nil {
+			writeList(w, found, limit, appendItem)
+		}
 		return err
+	})
+	if errors.As(err, new(query.InvalidError)) {
+		return invalidParameter("match[]", err)
 	}
-	found, warnings := truncate(found, limit, nil)
-	if found == nil {
-		found = []T{}
-	}
-	succeed(w, found, warnings...)
-	return nil
+	return err
 }
 
 // truncate cuts a list to a limit, unless that is 0, and warns if it did.
