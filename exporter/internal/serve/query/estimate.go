@@ -53,13 +53,13 @@ func (q *evaluation) estimate(expr parser.Node, steps float64) estimate {
 		operandSteps = 1
 	}
 	var (
-		operands   []size
-		held, peak float64
+		operands                  []size
+		held, peak, operandSeries float64
 	)
 	for child := range parser.ChildrenIter(expr) {
 		operand := q.estimate(child, operandSteps)
 		operands, peak = append(operands, operand.size), max(peak, held+operand.peak)
-		held += operand.result + operand.series*bytesPerOperand
+		held, operandSeries = held+operand.result, operandSeries+operand.series
 	}
 
 	out, scratch := size{series: 1}, 0.0
@@ -75,9 +75,12 @@ func (q *evaluation) estimate(expr parser.Node, steps float64) estimate {
 	case *parser.Call:
 		out = estimateCall(e, operands)
 	}
-	scratch += out.longestLabels() * labelCopies
+	scratch += operandSeries*bytesPerOperand + out.longestLabels()*labelCopies + steps*bytesPerStep
 	result := out.series*(bytesPerSeries+steps*bytesPerPoint) + out.labelBytes()
-	return estimate{out, result, bytesPerNode + max(peak, held+scratch+result+steps*bytesPerStep)}
+	if b, ok := expr.(*parser.BinaryExpr); ok && b.Op.IsSetOperator() {
+		held -= out.labelBytes() // The result shares the labels of its operands.
+	}
+	return estimate{out, result, bytesPerNode + max(peak, held+scratch+result)}
 }
 
 // estimateInstant is for the whole of an instant query, whose value may be a range.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"sync/atomic"
 )
 
@@ -50,8 +51,8 @@ func (b *budget) run(ctx context.Context, work func(*account) error) error {
 // estimate for an absurd query would overflow an integer.
 type account struct {
 	*budget
-	held  int64
-	large bool
+	held, peak int64
+	large      bool
 }
 
 // room returns how much more the query may take.
@@ -77,6 +78,7 @@ func (a *account) take(bytes float64) error {
 		}
 	}
 	a.held += n
+	a.peak = max(a.peak, a.held)
 	return nil
 }
 
@@ -102,6 +104,11 @@ func (a *account) release(bytes float64) {
 func (a *account) close() {
 	a.release(float64(a.held))
 	if a.large {
+		// The collector would let the heap double first, so the next large query
+		// would be piled on the garbage of this one.
+		if a.peak > a.largeBytes/2 {
+			runtime.GC()
+		}
 		<-a.turn
 		a.large = false
 	}
