@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
@@ -78,6 +79,11 @@ func (cmd *serveCmd) Run(ctx context.Context, c console) error {
 	}
 	options.OnReady = func(addr net.Addr) {
 		options.Log.Info("Ready", "url", "http://"+addr.String(), "drops", cmd.Drops, "data", cmd.Data)
+	}
+	// Left alone, Go lets garbage grow as large as what is in use, and the limits would mean half of what they say.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		const besideQueriesMiB = 400
+		debug.SetMemoryLimit(int64(besideQueriesMiB+options.Config.Limits.QueryMemoryMiB) << 20)
 	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)

@@ -95,6 +95,10 @@ func (r runTable) sharedTests() (shared []sharedTest) {
 		}
 		shared = append(shared, sharedTest{newTest(t.Subject, adjusted), t, s})
 	}
+	// A slow machine slows many workloads. Where only a few seem to share noise, that is chance.
+	if 4*len(shared) < len(r.tests) {
+		return nil
+	}
 	return shared
 }
 
