@@ -26,6 +26,8 @@ type File struct {
 	Sidecars map[string]Stamp `json:"sidecars,omitempty"`
 	// Rejection says why it could not be read, and is empty if it could.
 	Rejection string `json:"-"`
+	// Stray reports that it is plainly no result file, so that its Rejection is no fault.
+	Stray bool `json:"stray,omitempty"`
 	// Accepted describes the last version that could be read.
 	Accepted Accepted `json:"accepted,omitzero"`
 }
@@ -102,8 +104,14 @@ type Rejection struct {
 	At    time.Time
 }
 
-// Rejections returns the rejected files, in order of path.
-func (l Results) Rejections(ctx context.Context) ([]Rejection, error) {
+// Rejections returns the rejected files, in order of path. Stray files are not among them.
+func (l Results) Rejections(ctx context.Context) ([]Rejection, error) { return l.unread(ctx, false) }
+
+// StrayFiles returns the files in the drop folder that are plainly no results, such
+// as a README, in order of path.
+func (l Results) StrayFiles(ctx context.Context) ([]Rejection, error) { return l.unread(ctx, true) }
+
+func (l Results) unread(ctx context.Context, stray bool) ([]Rejection, error) {
 	return collect(ctx, l.readers, func(r *Rejection) []any { return []any{&r.Path, &r.Cause, fromMillis{&r.At}} },
-		`SELECT path, rejection, seen_at FROM files WHERE rejection != '' ORDER BY path`)
+		`SELECT path, rejection, seen_at FROM files WHERE rejection != '' AND (state ->> 'stray' IS NOT NULL) = ? ORDER BY path`, stray)
 }

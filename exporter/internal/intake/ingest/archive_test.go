@@ -89,7 +89,7 @@ func TestArchivesThatAreRefused(t *testing.T) {
 		"limits.unpacked_mib":        zipOf(t, "a", mib+mib, "b", mib+mib),
 		"limits.archive_entries":     tarOf(t, "1", "", "2", "", "3", "", "4", ""),
 		"limits.archive_depth":       gzipOf(t, gzipOf(t, gzipOf(t, good))),
-		"no result file":             zipOf(t, "notes", "some words\n"),
+		"no result file":             zipOf(t, "notes.json", "some words\n"),
 		"checksum":                   func(s string) string { return s[:len(s)-8] + "12345678" }(gzipOf(t, tarOf(t, "r", good))),
 		result.ErrIncomplete.Error(): zipOf(t, "r", good)[:60],
 	} {

@@ -171,17 +171,22 @@ func (v *Version) holdUntil(outcome Outcome, gaveResults bool, now time.Time) ti
 	return time.Time{}
 }
 
-// recordWithoutDrop remembers a rejected file, a companion or, with no cause, an archive.
+// recordWithoutDrop remembers a rejected or stray file, a companion or, with no cause, an archive.
 func (in *Ingester) recordWithoutDrop(ctx context.Context, v *Version, cause error, now time.Time) (Outcome, error) {
 	outcome := Companion
 	if cause != nil && !errors.Is(cause, parsers.ErrCompanion) {
-		outcome, v.file.Rejection = Rejected, cause.Error()
-		if v.file.Rejection == v.recorded.Rejection && v.file.Stamp == v.recorded.Stamp {
+		outcome, v.file.Rejection, v.file.Stray = Rejected, cause.Error(), v.isStray(cause)
+		switch {
+		case v.file.Rejection == v.recorded.Rejection && v.file.Stamp == v.recorded.Stamp && v.file.Stray == v.recorded.Stray:
 			return Unchanged, nil
+		case v.file.Stray:
+			outcome = Stray
+			in.log.Debug("Passed over a file that is no result", "file", v.input.Name, "cause", v.file.Rejection)
+		default:
+			in.log.Warn("Rejected a file", "file", v.input.Name, "cause", v.file.Rejection)
 		}
-		in.log.Warn("Rejected a file", "file", v.input.Name, "cause", v.file.Rejection)
 	}
-	if cause != nil {
+	if cause != nil && outcome != Stray {
 		in.drops.WithLabelValues(string(outcome)).Inc()
 	}
 	if v.upload != "" {

@@ -47,6 +47,7 @@ const (
 	Unchanged  Outcome = "unchanged"
 	Rejected   Outcome = "rejected"
 	Companion  Outcome = "companion" // a file that only describes others, such as a sidecar
+	Stray      Outcome = "stray"     // a file in the drop folder that is plainly no result, such as a README
 )
 
 // An Ingester puts files into a ledger.

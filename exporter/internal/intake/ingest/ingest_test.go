@@ -374,7 +374,6 @@ func TestRejectionsNameTheCauseAndLoseNothing(t *testing.T) {
 	for content, want := range map[string]string{
 		"Dear reader,\nthis is prose.\n":                      "r: ",
 		line("w", 1, 0) + "w time_seconds=oops\n":             "r:2:",
-		line("w", 1, 101):                                     "is in the future",
 		line(strings.Repeat("w", 3000), 1, 0):                 "a label may have 2048",
 		strings.Repeat("\n", 1<<20+1):                         "limits.file_mib",
 		"w,measure=time,unit=bytes,commit=b value=1\n":        `suite "s" has it with the unit seconds`,

@@ -14,17 +14,20 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// Recheck forgets the rejections of files that are no longer there, and returns
+// Recheck forgets the rejected and stray files that are no longer there, and returns
 // the other rejected files. Results stay in the ledger when their file goes.
 func (in *Ingester) Recheck(ctx context.Context, exists func(name string) bool, now time.Time) ([]string, error) {
 	rejections, err := in.ledger.Rejections(ctx)
-	if err != nil {
+	strays, straysErr := in.ledger.StrayFiles(ctx)
+	if err := cmp.Or(err, straysErr); err != nil {
 		return nil, err
 	}
 	var remaining []string
-	for _, r := range rejections {
+	for i, r := range slices.Concat(rejections, strays) {
 		if exists(r.Path) {
-			remaining = append(remaining, r.Path)
+			if i < len(rejections) {
+				remaining = append(remaining, r.Path)
+			}
 			continue
 		}
 		file, err := in.ledger.File(ctx, r.Path)

@@ -27,6 +27,7 @@ type Parsed struct {
 	sourceLabels map[string]result.Labels    // by sidecar, and under "" the file's own
 	originalKeys []map[result.Key]result.Key // for each run, each sample's key before the rules
 	badLine      error                       // why lines were left out, if any were
+	at           time.Time                   // when it was parsed
 }
 
 var errEmpty = fmt.Errorf("%w: it is empty", result.ErrIncomplete)
@@ -70,7 +71,7 @@ func (r *Reader) label(in Input, files *snapshot, file *result.File, now time.Ti
 		return nil, err
 	}
 
-	p := &Parsed{File: file, Name: in.Name, sourceLabels: map[string]result.Labels{"": file.Runs[0].Labels}}
+	p := &Parsed{File: file, Name: in.Name, at: now, sourceLabels: map[string]result.Labels{"": file.Runs[0].Labels}}
 	p.Sidecars = slices.DeleteFunc(slices.Sorted(maps.Keys(files.data)), func(name string) bool { return name == in.Name })
 	for _, s := range sidecars {
 		p.sourceLabels[s.Name] = s.Labels
@@ -84,13 +85,14 @@ func (r *Reader) label(in Input, files *snapshot, file *result.File, now time.Ti
 			return nil, err
 		}
 		was, err := r.applyRules(&run)
-		if err := cmp.Or(err, r.check(&run, now)); err != nil {
+		if err := cmp.Or(err, r.check(&run)); err != nil {
 			return nil, err
 		}
 		if len(run.Samples) > 0 {
 			file.Runs, p.Origins, p.originalKeys = append(file.Runs, run), append(p.Origins, origins), append(p.originalKeys, was)
 		}
 	}
+	file.Warnings = append(timeWarnings(file.Runs, now), file.Warnings...)
 	return p, nil
 }
 
@@ -127,18 +129,11 @@ func (r *Reader) applyRules(run *result.Run) (map[result.Key]result.Key, error) 
 	return was, nil
 }
 
-// clockSkew is how far ahead a run's time may be. One sample from the future
-// can make Prometheus refuse all current ones.
-const clockSkew = 10 * time.Minute
-
 // A limitError rejects a file that would take the ledger past a limit.
 type limitError struct{ error }
 
-// check rejects a run that is dated in the future or exceeds a limit.
-func (r *Reader) check(run *result.Run, now time.Time) error {
-	if at := TimeOf(run.Labels); at.After(now.Add(clockSkew)) {
-		return fmt.Errorf("its time, %s, is in the future: check the runner's clock and time zone", at.Format(time.RFC3339))
-	}
+// check rejects a run that exceeds a limit.
+func (r *Reader) check(run *result.Run) error {
 	if err := r.checkResults(len(run.Samples)); err != nil {
 		return err
 	}

@@ -156,7 +156,7 @@ func (p *placer) replace(part ledger.Part, run *result.Run) error {
 // fits reports whether a file's run can be the given part of a run in the
 // ledger. Shards measure different things, so a repeated track means a rerun.
 func (p *placer) fits(part ledger.Part, run *result.Run) (bool, error) {
-	if !run.CommitTime.IsZero() && !run.CommitTime.Equal(p.tx.Run(part.Run).CommitTime) {
+	if at := p.plausible(run).CommitTime; !at.IsZero() && !at.Equal(p.tx.Run(part.Run).CommitTime) {
 		return false, nil
 	}
 	overlaps, err := p.tx.Overlaps(part, run.Samples)
@@ -175,7 +175,7 @@ func (p *placer) insert(run *result.Run) error {
 		p.expired = true
 		return nil
 	}
-	at := cmp.Or(TimeOf(run.Labels), p.now)
+	at := cmp.Or(TimeOf(p.plausible(run)), p.now)
 	if moves && p.reparsing {
 		at = time.UnixMilli(p.tx.Run(predecessor.Run).Time)
 	}
@@ -185,7 +185,7 @@ func (p *placer) insert(run *result.Run) error {
 	}
 	target, err := p.shardOf(run, folder, at)
 	if err == nil && target == nil {
-		target, err = p.tx.AddRun(run.Labels, folder, at)
+		target, err = p.tx.AddRun(p.plausible(run), folder, at)
 	}
 	if err != nil {
 		return err
@@ -212,7 +212,7 @@ func (p *placer) set(part ledger.Part, run *result.Run) error {
 	if err := p.tx.Set(part, p.v.drop.ID, run.Samples); err != nil {
 		return err
 	}
-	return cmp.Or(p.v.reader.checkResults(p.tx.Run(part.Run).Results), p.tx.Describe(part.Run, run.Labels))
+	return cmp.Or(p.v.reader.checkResults(p.tx.Run(part.Run).Results), p.tx.Describe(part.Run, p.plausible(run)))
 }
 
 // alreadyStored reports whether another file has given this very run, as a rotated
@@ -246,7 +246,7 @@ func (p *placer) alreadyStored(run *result.Run) (bool, error) {
 func (p *placer) shardOf(run *result.Run, folder string, at time.Time) (*ledger.Run, error) {
 	if run.Commit != "" || run.RunKey != "" {
 		at = time.Time{}
-	} else if TimeOf(run.Labels).IsZero() {
+	} else if TimeOf(p.plausible(run)).IsZero() {
 		at = at.Add(time.Minute) // Later than all runs that have just arrived, so that the newest is nearest.
 	}
 	target, err := p.tx.NearestRun(run.Labels, folder, at, shardWindow)

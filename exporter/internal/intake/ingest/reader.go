@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 	"path"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
-	"github.com/benchtail/benchtail/parsers"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -66,14 +64,6 @@ func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
 			}
 		}
 	}
-}
-
-// IsNotResultFile reports whether err only says that a file is not a result file, like
-// the logs and reports in a CI artifact. An empty file counts as one, unless its
-// extension suggests that a harness crashed before writing its results.
-func IsNotResultFile(name string, err error) bool {
-	return errors.Is(err, parsers.ErrCompanion) || errors.Is(err, parsers.ErrUnknownFormat) ||
-		errors.Is(err, errEmpty) && !slices.Contains([]string{".json", ".jsonl", ".csv", ".tsv", ".xml", ".lp"}, path.Ext(name))
 }
 
 var (

@@ -173,9 +173,9 @@ func TestSidecarsReachTheFilesBelowThem(t *testing.T) {
 func TestDeletingRemovesRejectionsButNoResults(t *testing.T) {
 	r := newRig(t)
 	r.write("s/good.lp", result("a"))
-	r.write("s/bad.txt", "just some words\n")
+	r.write("s/bad.json", "just some words\n")
 	r.pass(time.Second)
-	r.expect("[a] !s/bad.txt")
+	r.expect("[a] !s/bad.json")
 	r.must(os.RemoveAll(filepath.Join(r.dir, "s")))
 	r.pass(time.Second)
 	r.expect("[a]")
