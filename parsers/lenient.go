@@ -35,22 +35,24 @@ const (
 // them. It takes a third, and never more, if a line turns out bad only once
 // others are gone: for example, if a stray line made it look like another format.
 func ParseLenient(fsys fs.FS, name, format string) (file *result.File, badLine *result.Error, err error) {
-	src, err := source.Open(fsys, name)
-	if err != nil {
-		return nil, nil, err
-	}
+	p, err := Options{Format: format, Lenient: true}.Parse(fsys, name)
+	return p.File, p.BadLine, err
+}
+
+func parseLenient(src *source.File, format string) (file *result.File, out *builder.File, badLine *result.Error, err error) {
+	name, held := src.Name, src.Memory.Held()
 	for pass, room := 1, maxBadLines; ; pass++ {
 		_, unterminated := src.CompleteLines()
-		out := builder.New()
+		out = builder.New()
 		out.MaySkip = func(e *result.Error) bool {
 			return pass < maxPasses && len(out.Skipped) < room && cmp.Or(e.File, name) == name &&
 				0 < e.Line && e.Line < unterminated && !errors.Is(e, result.ErrIncomplete)
 		}
 		if file, err = parse(src, format, out); err == nil {
 			if badLine != nil && !file.Grows {
-				return nil, nil, badLine
+				return nil, nil, nil, badLine
 			}
-			return file, badLine, nil
+			return file, out, badLine, nil
 		}
 
 		// An error from outside a reader's loop over lines may name a line too.
@@ -63,12 +65,15 @@ func ParseLenient(fsys fs.FS, name, format string) (file *result.File, badLine *
 				badLine = source.InFile(name, e)
 			}
 		}
+		if src.Memory.Take(held - src.Memory.Held()); len(skipped) > 0 {
+			src.Memory.Take(2 * len(src.Raw))
+		}
 		rest, ok := blank(src.Raw, skipped...)
 		if !ok {
-			return nil, nil, cmp.Or(badLine, last)
+			return nil, nil, nil, cmp.Or(badLine, last)
 		}
 		if src, err = src.WithContent(rest); err != nil {
-			return nil, nil, badLine
+			return nil, nil, nil, badLine
 		}
 		room -= len(skipped)
 	}
@@ -89,16 +94,21 @@ func blank(content []byte, errs ...*result.Error) ([]byte, bool) {
 		return nil, false
 	}
 	decoded, err := text.Decode(content)
-	lines := bytes.Split(decoded, []byte("\n"))
-	if err != nil || slices.ContainsFunc(errs, func(e *result.Error) bool { return e.Line < 1 || e.Line >= len(lines) }) {
+	unterminated := bytes.Count(decoded, []byte("\n")) + 1
+	if err != nil || slices.ContainsFunc(errs, func(e *result.Error) bool { return e.Line < 1 || e.Line >= unterminated }) {
 		return nil, false
 	}
-	end := len(lines)
-	for _, e := range errs {
-		if lines[e.Line-1] = nil; e.Onward {
-			end = min(end, e.Line)
+	kept, n := make([]byte, 0, len(decoded)), 0
+	for line := range bytes.Lines(decoded) {
+		n++
+		if slices.ContainsFunc(errs, func(e *result.Error) bool { return e.Line == n && e.Onward }) {
+			break
 		}
+		if slices.ContainsFunc(errs, func(e *result.Error) bool { return e.Line == n }) {
+			line = line[len(line)-1:]
+		}
+		kept = append(kept, line...)
 	}
-	rest, err := text.EncodeLike(content, bytes.Join(lines[:end], []byte("\n")))
+	rest, err := text.EncodeLike(content, kept)
 	return rest, err == nil
 }

@@ -31,6 +31,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/hyperfine"
 	"github.com/benchtail/benchtail/parsers/internal/jmh"
 	"github.com/benchtail/benchtail/parsers/internal/lineprotocol"
+	"github.com/benchtail/benchtail/parsers/internal/memory"
 	"github.com/benchtail/benchtail/parsers/internal/nsight"
 	"github.com/benchtail/benchtail/parsers/internal/pytest"
 	"github.com/benchtail/benchtail/parsers/internal/slang"
@@ -87,15 +88,70 @@ func Formats() []string {
 // Every error is a [*result.Error]. Its cause is [result.ErrIncomplete] if
 // the file may only need more time. Parse is safe for concurrent use.
 func Parse(fsys fs.FS, name, format string) (*result.File, error) {
-	src, err := source.Open(fsys, name)
+	p, err := Options{Format: format}.Parse(fsys, name)
+	return p.File, err
+}
+
+// Options say how a file is parsed. The zero value does what [Parse] does.
+type Options struct {
+	// Format is chosen by the content if it is empty.
+	Format string
+	// Lenient leaves out bad lines, as [ParseLenient] does.
+	Lenient bool
+	// Reserve, if set, is told of the memory that parsing is about to hold besides the
+	// files' own bytes, as an estimate. A negative number gives some back. Its error
+	// ends the parsing, and is the cause.
+	Reserve func(bytes int) error
+	// Checkpoints asks for a [Checkpoint], where the file has one.
+	Checkpoints bool
+	// From, if set, is a checkpoint of the file before it was appended to. Only the runs
+	// from there on are read. After an error, such as a bad line, read the whole file.
+	From *Checkpoint
+}
+
+// Parsed is what [Options.Parse] finds.
+type Parsed struct {
+	*result.File
+	// BadLine is as [ParseLenient] returns it.
+	BadLine *result.Error
+	// Checkpoint lies below the first Closed runs of the File. It may be nil.
+	Checkpoint *Checkpoint
+	Closed     int
+}
+
+// Parse is like [Parse].
+func (o Options) Parse(fsys fs.FS, name string) (Parsed, error) {
+	p, err := o.parse(fsys, name)
 	if err != nil {
-		return nil, err
+		return Parsed{}, source.InFile(name, err)
 	}
-	file, err := parse(src, format, builder.New())
+	return p, nil
+}
+
+func (o Options) parse(fsys fs.FS, name string) (p Parsed, err error) {
+	defer memory.Catch(&err)
+	raw, err := source.ReadFile(fsys, name)
 	if err != nil {
-		return nil, source.InFile(name, err)
+		return p, err
 	}
-	return file, nil
+	w := window{fsys: fsys, name: name, raw: raw, memory: memory.New(o.Reserve)}
+	if o.From != nil {
+		return w.resume(o.From)
+	}
+	src, err := source.New(fsys, name, raw, w.memory)
+	if err != nil {
+		return p, err
+	}
+	out := builder.New()
+	if o.Lenient {
+		p.File, out, p.BadLine, err = parseLenient(src, o.Format)
+	} else {
+		p.File, err = parse(src, o.Format, out)
+	}
+	if err == nil && o.Checkpoints && p.BadLine == nil {
+		p.Checkpoint, p.Closed = w.checkpoint(src, p.File, out)
+	}
+	return p, err
 }
 
 func parse(src *source.File, formatName string, out *builder.File) (*result.File, error) {
@@ -114,6 +170,9 @@ func parse(src *source.File, formatName string, out *builder.File) (*result.File
 var errSkipped = errors.New("some lines were skipped")
 
 func read(format source.Format, src *source.File, out *builder.File) (*result.File, error) {
+	if out.Memory = src.Memory; format.Holds != nil && src.Memory != nil {
+		src.Memory.Take(format.Holds(src))
+	}
 	if err := format.Read(src, out); len(out.Skipped) > 0 {
 		return nil, errSkipped
 	} else if err != nil {
@@ -136,6 +195,7 @@ func read(format source.Format, src *source.File, out *builder.File) (*result.Fi
 // readUnterminated reads a file whose last line may be half written, so that an
 // error in that line does not cost the lines before it.
 func readUnterminated(format source.Format, src *source.File, out *builder.File) (*result.File, error) {
+	held, shift := src.Memory.Held(), out.Warnings.Shift
 	file, err := read(format, src, out)
 	if err == nil {
 		file.Unterminated = true
@@ -147,8 +207,10 @@ func readUnterminated(format source.Format, src *source.File, out *builder.File)
 		return nil, bad
 	}
 
-	out = builder.New()
-	out.Warnf("line %d has no line break and was left out: %v", lastLine, bad.Err)
+	src.Memory.Take(held - src.Memory.Held())
+	*out = *builder.New()
+	out.Warnings.Shift = shift
+	out.Warnf("line %d has no line break and was left out: %v", lastLine+shift, bad.Err)
 	file, err = read(format, complete, out)
 	if err != nil {
 		bad.Err = fmt.Errorf("%w: %w", result.ErrIncomplete, bad.Err)

@@ -13,13 +13,22 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/memory"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// maxWarnings keeps a file with a problem in every row from flooding the log.
-const maxWarnings = 50
+// These are the bytes that the builder holds for one of each, with its place in maps and lists.
+const (
+	runBytes      = 3000
+	groupBytes    = 500
+	workloadBytes = 140
+	trackBytes    = 64
+	sampleBytes   = 160
+	measureBytes  = 200
+	phaseBytes    = 200
+)
 
 // A File gathers the runs of one result file.
 type File struct {
@@ -40,14 +49,20 @@ type File struct {
 	// are collected in Skipped. See [File.EndLine].
 	MaySkip func(*result.Error) bool
 	Skipped []*result.Error
+	// Memory counts what the File holds. A format adds what it keeps for each line.
+	Memory *memory.Meter
+	// Inferred, if set, describes what the format has concluded from all lines together.
+	// A part of a file can be read alone only if it leads to the same.
+	Inferred func() string
+	Warnings Warnings
+	// Spans has the lines of each run that [File.Finish] has returned.
+	Spans []Span
 
 	runs     []*Run
 	byLabels map[result.Labels]*Run
 	measures map[string]*measure
 	phases   map[phase.Phase]*cleanPhase
 	total    *cleanPhase
-	warnings []string
-	warned   map[string]bool
 	err      error
 	undo     []func() // takes back what the current line has declared
 }
@@ -60,29 +75,7 @@ func New() *File {
 		measures: map[string]*measure{},
 		phases:   map[phase.Phase]*cleanPhase{phase.Total: total},
 		total:    total,
-		warned:   map[string]bool{},
 	}
-}
-
-// Warnf adds a warning, unless it has been given before.
-func (f *File) Warnf(format string, args ...any) {
-	msg := strings.ToValidUTF8(fmt.Sprintf(format, args...), "\ufffd")
-	if f.warned[msg] {
-		return
-	}
-	f.warned[msg] = true
-	if f.Line > 0 {
-		msg = fmt.Sprintf("line %d: %s", f.Line, msg)
-	}
-	if len(f.warnings) < maxWarnings {
-		f.warnings = append(f.warnings, msg)
-	}
-}
-
-// WarnOfFailuref is Warnf for a failure that the harness reports.
-func (f *File) WarnOfFailuref(format string, args ...any) {
-	f.Failed = true
-	f.Warnf(format, args...)
 }
 
 func (f *File) failf(format string, args ...any) {
@@ -128,6 +121,7 @@ func (f *File) Measure(name string, u unit.Unit) Measure {
 	cleaned := clean(name)
 	m := f.measures[cleaned]
 	if m == nil {
+		f.Memory.Take(measureBytes + len(name))
 		m = &measure{name: cleaned, written: name, base: u.Base}
 		f.measures[m.name] = m
 		f.OnSkip(func() { delete(f.measures, cleaned) })
@@ -168,6 +162,7 @@ func (f *File) cleanPhase(p phase.Phase) *cleanPhase {
 	cleaned := phase.Phase{Path: clean(p.Path), Parent: clean(p.Parent)}
 	at := f.phases[cleaned]
 	if at == nil {
+		f.Memory.Take(phaseBytes + 2*len(p.Path))
 		at = &cleanPhase{cleaned, p.Path}
 		f.phases[cleaned] = at
 		f.OnSkip(func() { delete(f.phases, cleaned) })
@@ -185,6 +180,7 @@ func (f *File) Run(labels result.Labels) *Run {
 	if r := f.byLabels[labels]; r != nil {
 		return r
 	}
+	f.Memory.Take(runBytes)
 	cleaned := cleanLabels(labels)
 	r := f.byLabels[cleaned]
 	if r == nil {
@@ -205,17 +201,14 @@ func (f *File) Finish(format string) (*result.File, error) {
 	for _, r := range f.runs {
 		if samples := r.samples(); len(samples) > 0 {
 			file.Runs = append(file.Runs, result.Run{Labels: r.Labels, Samples: samples})
+			f.Spans = append(f.Spans, r.span)
 		}
 	}
 	if f.err != nil {
 		return nil, f.err
 	}
-	if len(file.Runs) == 0 {
-		return nil, errors.New(strings.Join(append([]string{"the file holds no results"}, f.warnings[:min(3, len(f.warnings))]...), "; "))
-	}
-	file.Warnings = f.warnings
-	if more := len(f.warned) - len(f.warnings); more > 0 {
-		file.Warnings = append(file.Warnings, fmt.Sprintf("and %d more warnings", more))
+	if file.Warnings = f.Warnings.Texts(); len(file.Runs) == 0 {
+		return nil, errors.New(strings.Join(append([]string{"the file holds no results"}, file.Warnings[:min(3, len(file.Warnings))]...), "; "))
 	}
 	return file, nil
 }

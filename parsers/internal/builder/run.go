@@ -14,12 +14,31 @@ type Run struct {
 	file      *File
 	workloads []*Workload
 	groups    map[string]*group // by the name as it is written
+	span      Span
+	held      int // the bytes that are freed once it has been made into samples
+}
+
+// A Span is the first and the last line that gave a run a value.
+type Span struct{ First, Last int }
+
+func (r *Run) take(bytes int) {
+	r.held += bytes
+	r.file.Memory.Take(bytes)
+}
+
+func (r *Run) useLine() {
+	if line := r.file.Line; r.span.First == 0 {
+		r.span = Span{line, line}
+	} else {
+		r.span = Span{min(r.span.First, line), max(r.span.Last, line)}
+	}
 }
 
 // A group holds the workloads of a run that spell their group's name the same way.
 type group struct {
 	name, written string
 	file          *File
+	run           *Run
 	// byName is shared by the spellings that cleaning makes equal.
 	byName map[string]*Workload
 }
@@ -59,6 +78,8 @@ func (r *Run) Workload(group, name string) *Workload {
 	g, cleaned := r.group(group), clean(name)
 	w := g.byName[cleaned]
 	if w == nil {
+		r.take(workloadBytes)
+		r.file.Memory.Take(len(name))
 		w = &Workload{group: g, name: cleaned, written: name}
 		g.byName[cleaned] = w
 		r.workloads = append(r.workloads, w)
@@ -83,7 +104,8 @@ func (r *Run) Workload(group, name string) *Workload {
 func (r *Run) group(written string) *group {
 	g := r.groups[written]
 	if g == nil {
-		g = &group{name: clean(written), written: written, file: r.file}
+		r.take(groupBytes + len(written))
+		g = &group{name: clean(written), written: written, file: r.file, run: r}
 		if g.name == written {
 			g.byName = map[string]*Workload{}
 		} else {
@@ -100,6 +122,7 @@ func (w *Workload) Add(p phase.Phase, m Measure, value float64) {
 		w.warnNotFinite(p, m)
 		return
 	}
+	w.group.run.useLine()
 	at := w.group.file.cleanPhase(p)
 	switch t := w.find(m.measure, at); {
 	case t == nil:
@@ -107,8 +130,12 @@ func (w *Workload) Add(p phase.Phase, m Measure, value float64) {
 	case t.summary != nil:
 		w.failTwice(t)
 	case t.repetitions == nil:
+		w.group.file.Memory.Take(8 * usualRepetitions)
 		t.repetitions = append(make([]float64, 0, usualRepetitions), t.first, value)
 	default:
+		if len(t.repetitions) >= usualRepetitions {
+			w.group.file.Memory.Take(32) // The list grows, is sorted in a copy, and is stored.
+		}
 		t.repetitions = append(t.repetitions, value)
 	}
 }
@@ -132,11 +159,13 @@ func (w *Workload) Set(p phase.Phase, m Measure, s Summary) {
 		w.warnNotFinite(p, m)
 		return
 	}
+	w.group.run.useLine()
 	at := w.group.file.cleanPhase(p)
 	if t := w.find(m.measure, at); t != nil {
 		w.failTwice(t)
 		return
 	}
+	w.group.file.Memory.Take(48 + 16*len(s.Repetitions))
 	t := w.start(m.measure, at)
 	t.summary = &Summary{Value: value, StdDev: m.scale.ToBase(s.StdDev), N: s.N}
 	t.repetitions = make([]float64, 0, len(s.Repetitions))
@@ -154,11 +183,14 @@ func (w *Workload) start(m *measure, at *cleanPhase) *track {
 	if at.written == "" {
 		file.failf("%s: a phase has no name", w.name)
 	}
+	had := cap(w.tracks)
 	if w.tracks == nil {
 		w.tracks = make([]track, 0, min(len(file.measures), fewTracks))
 	}
 	w.tracks = append(w.tracks, track{trackKey: trackKey{m, at}})
+	w.group.run.take(trackBytes * (cap(w.tracks) - had))
 	if len(w.tracks) > fewTracks {
+		w.group.run.take(trackBytes)
 		if w.index == nil {
 			w.index = map[trackKey]int{}
 		}

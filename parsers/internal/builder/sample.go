@@ -8,12 +8,14 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// samples returns the run's samples, a workload at a time in the file's order.
+// samples returns the run's samples, a workload at a time in the file's order. It
+// lets go of the workloads, so that a long history is not held twice.
 func (r *Run) samples() []result.Sample {
 	n := 0
 	for _, w := range r.workloads {
 		n += len(w.tracks)
 	}
+	r.file.Memory.Take(sampleBytes * n)
 	samples := make([]result.Sample, 0, n)
 	for _, w := range r.workloads {
 		start, nested := len(samples), false
@@ -26,9 +28,13 @@ func (r *Run) samples() []result.Sample {
 			nested = nested || s.ParentPhase != ""
 		}
 		if nested {
-			samples = append(samples, w.selfValues(samples[start:])...)
+			self := w.selfValues(samples[start:])
+			r.file.Memory.Take(2 * sampleBytes * len(self))
+			samples = append(samples, self...)
 		}
 	}
+	r.workloads, r.groups = nil, nil
+	r.take(-r.held)
 	return samples
 }
 

@@ -31,6 +31,7 @@ func format(name string) source.Format {
 		Lines:    true,
 		Fallback: true, // CodSpeed's runner.log repeats what the benchmarks printed.
 		Match:    func(src *source.File) source.Match { return match(src, name) },
+		Holds:    source.OneRow,
 		Read:     read,
 	}
 }
@@ -111,6 +112,9 @@ func (r *reader) leaveOut(name, why string) {
 	}
 }
 
+// maxEventLines ends an event that is never closed, which would hold all of a log.
+const maxEventLines = 100_000
+
 // records yields the lines of a log, without trailing blanks. An event that jq
 // has spread over several lines comes as one.
 func records(log []byte) iter.Seq2[int, string] {
@@ -119,7 +123,7 @@ func records(log []byte) iter.Seq2[int, string] {
 		for n, raw := range text.Lines(log) {
 			// A log that was copied from a web page has no-break spaces.
 			line := strings.TrimRight(strings.ReplaceAll(string(raw), "\u00a0", " "), " \t")
-			if len(event) == 1 && !isEvent(event[0]+line) {
+			if len(event) == 1 && !isEvent(event[0]+line) || len(event) == maxEventLines {
 				event = nil
 			}
 			switch {

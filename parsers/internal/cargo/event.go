@@ -69,7 +69,7 @@ func (r *reader) libtestEvent(doc *jsondoc.Document) error {
 	case e.Type == "test" && e.Event == "failed":
 		r.out.WarnOfFailuref("%.200s failed", e.Name)
 	case e.Type == "test" && e.Event == "ignored":
-		r.libtest.ignored = append(r.libtest.ignored, e.Name)
+		r.ignore(e.Name)
 	case e.Type == "bench" && e.Median == nil:
 		r.leaveOut(e.Name, "it has no median")
 	case e.Type == "bench":

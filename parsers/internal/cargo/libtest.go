@@ -34,7 +34,7 @@ func (r *reader) libtestLine(line string) bool {
 	case outcome == "FAILED":
 		r.out.WarnOfFailuref("%.200s failed", name)
 	case outcome == "ignored" || strings.HasPrefix(outcome, "ignored, "):
-		s.ignored = append(s.ignored, name)
+		r.ignore(name)
 	case strings.Contains(outcome, "bench:") && strings.Contains(outcome, "/iter"):
 		r.benchOutcome(name, outcome)
 	default:
@@ -59,6 +59,11 @@ func (r *reader) benchOutcome(name, outcome string) {
 	if val, ok := rate(m[3], m[4]); ok {
 		r.add(r.target, name, row{value: val})
 	}
+}
+
+func (r *reader) ignore(name string) {
+	r.out.Memory.Take(64 + len(name))
+	r.libtest.ignored = append(r.libtest.ignored, name)
 }
 
 // warnIgnored gives one warning for all, since cargo bench lists each unit test

@@ -40,6 +40,7 @@ func (r *reader) add(target, name string, entry row) {
 	if r.rows.byTrack[t] == nil {
 		r.rows.order = append(r.rows.order, t)
 	}
+	r.out.Memory.Take(600 + len(name) + 8*len(entry.repetitions))
 	entry.line = r.out.Line
 	r.rows.byTrack[t] = append(r.rows.byTrack[t], entry)
 }

@@ -20,8 +20,8 @@ const formatName = "catch2"
 
 // The formats of Catch2's reporters, in versions 2 and 3.
 var (
-	Console = source.Format{Name: formatName, Lines: true, Match: matchConsole, Read: readConsole}
-	XML     = source.Format{Name: formatName, Match: matchXML, Read: readXML}
+	Console = source.Format{Name: formatName, Lines: true, Holds: source.AllRows, Match: matchConsole, Read: readConsole}
+	XML     = source.Format{Name: formatName, Holds: source.AllRows, Match: matchXML, Read: readXML}
 	// JSON is recognised only to say what to use instead.
 	JSON = source.Format{
 		Name:  formatName,

@@ -17,7 +17,7 @@ import (
 )
 
 // Format is any file of the profile folder that holds results.
-var Format = source.Format{Name: "codspeed", Match: match, Companion: isCompanion, Read: read}
+var Format = source.Format{Name: "codspeed", Holds: source.OneRow, Match: match, Companion: isCompanion, Read: read}
 
 func match(src *source.File) source.Match {
 	switch {

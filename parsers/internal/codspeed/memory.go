@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/internal/builder"
+	"github.com/benchtail/benchtail/parsers/internal/memory"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/source"
 	"github.com/benchtail/benchtail/parsers/internal/unit"
@@ -50,10 +51,11 @@ func readMemory(src *source.File, out *builder.File) error {
 	if len(src.Raw) < len(zstdMagic) {
 		return result.ErrIncomplete
 	}
+	out.Memory.Take(windowSize(src.Raw))
 	if err := checkSize(src.Raw, maxUnpacked); err != nil {
 		return err
 	}
-	r := replay{windows: windows}
+	r := replay{windows: windows, memory: out.Memory}
 	if err := r.run(src.Raw); err != nil {
 		return err
 	}
@@ -79,10 +81,12 @@ func readMemory(src *source.File, out *builder.File) error {
 
 // A replay follows the heap through each window, starting from an empty one.
 type replay struct {
-	windows []window // those that are not over
-	now     uint64
-	live    map[block]uint64 // sizes; nil before the first event in a window
-	size    float64
+	memory   *memory.Meter
+	mostLive int
+	windows  []window // those that are not over
+	now      uint64
+	live     map[block]uint64 // sizes; nil before the first event in a window
+	size     float64
 }
 
 type block struct{ pid, addr uint64 }
@@ -122,6 +126,10 @@ func (r *replay) playEarliest(events []event, n int) error {
 		}
 		if r.play(e); len(r.live) > maxLive {
 			return fmt.Errorf("%.200s holds more than the limit of %d allocations at once", r.windows[0].uri, maxLive)
+		}
+		if len(r.live) > r.mostLive {
+			r.memory.Take(48)
+			r.mostLive++
 		}
 	}
 	return nil

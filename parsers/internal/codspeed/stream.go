@@ -35,6 +35,16 @@ func unpack(raw []byte) (io.ReadCloser, error) {
 	return dec.IOReadCloser(), nil
 }
 
+// windowSize returns how much of its output the decompressor keeps.
+func windowSize(raw []byte) int {
+	var h zstd.Header
+	_ = h.Decode(raw) // Without a header, nothing is kept.
+	if h.SingleSegment {
+		h.WindowSize = h.FrameContentSize
+	}
+	return int(min(h.WindowSize, maxWindow))
+}
+
 // checkSize decompresses raw and discards the output, which is much faster than
 // decoding it. So a file that is too large or unfinished is rejected early.
 func checkSize(raw []byte, limit int64) error {

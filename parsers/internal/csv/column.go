@@ -3,6 +3,7 @@ package csv
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -113,13 +114,17 @@ type layout struct {
 	columns []*column
 	// single holds the index of the column for each role that only one can have, or -1.
 	single [roleCount]int
-	rows   []table.Row
+	// rows reads the file again each time, so what all columns need is gathered in one pass.
+	rows      iter.Seq[table.Row]
+	firstLine int
+	firsts    []string        // by column
+	leads     map[*column]int // of numbers over words
 	// unnamed are the columns that have cells, but no heading and so no role.
 	unnamed []*column
 }
 
-func newLayout(header table.Header, units table.Row, rows []table.Row) (*layout, error) {
-	l := &layout{rows: rows}
+func newLayout(header table.Header, units table.Row, rows iter.Seq[table.Row]) (*layout, error) {
+	l := &layout{rows: rows, firstLine: firstOf(rows).Line, firsts: firstCells(rows, len(header))}
 	for i, name := range header {
 		c := &column{index: i, name: name, key: heading.Key(strings.TrimPrefix(name, "# ")), heading: heading.Parse(name)}
 		if c.key == "" {
@@ -206,22 +211,33 @@ func (l *layout) assign(c *column, r role) role {
 	return r
 }
 
-// first returns a column's first cell that is not missing.
-func (l *layout) first(c *column) string {
-	for _, row := range l.rows {
-		if cell := row.Cell(c.index); !missing.MatchString(cell) {
-			return cell
+// firstCells returns each column's first cell that is not missing.
+func firstCells(rows iter.Seq[table.Row], columns int) []string {
+	firsts := make([]string, columns)
+	for row := range rows {
+		for i, cell := range row.Cells[:min(len(row.Cells), len(firsts))] {
+			if firsts[i] == "" && cell != "" && !missing.MatchString(cell) {
+				firsts[i] = cell
+				columns--
+			}
+		}
+		if columns == 0 {
+			break
 		}
 	}
-	return ""
+	return firsts
 }
+
+func (l *layout) first(c *column) string { return l.firsts[c.index] }
 
 // all reports whether each of a column's cells is missing or passes the test.
 func (l *layout) all(c *column, test func(string) bool) bool {
-	return !slices.ContainsFunc(l.rows, func(row table.Row) bool {
-		cell := row.Cell(c.index)
-		return !missing.MatchString(cell) && !test(cell)
-	})
+	for row := range l.rows {
+		if cell := row.Cell(c.index); !test(cell) && !missing.MatchString(cell) {
+			return false
+		}
+	}
+	return true
 }
 
 func (l *layout) roleByCells(c *column) role {
@@ -242,15 +258,20 @@ func (l *layout) roleByCells(c *column) role {
 }
 
 func (l *layout) mostlyNumeric(c *column) bool {
-	lead := 0
-	for _, row := range l.rows {
-		if isNumeric(row, c.index) {
-			lead++
-		} else if !missing.MatchString(row.Cell(c.index)) {
-			lead--
+	if l.leads == nil {
+		l.leads = map[*column]int{}
+		open := slices.DeleteFunc(l.with(undecided), func(c *column) bool { return c.heading.HasUnit() || isTime(c.key) })
+		for row := range l.rows {
+			for _, c := range open {
+				if isNumeric(row, c.index) {
+					l.leads[c]++
+				} else if !missing.MatchString(row.Cell(c.index)) {
+					l.leads[c]--
+				}
+			}
 		}
 	}
-	return lead >= 0
+	return l.leads[c] >= 0
 }
 
 // hasOtherTime reports whether the table has its results in a column other than c.
@@ -297,6 +318,9 @@ func (l *layout) findParameters() {
 	}
 }
 
+// versionSample bounds the workloads whose versions are remembered.
+const versionSample = 100_000
+
 // checkVersions makes a version column a parameter if each workload has its own
 // version, as when programs are compared. A version that the workloads share is a
 // release tag.
@@ -306,10 +330,12 @@ func (l *layout) checkVersions() {
 			continue
 		}
 		versions, released := map[string]string{}, false
-		for _, row := range l.rows {
+		for row := range l.rows {
 			workload := row.Cell(l.single[workloadRole])
 			versions[workload] = cmp.Or(versions[workload], row.Cell(c.index))
-			released = released || versions[workload] != row.Cell(c.index)
+			if released = versions[workload] != row.Cell(c.index); released || len(versions) > versionSample {
+				break
+			}
 		}
 		if first := l.first(c); !released && !l.all(c, func(cell string) bool { return cell == first }) {
 			c.role = parameterRole

@@ -8,6 +8,7 @@ package csv
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ import (
 )
 
 // Format is a table with a header, long or wide.
-var Format = source.Format{Name: "csv", Fallback: true, Lines: true, Match: match, Read: read}
+var Format = source.Format{Name: "csv", Fallback: true, Lines: true, Holds: source.OneRow, Match: match, Read: read}
 
 // sampleLines is how many lines a header is judged by.
 const sampleLines = 20
@@ -135,34 +136,50 @@ func read(src *source.File, out *builder.File) error {
 	case t == nil:
 		return errors.New("the file has no header with rows of numbers below it")
 	}
-	rows := t.Rows()
-	if last := rows[len(rows)-1]; last.Unterminated && len(last.Cells) < width(t.Header) {
-		out.Line = last.Line
-		return errors.New("the row has too few cells")
+	rows := t.All()
+	if src.Unterminated() {
+		for row := range rows {
+			if row.Unterminated && len(row.Cells) < width(t.Header) {
+				out.Line = row.Line
+				return errors.New("the row has too few cells")
+			}
+		}
 	}
 	out.Line = t.Line
 	r := newReader(src.Text, t, out)
-	err := r.inferColumns(rows)
-	for i := 0; err == nil && i < len(rows); i++ {
-		out.Line = rows[i].Line
-		known, rowErr := len(out.Skipped), r.add(rows[i])
+	err := r.inferColumns(0)
+	for row := range rows {
+		if err != nil {
+			break
+		}
+		out.Line = row.Line
+		known, rowErr := len(out.Skipped), r.add(row)
 		if located, ok := errors.AsType[*result.Error](rowErr); ok && located.Onward && known > 0 && out.Empty() {
 			return rowErr // With only bad rows above it, this may be the real header. The next pass will tell.
 		}
-		if err = rows[i].End(rowErr, out); len(out.Skipped) > known {
-			err = r.forget(rows[i])
+		if err = row.End(rowErr, out); len(out.Skipped) > known {
+			err = r.forget(row)
 		}
 	}
 	// If the only row is unfinished, what it lacks may still be written.
-	if err == nil && out.Empty() || err != nil && len(rows) == 1 && rows[0].Unterminated {
+	if err == nil && out.Empty() || err != nil && firstOf(rows).Unterminated {
 		out.Line = 0
 		return incomplete(err)
 	}
 	if err == nil {
 		labels := r.notes.current()
 		out.Preamble, out.Header = labels.TrackLines(), t.Top(r.units.Cells...)
+		out.Inferred = r.inferred
 	}
 	return err
+}
+
+// firstOf returns the first row, or one with no line.
+func firstOf(rows iter.Seq[table.Row]) table.Row {
+	for row := range rows {
+		return row
+	}
+	return table.Row{}
 }
 
 func incomplete(cause error) error {

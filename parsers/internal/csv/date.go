@@ -2,6 +2,7 @@ package csv
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"strconv"
 	"strings"
@@ -40,9 +41,12 @@ type dates struct {
 	lastTime time.Time
 }
 
-func newDates(rows []table.Row, column int) *dates {
+func newDates(rows iter.Seq[table.Row], column int) *dates {
 	var d dates
-	for _, row := range rows {
+	if column < 0 {
+		return &d
+	}
+	for row := range rows {
 		d.count(row.Cell(column), 1)
 	}
 	return &d

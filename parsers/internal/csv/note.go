@@ -20,12 +20,13 @@ type notes struct {
 	// recent holds the labels since the last row, and earlier those before it.
 	earlier, recent label.Set
 
-	content []byte
-	lines   [][]byte // of content, once a comment has needed them
+	// rest is the file below its first passed lines.
+	rest   []byte
+	passed int
 }
 
 func newNotes(content []byte, t *table.Table) *notes {
-	n := &notes{content: content}
+	n := &notes{rest: content}
 	for _, line := range text.Lines(t.Preamble) {
 		if key, value, ok := strings.Cut(trimNote(line), ": "); ok {
 			n.earlier.Add(key, value)
@@ -44,10 +45,11 @@ func isNote(first string) bool {
 
 // addComment reads the row's raw line, since a label's value may hold the separator.
 func (n *notes) addComment(row table.Row, out *builder.File) {
-	if n.lines == nil {
-		n.lines = bytes.Split(n.content, []byte("\n"))
+	var line []byte
+	for ; n.passed < row.Line; n.passed++ {
+		line, n.rest, _ = bytes.Cut(n.rest, []byte("\n"))
 	}
-	note := trimNote(n.lines[row.Line-1])
+	note := trimNote(line)
 	key, value, ok := strings.Cut(note+" ", ": ")
 	with := n.recent
 	if !ok || trialNote.MatchString(note) || !with.Add(key, value) {

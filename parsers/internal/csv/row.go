@@ -31,6 +31,7 @@ var (
 type reader struct {
 	*layout
 	out    *builder.File
+	table  *table.Table
 	header table.Header
 	units  table.Row // the row below the header, if it gives units
 	runs   *history.Runs
@@ -45,18 +46,30 @@ type reader struct {
 	measures map[string]heading.Heading
 	// sizes holds each workload's first cell in a column that may be a parameter.
 	sizes map[sizeKey]string
+	// names holds one copy of each workload's name, since a cell keeps its whole row in memory.
+	names map[string]string
 }
 
 func newReader(content []byte, t *table.Table, out *builder.File) *reader {
 	return &reader{
-		out: out, header: t.Header, runs: history.New(out), notes: newNotes(content, t),
-		measures: map[string]heading.Heading{}, sizes: map[sizeKey]string{},
+		out: out, table: t, header: t.Header, runs: history.New(out), notes: newNotes(content, t),
+		measures: map[string]heading.Heading{}, sizes: map[sizeKey]string{}, names: map[string]string{},
 	}
 }
 
-// inferColumns decides from the header and the rows what each column means.
-func (r *reader) inferColumns(rows []table.Row) error {
-	r.units, rows = cutUnits(r.header, slices.DeleteFunc(slices.Clone(rows), isLogLine))
+// inferColumns decides from the header and the rows below a line what each column means.
+func (r *reader) inferColumns(below int) error {
+	rows := func(yield func(table.Row) bool) {
+		for row := range r.table.All() {
+			if row.Line > below && !isLogLine(row) && !yield(row) {
+				return
+			}
+		}
+	}
+	if r.units.Cells == nil {
+		r.units, _ = cutUnits(r.header, []table.Row{firstOf(rows)})
+		below = max(below, r.units.Line)
+	}
 	l, err := newLayout(r.header, r.units, rows)
 	if err != nil {
 		return err
@@ -86,16 +99,28 @@ func (r *reader) inferColumns(rows []table.Row) error {
 // columns, so without it they are inferred again.
 func (r *reader) forget(row table.Row) error {
 	switch {
-	case isLogLine(row) || len(r.rows) == 0:
-	case row.Line != r.rows[0].Line:
+	case isLogLine(row) || r.firstLine == 0:
+	case row.Line != r.firstLine:
 		r.dates.count(r.cell(row, dateRole), -1)
 		r.commitDates.count(r.cell(row, commitDateRole), -1)
-	case r.units.Cells != nil:
-		return r.inferColumns(append([]table.Row{r.units}, r.rows[1:]...))
 	default:
-		return r.inferColumns(r.rows[1:])
+		return r.inferColumns(r.firstLine)
 	}
 	return nil
+}
+
+// inferred describes all that the reading of a row takes from other rows.
+func (r *reader) inferred() string {
+	var b strings.Builder
+	for _, c := range r.columns {
+		fmt.Fprintln(&b, c.index, c.role)
+	}
+	for _, c := range slices.Concat(r.values, r.parameters) {
+		fmt.Fprintln(&b, r.table.DecimalMarks(c.index))
+	}
+	notes := r.notes.current()
+	fmt.Fprintln(&b, r.dates.dayFirst > 0, r.dates.monthFirst > 0, r.commitDates.dayFirst > 0, r.commitDates.monthFirst > 0, notes.Given())
+	return b.String()
 }
 
 func (r *reader) cell(row table.Row, of role) string { return row.Cell(r.single[of]) }
@@ -123,11 +148,22 @@ func (r *reader) add(row table.Row) error {
 		}
 	}
 	for _, val := range values {
-		w := run.Workload(r.cell(row, groupRole), norm.NFC.String(val.workload+parameters.String()))
+		w := run.Workload(r.cell(row, groupRole), r.name(val.workload+parameters.String()))
 		w.Add(p, r.out.Measure(val.measure, val.unit), val.number)
 		r.checkSize(w, val.column, row)
 	}
 	return nil
+}
+
+func (r *reader) name(written string) string {
+	name, ok := r.names[written]
+	if !ok {
+		r.out.Memory.Take(80)
+		written = strings.Clone(written)
+		name = norm.NFC.String(written)
+		r.names[written] = name
+	}
+	return name
 }
 
 // check reports whether a row is one of results.
@@ -251,7 +287,8 @@ func (r *reader) checkSize(w *builder.Workload, c *column, row table.Row) {
 	}
 	key, cell := sizeKey{w, c.index}, row.Cell(c.index)
 	if first, ok := r.sizes[key]; !ok {
-		r.sizes[key] = cell
+		r.out.Memory.Take(200 + len(cell))
+		r.sizes[key] = strings.Clone(cell)
 	} else if first != cell {
 		r.out.Warnf("rows that differ in %q were read as repetitions: if it is a parameter, name it param_%s", c.name, heading.Key(c.name))
 	}

@@ -78,6 +78,8 @@ func (r *reader) describe(c *column, row table.Row, written string) (value, erro
 	if named != "" {
 		m, seen := r.measures[named]
 		if !seen {
+			r.out.Memory.Take(200 + 2*len(named))
+			named = strings.Clone(named)
 			m = heading.Parse(named)
 			r.measures[named] = m
 		}

@@ -61,7 +61,7 @@ func read(src *source.File, out *builder.File) error {
 				text[i] = ' '
 			}
 		}
-		doc := jsondoc.Find(text)
+		doc := jsondoc.FindWithin(text, out.Memory)
 		if doc == nil {
 			return result.ErrIncomplete
 		}

@@ -15,7 +15,7 @@ import (
 )
 
 // TextFormat is what the console and CSV reporters write.
-var TextFormat = source.Format{Name: Format.Name, Lines: true, Match: matchText, Read: readText}
+var TextFormat = source.Format{Name: Format.Name, Lines: true, Holds: source.AllRows, Match: matchText, Read: readText}
 
 // runOn is the one line that every version's preamble has.
 var runOn = regexp.MustCompile(`^"?Run on \((\d+) X [\d.]+ MHz CPU`)

@@ -41,6 +41,7 @@ func hasEvents(content []byte) bool {
 // each line at the number of the event that ended it, and those events by number.
 // Other lines stay, so that a script can print keys among the events.
 func eventsToText(src *source.File, out *builder.File) (printed []byte, events map[int]event, err error) {
+	out.Memory.Take(2 * len(src.Text))
 	events = map[int]event{}
 	// A benchmark's name and its numbers are separate events.
 	pending := map[string]string{}
@@ -62,6 +63,7 @@ func eventsToText(src *source.File, out *builder.File) (printed []byte, events m
 			printed = append(printed, strings.ReplaceAll(strings.TrimSuffix(whole, "\r"), "\n", " ")...)
 			delete(pending, e.Package)
 			e.Output = ""
+			out.Memory.Take(150)
 			events[n] = e
 		} else if len(whole) < maxLine {
 			pending[e.Package] = whole

@@ -55,6 +55,7 @@ type lineFilter struct {
 func filterLines(content []byte, out *builder.File) (kept []keptLine, failed bool) {
 	// The second bound is for a log of mostly short lines.
 	room := min(bytes.Count(content, []byte("\n"))+1, len(content)/len("BenchmarkA 1000000 1000 ns/op"))
+	out.Memory.Take(32 * room)
 	s := lineFilter{out: out, kept: make([]keptLine, 0, room)}
 	left := logPrefix(content)
 	for n, line := range text.Lines(content) {
@@ -73,6 +74,11 @@ func (s *lineFilter) keep(line []byte) {
 	if len(line) >= maxLine {
 		s.out.Warnf("left out a line of 64 KiB or more")
 		return
+	}
+	if !bytes.HasPrefix(line, []byte(prefix)) {
+		s.out.Memory.Take(300 + 3*len(line)) // It is a copy, and may be a new key.
+	} else if len(s.kept) == cap(s.kept) {
+		s.out.Memory.Take(16 * len(s.kept))
 	}
 	s.kept = append(s.kept, keptLine{s.out.Line, line})
 }

@@ -21,10 +21,10 @@ import (
 
 var (
 	// Format is what go test -bench prints, with or without -json.
-	Format = source.Format{Name: "gobench", Lines: true, Match: match, Read: read}
+	Format = source.Format{Name: "gobench", Lines: true, Match: match, Holds: source.OneRow, Read: read}
 	// Headed matches the usual case of Format by its first line, so that no other
 	// format need be tried.
-	Headed = source.Format{Name: Format.Name, Lines: true, Read: read, Match: func(src *source.File) source.Match {
+	Headed = source.Format{Name: Format.Name, Lines: true, Holds: source.OneRow, Read: read, Match: func(src *source.File) source.Match {
 		return source.If(bytes.HasPrefix(src.Text, []byte("goos: ")))
 	}}
 )

@@ -18,7 +18,7 @@ var (
 		Match: func(src *source.File) source.Match { return source.If(src.JSON().Any(isExport)) },
 		Read:  readJSON,
 	}
-	CSV = source.Format{Name: formatName, Lines: true, Match: matchCSV, Read: readCSV}
+	CSV = source.Format{Name: formatName, Lines: true, Holds: source.AllRows, Match: matchCSV, Read: readCSV}
 )
 
 // A metric is something that hyperfine measures, named as version 2 names it.

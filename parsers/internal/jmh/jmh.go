@@ -24,7 +24,7 @@ var (
 		Match: func(src *source.File) source.Match { return source.If(src.JSON().Any(isResults)) },
 		Read:  readJSON,
 	}
-	CSV = source.Format{Name: formatName, Lines: true, Match: matchCSV, Read: readCSV}
+	CSV = source.Format{Name: formatName, Lines: true, Holds: source.AllRows, Match: matchCSV, Read: readCSV}
 )
 
 // A benchmark is a method in one configuration.

@@ -14,6 +14,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/benchtail/benchtail/parsers/internal/memory"
 )
 
 // A Document is an object, or an array of objects, that starts a line. A nil
@@ -21,6 +23,8 @@ import (
 type Document struct {
 	text  []byte // the whole file
 	start int
+	index int // among the file's documents
+	held  *held
 	body  []byte // text[start:], or a repaired copy of it
 
 	repaired bool
@@ -34,9 +38,12 @@ type Document struct {
 }
 
 // Find returns the first document in text, or nil.
-func Find(text []byte) *Document { return find(text, 0) }
+func Find(text []byte) *Document { return FindWithin(text, nil) }
 
-func find(text []byte, from int) *Document {
+// FindWithin is [Find] for documents that count in m what reading them holds.
+func FindWithin(text []byte, m *memory.Meter) *Document { return find(text, 0, 0, &held{meter: m}) }
+
+func find(text []byte, from, index int, h *held) *Document {
 	if rest := text[from:]; bytes.IndexByte(rest, '{') < 0 && bytes.IndexByte(rest, '[') < 0 {
 		return nil
 	}
@@ -44,7 +51,7 @@ func find(text []byte, from int) *Document {
 		start := from + len(line) - len(skipSpace(line))
 		from += len(line)
 		if start < from && opens(text[start:]) {
-			return &Document{text: text, start: start, body: text[start:]}
+			return &Document{text: text, start: start, body: text[start:], index: index, held: h}
 		}
 	}
 	return nil
@@ -75,12 +82,25 @@ func skipSpace(b []byte) []byte {
 // All yields d and the documents after it, up to and including the first broken one.
 func (d *Document) All() iter.Seq[*Document] {
 	return func(yield func(*Document) bool) {
-		for doc := d; doc != nil && yield(doc) && doc.Check() == nil; doc = doc.next {
-			if !doc.searched {
-				doc.next, doc.searched = find(doc.text, doc.start+doc.size), true
-			}
+		for doc := d; doc != nil && yield(doc) && doc.Check() == nil; {
+			doc = doc.following()
 		}
 	}
+}
+
+// linked is how many documents of a file are remembered. A log may have millions.
+const linked = 20_000
+
+func (d *Document) following() *Document {
+	if d.searched {
+		return d.next
+	}
+	next := find(d.text, d.start+d.size, d.index+1, d.held)
+	if d.index < linked {
+		d.held.meter.Take(600)
+		d.next, d.searched = next, true
+	}
+	return next
 }
 
 // Any reports whether d or a document after it matches.
@@ -146,6 +166,7 @@ func (d *Document) has(names []string) bool {
 		return !slices.ContainsFunc(names, missing)
 	}
 	d.names = map[string]bool{}
+	size := 0
 	// An error just ends the list of names. Check and Decode report it.
 	_ = d.scan(func(dec *jsontext.Decoder) error {
 		for opened := jsontext.Kind(0); opened != '{'; {
@@ -160,7 +181,9 @@ func (d *Document) has(names []string) bool {
 			if err != nil {
 				return err
 			}
-			d.names[name.String()] = true
+			key := name.String()
+			d.names[key], size = true, size+64+len(key)
+			d.held.atLeast(size)
 			if !slices.ContainsFunc(names, missing) {
 				return nil
 			}
@@ -186,6 +209,7 @@ func (d *Document) Check() error {
 // Decode stores d in the value that v points to. A name that an object has
 // twice is an error, unless opts allow it.
 func (d *Document) Decode(v any, opts ...json.Options) error {
+	d.countDecoded()
 	return d.scan(func(dec *jsontext.Decoder) error {
 		reflect.ValueOf(v).Elem().SetZero() // Clear what a first try left.
 		return json.UnmarshalDecode(dec, v)
@@ -199,7 +223,7 @@ func (d *Document) scan(read func(*jsontext.Decoder) error, opts ...json.Options
 	dec := jsontext.NewDecoder(bytes.NewBuffer(d.body), json.JoinOptions(opts...), jsontext.AllowInvalidUTF8(true))
 	err := read(dec)
 	if _, syntax := errors.AsType[*jsontext.SyntacticError](err); syntax && !d.repaired {
-		d.body, d.repaired = repair(d.body), true
+		d.body, d.repaired = repair(d.body, d.held), true
 		return d.scan(read, opts...)
 	}
 	if err != nil {

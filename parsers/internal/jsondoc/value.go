@@ -75,7 +75,7 @@ func Bytes(v jsontext.Value) []byte {
 
 // repair returns a copy of the document at the start of body, with [nonFinite]
 // for each bare NaN and Infinity.
-func repair(body []byte) []byte {
+func repair(body []byte, h *held) []byte {
 	var out []byte
 	for depth := 0; len(body) > 0 && (depth > 0 || out == nil); {
 		token := nextToken(body)
@@ -94,6 +94,7 @@ func repair(body []byte) []byte {
 				token = nil // The rest of it is yet to be written.
 			}
 		}
+		h.atLeast(2 * (len(out) + len(token)))
 		out = append(out, token...)
 	}
 	return out

@@ -103,6 +103,14 @@ func (s *Set) Over(base Set) Set {
 	return base
 }
 
+// Given reports which labels have a value.
+func (s *Set) Given() (given [count]bool) {
+	for label, value := range s.values {
+		given[label] = value != ""
+	}
+	return given
+}
+
 // TrackLines returns the labels that are part of a track, as "key: value" lines.
 // Each uses the spelling of lowest precedence, so that any line below it wins.
 func (s *Set) TrackLines() (text []byte) {

@@ -15,7 +15,7 @@ import (
 )
 
 // Format is line protocol with one point on each line.
-var Format = source.Format{Name: "lineprotocol", Lines: true, Match: match, Read: read}
+var Format = source.Format{Name: "lineprotocol", Lines: true, Holds: source.OneRow, Match: match, Read: read}
 
 type reader struct {
 	out  *builder.File
@@ -65,6 +65,7 @@ func (r *reader) add(p *point) error {
 		if e.hidesMeasurement {
 			t := track{w, e.phase, val.measure}
 			if other, ok := r.origins[t]; !ok {
+				r.out.Memory.Take(150 + len(p.measurement))
 				r.origins[t] = p.measurement
 				r.out.OnSkip(func() { delete(r.origins, t) })
 			} else if other != p.measurement {

@@ -12,6 +12,9 @@ import (
 // sampleLines is how many lines a file is judged by.
 const sampleLines = 20
 
+// longestSample is the longest line that is decoded to judge a file, which takes many times its size.
+const longestSample = 256 << 10
+
 // The grammar is so loose that "export PORT=80" is a point, so these rule out logs and scripts.
 var (
 	// logWord matches the start of a log line: a level, a time of day or a date, or key=value.
@@ -32,7 +35,7 @@ func match(src *source.File) source.Match {
 		if isComment(line) {
 			continue
 		}
-		valid := p.decode(line, n) == nil && len(p.numbers) > 0 && !logWord.MatchString(p.measurement)
+		valid := len(line) <= longestSample && p.decode(line, n) == nil && len(p.numbers) > 0 && !logWord.MatchString(p.measurement)
 		switch {
 		case valid && p.looksLikeResult():
 			convincing++

@@ -21,7 +21,7 @@ import (
 
 // Format is FRAME.xls and GPUTRACE_FRAME.xls, whose tracks are disjoint, and a
 // report's summary where it has no exports.
-var Format = source.Format{Name: "nsight", Match: match, Companion: isCompanion, Read: read}
+var Format = source.Format{Name: "nsight", Holds: source.AllRows, Match: match, Companion: isCompanion, Read: read}
 
 const (
 	frameFile = "FRAME.xls"

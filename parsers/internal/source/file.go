@@ -7,6 +7,7 @@ import (
 	"path"
 
 	"github.com/benchtail/benchtail/parsers/internal/jsondoc"
+	"github.com/benchtail/benchtail/parsers/internal/memory"
 	"github.com/benchtail/benchtail/parsers/internal/text"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -18,14 +19,16 @@ type File struct {
 	Text []byte
 	// Raw is the content as it is on disk, for binary formats.
 	Raw []byte
+	// Memory counts what reading it and its sidecars holds.
+	Memory *memory.Meter
 
 	fsys     fs.FS
 	json     *jsondoc.Document
 	searched bool // whether json is known
 }
 
-// Open reads the named file.
-func Open(fsys fs.FS, name string) (*File, error) {
+// ReadFile returns the bytes of the named file.
+func ReadFile(fsys fs.FS, name string) ([]byte, error) {
 	raw, err := fs.ReadFile(fsys, name)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err // InFile names the file.
@@ -33,31 +36,51 @@ func Open(fsys fs.FS, name string) (*File, error) {
 	if err != nil {
 		return nil, InFile(name, err)
 	}
-	return decode(fsys, name, raw)
+	return raw, nil
+}
+
+// New returns the named file of fsys, given its bytes.
+func New(fsys fs.FS, name string, raw []byte, m *memory.Meter) (*File, error) {
+	f := &File{Name: name, Text: raw, Raw: raw, Memory: m, fsys: fsys}
+	if text.IsDecoded(raw) {
+		return f, nil
+	}
+	if m.Take(len(raw)); text.IsUTF16(raw) {
+		m.Take(2 * len(raw))
+	}
+	var err error
+	if f.Text, err = text.Decode(raw); err != nil {
+		return nil, InFile(name, err)
+	}
+	return f, nil
 }
 
 // WithContent returns a file with the same name and folder as f, but other bytes.
-func (f *File) WithContent(raw []byte) (*File, error) { return decode(f.fsys, f.Name, raw) }
+func (f *File) WithContent(raw []byte) (*File, error) { return New(f.fsys, f.Name, raw, f.Memory) }
 
-func decode(fsys fs.FS, name string, raw []byte) (*File, error) {
-	decoded, err := text.Decode(raw)
+func (f *File) openSidecar(name string) (*File, error) {
+	raw, err := ReadFile(f.fsys, name)
 	if err != nil {
-		return nil, InFile(name, err)
+		return nil, err
 	}
-	return &File{Name: name, Text: decoded, Raw: raw, fsys: fsys}, nil
+	sidecar, err := New(f.fsys, name, raw, f.Memory)
+	if err == nil && sidecar.JSON() == nil {
+		f.Memory.Take(AllRows(sidecar))
+	}
+	return sidecar, err
 }
 
 // Beside opens the named file in f's folder.
 // The cause is [fs.ErrNotExist] if there is none.
 func (f *File) Beside(name string) (*File, error) {
-	return Open(f.fsys, path.Join(path.Dir(f.Name), name))
+	return f.openSidecar(path.Join(path.Dir(f.Name), name))
 }
 
 // Nearest opens the named file in f's folder, or in the nearest folder above
 // that has one. The cause is [fs.ErrNotExist] if none has.
 func (f *File) Nearest(name string) (*File, error) {
 	for dir := path.Dir(f.Name); ; dir = path.Dir(dir) {
-		file, err := Open(f.fsys, path.Join(dir, name))
+		file, err := f.openSidecar(path.Join(dir, name))
 		if !errors.Is(err, fs.ErrNotExist) || dir == path.Dir(dir) {
 			return file, err
 		}
@@ -80,7 +103,7 @@ func (f *File) Below(name string, depth int) bool {
 // same one, and so share the work of recognising it.
 func (f *File) JSON() *jsondoc.Document {
 	if !f.searched {
-		f.json, f.searched = jsondoc.Find(f.Text), true
+		f.json, f.searched = jsondoc.FindWithin(f.Text, f.Memory), true
 	}
 	return f.json
 }
@@ -103,7 +126,7 @@ func (f *File) Unterminated() bool {
 func (f *File) CompleteLines() (complete *File, next int) {
 	end := bytes.LastIndexByte(f.Text, '\n') + 1
 	next, _ = text.Position(f.Text, end)
-	return &File{Name: f.Name, Text: f.Text[:end], Raw: f.Raw, fsys: f.fsys}, next
+	return &File{Name: f.Name, Text: f.Text[:end], Raw: f.Raw, Memory: f.Memory, fsys: f.fsys}, next
 }
 
 // InFile returns err as an error in the named file, unless it names a file already.

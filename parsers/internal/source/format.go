@@ -17,6 +17,9 @@ type Format struct {
 	// Lines is set if files grow a line at a time. A last line that has no
 	// line break is then left out when Read fails on it.
 	Lines bool
+	// Holds, if set, returns how many bytes Read holds besides what it hands to the
+	// builder: see [OneRow] and [AllRows]. JSON documents count themselves.
+	Holds func(*File) int
 	// Match decides by its content whether a file is in this format. It should be cheap.
 	Match func(*File) Match
 	// Companion, if set, reports whether a file comes from the harness but holds no

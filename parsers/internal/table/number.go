@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -134,10 +135,21 @@ func (t *Table) decimalMark(i int, digits string) (point, comma bool) {
 	}
 }
 
+// DecimalMarks describes how column i reads numbers that could have either mark.
+func (t *Table) DecimalMarks(i int) string {
+	if t.Separator == ',' && bytes.IndexByte(t.body, '"') < 0 {
+		return "" // No cell has a comma.
+	}
+	if t.scanMarks(); i >= len(t.marks) {
+		return ""
+	}
+	return fmt.Sprint(t.decimalMark(i, "1.000")) + fmt.Sprint(t.decimalMark(i, "1,000"))
+}
+
 // scanMarks counts the marks of all rows, once.
 func (t *Table) scanMarks() {
 	if t.marks == nil {
-		for _, row := range t.Rows() {
+		for row := range t.All() {
 			t.countMarks(row, 1)
 		}
 	}

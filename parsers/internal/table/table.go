@@ -9,7 +9,6 @@ package table
 import (
 	"bytes"
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -26,6 +25,9 @@ const (
 	maxPreambleLines = 500
 	maxHeaderBytes   = 64 << 10
 )
+
+// maxRowBytes bounds a sample of rows, and a row that quotes spread over several lines.
+const maxRowBytes = 256 << 10
 
 // A Header is the names of a table's columns, without the space around them.
 type Header []string
@@ -94,16 +96,16 @@ func Candidates(content []byte, isHeader func(Header) bool) iter.Seq[*Table] {
 	}
 }
 
-// Peek returns a table of the first lines below t's header. Call it before [Table.Rows].
+// Peek returns a table of the first lines below t's header.
 func (t *Table) Peek(lines int) *Table {
 	head, end := *t, 0
 	for line := range bytes.Lines(t.body) {
-		if lines--; lines < 0 {
+		if lines--; lines < 0 || end+len(line) > maxRowBytes {
 			break
 		}
 		end += len(line)
 	}
-	head.body = t.body[:end]
+	head.body, head.rows = t.body[:end], nil
 	return &head
 }
 
@@ -155,14 +157,14 @@ func Split(line []byte, separator rune) []string {
 	if bytes.IndexByte(line, '"') < 0 {
 		return trim(strings.Split(string(line), string(separator)))
 	}
-	r := newReader(bytes.TrimRight(line, " "), separator)
+	r := newReader(bytes.NewReader(bytes.TrimRight(line, " ")), separator)
 	r.LazyQuotes = true
 	cells, _ := r.Read() // With lazy quotes, no line is malformed.
 	return trim(cells)
 }
 
-func newReader(content []byte, separator rune) *csv.Reader {
-	r := csv.NewReader(bytes.NewReader(content))
+func newReader(content io.Reader, separator rune) *csv.Reader {
+	r := csv.NewReader(content)
 	r.Comma, r.FieldsPerRecord = separator, -1
 	r.TrimLeadingSpace = separator != '\t' // It would swallow empty cells.
 	return r
@@ -203,45 +205,6 @@ func (r Row) Get(names ...string) string { return r.Cell(r.table.Header.Index(na
 // Changed returns the error for a row that is another header, or gives other units.
 func (r Row) Changed(what string) error {
 	return &result.Error{Line: r.Line, Onward: true, Err: fmt.Errorf("the %s change here: start a new file for the new ones", what)}
-}
-
-// Rows returns the rows, except blank ones and repeats of the header.
-func (t *Table) Rows() []Row {
-	for rest, line := t.body, t.Line+1; len(rest) > 0; {
-		rest, line = t.readRows(rest, line)
-	}
-	t.body = nil
-	return t.rows
-}
-
-// readRows reads content, which starts at the given line, up to a line with a stray
-// quote. It splits that line alone, so that the quote does not swallow the lines
-// below.
-func (t *Table) readRows(content []byte, line int) (rest []byte, restLine int) {
-	r := newReader(content, t.Separator)
-	for {
-		cells, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return nil, 0
-		}
-		if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
-			var stray []byte
-			for range syntax.StartLine {
-				stray, content, ok = bytes.Cut(content, []byte("\n"))
-			}
-			t.add(Row{Line: line + syntax.StartLine - 1, Cells: Split(stray, t.Separator), Unterminated: !ok})
-			return content, line + syntax.StartLine
-		}
-		n, _ := r.FieldPos(0)
-		t.add(Row{Line: line + n - 1, Cells: trim(cells), Unterminated: content[r.InputOffset()-1] != '\n'})
-	}
-}
-
-func (t *Table) add(row Row) {
-	if slices.ContainsFunc(row.Cells, func(s string) bool { return s != "" }) && !slices.EqualFunc(row.Cells, t.Header, sameHeading) {
-		row.table = t
-		t.rows = append(t.rows, row)
-	}
 }
 
 // sameHeading ignores letter case, unless that tells units apart, as in MB/s and Mb/s.

@@ -28,12 +28,17 @@ var EscapeSequence = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]PX^_][^\
 // A lone CR ends a line: what a progress display overwrote becomes a log line,
 // and nothing is lost. Invalid bytes are kept, so names stay distinct.
 func Decode(raw []byte) ([]byte, error) {
-	if utf8.Valid(raw) && !needsCleaning(raw) {
+	if IsDecoded(raw) {
 		return raw, nil
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil {
-		return nil, fmt.Errorf("decode text: %w", err)
+	decoded := raw
+	if IsUTF16(raw) {
+		var err error
+		if decoded, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw); err != nil {
+			return nil, fmt.Errorf("decode text: %w", err)
+		}
+	} else {
+		decoded = bytes.TrimPrefix(raw, []byte(bom))
 	}
 	// UTF-16 that is still being written may end in half a character.
 	decoded = bytes.TrimSuffix(decoded, []byte(string(utf8.RuneError)))
@@ -49,6 +54,14 @@ func Decode(raw []byte) ([]byte, error) {
 		}
 	}
 	return clean, nil
+}
+
+// IsDecoded reports whether [Decode] returns raw as it is.
+func IsDecoded(raw []byte) bool { return utf8.Valid(raw) && !needsCleaning(raw) }
+
+// IsUTF16 reports whether raw starts with a byte order mark of UTF-16.
+func IsUTF16(raw []byte) bool {
+	return bytes.HasPrefix(raw, []byte("\xff\xfe")) || bytes.HasPrefix(raw, []byte("\xfe\xff"))
 }
 
 // EncodeLike returns text in the encoding of raw: in UTF-16, with the mark that
