@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"crypto/sha256"
+	"slices"
 	"strings"
 	"sync"
 
@@ -19,6 +20,7 @@ type Content struct {
 	Hash       Hash
 	Size       int
 	compressed []byte
+	appended   bool // compressed has only what follows the stored bytes
 }
 
 var compressor = sync.OnceValue(func() *zstd.Encoder {
@@ -31,7 +33,25 @@ var compressor = sync.OnceValue(func() *zstd.Encoder {
 
 // NewContent prepares data for storing.
 func NewContent(data []byte) Content {
-	return Content{Hash: sha256.Sum256(data), Size: len(data), compressed: compressor().EncodeAll(data, nil)}
+	c, _ := Compress(data, 0, func(int) error { return nil }) // Only reserve can fail.
+	return c
+}
+
+// Compress is [NewContent] for data of any size: it tells reserve of the memory that
+// storing takes, and stops at its error. If stored is not 0, the ledger has that many
+// of the bytes already, and the Content is only fit for [DropTx.ExtendDrop].
+func Compress(data []byte, stored int, reserve func(bytes int) error) (Content, error) {
+	// Frames that follow each other decompress as one.
+	const frameBytes = 4 << 20
+	var frames [][]byte
+	for rest := data[stored:]; len(rest) > 0 || frames == nil; rest = rest[min(len(rest), frameBytes):] {
+		frame := compressor().EncodeAll(rest[:min(len(rest), frameBytes)], nil)
+		if err := reserve(3 * len(frame)); err != nil { // SQLite makes copies.
+			return Content{}, err
+		}
+		frames = append(frames, frame)
+	}
+	return Content{Hash: sha256.Sum256(data), Size: len(data), compressed: slices.Concat(frames...), appended: stored > 0}, nil
 }
 
 // A DropID identifies a drop. 0 means none.
@@ -111,10 +131,21 @@ func (tx *DropTx) MoveDrop(id DropID, path string) error {
 	return tx.exec(`UPDATE drops SET path = ? WHERE id = ?`, path, id)
 }
 
+// HasContent reports whether a drop's bytes are stored, which they are until it expires.
+func (tx *DropTx) HasContent(d *Drop) (bool, error) {
+	return first(tx.ctx, tx.db, oneColumn[bool], `SELECT true FROM contents WHERE hash = ?`, d.Content.Hash[:])
+}
+
 // ExtendDrop replaces shorter with d after an append: d's bytes begin with those
 // of shorter, and d takes over its ID.
 func (tx *DropTx) ExtendDrop(shorter, d *Drop) error {
 	d.ID, d.Previous = shorter.ID, shorter.Previous
+	if d.Content.appended {
+		if err := tx.exec(`INSERT OR IGNORE INTO contents SELECT ?, CAST(data || ? AS BLOB) FROM contents WHERE hash = ?`,
+			d.Content.Hash[:], d.Content.compressed, shorter.Content.Hash[:]); err != nil {
+			return err
+		}
+	}
 	if err := tx.discardFiles(d.ID); err != nil {
 		return err
 	}

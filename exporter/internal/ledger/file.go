@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/benchtail/benchtail/parsers/result"
@@ -44,6 +45,8 @@ type Accepted struct {
 	Size   int    `json:"size"`
 	Offset int    `json:"offset,omitempty"`
 	Header []byte `json:"read_below,omitempty"`
+	// Checkpoint says from where on the next version can be read, if it only has more lines.
+	Checkpoint json.RawMessage `json:"checkpoint,omitempty"`
 	// SourceLabels are the labels that each sidecar gave it, by the sidecar's path.
 	// Those from the file itself and its harness are under "".
 	SourceLabels map[string]result.Labels `json:"claims,omitempty"`

@@ -85,7 +85,7 @@ func TestArchivesThatAreRefused(t *testing.T) {
 	for want, content := range map[string]string{
 		"leads out of the archive":   zipOf(t, "a/../../r", good),
 		"two different entries":      tarOf(t, "r", good, "./r", line("w", 2, 0)),
-		"limits.file_mib":            gzipOf(t, mib+mib+mib),
+		"limits.file_mib":            gzipOf(t, mib+mib+good),
 		"limits.unpacked_mib":        zipOf(t, "a", mib+mib, "b", mib+mib),
 		"limits.archive_entries":     tarOf(t, "1", "", "2", "", "3", "", "4", ""),
 		"limits.archive_depth":       gzipOf(t, gzipOf(t, gzipOf(t, good))),

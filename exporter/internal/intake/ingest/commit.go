@@ -30,14 +30,23 @@ func (in *Ingester) commit(ctx context.Context, v *Version, now time.Time) ([]Re
 	return []Report{report}, err
 }
 
+// smallSlotTime is how long an archive of many files may keep others from a small slot.
+const smallSlotTime = 2 * time.Second
+
 // commitArchive stores each result file of an archive as a drop of its own. If
 // some cannot be read, the archive is rejected but the others are still stored.
 func (in *Ingester) commitArchive(ctx context.Context, v *Version, now time.Time) ([]Report, error) {
 	var accepted, rejected []Report
 	v.file.Sidecars = map[string]ledger.Stamp{}
+	memory, began := v.files.meter, time.Now()
 	for _, input := range v.members {
+		if time.Since(began) > smallSlotTime {
+			if err := memory.slot.enlarge(ctx); err != nil {
+				return nil, err
+			}
+		}
 		report := Report{Name: input.Name, Outcome: Unchanged}
-		member, err := in.prepare(ctx, input, v.upload, now)
+		member, err := in.prepareIn(ctx, memory.slot, memory.bytes, input, v.upload, now)
 		if err = cmp.Or(err, ctx.Err()); err == nil && member != nil {
 			maps.Copy(v.file.Sidecars, member.file.Sidecars)
 			report, err = in.store(ctx, member, now)
@@ -86,7 +95,7 @@ func (in *Ingester) withdrawSummaries(ctx context.Context, v *Version, now time.
 			continue
 		}
 		summary := Input{FS: v.input.FS, Name: name, DropPath: name}
-		if _, err := v.reader.parse(summary, v.reader.snapshot(summary), false, now); !errors.Is(err, parsers.ErrCompanion) {
+		if _, err := v.reader.parse(summary, v.reader.snapshotAlone(summary), parsers.Options{}, now); !errors.Is(err, parsers.ErrCompanion) {
 			continue
 		}
 		if err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
@@ -102,8 +111,6 @@ func (in *Ingester) withdrawSummaries(ctx context.Context, v *Version, now time.
 	return nil
 }
 
-var errReaderChanged = errors.New("the rules have changed since the file was parsed")
-
 // store puts a version's results into the ledger, or reports why it is rejected.
 func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Report, error) {
 	if v.err != nil {
@@ -113,8 +120,9 @@ func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Repor
 	u := update{placer: placer{v: v, now: now, stopped: ctx.Err, predecessors: map[*result.Run]ledger.Part{}}}
 	err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) (err error) {
 		if u.tx = tx; v.reader != in.Reader() {
-			return errReaderChanged
+			return errReadWhole
 		}
+		u.tracksBefore = len(in.ledger.Tracks())
 		if d, err = u.decide(); err != nil {
 			return err
 		}
@@ -129,9 +137,10 @@ func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Repor
 		}
 		return cmp.Or(tx.Hold(u.accepted.Drop, v.holdUntil(d.outcome, tx.Journaled(), now)), tx.PutFile(v.input.Name, file))
 	})
-	if errors.Is(err, errReaderChanged) {
-		v.reader = in.Reader()
-		v.setSegment(v.parseSegment(v.offset, len(v.content), v.header, now))
+	if errors.Is(err, errReadWhole) {
+		if err := v.parseAgain(ctx, in.Reader(), now); err != nil {
+			return Report{}, err
+		}
 		return in.store(ctx, v, now)
 	}
 	if isRefusal(err) {
@@ -153,6 +162,18 @@ func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Repor
 	in.log.Debug("Read a file", "file", report.Name, "format", v.parsed.Format, "outcome", d.outcome, "reason", d.reason, "warnings", report.Warnings)
 	in.drops.WithLabelValues(string(d.outcome)).Inc()
 	return report, nil
+}
+
+// parseAgain parses all of v's segment with r.
+func (v *Version) parseAgain(ctx context.Context, r *Reader, now time.Time) error {
+	memory := v.files.meter
+	v.reader = r
+	if v.setSegment(v.parseSegment(v.offset, len(v.content), v.header, now)); errors.Is(memory.err, errNeedsLargeSlot) {
+		if memory.err = memory.slot.enlarge(ctx); memory.err == nil {
+			return v.parseAgain(ctx, r, now)
+		}
+	}
+	return ctx.Err()
 }
 
 // isRefusal reports whether a transaction failed because of the file, not the ledger.

@@ -85,6 +85,9 @@ type update struct {
 // decide finds the first decision that matches the version, and carries it out.
 func (u *update) decide() (decision, error) {
 	f, err := u.gatherFacts()
+	if err == nil && u.v.from != nil {
+		err = u.narrowToOpenRuns(f)
+	}
 	if err != nil {
 		return decision{}, err
 	}
@@ -109,7 +112,7 @@ func (u *update) decide() (decision, error) {
 // gatherFacts also records a move, since the drop follows its file whatever is decided.
 func (u *update) gatherFacts() (f facts, err error) {
 	v, previous, labels := u.v, u.v.previous, u.v.labels()
-	if u.duplicate, err = u.tx.FindDrop(v.drop.Identity); err != nil {
+	if u.duplicate, err = v.findDuplicate(u.tx); err != nil {
 		return f, err
 	}
 	f = facts{
@@ -125,9 +128,8 @@ func (u *update) gatherFacts() (f facts, err error) {
 	if u.previousParts, err = u.tx.Parts(u.drop.ID); err == nil && v.moved {
 		err = u.tx.MoveDrop(u.drop.ID, v.drop.Path)
 	}
-	end := v.offset + u.drop.Content.Size
-	f.extendsDrop = v.appended() && !v.sidecarChanged(v.parsed) && end <= len(v.content) && sha256.Sum256(v.content[v.offset:end]) == u.drop.Content.Hash
-	f.sameAsDrop, f.ownsDrop = u.drop.Identity == v.drop.Identity, v.moved || u.drop.Path == v.drop.Path
+	f.extendsDrop = v.appended() && !v.sidecarChanged(v.parsed) && v.startsWithDrop(u.drop)
+	f.sameAsDrop, f.ownsDrop = u.drop.Identity == v.drop.Identity || u.drop.Identity == v.resumedIdentity, v.moved || u.drop.Path == v.drop.Path
 	f.hasAllRuns, f.rewritesRun = len(u.lostParts()) == 0, len(u.matchRuns()) > 0
 	return f, err
 }
@@ -156,7 +158,7 @@ func (u *update) undoAndAdd() (err error) {
 	if err := u.tx.Undo(u.drop); err != nil {
 		return err
 	}
-	if u.duplicate, err = u.tx.FindDrop(u.v.drop.Identity); err != nil || u.duplicate != 0 {
+	if u.duplicate, err = u.v.findDuplicate(u.tx); err != nil || u.duplicate != 0 {
 		return cmp.Or(err, u.shareDuplicate())
 	}
 	revived, err := u.tx.LiveDrop(u.drop.Previous)
@@ -173,7 +175,7 @@ func (v *Version) accepted() ledger.Accepted {
 		hash = sha256.Sum256(v.content)
 	}
 	return ledger.Accepted{
-		Stamp: v.file.Stamp, Hash: hash[:], Size: len(v.content), Offset: v.offset, Header: v.header,
+		Stamp: v.file.Stamp, Hash: hash[:], Size: len(v.content), Offset: v.offset, Header: v.header, Checkpoint: v.checkpoint,
 		SourceLabels: v.parsed.sourceLabels, Commit: v.labels().Commit, RunKey: v.labels().RunKey,
 	}
 }

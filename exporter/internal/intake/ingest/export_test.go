@@ -7,3 +7,6 @@ func Reasons() (reasons []string) {
 	}
 	return reasons
 }
+
+// Warnings returns those that v is stored with.
+func (v *Version) Warnings() []string { return v.drop.Warnings }

@@ -28,6 +28,7 @@ type folder struct {
 	ledger   *ledger.Ledger
 	ingester *ingest.Ingester
 	log      strings.Builder
+	version  *ingest.Version // the last that was read
 }
 
 func newFolder(t *testing.T) *folder {
@@ -74,7 +75,7 @@ func (f *folder) read(name string, want ingest.Outcome) {
 	f.Helper()
 	got := ingest.Unchanged
 	v, err := f.ingester.Prepare(f.Context(), f.files, name, f.now)
-	if v != nil {
+	if f.version = v; v != nil {
 		got, err = f.ingester.Commit(f.Context(), v, f.now)
 	}
 	if err != nil || got != want {

@@ -17,6 +17,7 @@ import (
 // Recheck forgets the rejected and stray files that are no longer there, and returns
 // the other rejected files. Results stay in the ledger when their file goes.
 func (in *Ingester) Recheck(ctx context.Context, exists func(name string) bool, now time.Time) ([]string, error) {
+	in.markers.forgetGone(exists)
 	rejections, err := in.ledger.Rejections(ctx)
 	strays, straysErr := in.ledger.StrayFiles(ctx)
 	if err := cmp.Or(err, straysErr); err != nil {
@@ -86,6 +87,11 @@ func (in *Ingester) DropsAfter(ctx context.Context, after ledger.DropID, suite s
 // ReparseNext parses and labels the first stored drop after another again, in a
 // transaction of its own. Drop is 0 if there is none.
 func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite string, dryRun bool, now time.Time) (Reparsed, error) {
+	s := &slot{slots: in.slots}
+	defer s.release()
+	if err := s.enlarge(ctx); err != nil {
+		return Reparsed{}, err
+	}
 	stored, err := in.ledger.NextDrop(ctx, after, suite)
 	if stored == nil {
 		return Reparsed{}, err
@@ -96,7 +102,7 @@ func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite 
 		return r, nil //nolint:nilerr // The drop's error is in r.
 	}
 	err = in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
-		if err := (&placer{tx: tx, v: v, now: stored.ArrivedAt, stopped: ctx.Err, reparsing: true}).reparse(); err != nil {
+		if err := (&placer{tx: tx, v: v, now: stored.ArrivedAt, stopped: ctx.Err, reparsing: true, tracksBefore: len(in.ledger.Tracks())}).reparse(); err != nil {
 			return err
 		}
 		if r.Added, r.Withdrawn = tx.Counts(); dryRun {
@@ -123,7 +129,8 @@ func (in *Ingester) reread(stored *ledger.StoredDrop, now time.Time) *Version {
 		input:  Input{FS: files, Name: source.Name, DropPath: source.DropPath, Given: stored.Given, archives: source.Archives},
 		upload: source.Upload, continues: source.BadLines, content: stored.Files[source.Name],
 	}
-	v.files = v.reader.snapshot(v.input)
+	v.files = v.reader.snapshotAlone(v.input)
+	v.files.meter.bytes = len(v.content)
 	v.setSegment(v.parseSegment(0, len(v.content), source.Header, now))
 	v.drop.ID = stored.ID
 	return v
@@ -133,6 +140,10 @@ func (in *Ingester) reread(stored *ledger.StoredDrop, now time.Time) *Version {
 func (p *placer) reparse() error {
 	drop := &p.v.drop
 	state, err := p.tx.CompareWithStored(drop)
+	if resumed := *drop; err == nil && !state.SameIdentity {
+		resumed.Identity = p.v.resumedIdentity
+		state, err = p.tx.CompareWithStored(&resumed)
+	}
 	if err != nil || !state.SameBytes {
 		return err // It has grown meanwhile, and so has just been read.
 	}

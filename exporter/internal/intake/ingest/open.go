@@ -1,6 +1,8 @@
 package ingest
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +14,7 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/intake/archive"
+	"github.com/benchtail/benchtail/exporter/internal/intake/spool"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -74,21 +77,28 @@ func upToDate(input Input, f ledger.File) bool {
 
 var errNoResultFile = errors.New("the archive holds no result file of a known format")
 
-// open reads a file into files and, if it is an archive, returns its members.
-func (r *Reader) open(in Input, files *snapshot) ([]Input, error) {
-	data, err := files.ReadFile(in.Name)
-	if err != nil || !archive.Is(data) {
+// open reads a file into files or, if it is an archive, returns its members. Those are
+// kept in files.spool, which uses the folder tempDir and must be closed.
+func (r *Reader) open(in Input, files *snapshot, tempDir string) (members []Input, err error) {
+	err = files.visit(in.Name, func(data *io.SectionReader) (err error) {
+		if !archive.Is(data) {
+			return files.keep(in.Name, data)
+		}
+		files.spool = spool.New(tempDir, 4<<20)
+		u := &archive.Unpacker{Limits: r.limits, Spool: files.spool, Reserve: files.meter.reserveBytes, Progress: files.meter.unpacked}
+		if members, err = r.members(in, data, time.Unix(0, files.stamps[in.Name].Modified), u); err == nil && len(members) == 0 {
+			err = errNoResultFile
+		}
+		return err
+	})
+	if err != nil {
 		return nil, inFile(in.Name, err)
 	}
-	members, err := r.members(in, data, time.Unix(0, files.stamps[in.Name].Modified), &archive.Unpacker{Limits: r.limits})
-	if err == nil && len(members) == 0 {
-		err = errNoResultFile
-	}
-	return members, inFile(in.Name, err)
+	return members, nil
 }
 
 // members returns the files in an archive, and in the archives within it.
-func (r *Reader) members(in Input, data []byte, modified time.Time, u *archive.Unpacker) ([]Input, error) {
+func (r *Reader) members(in Input, data *io.SectionReader, modified time.Time, u *archive.Unpacker) ([]Input, error) {
 	if len(in.archives) >= r.limits.ArchiveDepth {
 		return nil, fmt.Errorf("it has archives within archives more than %d deep (limits.archive_depth)", r.limits.ArchiveDepth)
 	}
@@ -125,12 +135,19 @@ func (r *Reader) members(in Input, data []byte, modified time.Time, u *archive.U
 type snapshot struct {
 	fs.FS
 	maxMiB int64
+	meter  *meter
+	spool  *spool.Spool // of an archive
 	data   map[string][]byte
 	stamps map[string]ledger.Stamp // of every file asked for, even if it is missing
 }
 
-func (r *Reader) snapshot(in Input) *snapshot {
-	return &snapshot{FS: in.FS, maxMiB: r.limits.FileMiB, data: map[string][]byte{}, stamps: map[string]ledger.Stamp{}}
+func (r *Reader) snapshot(in Input, m *meter) *snapshot {
+	return &snapshot{FS: in.FS, maxMiB: r.limits.FileMiB, meter: m, data: map[string][]byte{}, stamps: map[string]ledger.Stamp{}}
+}
+
+// snapshotAlone returns a snapshot that shares its limit on memory with no other.
+func (r *Reader) snapshotAlone(in Input) *snapshot {
+	return r.snapshot(in, r.meter(context.Background(), &slot{isLarge: true}))
 }
 
 // ReadFile implements [fs.ReadFileFS], but shares the bytes that it returns.
@@ -138,40 +155,59 @@ func (s *snapshot) ReadFile(name string) ([]byte, error) {
 	if data, ok := s.data[name]; ok {
 		return data, nil
 	}
-	data, err := s.read(name)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err // Callers name the file.
+	if err := s.visit(name, func(data *io.SectionReader) error { return s.keep(name, data) }); err != nil {
+		delete(s.data, name)
+		return nil, err
 	}
-	if err == nil {
-		s.data[name] = data
-	}
-	return data, err
+	return s.data[name], nil
 }
 
-func (s *snapshot) read(name string) ([]byte, error) {
+func (s *snapshot) keep(name string, data *io.SectionReader) error {
+	if err := s.meter.reserveBytes(int(data.Size())); err != nil {
+		return err
+	}
+	s.data[name] = make([]byte, data.Size())
+	_, err := io.ReadFull(data, s.data[name])
+	return err
+}
+
+// visit hands a file's bytes to read, and fails if they change meanwhile.
+func (s *snapshot) visit(name string, read func(*io.SectionReader) error) (err error) {
+	defer func() {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok && !errors.Is(err, spool.ErrWrite) {
+			err = pathErr.Err // Callers name the file.
+		}
+	}()
 	s.stamps[name] = ledger.Stamp{}
 	info, err := fs.Stat(s.FS, name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	s.stamps[name] = StampOf(info)
 	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
+		return errors.New("it is not a regular file")
 	}
 	if (info.Size()-1)>>20 >= s.maxMiB {
-		return nil, fmt.Errorf("it is larger than %d MiB (limits.file_mib)", s.maxMiB)
+		return fmt.Errorf("it is larger than %d MiB (limits.file_mib)", s.maxMiB)
 	}
 	f, err := s.Open(name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer f.Close()
-	data := make([]byte, info.Size())
-	_, err = io.ReadFull(f, data)
-	if stampAt(s.FS, name) != s.stamps[name] {
-		return nil, fmt.Errorf("it changed while it was read: %w", result.ErrIncomplete)
+	data, ok := f.(io.ReaderAt)
+	if !ok {
+		all, err := io.ReadAll(f)
+		if err != nil {
+			return err
+		}
+		data = bytes.NewReader(all)
 	}
-	return data, err
+	err = read(io.NewSectionReader(data, 0, info.Size()))
+	if stampAt(s.FS, name) != s.stamps[name] {
+		return fmt.Errorf("it changed while it was read: %w", result.ErrIncomplete)
+	}
+	return err
 }
 
 // StampOf returns what tells this version of a file from others without reading it.

@@ -25,53 +25,58 @@ type Parsed struct {
 	Sidecars []string
 
 	sourceLabels map[string]result.Labels    // by sidecar, and under "" the file's own
-	originalKeys []map[result.Key]result.Key // for each run, each sample's key before the rules
+	originalKeys []map[result.Key]result.Key // for each run, the former key of each sample that the rules renamed
 	badLine      error                       // why lines were left out, if any were
-	at           time.Time                   // when it was parsed
+	checkpoint   *parsers.Checkpoint
+	timeWarnings []string  // the first of Warnings
+	closed       int       // the runs above the checkpoint
+	at           time.Time // when it was parsed
 }
 
 var errEmpty = fmt.Errorf("%w: it is empty", result.ErrIncomplete)
 
-// parse parses and labels a file. If lenient, it leaves out bad lines.
-func (r *Reader) parse(in Input, files *snapshot, lenient bool, now time.Time) (p *Parsed, err error) {
+// parse parses and labels a file.
+func (r *Reader) parse(in Input, files *snapshot, o parsers.Options, now time.Time) (p *Parsed, err error) {
 	defer func() {
 		// The file stays in the folder, so a crash here would repeat at every start.
 		if panicked := recover(); panicked != nil {
 			p, err = nil, fmt.Errorf("a bug in benchtail, please report it with this file: %v", panicked)
 		}
+		if files.meter.err != nil {
+			p, err = nil, files.meter.err
+		}
 		err = inFile(in.Name, err)
 	}()
-	var file *result.File
-	var badLine *result.Error
-	switch {
-	case path.Base(in.Name) == labeling.SidecarName:
-		err = parsers.ErrCompanion
-	case lenient:
-		file, badLine, err = parsers.ParseLenient(files, in.Name, r.format)
-	default:
-		file, err = parsers.Parse(files, in.Name, r.format)
+	if path.Base(in.Name) == labeling.SidecarName {
+		return nil, parsers.ErrCompanion
 	}
+	files.meter.parsed = 0
+	o.Format, o.Reserve = r.format, files.meter.reserve
+	file, err := o.Parse(files, in.Name)
 	if errors.Is(err, result.ErrIncomplete) && len(files.data[in.Name]) == 0 {
 		return nil, errEmpty
 	} else if err != nil {
 		return nil, err
 	}
-	if p, err = r.label(in, files, file, now); badLine != nil && err != nil {
-		return nil, badLine // It was found first.
-	} else if badLine != nil {
-		p.badLine = badLine
+	if p, err = r.label(in, files, file, now); file.BadLine != nil && err != nil {
+		return nil, file.BadLine // It was found first.
+	} else if file.BadLine != nil {
+		p.badLine = file.BadLine
 	}
 	return p, err
 }
 
 // label gives each run its final labels, and applies the rules and limits to it.
-func (r *Reader) label(in Input, files *snapshot, file *result.File, now time.Time) (*Parsed, error) {
+func (r *Reader) label(in Input, files *snapshot, file parsers.Parsed, now time.Time) (*Parsed, error) {
+	if len(file.Runs) > r.limits.RunsPerFile {
+		return nil, fmt.Errorf("it has %d runs, and a file may have %d (limits.runs_per_file): split it, or give the lines of one run a commit or a run label", len(file.Runs), r.limits.RunsPerFile)
+	}
 	sidecars, err := labeling.Sidecars(files, in.Name)
 	if err != nil {
 		return nil, err
 	}
 
-	p := &Parsed{File: file, Name: in.Name, at: now, sourceLabels: map[string]result.Labels{"": file.Runs[0].Labels}}
+	p := &Parsed{File: file.File, checkpoint: file.Checkpoint, Name: in.Name, at: now, sourceLabels: map[string]result.Labels{"": file.Runs[0].Labels}}
 	p.Sidecars = slices.DeleteFunc(slices.Sorted(maps.Keys(files.data)), func(name string) bool { return name == in.Name })
 	for _, s := range sidecars {
 		p.sourceLabels[s.Name] = s.Labels
@@ -79,21 +84,57 @@ func (r *Reader) label(in Input, files *snapshot, file *result.File, now time.Ti
 	first := append([]labeling.Source{{Name: labeling.FromUpload, Labels: in.Given}}, sidecars...)
 	runs := file.Runs
 	file.Runs = nil
-	for _, run := range runs {
+	for i, run := range runs {
+		if i == file.Closed {
+			p.closed = len(file.Runs)
+		}
 		var origins []labeling.Origin
 		if run.Labels, origins, err = r.labeler.Resolve(in.dropPaths(), file.Format, first, run.Labels); err != nil {
 			return nil, err
 		}
 		was, err := r.applyRules(&run)
-		if err := cmp.Or(err, r.check(&run)); err != nil {
+		if err := cmp.Or(err, r.check(&run), files.meter.reserve(renamedBytes*len(was))); err != nil {
 			return nil, err
 		}
 		if len(run.Samples) > 0 {
 			file.Runs, p.Origins, p.originalKeys = append(file.Runs, run), append(p.Origins, origins), append(p.originalKeys, was)
 		}
 	}
-	file.Warnings = append(timeWarnings(file.Runs, now), file.Warnings...)
-	return p, nil
+	p.timeWarnings = timeWarnings(file.Runs, now)
+	file.Warnings = slices.Concat(p.timeWarnings, file.Warnings)
+	return p, r.checkTracks(file.Runs, files.meter)
+}
+
+// renamedBytes is the memory that remembering a sample's former key takes.
+const renamedBytes = 300
+
+// checkTracks applies the limit on a file's tracks, before the ledger spends time on them. It
+// reserves the memory of their labels, which they share in the file but not in the ledger.
+func (r *Reader) checkTracks(runs []result.Run, memory *meter) error {
+	seen := map[result.Track]map[result.Key]bool{}
+	tracks := 0
+	for i := range runs {
+		t := runs[i].Track(result.Key{})
+		if seen[t] == nil {
+			seen[t] = map[result.Key]bool{}
+		}
+		keys, size := seen[t], 0
+		for j := range runs[i].Samples {
+			k := &runs[i].Samples[j].Key
+			// A history mostly repeats the run before, which is quicker to compare than to look up.
+			if i > 0 && j < len(runs[i-1].Samples) && *k == runs[i-1].Samples[j].Key && t == runs[i-1].Track(result.Key{}) || keys[*k] {
+				continue
+			}
+			if keys[*k], tracks = true, tracks+1; tracks > r.limits.TracksPerFile {
+				return fmt.Errorf("it has more than %d tracks (limits.tracks_per_file): split it", r.limits.TracksPerFile)
+			}
+			size += len(t.Suite) + len(t.Branch) + len(t.Toolchain) + len(t.Machine) + len(k.Group) + len(k.Workload) + len(k.Phase) + len(k.ParentPhase) + len(k.Measure)
+		}
+		if err := memory.reserve(size); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // inFile returns err as an error in the named file, unless it names a file already.
@@ -105,7 +146,7 @@ func inFile(name string, err error) error {
 }
 
 // applyRules keeps, drops and renames a run's samples as configured. It
-// returns the key that each had before.
+// returns the key that each renamed one had before.
 func (r *Reader) applyRules(run *result.Run) (map[result.Key]result.Key, error) {
 	if len(r.rules) == 0 {
 		return nil, nil
@@ -126,7 +167,13 @@ func (r *Reader) applyRules(run *result.Run) (map[result.Key]result.Key, error) 
 		kept = append(kept, s)
 	}
 	run.Samples = kept
-	return was, nil
+	renamed := map[result.Key]result.Key{}
+	for key, former := range was {
+		if key != former {
+			renamed[key] = former
+		}
+	}
+	return renamed, nil
 }
 
 // A limitError rejects a file that would take the ledger past a limit.

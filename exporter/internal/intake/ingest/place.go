@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"time"
@@ -22,6 +23,10 @@ type placer struct {
 	now time.Time
 	// stopped is checked between runs, so that a long history does not hold up a shutdown.
 	stopped func() error
+	// tracksBefore is how many tracks the ledger had, and lastAt the last timestamp that was
+	// given to a run that asked for another.
+	tracksBefore int
+	lastAt       map[timestamp]int64
 	// previousParts are the parts of the file's previous drop.
 	previousParts                  []ledger.Part
 	replaced, extending, reparsing bool
@@ -185,7 +190,7 @@ func (p *placer) insert(run *result.Run) error {
 	}
 	target, err := p.shardOf(run, folder, at)
 	if err == nil && target == nil {
-		target, err = p.tx.AddRun(p.plausible(run), folder, at)
+		target, err = p.addRun(p.plausible(run), folder, at)
 	}
 	if err != nil {
 		return err
@@ -200,6 +205,26 @@ func (p *placer) insert(run *result.Run) error {
 	return p.set(part, run)
 }
 
+type timestamp struct {
+	suite string
+	ms    int64
+}
+
+// addRun spares the ledger from trying, for each of many runs with one time, every millisecond that the others took.
+func (p *placer) addRun(l result.Labels, folder string, at time.Time) (*ledger.Run, error) {
+	wanted := timestamp{l.Suite, at.UnixMilli()}
+	if p.lastAt == nil {
+		p.lastAt = map[timestamp]int64{}
+	} else if last, ok := p.lastAt[wanted]; ok {
+		at = time.UnixMilli(last)
+	}
+	run, err := p.tx.AddRun(l, folder, at)
+	if err == nil {
+		p.lastAt[wanted] = run.Time
+	}
+	return run, err
+}
+
 // folder returns what groups files into runs where there is no run key.
 func (v *Version) folder() string {
 	if v.upload != "" {
@@ -212,14 +237,21 @@ func (p *placer) set(part ledger.Part, run *result.Run) error {
 	if err := p.tx.Set(part, p.v.drop.ID, run.Samples); err != nil {
 		return err
 	}
-	return cmp.Or(p.v.reader.checkResults(p.tx.Run(part.Run).Results), p.tx.Describe(part.Run, p.plausible(run)))
+	return cmp.Or(p.v.reader.checkResults(p.tx.Run(part.Run).Results), p.checkTracks(), p.tx.Describe(part.Run, p.plausible(run)))
+}
+
+func (p *placer) checkTracks() error {
+	if added, limit := p.tx.NewTracks(), p.v.reader.limits.Tracks; added > 0 && p.tracksBefore+added > limit {
+		return limitError{fmt.Errorf("it would take the ledger past %d tracks (limits.tracks): does a workload, machine or toolchain get a new name on each run?", limit)}
+	}
+	return nil
 }
 
 // alreadyStored reports whether another file has given this very run, as a rotated
 // or re-uploaded log has. Equal values are no proof, since exact counters repeat: it
 // also takes a run time, or a commit in a file with several runs.
 func (p *placer) alreadyStored(run *result.Run) (bool, error) {
-	history := run.Commit != "" && len(p.v.parsed.Runs) > 1
+	history := run.Commit != "" && (len(p.v.parsed.Runs) > 1 || p.v.from != nil)
 	if run.RunTime.IsZero() && !history {
 		return false, nil
 	}

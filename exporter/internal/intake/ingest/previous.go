@@ -63,6 +63,15 @@ func (v *Version) beginsWith(a ledger.Accepted) bool {
 	return bytes.Equal(hash[:], a.Hash)
 }
 
+// startsWithDrop reports whether v's segment begins with the bytes of a drop.
+func (v *Version) startsWithDrop(d *ledger.Drop) bool {
+	if v.continues && v.offset == 0 && bytes.Equal(d.Content.Hash[:], v.previous.Hash) {
+		return true // They have been hashed already.
+	}
+	end := v.offset + d.Content.Size
+	return end <= len(v.content) && sha256.Sum256(v.content[v.offset:end]) == d.Content.Hash
+}
+
 // appended reports whether v is the previous version with more at its end.
 func (v *Version) appended() bool { return v.continues && len(v.content) > v.previous.Size }
 

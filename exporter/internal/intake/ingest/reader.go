@@ -12,6 +12,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
+	"github.com/benchtail/benchtail/parsers"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -43,17 +44,18 @@ func (r *Reader) FileMiB() int64 { return r.limits.FileMiB }
 // file that only describes others.
 func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
 	return func(yield func(*Parsed, error) bool) {
-		files := r.snapshot(in)
-		members, err := r.open(in, files)
+		files := r.snapshotAlone(in)
+		members, err := r.open(in, files, "")
+		defer files.spool.Close()
 		switch {
 		case err != nil:
 			yield(nil, err)
 		case members == nil:
-			yield(r.parse(in, files, false, now))
+			yield(r.parse(in, files, parsers.Options{}, now))
 		default:
 			found := false
 			for _, member := range members {
-				if parsed, err := r.parse(member, r.snapshot(member), false, now); !IsNotResultFile(member.Name, err) {
+				if parsed, err := r.parse(member, r.snapshotAlone(member), parsers.Options{}, now); !IsNotResultFile(member.Name, err) {
 					if found = true; !yield(parsed, err) {
 						return
 					}

@@ -2,20 +2,16 @@ package ingest
 
 import (
 	"bytes"
-	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"time"
 	"unicode/utf8"
 
 	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/parsers"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -27,12 +23,17 @@ type segment struct {
 	header []byte // what is parsed in place of the bytes before, such as a table's headings
 	parsed *Parsed
 	err    error // why parsed is nil
+	// from is set if parsed has only the runs from that checkpoint on.
+	from *checkpoint
 }
 
 // chooseSegment parses the last segment of v.
 func (v *Version) chooseSegment(now time.Time) segment {
 	if !v.appended() && !v.untouched() {
 		return v.parseSegment(0, len(v.content), nil, now)
+	}
+	if s, ok := v.resume(now); ok {
+		return s
 	}
 	s := v.parseSegment(v.previous.Offset, len(v.content), v.previous.Header, now)
 	if s.err != nil || !v.appended() || !s.parsed.Grows || !v.sidecarChanged(s.parsed) {
@@ -98,14 +99,23 @@ func (v *Version) parseSegment(offset, end int, header []byte, now time.Time) se
 		}
 		return &moved
 	}
-	if v.files.data[v.input.Name] = v.content[offset:end]; len(header) > 0 {
-		v.files.data[v.input.Name] = slices.Concat(header, v.content[offset:end])
-	}
-	parsed, err := v.reader.parse(v.input, v.files, v.continues, now)
+	parsed, err := v.parseBytes(offset, end, header, parsers.Options{Lenient: v.continues}, now)
 	if err == nil {
 		parsed.badLine = renumber(parsed.badLine)
 	}
-	return segment{offset, header, parsed, renumber(err)}
+	return segment{offset: offset, header: header, parsed: parsed, err: renumber(err)}
+}
+
+func (v *Version) parseBytes(offset, end int, header []byte, o parsers.Options, now time.Time) (*Parsed, error) {
+	if v.files.data[v.input.Name] = v.content[offset:end]; len(header) > 0 {
+		// The copy stays counted until the next one replaces it.
+		if err := v.files.meter.reserveBytes(end - offset - v.copied); err != nil {
+			return nil, inFile(v.input.Name, err)
+		}
+		v.files.data[v.input.Name], v.copied = slices.Concat(header, v.content[offset:end]), end-offset
+	}
+	o.Checkpoints = v.upload == ""
+	return v.reader.parse(v.input, v.files, o, now)
 }
 
 // setSegment makes the drop that s would be stored as. That compresses it, which
@@ -116,8 +126,17 @@ func (v *Version) setSegment(s segment) {
 	if delete(v.file.Sidecars, name); s.err != nil {
 		return
 	}
+	stored := 0
+	if s.from != nil {
+		stored = v.previous.Size - s.offset
+	}
+	content, err := ledger.Compress(v.content[s.offset:], stored, v.files.meter.reserve)
+	if err != nil {
+		v.parsed, v.err = nil, inFile(name, err)
+		return
+	}
 	v.drop = ledger.Drop{
-		Path: name, Format: s.parsed.Format, Content: ledger.NewContent(v.content[s.offset:]), Sidecars: map[string]ledger.Content{},
+		Path: name, Format: s.parsed.Format, Content: content, Sidecars: map[string]ledger.Content{},
 		Given: v.input.Given, Shard: v.labels().Shard, Warnings: s.parsed.Warnings,
 		Problems: ledger.Problems{CutShort: s.parsed.CutShort, Failed: s.parsed.Failed},
 		Source: ledger.Source{
@@ -130,31 +149,14 @@ func (v *Version) setSegment(s segment) {
 	for _, sidecar := range s.parsed.Sidecars {
 		v.drop.Sidecars[sidecar] = ledger.NewContent(v.files.data[sidecar])
 	}
-	v.drop.Identity, v.err = identity(v.drop.Content.Hash, s.parsed)
-}
-
-// identity is equal for drops with equal bytes and labels. It leaves out the folder,
-// so that a copy is not counted again. It includes names and values, since some
-// harnesses keep them in sidecars, but as they were before any rule renamed them.
-func identity(content ledger.Hash, parsed *Parsed) (ledger.Hash, error) {
-	text := bytes.NewBuffer(content[:])
-	for n, run := range parsed.Runs {
-		if err := json.NewEncoder(text).Encode(run.Labels); err != nil {
-			return ledger.Hash{}, err
-		}
-		for i := range run.Samples {
-			s := &run.Samples[i]
-			text.Write(binary.LittleEndian.AppendUint64(text.AvailableBuffer(), math.Float64bits(s.Value)))
-			key := cmp.Or(parsed.originalKeys[n][s.Key], s.Key)
-			text.WriteString(key.Group)
-			text.WriteString(key.Workload)
-		}
-	}
-	return sha256.Sum256(text.Bytes()), nil
+	v.err = v.identify()
 }
 
 // labels returns the labels of the first run.
 func (v *Version) labels() result.Labels {
+	if v.from != nil {
+		return v.from.First
+	}
 	if len(v.parsed.Runs) == 0 {
 		return result.Labels{}
 	}
@@ -183,6 +185,10 @@ func (in *Ingester) CompleteLines(v *Version, now time.Time) bool {
 	}
 	// With the shorter size in its stamp, the file will be read again for its last line.
 	v.content, v.file.Stamp.Size, v.trimmed = v.content[:end], int64(end), true
-	v.setSegment(v.parseSegment(v.offset, end, v.header, now))
+	s, ok := v.resume(now)
+	if !ok || v.from == nil {
+		s = v.parseSegment(v.offset, end, v.header, now)
+	}
+	v.setSegment(s)
 	return v.err == nil
 }

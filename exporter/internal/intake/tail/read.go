@@ -3,10 +3,7 @@ package tail
 import (
 	"cmp"
 	"context"
-	"io/fs"
-	"os"
 	"path"
-	"runtime"
 	"slices"
 	"time"
 
@@ -25,47 +22,69 @@ const (
 	retryTime = 5 * time.Second
 	// lookAgainTime is the pause between looks for a drop folder that is gone.
 	lookAgainTime = time.Second
-	pollTime      = 25 * time.Millisecond
+	// sliceTime is how long files are read before events are looked at again.
+	sliceTime = 500 * time.Millisecond
+	// readAhead is how many files are parsed at once.
+	readAhead = 3
+	pollTime  = 25 * time.Millisecond
 )
 
-// readDue reads the files that have waited long enough, oldest first.
+// readDue reads the files that have waited long enough, oldest first. It returns after about
+// sliceTime, so that the files that come meanwhile are seen, and leaves the rest in the backlog.
 func (t *Tailer) readDue(ctx context.Context, now time.Time) {
 	if t.vanished {
 		t.recheckRejections(ctx, now)
 	}
-	names := t.due(now)
-	if len(names) == 0 {
-		return
-	}
-	// A Root keeps links from leading out of the folder.
-	root, err := os.OpenRoot(t.dir)
-	if err != nil {
-		t.complain("Cannot open the drop folder", ".", err)
-		for _, name := range names {
-			t.postpone(name, now.Add(retryTime))
-		}
-		return
-	}
-	defer root.Close()
-
 	described := map[string]bool{} // folders whose sidecars have changed
-	for ready := range t.prepare(ctx, root.FS(), names) {
-		select {
-		case p := <-ready:
-			if t.commit(ctx, p, now) == ingest.Companion {
-				described[path.Dir(names[0])] = true
-			}
-		case <-ctx.Done(): // A large file may take long to parse, and is read again at the next start.
+	defer t.queueBelow(described, now)
+	for lane, j := range t.slow {
+		if j.ended() {
+			delete(t.slow, lane)
+			t.finish(j, described, now)
 		}
-		names = names[1:]
 	}
-	t.queueBelow(described, now)
+	t.enqueue(t.due(now))
+
+	var ahead []*job
+	var held []entry // behind a slow file
+	for began := time.Now(); ctx.Err() == nil; ahead = ahead[1:] {
+		for len(ahead) < readAhead && len(t.backlog) > 0 && time.Since(began) < sliceTime {
+			e := t.backlog[0]
+			switch t.backlog = t.backlog[1:]; {
+			case t.waiting[e.name] != e.file || e.file.due.After(now): // It has gone or changed.
+				t.dequeue(e)
+			case t.slow[e.lane] != nil:
+				held = append(held, e)
+			default:
+				ahead = append(ahead, t.start(ctx, e, now))
+			}
+		}
+		if len(ahead) == 0 {
+			break
+		}
+		if j := ahead[0]; j.run(ctx, t.patience()) {
+			t.finish(j, described, now)
+			continue
+		}
+		t.slow[ahead[0].lane] = ahead[0]
+		for _, j := range ahead[1:] {
+			j.cancel()
+			held = append(held, j.entry)
+		}
+		break
+	}
+	if len(held) > 0 {
+		t.backlog = append(held, t.backlog...)
+	}
 }
+
+// patience is how long a file may keep those of other lanes waiting. Several slow ones must not add up.
+func (t *Tailer) patience() time.Duration { return time.Second >> min(2*len(t.slow), 4) }
 
 func (t *Tailer) due(now time.Time) []string {
 	var names []string
 	for name, f := range t.waiting {
-		if !f.due.After(now) {
+		if !f.queued && !f.due.After(now) {
 			names = append(names, name)
 		}
 	}
@@ -80,62 +99,22 @@ func (t *Tailer) due(now time.Time) []string {
 	return names
 }
 
-type prepared struct {
-	name    string
-	version *ingest.Version
-	err     error
-}
-
-// prepare reads a few files ahead of its caller, and yields them in order.
-func (t *Tailer) prepare(ctx context.Context, fsys fs.FS, names []string) <-chan chan prepared {
-	ordered := make(chan chan prepared, min(runtime.GOMAXPROCS(0), 4))
-	go func() {
-		defer close(ordered)
-		for _, name := range names {
-			if ctx.Err() != nil {
-				return
-			}
-			ready := make(chan prepared, 1)
-			ordered <- ready
-			go func() {
-				version, err := t.ingester.Prepare(ctx, fsys, name, time.Now())
-				ready <- prepared{name, version, err}
-			}()
-		}
-	}()
-	return ordered
-}
-
-// commit stores a file. If its writer may not have finished, it stores only the complete lines.
-func (t *Tailer) commit(ctx context.Context, p prepared, now time.Time) ingest.Outcome {
-	outcome, waits, err := ingest.Unchanged, false, p.err
-	if err == nil && p.version != nil {
-		var patience time.Duration
-		switch {
-		case p.version.Incomplete():
-			patience = t.config.IncompleteTimeout.Duration
-		case p.version.Unterminated():
-			patience = min(lastLinePatience, t.config.IncompleteTimeout.Duration)
-		}
-		if until := t.files[p.name].changed.Add(patience); until.After(now) {
-			t.postpone(p.name, until)
-			if waits = true; !t.ingester.CompleteLines(p.version, time.Now()) {
-				return outcome
-			}
-		}
-		outcome, err = t.ingester.Commit(ctx, p.version, time.Now())
+// finish takes in what became of a job.
+func (t *Tailer) finish(j *job, described map[string]bool, now time.Time) {
+	t.dequeue(j.entry)
+	if j.outcome == ingest.Companion {
+		described[path.Dir(j.name)] = true
 	}
-	if err != nil {
-		if ctx.Err() == nil {
-			t.log.Error("Cannot store a file; it will be tried again", "file", p.name, "err", err)
-		}
-		t.postpone(p.name, now.Add(retryTime))
-		return outcome
+	switch {
+	case t.waiting[j.name] != j.file:
+	case j.file.requests != j.requests: // It or a sidecar has changed meanwhile.
+		j.file.since = time.Time{}
+		t.queue(j.name, now)
+	case !j.until.IsZero():
+		t.postpone(j.name, j.until)
+	default:
+		delete(t.waiting, j.name)
 	}
-	if !waits {
-		delete(t.waiting, p.name)
-	}
-	return outcome
 }
 
 // postpone makes a file wait until the given time, or until it changes.

@@ -19,6 +19,9 @@ type file struct {
 	changed time.Time
 	// While it waits to be read: when the wait began, and when it ends.
 	since, due time.Time
+	// requests counts the times that it was queued, and queued is set while it is in the backlog or being read.
+	requests int
+	queued   bool
 }
 
 // look records the current state of the file or folder at name.
@@ -143,6 +146,7 @@ func (t *Tailer) note(name string, info fs.FileInfo, now time.Time) {
 // queue schedules a file to be read once it stops changing, or after longestDelay.
 func (t *Tailer) queue(name string, now time.Time) {
 	f := t.files[name]
+	f.requests++
 	if t.waiting[name] == nil || f.since.IsZero() {
 		t.waiting[name], f.since = f, now
 	}

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,10 +30,14 @@ type Tailer struct {
 	// flushes takes channels that are closed once the files seen so far have been read.
 	flushes chan chan struct{}
 
-	watcher *fsnotify.Watcher // nil where there are no events to be had
-	watched map[string]bool   // folders
-	files   map[string]*file  // by slash-separated path below dir
-	waiting map[string]*file  // those of files that are to be read
+	watcher  *fsnotify.Watcher // nil where there are no events to be had
+	watched  map[string]bool   // folders
+	files    map[string]*file  // by slash-separated path below dir
+	waiting  map[string]*file  // those of files that are to be read
+	backlog  []entry           // those of waiting that are due, in order
+	slow     map[string]*job   // by lane: the files that others no longer wait for
+	numbered int               // the last entry's number
+	unread   sync.Map          // the number of each entry that is not done with, by inode
 	// vanished is set when a file has gone since rejections were last checked.
 	vanished bool
 	// rescanSoon is set when events can no longer be relied on.
@@ -67,7 +72,7 @@ func New(dir, dataDir string, c config.Tail, ingester *ingest.Ingester, log *slo
 	return &Tailer{
 		dir: dir, dataDir: data, config: c, ingester: ingester, log: log, caughtUp: make(chan struct{}), flushes: make(chan chan struct{}),
 		watched: map[string]bool{}, files: map[string]*file{}, waiting: map[string]*file{}, complaints: map[string]string{}, vanished: true,
-		unreadable: map[string]error{},
+		unreadable: map[string]error{}, slow: map[string]*job{},
 	}, nil
 }
 
@@ -91,6 +96,7 @@ func (t *Tailer) Flush(ctx context.Context) error {
 
 // Run follows the folder until ctx ends.
 func (t *Tailer) Run(ctx context.Context) {
+	defer t.ingester.Stop()
 	var (
 		events   <-chan fsnotify.Event
 		failures <-chan error
@@ -109,22 +115,22 @@ func (t *Tailer) Run(ctx context.Context) {
 			f.changed = written
 		}
 	}
-	first, rescan := time.After(settleTime), time.After(t.rescanPause())
+	rescan := time.After(t.rescanPause())
 	var (
-		next     <-chan time.Time   // nil while there is nothing to do
-		flushes  chan chan struct{} // nil until it has caught up, and while one is under way
-		retry    <-chan time.Time   // nil while the folder is there
-		flushing chan struct{}
-		settled  <-chan time.Time
+		next    <-chan time.Time   // nil while there is nothing to do
+		flushes chan chan struct{} // nil until it has caught up, and while one is under way
+		retry   <-chan time.Time   // nil while the folder is there
+		// flushing is closed once the entries up to awaited, which is known when the files have settled, are read.
+		flushing = t.caughtUp
+		settled  = time.After(settleTime)
+		awaited  int
 	)
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case event := <-events:
-			if name, err := filepath.Rel(t.dir, event.Name); err == nil {
-				t.look(filepath.ToSlash(name), time.Now())
-			}
+			t.lookAtEvents(event, events)
 		case err := <-failures:
 			t.log.Debug("Events were lost; scanning the drop folder", "err", err)
 			t.rescanSoon = true
@@ -134,10 +140,6 @@ func (t *Tailer) Run(ctx context.Context) {
 		case now := <-retry:
 			t.scan(".", now)
 			retry = nil
-		case now := <-first:
-			t.readDue(ctx, now)
-			close(t.caughtUp)
-			flushes = t.flushes
 		case flushing = <-flushes:
 			t.scan(".", time.Now()) // Events may still be on their way.
 			if flushes, settled = nil, time.After(0); len(t.waiting) > 0 {
@@ -145,8 +147,7 @@ func (t *Tailer) Run(ctx context.Context) {
 			}
 		case now := <-settled:
 			t.readDue(ctx, now)
-			close(flushing)
-			flushes = t.flushes
+			settled, awaited = nil, t.numbered
 		case now := <-next:
 			if t.rescanSoon {
 				t.rescanSoon = false
@@ -155,11 +156,32 @@ func (t *Tailer) Run(ctx context.Context) {
 			t.readDue(ctx, now)
 			next = nil
 		}
+		if flushing != nil && settled == nil && t.hasRead(awaited) {
+			close(flushing)
+			flushing, flushes = nil, t.flushes
+		}
 		if retry == nil && t.unreadable["."] != nil {
 			retry = time.After(lookAgainTime) // No event tells of a folder's return.
 		}
-		if next == nil && (len(t.waiting) > 0 || t.vanished || t.rescanSoon) {
+		if next == nil && (len(t.waiting)+len(t.backlog)+len(t.slow) > 0 || t.vanished || t.rescanSoon) {
 			next = time.After(pollTime)
+		}
+	}
+}
+
+// lookAtEvents handles an event and those right behind it, which would else pile up while files are read.
+func (t *Tailer) lookAtEvents(event fsnotify.Event, more <-chan fsnotify.Event) {
+	for began := time.Now(); ; {
+		if name, err := filepath.Rel(t.dir, event.Name); err == nil {
+			t.look(filepath.ToSlash(name), time.Now())
+		}
+		if time.Since(began) > sliceTime/2 {
+			return
+		}
+		select {
+		case event = <-more:
+		case <-time.After(5 * time.Millisecond):
+			return
 		}
 	}
 }

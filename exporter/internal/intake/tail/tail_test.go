@@ -62,8 +62,12 @@ func (r *rig) write(name, content string) {
 func (r *rig) pass(d time.Duration) {
 	r.scan(".", r.now)
 	r.now = r.now.Add(d)
-	r.readDue(r.Context(), r.now)
-	r.readDue(r.Context(), r.now) // Read what the first call queued.
+	for range 2 { // The second reads what the first has queued.
+		r.await("reading", func() bool {
+			r.readDue(r.Context(), r.now)
+			return r.hasRead(r.numbered)
+		})
+	}
 }
 
 // state lists the commits of the live runs, and then "!" and each rejected file.

@@ -5,18 +5,17 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
 	"path"
-	"runtime"
 	"strings"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
+	"github.com/benchtail/benchtail/exporter/internal/intake/spool"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -24,30 +23,24 @@ import (
 // ignores Content-Type, which curl sets to that of a form. It replies once the
 // file is in the ledger.
 func (s *Server) uploads() http.HandlerFunc {
-	slots := make(chan struct{}, runtime.GOMAXPROCS(0)) // Unpacking takes memory, so only a few uploads do it at once.
 	return func(w http.ResponseWriter, r *http.Request) {
 		params, err := parseUploadParams(r.URL.RawQuery)
 		if err != nil {
 			writeError(w, http.StatusBadRequest, err.Error())
 			return
 		}
-		body, status, err := readBody(w, r, s.Ingester.Reader().FileMiB())
+		input, done, status, err := s.receive(w, r, params.name)
 		if err != nil {
 			writeError(w, status, err.Error())
 			return
 		}
-		select {
-		case slots <- struct{}{}:
-			defer func() { <-slots }()
-		case <-r.Context().Done():
-			writeError(w, http.StatusServiceUnavailable, "the daemon is stopping")
-			return
-		}
-
-		input := ingest.InMemory(params.name, body)
+		defer done()
 		input.Given = params.labels
 		reports, err := s.Ingester.Upload(r.Context(), input, params.id, time.Now())
-		if err != nil {
+		if err != nil && r.Context().Err() != nil {
+			writeError(w, http.StatusServiceUnavailable, "the daemon is stopping")
+			return
+		} else if err != nil {
 			s.Log.Error("Cannot store an upload", "err", err)
 			writeError(w, statusOf(err), "the upload could not be stored: "+err.Error())
 			return
@@ -95,15 +88,19 @@ func parseUploadParams(query string) (uploadParams, error) {
 	return p, nil
 }
 
-func readBody(w http.ResponseWriter, r *http.Request, maxMiB int64) (body []byte, status int, err error) {
+// receive takes in the body of an upload, which is kept until done is called.
+func (s *Server) receive(w http.ResponseWriter, r *http.Request, name string) (input ingest.Input, done func(), status int, err error) {
+	maxMiB := s.Ingester.Reader().FileMiB()
 	if r.ContentLength <= maxMiB<<20 {
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxMiB<<20))
+		input, done, err = s.Ingester.Receive(name, http.MaxBytesReader(w, r.Body, maxMiB<<20))
 	}
-	if r.ContentLength > maxMiB<<20 || errors.As(err, new(*http.MaxBytesError)) {
-		return nil, http.StatusRequestEntityTooLarge, fmt.Errorf("the upload is larger than %d MiB (limits.file_mib)", maxMiB)
+	switch {
+	case r.ContentLength > maxMiB<<20 || errors.As(err, new(*http.MaxBytesError)):
+		return input, nil, http.StatusRequestEntityTooLarge, fmt.Errorf("the upload is larger than %d MiB (limits.file_mib)", maxMiB)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return input, nil, http.StatusRequestTimeout, errors.New("the upload took too long to arrive (limits.request_timeout)")
+	case errors.Is(err, spool.ErrWrite):
+		return input, nil, http.StatusInsufficientStorage, fmt.Errorf("the upload could not be stored: %w", err)
 	}
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return nil, http.StatusRequestTimeout, errors.New("the upload took too long to arrive (limits.request_timeout)")
-	}
-	return body, http.StatusBadRequest, err
+	return input, done, http.StatusBadRequest, err
 }
