@@ -79,7 +79,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	metrics := newRegistry(l.Results, o.Version)
 	engine.ExposeHealth(metrics)
 	ingester := ingest.New(reader, l.Drops, o.Log, metrics)
-	if err := ingester.RenameHistory(ctx, time.Now()); err != nil {
+	if err := errors.Join(ingester.UseDataFolder(o.DataDir), ingester.RenameHistory(ctx, time.Now())); err != nil {
 		return err
 	}
 	tailer, err := tail.New(o.DropsDir, o.DataDir, o.Config.Tail, ingester, o.Log)
