@@ -2,7 +2,7 @@ package config
 
 import "errors"
 
-// FileLimits bound what one file may cost.
+// FileLimits bound what one file may cost, and the tracks of all files together.
 type FileLimits struct {
 	FileMiB          int64 `yaml:"file_mib"`
 	UnpackedMiB      int64 `yaml:"unpacked_mib"`
@@ -24,8 +24,8 @@ func defaultFileLimits() FileLimits {
 		ResultsPerRun: 200_000, NewTracksPerHour: 500_000,
 		ReadMemoryMiB: 384,
 		// A file is stored in one transaction, for which all other files wait.
-		RunsPerFile: 5000, TracksPerFile: 100_000,
-		Tracks: 500_000, // All are held in memory.
+		RunsPerFile: 4000, TracksPerFile: 100_000,
+		Tracks: 300_000, // All are held in memory.
 	}
 }
 

@@ -78,8 +78,7 @@ func (r *Run) Workload(group, name string) *Workload {
 	g, cleaned := r.group(group), clean(name)
 	w := g.byName[cleaned]
 	if w == nil {
-		r.take(workloadBytes)
-		r.file.Memory.Take(len(name))
+		r.take(workloadBytes + len(name))
 		w = &Workload{group: g, name: cleaned, written: name}
 		g.byName[cleaned] = w
 		r.workloads = append(r.workloads, w)
