@@ -31,14 +31,12 @@ func Decode(raw []byte) ([]byte, error) {
 	if IsDecoded(raw) {
 		return raw, nil
 	}
-	decoded := raw
+	decoded := bytes.TrimPrefix(raw, []byte(bom))
 	if IsUTF16(raw) {
 		var err error
 		if decoded, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw); err != nil {
 			return nil, fmt.Errorf("decode text: %w", err)
 		}
-	} else {
-		decoded = bytes.TrimPrefix(raw, []byte(bom))
 	}
 	// UTF-16 that is still being written may end in half a character.
 	decoded = bytes.TrimSuffix(decoded, []byte(string(utf8.RuneError)))

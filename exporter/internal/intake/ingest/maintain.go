@@ -99,7 +99,7 @@ func (in *Ingester) ReparseNext(ctx context.Context, after ledger.DropID, suite 
 	v := in.reread(stored, now)
 	r := Reparsed{Drop: stored.ID, Path: stored.Path, Err: v.err}
 	if r.Err != nil {
-		return r, nil //nolint:nilerr // The drop's error is in r.
+		return r, nil
 	}
 	err = in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error {
 		if err := (&placer{tx: tx, v: v, now: stored.ArrivedAt, stopped: ctx.Err, reparsing: true, tracksBefore: len(in.ledger.Tracks())}).reparse(); err != nil {
