@@ -25,7 +25,7 @@ func defaultFileLimits() FileLimits {
 		ReadMemoryMiB: 384,
 		// A file is stored in one transaction, for which all other files wait.
 		RunsPerFile: 4000, TracksPerFile: 100_000,
-		Tracks: 300_000, // All are held in memory.
+		Tracks: 250_000, // All are held in memory.
 	}
 }
 

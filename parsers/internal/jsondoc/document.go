@@ -103,14 +103,15 @@ func (d *Document) following() *Document {
 	return next
 }
 
-// Any reports whether d or a document after it matches.
+// Any reports whether d or a document after it matches. It looks at those that are
+// remembered, since each format would otherwise parse all of a long log again.
 func (d *Document) Any(match func(*Document) bool) bool {
 	for doc := range d.All() {
 		if match(doc) {
 			return true
 		}
 		// Finding the next document means parsing this one, so first check that there may be one.
-		if rest := doc.text[doc.start:]; !startsLine(rest, '{') && !startsLine(rest, '[') {
+		if rest := doc.text[doc.start:]; doc.index == linked || !startsLine(rest, '{') && !startsLine(rest, '[') {
 			break
 		}
 	}

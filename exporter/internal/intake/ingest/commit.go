@@ -137,7 +137,8 @@ func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Repor
 		}
 		return cmp.Or(tx.Hold(u.accepted.Drop, v.holdUntil(d.outcome, tx.Journaled(), now)), tx.PutFile(v.input.Name, file))
 	})
-	if errors.Is(err, errReadWhole) {
+	// What the ledger refuses below a checkpoint may be only a bad line in the whole file.
+	if errors.Is(err, errReadWhole) || v.from != nil && isRefusal(err) {
 		if err := v.parseAgain(ctx, in.Reader(), now); err != nil {
 			return Report{}, err
 		}

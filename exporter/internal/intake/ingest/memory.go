@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 )
 
 // Files are read in slots, which bound their memory together. A file starts in a small
@@ -113,6 +114,20 @@ func (m *meter) check() error {
 		m.err = m.stopped()
 	}
 	return m.err
+}
+
+// reserveFile is reserveBytes for a whole file. One of many bytes takes long even if little
+// is made of them, and must not come on top of the garbage that the last such file has left.
+func (m *meter) reserveFile(n int) error {
+	large := n > m.limitMiB<<20/smallShare/4
+	if large && !m.slot.isLarge && m.err == nil {
+		m.err = errNeedsLargeSlot
+	}
+	err := m.reserveBytes(n)
+	if err == nil && n > 32<<20 {
+		debug.FreeOSMemory()
+	}
+	return err
 }
 
 // unpacked sends an archive with much in it to the large slot, since it takes long.

@@ -163,7 +163,7 @@ func (s *snapshot) ReadFile(name string) ([]byte, error) {
 }
 
 func (s *snapshot) keep(name string, data *io.SectionReader) error {
-	if err := s.meter.reserveBytes(int(data.Size())); err != nil {
+	if err := s.meter.reserveFile(int(data.Size())); err != nil {
 		return err
 	}
 	s.data[name] = make([]byte, data.Size())

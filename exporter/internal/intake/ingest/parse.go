@@ -125,7 +125,10 @@ func (r *Reader) checkTracks(runs []result.Run, memory *meter) error {
 			if i > 0 && j < len(runs[i-1].Samples) && *k == runs[i-1].Samples[j].Key && t == runs[i-1].Track(result.Key{}) || keys[*k] {
 				continue
 			}
-			if keys[*k], tracks = true, tracks+1; tracks > r.limits.TracksPerFile {
+			if i < len(runs)-1 { // A run has each key once, so only later runs need them.
+				keys[*k] = true
+			}
+			if tracks++; tracks > r.limits.TracksPerFile {
 				return fmt.Errorf("it has more than %d tracks (limits.tracks_per_file): split it", r.limits.TracksPerFile)
 			}
 			size += len(t.Suite) + len(t.Branch) + len(t.Toolchain) + len(t.Machine) + len(k.Group) + len(k.Workload) + len(k.Phase) + len(k.ParentPhase) + len(k.Measure)

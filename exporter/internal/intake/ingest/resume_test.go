@@ -110,6 +110,13 @@ func TestABadLineBelowACheckpointHasItsLineInTheFile(t *testing.T) {
 	f.holds("a: w=1", "b: w=2", "c: w=3")
 }
 
+func TestALineThatContradictsAnEarlierCommitIsOnlyABadLine(t *testing.T) {
+	f, content := newFolder(t), "w,commit=a,measure=m,unit=bytes value=1\n"+line("w,commit=b", 2, 0)
+	f.drop("r", content, ingest.Added)
+	f.drop("r", content+"w,commit=c,measure=m,unit=seconds value=1\n"+line("w,commit=c", 3, 0), ingest.Extended)
+	f.holds("a: w=1", "b: w=2", "c: w=3")
+}
+
 // BenchmarkAppend reports what appending a commit costs, as a share of reading the whole file.
 func BenchmarkAppend(b *testing.B) {
 	const workloads = 2652

@@ -35,6 +35,9 @@ func TestASlowFileHoldsUpOnlyItsOwnFolder(t *testing.T) {
 	r.write("t/3.lp", result("c"))
 	r.run()
 	r.await("the other folder", func() bool { return r.state() == "[c]" })
+	reports, err := r.ingester.Upload(t.Context(), ingest.InMemory("r", []byte(result("d"))), "id", time.Now())
+	r.must(err)
+	r.must(reports[0].Err)
 	select {
 	case <-r.CaughtUp():
 		t.Error("it has caught up with two files unread")
@@ -42,9 +45,9 @@ func TestASlowFileHoldsUpOnlyItsOwnFolder(t *testing.T) {
 	}
 	release()
 	<-r.CaughtUp()
-	r.expect("[a] [b] [c]")
-	if second := r.ledger.Run(2).Commit; second != "a" {
-		t.Errorf("the second run is that of %s", second)
+	r.expect("[a] [b] [c] [d]")
+	if third := r.ledger.Run(3).Commit; third != "a" {
+		t.Errorf("the third run is that of %s", third)
 	}
 }
 
