@@ -15,7 +15,7 @@ import (
 
 const (
 	seededCommits = 30
-	allState      = `{__name__=~"bench_(latest|baseline|noise|group|step|incident|alert|measure|last_run)_.+|benchtail_(drops|sink)_.+"}`
+	allState      = `{__name__=~"bench_(latest|baseline|noise|sensitivity|group|step|incident|alert|measure|last_run)_.+|benchtail_(drops|sink)_.+"}`
 	allHistory    = `{__name__=~"bench_(result|track|run)_.+"}[1y]`
 )
 

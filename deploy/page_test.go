@@ -8,6 +8,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,7 +63,8 @@ func triageByKeyboard(browser context.Context, t *testing.T) {
 	writeFile(t, filepath.Join(dir, "token"), []byte(token))
 	signedIn := strings.NewReplacer("://", "://reader:pass@").Replace
 	in.url = signedIn(in.url)
-	in.start(t, append(in.flags, "--external-url", proxy.URL+prefix, "--webhook", hook.url,
+	in.flags[slices.Index(in.flags, "--external-url")+1] = proxy.URL + prefix
+	in.start(t, append(in.flags, "--webhook", hook.url,
 		"--web-config", filepath.Join(dir, "web.yml"), "--token-file", filepath.Join(dir, "token"))...)
 	eventuallyEqual(t, "the alert", 1, func() int { return len(hook.received()) })
 	in.awaitMetric(t, series.IncidentOpenSteps, slowedWorkloads)
