@@ -28,10 +28,11 @@ faults: servers
 		go test -count=1 -timeout=0 -v -run '^TestNoSampleIsLostOrDoubledByFaults$$' ./deploy
 
 # See docs/performance.md. It needs Linux, 5 GB of temporary space and a quiet machine.
-# PARTS is a pattern of peers, sending, alone, idle and tenfold.
+# PARTS is a pattern of peers, sending, alone, idle, limits and tenfold.
 PARTS ?= .
 bench: servers
 	go test -run '^$$' -bench GoText -benchtime=5s ./parsers
+	go test -run '^$$' -bench Append -benchtime=5x ./exporter/internal/intake/ingest
 	BENCHTAIL_REQUIRE_SERVERS=true BENCHTAIL_BENCH=true go test -count=1 -timeout=0 -v -run '^TestBench$$/$(PARTS)' ./deploy
 
 dist:

@@ -58,11 +58,16 @@ func TestBench(t *testing.T) {
 		d.measurePushes(t, usual)
 	})
 	t.Run("idle", measureIdle)
+	t.Run("limits", func(t *testing.T) { feedLargeInputs(t, report) })
 	for name, w := range map[string]benchHistory{
 		"workloads": {10 * usual.workloads, usual.commits, usual.end},
 		"commits":   {usual.workloads, 10 * usual.commits, usual.end},
+		"both":      {10 * usual.workloads, 10 * usual.commits, usual.end},
 	} {
 		t.Run("tenfold-"+name, func(t *testing.T) {
+			if name == "both" && os.Getenv("BENCHTAIL_HUNDREDFOLD") == "" {
+				t.Skip("it takes half an hour and 40 GB: set BENCHTAIL_HUNDREDFOLD to run it")
+			}
 			d := plainBuild.newDaemon(t)
 			w.write(t, d.drops)
 			took := d.measureImport(t, w).took
@@ -194,8 +199,8 @@ func (d *daemon) measureGrowth(t *testing.T, name string, w benchHistory) {
 		began, way := time.Now(), []string{"the drop folder", "upload"}[i%2]
 		if way != "upload" {
 			writeFile(t, w.path(d.drops, w.commits+i), file)
-		} else if reply, err := http.Post(d.url+"/api/benchtail/v1/drops?suite="+benchSuite, "", bytes.NewReader(file)); err != nil || reply.Body.Close() != nil {
-			t.Fatal(err)
+		} else {
+			d.upload(t, file)
 		}
 		until(t, "the verdict", 10*time.Millisecond, func() bool {
 			return len(d.query(t, fmt.Sprintf("%s{workload=%q, commit=%q}", series.StepInfo, w.workload(i), commitHash(w.commits+i)), time.Now())) > 0
@@ -205,6 +210,16 @@ func (d *daemon) measureGrowth(t *testing.T, name string, w benchHistory) {
 	report(name+": one more drop", "judged after %.2f s by the drop folder and %.2f s by upload (medians of %d); queries meanwhile took at most %.0f ms",
 		median(times["the drop folder"]).Seconds(), median(times["upload"]).Seconds(), extraCommits/2, stop().Seconds()*1e3)
 	scrape("the first since those drops")
+}
+
+func (d *daemon) upload(t *testing.T, file []byte) {
+	reply, err := http.Post(d.url+"/api/benchtail/v1/drops?suite="+benchSuite, "", bytes.NewReader(file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if reply.Body.Close(); reply.StatusCode != http.StatusOK {
+		t.Fatalf("an upload got %s", reply.Status)
+	}
 }
 
 func (d *daemon) measurePages(t *testing.T) {
@@ -261,10 +276,14 @@ func measureIdle(t *testing.T) {
 	for i := range files {
 		writeFile(t, filepath.Join(d.drops, benchSuite, fmt.Sprint(i/perFolder), fmt.Sprint(i, ".lp")), fmt.Appendf(nil, "w,commit=%d time_ms=1\n", i/perFolder))
 	}
+	var served time.Duration
 	ready := func() time.Duration {
 		began := time.Now()
 		d.process = startProcess(t, d.binary, "serve", "--drops", d.drops, "--data", d.data, "--listen", d.addr)
 		d.await(t, d.url+"/-/healthy", "")
+		d.upload(t, fmt.Appendf(nil, "w,commit=%d time_ms=1\n", began.Unix()))
+		d.query(t, "count("+string(series.Latest)+"_seconds)", time.Now())
+		served = time.Since(began)
 		until(t, "the import", 100*time.Millisecond, func() bool {
 			status, _ := d.request(t, http.MethodGet, "/-/ready", nil)
 			return status == http.StatusOK
@@ -277,8 +296,8 @@ func measureIdle(t *testing.T) {
 	<-time.After(5 * time.Second)
 	before := d.cpuSeconds(t)
 	<-time.After(span)
-	report("100,000 files", "idle at %.2f%% of a core over %v, in %.0f MB; read in %.0f s, and ready %.1f s after a restart",
-		100*(d.cpuSeconds(t)-before)/span.Seconds(), span, d.peakMB(t), first.Seconds(), again.Seconds())
+	report("100,000 files", "idle at %.2f%% of a core over %v, in %.0f MB; read in %.0f s; after a restart, an upload and a query were served in %.2f s, and it was ready in %.1f s",
+		100*(d.cpuSeconds(t)-before)/span.Seconds(), span, d.peakMB(t), first.Seconds(), served.Seconds(), again.Seconds())
 }
 
 // cores is the number of connections over which another server is sent samples, so

@@ -211,6 +211,8 @@ func (d *daemon) awaitSent(t *testing.T, runs int) {
 	d.awaitMetric(t, series.SinkPending, 0)
 }
 
+const runsRoute = "/api/benchtail/v1/runs"
+
 // A listedRun is a run as the daemon's own API gives it.
 type listedRun struct {
 	ID      string    `json:"run_id"`
@@ -222,7 +224,7 @@ type listedRun struct {
 func (d *daemon) runs(t *testing.T) []listedRun {
 	t.Helper()
 	var reply struct{ Runs []listedRun }
-	d.get(t, "/api/benchtail/v1/runs", &reply)
+	d.get(t, runsRoute, &reply)
 	return reply.Runs
 }
 

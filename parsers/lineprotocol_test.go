@@ -51,6 +51,9 @@ func TestLineProtocolMapping(t *testing.T) {
 			lineprotocol
 			a ops_per_second 5 items_per_second higher
 			a [total > p] ops_per_second 3 items_per_second higher`},
+		{name: "out of range", in: "a x=1.797e308,y=-4e-320\n", want: "error: in: the file holds no results; " +
+			"line 1: x of a: left out a value that is too large or too small to be a measurement; " +
+			"line 1: y of a: left out a value that is too large or too small to be a measurement"},
 		{name: "not finite", in: "a,norm=inf x=nan,y=-Inf,ms=1,z=1e999\n", want: `
 			lineprotocol
 			a/norm=inf time 0.001 seconds lower

@@ -60,6 +60,9 @@ func (cmd *runsCmd) Run(ctx context.Context, c console) error {
 		}
 		fmt.Fprintf(c.out, "  %s\n", display.Printable(cause))
 	}
+	if len(reply.Stray) > 0 {
+		fmt.Fprintf(c.out, "\nNot result files, and so left alone: %s\n", display.Printable(display.Some(reply.Stray, 10)))
+	}
 	return nil
 }
 

@@ -55,6 +55,8 @@ type Runs struct {
 	Runs     []Run       `json:"runs"`
 	Total    int         `json:"total"`
 	Rejected []Rejection `json:"rejected"`
+	// Stray has the paths of the files in the drop folder that are plainly no results.
+	Stray []string `json:"stray"`
 }
 
 // A Run is a run that has results.

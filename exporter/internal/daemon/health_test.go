@@ -137,3 +137,14 @@ func TestASuiteWithNoRhythmIsSilentAfterWhatIsExpected(t *testing.T) {
 		t.Errorf("got %+v", sent)
 	}
 }
+
+func TestAStrayFileIsListedQuietly(t *testing.T) {
+	p := newProject(t, func(c *config.Config) { c.Tail.IncompleteTimeout.Duration = time.Millisecond })
+	must(t, os.WriteFile(filepath.Join(p.drops, "README.md"), []byte("# Results\n\nThe nightly job writes here.\n"), 0o600))
+	p.restart() // It is ready once it has read the folder.
+	p.expectText("/status", "Other files", "README.md", "No file in the drop folder has been rejected")
+	runs, err := p.Runs(p.Context(), 0)
+	if must(t, err); !slices.Equal(runs.Stray, []string{"README.md"}) || len(runs.Rejected)+len(p.sent()) > 0 {
+		t.Errorf("got %+v and the alerts %+v", runs, p.sent())
+	}
+}

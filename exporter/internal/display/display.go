@@ -53,3 +53,11 @@ func Printable(s string) string {
 		return r
 	}, s)
 }
+
+// Some joins the first n names, and counts the rest.
+func Some(names []string, n int) string {
+	if len(names) > n {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:n], ", "), len(names)-n)
+	}
+	return strings.Join(names, ", ")
+}

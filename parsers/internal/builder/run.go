@@ -117,8 +117,8 @@ func (r *Run) group(written string) *group {
 
 // Add adds one repetition, in the measure's unit.
 func (w *Workload) Add(p phase.Phase, m Measure, value float64) {
-	if value = m.scale.ToBase(value); !finite(value) {
-		w.warnNotFinite(p, m)
+	if value = m.scale.ToBase(value); !inRange(value) {
+		w.warnOutOfRange(p, m, value)
 		return
 	}
 	w.group.run.useLine()
@@ -154,8 +154,8 @@ type Summary struct {
 // so any other value for the track is an error.
 func (w *Workload) Set(p phase.Phase, m Measure, s Summary) {
 	value := m.scale.ToBase(s.Value)
-	if !finite(value) {
-		w.warnNotFinite(p, m)
+	if !inRange(value) {
+		w.warnOutOfRange(p, m, value)
 		return
 	}
 	w.group.run.useLine()
@@ -169,10 +169,10 @@ func (w *Workload) Set(p phase.Phase, m Measure, s Summary) {
 	t.summary = &Summary{Value: value, StdDev: m.scale.ToBase(s.StdDev), N: s.N}
 	t.repetitions = make([]float64, 0, len(s.Repetitions))
 	for _, v := range s.Repetitions {
-		if v = m.scale.ToBase(v); finite(v) {
+		if v = m.scale.ToBase(v); inRange(v) {
 			t.repetitions = append(t.repetitions, v)
 		} else {
-			w.warnNotFinite(p, m)
+			w.warnOutOfRange(p, m, v)
 		}
 	}
 }
@@ -218,8 +218,12 @@ func (w *Workload) find(m *measure, at *cleanPhase) *track {
 	return nil
 }
 
-func (w *Workload) warnNotFinite(p phase.Phase, m Measure) {
-	w.group.file.Warnf("%s: left out a value that is not finite", w.describe(m.measure, p))
+func (w *Workload) warnOutOfRange(p phase.Phase, m Measure, value float64) {
+	cause := "is not finite"
+	if finite(value) {
+		cause = "is too large or too small to be a measurement"
+	}
+	w.group.file.Warnf("%s: left out a value that %s", w.describe(m.measure, p), cause)
 }
 
 func (w *Workload) failTwice(t *track) {
@@ -234,3 +238,10 @@ func (w *Workload) describe(m *measure, p phase.Phase) string {
 }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// inRange reports whether v can be a measurement. Beyond this range lie placeholders such as
+// DBL_MAX and uninitialised memory, and the square of a ratio of two of those would overflow.
+func inRange(v float64) bool {
+	size := math.Abs(v)
+	return size == 0 || 1e-60 <= size && size <= 1e60
+}

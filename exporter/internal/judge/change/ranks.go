@@ -42,6 +42,7 @@ func ranksOf(x []float64) []float64 {
 	}
 	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(x[i], x[j]) })
 	for from, to := 0, 0; from < len(x); from = to {
+		to++ // A NaN does not equal itself.
 		for to < len(x) && x[order[to]] == x[order[from]] {
 			to++
 		}

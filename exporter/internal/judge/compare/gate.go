@@ -67,7 +67,7 @@ func (r *Report) Inconclusive(subset bool) (cannotJudge error) {
 			return fmt.Errorf("%s lacks %d of the %d results of %s (see --subset)", head.Name, n.Missing, n.Missing+n.paired(), base.Name)
 		case n.Missing > 0 && len(head.Skipped) > 0 && !subset:
 			// Such a file may be all that a harness wrote before it crashed.
-			return fmt.Errorf("%s lacks %d of the results of %s, and has none in %s (see --subset)", head.Name, n.Missing, base.Name, shortList(head.Skipped))
+			return fmt.Errorf("%s lacks %d of the results of %s, and has none in %s (see --subset)", head.Name, n.Missing, base.Name, display.Some(head.Skipped, maxWarnings))
 		case head.sharesRun(base):
 			return fmt.Errorf("%s and %s have a run in common", base.Name, head.Name)
 		case 2*unjudged >= of:

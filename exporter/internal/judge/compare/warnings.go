@@ -19,7 +19,7 @@ func sideWarnings(sides []Side) (warnings []string) {
 			add("%s is incomplete: %s", side.Name, side.Incomplete)
 		}
 		if len(side.Skipped) > 0 {
-			add("%s: found no results in %s", side.Name, shortList(side.Skipped))
+			add("%s: found no results in %s", side.Name, display.Some(side.Skipped, maxWarnings))
 		}
 		if side.SharedHardware {
 			shared = append(shared, side.Name)
@@ -56,14 +56,6 @@ func list(names []string) string {
 		return "none named"
 	}
 	return strings.Join(names, ", ")
-}
-
-// shortList joins the first few names, and counts the rest.
-func shortList(names []string) string {
-	if more := len(names) - maxWarnings; more > 0 {
-		return fmt.Sprintf("%s and %d more", list(names[:maxWarnings]), more)
-	}
-	return list(names)
 }
 
 func (r *Report) addRowWarnings(c Comparison, inflation float64) {

@@ -24,9 +24,14 @@ func readJSON(w http.ResponseWriter, r *http.Request, into any) (ok bool) {
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {
+	text, err := json.Marshal(body)
+	if err != nil {
+		writeError(w, http.StatusInternalServerError, "the reply cannot be written as JSON: "+err.Error())
+		return
+	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // It fails only if the client has gone.
+	_, _ = w.Write(append(text, '\n')) // It fails only if the client has gone.
 }
 
 func writeError(w http.ResponseWriter, status int, text string) {

@@ -18,13 +18,14 @@ func (s *Server) runs(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	rejections, err := s.Ledger.Rejections(r.Context())
+	strays, straysErr := s.Ledger.StrayFiles(r.Context())
 	notes, notesErr := s.Ledger.Notes(r.Context())
-	if err := cmp.Or(err, notesErr); err != nil {
+	if err := cmp.Or(err, straysErr, notesErr); err != nil {
 		writeError(w, http.StatusInternalServerError, err.Error())
 		return
 	}
 
-	reply := api.Runs{Runs: []api.Run{}, Rejected: []api.Rejection{}}
+	reply := api.Runs{Runs: []api.Run{}, Rejected: []api.Rejection{}, Stray: []string{}}
 	runs := s.Ledger.Runs()
 	shards := gather.CountShards(runs, notes)
 	for _, run := range runs {
@@ -40,6 +41,9 @@ func (s *Server) runs(w http.ResponseWriter, r *http.Request) {
 	}
 	for _, rejection := range rejections {
 		reply.Rejected = append(reply.Rejected, api.Rejection{Path: rejection.Path, Cause: rejection.Cause, RejectedAt: rejection.At})
+	}
+	for _, file := range strays {
+		reply.Stray = append(reply.Stray, file.Path)
 	}
 	writeJSON(w, http.StatusOK, reply)
 }

@@ -26,21 +26,26 @@ func (s *Site) status(r *http.Request) (view, error) {
 		Unhealthy bool
 	}
 	var body struct {
-		Warnings []history.Warning
-		Sinks    []sinkRow
-		Rejected []ledger.Rejection
-		Pager    pager
-		Mutes    []muteRow
-		Checks   []health.Result
+		Warnings  []history.Warning
+		Sinks     []sinkRow
+		Rejected  []ledger.Rejection
+		Pager     pager
+		Stray     []ledger.Rejection
+		MoreStray int
+		Mutes     []muteRow
+		Checks    []health.Result
 	}
 	body.Checks = s.Health.Run(time.Now())
 	body.Warnings, body.Mutes = s.History.View().Warnings(), s.listMutes()
 	rejections, err := s.Ledger.Rejections(r.Context())
+	strays, straysErr := s.Ledger.StrayFiles(r.Context())
+	body.Stray = strays[:min(len(strays), rejectionsPerPage)]
+	body.MoreStray = len(strays) - len(body.Stray)
 	sinks, sinksErr := s.Sinks(r.Context())
 	for _, sink := range sinks {
 		body.Sinks = append(body.Sinks, sinkRow{sink, isUnhealthy(sink)})
 	}
 	slices.SortStableFunc(rejections, func(a, b ledger.Rejection) int { return b.At.Compare(a.At) })
 	body.Rejected, body.Pager = paginate(r, rejections, rejectionsPerPage)
-	return view{template: "status", Title: "Status", Section: "status", Grafana: s.dashboard(series.PipelineDashboard), Body: body}, cmp.Or(err, sinksErr)
+	return view{template: "status", Title: "Status", Section: "status", Grafana: s.dashboard(series.PipelineDashboard), Body: body}, cmp.Or(err, straysErr, sinksErr)
 }
