@@ -66,7 +66,7 @@ func TestBench(t *testing.T) {
 	} {
 		t.Run("tenfold-"+name, func(t *testing.T) {
 			if name == "both" && os.Getenv("BENCHTAIL_HUNDREDFOLD") == "" {
-				t.Skip("it takes half an hour and 40 GB: set BENCHTAIL_HUNDREDFOLD to run it")
+				t.Skip("it needs 40 GB of temporary space: set BENCHTAIL_HUNDREDFOLD to run it")
 			}
 			d := plainBuild.newDaemon(t)
 			w.write(t, d.drops)
@@ -196,6 +196,7 @@ func (d *daemon) measureGrowth(t *testing.T, name string, w benchHistory) {
 	stop := d.meanwhile(t, expr)
 	for i := range extraCommits {
 		file := w.file(w.commits + i)
+		<-time.After(time.Second) // Drops that follow at once are judged together, as an import.
 		began, way := time.Now(), []string{"the drop folder", "upload"}[i%2]
 		if way != "upload" {
 			writeFile(t, w.path(d.drops, w.commits+i), file)

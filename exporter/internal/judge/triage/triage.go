@@ -62,15 +62,19 @@ func New(l ledger.StepWriter, h *history.History, c *config.Config, judged func(
 // Run keeps steps and alerts up to date until ctx ends.
 func (t *Triage) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		_, grown := t.ledger.Head()
+		before, grown := t.ledger.Head()
 		if err := t.Sync(ctx, time.Now()); err != nil && ctx.Err() == nil {
 			t.log.Error("Cannot look for steps; trying again", "err", err)
 		}
+		idleSince := time.Now()
 		select {
 		case <-ctx.Done():
 		case <-time.After(tick):
 		case <-grown:
-			t.awaitLull(ctx)
+			// One run that comes after a pause is the usual case, and need not wait for more.
+			if head, _ := t.ledger.Head(); head > before+1 || time.Since(idleSince) < lull {
+				t.awaitLull(ctx)
+			}
 		}
 	}
 }
