@@ -118,23 +118,6 @@ func yamlFile(path string, content any) (File, error) {
 	return File{Path: path, Data: buf.Bytes()}, nil
 }
 
-// These are shown in a panel that has no data.
-const (
-	noResults  = "No results. Widen the time range, or see whether files were rejected: benchtail runs"
-	needsState = "If you expect something here, end the time range at now, and check that benchtail is scraped."
-)
-
-// newDashboard returns a builder with the settings that all dashboards share.
-func newDashboard(uid string) *dashboard.DashboardBuilder {
-	return dashboard.NewDashboardBuilder("Benchmarks / "+shortTitle(uid)).
-		Uid(uid).
-		Tags([]string{"benchtail"}).
-		Links(navigation(uid)).
-		Time("now-1y", "now").
-		Tooltip(dashboard.DashboardCursorSyncCrosshair).
-		WithVariable(datasourceVariable())
-}
-
 func dashboardFile(b *dashboard.DashboardBuilder, o Options) (File, error) {
 	d, err := b.Build()
 	if err != nil {

@@ -1,0 +1,20 @@
+package dashboards
+
+import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
+
+// These are shown in a panel that has no data.
+const (
+	noResults  = "No results. Widen the time range, or see whether files were rejected: benchtail runs"
+	needsState = "If you expect something here, end the time range at now, and check that benchtail is scraped."
+)
+
+// newDashboard returns a builder with the settings that all dashboards share.
+func newDashboard(uid string) *dashboard.DashboardBuilder {
+	return dashboard.NewDashboardBuilder("Benchmarks / "+shortTitle(uid)).
+		Uid(uid).
+		Tags([]string{"benchtail"}).
+		Links(navigation(uid)).
+		Time("now-1y", "now").
+		Tooltip(dashboard.DashboardCursorSyncCrosshair).
+		WithVariable(datasourceVariable())
+}
