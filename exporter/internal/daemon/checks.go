@@ -3,6 +3,7 @@ package daemon
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/intake/tail"
@@ -20,10 +21,10 @@ const (
 	checkDelivery  = "delivery"
 )
 
-// ledgerProblem returns a check for one kind of the ledger's problems.
-func ledgerProblem(l *ledger.Ledger, kind error) func() error {
+// ledgerProblem returns a check for some kinds of the ledger's problems.
+func ledgerProblem(l *ledger.Ledger, kinds ...error) func() error {
 	return func() error {
-		if err := l.Problem(); errors.Is(err, kind) {
+		if err := l.Problem(); slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) }) {
 			return err
 		}
 		return nil

@@ -129,6 +129,9 @@ func Run(ctx context.Context, o Options) (err error) {
 	})
 	stages.Go(func() { expire(ctx, l, o.Config.Retention, o.Log) })
 	stages.Go(func() { notifier.Run(ctx) })
+	stages.Go(func() { engine.RecordCounters(ctx) })
+	// A restart must not clear damage. The ledger keeps what this finds, for its health check.
+	stages.Go(func() { _ = l.Check(ctx) })
 	gatherer, instance := joinGatherers(metrics, engine), listener.Addr().String()
 	if o.ExternalURL != nil {
 		instance = o.ExternalURL.Host + o.ExternalURL.Path
@@ -149,7 +152,7 @@ func Run(ctx context.Context, o Options) (err error) {
 
 	return o.serve(ctx, listener, &web.Server{
 		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: engine, History: past, Triage: judge, Alerter: alerter, Config: &o.Config,
-		Ingester: ingester, Sinks: sinks, Metrics: gatherer, Health: checks, Broken: ledgerProblem(l, ledger.ErrGone),
+		Ingester: ingester, Sinks: sinks, Metrics: gatherer, Health: checks, Broken: ledgerProblem(l, ledger.ErrGone, ledger.ErrDamaged),
 		Doctor: func(ctx context.Context) []api.Finding { return o.diagnose(ctx, checks, l, past, sinks) },
 		Access: web.Access{Token: o.Token, UploadToken: o.UploadToken, Loopback: onLoopback(listener)},
 		Log:    o.Log, Ready: tailer.CaughtUp(), GrafanaURL: link(o.GrafanaURL, ""),

@@ -15,14 +15,19 @@ import (
 // addChecksums rewrites a new ledger, or one from before there were checksums, with
 // room for one in each page. The old file stays as it is until the new one is complete.
 func addChecksums(ctx context.Context, path string) error {
-	if present, err := checksum.Present(path); present || err != nil {
+	source := path
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		source = ":memory:" // So that a crash leaves no empty file.
+	} else if err == nil && info.Size() == 0 {
+		return beyondRepair("its file is empty (delete it to start a new one)")
+	} else if present, err := checksum.Present(path); present || err != nil {
 		return err
 	}
 	converted := path + ".new"
 	if err := removeFiles(converted); err != nil {
 		return err
 	}
-	if err := convert(ctx, path, converted); err != nil {
+	if err := convert(ctx, source, converted); err != nil {
 		return errors.Join(err, removeFiles(converted))
 	}
 	return replace(path, converted)

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
@@ -196,5 +197,14 @@ func TestALedgerThatIsCutShortIsDamaged(t *testing.T) {
 		if !errors.Is(err, ledger.ErrDamaged) {
 			t.Errorf("without its last %d bytes: got %v", cut, err)
 		}
+	}
+}
+
+func TestAnEmptyFileIsNoNewLedger(t *testing.T) {
+	dir := folderWith(t, nil)
+	_, openErr := ledger.Open(t.Context(), dir)
+	_, repairErr := ledger.Repair(t.Context(), dir, time.Now(), nil)
+	if !errors.Is(openErr, ledger.ErrDamaged) || !errors.Is(repairErr, ledger.ErrDamaged) {
+		t.Errorf("got the errors %v and %v", openErr, repairErr)
 	}
 }

@@ -80,7 +80,8 @@ func TestAFileCopiedOverTheLedgerIsNotRead(t *testing.T) {
 }
 
 func TestTheLedgerMayBeALink(t *testing.T) {
-	dir, elsewhere := t.TempDir(), folderWith(t, nil)
+	dir, elsewhere := t.TempDir(), t.TempDir()
+	must(t, ledgertest.Open(t, elsewhere).Close())
 	if err := os.Symlink(filepath.Join(elsewhere, "ledger.db"), filepath.Join(dir, "ledger.db")); err != nil {
 		t.Skip(err)
 	}

@@ -25,7 +25,7 @@ func match(src *source.File) source.Match {
 	}
 	for _, line := range text.Lines(src.Text) {
 		line = trimLog(line)
-		if bytes.HasPrefix(line, []byte("goos: ")) {
+		if bytes.HasPrefix(line, []byte("goos: ")) || bytes.HasPrefix(line, []byte("FAIL\t")) && bytes.HasSuffix(line, []byte(" failed]")) {
 			return source.Yes
 		}
 		name, rest := cutName(line)

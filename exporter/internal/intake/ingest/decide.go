@@ -130,8 +130,9 @@ func (u *update) gatherFacts() (f facts, err error) {
 	}
 	f.extendsDrop = v.appended() && !v.sidecarChanged(v.parsed) && v.startsWithDrop(u.drop)
 	f.sameAsDrop, f.ownsDrop = u.drop.Identity == v.drop.Identity || u.drop.Identity == v.resumedIdentity, v.moved || u.drop.Path == v.drop.Path
-	f.hasAllRuns, f.rewritesRun = len(u.lostParts()) == 0, len(u.matchRuns()) > 0
-	return f, err
+	matches, matchErr := u.matchRuns()
+	f.hasAllRuns, f.rewritesRun = len(u.lostParts()) == 0, len(matches) > 0
+	return f, cmp.Or(err, matchErr)
 }
 
 func (u *update) keep() error          { return nil }

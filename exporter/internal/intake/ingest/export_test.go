@@ -10,3 +10,5 @@ func Reasons() (reasons []string) {
 
 // Warnings returns those that v is stored with.
 func (v *Version) Warnings() []string { return v.drop.Warnings }
+
+func (v *Version) RunsRead() int { return len(v.parsed.Runs) }

@@ -49,6 +49,8 @@ func (r *Reader) parse(in Input, files *snapshot, o parsers.Options, now time.Ti
 	}()
 	if path.Base(in.Name) == labeling.SidecarName {
 		return nil, parsers.ErrCompanion
+	} else if namedAsReadme(in.Name) {
+		return nil, errReadme
 	}
 	files.meter.parsed = 0
 	o.Format, o.Reserve = r.format, files.meter.reserve
@@ -68,8 +70,8 @@ func (r *Reader) parse(in Input, files *snapshot, o parsers.Options, now time.Ti
 
 // label gives each run its final labels, and applies the rules and limits to it.
 func (r *Reader) label(in Input, files *snapshot, file parsers.Parsed, now time.Time) (*Parsed, error) {
-	if len(file.Runs) > r.limits.RunsPerFile {
-		return nil, fmt.Errorf("it has %d runs, and a file may have %d (limits.runs_per_file): split it, or give the lines of one run a commit or a run label", len(file.Runs), r.limits.RunsPerFile)
+	if err := files.meter.reserve(labelledRunBytes * len(file.Runs)); err != nil {
+		return nil, err
 	}
 	sidecars, err := labeling.Sidecars(files, in.Name)
 	if err != nil {
@@ -105,8 +107,8 @@ func (r *Reader) label(in Input, files *snapshot, file parsers.Parsed, now time.
 	return p, r.checkTracks(file.Runs, files.meter)
 }
 
-// renamedBytes is the memory that remembering a sample's former key takes.
-const renamedBytes = 300
+// These are the memory that a run's labels and their origins take, and that remembering a sample's former key does.
+const labelledRunBytes, renamedBytes = 1000, 300
 
 // checkTracks applies the limit on a file's tracks, before the ledger spends time on them. It
 // reserves the memory of their labels, which they share in the file but not in the ledger.

@@ -101,12 +101,20 @@ func (p *placer) identifyPart(part ledger.Part) runIdentity {
 
 // matchRuns returns the previous part that each run of the file replaces, if any.
 // Except in an append, it takes a commit or a run time to know a run again.
-func (p *placer) matchRuns() map[*result.Run]ledger.Part {
+func (p *placer) matchRuns() (map[*result.Run]ledger.Part, error) {
 	unmatched, matches := map[runIdentity][]ledger.Part{}, map[*result.Run]ledger.Part{}
 	for _, part := range p.previousParts {
 		// An append must not bring back what has expired, but a rewrite counts as new.
 		if run := p.tx.Run(part.Run); !run.Empty() || run.Expired && p.extending {
 			id := p.identifyPart(part)
+			// A part that turned out to be a rerun has left an empty one in the first run.
+			if n := len(unmatched[id]); n > 0 {
+				if empty, err := p.tx.IsEmpty(unmatched[id][n-1]); err != nil {
+					return nil, err
+				} else if empty && !run.Expired {
+					unmatched[id] = unmatched[id][:n-1]
+				}
+			}
 			unmatched[id] = append(unmatched[id], part)
 		}
 	}
@@ -116,11 +124,17 @@ func (p *placer) matchRuns() map[*result.Run]ledger.Part {
 			matches[run], unmatched[id] = unmatched[id][0], unmatched[id][1:]
 		}
 	}
-	return matches
+	return matches, nil
 }
 
-func (p *placer) placeAll() (err error) {
-	matches := p.matchRuns()
+func (p *placer) placeAll() error {
+	matches, err := p.matchRuns()
+	if err != nil {
+		return err
+	}
+	if added, limit := len(p.v.parsed.Runs)-len(matches), p.v.reader.limits.RunsPerFile; added > limit && !p.reparsing {
+		return limitError{fmt.Errorf("it has %d new runs, and a file may add %d at once (limits.runs_per_file): split it, or give the lines of one run a commit or a run label", added, limit)}
+	}
 	for i := range p.v.parsed.Runs {
 		run := &p.v.parsed.Runs[i]
 		if part, ok := matches[run]; ok {

@@ -45,18 +45,20 @@ func TestAnAppendReadsOnlyTheLastCommit(t *testing.T) {
 	for name, g := range growingFormats {
 		t.Run(name, func(t *testing.T) {
 			f, content := newFolder(t), g.top+g.commits(0, 3, 2)
-			f.start("limits: {runs_per_file: 3}") // The whole file is soon too long.
+			f.start("limits: {runs_per_file: 3}")
 			f.drop("r", content, ingest.Added)
 			for line := range strings.Lines(g.commits(3, 6, 2)) {
 				content += line
-				f.drop("r", content, ingest.Extended)
+				if f.drop("r", content, ingest.Extended); f.version.RunsRead() > 2 {
+					t.Errorf("an append read %d runs", f.version.RunsRead())
+				}
 			}
 			if runs := f.ledger.Runs(); len(runs) != 6 || runs[5].Commit != "c5" || runs[5].Results != runs[0].Results {
 				t.Errorf("got %d runs, and last %+v", len(runs), runs[len(runs)-1])
 			}
+			f.reparse(0)
 			f.start("{}")
 			f.drop("copy", content, ingest.Duplicate)
-			f.reparse(0)
 		})
 	}
 }
@@ -70,6 +72,7 @@ func TestAnAppendGivesWhatTheWholeFileWould(t *testing.T) {
 		"a column's new role":  {start, "c,w,1.5,3\n", "d,w,1,1\n"},
 		"a tag from far above": {"name,time_s\n# tag: v1\n# commit: a\nw,1\n# commit: b\nw,2\n", "# commit: c\nw,3\n"},
 		"an earlier mark":      {"commit\tname\ttime_s\na\tw\t1,5\nb\tw\t2\n", "c\tw\t1.234\n"},
+		"a rerun, row by row":  {"commit,timestamp,name,time_s\na,1735000000,w,1\na,1735000000,v,1\n", "a,1735000900,x,2\n", "a,1735000900,w,2\n", "a,1735000900,v,2\n"},
 		"times alone":          {line("w", 1, 1) + line("w", 2, 2), line("w", 3, 3), line("v", 4, 1)},
 		"a wrong clock":        {"commit,date,name,time_s\na,1970-01-02,w,1\nb,2025-01-01,w,2\n", "c,2025-01-02,w,3\n", "d,2025-01-03,w,4\n"},
 	} {
@@ -104,6 +107,7 @@ func TestAnAppendGivesWhatTheWholeFileWould(t *testing.T) {
 
 func TestABadLineBelowACheckpointHasItsLineInTheFile(t *testing.T) {
 	f, content := newFolder(t), "commit,name,time_s\na,w,1\nb,w,2\n"
+	f.start("limits: {runs_per_file: 2}") // It counts only new runs, also when all of the file is read again.
 	f.drop("r", content, ingest.Added)
 	f.drop("r", content+"c,w,1,1\nc,w,3\n", ingest.Extended)
 	f.listsAsRejected("r:4: the row has 4 cells and the header 3: quote any cell that holds the separator (its other lines count)")

@@ -14,15 +14,18 @@ var (
 	resultEndings = []string{".json", ".jsonl", ".csv", ".tsv", ".xml", ".lp"}
 	// The first lines of these files can pass for the start of some format.
 	documentEndings = []string{".md", ".markdown", ".rst", ".adoc", ".html", ".sh", ".py", ".yml", ".yaml", ".toml"}
-	documentNames   = []string{"readme", "license", "notice", "changelog", "makefile"}
+	// These are not read at all, since results in them are only examples.
+	readmeNames = []string{"readme", "license", "notice", "changelog", "makefile"}
+
+	errReadme = errors.New("a file of this name is a document, and is not read for results")
 )
 
 // IsNotResultFile reports whether err only says that a file is not a result file, like
 // the logs and reports in a CI artifact. An empty file counts as one, unless its
 // extension suggests that a harness crashed before writing its results.
 func IsNotResultFile(name string, err error) bool {
-	return errors.Is(err, parsers.ErrCompanion) || errors.Is(err, parsers.ErrUnknownFormat) ||
-		!namedAsResult(name) && (errors.Is(err, errEmpty) || namedAsDocument(name) && errors.Is(err, result.ErrIncomplete))
+	return errors.Is(err, parsers.ErrCompanion) || errors.Is(err, parsers.ErrUnknownFormat) || errors.Is(err, errReadme) ||
+		!namedAsResult(name) && errors.Is(err, errEmpty) || namedAsDocument(name) && errors.As(err, new(*result.Error))
 }
 
 func namedAsResult(name string) bool {
@@ -30,8 +33,12 @@ func namedAsResult(name string) bool {
 }
 
 func namedAsDocument(name string) bool {
-	name = strings.ToLower(path.Base(name))
-	return slices.Contains(documentEndings, path.Ext(name)) || slices.Contains(documentNames, strings.TrimSuffix(name, ".txt"))
+	return slices.Contains(documentEndings, strings.ToLower(path.Ext(name)))
+}
+
+func namedAsReadme(name string) bool {
+	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	return slices.Contains(readmeNames, strings.ToLower(stem)) && !namedAsResult(name)
 }
 
 // isStray reports whether a file of the drop folder, which could not be read, is plainly

@@ -11,10 +11,12 @@ func TestStrayFilesAreNoRejections(t *testing.T) {
 	const prose = "Dear reader,\nthis is prose.\n"
 	strays := map[string]string{
 		"README.md": "# Results\n\n" + prose, "s/README": "# Results\n", "notes.txt": prose, "plot.png": "\x89PNG\r\n\x1a\n\x00\x00", "done": "",
+		"NOTES.md": "# Benchmarks\n\nname,time_ms\nfoo,3\nbar,4,5\n", "s/readme.txt": "Output looks like:\nBenchmarkFoo-8 100 123 ns/op\n",
 		"build.log.gz": gzipOf(t, prose),
 	}
 	broken := map[string]string{
 		"r.json": `{"benchmarks": oops}`, "r.csv": prose, "empty.lp": "", "bench.txt": "goos: linux\nFAIL\n", "r.zip": zipOf(t, "r.json", prose),
+		"unbuilt.txt": "# pkg\n./a.go:3: undefined: x\nFAIL\tpkg [build failed]\n",
 	}
 	for name, content := range strays {
 		f.drop(name, content, ingest.Stray)

@@ -39,6 +39,7 @@ type Engine struct {
 	memory   *budget
 	duration prometheus.Histogram
 	changes  changeCache
+	counters counters
 }
 
 // New returns an Engine that reads l. The Engine is also a [prometheus.Gatherer]

@@ -22,14 +22,14 @@ const (
 	bytesPerToken    = 2 << 10
 	bytesPerTextByte = 8
 	// A byte of a regular expression becomes a node and an instruction. With a counted
-	// repetition, a Unicode class or case folding, it may become a thousand.
+	// repetition, a Unicode class or a class in any letter case, it may become a thousand.
 	bytesPerRegexpByte          = 256
 	bytesPerExpandingRegexpByte = 64 << 10
 )
 
 var (
-	listOfNames     = regexp.MustCompile(`^\(?(\\[[:punct:]]|[^\\.+*?()\[\]{}^$])*\)?$`)
-	expandingRegexp = regexp.MustCompile(`([^\\]|\\\\)\{|\\[pP]|\(\?[a-zA-Z]*i`)
+	listOfNames     = regexp.MustCompile(`^\^?\(?(\\[[:punct:]]|[^\\.+*?()\[\]{}^$])*\)?\$?$`)
+	expandingRegexp = regexp.MustCompile(`([^\\]|\\\\)\{|\\[pP]|\(\?[a-zA-Z]*i(?s:.*)\[`)
 )
 
 // reserveForParsing takes the memory for parsing some PromQL, or refuses it as too
@@ -77,7 +77,10 @@ func reserveForRegexp(a *account, pattern string) error {
 	case long && !listOfNames.MatchString(pattern):
 		return InvalidError{fmt.Errorf("it has a regular expression of more than %d bytes that is not just a list of names", maxRegexpBytes)}
 	case !long && expandingRegexp.MatchString(pattern):
-		return a.take(float64(len(pattern)) * bytesPerExpandingRegexpByte)
+		if err := a.take(float64(len(pattern)) * bytesPerExpandingRegexpByte); err != nil {
+			return fmt.Errorf("a long regular expression with counted repetitions or large classes: %w", err)
+		}
+		return nil
 	}
 	return a.take(float64(len(pattern)) * bytesPerRegexpByte)
 }
