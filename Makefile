@@ -47,9 +47,10 @@ generate:
 	go run ./cmd/benchtail generate --out deploy
 
 # Not part of test: it needs Node.js, Chromium and 450 MB of npm packages.
+# HISTORY is a folder of a real project's JSON results, to draw as well.
 render: deploy/render/node_modules/.package-lock.json
 	go build -o .tools/benchtail ./cmd/benchtail
-	node deploy/render/check.mjs .tools/benchtail deploy/grafana/dashboards deploy/render/out
+	node deploy/render/check.mjs .tools/benchtail deploy/grafana/dashboards deploy/render/out $(HISTORY)
 
 deploy/render/node_modules/.package-lock.json: deploy/render/package-lock.json
 	cd deploy/render && npm ci --legacy-peer-deps --ignore-scripts

@@ -27,6 +27,7 @@ func barsByTag(o Options, tracks, runs selector, onClick link) *barchart.PanelBu
 		Orientation(common.VizOrientationVertical).
 		Stacking(common.StackingModeNormal).
 		ShowValue(common.VisibilityModeNever).
+		ColorScheme(colorsByName()).
 		BarWidth(0.8).
 		FillOpacity(60).
 		Min(0).

@@ -1,6 +1,18 @@
 package dashboards
 
-import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
+import (
+	"time"
+
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+	"github.com/prometheus/common/model"
+)
+
+const (
+	// defaultRange is the time range that a dashboard opens on.
+	defaultRange = 30 * 24 * time.Hour
+	// marginBefore is the least history that a link to a step shows before it.
+	marginBefore = 14 * 24 * time.Hour
+)
 
 // These are shown in a panel that has no data.
 const (
@@ -14,7 +26,7 @@ func newDashboard(uid string) *dashboard.DashboardBuilder {
 		Uid(uid).
 		Tags([]string{"benchtail"}).
 		Links(navigation(uid)).
-		Time("now-1y", "now").
+		Time("now-"+model.Duration(defaultRange).String(), "now").
 		Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		WithVariable(datasourceVariable())
 }

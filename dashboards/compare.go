@@ -16,8 +16,7 @@ import (
 // The variables that choose what to compare. The head's branch is "branch".
 const baseSide, headSide, baseBranch = "base", "head", "base_branch"
 
-const noComparison = "No results. Widen the time range to take in both commits. " +
-	"For a pull request, choose benchtail itself as the data source: pull requests are not pushed."
+const noComparison = "No results. For a pull request, choose benchtail itself as the data source: pull requests are not pushed."
 
 func compareDashboard(o Options) *dashboard.DashboardBuilder {
 	b := newDashboard(series.CompareDashboard).Description("Base against head, by commit, tag, branch or pull request.")
@@ -58,15 +57,16 @@ var revisionLabels = []string{series.Commit, series.Tag, series.RunID}
 func (s side) chosenRuns() string {
 	var alternatives []string
 	for _, label := range revisionLabels {
-		alternatives = append(alternatives, newest(s.runs().and(fmt.Sprintf("%s=`%s`", label, raw(s.name)), label+`!=""`).of(series.RunTimestamp)))
+		alternatives = append(alternatives, ever(s.runs().and(fmt.Sprintf("%s=`%s`", label, raw(s.name)), label+`!=""`).of(series.RunTimestamp)))
 	}
 	return "(" + strings.Join(alternatives, " or ") + ")"
 }
 
-// variable returns a variable that lists the branch's revisions, newest first,
-// without the runs that the query except selects.
+// variable returns a variable that lists the branch's revisions, newest first, without
+// the runs that the query except selects. It lists those before the time range too,
+// since it does not follow that.
 func (s side) variable(except string) *dashboard.QueryVariableBuilder {
-	runs := newest(s.runs().of(series.RunTimestamp))
+	runs := ever(s.runs().of(series.RunTimestamp))
 	if except != "" {
 		runs += " unless " + except
 	}
@@ -85,7 +85,7 @@ func (s side) addValues(b *dashboard.DashboardBuilder, tracks selector) string {
 	end := addNumber(b, s.name+"_end", fmt.Sprintf("floor(max(%s)) + 1", runs))
 	span := addNumber(b, s.name+"_span", fmt.Sprintf("floor(max(%s)) - floor(min(%[1]s)) + 2", runs))
 	commit := variable{label: series.Commit}
-	b.WithVariable(resultVariable(s.name+"_commit", maxBy(runs, commit.label), valueOf(commit.label)).Hide(dashboard.VariableHideHideVariable))
+	b.WithVariable(computed(resultVariable(s.name+"_commit", maxBy(runs, commit.label), valueOf(commit.label))))
 
 	results := tracks.and(s.onBranch(), fmt.Sprintf("%s=`%s`", series.Commit, raw(s.name+"_commit"))).inAnyUnit(series.Result)
 	return maxBy(fmt.Sprintf("quantile_over_time(0.5, %s[%ss] @ %s)", results, span, end), append(rowLabels, series.Measure)...)
@@ -131,7 +131,7 @@ func sidesTable(o Options, sides ...side) *table.PanelBuilder {
 	var rows []string
 	for _, s := range sides {
 		runs := s.chosenRuns()
-		warned := fmt.Sprintf("%s * ignoring (%s) group_left () %s", newest(s.runs().of(series.RunWarning)), series.Warning, runs)
+		warned := fmt.Sprintf("%s * ignoring (%s) group_left () %s", ever(s.runs().of(series.RunWarning)), series.Warning, runs)
 		rows = append(rows, withLabel(fmt.Sprintf("1000 * (%s or ignoring (%s) %s)", warned, series.Warning, runs), sideLabel, s.name))
 	}
 	return o.linkCommits(mergedTable(labels, labelColumns(labels[:3]...), []column{{when, "When"}}, labelColumns(labels[3:]...)), series.Commit).

@@ -2,6 +2,7 @@ package dashboards
 
 import (
 	"github.com/grafana/grafana-foundation-sdk/go/common"
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
 	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
 
@@ -18,10 +19,16 @@ func newChart() *timeseries.PanelBuilder {
 		Datasource(datasource()).
 		Unit(plainUnit).
 		OverrideByFieldType("number", dashForGaps()).
+		ColorScheme(colorsByName()).
 		LineWidth(2).
 		SpanNulls(common.BoolOrFloat64{Bool: new(true)}).
 		Legend(newLegend()).
 		Tooltip(newTooltip())
+}
+
+// colorsByName gives a phase or a runner the same color in every panel.
+func colorsByName() *dashboard.FieldColorBuilder {
+	return dashboard.NewFieldColorBuilder().Mode(dashboard.FieldColorModeIdPaletteClassicByName)
 }
 
 func newTooltip() *common.VizTooltipOptionsBuilder {
@@ -72,6 +79,5 @@ func stacked(b *timeseries.PanelBuilder) *timeseries.PanelBuilder {
 	return b.
 		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal).Group("A")).
 		FillOpacity(60).
-		LineWidth(1).
-		Min(0)
+		LineWidth(1)
 }

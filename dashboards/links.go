@@ -29,7 +29,16 @@ func shortTitle(uid string) string { return heading(strings.TrimPrefix(uid, "ben
 // drillDown returns a link to a dashboard, which keeps the data source and the
 // time range.
 func drillDown(title, uid string, parameters ...string) link {
-	return newLink(title, "/d/"+uid+"?"+strings.Join(append(parameters, kept("datasource"), "${__url_time_range}"), "&"))
+	return dashboardLink(title, uid, append(parameters, "${__url_time_range}"))
+}
+
+// showingStep is like [drillDown] for a row of a step, which may lie before the time range.
+func showingStep(title, uid string, parameters ...string) link {
+	return dashboardLink(title, uid, append(parameters, "from=${"+field(fromField)+".numeric}&to=now"))
+}
+
+func dashboardLink(title, uid string, parameters []string) link {
+	return newLink(title, "/d/"+uid+"?"+strings.Join(append(parameters, kept("datasource")), "&"))
 }
 
 // kept returns URL parameters that pass variables on to the linked dashboard
@@ -65,7 +74,7 @@ func fromLabels(names ...string) string {
 
 // openWorkload links a table cell to the Workload dashboard for its row.
 func openWorkload(parameters ...string) properties {
-	return append(width(300), linked(drillDown("Open this workload", series.WorkloadDashboard, append(parameters, fromRow(series.Workload))...))...)
+	return append(width(workloadWidth), linked(drillDown("Open this workload", series.WorkloadDashboard, append(parameters, fromRow(series.Workload))...))...)
 }
 
 // compareField is the column that links to the Compare dashboard.
@@ -82,17 +91,13 @@ func offerComparison(rows, metric string, s selector, keys ...string) string {
 	return fmt.Sprintf("%s or ignoring (%s) (%s)", offered, compareField, rows)
 }
 
-// compareCell links a cell to the Compare dashboard. A row with no comparison gets
-// a blank cell, so that there is nothing to click.
-func compareCell() properties {
-	return append(linked(compareRow()), properties{{Id: "noValue", Value: " "}}...)
-}
-
-// compareRow returns a link to the Compare dashboard for a row's commit range.
-func compareRow() link {
-	return drillDown("Compare these commits", series.CompareDashboard,
+// compareCell links a cell to the Compare dashboard for its row's commit range. A row
+// with no comparison gets a blank cell, so that there is nothing to click.
+func compareCell(parameters ...string) properties {
+	l := drillDown("Compare these commits", series.CompareDashboard, append(parameters,
 		fromRow(series.Suite, series.Branch),
-		set(baseBranch, field(series.Branch)), set(baseSide, field(series.BaseCommit)), set(headSide, field(series.Commit)))
+		set(baseBranch, field(series.Branch)), set(baseSide, field(series.BaseCommit)), set(headSide, field(series.Commit)))...)
+	return append(linked(l), properties{{Id: "noValue", Value: " "}}...)
 }
 
 func linked(l link) properties { return properties{{Id: "links", Value: links{l}}} }

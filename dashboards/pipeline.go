@@ -3,8 +3,10 @@ package dashboards
 import (
 	"fmt"
 
+	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/table"
+	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
 
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -12,15 +14,23 @@ import (
 // exactCount is Grafana's unit for whole numbers with grouped digits.
 const exactCount = "locale"
 
-// pipelineDashboard shows current values and totals but no rates, because
-// benchtail's own query API keeps no history of its health metrics.
 func pipelineDashboard(Options) *dashboard.DashboardBuilder {
-	const rejected, queries = "rejected", "queries"
-	queryCount := "sum(" + series.QueryDuration + "_count)"
+	const rejected = "rejected"
+	b := newDashboard(series.PipelineDashboard).Description("The daemon's own health.").Time("now-6h", "now").Refresh("1m")
+	step := addStep(b)
+	// A rate needs several scrapes, and must reach back to the step before.
+	window := addNumber(b, "window_minutes", "vector("+raw(stepMinutes)+" + 4)") + "m"
+	rate := func(counter string, labels ...string) string {
+		return by("sum", fmt.Sprintf("rate(%s[%s])", counter, window), labels...)
+	}
+	chart := func(title, description, expr, legend string) *timeseries.PanelBuilder {
+		return newChart().WithTarget(stepped("rate", expr, step).LegendFormat(legend)).
+			SpanNulls(common.BoolOrFloat64{Bool: new(false)}).Min(0).
+			Title(title).Description(description).NoValue("Nothing has been counted in this time range.").Height(7)
+	}
+	bySink := placeholders(series.Sink)
 
-	return newDashboard(series.PipelineDashboard).
-		Description("The daemon's own health, at the end of the time range.").
-		Refresh("1m").
+	return b.
 		WithPanel(newStat().
 			WithTarget(instant("runs", "sum("+series.Runs+")").LegendFormat("Runs")).
 			WithTarget(instant("tracks", "sum("+series.Tracks+")").LegendFormat("Tracks")).
@@ -30,23 +40,16 @@ func pipelineDashboard(Options) *dashboard.DashboardBuilder {
 			Title("Ledger").
 			Description("What the ledger holds, and the files in the drop folder that could not be read. To see why, run: benchtail runs").
 			NoValue(needsState).
-			Span(14).Height(5)).
-		WithPanel(newStat().
-			WithTarget(instant(queries, queryCount).LegendFormat("Queries")).
-			WithTarget(instant("time", fmt.Sprintf("sum(%s_sum) / clamp_min(%s, 1)", series.QueryDuration, queryCount)).LegendFormat("Mean time")).
-			OverrideByQuery("time", unit("s")).
-			Title("Queries since the start").
-			Description("The PromQL queries that benchtail itself has answered since it started.").
-			NoValue(needsState).
-			Span(10).Height(5)).
-		WithPanel(newStat().
-			WithTarget(instant("drops", by("sum", series.Drops, series.Outcome)).LegendFormat(placeholders(series.Outcome))).
-			OverrideByName(rejected, colorIfAny("red")).
-			Unit(exactCount).
-			Title("Drops since the start").
-			Description("Versions of files that were read since benchtail started, by outcome. A companion is a file that only describes other files, such as a benchtail.json.").
-			NoValue(needsState).
-			Span(24).Height(5)).
+			Span(24).Height(4)).
+		WithPanel(chart("Drops per hour", "Versions of files read, by outcome. A companion is a file that only describes other files, such as a benchtail.json.",
+			"3600 * "+rate(series.Drops, series.Outcome), placeholders(series.Outcome)).OverrideByName(rejected, fixedColor("red")).Span(8)).
+		WithPanel(chart("Queries per second", "The PromQL queries that benchtail itself has answered.",
+			rate(series.QueryDuration+"_count"), "queries").Span(8)).
+		WithPanel(chart("Mean time of a query", "Of the PromQL queries that benchtail itself has answered.",
+			rate(series.QueryDuration+"_sum")+" / clamp_min("+rate(series.QueryDuration+"_count")+", 1e-9)", "mean time").Unit("s").Span(8)).
+		WithPanel(chart("Samples sent per second", "The samples that each sink has accepted.", rate(series.SinkSentSamples, series.Sink), bySink).Span(12)).
+		WithPanel(chart("Failed writes per hour", "Each is tried again. For the reasons, run: benchtail doctor",
+			"3600 * "+rate(series.SinkFailures, series.Sink), bySink).Span(12)).
 		WithPanel(sinksTable().Title("Sinks").Span(24).Height(6))
 }
 
@@ -58,8 +61,6 @@ func sinksTable() *table.PanelBuilder {
 	}{
 		{column{series.SinkPending, "Lag, in journal entries"}, "orange"},
 		{column{series.SinkUnverifiedRuns, "Runs to read back"}, "orange"},
-		{column{series.SinkSentSamples, "Samples sent"}, ""},
-		{column{series.SinkFailures, "Failed tries"}, "orange"},
 		{column{series.SinkRefusedSamples, "Refused samples"}, "red"},
 		{column{series.SinkMissingSamples, "Missing samples"}, "red"},
 		{column{series.SinkStaleSamples, "Stale samples"}, "orange"},
@@ -74,9 +75,7 @@ func sinksTable() *table.PanelBuilder {
 		NoValue("No sinks. To push history, start benchtail with --prometheus, --victoriametrics, --influxdb or --remote-write.")
 	for _, m := range metrics {
 		b.WithTarget(instant(m.field, by("sum", m.field, nameLabel, series.Sink)))
-		if m.color != "" {
-			b.OverrideByName(m.field, append(coloredText(), colorIfAny(m.color)...))
-		}
+		b.OverrideByName(m.field, append(coloredText(), colorIfAny(m.color)...))
 	}
 	return b
 }

@@ -38,6 +38,12 @@ func (s selector) inAnyUnit(p series.Prefix) string {
 	return selector{fmt.Sprintf("%s=~%q", nameLabel, p.In(".+"))}.and(s...).of("")
 }
 
+// offered selects the tracks that a picker offers: those with results in the time range,
+// and those that have not ended, however old their results are.
+func (s selector) offered() string {
+	return selector{fmt.Sprintf("%s=~%q", nameLabel, series.Track.In(".+")+"|"+series.Latest.In(".+"))}.and(s...).of("")
+}
+
 // maxBy keeps only the given labels. That also removes job and instance from
 // scraped series, so that they match on every server.
 func maxBy(expr string, labels ...string) string {
@@ -58,6 +64,9 @@ func isTotal() string { return equal(series.Phase, result.TotalPhase) }
 // newest returns a query for the last sample of each series in the dashboard's
 // time range.
 func newest(selector string) string { return "last_over_time(" + selector + "[$__range])" }
+
+// ever is like [newest], but also looks before the time range. It is for the series of runs, which are few.
+func ever(selector string) string { return "last_over_time(" + selector + "[10y])" }
 
 // ranked returns a query for the n largest series of expr, largest first.
 func ranked(n, expr string) string { return fmt.Sprintf("sort_desc(topk(%s, %s))", n, expr) }

@@ -26,10 +26,17 @@ func (r repeater) matchers() string { return fmt.Sprintf("%s=`%s`", series.Workl
 // begins the one for label.
 func nextMatcher(label string) string { return "`, " + label + "=`" }
 
-// addEachWorkload adds a repeater over the n largest series of ranking, largest
-// first.
-func addEachWorkload(b *dashboard.DashboardBuilder, name, n, ranking string) repeater {
-	b.WithVariable(all(resultVariable(name, ranked(n, titled(pinWorkload(ranking))), textAndValue)))
+// addEachWorkload adds a repeater over at most n series of ratios. Each option's text
+// begins with its ratio, as in "1.25× Encode", and so they sort from the largest down.
+func addEachWorkload(b *dashboard.DashboardBuilder, name, n, ratios string) repeater {
+	const ratio = "ratio"
+	// Only count_values makes a label of a value. Servers write whole numbers alike, so the point is put in afterwards.
+	labelled := fmt.Sprintf("count_values by (%s, %s) (%q, round(100 * topk(%s, %s)) + 0)", series.Workload, series.Group, ratio, n, ratios)
+	for _, form := range [][2]string{{`([0-9])`, "0$1"}, {`([0-9]{2})`, "0$1"}, {`(.+)([0-9]{2})`, "$1.$2"}, {`[+](Inf)`, "$1"}} {
+		labelled = fmt.Sprintf("label_replace(%s, %q, %q, %[2]q, %[4]q)", labelled, ratio, form[1], form[0])
+	}
+	options := joinLabels(titled(pinWorkload(labelled)), textLabel, "× ", ratio, textLabel)
+	b.WithVariable(all(resultVariable(name, maxBy(options, textLabel, valueLabel), textAndValue)).Sort(dashboard.VariableSortNaturalDesc))
 	return repeater{name}
 }
 
@@ -45,7 +52,7 @@ func addEachStack(b *dashboard.DashboardBuilder, name string, tracks selector) r
 	}
 	stacks := fmt.Sprintf("%s or ignoring (%s) %s", pinning(series.ParentPhase), parts, pinning(series.Phase))
 	options := titled(joinLabels(pinWorkload(stacks), valueLabel, "", valueLabel, parts))
-	b.WithVariable(all(resultVariable(name, options, textAndValue)).Sort(dashboard.VariableSortNaturalAsc))
+	b.WithVariable(all(resultVariable(name, maxBy(options, textLabel, valueLabel), textAndValue)).Sort(dashboard.VariableSortNaturalAsc))
 	return repeater{name}
 }
 
@@ -56,6 +63,5 @@ func pinWorkload(expr string) string {
 // titled sets each option's text to its workload, and its group if it has one.
 func titled(expr string) string {
 	const separator = " – "
-	expr = copyLabel(joinLabels(expr, textLabel, separator, series.Workload, series.Group), textLabel, textLabel, "(.*)"+separator)
-	return maxBy(expr, textLabel, valueLabel)
+	return copyLabel(joinLabels(expr, textLabel, separator, series.Workload, series.Group), textLabel, textLabel, "(.*)"+separator)
 }

@@ -70,8 +70,9 @@ func forGrafana(rules []rule, datasourceUID, folder string) grafanaRules {
 		if r.name == series.AlertDown {
 			g.ExecErrState = "Error"
 		}
+		// The labels name no workload, so the link is to the suite, which lists its regressions first.
 		if r.links != nil {
-			g.Annotations[series.DashboardURL] = "{{ externalURL }}d/" + series.WorkloadDashboard +
+			g.Annotations[series.DashboardURL] = "{{ externalURL }}d/" + series.SuiteDashboard +
 				"?var-" + series.Suite + "={{ urlquery $labels." + series.Suite + " }}"
 		}
 		group.Rules = append(group.Rules, g)

@@ -6,6 +6,11 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
+const aboutSensitivity = "Sensitivity is the smallest regression that would alert within 10 commits, in about four cases out of five. " +
+	"A flaky workload has spikes, or jumps between two values."
+
+func yesOrNo() properties { return unit("bool_yes_no") }
+
 // sensitivityTable lists the n tracks in which a regression must be largest to alert.
 func sensitivityTable(tracks selector, n string) *table.PanelBuilder {
 	const sensitivity, noise, flaky = "sensitivity", "noise", "flaky"
@@ -21,8 +26,7 @@ func sensitivityTable(tracks selector, n string) *table.PanelBuilder {
 		OverrideByName(series.Workload, openWorkload(kept(series.Suite, series.Branch, series.Group, series.Measure, series.Toolchain, series.Machine))).
 		OverrideByName(sensitivity, percent()).
 		OverrideByName(noise, percent()).
-		OverrideByName(flaky, unit("bool_yes_no")).
-		Description("The smallest regression that would alert within 10 commits, in about four cases out of five; the least sensitive totals first. " +
-			"A flaky track has spikes or jumps between two values, which its noise does not show. benchtail sensitivity says what would help.").
+		OverrideByName(flaky, yesOrNo()).
+		Description(aboutSensitivity + " benchtail sensitivity says what would help.").
 		NoValue("No total has enough commits yet.")
 }

@@ -2,6 +2,7 @@ package dashboards
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
@@ -13,29 +14,33 @@ import (
 )
 
 func suiteDashboard(o Options) *dashboard.DashboardBuilder {
-	const search = "search"
-	b := newDashboard(series.SuiteDashboard).Description("A suite's workloads side by side, those that have changed most first.")
+	const search, floor = "search", "start of the axis"
+	b := newDashboard(series.SuiteDashboard).Description("A suite's workloads side by side, those that have grown most first.")
 
 	filters := []string{series.Suite, series.Branch, series.Group, series.Measure, series.Toolchain, series.Machine}
 	runner := addRunner(b, addFilters(b, selector{isTotal()}, filters...))
 	tracks := chosen(filters...).and(runner...)
 	runs := chosen(series.Suite, series.Branch).and(runner...)
 
-	b.WithVariable(dashboard.NewTextBoxVariableBuilder(search).Label("Search").Description("A regular expression for part of a workload's name."))
-	found := fmt.Sprintf("%s=~`.*(%s).*`", series.Workload, raw(search))
+	b.WithVariable(dashboard.NewTextBoxVariableBuilder(search).Label("Search").Description("A regular expression for part of a workload's name, in any letter case."))
+	found := fmt.Sprintf("%s=~`(?i).*(%s).*`", series.Workload, raw(search))
 	limit := addChoice(b, "show", "How many workloads to show.", "48", "12", "24", "48")
 	movers := addMovers(b, tracks.and(isTotal()), runs, limit, found)
 
 	phases := equal(series.ParentPhase, result.TotalPhase)
-	each := addEachWorkload(b, "charts", limit, movers.size(series.Workload, series.Group))
+	each := addEachWorkload(b, "charts", limit, maxBy(movers.ratio()+" or 0 * "+movers.end()+" + 1", series.Workload, series.Group))
 	bars := addEachStack(b, "bars", tracks.and(isMover()))
 	open := drillDown("Open this workload. The point is of "+pointCommit, series.WorkloadDashboard,
 		fromLabels(series.Workload, series.Group), kept(series.Suite, series.Branch, series.Measure, series.Toolchain, series.Machine))
 
 	return b.
 		Annotation(tagAnnotation(runs)).
-		WithPanel(movers.table().Title("$measure on $one_toolchain $one_machine").Span(12).Height(9)).
-		WithPanel(historyTable(o, movers.totals, runs).Title("History by tag or commit").Span(12).Height(9)).
+		WithPanel(regressions{chosen(series.Suite, series.Group)}.byWorkload(o, series.Suite, series.IncidentID).
+			Title("Open regressions in $suite").Span(20).Height(6)).
+		WithPanel(addNewestRun(b, series.SuiteDashboard).Span(4).Height(6)).
+		WithPanel(movers.table().Title("Changes of $measure in this time range" + addRunnerName(b, runs)).Span(24).Height(7)).
+		WithRow(dashboard.NewRowBuilder("History: open this for each run's values").
+			WithPanel(historyTable(o, movers.totals, runs).Title("History by tag or commit").Span(24).Height(12))).
 		WithRow(dashboard.NewRowBuilder("Sensitivity: open this to see how small a regression would alert").
 			WithPanel(sensitivityTable(tracks.and(isTotal(), found), limit).Title("Least sensitive workloads").Span(24).Height(9))).
 		// Grafana runs no queries for a collapsed row, so on other branches this costs
@@ -48,23 +53,42 @@ func suiteDashboard(o Options) *dashboard.DashboardBuilder {
 		WithRow(dashboard.NewRowBuilder("Over time")).
 		WithPanel(stacked(historyPanel(o, tracks.and(isTotal(), each.matchers()), open, series.Phase)).
 			WithTarget(samples("phases", tracks.and(phases, each.matchers()).inAnyUnit(series.Track)).LegendFormat(placeholders(series.Phase))).
+			WithTarget(instant(floor, named(series.Track.In(result.Unit(movers.unit)), axisFloor(tracks.and(each.matchers())))).LegendFormat(floor)).
 			OverrideByName(result.TotalPhase, topEdge()).
+			OverrideByName(floor, invisible()).
 			ShowPoints(common.VisibilityModeNever).
-			Legend(newLegend().DisplayMode(common.LegendDisplayModeTable).Calcs([]string{"diffperc"})).
 			Repeat(each.name).RepeatDirection(dashboard.PanelRepeatDirectionH).MaxPerRow(3).
 			Title("$" + each.name).
-			Description("The top-level phases, stacked, under the total. The legend has the change of each from start to end.").
+			Description("The top-level phases, stacked, under the total. The title has the ratio of its last result to its first.").
 			NoValue(noResults).
-			Span(24).Height(13))
+			Span(24).Height(7))
+}
+
+// axisFloor returns a value that a workload's axis must take in. A stack must start at 0,
+// which would flatten the steps of a lone total, and a panel has only one setting for both.
+func axisFloor(tracks selector) string {
+	phases := tracks.and(equal(series.ParentPhase, result.TotalPhase)).inAnyUnit(series.Track)
+	return fmt.Sprintf("0 * count(%s) or 0.95 * min(%s)", newest(phases), newest(tracks.and(isTotal()).inAnyUnit(series.Track)))
+}
+
+// invisible leaves a series its effect on the axis, and nothing else.
+func invisible() properties {
+	return append(unstacked(), properties{
+		{Id: "custom.lineWidth", Value: 0},
+		{Id: "custom.hideFrom", Value: common.HideSeriesConfig{Legend: true, Tooltip: true}},
+	}...)
+}
+
+func unstacked() properties {
+	return properties{
+		{Id: "custom.stacking", Value: common.StackingConfig{Mode: new(common.StackingModeNone)}},
+		{Id: "custom.fillOpacity", Value: 0},
+	}
 }
 
 // topEdge draws a line by itself, outside the stack.
 func topEdge() properties {
-	return append(fixedColor("text"), properties{
-		{Id: "custom.stacking", Value: common.StackingConfig{Mode: new(common.StackingModeNone)}},
-		{Id: "custom.fillOpacity", Value: 0},
-		{Id: "custom.showPoints", Value: common.VisibilityModeAlways},
-	}...)
+	return slices.Concat(fixedColor("text"), unstacked(), properties{{Id: "custom.showPoints", Value: common.VisibilityModeAlways}})
 }
 
 // tagAnnotation marks the runs that have a tag on every chart.
@@ -89,7 +113,8 @@ func historyTable(o Options, tracks, runs selector) *table.PanelBuilder {
 		WithTransformation(joinByTime()).
 		WithTransformation(moveToFront(timeField, series.Tag, series.Commit)).
 		SortBy(descending(timeField)).
-		MinWidth(130).
+		MinWidth(180).
+		OverrideByFieldType("number", properties{{Id: "custom.wrapHeaderText", Value: true}}).
 		OverrideByName(timeField, date()).
 		Description("Each run's totals, the newest first. On the branch " + result.ReleaseBranch + ", a row is a tag.").
 		NoValue(noResults)

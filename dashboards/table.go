@@ -1,6 +1,7 @@
 package dashboards
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,13 +13,17 @@ import (
 	"github.com/benchtail/benchtail/exporter/series"
 )
 
-const changeField = "change"
+const (
+	changeField = "change"
+	// workloadWidth is that of a column of workloads' names, in pixels.
+	workloadWidth = 280
+)
 
 func newTable() *table.PanelBuilder {
 	return table.NewPanelBuilder().
 		Datasource(datasource()).
 		Align(common.FieldTextAlignmentAuto).
-		MinWidth(90).
+		MinWidth(100).
 		Unit(plainUnit).
 		OverrideByFieldType("number", dashForGaps()).
 		OverrideByFieldType("string", asText())
@@ -67,8 +72,8 @@ func named(name, expr string) string { return withLabel(expr, nameLabel, name) }
 // reference to it. It is used as the suffix of a column's name, because a panel's
 // own unit cannot depend on a variable.
 func addUnit(b *dashboard.DashboardBuilder, tracks selector) string {
-	query := labelValues(tracks.inAnyUnit(series.Track), nameLabel)
-	b.WithVariable(queryVariable(series.Unit, query).Regex("/" + series.Track.In("(.+)") + "/").Hide(dashboard.VariableHideHideVariable))
+	query := labelValues(tracks.offered(), nameLabel)
+	b.WithVariable(computed(queryVariable(series.Unit, query)).Regex(fmt.Sprintf("/(?:%s|%s)_(.+)/", series.Track, series.Latest)))
 	return raw(series.Unit)
 }
 
@@ -83,6 +88,11 @@ func descending(title string) sortOrder {
 }
 
 func width(pixels int) properties { return properties{{Id: "custom.width", Value: pixels}} }
+
+// hiddenColumn keeps a field for links alone. Grafana has renamed the option, and skips the name that it does not know.
+func hiddenColumn() properties {
+	return properties{{Id: "custom.hidden", Value: true}, {Id: "custom.hideFrom.viz", Value: true}}
+}
 
 func decimals(n int) properties { return properties{{Id: "decimals", Value: n}} }
 
@@ -129,7 +139,7 @@ func thresholds(steps ...dashboard.Threshold) properties {
 // linkCommits turns the cells that hold commits into links, and truncates them by
 // a narrow column. A value mapping would shorten the hash in the link's URL too.
 func (o Options) linkCommits(b *table.PanelBuilder, fields ...string) *table.PanelBuilder {
-	style := width(115)
+	style := width(125)
 	if l := o.commitLinks("${__value.raw}"); l != nil {
 		style = append(style, properties{{Id: "links", Value: l}}...)
 	}
@@ -141,7 +151,8 @@ func (o Options) linkCommits(b *table.PanelBuilder, fields ...string) *table.Pan
 
 // linkJobs makes links of the cells that hold the address of a run's job.
 func linkJobs() properties {
-	l := newLink("Open the job", "${__value.raw}")
+	// Without :raw, Grafana would encode the address a second time.
+	l := newLink("Open the job", "${__value.raw:raw}")
 	l.TargetBlank = true
 	return linked(l)
 }

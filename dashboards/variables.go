@@ -16,7 +16,8 @@ func datasource() common.DataSourceRef {
 }
 
 func datasourceVariable() *dashboard.DatasourceVariableBuilder {
-	return dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")
+	// Grafana takes "default" for its default data source. With no value, it takes the first by name.
+	return dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus").Current(option("default", "default"))
 }
 
 // A variable chooses among the values of a label.
@@ -63,11 +64,20 @@ func addRunner(b *dashboard.DashboardBuilder, tracks selector) (pins selector) {
 		// Round to seconds, so that the runs of one commit tie and the order of their
 		// names decides.
 		times := maxBy(fmt.Sprintf("floor(%s) and on (%s) %s", newest(runs), list(runnerLabels), newest(tracks.inAnyUnit(series.Track))), label)
-		b.WithVariable(resultVariable(sole(label).name(), fmt.Sprintf("%s == scalar(max(%[1]s))", times), valueOf(label)).
-			Hide(dashboard.VariableHideHideVariable).Sort(dashboard.VariableSortNaturalDesc))
+		b.WithVariable(computed(resultVariable(sole(label).name(), fmt.Sprintf("%s == scalar(max(%[1]s))", times), valueOf(label))).
+			Sort(dashboard.VariableSortNaturalDesc))
 		pins = pins.and(sole(label).matcher())
 	}
 	return pins
+}
+
+// addRunnerName adds a hidden variable for the end of a title, and returns a reference
+// to it. It is " on TOOLCHAIN MACHINE", or empty if the runs name neither.
+func addRunnerName(b *dashboard.DashboardBuilder, runs selector) string {
+	names := joinLabels(maxBy(newest(runs.of(series.RunInfo)), runnerLabels...), valueLabel, " ", runnerLabels...)
+	text := fmt.Sprintf(`label_replace(%s, %q, " on $1", %q, " *([^ ].*?) *")`, names, textLabel, valueLabel)
+	b.WithVariable(computed(resultVariable("on_runner", maxBy(text, textLabel), valueOf(textLabel))))
+	return raw("on_runner")
 }
 
 func (v variable) name() string {
@@ -92,8 +102,7 @@ func (v variable) pin(label string) string {
 	return fmt.Sprintf("%s=`${%s:raw}`", label, v.name())
 }
 
-// among builds the variable. Its options are the label's values among the selected
-// series in the time range.
+// among builds the variable. Its options are the label's values among the selected series.
 func (v variable) among(selector string) *dashboard.QueryVariableBuilder {
 	b := queryVariable(v.name(), labelValues(selector, v.label)).Sort(dashboard.VariableSortNaturalAsc)
 	if v.label == series.Branch {
@@ -101,7 +110,7 @@ func (v variable) among(selector string) *dashboard.QueryVariableBuilder {
 	}
 	switch {
 	case v.hidden:
-		b.Hide(dashboard.VariableHideHideVariable).Sort(dashboard.VariableSortNaturalDesc)
+		computed(b).Sort(dashboard.VariableSortNaturalDesc)
 	case v.optional:
 		b.Multi(true).IncludeAll(true).AllValue(".*").Current(option("All", "$__all"))
 	case v.initial != "":
@@ -117,14 +126,18 @@ func rankedBranches() string {
 	runs := func(matchers ...string) string {
 		return by("sum", "count_over_time("+chosen(series.Suite).and(matchers...).of(series.RunInfo)+"[$__range])", series.Branch)
 	}
-	return fmt.Sprintf("sort_desc(1e6 + %s or %s)", runs(series.Branch+`=~"main|master|trunk"`), runs())
+	// A branch that has not ended is offered even if its runs are all older.
+	all := func(matchers ...string) string {
+		return fmt.Sprintf("(%s or 0 * %s)", runs(matchers...), maxBy(chosen(series.Suite).and(matchers...).of(series.LastRunTimestamp), series.Branch))
+	}
+	return fmt.Sprintf("sort_desc(1e6 + %s or %s)", all(series.Branch+`=~"main|master|trunk"`), all())
 }
 
 // addVariables adds a chain of variables, each offering only the values that
 // remain after the choices before it. It returns tracks narrowed by all of them.
 func addVariables(b *dashboard.DashboardBuilder, tracks selector, variables ...variable) selector {
 	for _, v := range variables {
-		b.WithVariable(v.among(tracks.inAnyUnit(series.Track)))
+		b.WithVariable(v.among(tracks.offered()))
 		tracks = tracks.and(v.matcher())
 	}
 	return tracks

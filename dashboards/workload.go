@@ -32,8 +32,8 @@ func workloadDashboard(o Options) *dashboard.DashboardBuilder {
 				"Of several lines, it is that of the one whose phases are shown below.").
 			NoValue(noResults).
 			Span(24).Height(9)).
-		WithPanel(stacked(historyPanel(o, stack, zoom, series.Phase)).
-			Title("Phases of $phase – $workload $one_group $one_toolchain $one_machine").
+		WithPanel(stacked(historyPanel(o, stack, zoom, series.Phase)).Min(0).
+			Title("Phases of $phase – $workload ${one_group:raw}" + addRunnerName(b, chosen(series.Suite, series.Branch).and(runner...))).
 			Description("The phases directly below the chosen one, stacked. " + result.SelfPhase + " is the part that none of them accounts for. " +
 				"They are those of the group, toolchain and machine in the title; choose another above to see its phases.").
 			NoValue("No phases below this one. Choose another phase, if the harness reports any.").

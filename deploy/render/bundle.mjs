@@ -1,9 +1,11 @@
+import { join } from 'node:path';
 import { build } from 'esbuild';
 
 // The ES module builds import names that their peers lack; the CommonJS builds link.
 const commonJS = {
   name: 'commonjs',
   setup(b) {
+    b.onResolve({ filter: /^@grafana\/plugin-compat\/datasources$/ }, () => ({ path: join(import.meta.dirname, 'page/datasources.js') }));
     b.onResolve({ filter: /^(@grafana\/|react-router-dom$)/ }, ({ path, kind, resolveDir }) =>
       kind === 'import-statement' ? b.resolve(path, { kind: 'require-call', resolveDir }) : undefined
     );

@@ -2,6 +2,7 @@
 import * as grafana from '@grafana/data';
 import { lastValueFrom } from 'rxjs';
 import { queryFrames } from './prometheus.js';
+import { interpolate } from './scene.js';
 
 export const theme = grafana.createTheme({ colors: { mode: 'light' } });
 
@@ -14,6 +15,7 @@ const standardOptions = ['unit', 'decimals', 'min', 'max', 'displayName', 'color
 const customOptions = [
   'drawStyle', 'lineWidth', 'lineStyle', 'lineInterpolation', 'fillOpacity', 'fillBelowTo', 'showPoints', 'pointSize',
   'spanNulls', 'insertNulls', 'stacking', 'hideFrom', 'axisSoftMin', 'axisSoftMax', 'axisPlacement', 'cellOptions', 'width',
+  'hidden', 'hideFrom.viz', 'wrapHeaderText', 'minWidth', 'align',
 ];
 const fieldOption = (path, isCustom) => ({
   id: isCustom ? `custom.${path}` : path,
@@ -35,7 +37,7 @@ function rejectUnknown(kind, registry, uses) {
 }
 
 // panelFrames returns the frames that a panel draws, without the empty ones.
-export async function panelFrames({ targets, transformations = [], fieldConfig: { defaults, overrides = [] } }, scope) {
+export async function panelFrames({ targets, transformations = [], fieldConfig: { defaults, overrides = [] } }, part) {
   rejectUnknown('transformation', grafana.standardTransformersRegistry, transformations);
   rejectUnknown('field matcher', grafana.fieldMatchers, overrides.map((o) => o.matcher));
   rejectUnknown('field option', fieldConfigRegistry, overrides.flatMap((o) => o.properties));
@@ -45,10 +47,11 @@ export async function panelFrames({ targets, transformations = [], fieldConfig: 
     if (id === 'thresholds') value.steps[0].value = -Infinity;
   }
 
-  const answers = await Promise.all(targets.map((target) => queryFrames(target, scope)));
+  const answers = await Promise.all(targets.map((target) => queryFrames(target, part)));
   const data = await lastValueFrom(grafana.transformDataFrame(transformations, answers.flat()));
   const custom = { drawStyle: 'line', lineWidth: 1, pointSize: 5, ...defaults.custom };
   const fieldConfig = { defaults: { color: { mode: 'palette-classic' }, ...defaults, custom }, overrides };
-  const frames = grafana.applyFieldOverrides({ data, fieldConfig, fieldConfigRegistry, theme, timeZone: 'utc', replaceVariables: (text) => text });
+  const replaceVariables = (text, scopedVars, format) => interpolate(part, text, scopedVars, format);
+  const frames = grafana.applyFieldOverrides({ data, fieldConfig, fieldConfigRegistry, theme, timeZone: 'browser', replaceVariables });
   return frames.filter((frame) => frame.length > 0);
 }

@@ -1,58 +1,44 @@
-// The chart is Grafana's. Its table, stat and bar chart panels are not among the
-// npm packages, so plain HTML shows their text and colours.
-import { formattedValueToString, getFieldDisplayName } from '@grafana/data';
-import { TimeSeries } from '@grafana/ui';
+// Draws a panel's frames with Grafana's own chart, table and figure.
+import { getFieldDisplayName, getFieldDisplayValues } from '@grafana/data';
+import { BigValue, TimeSeries } from '@grafana/ui';
+import { TableNG } from '@grafana/ui/unstable';
 import 'uplot/dist/uPlot.min.css';
 import { bars } from './bars.jsx';
-
-const isNumber = (field) => field.type === 'number';
-const hasValues = (field) => isNumber(field) && field.values.some(Number.isFinite);
+import { theme } from './frames.js';
+import { interpolate } from './scene.js';
 
 function chart(panel, frames, { range, width, height }) {
   return (
     <div className="chart">
-      <TimeSeries frames={frames} timeRange={range} timeZone="utc" width={width} height={height} legend={panel.options.legend} />
+      <TimeSeries frames={frames} timeRange={range} timeZone="browser" width={width} height={height} legend={panel.options.legend} />
     </div>
   );
 }
 
-function table(panel, frames) {
+function table({ options }, frames, { width, height }) {
   if (frames.length > 1) throw new Error(`${frames.length} frames, of which Grafana shows one`);
   const [frame] = frames;
-  const name = (field) => getFieldDisplayName(field, frame);
-  const rows = [...Array(frame.length).keys()];
-  for (const { displayName, desc } of panel.options?.sortBy ?? []) {
-    const key = frame.fields.find((field) => name(field) === displayName);
-    if (!key) throw new Error(`no column ${displayName} to sort by`);
-    const compare = key.type === 'string' ? (a, b) => a.localeCompare(b) : (a, b) => (a ?? -Infinity) - (b ?? -Infinity) || 0;
-    rows.sort((a, b) => (desc ? -1 : 1) * compare(key.values[a], key.values[b]));
+  for (const { displayName } of options?.sortBy ?? []) {
+    if (!frame.fields.some((field) => getFieldDisplayName(field, frame) === displayName)) throw new Error(`no column ${displayName} to sort by`);
   }
-  const cell = (field, row) => {
-    const shown = field.display(field.values[row]);
-    return <td style={{ color: field.config.custom?.cellOptions && shown.color }}>{formattedValueToString(shown)}</td>;
-  };
-  return (
-    <table>
-      <thead><tr>{frame.fields.map((field) => <th>{name(field)}</th>)}</tr></thead>
-      <tbody>{rows.map((row) => <tr>{frame.fields.map((field) => cell(field, row))}</tr>)}</tbody>
-    </table>
-  );
+  return <div style={{ width, height }}><TableNG data={frame} width={width} height={height} sortBy={options?.sortBy} cellHeight="sm" /></div>;
 }
 
-function stat(_, frames) {
-  const figure = (frame, field) => {
-    const shown = field.display(field.values.at(-1));
-    return <div>{getFieldDisplayName(field, frame, frames)}<p style={{ color: shown.color }}>{formattedValueToString(shown)}</p></div>;
-  };
-  return <div className="stat">{frames.flatMap((frame) => frame.fields.filter(isNumber).map((field) => figure(frame, field)))}</div>;
+function stat({ options, fieldConfig }, data, { part, width, height }) {
+  const replaceVariables = (text, scopedVars) => interpolate(part, text, scopedVars);
+  const values = getFieldDisplayValues({ data, fieldConfig, reduceOptions: options.reduceOptions, replaceVariables, theme, timeZone: 'browser' });
+  const figure = ({ display }) => <BigValue {...options} value={display} width={width / values.length} height={height} count={values.length} theme={theme} />;
+  return <div className="stat">{values.map(figure)}</div>;
 }
 
-// panelBody throws if there is nothing to show.
+export function isEmpty(panel, frames) {
+  // A table may be all text.
+  if (panel.type === 'table') return frames.length === 0;
+  return !frames.some((frame) => frame.fields.some((field) => field.type === 'number' && field.values.some(Number.isFinite)));
+}
+
 export function panelBody(panel, frames, place) {
   const view = { timeseries: chart, barchart: bars, table, stat }[panel.type];
   if (!view) throw new Error(`unknown type of panel: ${panel.type}`);
-  // A table may be all text.
-  const empty = view === table ? frames.length === 0 : !frames.some((frame) => frame.fields.some(hasValues));
-  if (empty) throw new Error('no data');
   return view(panel, frames, place);
 }

@@ -1,5 +1,22 @@
 // Stands in for Grafana's Prometheus data source, which is not among its npm packages.
 import { createDataFrame, rangeUtil } from '@grafana/data';
+import { interpolate, rangeOf } from './scene.js';
+
+const escapeRegex = (value) => value.replaceAll('\\', '\\\\\\\\').replace(/[$^*{}[\]'+?.()|]/g, '\\\\$&');
+
+// fill puts the variables into a query. One that can have several values is a regular expression.
+function fill(query, part) {
+  const { from, to } = rangeOf(part);
+  const seconds = Math.round((to - from) / 1000);
+  const text = interpolate(part, query, { __range: { value: `${seconds}s` }, __range_s: { value: seconds } }, (value, { multi, includeAll }) => {
+    if (!multi && !includeAll) return value;
+    const escaped = [value].flat().map(escapeRegex);
+    return escaped.length === 1 ? escaped[0] : `(${escaped.join('|')})`;
+  });
+  const [unknown] = text.match(/\$\{?[a-z_]\w*/) ?? [];
+  if (unknown) throw new Error(`unknown variable ${unknown}`);
+  return text;
+}
 
 async function get(route, parameters) {
   const form = new URLSearchParams(parameters);
@@ -16,7 +33,8 @@ async function series(route, parameters) {
 }
 
 // variableOptions answers the query of a variable.
-export async function variableOptions(query, range) {
+export async function variableOptions(written, part) {
+  const query = fill(written, part), range = rangeOf(part);
   const [, selector, label] = query.match(/^label_values\((.+), (\w+)\)$/s) ?? [];
   if (label) return get(`label/${label}/values`, { 'match[]': selector, start: range.from.unix(), end: range.to.unix() });
 
@@ -30,18 +48,20 @@ export async function variableOptions(query, range) {
 }
 
 // queryFrames answers one of a panel's queries.
-export async function queryFrames(target, scope) {
-  const result = await ask(target, scope);
+export async function queryFrames(target, part) {
+  const result = await ask(target, part);
   if (result.length === 0) return [{ refId: target.refId, fields: [], length: 0 }];
-  return target.format === 'table' ? [tableFrame(target, result)] : result.map((s) => seriesFrame(target, s, scope.range));
+  return target.format === 'table' ? [tableFrame(target, result)] : result.map((s) => seriesFrame(target, s, part));
 }
 
-function ask(target, scope) {
-  const query = scope.inQuery(target.expr);
-  const { from, to } = scope.range;
+function ask(target, part) {
+  const query = fill(target.expr, part);
+  const { from, to } = rangeOf(part);
   if (target.instant) return series('query', { query, time: to / 1000 });
-  const step = target.interval ? rangeUtil.intervalToSeconds(scope.inQuery(target.interval)) : defaultStep(scope.range) / 1000;
-  const align = (time) => Math.floor(time.unix() / step) * step;
+  const step = rangeUtil.intervalToSeconds(fill(target.interval, part));
+  // The steps are aligned in the viewer's time zone.
+  const offset = -60 * new Date().getTimezoneOffset();
+  const align = (time) => Math.floor((time.unix() + offset) / step) * step - offset;
   return series('query_range', { query, start: align(from), end: align(to), step });
 }
 
@@ -56,12 +76,12 @@ function tableFrame({ refId }, result) {
   return createDataFrame({ refId, fields: [column('Time', 'time'), ...labels.map((name) => column(name, 'string')), column('Value', 'number')] });
 }
 
-function seriesFrame({ refId, legendFormat }, { labels, points }, range) {
-  const config = legendFormat ? { displayNameFromDS: legendFormat.replace(/\{\{(\w+)\}\}/g, (_, name) => labels[name] ?? '') } : {};
+function seriesFrame({ refId, legendFormat }, { labels, points }, part) {
+  const config = legendFormat ? { displayNameFromDS: interpolate(part, legendFormat).replace(/\{\{(\w+)\}\}/g, (_, name) => labels[name] ?? '') } : {};
   return createDataFrame({
     refId,
     fields: [
-      { name: 'Time', type: 'time', config: { interval: defaultStep(range) }, values: points.map(([time]) => time) },
+      { name: 'Time', type: 'time', config: { interval: defaultStep(rangeOf(part)) }, values: points.map(([time]) => time) },
       { name: labels.__name__ ?? 'Value', type: 'number', labels, config, values: points.map(([, value]) => value) },
     ],
   });

@@ -22,7 +22,7 @@ const (
 	// Commits is the length of the history.
 	Commits = 60
 
-	interval    = 6 * 24 * time.Hour
+	interval    = 11 * time.Hour // All commits fit the time range that the dashboards open on.
 	repetitions = 3
 	runNoise    = 0.008
 	repeatNoise = 0.004
