@@ -54,6 +54,7 @@ type Sink struct {
 type HTTPClient struct {
 	BasicAuth     *httpconfig.BasicAuth        `yaml:"basic_auth"`
 	Authorization *httpconfig.Authorization    `yaml:"authorization"`
+	OAuth2        *httpconfig.OAuth2           `yaml:"oauth2"`
 	TLS           httpconfig.TLSConfig         `yaml:"tls_config"`
 	Headers       map[string]httpconfig.Header `yaml:"http_headers"`
 }
@@ -62,7 +63,8 @@ type HTTPClient struct {
 // redirected POST becomes a GET, and a login page would pass for success.
 func (h *HTTPClient) Settings() httpconfig.HTTPClientConfig {
 	return httpconfig.HTTPClientConfig{
-		BasicAuth: h.BasicAuth, Authorization: h.Authorization, TLSConfig: h.TLS, HTTPHeaders: &httpconfig.Headers{Headers: h.Headers},
+		BasicAuth: h.BasicAuth, Authorization: h.Authorization, OAuth2: h.OAuth2,
+		TLSConfig: h.TLS, HTTPHeaders: &httpconfig.Headers{Headers: h.Headers},
 		EnableHTTP2: true, ProxyConfig: httpconfig.ProxyConfig{ProxyFromEnvironment: true},
 	}
 }

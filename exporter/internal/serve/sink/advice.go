@@ -69,7 +69,7 @@ func (s *Sink) adviseOn(err error) string {
 	case advice != "":
 		return advice
 	case unauthorized(err):
-		return "set the sink's basic_auth or authorization; a file with a secret is read anew for each try"
+		return "set the sink's basic_auth, authorization or oauth2; a file with a secret is read anew for each try"
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return "set the sink's tls_config.ca_file"
 	case statusOf(err)/100 == 3:

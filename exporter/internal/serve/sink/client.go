@@ -35,10 +35,14 @@ type client struct {
 
 func newClient(c *config.Sink) (client, error) {
 	h, err := httpconfig.NewClientFromConfig(c.HTTP.Settings(), c.Name, httpconfig.WithUserAgent("benchtail"))
-	if err == nil {
-		h.Timeout = requestTimeout
+	if err != nil {
+		return client{}, err
 	}
-	return client{h, c}, err
+	h.Timeout = requestTimeout
+	if c.HTTP.OAuth2 != nil {
+		h.Transport = tokenTransport{h.Transport}
+	}
+	return client{h, c}, nil
 }
 
 // A statusError is a reply with a status other than 2xx.
@@ -85,6 +89,9 @@ func (c client) do(ctx context.Context, method string, u *url.URL, header http.H
 		req.Header = header.Clone()
 	}
 	resp, err := c.http.Do(req)
+	if refused, ok := errors.AsType[*statusError](err); ok {
+		return nil, refused // The token endpoint has answered, in place of the server.
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w from %s: %w", errNoAnswer, u.Host, errors.Unwrap(err))
 	}

@@ -19,6 +19,7 @@ const (
 	checkWindow    = "out-of-order window"
 	checkRetention = "retention"
 	checkDedup     = "deduplication"
+	checkCache     = "query cache"
 	checkDeletes   = "deletes"
 	checkState     = "state gauges"
 	checkRules     = "alert rules"

@@ -26,8 +26,8 @@ const valueField, historyMeasurements = "value", "/^bench_/"
 // tags they would exceed InfluxDB's limit on series within a year.
 var fieldLabels = []string{series.Commit, series.RunID, series.Tag, series.URL}
 
-// An influxDB is an InfluxDB of version 1 or 2. Writes use that version's API, and
-// reads use InfluxQL, which both support.
+// An influxDB is an InfluxDB of version 1, 2 or 3. Writes use the API of version 1
+// or 2, and reads use InfluxQL, which all support.
 type influxDB struct {
 	client
 	writeURL, queryURL *url.URL
@@ -77,10 +77,28 @@ func (db *influxDB) write(ctx context.Context, at int64, samples []sample) error
 		}
 	}
 	_, err := db.do(ctx, http.MethodPost, db.writeURL, http.Header{"Content-Type": {"text/plain; charset=utf-8"}}, enc.Bytes())
-	if slices.Contains(refusingStatuses, statusOf(err)) && !errorContains(err, "HTTPS server") {
-		return &refusal{error: err, badTimestamp: errorContains(err, "beyond retention policy")}
+	switch {
+	case errorContains(err, pastRetention...):
+		return &refusal{error: err, badTimestamp: true}
+	case slices.Contains(refusingStatuses, statusOf(err)) && !errorContains(err, "HTTPS server"):
+		return &refusal{error: err}
 	}
 	return err
+}
+
+// pastRetention are the words in which the versions refuse an old point. Their
+// statuses differ too, and include 500.
+var pastRetention = []string{"beyond retention policy", "outside retention policy", "outside of the retention period"}
+
+var errNoDelete = errors.New("InfluxDB 3 cannot delete points")
+
+const noDeleteAdvice = `unset allow_deletes; to be rid of stale points, drop the tables bench_*, then run "benchtail resync --wiped"`
+
+// isVersion3 reports whether the server says that it is. Earlier versions answer a
+// ping with no body.
+func (db *influxDB) isVersion3(ctx context.Context) bool {
+	var reply struct{ Version string }
+	return db.get(ctx, db.config.URL.Value.JoinPath("ping"), &reply) == nil && strings.HasPrefix(reply.Version, "3.")
 }
 
 func (db *influxDB) probe(ctx context.Context) error {
@@ -171,6 +189,9 @@ func (db *influxDB) read(ctx context.Context, run *ledger.Run) (samples []sample
 }
 
 func (db *influxDB) remove(ctx context.Context, at int64, samples []sample) error {
+	if db.isVersion3(ctx) {
+		return errNoDelete
+	}
 	if err := db.checkOtherPolicies(ctx, at, samples[0].labels); err != nil {
 		return err
 	}
@@ -239,6 +260,10 @@ func (db *influxDB) checkOtherPolicies(ctx context.Context, at int64, run labels
 
 func (db *influxDB) explain(err error, history span) string {
 	switch {
+	case errors.Is(err, errNoDelete):
+		return noDeleteAdvice
+	case errorContains(err, pastRetention...):
+		return db.whyMissing(history)
 	case errorContains(err, "database not found"):
 		return "run in InfluxDB: CREATE DATABASE " + identifier(db.database)
 	case errorContains(err, "bucket") && statusOf(err) == http.StatusNotFound:
@@ -247,8 +272,6 @@ func (db *influxDB) explain(err error, history span) string {
 		return "create that policy, or correct rp in the sink's URL"
 	case errorContains(err, "would remove it too"):
 		return "keep copies of the history in another database"
-	case errorContains(err, "retention policy"):
-		return db.whyMissing(history)
 	case errorContains(err, "max-series-per-database"), errorContains(err, "max-values-per-tag"):
 		return "raise that limit in the [data] section of influxdb.conf"
 	case errorContains(err, "line protocol cannot express"):
@@ -258,10 +281,42 @@ func (db *influxDB) explain(err error, history span) string {
 }
 
 func (db *influxDB) whyMissing(span) string {
-	return "lift the limit on the retention of " + identifier(db.database) + ": in InfluxDB 1, ALTER RETENTION POLICY with DURATION INF"
+	return "lift the limit on the retention of " + identifier(db.database) + ": in InfluxDB 1, ALTER RETENTION POLICY with DURATION INF; in 2, influx bucket update with --retention 0"
 }
 
 func (db *influxDB) examine(ctx context.Context, e *checkup) {
+	if db.config.AllowDeletes && db.isVersion3(ctx) {
+		e.fail(checkDeletes, errNoDelete.Error(), noDeleteAdvice)
+	}
+	if db.writeURL.Query().Has("bucket") {
+		db.examineBucket(ctx, e)
+	} else {
+		db.examinePolicy(ctx, e)
+	}
+}
+
+// examineBucket asks version 2's own API, since a bucket has no retention policy.
+func (db *influxDB) examineBucket(ctx context.Context, e *checkup) {
+	var reply struct {
+		Buckets []struct {
+			RetentionRules []struct{ EverySeconds int64 }
+		}
+	}
+	err := db.get(ctx, withParams(db.config.URL.Value.JoinPath("api/v2/buckets"), url.Values{"name": {db.database}}), &reply)
+	if err != nil || len(reply.Buckets) != 1 {
+		e.note(checkRetention, "the server does not show the bucket to this token", "make sure that its retention exceeds "+e.history.String())
+		return
+	}
+	for _, rule := range reply.Buckets[0].RetentionRules {
+		if rule.EverySeconds > 0 {
+			e.covers(checkRetention, model.Duration(time.Duration(rule.EverySeconds)*time.Second), db.whyMissing(e.history))
+			return
+		}
+	}
+	e.ok(checkRetention, "it has no limit")
+}
+
+func (db *influxDB) examinePolicy(ctx context.Context, e *checkup) {
 	policies, err := db.policies(ctx)
 	if err != nil {
 		e.note(checkRetention, err.Error(), db.explain(err, e.history))

@@ -3,22 +3,65 @@ package sink
 import (
 	"cmp"
 	"context"
+	"errors"
+	"math"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/model/value"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/series"
 )
 
 const adminAdvice = "start Prometheus with --web.enable-admin-api"
 
-type prometheusServer struct{ remoteWrite }
+type prometheusServer struct {
+	remoteWrite
+	// filledAt is when the server was last known to hold something. The sink's lock
+	// guards it.
+	filledAt time.Time
+}
 
 func newPrometheus(c *config.Sink, client client) target {
 	api := queryAPI{client, cmp.Or(c.QueryURL.Value, c.URL.Value)}
-	return target{server: &prometheusServer{remoteWrite{api, c.URL.Value.JoinPath("api/v1/write")}}, readable: true}
+	return target{server: &prometheusServer{remoteWrite: remoteWrite{api, c.URL.Value.JoinPath("api/v1/write")}}, readable: true}
+}
+
+func (p *prometheusServer) write(ctx context.Context, at int64, samples []sample) error {
+	err := p.setClock(ctx, time.Now())
+	if err == nil {
+		err = p.remoteWrite.write(ctx, at, samples)
+	}
+	if err != nil && !errors.As(err, new(*refusal)) {
+		p.filledAt = time.Time{} // The server may come back empty.
+	}
+	return err
+}
+
+// setClock gives an empty server a sample at the present. Prometheus takes its first
+// sample's time for now, so it would take a backfill for years passing by, and
+// compact again and again while it arrives. The sample is a staleness marker, which
+// no query returns.
+func (p *prometheusServer) setClock(ctx context.Context, now time.Time) error {
+	if now.Sub(p.filledAt) < time.Minute {
+		return nil
+	}
+	var names apiReply[[]string]
+	err := names.check(p.get(ctx, withParams(p.base.JoinPath("api/v1/labels"), url.Values{"limit": {"1"}}), &names))
+	// Sending goes on where only reading fails.
+	if err == nil && len(names.Data) == 0 {
+		marker := sample{labels.FromStrings(nameLabel, series.BuildInfo), math.Float64frombits(value.StaleNaN)}
+		if err := p.remoteWrite.write(ctx, now.UnixMilli(), []sample{marker}); err != nil && !errors.As(err, new(*refusal)) {
+			return err
+		}
+	}
+	p.filledAt = now
+	return nil
 }
 
 // remove has no effect on samples that are still in the out-of-order head.
@@ -32,7 +75,8 @@ func windowAdvice(history span) string {
 }
 
 func retentionAdvice(history span) string {
-	return "start Prometheus with --storage.tsdb.retention.time=" + history.setting()
+	// Where both are given, the file wins, and the flag is deprecated.
+	return "set storage.tsdb.retention.time: " + history.setting() + " in prometheus.yml (before Prometheus 3.11, start it with --storage.tsdb.retention.time=" + history.setting() + ")"
 }
 
 func (*prometheusServer) explain(err error, history span) string {
@@ -106,7 +150,8 @@ func (p *prometheusServer) examineRetention(ctx context.Context, e *checkup) {
 	if retention, err := model.ParseDuration(byTime); err == nil {
 		e.covers(checkRetention, retention, retentionAdvice(e.history))
 	}
-	if strings.HasSuffix(reply.Data.StorageRetention, "B") {
+	// A limit on size is in bytes, or a percentage of the disk.
+	if strings.HasSuffix(reply.Data.StorageRetention, "B") || strings.HasSuffix(reply.Data.StorageRetention, "%") {
 		e.note(checkRetention, "it is "+reply.Data.StorageRetention+": past that size, the oldest history goes first", "")
 	}
 }

@@ -40,7 +40,7 @@ var remoteWriteHeader = http.Header{
 // These are the messages with which Prometheus, Mimir and Thanos refuse a
 // timestamp.
 var (
-	tooOld = []string{"too old sample", "out of bounds", "timestamp-too-old"}
+	tooOld = []string{"too old sample", "out of bounds", "timestamp-too-old", "too far in the past", "too-far-in-past"}
 	tooNew = []string{"too far in the future", "too-far-in-future"}
 )
 
@@ -100,7 +100,8 @@ func (*remoteWrite) remove(context.Context, int64, []sample) error { return erro
 func (*remoteWrite) explain(err error, history span) string {
 	switch {
 	case errorContains(err, tooOld...) || errorContains(err, "out of order", "out-of-order"):
-		return "raise the receiver's out_of_order_time_window above the history's " + history.String() + ", or set the sink's max_age"
+		return "raise the receiver's out_of_order_time_window above the history's " + history.String() + ", or set the sink's max_age" +
+			"; in Thanos that is --tsdb.out-of-order.time-window, and its compactor then needs --compact.enable-vertical-compaction"
 	case errorContains(err, "series-per-user", "series-per-metric"):
 		return "raise the receiver's limit on series, or set omit_commits: true on the sink"
 	case statusOf(err) == http.StatusNotFound:
@@ -111,7 +112,8 @@ func (*remoteWrite) explain(err error, history span) string {
 
 func (*remoteWrite) whyMissing(history span) string {
 	return "raise the store's retention above the history's " + history.String() +
-		", or set the sink's max_age; if the store adds labels of its own, list them in the sink's ignore_labels"
+		", or set the sink's max_age; in Mimir, set query_ingesters_within: 0s, or old samples show only hours later" +
+		"; if the store adds labels of its own, list them in the sink's ignore_labels"
 }
 
 func (w *remoteWrite) examine(ctx context.Context, e *checkup) {

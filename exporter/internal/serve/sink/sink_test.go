@@ -98,7 +98,7 @@ func TestRetryAfterSetsThePause(t *testing.T) {
 }
 
 func TestARunThatIsTooOldBlocksNothingAndWaitsForResync(t *testing.T) {
-	for status, message := range map[int]string{400: "out of bounds", 500: "too old sample"} {
+	for status, message := range map[int]string{400: "out of bounds", 500: "too old sample", 422: "(err-mimir-too-far-in-past)"} {
 		r := newFixture(t, readable)
 		r.add("a", 0, 1)
 		r.fail(status, message)

@@ -53,7 +53,10 @@ func (v *victoriaMetrics) remove(ctx context.Context, _ int64, samples []sample)
 	return v.deleteSeries(ctx, clusterURL(v.base, "delete").JoinPath("api/v1/admin/tsdb/delete_series"), samples, always, nil)
 }
 
-const deleteKeyAdvice = "add ?authKey= with the server's -deleteAuthKey to the sink's query_url, or to its url"
+const (
+	deleteKeyAdvice = "add ?authKey= with the server's -deleteAuthKey to the sink's query_url, or to its url"
+	cacheAdvice     = "start vmselect with -search.disableCache"
+)
 
 func (*victoriaMetrics) explain(err error, _ span) string {
 	switch {
@@ -100,6 +103,17 @@ func (v *victoriaMetrics) examine(ctx context.Context, e *checkup) {
 	default:
 		e.ok(checkDedup, interval.String())
 	}
+	// A single server resets its cache when it is sent old samples. In a cluster,
+	// vmselect never hears of them.
+	switch disabled := flags["search.disableCache"]; {
+	case !clusterPath.MatchString(v.base.Path):
+	case disabled == "":
+		e.note(checkCache, "the server does not report it", cacheAdvice)
+	case disabled != "true":
+		e.fail(checkCache, "it is on, so charts miss the results that arrive after they were first drawn", cacheAdvice)
+	default:
+		e.ok(checkCache, "it is off")
+	}
 	switch {
 	case !v.config.AllowDeletes:
 	case len(flags) == 0:
@@ -109,7 +123,8 @@ func (v *victoriaMetrics) examine(ctx context.Context, e *checkup) {
 	default:
 		e.ok(checkDeletes, "no setting blocks them")
 	}
-	e.stateAdvice = "have it scrape benchtail's /metrics, or set push_state: true on the sink"
+	e.stateAdvice = "have it scrape benchtail's /metrics, or set push_state: true on the sink" +
+		"; past 16 MiB a scrape needs a larger -promscrape.maxScrapeSize, or the path /metrics/alerts"
 	v.examineState(ctx, e)
 	v.examineRules(ctx, e, `run vmalert on prometheus/rules.yml of "benchtail generate"; with -vmalert.proxyURL, VictoriaMetrics lists its rules`)
 }
