@@ -24,9 +24,10 @@ type daemonFlags struct {
 	VictoriaMetrics config.URL   `name:"victoriametrics" placeholder:"URL" help:"Push history to the VictoriaMetrics with this base URL."`
 	RemoteWrite     config.URL   `placeholder:"URL" help:"Push history to this remote-write endpoint."`
 	InfluxDB        config.URL   `name:"influxdb" placeholder:"URL" help:"Push history to the InfluxDB with this base URL, followed by ?db=NAME (version 1) or ?org=ORG&bucket=NAME."`
+	AllowDeletes    bool         `help:"Let benchtail correct the servers that the flags above name, by deleting its stale samples."`
 	Webhook         []config.URL `env:"BENCHTAIL_WEBHOOK" sep:"none" placeholder:"URL" help:"Send alerts to this Slack-compatible webhook. May be repeated."`
 	ExternalURL     config.URL   `placeholder:"URL" help:"The daemon's address in the links of alerts (default: that of --listen)."`
-	GrafanaURL      config.URL   `placeholder:"URL" help:"Grafana's address for links from the page and from alerts (default, for alerts alone: http://localhost:3000)."`
+	GrafanaURL      config.URL   `placeholder:"URL" help:"Grafana's address for links from the page and from alerts. Without it, alerts link to the daemon's page."`
 	TokenFile       string       `placeholder:"FILE" help:"A file with the bearer token that changes need (default: the variable BENCHTAIL_TOKEN)."`
 	UploadTokenFile string       `placeholder:"FILE" help:"A file with a bearer token that may only upload (default: the variable BENCHTAIL_UPLOAD_TOKEN)."`
 	WebConfig       string       `placeholder:"FILE" help:"A web configuration file as Prometheus takes it, for TLS and basic authentication."`
@@ -43,6 +44,7 @@ func (f *daemonFlags) options(c console, drops, data string) (daemon.Options, er
 		{Kind: config.RemoteWrite, URL: f.RemoteWrite}, {Kind: config.InfluxDB, URL: f.InfluxDB},
 	} {
 		if s.URL.Value != nil {
+			s.AllowDeletes = f.AllowDeletes && s.Kind != config.RemoteWrite
 			settings.Sinks = append(settings.Sinks, s)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	toolkit "github.com/prometheus/exporter-toolkit/web"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
@@ -34,14 +35,12 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/serve/web"
 )
 
-const defaultGrafanaURL = "http://localhost:3000"
-
 // Options are a daemon's settings.
 type Options struct {
 	DropsDir, DataDir, Listen string
 	Webhooks                  []*url.URL
 	// These are the base URLs of the links in alerts. If ExternalURL is nil, the
-	// listening address is used.
+	// listening address is used. If GrafanaURL is nil, alerts link to the daemon's page.
 	ExternalURL, GrafanaURL *url.URL
 
 	// The tokens are as in [web.Access].
@@ -110,7 +109,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	metrics.MustRegister(checks)
 	alerter := alerting.New(l.AlertWriter, past, alerting.Options{
 		Config: &o.Config, Post: len(o.Webhooks) > 0, Health: checks,
-		OwnURL: link(o.ExternalURL, "http://"+listener.Addr().String()), GrafanaURL: link(o.GrafanaURL, defaultGrafanaURL),
+		OwnURL: link(o.ExternalURL, "http://"+listener.Addr().String()), GrafanaURL: link(o.GrafanaURL, ""),
 	})
 	judge := triage.New(l.StepWriter, past, &o.Config, alerter.Update, o.Log)
 	judge.Flush = tailer.Flush
@@ -152,7 +151,8 @@ func Run(ctx context.Context, o Options) (err error) {
 
 	return o.serve(ctx, listener, &web.Server{
 		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: engine, History: past, Triage: judge, Alerter: alerter, Config: &o.Config,
-		Ingester: ingester, Sinks: sinks, Metrics: gatherer, Health: checks, Broken: ledgerProblem(l, ledger.ErrGone, ledger.ErrDamaged),
+		Ingester: ingester, Sinks: sinks, Metrics: gatherer, AlertMetrics: joinGatherers(metrics, prometheus.GathererFunc(engine.GatherAlerts)),
+		Health: checks, Broken: ledgerProblem(l, ledger.ErrGone, ledger.ErrDamaged),
 		Doctor: func(ctx context.Context) []api.Finding { return o.diagnose(ctx, checks, l, past, sinks) },
 		Access: web.Access{Token: o.Token, UploadToken: o.UploadToken, Loopback: onLoopback(listener)},
 		Log:    o.Log, Ready: tailer.CaughtUp(), GrafanaURL: link(o.GrafanaURL, ""),

@@ -1,6 +1,7 @@
 package alerting
 
 import (
+	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
@@ -11,8 +12,12 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// DashboardURL returns the address of a track's dashboard.
+// DashboardURL returns the address of a track's dashboard or, without a Grafana, of
+// its chart on the daemon's page.
 func (al *Alerter) DashboardURL(track *ledger.Track) string {
+	if al.GrafanaURL == "" {
+		return fmt.Sprintf("%s/tracks/%d", strings.TrimSuffix(al.OwnURL, "/"), track.ID)
+	}
 	variables := url.Values{}
 	for _, name := range []string{series.Suite, series.Branch, series.Group, series.Workload, series.Measure} {
 		if value, _ := selector.TrackLabel(&track.Track, name); value != "" {

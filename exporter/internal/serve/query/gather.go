@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"regexp"
+	"slices"
 
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/model"
@@ -19,7 +20,18 @@ import (
 //
 // It leaves out pull requests, since each would add a series for every track to
 // the scraper's TSDB.
-func (e *Engine) Gather() (families []*dto.MetricFamily, err error) {
+func (e *Engine) Gather() ([]*dto.MetricFamily, error) {
+	return e.gather(func(*series.Family) bool { return true })
+}
+
+// GatherAlerts is Gather without the metrics that have a series for each track or
+// group. What is left holds all that the rules read, and stays small however many
+// tracks there are.
+func (e *Engine) GatherAlerts() ([]*dto.MetricFamily, error) {
+	return e.gather(func(f *series.Family) bool { return !slices.Contains(f.Labels, series.Group) })
+}
+
+func (e *Engine) gather(wanted func(*series.Family) bool) (families []*dto.MetricFamily, err error) {
 	s := &selection{
 		matchers: []*labels.Matcher{labels.MustNewMatcher(labels.MatchNotRegexp, series.Branch, regexp.QuoteMeta(result.PullRequestPrefix)+".*")},
 		span:     ledger.Span{From: history.Never - 1, To: history.Never}, // Later than the end of anything that has ended.
@@ -27,7 +39,7 @@ func (e *Engine) Gather() (families []*dto.MetricFamily, err error) {
 	}
 	pairs := labelPairs{}
 	for i := range e.families {
-		if s.family = &e.families[i]; s.family.Route != series.Scraped {
+		if s.family = &e.families[i]; s.family.Route != series.Scraped || !wanted(&s.family.Family) {
 			continue
 		}
 		family := &dto.MetricFamily{Name: &s.family.Name, Help: &s.family.Help, Type: dto.MetricType_GAUGE.Enum()}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/promql"
@@ -173,8 +174,17 @@ func metadata(w http.ResponseWriter, r *http.Request) error {
 		Help string `json:"help"`
 		Unit string `json:"unit"`
 	}
+	// As in Prometheus, and unlike on the other routes, 0 asks for nothing and a
+	// negative number for everything.
+	limit, err := strconv.Atoi(cmp.Or(r.Form.Get("limit"), "-1"))
+	if err != nil {
+		return invalidParameter("limit", errors.New("it must be a whole number"))
+	}
 	entries := map[string][]entry{}
 	for _, f := range series.Families() {
+		if len(entries) == limit {
+			break
+		}
 		if wanted := r.Form.Get("metric"); f.Route != series.Health && (wanted == "" || wanted == f.Name) {
 			entries[f.Name] = []entry{{Type: "gauge", Help: f.Help}}
 		}

@@ -40,9 +40,11 @@ type Server struct {
 	Triage      *triage.Triage
 	Ingester    *ingest.Ingester
 	Metrics     prometheus.Gatherer
-	Sinks       []*sink.Sink
-	Doctor      func(context.Context) []api.Finding
-	Health      *health.List
+	// AlertMetrics is the part of Metrics that the rules need.
+	AlertMetrics prometheus.Gatherer
+	Sinks        []*sink.Sink
+	Doctor       func(context.Context) []api.Finding
+	Health       *health.List
 	// Broken returns why nothing can be stored until someone acts, or nil.
 	Broken func() error
 	Access Access
@@ -59,17 +61,22 @@ func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle(api.Prefix, s.Access.guardChanges(s.ownAPI()))
 	s.routePrometheusAPI(mux)
-	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{
+	mux.Handle("GET /metrics", s.scrapes(s.Metrics))
+	mux.Handle("GET /metrics/alerts", s.scrapes(s.AlertMetrics))
+	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "benchtail is healthy.") })
+	mux.HandleFunc("GET /-/ready", s.ready)
+	s.routePages(mux)
+	return mux
+}
+
+func (s *Server) scrapes(g prometheus.Gatherer) http.Handler {
+	return promhttp.HandlerFor(g, promhttp.HandlerOpts{
 		// A scrape runs to its end even if its client has given up, so limit how many can pile up.
 		MaxRequestsInFlight: 4,
 		// If the ledger cannot be read, the health checks must still be heard.
 		ErrorHandling: promhttp.ContinueOnError,
 		ErrorLog:      slog.NewLogLogger(s.Log.Handler(), slog.LevelError),
-	}))
-	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "benchtail is healthy.") })
-	mux.HandleFunc("GET /-/ready", s.ready)
-	s.routePages(mux)
-	return mux
+	})
 }
 
 // ownAPI returns the routes below [api.Prefix].

@@ -62,6 +62,7 @@ func TestPrometheusAPIByGetAndPost(t *testing.T) {
 		{"series", "", 400, "no match[] parameter"},
 		{"series", `match[]={a=""}`, 400, "bad_data"},
 		{"metadata", "metric=bench_run_info", 200, `{"bench_run_info":[{"type":"gauge"`},
+		{"metadata", "limit=some", 400, `invalid parameter \"limit\"`},
 		{"status/buildinfo", "", 200, `"data":{"version":"3.`},
 		{"rules", "", 200, `"data":{"groups":[]}`},
 		{"query_exemplars", "query=test", 200, `"data":[]`},
