@@ -28,6 +28,8 @@ type Upload struct {
 	Token string
 	// Folder is the title of a top-level folder, which is created if need be.
 	Folder string
+	// FolderUID, if set, chooses the folder in place of its title, at any depth.
+	FolderUID string
 	// DatasourceUID, if set, is looked up before anything is changed.
 	DatasourceUID string
 	NoRules       bool
@@ -121,16 +123,23 @@ type folder struct {
 
 // ensureFolder returns the folder's UID, which a dry run may leave empty.
 func (u Upload) ensureFolder(ctx context.Context) (string, error) {
-	uid, err := u.findFolder(ctx)
+	find := u.findFolder
+	if u.FolderUID != "" {
+		find = u.findFolderByUID
+	}
+	uid, err := find(ctx)
 	if err != nil {
-		return "", fmt.Errorf("list folders: %w", err)
+		return "", fmt.Errorf("look for the folder: %w", err)
 	}
 	if uid != "" {
 		return uid, nil
 	}
 	var created folder
-	create := request{method: http.MethodPost, path: "api/folders", body: folder{Title: u.Folder}, reply: &created}
+	create := request{method: http.MethodPost, path: "api/folders", body: folder{UID: u.FolderUID, Title: u.Folder}, reply: &created}
 	if err := u.change(ctx, fmt.Sprintf("create folder %q", u.Folder), create); err != nil {
+		if u.FolderUID != "" && (hasStatus(err, http.StatusConflict) || hasStatus(err, http.StatusPreconditionFailed)) {
+			err = fmt.Errorf("%w; if the folder %s exists, give the service account the right to edit it", err, u.FolderUID)
+		}
 		return "", err
 	}
 	if created.UID == "" && !u.DryRun {
@@ -139,10 +148,19 @@ func (u Upload) ensureFolder(ctx context.Context) (string, error) {
 	return created.UID, nil
 }
 
+// findFolderByUID returns FolderUID, or "" if the folder is missing or hidden, which
+// Grafana does not tell apart for an editor.
+func (u Upload) findFolderByUID(ctx context.Context) (string, error) {
+	var found folder
+	err := u.call(ctx, request{method: http.MethodGet, path: "api/folders/" + url.PathEscape(u.FolderUID), reply: &found})
+	if isNotFound(err) || hasStatus(err, http.StatusForbidden) {
+		return "", nil
+	}
+	return found.UID, err
+}
+
 // findFolder returns the UID of the folder with the wanted title, or "". It
-// searches by title, as provisioning from files does. A lookup by UID would not
-// work: Grafana answers an editor with "forbidden" both for a hidden folder and
-// for a missing one.
+// searches by title, as provisioning from files does.
 func (u Upload) findFolder(ctx context.Context) (string, error) {
 	const pageSize = 1000
 	for page := 1; ; page++ {
