@@ -9,7 +9,7 @@ FEWER_GCS := GOGC=400 GOMEMLIMIT=3GiB
 # on memory that the detector does not watch, and it slows them severalfold.
 RACE := -race -gcflags=modernc.org/...lib...=-race=false
 
-.PHONY: test faults bench dist lint generate tools servers render
+.PHONY: test test-current faults bench dist lint generate tools servers render
 
 # The tests in deploy also check that the generated files are current. They
 # run programs that Go's test cache knows nothing of, hence -count=1. They
@@ -19,6 +19,15 @@ test: servers lint
 	$(FEWER_GCS) go vet ./...
 	$(FEWER_GCS) go build $(RACE) ./...
 	BENCHTAIL_REQUIRE_SERVERS=true go test $(RACE) -vet=off -count=1 -parallel=4 ./...
+
+# The tests in deploy on today's Prometheus, VictoriaMetrics and Kubernetes, in place
+# of Debian's. Not part of test: building the servers takes minutes.
+# TESTS is a pattern of the tests to run.
+TESTS ?= .
+test-current: servers
+	bash .ci/fetch-current .tools
+	PATH="$(CURDIR)/.tools/current:$$PATH" BENCHTAIL_REQUIRE_SERVERS=true BENCHTAIL_CURRENT=true \
+		go test -count=1 -timeout=30m -parallel=4 -run '$(TESTS)' -skip 'Chromium|Systemd|NoInput' ./deploy
 
 # The long form of the fault test, of which test runs a short one.
 KILLS ?= 100

@@ -20,7 +20,9 @@ services:
       - --data=/data
       - --listen=0.0.0.0:9877
       - --external-url=http://127.0.0.1:9877
+      - --grafana-url=http://127.0.0.1:3000
       - --prometheus=http://prometheus:9090
+      - --allow-deletes
     environment:
       # It listens beyond loopback, so uploads and triage need a token.
       BENCHTAIL_TOKEN: ${BENCHTAIL_TOKEN:-}
@@ -38,8 +40,9 @@ services:
     command:
       - --config.file=/etc/prometheus/prometheus.yml
       - --storage.tsdb.path=/prometheus
-      - --storage.tsdb.retention.time=10y
       - --web.enable-remote-write-receiver
+      # Lets benchtail delete what has been retracted.
+      - --web.enable-admin-api
     ports: ["127.0.0.1:9090:9090"]
     volumes:
       - ./deploy/prometheus:/etc/prometheus:ro

@@ -73,6 +73,9 @@ func TestCompose(t *testing.T) {
 			if diff := cmp.Diff(want, slices.Sorted(maps.Keys(services))); diff != "" {
 				t.Fatalf("services (-want +got):\n%s", diff)
 			}
+			if grafana := fmt.Sprint("--grafana-url=http://127.0.0.1:", services["grafana"].Ports[0].Target); !slices.Contains(services["benchtail"].Command, grafana) {
+				t.Errorf("benchtail lacks %s, so alerts do not link to Grafana", grafana)
+			}
 			for name, s := range services {
 				if name != "benchtail" && !pinnedImage.MatchString(s.Image) {
 					t.Errorf("%s: image %q is not pinned", name, s.Image)
@@ -156,4 +159,25 @@ func TestVictoriaMetricsVariation(t *testing.T) {
 	eventuallyEqual(t, "an alert on the demo's regression", true, func() bool {
 		return slices.ContainsFunc(sent(), func(n notification) bool { return n.Labels["alertname"] == "BenchmarkRegression" })
 	})
+}
+
+// In TestARetractionReachesTheStacksPrometheus both programs have the flags of
+// docker-compose.yml. Prometheus scrapes nothing, so that the test can make it compact.
+func TestARetractionReachesTheStacksPrometheus(t *testing.T) {
+	t.Parallel()
+	db, d, runs := readyTSDB(t, kindPrometheus), plainBuild.newDaemon(t), awkwardHistory(3)
+	db.flags = slices.DeleteFunc(composeFlags(t, "prometheus", "--storage.tsdb.retention.time=10y"), func(flag string) bool {
+		return strings.HasPrefix(flag, "--config.file") || strings.HasPrefix(flag, "--storage.tsdb.path")
+	})
+	db.start(t)
+	db.advance(t, time.Now().Add(-20*day))
+	d.drop(t, runs...)
+	flags := composeFlags(t, "benchtail", "--prometheus="+db.url, "--drops="+d.drops, "--data="+d.data, "--listen="+d.addr)
+	d.process = startProcess(t, d.binary, append(flags, withSinks(t, shortVerifyAfter)...)...)
+	d.await(t, d.url+"/-/ready", "")
+	d.awaitState(t, "equal", d.awaitLedger(t, runs...), db)
+
+	db.compact(t)
+	d.expectExit(t, 0, "retract", runs[0].hash, "--reason", "The machine was busy")
+	d.awaitState(t, "equal", d.awaitLedger(t, runs[1:]...), db)
 }

@@ -90,6 +90,15 @@ func (d document) add(key string, value any, path ...string) {
 	node.Content = append(node.Content, d.encode(key), d.encode(value))
 }
 
+// remove takes a key out of the mapping at path, and returns its value.
+func (d document) remove(key string, path ...string) document {
+	d.t.Helper()
+	node, value := d.mapping(d.find(path...)), d.find(append(path, key)...)
+	i := slices.Index(node.Content, value)
+	node.Content = slices.Delete(node.Content, i-1, i+1)
+	return document{d.t, d.name, value}
+}
+
 func (d document) encode(value any) *yaml.Node {
 	d.t.Helper()
 	var node yaml.Node

@@ -86,7 +86,7 @@ func TestEveryRuleHasCases(t *testing.T) {
 
 func TestServersAcceptTheirFiles(t *testing.T) {
 	for name, command := range map[string][]string{
-		"Prometheus":   {"promtool", "check", "config", "prometheus/prometheus.yml"},
+		"Prometheus":   {"promtool", "check", "config", newPrometheus(t, "benchtail:9877", "alertmanager:9093").config.write()},
 		"rule cases":   {"promtool", "test", "rules", "testdata/rules_test.yml"},
 		"vmalert":      {"vmalert", "-dryRun", "-rule=prometheus/rules.yml"},
 		"Alertmanager": {"amtool", "check-config", "alertmanager/alertmanager.yml"},

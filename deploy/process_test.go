@@ -34,6 +34,17 @@ func tool(t *testing.T, name string) string {
 	return ""
 }
 
+// current is set by "make test-current", which puts today's servers on the PATH.
+var current = os.Getenv("BENCHTAIL_CURRENT") == "true"
+
+// needCurrent skips a test that Debian's servers cannot run.
+func needCurrent(t *testing.T) {
+	t.Helper()
+	if !current {
+		t.Skip(`"make test-current" runs it`)
+	}
+}
+
 // skip skips a test, and also prints the reason on the terminal, because without
 // -v go test hides the output of a package that passes.
 func skip(t *testing.T, reason string) {
@@ -108,7 +119,9 @@ func startProcess(t *testing.T, path string, args ...string) *process {
 	}()
 	t.Cleanup(func() {
 		p.kill()
-		rejectFormatErrors(t, p.output(t))
+		if filepath.Base(path) != "kube-apiserver" { // Its gRPC library logs some.
+			rejectFormatErrors(t, p.output(t))
+		}
 		if t.Failed() {
 			t.Logf("output of %s:\n%s", p.cmd, p.output(t))
 		}

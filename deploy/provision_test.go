@@ -68,6 +68,7 @@ func (g *mockGrafana) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /api/datasources/uid/mimir", datasourceOfType("prometheus"))
 	mux.HandleFunc("GET /api/folders", g.listFolders)
+	mux.HandleFunc("GET /api/folders/{uid}", g.showFolder)
 	mux.HandleFunc("POST /api/folders", g.createFolder)
 	mux.HandleFunc("POST /api/dashboards/db", g.saveDashboard)
 	mux.HandleFunc("PUT /api/v1/provisioning/folder/{folder}/rule-groups/{group}", g.replaceRules)
@@ -99,6 +100,17 @@ func (g *mockGrafana) listFolders(w http.ResponseWriter, r *http.Request) {
 	page, _ := strconv.Atoi(r.FormValue("page"))
 	all := g.content.Folders
 	_ = json.NewEncoder(w).Encode(all[min((page-1)*limit, len(all)):min(page*limit, len(all))])
+}
+
+// showFolder answers as Grafana does an editor, who may not learn that a folder is missing.
+func (g *mockGrafana) showFolder(w http.ResponseWriter, r *http.Request) {
+	for _, f := range g.content.Folders {
+		if f.UID == r.PathValue("uid") {
+			_ = json.NewEncoder(w).Encode(f)
+			return
+		}
+	}
+	refuse(http.StatusForbidden, "Access denied")(w, r)
 }
 
 func (g *mockGrafana) createFolder(w http.ResponseWriter, r *http.Request) {
@@ -201,6 +213,22 @@ func TestProvisionFindsItsFolderAmongMany(t *testing.T) {
 	g := startMockGrafana(t, map[string]http.HandlerFunc{"GET /api/datasources": refuse(http.StatusForbidden, "")}, folders...)
 	want := grafanaContent{Folders: folders, Dashboards: shippedDashboardsIn(t, "ours")}
 	g.expect(t, want, "mimir is not checked", "--folder=Speed ", "--datasource=mimir", "--no-rules")
+}
+
+func TestProvisionTakesAFolderByItsUID(t *testing.T) {
+	t.Parallel()
+	folders := []grafanaFolder{{"namesake", "Benchmarks"}, {"nested", "Speed"}}
+	g := startMockGrafana(t, nil, folders...)
+	g.expect(t, grafanaContent{Folders: folders, Dashboards: shippedDashboardsIn(t, "nested")}, "done", "--folder-uid=nested", "--no-rules")
+	want := grafanaContent{Folders: append(folders, grafanaFolder{"perf", "Perf"}), Dashboards: shippedDashboardsIn(t, "perf")}
+	g.expect(t, want, `create folder "Perf": done`, "--folder-uid=perf", "--folder=Perf", "--no-rules")
+
+	hidden := startMockGrafana(t, map[string]http.HandlerFunc{"POST /api/folders": refuse(http.StatusConflict, "a folder with the same uid already exists")})
+	for uid, text := range map[string]string{"theirs": "the right to edit it", "../x": "up to 40 letters"} {
+		if out, err := hidden.provision(t, "--folder-uid="+uid, "--no-rules"); err == nil || !strings.Contains(out, text) {
+			t.Errorf("got %v, want a failure with %q in:\n%s", err, text, out)
+		}
+	}
 }
 
 func TestProvisionExplainsFailures(t *testing.T) {

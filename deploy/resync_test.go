@@ -25,8 +25,9 @@ func yearOfHistory() (runs []run) {
 }
 
 var (
-	advisedFlag   = regexp.MustCompile(`(?:^|\s)(--(?:web|storage)\.[\w.-]*\w(?:=\w+)?|-(?:retentionPeriod|dedup\.\w+)=\w+)`)
-	advisedWindow = regexp.MustCompile(`out_of_order_time_window(?:: | to |=)(\d\w+)`)
+	advisedFlag      = regexp.MustCompile(`(?:^|\s)(--(?:web|storage)\.[\w.-]*\w(?:=\w+)?|-(?:retentionPeriod|dedup\.\w+)=\w+)`)
+	advisedRetention = regexp.MustCompile(`storage\.tsdb\.retention\.time: (\d\w+)`)
+	advisedWindow    = regexp.MustCompile(`out_of_order_time_window(?:: | to |=)(\d\w+)`)
 )
 
 // follow applies the settings that the advice names, and no others, and restarts
@@ -44,6 +45,10 @@ func (db *tsdb) follow(t *testing.T, advice string) {
 	}
 	if m := advisedWindow.FindStringSubmatch(advice); m != nil {
 		db.config = fmt.Sprintf("storage: {tsdb: {out_of_order_time_window: %s}}\n", m[1])
+	}
+	if m := advisedRetention.FindStringSubmatch(advice); m != nil && current {
+		db.flags = slices.DeleteFunc(db.flags, func(flag string) bool { return strings.Contains(flag, "retention") })
+		db.config = strings.Replace(db.config, "{tsdb: {", "{tsdb: {retention: {time: "+m[1]+"}, ", 1)
 	}
 	if fmt.Sprint(db.flags, db.config) == before {
 		t.Fatalf("no new setting for %s is named in:\n%s", db.name, advice)
@@ -107,10 +112,12 @@ func TestDefaultPrometheusTakesAYearOnceSetAsAdvised(t *testing.T) {
 	d.repairByDoctor(t, db, want)
 
 	// Prometheus applies its retention hours later, so only the setting can be checked.
-	var flags struct{ Data map[string]string }
-	db.get(t, "/api/v1/status/flags", &flags)
+	var status struct {
+		Data struct{ StorageRetention string }
+	}
+	db.get(t, "/api/v1/status/runtimeinfo", &status)
 	oldest := slices.MinFunc(want, func(a, b sample) int { return int(a.Time - b.Time) })
-	if retention, err := model.ParseDuration(flags.Data["storage.tsdb.retention.time"]); err != nil || time.Duration(retention) < time.Since(time.UnixMilli(oldest.Time)) {
+	if retention, err := model.ParseDuration(status.Data.StorageRetention); err != nil || time.Duration(retention) < time.Since(time.UnixMilli(oldest.Time)) {
 		t.Errorf("the retention is %v (%v), which would not keep the history", retention, err)
 	}
 }

@@ -48,6 +48,7 @@ type prometheus struct {
 	addr, data string
 	// config may be edited before each start.
 	config           document
+	flags            []string
 	alertmanagerAddr string
 }
 
@@ -71,19 +72,24 @@ func newPrometheus(t *testing.T, benchtailAddr, alertmanagerAddr string) *promet
 	} else {
 		config.set([]string{alertmanagerAddr}, "alerting", "alertmanagers", "static_configs", "targets")
 	}
+	var flags []string
+	if !current {
+		// Prometheus 2 takes its retention only as a flag.
+		flags = []string{"--storage.tsdb.retention.time=" + config.remove("retention", "storage", "tsdb").find("time").Value}
+	}
 	return &prometheus{
 		endpoint: endpoint{"Prometheus", "http://" + addr},
-		addr:     addr, data: t.TempDir(), config: config, alertmanagerAddr: alertmanagerAddr,
+		addr:     addr, data: t.TempDir(), config: config, flags: flags, alertmanagerAddr: alertmanagerAddr,
 	}
 }
 
 func (p *prometheus) start(t *testing.T) {
 	t.Helper()
-	p.process = startProcess(t, tool(t, "prometheus"), composeFlags(t, "prometheus",
-		"--config.file="+p.config.write(),
-		"--storage.tsdb.path="+p.data,
-		"--web.listen-address="+p.addr,
-	)...)
+	p.process = startProcess(t, tool(t, "prometheus"), composeFlags(t, "prometheus", append([]string{
+		"--config.file=" + p.config.write(),
+		"--storage.tsdb.path=" + p.data,
+		"--web.listen-address=" + p.addr,
+	}, p.flags...)...)...)
 	// Wait for a first scrape, even a failed one. Without a current sample, Prometheus
 	// would accept history as in order, which a server in real use does not.
 	p.await(t, p.url+"/api/v1/query?query=up", `"up"`)

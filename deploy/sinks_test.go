@@ -14,6 +14,7 @@ import (
 type sinkSettings struct {
 	Kind         string `yaml:"kind"`
 	URL          string `yaml:"url"`
+	QueryURL     string `yaml:"query_url,omitempty"`
 	AllowDeletes bool   `yaml:"allow_deletes,omitempty"`
 	PushState    bool   `yaml:"push_state,omitempty"`
 }

@@ -13,7 +13,9 @@ services:
       - --data=/data
       - --listen=0.0.0.0:9877
       - --external-url=http://127.0.0.1:9877
+      - --grafana-url=http://127.0.0.1:3000
       - --prometheus=http://prometheus:9090
+      - --allow-deletes
     volumes:
       # The history is written here, once.
       - drops:/drops

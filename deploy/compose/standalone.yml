@@ -11,6 +11,7 @@ services:
       - --data=/data
       - --listen=0.0.0.0:9877
       - --external-url=http://127.0.0.1:9877
+      - --grafana-url=http://127.0.0.1:3000
     environment:
       # Nothing evaluates rules here, so alerts go to this webhook if it is set.
       BENCHTAIL_WEBHOOK:

@@ -16,7 +16,9 @@ services:
       - --data=/data
       - --listen=0.0.0.0:9877
       - --external-url=http://127.0.0.1:9877
+      - --grafana-url=http://127.0.0.1:3000
       - --victoriametrics=http://victoriametrics:8428
+      - --allow-deletes
 
   prometheus: !reset null
 
@@ -28,6 +30,8 @@ services:
       - -retentionPeriod=10y
       # A result that is sent again must count once. A longer interval would merge runs.
       - -dedup.minScrapeInterval=1ms
+      # A larger scrape is refused, and alerts stop. The default holds about 26,000 tracks.
+      - -promscrape.maxScrapeSize=256MiB
       - -promscrape.config=/etc/victoriametrics/scrape.yml
     ports: ["127.0.0.1:8428:8428"]
     volumes:

@@ -5,8 +5,11 @@ global:
 storage:
   tsdb:
     # Results carry their commit's time, so nearly all of them arrive out of
-    # order. Keep this as long as --storage.tsdb.retention.time.
+    # order. Keep this as long as the retention.
     out_of_order_time_window: 10y
+    # Before Prometheus 3.11, leave this out and pass --storage.tsdb.retention.time=10y.
+    retention:
+      time: 10y
 
 rule_files:
   - rules.yml
