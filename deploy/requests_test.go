@@ -2,7 +2,10 @@ package deploy_test
 
 import (
 	"net/url"
+	"strings"
 	"time"
+
+	"github.com/benchtail/benchtail/exporter/series"
 )
 
 // Selectors of the seeded history.
@@ -36,7 +39,7 @@ func requestsWithData(now time.Time) map[string][]apiRequest {
 			`bench_result_seconds`,
 			`bench_spread_ratio`,
 			`bench_run_info`,
-			`{suite="runtime", __name__!~"bench_(latest|baseline|noise|group|step|incident|alert|measure|last_run)_.+"}`,
+			`{suite="runtime", __name__!~"`+stateNames()+`"}`,
 			take,
 			`bench_result_seconds{workload="a|b"}`,
 			`bench_result_seconds{workload=~"a|b"}`,
@@ -219,4 +222,16 @@ func invalidRequests(now time.Time) map[string][]apiRequest {
 			`label_replace(`+take+`, "a", "b", "workload", "(")`,
 		),
 	}
+}
+
+// stateNames returns a pattern of the metrics that are scraped, which Prometheus
+// has only from its first scrape on.
+func stateNames() string {
+	var names []string
+	for _, f := range series.Families() {
+		if f.Route == series.Scraped {
+			names = append(names, f.Name)
+		}
+	}
+	return strings.Join(names, "|")
 }
