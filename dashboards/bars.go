@@ -28,6 +28,7 @@ func barsByTag(o Options, tracks, runs selector, onClick link) *barchart.PanelBu
 		Stacking(common.StackingModeNormal).
 		ShowValue(common.VisibilityModeNever).
 		ColorScheme(colorsByName()).
+		OverrideByRegexp(selfPhases, fixedColor("gray")).
 		BarWidth(0.8).
 		FillOpacity(60).
 		Min(0).

@@ -22,6 +22,7 @@ type board struct {
 		List []struct {
 			Name, Type, Query string
 			SkipURLSync       bool
+			Refresh           int
 			Datasource        datasource
 		}
 	}

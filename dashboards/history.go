@@ -1,12 +1,15 @@
 package dashboards
 
 import (
+	"regexp"
+
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
 	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
 
 	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // pointCommit expands to the commit of the point that was clicked in a history
@@ -25,6 +28,9 @@ func newChart() *timeseries.PanelBuilder {
 		Legend(newLegend()).
 		Tooltip(newTooltip())
 }
+
+// selfPhases matches the names of the phases that stand for the rest of their parent.
+var selfPhases = "/" + regexp.QuoteMeta(result.SelfPhase) + "$/"
 
 // colorsByName gives a phase or a runner the same color in every panel.
 func colorsByName() *dashboard.FieldColorBuilder {
@@ -79,5 +85,6 @@ func stacked(b *timeseries.PanelBuilder) *timeseries.PanelBuilder {
 	return b.
 		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal).Group("A")).
 		FillOpacity(60).
+		OverrideByRegexp(selfPhases, fixedColor("gray")).
 		LineWidth(1)
 }

@@ -2,6 +2,7 @@ package dashboards
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/series"
@@ -97,7 +98,7 @@ func compareCell(parameters ...string) properties {
 	l := drillDown("Compare these commits", series.CompareDashboard, append(parameters,
 		fromRow(series.Suite, series.Branch),
 		set(baseBranch, field(series.Branch)), set(baseSide, field(series.BaseCommit)), set(headSide, field(series.Commit)))...)
-	return append(linked(l), properties{{Id: "noValue", Value: " "}}...)
+	return slices.Concat(linked(l), width(90), properties{{Id: "noValue", Value: " "}})
 }
 
 func linked(l link) properties { return properties{{Id: "links", Value: links{l}}} }

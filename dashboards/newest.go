@@ -3,6 +3,7 @@ package dashboards
 import (
 	"fmt"
 
+	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/stat"
 
@@ -19,9 +20,10 @@ func addNewestRun(b *dashboard.DashboardBuilder, uid string) *stat.PanelBuilder 
 	show := newLink("Show those results", "/d/"+uid+"?${__all_variables}&from="+from+"&to=now")
 	return newStat().
 		WithTarget(instant(recent, newest+" >= $__from").LegendFormat("Of $branch")).
-		WithTarget(instant(older, newest+" < $__from").LegendFormat("Before this time range: click to see it")).
+		WithTarget(instant(older, newest+" < $__from").LegendFormat("Older than this range. Click:")).
 		OverrideByQuery(older, append(fixedColor("orange"), linked(show)...)).
 		Unit("dateTimeFromNow").
+		Text(common.NewVizTextDisplayOptionsBuilder().TitleSize(14).ValueSize(22)).
 		Title("Newest run of $suite").
 		Description("The time of the newest commit that has results.").
 		NoValue("No runs. To see whether files were rejected, run: benchtail runs")

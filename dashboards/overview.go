@@ -21,7 +21,7 @@ func overviewDashboard(o Options) *dashboard.DashboardBuilder {
 	return b.
 		WithPanel(regressions{}.byIncident(o).Title("Open regressions in all suites").Span(20).Height(6)).
 		WithPanel(addNewestRun(b, series.OverviewDashboard).Span(4).Height(6)).
-		WithPanel(regressions{}.byWorkload(o).Title("Where they are largest").Span(24).Height(7)).
+		WithPanel(regressions{chosen(series.Branch)}.byWorkload(o, series.Branch).Title("Where they are largest on $branch").Span(24).Height(7)).
 		WithPanel(index.panel(chosen(series.Branch, series.Measure).and(isTotal()), series.Suite).
 			Title("Index of $measure: all suites").Span(12).Height(8)).
 		WithPanel(index.panel(totals, series.Group).

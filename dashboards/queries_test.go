@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/prometheus/prometheus/promql/parser"
@@ -128,4 +129,25 @@ func checkQuery(t *testing.T, query string) {
 			t.Errorf("%s: no family fits %v", query, matchers)
 		}
 	}
+}
+
+func TestOnlyHiddenVariablesFollowTheTimeRange(t *testing.T) {
+	const onLoad, onRangeChange = 1, 2
+	eachBoard(t, func(t *testing.T, b board) {
+		for _, v := range b.Templating.List {
+			if want := map[bool]int{false: onLoad, true: onRangeChange}[v.SkipURLSync]; v.Type == "query" && v.Refresh != want {
+				t.Errorf("$%s has the refresh %d, want %d", v.Name, v.Refresh, want)
+			}
+		}
+	})
+}
+
+func TestLinksToCompareKeepTheMeasureAndThePhase(t *testing.T) {
+	eachBoard(t, func(t *testing.T, b board) {
+		for _, link := range regexp.MustCompile(`"/d/`+series.CompareDashboard+`\?[^"]*"`).FindAllString(string(b.raw), -1) {
+			if !strings.Contains(link, "var-measure=") || !strings.Contains(link, "var-phase=") {
+				t.Error(link)
+			}
+		}
+	})
 }

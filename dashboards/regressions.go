@@ -15,6 +15,12 @@ const (
 	sinceField, fromField = "since", "from"
 )
 
+// These labels tell incidents apart, and steps.
+var (
+	incidentLabels = []string{series.Suite, series.IncidentID}
+	stepKey        = []string{series.Suite, series.StepID}
+)
+
 // regressionLabels are those of a row that stands for one step.
 var regressionLabels = []string{
 	series.Suite, series.Branch, series.IncidentID, series.StepID, series.Group, series.Workload, series.Measure, series.Phase,
@@ -34,62 +40,61 @@ func (r regressions) times(rows, metric string) string {
 	return fmt.Sprintf("(%s) * on (%s, %s) group_left () %s", rows, series.Suite, series.StepID, maxBy(metric, series.Suite, series.StepID))
 }
 
-// sizes returns how much worse each workload's total has got. Its phases count only if
-// the total has no step, since a small phase can double with little effect.
-func (r regressions) sizes() string {
-	shown := fmt.Sprintf("%s or on (%s) %s", r.steps(isTotal()),
-		list([]string{series.Suite, series.IncidentID, series.Group, series.Workload, series.Measure}), r.steps())
+// worstBy returns the step that is worse by most for each incident and each value of
+// labels. Phases count only in an incident with no step of a total, since a small phase
+// can double with little effect.
+func (r regressions) worstBy(labels ...string) string {
+	shown := fmt.Sprintf("%s or on (%s) %s", r.steps(isTotal()), list(incidentLabels), r.steps())
 	// A step up from 0 has no ratio.
-	return r.times(shown, fmt.Sprintf("abs(%s - 1) or %s * Inf", r.tracks.of(series.StepRatio), r.tracks.of(series.StepTimestamp)))
+	sizes := r.times(shown, fmt.Sprintf("abs(%s - 1) or %s * Inf", r.tracks.of(series.StepRatio), r.tracks.of(series.StepTimestamp)))
+	return fmt.Sprintf("topk by (%s) (1, %s)", list(slices.Concat(incidentLabels, labels)), sizes)
 }
 
-// table has a row for each of rows, which are some of [regressions.sizes].
+// table has a row for each of rows, which are some of [regressions.worstBy].
 func (r regressions) table(o Options, rows string, columns ...[]column) *table.PanelBuilder {
-	key := []string{series.Suite, series.StepID}
 	since := r.times("("+rows+") >= bool 0", "1000 * "+r.tracks.of(series.StepTimestamp))
 	from := fmt.Sprintf("clamp_max(%s - %d, $__from)", since, marginBefore.Milliseconds())
-	offered := offerComparison(rows, series.StepInfo, r.tracks, key...)
+	offered := offerComparison(rows, series.StepInfo, r.tracks, stepKey...)
 	b := mergedTable(append(regressionLabels, compareField),
 		labelColumns(series.Workload), []column{{changeField, "Worse by"}}, labelColumns(series.Measure),
-		[]column{{series.Commit, "Since commit"}, {sinceField, "When"}}, slices.Concat(columns...), []column{{fromField, "From"}}).
-		WithTarget(instant(changeField, inRows(key, named(changeField, offered)))).
-		WithTarget(instant(sinceField, inRows(key, named(sinceField, since)))).
-		WithTarget(instant(fromField, inRows(key, named(fromField, from)))).
+		[]column{{series.Commit, "Since commit"}, {sinceField, "When"}}, labelColumns(compareField),
+		slices.Concat(columns...), labelColumns(series.BaseCommit, fromField)).
+		WithTarget(instant(changeField, inRows(stepKey, named(changeField, offered)))).
+		WithTarget(instant(sinceField, inRows(stepKey, named(sinceField, since)))).
+		WithTarget(instant(fromField, inRows(stepKey, named(fromField, from)))).
 		OverrideByName(series.Workload, append(width(workloadWidth), linked(showingStep("Open this workload", series.WorkloadDashboard,
 			fromRow(series.Suite, series.Branch, series.Workload, series.Measure, series.Phase)))...)).
-		OverrideByName(changeField, signColors("red", "red")).
+		OverrideByName(changeField, append(signColors("red", "red"), width(95)...)).
 		OverrideByName(compareField, compareCell(fromRow(series.Measure, series.Phase))).
-		OverrideByName(sinceField, date()).
+		OverrideByName(sinceField, append(unit("time:YYYY-MM-DD"), width(105)...)).
+		OverrideByName(series.BaseCommit, hiddenColumn()).
 		OverrideByName(fromField, hiddenColumn()).
 		NoValue(noRegressions)
-	return o.linkCommits(b, series.BaseCommit, series.Commit)
+	return o.linkCommits(b, series.Commit)
 }
 
 // byIncident has a row for each incident, which names its worst workload.
 func (r regressions) byIncident(o Options) *table.PanelBuilder {
 	const workloads = "workloads"
-	incident := []string{series.Suite, series.IncidentID}
-	worst := fmt.Sprintf("topk by (%s) (1, %s)", list(incident), r.sizes())
-	count := fmt.Sprintf("(%s >= bool 0) * on (%s) group_left () %s", worst, list(incident),
-		by("count", maxBy(r.steps(), append(incident, series.Group, series.Workload)...), incident...))
-	b := r.table(o, worst, []column{{workloads, "Workloads"}},
-		labelColumns(series.Suite, series.Branch, series.IncidentID, compareField, series.Phase, series.BaseCommit))
-	return b.WithTarget(instant(workloads, inRows([]string{series.Suite, series.StepID}, named(workloads, count)))).
+	count := fmt.Sprintf("(%s >= bool 0) * on (%s) group_left () %s", r.worstBy(), list(incidentLabels),
+		by("count", maxBy(r.steps(), series.Suite, series.IncidentID, series.Group, series.Workload), incidentLabels...))
+	return r.table(o, r.worstBy(), []column{{workloads, "Workloads"}}, labelColumns(series.Suite, series.Branch, series.IncidentID, series.Phase)).
+		WithTarget(instant(workloads, inRows(stepKey, named(workloads, count)))).
 		SortBy(descending("When")).
+		OverrideByName(series.IncidentID, width(80)).
 		OverrideByName(series.Phase, hiddenColumn()).
-		OverrideByName(series.BaseCommit, hiddenColumn()).
 		Description("A row for each commit range in which something got worse, and that nobody has acknowledged or dismissed. " +
 			"It names the workload that got worse by most. The time range does not limit it.")
 }
 
-// byWorkload has a row for each of the largest steps. The labels in hidden are left to the links.
+// byWorkload has a row for each workload and measure of an incident. The labels in hidden are left to the links.
 func (r regressions) byWorkload(o Options, hidden ...string) *table.PanelBuilder {
-	b := r.table(o, "topk(100, "+r.sizes()+")",
-		labelColumns(series.Phase, series.Group, series.Suite, series.Branch, series.IncidentID, compareField, series.BaseCommit)).
+	b := r.table(o, "topk(100, "+r.worstBy(series.Group, series.Workload, series.Measure)+")",
+		labelColumns(series.Phase, series.Group, series.Suite, series.Branch)).
 		SortBy(descending("Worse by")).
 		Description("The hundred largest regressions that nobody has acknowledged or dismissed. The time range does not limit them. " +
 			"Click a workload to see its history.")
-	for _, label := range append(hidden, series.BaseCommit) {
+	for _, label := range hidden {
 		b.OverrideByName(label, hiddenColumn())
 	}
 	return b

@@ -31,11 +31,12 @@ func nextMatcher(label string) string { return "`, " + label + "=`" }
 func addEachWorkload(b *dashboard.DashboardBuilder, name, n, ratios string) repeater {
 	const ratio = "ratio"
 	// Only count_values makes a label of a value. Servers write whole numbers alike, so the point is put in afterwards.
-	labelled := fmt.Sprintf("count_values by (%s, %s) (%q, round(100 * topk(%s, %s)) + 0)", series.Workload, series.Group, ratio, n, ratios)
-	for _, form := range [][2]string{{`([0-9])`, "0$1"}, {`([0-9]{2})`, "0$1"}, {`(.+)([0-9]{2})`, "$1.$2"}, {`[+](Inf)`, "$1"}} {
+	labelled := fmt.Sprintf("count_values by (%s, %s) (%q, round(100 * clamp_max(topk(%s, %s), 1000)) + 0)", series.Workload, series.Group, ratio, n, ratios)
+	for _, form := range [][2]string{{`([0-9])`, "0$1"}, {`([0-9]{2})`, "0$1"}, {`(.+)([0-9]{2})`, "$1.$2"}, {`(1000)[.]00`, "Over $1"}} {
 		labelled = fmt.Sprintf("label_replace(%s, %q, %q, %[2]q, %[4]q)", labelled, ratio, form[1], form[0])
 	}
-	options := joinLabels(titled(pinWorkload(labelled)), textLabel, "× ", ratio, textLabel)
+	// VictoriaMetrics 1.79 joins rightly into a source label only if that is the first.
+	options := copyLabel(joinLabels(titled(pinWorkload(labelled)), ratio, "× ", ratio, textLabel), textLabel, ratio, "(.*)")
 	b.WithVariable(all(resultVariable(name, maxBy(options, textLabel, valueLabel), textAndValue)).Sort(dashboard.VariableSortNaturalDesc))
 	return repeater{name}
 }

@@ -70,9 +70,9 @@ func forGrafana(rules []rule, datasourceUID, folder string) grafanaRules {
 		if r.name == series.AlertDown {
 			g.ExecErrState = "Error"
 		}
-		// The labels name no workload, so the link is to the suite, which lists its regressions first.
+		// The labels name no workload, so the link is to Overview, which starts with the open incidents.
 		if r.links != nil {
-			g.Annotations[series.DashboardURL] = "{{ externalURL }}d/" + series.SuiteDashboard +
+			g.Annotations[series.DashboardURL] = "{{ externalURL }}d/" + series.OverviewDashboard +
 				"?var-" + series.Suite + "={{ urlquery $labels." + series.Suite + " }}"
 		}
 		group.Rules = append(group.Rules, g)

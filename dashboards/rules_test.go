@@ -71,7 +71,7 @@ func TestGrafanaRulesNeedOnlyWhatGrafanaHas(t *testing.T) {
 			if err != nil || strings.Contains(out.String(), "no value") {
 				t.Errorf("%s: %s is %q: %v", r.Title, name, &out, err)
 			}
-			if want := "https://example.org/d/benchtail-suite?var-suite=a%26b"; name == series.DashboardURL && out.String() != want {
+			if want := "https://example.org/d/benchtail-overview?var-suite=a%26b"; name == series.DashboardURL && out.String() != want {
 				t.Errorf("%s links to %s, want %s", r.Title, &out, want)
 			}
 		}

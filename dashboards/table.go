@@ -16,7 +16,7 @@ import (
 const (
 	changeField = "change"
 	// workloadWidth is that of a column of workloads' names, in pixels.
-	workloadWidth = 280
+	workloadWidth = 230
 )
 
 func newTable() *table.PanelBuilder {
@@ -139,7 +139,7 @@ func thresholds(steps ...dashboard.Threshold) properties {
 // linkCommits turns the cells that hold commits into links, and truncates them by
 // a narrow column. A value mapping would shorten the hash in the link's URL too.
 func (o Options) linkCommits(b *table.PanelBuilder, fields ...string) *table.PanelBuilder {
-	style := width(125)
+	style := width(115)
 	if l := o.commitLinks("${__value.raw}"); l != nil {
 		style = append(style, properties{{Id: "links", Value: l}}...)
 	}

@@ -74,7 +74,8 @@ func addRunner(b *dashboard.DashboardBuilder, tracks selector) (pins selector) {
 // addRunnerName adds a hidden variable for the end of a title, and returns a reference
 // to it. It is " on TOOLCHAIN MACHINE", or empty if the runs name neither.
 func addRunnerName(b *dashboard.DashboardBuilder, runs selector) string {
-	names := joinLabels(maxBy(newest(runs.of(series.RunInfo)), runnerLabels...), valueLabel, " ", runnerLabels...)
+	with := func(label string) string { return newest(runs.and(label + `!=""`).of(series.RunInfo)) }
+	names := joinLabels(maxBy(with(series.Toolchain)+" or "+with(series.Machine), runnerLabels...), valueLabel, " ", runnerLabels...)
 	text := fmt.Sprintf(`label_replace(%s, %q, " on $1", %q, " *([^ ].*?) *")`, names, textLabel, valueLabel)
 	b.WithVariable(computed(resultVariable("on_runner", maxBy(text, textLabel), valueOf(textLabel))))
 	return raw("on_runner")

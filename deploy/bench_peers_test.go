@@ -1,6 +1,7 @@
 package deploy_test
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -88,10 +89,11 @@ type timing struct {
 // skips the Pipeline dashboard, which queries no history.
 func (p *serverSet) measureDashboards(t *testing.T, span time.Duration) {
 	var timings []timing
-	for _, uid := range []string{series.OverviewDashboard, series.SuiteDashboard, series.WorkloadDashboard, series.CompareDashboard, series.VariantsDashboard} {
+	dashboards := []string{series.OverviewDashboard, series.SuiteDashboard, series.WorkloadDashboard, series.CompareDashboard, series.VariantsDashboard}
+	for _, uid := range dashboards {
 		now := time.Now().Add(-victoriaLatency)
 		v := viewer{from: now.Add(-span), to: now, ask: func(query string, q apiRequest) answer {
-			if slices.ContainsFunc(timings, func(x timing) bool { return x.query == query }) {
+			if slices.ContainsFunc(timings, func(x timing) bool { return x.board == uid && x.query == query }) {
 				return p.embedded.ask(t, http.MethodGet, q)
 			}
 			timings = append(timings, timing{uid, query, p.embedded.best(t, q), p.prometheus.best(t, q), p.victoria.best(t, q)})
@@ -107,13 +109,26 @@ func (p *serverSet) measureDashboards(t *testing.T, span time.Duration) {
 		}
 		return math.Exp(logs / float64(len(timings)))
 	}
-	slower := slices.DeleteFunc(slices.Clone(timings), func(x timing) bool { return x.embedded <= x.victoria })
-	const negligible = 2 * time.Millisecond
-	clearly := slices.DeleteFunc(slices.Clone(slower), func(x timing) bool { return x.embedded <= x.victoria+negligible })
-	report(fmt.Sprintf("queries over %d days", span/day), "%.1f times as fast as Prometheus and %.1f times VictoriaMetrics (geometric means); %d of %d are slower than VictoriaMetrics, %d of them by more than %v",
-		geomean(func(x timing) time.Duration { return x.prometheus }), geomean(func(x timing) time.Duration { return x.victoria }), len(slower), len(timings), len(clearly), negligible)
-	for _, x := range slower {
-		fmt.Printf("  %7.1f ms against %7.1f ms, Prometheus %7.1f ms: %s %.150s\n", x.embedded.Seconds()*1e3, x.victoria.Seconds()*1e3,
+	label := fmt.Sprintf("queries over %d days", span/day)
+	report(label, "%.1f times as fast as Prometheus and %.1f times VictoriaMetrics (geometric means of %d)",
+		geomean(func(x timing) time.Duration { return x.prometheus }), geomean(func(x timing) time.Duration { return x.victoria }), len(timings))
+	for _, uid := range dashboards {
+		var own, victoria time.Duration
+		for _, x := range timings {
+			if x.board == uid {
+				own, victoria = own+x.embedded, victoria+x.victoria
+			}
+		}
+		report(label, "%s: %.0f ms in all, %.2f of VictoriaMetrics's", uid, own.Seconds()*1e3, own.Seconds()/victoria.Seconds())
+	}
+	const negligible = 10 * time.Millisecond
+	slices.SortFunc(timings, func(a, b timing) int { return cmp.Compare(b.ratio(), a.ratio()) })
+	timings = slices.DeleteFunc(timings, func(x timing) bool { return x.embedded <= negligible })
+	report(label, "%d take over %v; the slowest beside VictoriaMetrics:", len(timings), negligible)
+	for _, x := range timings[:min(len(timings), 8)] {
+		fmt.Printf("  %.2f: %7.1f ms against %7.1f ms, Prometheus %7.1f ms: %s %.150s\n", x.ratio(), x.embedded.Seconds()*1e3, x.victoria.Seconds()*1e3,
 			x.prometheus.Seconds()*1e3, x.board, strings.Join(strings.Fields(x.query), " "))
 	}
 }
+
+func (x timing) ratio() float64 { return x.embedded.Seconds() / x.victoria.Seconds() }

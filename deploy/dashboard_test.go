@@ -7,10 +7,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/benchtail/benchtail/exporter/series"
 )
 
 // selections are choices of variables that together give every panel and
@@ -26,6 +25,7 @@ var selections = []selection{
 	{"suite": {"runtime"}, "workload": {"f('q')"}, "measure": {"score"}},
 	{"suite": {"runtime"}, "workload": {"µ"}, "machine": {"pi 5"}},
 	{"suite": {"zero"}},
+	{"suite": {"growing"}},
 	{"suite": {"upgraded"}},
 	{"branch": {"releases"}, "head": {commitHash(28)}, "base": {commitHash(8)}, "search": {"take|b"}},
 	{"head": {commitHash(25)}, "base": {commitHash(5)}, "reference": {"gcc-14 bench-01"}},
@@ -40,13 +40,16 @@ func (p *serverSet) onAll(t *testing.T, q apiRequest) answer {
 	if ok {
 		return a
 	}
-	if strings.Contains(q.form.Get("query"), series.QueryDuration) {
-		// Every query changes this metric, so the values cannot be equal. Check only that
-		// each server has it.
+	if query := q.form.Get("query"); strings.Contains(query, "rate(") {
+		// A rate depends on when each server scraped, so the values cannot be equal. Check
+		// only that each has one, once there has been time for a second scrape.
 		for _, server := range []endpoint{p.embedded, p.prometheus, p.victoria} {
-			if a = server.ask(t, http.MethodGet, q); a.empty() {
-				t.Errorf("%s: %v has no data", server.name, q)
-			}
+			eventually(t, server.name+" to answer "+query, func() error {
+				if a = server.ask(t, http.MethodGet, instant(query, time.Now().Add(2*time.Minute))); a.empty() {
+					return fmt.Errorf("got %+v", a)
+				}
+				return nil
+			})
 		}
 	} else {
 		var err error
@@ -80,9 +83,13 @@ func (p *serverSet) commonAnswer(t *testing.T, q apiRequest) (answer, error) {
 func (p *serverSet) testDashboards(t *testing.T) {
 	for _, uid := range shippedDashboards(t) {
 		t.Run(uid, func(t *testing.T) {
-			hadData := map[string]bool{}
+			hadData, older := map[string]bool{}, false
 			v := viewer{from: p.now.Add(-365 * day), to: p.now, ask: func(query string, q apiRequest) answer {
-				a := p.onAll(t, q)
+				a := p.embedded.ask(t, http.MethodGet, q)
+				// Prometheus applies the time range of a lookup only to whole blocks.
+				if !older || !strings.HasPrefix(q.route, "label/") {
+					a = p.onAll(t, q)
+				}
 				hadData[query] = hadData[query] || !a.empty()
 				return a
 			}}
@@ -91,6 +98,8 @@ func (p *serverSet) testDashboards(t *testing.T) {
 					t.Errorf("%v: the dashboard is blank", picks)
 				}
 			}
+			v.from, older = p.now.Add(-time.Hour), true
+			v.show(t, readBoard(t, uid), nil)
 			for query, had := range hadData {
 				if !had {
 					t.Errorf("no selection has data for %s", query)

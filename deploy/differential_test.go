@@ -62,6 +62,7 @@ func seededHistory() (onTime, late []run) {
 			{suite: "compiler", toolchain: "gcc-14", machine: "bench-01", commit: n, measurements: compiler(n)},
 			{suite: "compiler", toolchain: "clang-19+O2 (lto)", machine: "bench-02", commit: n, measurements: compiler(n)},
 			{suite: "runtime", machine: "pi 5", commit: n, measurements: runtime(n)},
+			{suite: "growing", commit: n, measurements: append(took("first", noisy(1)), took("later", noisy(2))[:min(1, n/9)]...)},
 			{suite: "zero", commit: n, measurements: append(took("rises", float64(min(1, n/16))),
 				measurement{"namesake", "rises", "", "time_s", 2})},
 			{suite: "upgraded", toolchain: fmt.Sprint("gcc-", 14+n/15), commit: n, measurements: []measurement{

@@ -1,9 +1,11 @@
 package deploy_test
 
 import (
+	"fmt"
 	"math"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -66,7 +68,7 @@ func TestDashboardsStackTheNewestRunnerOfTheWorkload(t *testing.T) {
 		run{suite: "s", machine: "new", commit: 1, measurements: phased(2)},
 		run{suite: "s", machine: "other", commit: 2, measurements: took("b", 1)})
 	s := d.show(t, series.WorkloadDashboard, epoch, commitTime(3), nil)
-	got := keyed(s["Phases of $phase – $workload $one_group $one_toolchain $one_machine/lines"], "machine", "phase")
+	got := keyed(s["Phases of $phase – $workload ${one_group:raw}${on_runner:raw}/lines"], "machine", "phase")
 	if got["new parse"] != 2 {
 		t.Errorf("stacked %v, want the phases on the machine named new", got)
 	}
@@ -101,10 +103,10 @@ func TestDashboardsRankARiseFromZeroFirst(t *testing.T) {
 		t.Errorf("movers are %v, want ten, with an infinite change of zero", got)
 	}
 	const incidents = "Open regressions in all suites/"
-	if got := keyed(s[incidents+"change"], "suite"); !math.IsInf(got["s"], 1) {
+	if got := keyed(s[incidents+"change"], "compare"); !math.IsInf(got["Compare"], 1) {
 		t.Errorf("the worst is %v, want an infinite change", got)
 	}
-	expectValues(t, "workloads", keyed(s[incidents+"workloads"], "compare"), map[string]float64{"Compare": 12})
+	expectValues(t, "workloads", keyed(s[incidents+"workloads"], "workload"), map[string]float64{"zero": 12})
 }
 
 func TestSuiteDashboardSeparatesWorkloadsOfTheSameName(t *testing.T) {
@@ -159,5 +161,45 @@ func TestDashboardsIndexRunsThatShareAStep(t *testing.T) {
 	for _, span := range []time.Duration{2 * day, 365 * day, 10000 * day} {
 		s := d.show(t, series.OverviewDashboard, to.Add(-span), to, nil)
 		expectValues(t, span.String(), keyed(s[suiteIndex], "suite"), map[string]float64{"s": 2})
+	}
+}
+
+func TestTheIndexHasTheNewestRunInEveryTimeZone(t *testing.T) {
+	t.Parallel()
+	d := serving(t, run{suite: "s", commit: 0, measurements: took("a", 1)}, run{suite: "s", commit: 1, measurements: took("a", 2)},
+		run{suite: "s", commit: 2, measurements: took("a", 6)})
+	to := commitTime(2).Add(time.Second)
+	for minutes := -12 * 60; minutes <= 14*60; minutes += 165 {
+		// Each range has other boundaries between its steps, and some fall just before the newest run.
+		for days := 3; days <= 30; days += 3 {
+			s := d.show(t, series.OverviewDashboard, to.Add(-time.Duration(days)*day).In(time.FixedZone("", 60*minutes)), to, nil)
+			expectValues(t, fmt.Sprint(days, " days at ", minutes), keyed(s[suiteIndex], "suite"), map[string]float64{"s": 5})
+		}
+	}
+}
+
+func TestSuiteDashboardTitlesAndSearch(t *testing.T) {
+	t.Parallel()
+	values := func(a, b, c, d float64) []measurement {
+		return slices.Concat(took("Encode", a), took("encoder", b), took("reENCODE", c), took("Encoding", d), took("other", 1))
+	}
+	d := serving(t, run{suite: "s", measurements: values(1, 1, 0, 0)}, run{suite: "s", commit: 1, measurements: values(12.5, 0.05, 1, 0)})
+	var titles map[string]float64
+	viewer{from: epoch, to: commitTime(2), ask: func(query string, q apiRequest) answer {
+		a := d.ask(t, http.MethodGet, q)
+		if strings.Contains(query, "×") {
+			titles = keyed(a.Samples, "text")
+		}
+		return a
+	}}.show(t, readBoard(t, series.SuiteDashboard), selection{"search": {"encod"}})
+	expectValues(t, "titles", titles, map[string]float64{"12.50× Encode": 1, "0.05× encoder": 1, "Over 1000× reENCODE": 1, "1.00× Encoding": 1})
+}
+
+func TestDashboardsSayWhenAllResultsAreOlder(t *testing.T) {
+	t.Parallel()
+	d := serving(t, run{suite: "s", branch: "master", measurements: took("a", 1)})
+	for _, uid := range []string{series.OverviewDashboard, series.SuiteDashboard} {
+		s := d.show(t, uid, time.Now().Add(-day), time.Now(), nil)
+		expectValues(t, uid, keyed(s["Newest run of $suite/older"]), map[string]float64{"": float64(commitTime(0).UnixMilli())})
 	}
 }

@@ -68,6 +68,7 @@ var (
 // A viewer imitates Grafana: it makes the requests that Grafana would to show a
 // dashboard over a time range.
 type viewer struct {
+	// The time zone of from is the viewer's.
 	from, to time.Time
 	// ask makes one request. It gets both the query as written in the dashboard and
 	// the request with the variables filled in.
@@ -128,7 +129,10 @@ func (v viewer) apiRequest(t *testing.T, target target) apiRequest {
 	if err != nil {
 		t.Fatalf("cannot tell the step of %s: %v", target.Expr, err)
 	}
-	align := func(at time.Time) time.Time { return time.Unix(at.Unix()-at.Unix()%int64(step.Seconds()), 0) }
+	_, offset := v.from.Zone()
+	align := func(at time.Time) time.Time {
+		return time.Unix(at.Unix()-(at.Unix()+int64(offset))%int64(step.Seconds()), 0)
+	}
 	return ranged(v.fill(t, target.Expr), align(v.from), align(v.to), fmt.Sprint(step.Seconds()))
 }
 

@@ -21,7 +21,7 @@ const (
 	topMovers     = "Top movers in $suite: $measure/"
 	largestChange = "Largest change from run to run in $suite/change"
 	suiteIndex    = "Index of $measure: all suites/index"
-	suiteRatios   = "$measure on $one_toolchain $one_machine/ratio"
+	suiteRatios   = "Changes of $measure in this time range${on_runner:raw}/ratio"
 )
 
 func (e endpoint) show(t *testing.T, uid string, from, to time.Time, picks selection) screen {

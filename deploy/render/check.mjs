@@ -43,7 +43,7 @@ const browser = await chromium.launch({ executablePath });
 
 // open draws a view, saves it if it is given a path, and returns what the page found.
 async function open(url, { name, timeZone = 'UTC', mayBeEmpty, ...choices }, path) {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 600 }, timezoneId: timeZone });
+  const page = await browser.newPage({ viewport: { width: 1400, height: 3000 }, timezoneId: timeZone });
   const errors = [];
   page.on('pageerror', (error) => errors.push(error.message));
   // A blank page at the daemon's origin may query it.
@@ -55,7 +55,10 @@ async function open(url, { name, timeZone = 'UTC', mayBeEmpty, ...choices }, pat
   const found = await page.evaluate((args) => window.drawDashboard(...args), [dashboard, choices]);
   if (path) {
     await page.waitForFunction(() => [...document.querySelectorAll('.chart')].every((chart) => chart.querySelector('canvas')));
-    await page.screenshot({ path, fullPage: true });
+    // A table is drawn only while it is in view.
+    await page.setViewportSize({ width: 1400, height: await page.evaluate(() => document.querySelector('main').offsetHeight) });
+    await page.waitForFunction(() => [...document.querySelectorAll('[role=grid]')].every((grid) => grid.querySelector('[role=gridcell]')));
+    await page.screenshot({ path });
     errors.push(...(await page.evaluate(clippedHeadings)).map((text) => `the heading "${text}" is clipped`));
   }
   await page.close();

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -40,17 +40,18 @@ export function withHistory(binary, folder, use) {
 async function withDaemon(binary, command, use, fill = () => {}) {
   const folder = await mkdtemp(join(tmpdir(), 'benchtail-render-'));
   const drops = join(folder, 'drops');
+  await mkdir(drops);
   await fill(drops);
   const sink = createServer((req, res) => req.resume().on('end', () => res.writeHead(204).end())).listen(0, '127.0.0.1');
   await once(sink, 'listening');
   const flags = ['--listen=127.0.0.1:0', `--drops=${drops}`, `--remote-write=http://127.0.0.1:${sink.address().port}`];
   if (command === 'serve') flags.push(`--data=${join(folder, 'data')}`);
   // An empty environment keeps the user's token and webhook out of it.
-  const daemon = spawn(binary, [command, ...flags], { env: {}, stdio: ['ignore', 'ignore', 'pipe'] });
+  const daemon = spawn(binary, [command, ...flags], { env: {}, stdio: ['ignore', 'pipe', 'pipe'] });
   const closed = new Promise((resolve) => daemon.on('close', resolve));
   try {
     await once(daemon, 'spawn');
-    const url = await announcedURL(daemon.stderr);
+    const url = await announcedURL(command === 'demo' ? daemon.stdout : daemon.stderr);
     daemon.stderr.resume();
     await use(url, drops);
   } finally {
@@ -63,7 +64,7 @@ async function withDaemon(binary, command, use, fill = () => {}) {
 
 async function announcedURL(log) {
   for await (const line of createInterface(log)) {
-    const [, url] = line.match(/msg=Ready url=(\S+)/) ?? [];
+    const [, url] = line.match(/(?:^ +|Ready url=)(http:[/][/][\d.:]+)/) ?? [];
     if (url) return url;
   }
   throw new Error('the daemon ended before it was ready');

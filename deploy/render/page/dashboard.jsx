@@ -60,7 +60,7 @@ async function drawPanel(panel, part, width, found) {
       found.empty.push(panel.title);
       body = <p className="empty">{panel.fieldConfig.defaults.noValue}</p>;
     } else {
-      found.links.push(...linksOf(frames));
+      found.links.push(...linksOf(panel, frames));
       body = panelBody(panel, frames, { part, range: rangeOf(part), width: width - 2 * padding, height: height - titleHeight - padding });
     }
   } catch (error) {

@@ -53,5 +53,6 @@ export async function panelFrames({ targets, transformations = [], fieldConfig: 
   const fieldConfig = { defaults: { color: { mode: 'palette-classic' }, ...defaults, custom }, overrides };
   const replaceVariables = (text, scopedVars, format) => interpolate(part, text, scopedVars, format);
   const frames = grafana.applyFieldOverrides({ data, fieldConfig, fieldConfigRegistry, theme, timeZone: 'browser', replaceVariables });
+  grafana.cacheFieldDisplayNames(frames);
   return frames.filter((frame) => frame.length > 0);
 }

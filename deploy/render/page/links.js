@@ -1,11 +1,12 @@
 // Collects the links of a panel, and checks where they lead.
 import { rangeOf, variablesOf } from './scene.js';
 
-// linksOf returns the links of the last value in each field that has any.
-export function linksOf(frames) {
-  return frames.flatMap((frame) => frame.fields.flatMap((field) => {
-    const valueRowIndex = field.values.findLastIndex((value) => value != null && value !== '');
-    if (valueRowIndex < 0 || field.config.custom?.hideFrom?.tooltip) return [];
+// linksOf returns the links of the first value in each field that can be clicked.
+export function linksOf(panel, frames) {
+  const clickable = (field) => panel.type === 'table' || (field.type === 'number' && !field.config.custom?.hideFrom?.tooltip);
+  return frames.flatMap((frame) => frame.fields.filter(clickable).flatMap((field) => {
+    const valueRowIndex = field.values.findIndex((value) => value != null && value !== '');
+    if (valueRowIndex < 0) return [];
     return (field.getLinks?.({ valueRowIndex }) ?? []).map(({ title, href }) => ({ title, href, value: field.values[valueRowIndex] }));
   }));
 }

@@ -111,7 +111,7 @@ func FuzzFromBytesToAQuery(f *testing.F) {
 		explainer := explain.Explainer{Ledger: l.Findings, Config: &c, History: past, Triage: judge}
 		rows, err := explainer.Sensitivity(ctx, l.Tracks())
 		must(t, err)
-		replies := []any{rows, l.Steps(), l.Findings.CostOf(l.Steps())}
+		replies := []any{rows, l.Steps(), l.CostOf(l.Steps())}
 		for _, track := range l.Tracks()[:min(len(l.Tracks()), 12)] {
 			in, err := judge.Inspect(ctx, track)
 			must(t, err)

@@ -14,7 +14,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          dashboard_url: '{{ externalURL }}d/benchtail-suite?var-suite={{ urlquery $labels.suite }}'
+          dashboard_url: '{{ externalURL }}d/benchtail-overview?var-suite={{ urlquery $labels.suite }}'
           description: Run "benchtail steps" to see incident {{ $labels.incident_id }}.
           summary: '{{ $labels.suite }}: benchmarks got worse'
         data:
@@ -35,7 +35,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          dashboard_url: '{{ externalURL }}d/benchtail-suite?var-suite={{ urlquery $labels.suite }}'
+          dashboard_url: '{{ externalURL }}d/benchtail-overview?var-suite={{ urlquery $labels.suite }}'
           description: Run "benchtail steps" to see incident {{ $labels.incident_id }}.
           summary: '{{ $labels.suite }}: benchmarks slowly got worse'
         data:
@@ -56,7 +56,7 @@ groups:
         labels:
           severity: info
         annotations:
-          dashboard_url: '{{ externalURL }}d/benchtail-suite?var-suite={{ urlquery $labels.suite }}'
+          dashboard_url: '{{ externalURL }}d/benchtail-overview?var-suite={{ urlquery $labels.suite }}'
           description: Run "benchtail steps" to see incident {{ $labels.incident_id }}.
           summary: '{{ $labels.suite }}: benchmarks changed with the toolchain or machine'
         data:
@@ -77,7 +77,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          dashboard_url: '{{ externalURL }}d/benchtail-suite?var-suite={{ urlquery $labels.suite }}'
+          dashboard_url: '{{ externalURL }}d/benchtail-overview?var-suite={{ urlquery $labels.suite }}'
           description: Query bench_alert_info{alert="BenchmarkOverBudget"} to see which.
           summary: '{{ $labels.suite }}: results are past budget'
         data:
@@ -118,7 +118,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          dashboard_url: '{{ externalURL }}d/benchtail-suite?var-suite={{ urlquery $labels.suite }}'
+          dashboard_url: '{{ externalURL }}d/benchtail-overview?var-suite={{ urlquery $labels.suite }}'
           description: Query bench_alert_info{alert="BenchmarkWorkloadVanished"} to see which.
           summary: '{{ $labels.suite }}: workloads stopped giving results'
         data:
