@@ -22,7 +22,6 @@ func newChart() *timeseries.PanelBuilder {
 		Datasource(datasource()).
 		Unit(plainUnit).
 		OverrideByFieldType("number", dashForGaps()).
-		ColorScheme(colorsByName()).
 		LineWidth(2).
 		SpanNulls(common.BoolOrFloat64{Bool: new(true)}).
 		Legend(newLegend()).
@@ -32,7 +31,7 @@ func newChart() *timeseries.PanelBuilder {
 // selfPhases matches the names of the phases that stand for the rest of their parent.
 var selfPhases = "/" + regexp.QuoteMeta(result.SelfPhase) + "$/"
 
-// colorsByName gives a phase or a runner the same color in every panel.
+// colorsByName gives a phase the same color in every panel.
 func colorsByName() *dashboard.FieldColorBuilder {
 	return dashboard.NewFieldColorBuilder().Mode(dashboard.FieldColorModeIdPaletteClassicByName)
 }
@@ -84,6 +83,7 @@ func historyPanel(o Options, tracks selector, onClick link, legend ...string) *t
 func stacked(b *timeseries.PanelBuilder) *timeseries.PanelBuilder {
 	return b.
 		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal).Group("A")).
+		ColorScheme(colorsByName()).
 		FillOpacity(60).
 		OverrideByRegexp(selfPhases, fixedColor("gray")).
 		LineWidth(1)

@@ -15,9 +15,10 @@ const (
 	sinceField, fromField = "since", "from"
 )
 
-// These labels tell incidents apart, and steps.
+// These labels tell apart incidents, the workloads of one, and steps.
 var (
 	incidentLabels = []string{series.Suite, series.IncidentID}
+	workloadLabels = []string{series.Group, series.Workload, series.Measure}
 	stepKey        = []string{series.Suite, series.StepID}
 )
 
@@ -40,13 +41,11 @@ func (r regressions) times(rows, metric string) string {
 	return fmt.Sprintf("(%s) * on (%s, %s) group_left () %s", rows, series.Suite, series.StepID, maxBy(metric, series.Suite, series.StepID))
 }
 
-// worstBy returns the step that is worse by most for each incident and each value of
-// labels. Phases count only in an incident with no step of a total, since a small phase
-// can double with little effect.
+// worstBy returns the cost of the costliest step for each incident and each value of
+// labels. A workload's phases count only if its total has no step.
 func (r regressions) worstBy(labels ...string) string {
-	shown := fmt.Sprintf("%s or on (%s) %s", r.steps(isTotal()), list(incidentLabels), r.steps())
-	// A step up from 0 has no ratio.
-	sizes := r.times(shown, fmt.Sprintf("abs(%s - 1) or %s * Inf", r.tracks.of(series.StepRatio), r.tracks.of(series.StepTimestamp)))
+	shown := fmt.Sprintf("%s or on (%s) %s", r.steps(isTotal()), list(slices.Concat(incidentLabels, workloadLabels)), r.steps())
+	sizes := r.times(shown, r.tracks.of(series.StepCost))
 	return fmt.Sprintf("topk by (%s) (1, %s)", list(slices.Concat(incidentLabels, labels)), sizes)
 }
 
@@ -89,11 +88,11 @@ func (r regressions) byIncident(o Options) *table.PanelBuilder {
 
 // byWorkload has a row for each workload and measure of an incident. The labels in hidden are left to the links.
 func (r regressions) byWorkload(o Options, hidden ...string) *table.PanelBuilder {
-	b := r.table(o, "topk(100, "+r.worstBy(series.Group, series.Workload, series.Measure)+")",
+	b := r.table(o, "topk(100, "+r.worstBy(workloadLabels...)+")",
 		labelColumns(series.Phase, series.Group, series.Suite, series.Branch)).
 		SortBy(descending("Worse by")).
 		Description("The hundred largest regressions that nobody has acknowledged or dismissed. The time range does not limit them. " +
-			"Click a workload to see its history.")
+			"The step of a phase is given as a share of its whole workload. Click a workload to see its history.")
 	for _, label := range hidden {
 		b.OverrideByName(label, hiddenColumn())
 	}

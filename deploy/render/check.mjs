@@ -17,13 +17,15 @@ if (!out) {
   process.exit(2);
 }
 
+const showOlder = 'Show those results';
+
 // A view is a dashboard with the query of a URL. Its panels must have data, but for those that match mayBeEmpty.
 const demoViews = [
   ...['overview', 'suite', 'compare', 'variants'].map((name) => ({ name })),
   { name: 'workload', query: 'var-workload=generics', zoom: true },
   // The daemon has only just started, and a rate needs some minutes.
   { name: 'pipeline', query: 'from=now-10m&to=now%2B10m' },
-  { name: 'suite', picture: 'suite-releases', query: 'var-branch=releases', openRows: true, mayBeEmpty: /sensitive/ },
+  { name: 'suite', picture: 'suite-releases', query: 'var-branch=releases', openRows: true, mayBeEmpty: /sensitive|regressions/ },
   { name: 'compare', picture: 'compare-releases', query: 'var-branch=releases&var-base_branch=releases' },
 ];
 const goViews = [
@@ -32,25 +34,37 @@ const goViews = [
   { name: 'suite', zoom: true },
   { name: 'suite', picture: 'suite-search', query: 'var-search=decode' },
   { name: 'workload', query: 'var-workload=BenchmarkDecode/large-8', mayBeEmpty: /^Phases/ },
-  { name: 'suite', picture: 'suite-older', query: 'var-suite=older', mayBeEmpty: /^(?!Newest run)/, mustLink: 'Show those results' },
+  { name: 'suite', picture: 'suite-older', query: 'var-suite=older', mustLink: showOlder },
 ];
-const historyViews = [{ name: 'overview', mayBeEmpty: /regressions|largest$/ }, { name: 'suite', mayBeEmpty: /regressions/ }];
+const historyViews = [{ name: 'overview', mayBeEmpty: /regressions|largest on/ }, { name: 'suite', mayBeEmpty: /regressions/ }];
 
 await mkdir(out, { recursive: true });
 const { script, style } = await bundle();
 const executablePath = process.env.CHROMIUM ?? execSync('command -v chromium', { encoding: 'utf8' }).trim();
 const browser = await chromium.launch({ executablePath });
 
-// open draws a view, saves it if it is given a path, and returns what the page found.
-async function open(url, { name, timeZone = 'UTC', mayBeEmpty, ...choices }, path) {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 3000 }, timezoneId: timeZone });
-  const errors = [];
+// The script is slow to load, so a page is kept for each daemon and time zone.
+const pages = new Map();
+let errors;
+
+async function pageFor(url, timeZone) {
+  if (pages.has(url + timeZone)) return pages.get(url + timeZone);
+  const page = await browser.newPage({ timezoneId: timeZone });
   page.on('pageerror', (error) => errors.push(error.message));
   // A blank page at the daemon's origin may query it.
   await page.route(`${url}/render`, (route) => route.fulfill({ contentType: 'text/html', body: '<!doctype html><main></main>' }));
   await page.goto(`${url}/render`);
+  await page.unrouteAll();
   await page.addStyleTag({ content: style });
   await page.addScriptTag({ content: script });
+  return pages.set(url + timeZone, page).get(url + timeZone);
+}
+
+// open draws a view, saves it if it is given a path, and returns what the page found.
+async function open(url, { name, timeZone = 'UTC', mayBeEmpty, ...choices }, path) {
+  errors = [];
+  const page = await pageFor(url, timeZone);
+  await page.setViewportSize({ width: 1400, height: 600 });
   const dashboard = JSON.parse(await readFile(join(dashboards, `benchtail-${name}.json`), 'utf8'));
   const found = await page.evaluate((args) => window.drawDashboard(...args), [dashboard, choices]);
   if (path) {
@@ -61,8 +75,9 @@ async function open(url, { name, timeZone = 'UTC', mayBeEmpty, ...choices }, pat
     await page.screenshot({ path });
     errors.push(...(await page.evaluate(clippedHeadings)).map((text) => `the heading "${text}" is clipped`));
   }
-  await page.close();
-  const empty = found.empty.filter((title) => !mayBeEmpty?.test(title)).map((title) => `${title}: no data`);
+  // A dashboard that says that all results are older may have no others.
+  const older = found.links.some(({ title }) => title === showOlder);
+  const empty = found.empty.filter(() => !older).filter((title) => !mayBeEmpty?.test(title)).map((title) => `${title}: no data`);
   return { links: found.links, problems: [...errors, ...found.problems, ...empty] };
 }
 

@@ -68,6 +68,7 @@ func Families() []Family {
 			{GroupChangeBase, Scraped, change, "The time of the run before a group's change."},
 			{StepRatio, Scraped, step, "The level after a step divided by the level before it. Absent when that was 0."},
 			{StepAdjustedRatio, Scraped, step, "A step's ratio with the noise of the runs taken out. Only a step that the rank test has found has one."},
+			{StepCost, Scraped, step, "The size of a step, either way, as a fraction of its whole workload."},
 			{StepTimestamp, Scraped, step, "The time of the first run at a step's new level."},
 			{StepInfo, Scraped, slices.Concat(step, []string{IncidentID, Commit, BaseCommit, Verdict, State}), "1 for each step."},
 			{IncidentOpenSteps, Scraped, []string{Suite, IncidentID, Verdict, Kind}, "Open steps of an incident that is recent and has enough evidence to alert. Held at 0 for a day after it closes."},

@@ -116,6 +116,7 @@ const (
 	GroupChange              = "bench_group_change_ratio"
 	GroupChangeBase          = "bench_group_change_base_timestamp_seconds"
 	StepRatio                = "bench_step_ratio"
+	StepCost                 = "bench_step_cost_ratio"
 	StepAdjustedRatio        = "bench_step_adjusted_ratio"
 	StepTimestamp            = "bench_step_timestamp_seconds"
 	StepInfo                 = "bench_step_info"

@@ -12,6 +12,8 @@ import { copiesOf, interpolate, openScene, rangeOf, variablesOf, zoomInAndOut } 
 // In pixels. Grafana's grid has 24 columns.
 const columnWidth = 57.5, rowHeight = 38, titleHeight = 32, gap = 8, padding = 8;
 
+let root;
+
 const pickersOf = (scene) => variablesOf(scene).filter((v) => !v.state.hide);
 const choicesOf = (scene) => pickersOf(scene).map((v) => `${v.state.label}: ${v.getValueText?.() ?? v.getValue()}`);
 
@@ -44,7 +46,8 @@ window.drawDashboard = async (dashboard, { query = '', openRows = false, zoom = 
     await queryFrames(target, scene).catch((error) => found.problems.push(`${name}: ${error.message}`));
   }
   const pickers = <nav>{choicesOf(scene).map((text) => <span>{text}</span>)}</nav>;
-  const root = createRoot(document.querySelector('main'));
+  root?.unmount();
+  root = createRoot(document.querySelector('main'));
   flushSync(() => root.render(<ThemeContext.Provider value={theme}><GlobalStyles />{pickers}{sections}</ThemeContext.Provider>));
   return found;
 };

@@ -76,12 +76,12 @@ function tableFrame({ refId }, result) {
   return createDataFrame({ refId, fields: [column('Time', 'time'), ...labels.map((name) => column(name, 'string')), column('Value', 'number')] });
 }
 
-function seriesFrame({ refId, legendFormat }, { labels, points }, part) {
+function seriesFrame({ refId, legendFormat, interval }, { labels, points }, part) {
   const config = legendFormat ? { displayNameFromDS: interpolate(part, legendFormat).replace(/\{\{(\w+)\}\}/g, (_, name) => labels[name] ?? '') } : {};
   return createDataFrame({
     refId,
     fields: [
-      { name: 'Time', type: 'time', config: { interval: defaultStep(rangeOf(part)) }, values: points.map(([time]) => time) },
+      { name: 'Time', type: 'time', config: { interval: interval ? rangeUtil.intervalToMs(fill(interval, part)) : defaultStep(rangeOf(part)) }, values: points.map(([time]) => time) },
       { name: labels.__name__ ?? 'Value', type: 'number', labels, config, values: points.map(([, value]) => value) },
     ],
   });

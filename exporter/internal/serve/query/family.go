@@ -42,6 +42,7 @@ func (e *Engine) listFamilies() []family {
 		series.Sensitivity:       {read: e.levelReader(knownSensitivity)},
 		series.Flaky:             {read: e.levelReader(flaky)},
 		series.StepAdjustedRatio: {read: e.stepReader(adjustedRatio)},
+		series.StepCost:          {read: e.stepReader(e.ledger.Cost)},
 		series.StepRatio:         {read: e.stepReader(stepRatio)},
 		series.StepTimestamp:     {read: e.stepReader(e.stepTimestamp)},
 		series.StepInfo:          {read: e.readStepInfo},
