@@ -45,7 +45,9 @@ func (r regressions) times(rows, metric string) string {
 // labels. A workload's phases count only if its total has no step.
 func (r regressions) worstBy(labels ...string) string {
 	shown := fmt.Sprintf("%s or on (%s) %s", r.steps(isTotal()), list(slices.Concat(incidentLabels, workloadLabels)), r.steps())
-	sizes := r.times(shown, r.tracks.of(series.StepCost))
+	// A total that rises from 0 has no ratio.
+	infinite := fmt.Sprintf("%s * Inf unless %s", r.tracks.and(isTotal()).of(series.StepTimestamp), r.tracks.of(series.StepRatio))
+	sizes := r.times(shown, "("+infinite+") or "+r.tracks.of(series.StepCost))
 	return fmt.Sprintf("topk by (%s) (1, %s)", list(slices.Concat(incidentLabels, labels)), sizes)
 }
 
