@@ -55,7 +55,7 @@ func (c Clone) Tips(ctx context.Context) (map[string]string, error) {
 
 // Log returns the history up to a tip.
 func (c Clone) Log(ctx context.Context, tip string) (*Log, error) {
-	out, err := c.git(ctx, "", "log", "--first-parent", "--reverse", "--no-show-signature", "--format=%H %P,%ct %s", tip, "--")
+	out, err := c.git(ctx, "", "log", "--first-parent", "--reverse", "--no-show-signature", "--format=%H %P,%ct %aN%x00%s", tip, "--")
 	if err != nil {
 		return nil, err
 	}
@@ -63,13 +63,14 @@ func (c Clone) Log(ctx context.Context, tip string) (*Log, error) {
 	for line := range strings.Lines(out) {
 		hash, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 		parents, rest, _ := strings.Cut(rest, ",")
-		at, subject, _ := strings.Cut(rest, " ")
+		at, rest, _ := strings.Cut(rest, " ")
+		author, subject, _ := strings.Cut(rest, "\x00")
 		seconds, err := strconv.ParseInt(at, 10, 64)
 		if err != nil || len(hash) < shortestHash {
 			return nil, fmt.Errorf("git log in %s: cannot read the line %q", c, line)
 		}
 		log.byPrefix[hash[:shortestHash]] = append(log.byPrefix[hash[:shortestHash]], len(log.Commits))
-		log.Commits = append(log.Commits, Commit{hash, subject, time.Unix(seconds, 0), strings.Contains(parents, " ")})
+		log.Commits = append(log.Commits, Commit{Hash: hash, Subject: subject, Author: author, Time: time.Unix(seconds, 0), Merge: strings.Contains(parents, " ")})
 	}
 	if len(log.Commits) == 0 {
 		return nil, fmt.Errorf("git log in %s: %s has no commits", c, tip)

@@ -12,7 +12,9 @@ const shortestHash = 7
 // A Commit is one on a branch.
 type Commit struct {
 	Hash, Subject string
-	Time          time.Time
+	// Author is a name, as the repository's .mailmap has it.
+	Author string
+	Time   time.Time
 	// Merge reports that it has several parents.
 	Merge bool
 }
