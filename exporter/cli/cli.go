@@ -23,6 +23,8 @@ const (
 	exitFailed     = 1
 	exitUsage      = 2
 	exitRegression = 3
+	// exitSkip has "git bisect run" try another commit.
+	exitSkip = 125
 )
 
 type commands struct {
@@ -30,11 +32,14 @@ type commands struct {
 	Demo        demoCmd        `cmd:"" help:"Run the daemon on a generated history."`
 	Parse       parseCmd       `cmd:"" help:"Show what result files hold and where their labels come from. Nothing is stored."`
 	Push        pushCmd        `cmd:"" help:"Upload result files to the daemon, with labels from git and CI."`
+	Backfill    backfillCmd    `cmd:"" help:"Run the benchmarks on past commits or tags, and push their results."`
 	Query       queryCmd       `cmd:"" help:"Ask the daemon a question in PromQL."`
 	Compare     compareCmd     `cmd:"" help:"Say what is slower or faster in a head than in a base: files, commits, branches or pull requests."`
 	Steps       stepsCmd       `cmd:"" help:"List the steps that the daemon has found."`
 	Ack         ackCmd         `cmd:"" help:"Accept steps: their new level becomes the baseline, and their alert ends."`
 	Dismiss     dismissCmd     `cmd:"" help:"Mark steps as noise, which ends their alert."`
+	Reopen      reopenCmd      `cmd:"" help:"Undo an ack or a dismiss. The alert fires again."`
+	Bisect      bisectCmd      `cmd:"" help:"Find the commit that made a step, by running the benchmarks here."`
 	Why         whyCmd         `cmd:"" help:"Say why a step or a workload has not alerted, and what it waits for."`
 	Sensitivity sensitivityCmd `cmd:"" help:"Rank tracks by the smallest regression that would alert, and say what would help."`
 	Mute        muteCmd        `cmd:"" help:"Keep a flaky workload from alerting, for a time or until it is unmuted."`
@@ -69,7 +74,8 @@ var errReported = errors.New("failed")
 
 // Run runs the command given by args, which exclude the program's name. Cancelling
 // ctx stops it. The exit status is 0 for success, 1 for failure, 2 for wrong
-// usage, and 3 if "compare --fail-on-regression" finds a regression.
+// usage, 3 if "compare --fail-on-regression" finds a regression, and 125 if
+// "compare --git-bisect" cannot judge.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	exited := false // set by --help and --version
 	parser := kong.Must(new(commands),
@@ -99,6 +105,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		}
 		if errors.Is(err, errRegression) {
 			return exitRegression
+		} else if errors.As(err, new(skipError)) {
+			return exitSkip
 		}
 		return exitFailed
 	}

@@ -27,7 +27,8 @@ type compareCmd struct {
 	Output            string   `short:"o" enum:"table,markdown,json" default:"table" help:"One of ${enum}."`
 	All               bool     `help:"List every row in the table."`
 	FailOnRegression  bool     `help:"Exit with 3 if a head is slower than the base, and with 1 if that cannot be determined."`
-	AllowInconclusive bool     `help:"With --fail-on-regression, pass with a warning where the results cannot be judged. Missing results still fail."`
+	GitBisect         bool     `xor:"inconclusive" help:"Like --fail-on-regression, but exit with 125 in place of 1, so that git bisect run skips the commit."`
+	AllowInconclusive bool     `xor:"inconclusive" help:"With --fail-on-regression, pass with a warning where the results cannot be judged. Missing results still fail."`
 	Accept            []string `sep:"none" placeholder:"WORKLOAD" help:"Accept this workload's regressions as intended, so that they do not fail. May be repeated."`
 	AcrossMachines    bool     `help:"Judge files although they name different machines."`
 	Subset            bool     `help:"Let a head pass that lacks half or more of the base's results."`
@@ -57,7 +58,21 @@ func (cmd *compareCmd) Validate() error {
 // status.
 var errRegression = errors.New("regression")
 
+// A skipError is a failure to judge, for "git bisect run".
+type skipError struct{ error }
+
+func (e skipError) Unwrap() error { return e.error }
+
 func (cmd *compareCmd) Run(ctx context.Context, c console) error {
+	cmd.FailOnRegression = cmd.FailOnRegression || cmd.GitBisect
+	err := cmd.judge(ctx, c)
+	if err != nil && cmd.GitBisect {
+		return skipError{err}
+	}
+	return err
+}
+
+func (cmd *compareCmd) judge(ctx context.Context, c console) error {
 	sides, err := cmd.prepare(ctx, c)
 	if err != nil {
 		return err

@@ -44,6 +44,8 @@ type labelFlags struct {
 	Shard          string    `placeholder:"I/N" help:"Which part of its run this is, as in 2/8."`
 }
 
+var errNoResults = errors.New("found no results to push")
+
 func (*pushCmd) Help() string {
 	return "It exits with 0 only once the daemon has stored every file.\n\nExample:\n\n\tgo test -bench . | benchtail push --suite myproject -"
 }
@@ -86,7 +88,7 @@ func (cmd *pushCmd) Run(ctx context.Context, c console) error {
 		return err
 	}
 	if len(plan.Bundles) == 0 && !files.failed {
-		return errors.New("found no results to push")
+		return errNoResults
 	}
 	switch found := plan.Found; {
 	case found.Commit != "" && plan.Foreign > 0:

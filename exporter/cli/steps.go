@@ -59,6 +59,12 @@ func printSteps(w io.Writer, output string, steps []api.Step) error {
 		if s.Alerting {
 			state += ", alerting"
 		}
+		if s.RecoveredBy != "" {
+			state += " by " + s.RecoveredBy
+		}
+		if len(s.Undoes) > 0 {
+			verdict += ", undoes " + display.Some(s.Undoes, 2)
+		}
 		if s.Commit != "" {
 			commits = display.Commit(s.BaseCommit) + ".." + display.Commit(s.Commit)
 		}

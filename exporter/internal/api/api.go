@@ -12,11 +12,12 @@ import (
 
 // The routes.
 const (
-	Prefix        = "/api/benchtail/v1/"
-	RunsPath      = Prefix + "runs"
-	StepsPath     = Prefix + "steps"
-	DecisionsPath = Prefix + "decisions"
-	DropsPath     = Prefix + "drops"
+	Prefix         = "/api/benchtail/v1/"
+	RunsPath       = Prefix + "runs"
+	StepsPath      = Prefix + "steps"
+	DecisionsPath  = Prefix + "decisions"
+	BisectionsPath = Prefix + "bisections"
+	DropsPath      = Prefix + "drops"
 )
 
 // The parameters of an upload, besides labels.
@@ -152,6 +153,32 @@ type Step struct {
 	Advice    string    `json:"advice,omitempty"`
 	Note      string    `json:"note,omitempty"`
 	DecidedAt time.Time `json:"decided_at,omitzero"`
+	// Decisions are all that have been made on it, oldest first.
+	Decisions []PastDecision `json:"decisions,omitempty"`
+	// Bisected reports that a bisection has narrowed its range.
+	Bisected bool `json:"bisected,omitempty"`
+	// RecoveredBy and RecoveredAt are the id and the commit of the step that undid it.
+	// Undoes has the ids of those that it has undone.
+	RecoveredBy string   `json:"recovered_by,omitempty"`
+	RecoveredAt string   `json:"recovered_at_commit,omitempty"`
+	Undoes      []string `json:"undoes,omitempty"`
+}
+
+// A PastDecision is an entry in a step's history of decisions.
+type PastDecision struct {
+	State string    `json:"state"`
+	Note  string    `json:"note,omitempty"`
+	By    string    `json:"by,omitempty"`
+	At    time.Time `json:"at"`
+}
+
+// A Bisection is the request at [BisectionsPath], whose reply is the [Steps] that it has narrowed.
+type Bisection struct {
+	StepIDs    []string `json:"step_ids"`
+	BaseCommit string   `json:"base_commit"`
+	Commit     string   `json:"commit"`
+	Subject    string   `json:"subject,omitempty"`
+	Author     string   `json:"author,omitempty"`
 }
 
 // A PhaseShare is the part of a step that a phase accounts for.
@@ -164,6 +191,7 @@ type PhaseShare struct {
 type Commit struct {
 	Commit  string `json:"commit"`
 	Subject string `json:"subject,omitempty"`
+	Author  string `json:"author,omitempty"`
 }
 
 // MaxDecisionBytes bounds a [Decision], whose note is stored with each step.
@@ -174,7 +202,9 @@ type Decision struct {
 	// Target is a step's id, an incident's id, BASE..COMMIT, or a commit.
 	Target string `json:"target"`
 	Suite  string `json:"suite,omitempty"`
-	// State is acknowledged or dismissed.
+	// State is acknowledged or dismissed, or open to undo either.
 	State string `json:"state"`
 	Note  string `json:"note,omitempty"`
+	// By names who decides. The user of a request's basic authentication takes its place.
+	By string `json:"by,omitempty"`
 }

@@ -39,7 +39,14 @@ func (c Client) Steps(ctx context.Context, all bool) ([]Step, error) {
 	return reply.Steps, err
 }
 
-// Decide acknowledges or dismisses steps, and returns them.
+// Narrow records what a bisection has found, and returns its steps.
+func (c Client) Narrow(ctx context.Context, b Bisection) ([]Step, error) {
+	var reply Steps
+	err := c.postJSON(ctx, BisectionsPath, b, &reply)
+	return reply.Steps, err
+}
+
+// Decide acknowledges, dismisses or reopens steps, and returns them.
 func (c Client) Decide(ctx context.Context, d Decision) ([]Step, error) {
 	var reply Steps
 	err := c.postJSON(ctx, DecisionsPath, d, &reply)

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -533,4 +534,28 @@ func TestTheIDOfAnIncidentLeadsToItsStepsWhenTheyAreRegrouped(t *testing.T) {
 			t.Errorf("%s gave %+v and the error %v", s.IncidentID, decided, err)
 		}
 	}
+}
+
+func TestARenamedWorkloadGetsARuleThatKeepsItsHistory(t *testing.T) {
+	p := newProject(t)
+	for i, c := range p.commit("main", nil, 14) {
+		names := []string{"Parse.v1", "Steady", "Deleted"}
+		if i >= 9 {
+			names = []string{"Decode.v1", "Steady", "Unlike"}
+		}
+		text := fmt.Sprintf("pkg: p\nBenchmark%s 1 100 ns/op\nBenchmark%s 1 100 ns/op\nBenchmark%s 1 %d ns/op\nPASS\n", names[0], names[1], names[2], 9000-8000*(i/9))
+		_, err := p.Upload(p.Context(), url.Values{"suite": {"s"}, "commit": {c.hash}, "time": {c.time.Format(time.RFC3339)}}, []byte(text))
+		must(t, err)
+	}
+	p.judge()
+	sent := p.sent()
+	if len(sent) != 1 || strings.Count(sent[0].Description, "action: rename") != 1 {
+		t.Fatalf("got %+v", sent)
+	}
+	file := filepath.Join(t.TempDir(), "benchtail.yml")
+	must(t, os.WriteFile(file, []byte("rules: ["+regexp.MustCompile(`\{action.*\}\}`).FindString(sent[0].Description)+"]"), 0o600))
+	suggested, err := config.Load(file)
+	must(t, err)
+	p.with(func(o *Options) { o.Config.Rules = suggested.Rules })
+	p.expectCount(`count_over_time(bench_track_seconds{workload="BenchmarkDecode.v1"}[1w]) == 14`, time.Time{}, 1)
 }

@@ -61,3 +61,17 @@ func Some(names []string, n int) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// Decision words one, as in: dismissed by NAME at TIME: "NOTE".
+func Decision(state, by, note string, at time.Time) string {
+	if state == "open" {
+		state = "reopened"
+	}
+	if by != "" {
+		state += " by " + by
+	}
+	if state += " at " + Time(at); note != "" {
+		state += fmt.Sprintf(": %q", note)
+	}
+	return state
+}

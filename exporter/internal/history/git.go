@@ -152,6 +152,9 @@ func (v *View) Commits(s *ledger.Step) []gitlog.Commit {
 			return log.Commits[from+1 : to+1]
 		}
 	}
+	if v.ledger.Bisected(s) {
+		return []gitlog.Commit{{Hash: commit, Subject: s.Bisection.Subject, Author: s.Bisection.Author}}
+	}
 	return []gitlog.Commit{{Hash: commit, Subject: run.Subject}}
 }
 

@@ -23,10 +23,16 @@ var processors = regexp.MustCompile(`-[1-9]\d{0,3}$`)
 
 func siblingKeyOf(t *ledger.Track) siblingKey {
 	key := siblingKey{branchKey{t.Suite, t.Branch}, t.Key}
-	if i := strings.LastIndexByte(key.Workload, '-'); i > 0 && strings.HasPrefix(key.Workload, "Benchmark") && processors.MatchString(key.Workload[i:]) {
-		key.Workload = key.Workload[:i]
-	}
+	key.Workload = WithoutProcessors(key.Workload)
 	return key
+}
+
+// WithoutProcessors returns the name that a workload has on every machine.
+func WithoutProcessors(workload string) string {
+	if i := strings.LastIndexByte(workload, '-'); i > 0 && strings.HasPrefix(workload, "Benchmark") && processors.MatchString(workload[i:]) {
+		return workload[:i]
+	}
+	return workload
 }
 
 // A siblingIndex finds the siblings of a track. It leaves out pull requests, whose

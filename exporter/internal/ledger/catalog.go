@@ -26,10 +26,11 @@ type catalog struct {
 	lastIncident IncidentID
 	movedTo      map[IncidentID]IncidentID
 	alerts       map[string]Alert
-	mutes        []*Mute       // indexed by id-1
-	posted       chan struct{} // holds a value once a message has been added to the outbox
-	head         int64         // the journal's last entry
-	headMoved    chan struct{} // closed when head moves
+	decisions    []*DecisionRecord // indexed by id-1
+	mutes        []*Mute           // indexed by id-1
+	posted       chan struct{}     // holds a value once a message has been added to the outbox
+	head         int64             // the journal's last entry
+	headMoved    chan struct{}     // closed when head moves
 }
 
 // changes is what a transaction will do to the catalog once it commits.
@@ -46,25 +47,27 @@ type changes struct {
 	movedTo      map[IncidentID]IncidentID
 	alerts       map[string]Alert // all of them, or nil for no change
 	mutes        map[MuteID]*Mute
+	decisions    map[DecisionID]*DecisionRecord
 	posted       bool
 	head         int64
 }
 
 func newChanges() changes {
 	return changes{
-		movedTo:  map[IncidentID]IncidentID{},
-		trackIDs: map[result.Track]TrackID{},
-		measures: map[MeasureKey]Measure{},
-		runs:     map[RunID]*Run{},
-		steps:    map[StepID]*Step{},
-		states:   map[TrackID]TrackState{},
-		mutes:    map[MuteID]*Mute{},
+		movedTo:   map[IncidentID]IncidentID{},
+		trackIDs:  map[result.Track]TrackID{},
+		measures:  map[MeasureKey]Measure{},
+		runs:      map[RunID]*Run{},
+		steps:     map[StepID]*Step{},
+		states:    map[TrackID]TrackState{},
+		mutes:     map[MuteID]*Mute{},
+		decisions: map[DecisionID]*DecisionRecord{},
 	}
 }
 
 func (c *catalog) load(ctx context.Context, db queryer) (err error) {
 	all := newChanges()
-	for _, load := range []func(context.Context, queryer) error{all.loadMeasures, all.loadTracks, all.loadRuns, all.loadSteps, all.loadIncidents, all.loadAlerts, all.loadMutes} {
+	for _, load := range []func(context.Context, queryer) error{all.loadMeasures, all.loadTracks, all.loadRuns, all.loadSteps, all.loadIncidents, all.loadAlerts, all.loadMutes, all.loadDecisions} {
 		if err := load(ctx, db); err != nil {
 			return err
 		}
@@ -101,6 +104,7 @@ func (c *catalog) apply(ch changes) {
 	c.runs = withChanges(c.runs, ch.runs)
 	c.steps = withChanges(c.steps, ch.steps)
 	c.mutes = withChanges(c.mutes, ch.mutes)
+	c.decisions = withChanges(c.decisions, ch.decisions)
 	for track, s := range ch.states {
 		if c.states[track] = s; s == (TrackState{}) {
 			delete(c.states, track)

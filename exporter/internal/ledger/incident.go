@@ -98,7 +98,7 @@ func (l Findings) Incidents() []Incident {
 }
 
 // TypicalStep returns the step that best represents steps: of those in the most
-// urgent state, one with the most common range of runs.
+// urgent state, one with the most common range of runs, and bisected if any of those is.
 func TypicalStep(steps []*Step) *Step {
 	type vote struct {
 		state     string
@@ -113,6 +113,7 @@ func TypicalStep(steps []*Step) *Step {
 		return cmp.Or(
 			cmp.Compare(slices.Index(leastUrgentFirst, a.State), slices.Index(leastUrgentFirst, b.State)),
 			cmp.Compare(votes[vote{a.State, a.BaseRun, a.Run}], votes[vote{b.State, b.BaseRun, b.Run}]),
+			cmp.Compare(len(a.Bisection.Commit), len(b.Bisection.Commit)),
 		)
 	})
 }

@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"strconv"
-	"time"
 
 	"github.com/benchtail/benchtail/exporter/series"
 )
@@ -38,6 +37,10 @@ type Step struct {
 	Verdict, State string
 	Alert          AlertState
 	Decision       Decision
+	// RecoveredRun and RecoveredTrack are the Run and Track of the step that undid it, if one has.
+	RecoveredRun   RunID
+	RecoveredTrack TrackID
+	Bisection      Bisection
 }
 
 // A PhaseShare is how much of a step one phase accounts for.
@@ -46,8 +49,8 @@ type PhaseShare struct {
 	Share float64 `json:"share,omitempty"`
 }
 
-// An AlertState says whether a step alerts. A step only moves to a higher value,
-// so it never alerts twice.
+// An AlertState says whether a step alerts. Unless someone reopens it, a step only
+// moves to a higher value, so it never alerts twice.
 type AlertState int
 
 // These numbers are stored in the ledger, so their order must not change.
@@ -61,16 +64,16 @@ const (
 	Stale
 )
 
-// A Decision is a person's triage of a step.
-type Decision struct {
-	// State is acknowledged or dismissed, or empty if nobody has decided.
-	State string
-	Note  string
-	At    time.Time
-	// All reports that it applies to the whole incident, including steps found later.
-	All bool
-	// Level is the step's After at the time of the decision.
-	Level float64
+// A Bisection is the part of a step's range that the step was shown to lie in.
+type Bisection struct {
+	// OfBase and OfCommit are the range that was searched. The finding holds while the step has it.
+	OfBase   string `json:"of_base,omitempty"`
+	OfCommit string `json:"of_commit,omitempty"`
+	Base     string `json:"base,omitempty"`
+	Commit   string `json:"commit,omitempty"`
+	// Subject and Author are those of Commit.
+	Subject string `json:"subject,omitempty"`
+	Author  string `json:"author,omitempty"`
 }
 
 // A TrackState summarises a track as of the last time that it was judged.
@@ -128,11 +131,19 @@ func (l Findings) Steps() []*Step {
 	return l.steps
 }
 
-// Commits returns the ends of a step's commit range. Both are empty for a step
+// Bisected reports whether a bisection has narrowed the range that a step has now.
+func (l Findings) Bisected(s *Step) bool {
+	b := s.Bisection
+	return b.Commit != "" && b.OfBase == l.Run(s.BaseRun).Commit && b.OfCommit == l.Run(s.Run).Commit
+}
+
+// Commits returns the ends of a step's commit range, as narrow as it is known. Both are empty for a step
 // that is due to a new toolchain or machine.
 func (l Findings) Commits(s *Step) (base, commit string) {
 	if s.Verdict == series.VerdictEnvironment {
 		return "", ""
+	} else if l.Bisected(s) {
+		return s.Bisection.Base, s.Bisection.Commit
 	}
 	return l.Run(s.BaseRun).Commit, l.Run(s.Run).Commit
 }
@@ -149,9 +160,10 @@ func (ch *changes) loadSteps(ctx context.Context, db queryer) error {
 		return []any{
 			&s.ID, &s.Incident, &s.Track, &s.BaseRun, &s.Run, &s.Before, &s.After, &s.Confidence, &s.Drift, fromJSON{&s.Phases},
 			&s.Verdict, &s.State, &s.Alert, &s.Decision.State, &s.Decision.Note, fromMillis{&s.Decision.At}, &s.Decision.All, &s.Decision.Level, &s.Adjusted,
+			&s.RecoveredRun, &s.RecoveredTrack, fromJSON{&s.Bisection},
 		}
 	}, `SELECT id, incident_id, track_id, base_run_id, run_id, level_before, level_after, confidence, drift, phases,
-			verdict, state, news, decision, note, decided_at, decided_all, decided_on, adjusted FROM steps`)
+			verdict, state, news, decision, note, decided_at, decided_all, decided_on, adjusted, recovered_run, recovered_track, bisection FROM steps`)
 	if err != nil {
 		return err
 	}
@@ -180,9 +192,10 @@ func (tx *StepTx) PutStep(s Step) error {
 	if err := tx.recordIncident(s); err != nil {
 		return err
 	}
-	id, err := tx.insert(`INSERT OR REPLACE INTO steps VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+	id, err := tx.insert(`INSERT OR REPLACE INTO steps VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		s.ID, s.Incident, s.Track, s.BaseRun, s.Run, s.Before, s.After, s.Confidence, s.Drift, toJSON{s.Phases},
-		s.Verdict, s.State, s.Alert, s.Decision.State, s.Decision.Note, toMillis(s.Decision.At), s.Decision.All, s.Decision.Level, s.Adjusted)
+		s.Verdict, s.State, s.Alert, s.Decision.State, s.Decision.Note, toMillis(s.Decision.At), s.Decision.All, s.Decision.Level, s.Adjusted,
+		s.RecoveredRun, s.RecoveredTrack, toJSON{s.Bisection})
 	s.ID = StepID(id)
 	tx.changes.steps[s.ID] = &s
 	return err

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/history"
@@ -44,7 +45,7 @@ func (al *Alerter) findVanished(firing map[string]ledger.Alert, view *history.Vi
 		}
 	}
 
-	gone := groups{}
+	gone, appearedAt := groups{}, sync.OnceValue(al.firstResults)
 	for _, track := range slices.SortedFunc(maps.Values(last), func(a, b *ledger.Track) int { return cmp.Compare(a.ID, b.ID) }) {
 		s, b := al.ledger.State(track.ID), view.Branch(track.Suite, track.Branch)
 		runs := commits[runner{b, view.EnvironmentOf(track)}]
@@ -57,7 +58,11 @@ func (al *Alerter) findVanished(firing map[string]ledger.Alert, view *history.Vi
 			continue
 		}
 		if judging := al.judgingOf(track); !judging.OneOff {
-			gone.add(track, judging.AlertLabels, strings.TrimSpace(track.Group+" "+track.Workload))
+			item := strings.TrimSpace(track.Group + " " + track.Workload)
+			if rule := al.renameRule(track, appearedAt()[runs[end+1].Time]); rule != "" {
+				item += " (if it was renamed, this rule keeps its history: " + rule + ")"
+			}
+			gone.add(track, judging.AlertLabels, item)
 		}
 	}
 	al.fire(firing, gone, series.AlertVanished, series.VanishedWorkloads, "workload", "stopped giving results")

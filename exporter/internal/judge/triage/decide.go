@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/selector"
 	"github.com/benchtail/benchtail/exporter/series"
@@ -16,38 +17,90 @@ import (
 // A NoMatchError says that a target names no step that can be decided on.
 type NoMatchError struct{ error }
 
-// Decide records what a person has made of the steps that a target names, and
-// returns their ids. A target is a step's id, an incident's id, a commit range
-// BASE..COMMIT, or the commit that ends one. A suite, if given, narrows it.
+// A ConflictError says that someone else has decided on the same steps meanwhile.
+type ConflictError struct{ Other *ledger.DecisionRecord }
+
+func (e ConflictError) Error() string {
+	return "meanwhile it was " + display.Decision(e.Other.State, e.Other.By, e.Other.Note, e.Other.At)
+}
+
+// A Request asks for a decision.
+type Request struct {
+	// Target is a step's id, an incident's id, a commit range BASE..COMMIT, or the
+	// commit that ends one. Suite, if given, narrows it.
+	Target, Suite string
+	// State is acknowledged or dismissed, or open to undo either.
+	State, Note, By string
+	At              time.Time
+	// Seen, if set, is the last decision on those steps that the person knows of.
+	Seen *ledger.DecisionID
+}
+
+// Validate checks the state.
+func (r Request) Validate() error {
+	if r.State != series.StateAcknowledged && r.State != series.StateDismissed && r.State != series.StateOpen {
+		return fmt.Errorf("the state is %q, and must be %s, %s or %s", r.State, series.StateAcknowledged, series.StateDismissed, series.StateOpen)
+	}
+	return nil
+}
+
+// decisions are one person's, by step, with their entry for the history. The zero value has none.
+type decisions struct {
+	byStep map[ledger.StepID]ledger.Decision
+	record ledger.DecisionRecord
+}
+
+// Decide records what a person has made of some steps, and returns their ids.
 // Results that are still being read or judged count first.
-func (t *Triage) Decide(ctx context.Context, target, suite string, d ledger.Decision) ([]ledger.StepID, error) {
+func (t *Triage) Decide(ctx context.Context, r Request) ([]ledger.StepID, error) {
 	if err := t.awaitImport(ctx); err != nil {
 		return nil, err
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if err := t.sync(ctx, d.At, nil); err != nil {
+	if err := t.sync(ctx, r.At, decisions{}); err != nil {
 		return nil, err
 	}
-	target = t.ledger.ResolveIncident(target)
-	d.At = d.At.UTC().Truncate(time.Millisecond)
-	decisions := map[ledger.StepID]ledger.Decision{}
+	var (
+		target, reopens = t.ledger.ResolveIncident(r.Target), r.State == series.StateOpen
+		d               = ledger.Decision{State: r.State, Note: r.Note, At: r.At.UTC().Truncate(time.Millisecond)}
+		byStep          = map[ledger.StepID]ledger.Decision{}
+	)
+	if reopens {
+		d.State = ""
+	}
 	for _, in := range t.ledger.Incidents() {
-		if suite != "" && in.Run.Suite != suite {
+		if r.Suite != "" && in.Run.Suite != r.Suite {
 			continue
 		}
 		live := slices.DeleteFunc(in.Steps, func(s *ledger.Step) bool { return s.State == ledger.StateRetired || s.State == series.StateRecovered })
 		named := t.named(live, target)
+		if earlier := t.ledger.DecisionsOn(named...); r.Seen != nil && len(earlier) > 0 && earlier[len(earlier)-1].ID > *r.Seen {
+			return nil, ConflictError{earlier[len(earlier)-1]}
+		}
 		d.All = len(named) == len(live) && !slices.ContainsFunc(named, func(s *ledger.Step) bool { return s.ID.String() == target })
 		for _, s := range named {
-			d.Level = s.After
-			decisions[s.ID] = d
+			if d.Level = s.After; !reopens || s.Decision.State != "" {
+				byStep[s.ID] = d
+			}
 		}
 	}
-	if len(decisions) == 0 {
+	switch {
+	case len(byStep) == 0 && reopens:
+		return nil, NoMatchError{fmt.Errorf("%q names no step that is acknowledged or dismissed: benchtail steps --all lists those", target)}
+	case len(byStep) == 0:
 		return nil, NoMatchError{fmt.Errorf("%q names no step that can be decided on: give an id such as s12 or i3, or a range, as benchtail steps lists them", target)}
 	}
-	return slices.Sorted(maps.Keys(decisions)), t.sync(ctx, d.At, decisions)
+	ids := slices.Sorted(maps.Keys(byStep))
+	return ids, t.sync(ctx, d.At, decisions{byStep, ledger.DecisionRecord{Steps: ids, State: r.State, Note: r.Note, By: r.By, At: d.At}})
+}
+
+// decided returns a step with a decision. One that is reopened alerts again, unless it was never proven.
+func decided(s ledger.Step, d ledger.Decision) ledger.Step {
+	if s.Decision = d; d.State == "" {
+		s.State, s.Alert = series.StateOpen, min(s.Alert, ledger.Alerting)
+	}
+	return s
 }
 
 // awaitImport returns once the files that have come are in the ledger, and no more

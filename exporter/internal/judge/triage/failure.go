@@ -24,7 +24,7 @@ type failure struct {
 
 // judgeEach does the work in one round. If that fails, it does each suite's in a round of its
 // own, and notes those that fail again: one suite's trouble must not leave the others unjudged.
-func (t *Triage) judgeEach(ctx context.Context, view *history.View, now time.Time, decisions map[ledger.StepID]ledger.Decision, all []work) error {
+func (t *Triage) judgeEach(ctx context.Context, view *history.View, now time.Time, decisions decisions, all []work) error {
 	run := func(some []work) error {
 		return t.guard(func() error { return t.newRound(ctx, view, now, decisions).run(ctx, some) })
 	}
@@ -34,7 +34,7 @@ func (t *Triage) judgeEach(ctx context.Context, view *history.View, now time.Tim
 	}
 	together := run(all)
 	// Someone waits to hear of a decision, so it is stored whole or fails.
-	if together != nil && (ctx.Err() != nil || len(decisions) > 0 || errors.Is(together, ledger.ErrFull)) {
+	if together != nil && (ctx.Err() != nil || len(decisions.byStep) > 0 || errors.Is(together, ledger.ErrFull)) {
 		return together
 	}
 	failed := maps.Clone(t.failures())

@@ -63,6 +63,13 @@ type candidate struct {
 	rewritten bool
 	// decision is one about all of it.
 	decision ledger.Decision
+	// dismissed has the workloads whose steps in it someone has dismissed.
+	dismissed map[[2]string]bool
+}
+
+func (r *round) workloadOf(track ledger.TrackID) [2]string {
+	t := r.ledger.Track(track)
+	return [2]string{t.Group, t.Workload}
 }
 
 // outranks reports whether steps should rather be in h than in other.
@@ -81,14 +88,17 @@ func (r *round) candidates() (byClass map[class][]*candidate, byID map[ledger.In
 	}
 	byClass, byID = map[class][]*candidate{}, map[ledger.IncidentID]*candidate{}
 	for _, in := range r.ledger.Incidents() {
-		h, firing := &candidate{id: in.ID}, false
+		h, firing := &candidate{id: in.ID, dismissed: map[[2]string]bool{}}, false
 		for i, stored := range in.Steps {
 			s := cmp.Or(current[stored.ID], stored)
 			if in.Steps[i] = s; s.State != ledger.StateRetired {
 				h.size++
 			}
 			h.fixed = h.fixed || s.Decision.State != "" || stored.Alert != ledger.Unproven && stored.Verdict != series.VerdictImprovement
-			firing = firing || stored.Alert == ledger.Alerting && s.Decision.State == ""
+			firing = firing || (stored.Alert == ledger.Alerting || s.Alert == ledger.Alerting) && s.Decision.State == ""
+			if s.Decision.State == series.StateDismissed {
+				h.dismissed[r.workloadOf(s.Track)] = true
+			}
 			if s.Decision.All && s.Decision.At.After(h.decision.At) {
 				h.decision = s.Decision
 			}
@@ -152,9 +162,11 @@ func (r *round) findIncident(f *finding, candidates []*candidate, present *candi
 		reach = history.LongestOverlap
 	}
 	// What joins a closed incident is never heard of, so it must be no wider,
-	// and of the commits that were decided on.
+	// and of the commits that were decided on. And that some workloads were noise
+	// says nothing of a regression in another.
 	candidates = slices.DeleteFunc(slices.Clone(candidates), func(h *candidate) bool {
-		return h.closed && (f.ID != 0 || f.outgrown || h.rewritten || own.last-own.base > h.last-h.base+reach)
+		unseen := f.Verdict == series.VerdictRegression && len(h.dismissed) > 0 && !h.dismissed[r.workloadOf(f.Track)]
+		return h.closed && (unseen || f.ID != 0 || f.outgrown || h.rewritten || own.last-own.base > h.last-h.base+reach)
 	})
 	var best *candidate
 	for _, h := range candidates {
@@ -199,8 +211,7 @@ func (r *round) weighIncidents() {
 			tracks = append(tracks, f.Track)
 		}
 		for _, id := range tracks {
-			t := r.ledger.Track(id)
-			workloads[[2]string{t.Group, t.Workload}] = true
+			workloads[r.workloadOf(id)] = true
 		}
 		if len(workloads) >= minTogether+r.watched[r.ledger.Track(findings[0].Track).Suite]/seriesPerExtra {
 			for _, f := range findings {
@@ -210,12 +221,14 @@ func (r *round) weighIncidents() {
 	}
 }
 
-// preventSecondAlerts keeps an incident whose alert has ended from starting another.
+// preventSecondAlerts keeps an incident whose alert has ended from starting another, unless it was reopened.
 func (r *round) preventSecondAlerts() {
 	ended, firing := map[alertKey]bool{}, map[alertKey]bool{}
-	for _, s := range r.ledger.Steps() {
-		key := alertKey{s.Incident, s.Verdict}
-		ended[key], firing[key] = ended[key] || s.Alert == ledger.Stale, firing[key] || s.Alert == ledger.Alerting
+	for _, steps := range r.known {
+		for _, s := range steps {
+			key := alertKey{s.Incident, s.Verdict}
+			ended[key], firing[key] = ended[key] || s.Alert == ledger.Stale, firing[key] || s.Alert == ledger.Alerting
+		}
 	}
 	for _, f := range r.found {
 		if key := (alertKey{f.Incident, f.Verdict}); f.Alert == ledger.Alerting && ended[key] && !firing[key] {

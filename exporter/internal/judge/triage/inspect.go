@@ -42,7 +42,7 @@ type Pending struct {
 // Inspect judges a track's series once more, and stores nothing.
 func (t *Triage) Inspect(ctx context.Context, track *ledger.Track) (in Inspection, err error) {
 	view := t.history.View()
-	b, r := view.Branch(track.Suite, track.Branch), t.newRound(ctx, view, time.Now(), nil)
+	b, r := view.Branch(track.Suite, track.Branch), t.newRound(ctx, view, time.Now(), decisions{})
 	err = r.eachSeries(ctx, b, []*ledger.Track{track}, b.All(), func(d detection) {
 		if !slices.Contains(d.Tracks, track) {
 			return

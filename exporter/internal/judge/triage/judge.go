@@ -89,18 +89,22 @@ func (r *round) judgeCommits(d detection, known []ledger.Step, judging config.Ju
 			f.Decision.Level = d.measured(d.adjusted(f.Decision.Level, m.known.Track), run.Track)
 		}
 		// The way back from what was noise is noise too.
-		if p := findings[previous]; p != nil && f.Decision.State == "" && p.State == series.StateDismissed &&
+		if p := findings[previous]; p != nil && f.Decision.At.IsZero() && p.State == series.StateDismissed &&
 			math.Abs(remaining(s.After, previous.Before, previous.After)) <= recoveredShare {
 			f.Decision, f.Decision.All, f.Decision.Level = p.Decision, false, f.After
 		}
 		// Several small steps can undo a large one, so all count here.
-		undone := slices.ContainsFunc(d.steps, func(t steps.Step) bool {
+		undoneBy := slices.IndexFunc(d.steps, func(t steps.Step) bool {
 			return t.Index > s.Index && t.Confirmed && remaining(t.After, s.Before, s.After) <= recoveredShare
 		})
 		if f.Adjusted = math.Expm1(d.shifts[s.Index]); f.Adjusted != 0 {
-			undone = d.undoesShift(s)
+			undoneBy = d.undoesShift(s)
 		}
-		f.Verdict, f.State = change.Verdict(s.Before, s.After, judging.Better), stateOf(s, f.Decision, undone || r.undoneAtBoundary(d, s))
+		if f.RecoveredRun, f.RecoveredTrack = 0, 0; undoneBy >= 0 {
+			_, back := d.rangeOf(d.steps[undoneBy])
+			f.RecoveredRun, f.RecoveredTrack = back.Run, back.Track
+		}
+		f.Verdict, f.State = change.Verdict(s.Before, s.After, judging.Better), stateOf(s, f.Decision, undoneBy >= 0 || r.undoneAtBoundary(d, s))
 		// What should not move is better for being back where it was, unless the move was accepted.
 		if judging.Better == result.Neither {
 			if left != nil && math.Abs(remaining(s.After, left.Before, s.Before)) <= recoveredShare {

@@ -23,6 +23,9 @@ type round struct {
 	// known are the stored steps, with any new decisions, by track.
 	known map[ledger.TrackID][]ledger.Step
 
+	// decision is the entry that the history of decisions gets, if it has steps.
+	decision ledger.DecisionRecord
+
 	found []*finding
 	// states has those of all tracks that are judged or screened.
 	states map[ledger.TrackID]ledger.TrackState
@@ -50,16 +53,18 @@ type finding struct {
 	outgrown bool
 }
 
-func (t *Triage) newRound(ctx context.Context, view *history.View, now time.Time, decisions map[ledger.StepID]ledger.Decision) *round {
+func (t *Triage) newRound(ctx context.Context, view *history.View, now time.Time, decisions decisions) *round {
 	r := &round{
 		Triage: t, view: view, now: now, peers: &peers{ctx: ctx, ledger: t.ledger.Findings, view: view, known: map[peerKey]usual{}, panels: map[peerKey]func() panel{}},
 		known: map[ledger.TrackID][]ledger.Step{}, states: map[ledger.TrackID]ledger.TrackState{},
-		lastRanks: map[ledger.StepID]int{},
+		lastRanks: map[ledger.StepID]int{}, decision: decisions.record,
 	}
 	r.watchedBefore = sync.OnceValue(func() map[string]int { return countWatched(t.ledger.Findings, view, nil) })
 	for _, stored := range t.ledger.Steps() {
 		s := *stored
-		s.Decision = cmp.Or(decisions[s.ID], s.Decision)
+		if d, ok := decisions.byStep[s.ID]; ok {
+			s = decided(s, d)
+		}
 		r.known[s.Track] = append(r.known[s.Track], s)
 	}
 	return r
@@ -151,6 +156,11 @@ func (r *round) proveSteps() {
 }
 
 func (r *round) store(tx *ledger.StepTx) error {
+	if len(r.decision.Steps) > 0 {
+		if err := tx.AddDecision(r.decision); err != nil {
+			return err
+		}
+	}
 	stored := r.ledger.Steps()
 	// New steps are numbered in order of time.
 	slices.SortStableFunc(r.found, func(a, b *finding) int { return cmp.Compare(r.ledger.Run(a.Run).Time, r.ledger.Run(b.Run).Time) })

@@ -49,7 +49,7 @@ func TestALongHistoryIsJudgedWholeOnlyWhereItsEndCallsForIt(t *testing.T) {
 
 	screen := func(tracks []*ledger.Track, day int) []*ledger.Track {
 		view := s.triage.view
-		tracks, err := s.triage.newRound(t.Context(), view, s.now, nil).screen(t.Context(), work{view.Branch("s", "main"), tracks, day})
+		tracks, err := s.triage.newRound(t.Context(), view, s.now, decisions{}).screen(t.Context(), work{view.Branch("s", "main"), tracks, day})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -101,7 +101,7 @@ func TestALargeSuiteIsJudgedWhereItLeavesItsBaseline(t *testing.T) {
 		t.Errorf("got %+v, and another track has %+v", step, s.ledger.State(1))
 	}
 	view := s.triage.view
-	left, err := s.triage.newRound(t.Context(), view, s.now, nil).offBaseline(t.Context(), work{view.Branch("s", "main"), s.ledger.Tracks(), 107})
+	left, err := s.triage.newRound(t.Context(), view, s.now, decisions{}).offBaseline(t.Context(), work{view.Branch("s", "main"), s.ledger.Tracks(), 107})
 	if err != nil || len(left) == 0 || len(left) > len(levels)/8 {
 		t.Errorf("%d tracks are left to judge, and the error is %v", len(left), err)
 	}

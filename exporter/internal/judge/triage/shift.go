@@ -219,16 +219,16 @@ func (q *shiftSearch) stillShows(s shift, from, to int) bool {
 	return from < at && at < to && (at < shiftCommits/4 && len(q.recent.indexes) > shiftCommits/2 || q.recent.Shows(from, to, q.inRecent(s)))
 }
 
-// undoesShift reports whether later steps have undone a shift. The levels of a noisy series are
+// undoesShift returns the index of the step by which later ones have undone a shift, or -1. The levels of a noisy series are
 // less certain than the sizes of its steps, so it adds those up.
-func (d detection) undoesShift(s steps.Step) bool {
+func (d detection) undoesShift(s steps.Step) int {
 	left := d.shifts[s.Index]
-	for _, later := range d.steps {
+	for i, later := range d.steps {
 		if later.Index > s.Index && later.Confirmed {
 			if left += cmp.Or(d.shifts[later.Index], math.Log(later.After/later.Before)); left/d.shifts[s.Index] <= recoveredShare {
-				return true
+				return i
 			}
 		}
 	}
-	return false
+	return -1
 }

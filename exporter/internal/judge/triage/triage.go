@@ -100,7 +100,7 @@ func (t *Triage) awaitLull(ctx context.Context) {
 func (t *Triage) Sync(ctx context.Context, now time.Time) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.sync(ctx, now, nil)
+	return t.sync(ctx, now, decisions{})
 }
 
 // JudgeAll is [Triage.Sync] for all tracks, after the settings have changed. If none has been
@@ -112,11 +112,11 @@ func (t *Triage) JudgeAll(ctx context.Context, now time.Time) error {
 		return nil
 	}
 	t.view = nil
-	return t.sync(ctx, now, nil)
+	return t.sync(ctx, now, decisions{})
 }
 
-// sync also applies decisions, by step.
-func (t *Triage) sync(ctx context.Context, now time.Time, decisions map[ledger.StepID]ledger.Decision) error {
+// sync also applies decisions.
+func (t *Triage) sync(ctx context.Context, now time.Time, decisions decisions) error {
 	head, _ := t.ledger.Head()
 	view := t.history.Refresh(ctx)
 	// The view may have more than head, which is judged now and again next time.

@@ -134,7 +134,7 @@ func (s *suite) told(want ...string) (alerts []ledger.Alert) {
 
 func (s *suite) decide(target, state string) {
 	s.Helper()
-	if _, err := s.triage.Decide(s.Context(), target, "", ledger.Decision{State: state, Note: "why", At: s.now}); err != nil {
+	if _, err := s.triage.Decide(s.Context(), Request{Target: target, State: state, Note: "why", At: s.now}); err != nil {
 		s.Fatal(err)
 	}
 }
@@ -252,7 +252,7 @@ func TestDecisionsLastAndCoverLateSteps(t *testing.T) {
 	if got := s.ledger.Steps()[0]; got.State != "recovered" || got.Decision.Note != "why" {
 		t.Errorf("got %+v, want it recovered with its note", got)
 	}
-	if _, err := s.triage.Decide(t.Context(), "c2", "", ledger.Decision{State: "dismissed"}); !errors.As(err, new(NoMatchError)) {
+	if _, err := s.triage.Decide(t.Context(), Request{Target: "c2", State: "dismissed"}); !errors.As(err, new(NoMatchError)) {
 		t.Errorf("the start of a commit's name gave %v", err)
 	}
 }
@@ -272,7 +272,7 @@ func TestOnlyAHashIsNamedByItsStart(t *testing.T) {
 			s.add(0, 20, 1)
 			s.add(20, 24, 2)
 			s.sync()
-			if _, err := s.triage.Decide(t.Context(), tc.typed, "", ledger.Decision{State: "dismissed"}); (err == nil) != tc.names {
+			if _, err := s.triage.Decide(t.Context(), Request{Target: tc.typed, State: "dismissed"}); (err == nil) != tc.names {
 				t.Errorf("got the error %v", err)
 			}
 		})

@@ -20,7 +20,7 @@ type work struct {
 }
 
 // workSince returns the work that journal entries up to head, a new view and decisions make.
-func (t *Triage) workSince(ctx context.Context, head int64, view *history.View, now time.Time, decisions map[ledger.StepID]ledger.Decision) ([]work, error) {
+func (t *Triage) workSince(ctx context.Context, head int64, view *history.View, now time.Time, decisions decisions) ([]work, error) {
 	type key struct{ suite, branch string }
 	all := map[key]*work{}
 	add := func(track *ledger.Track, from int) {
@@ -53,7 +53,7 @@ func (t *Triage) workSince(ctx context.Context, head int64, view *history.View, 
 		}
 		for _, s := range t.ledger.Steps() {
 			// A step that outlasts its commit depends on the branch's tip.
-			if _, decided := decisions[s.ID]; decided || view != t.view && s.State != ledger.StateRetired && view.Removed(s.Run) {
+			if _, decided := decisions.byStep[s.ID]; decided || view != t.view && s.State != ledger.StateRetired && view.Removed(s.Run) {
 				add(t.ledger.Track(s.Track), 0)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
@@ -34,21 +35,45 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
 	if !readJSON(w, r, &d) {
 		return
 	}
-	if d.State != series.StateAcknowledged && d.State != series.StateDismissed {
-		writeError(w, http.StatusBadRequest, fmt.Sprintf("the state is %q, and must be %s or %s", d.State, series.StateAcknowledged, series.StateDismissed))
+	user, _, _ := r.BasicAuth()
+	request := triage.Request{Target: d.Target, Suite: d.Suite, State: d.State, Note: d.Note, By: cmp.Or(user, d.By), At: time.Now()}
+	if err := request.Validate(); err != nil {
+		writeError(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	ids, err := s.Triage.Decide(r.Context(), d.Target, d.Suite, ledger.Decision{State: d.State, Note: d.Note, At: time.Now()})
+	ids, err := s.Triage.Decide(r.Context(), request)
+	s.writeChangedSteps(w, r, err, func(step *ledger.Step) bool {
+		_, decided := slices.BinarySearch(ids, step.ID)
+		return decided
+	})
+}
+
+func (s *Server) narrow(w http.ResponseWriter, r *http.Request) {
+	var b api.Bisection
+	if !readJSON(w, r, &b) {
+		return
+	}
+	// These are stored with each step, and the commits become labels.
+	const maxCommit, maxText = 64, 200
+	if len(b.StepIDs) == 0 || b.Commit == "" || b.BaseCommit == "" || b.Commit == b.BaseCommit || strings.Trim(b.Commit+b.BaseCommit, "0123456789abcdef") != "" ||
+		max(len(b.Commit), len(b.BaseCommit)) > maxCommit {
+		writeError(w, http.StatusBadRequest, "a bisection needs step_ids, and two different hashes as base_commit and commit")
+		return
+	}
+	found := ledger.Bisection{Base: b.BaseCommit, Commit: b.Commit, Subject: fmt.Sprintf("%.*s", maxText, b.Subject), Author: fmt.Sprintf("%.*s", maxText, b.Author)}
+	err := s.Triage.Narrow(r.Context(), b.StepIDs, found, time.Now())
+	s.writeChangedSteps(w, r, err, func(step *ledger.Step) bool { return slices.Contains(b.StepIDs, step.ID.String()) })
+}
+
+// writeChangedSteps answers a request to change steps, with those steps or with its error.
+func (s *Server) writeChangedSteps(w http.ResponseWriter, r *http.Request, err error, changed func(*ledger.Step) bool) {
 	switch {
 	case errors.As(err, new(triage.NoMatchError)):
 		writeError(w, http.StatusNotFound, err.Error())
 	case err != nil:
 		writeFailure(w, r, err)
 	default:
-		writeJSON(w, http.StatusOK, api.Steps{Steps: s.listSteps(func(step *ledger.Step) bool {
-			_, decided := slices.BinarySearch(ids, step.ID)
-			return decided
-		})})
+		writeJSON(w, http.StatusOK, api.Steps{Steps: s.listSteps(changed)})
 	}
 }
 
@@ -83,13 +108,24 @@ func (s *Server) wireStep(step *ledger.Step, whyNot string) api.Step {
 		Advice: s.Alerter.Advice(step), Note: step.Decision.Note, DecidedAt: step.Decision.At,
 	}
 	wire.BaseCommit, wire.Commit = s.Ledger.Commits(step)
+	wire.Bisected = s.Ledger.Bisected(step)
+	for _, d := range s.Ledger.DecisionsOn(step) {
+		wire.Decisions = append(wire.Decisions, api.PastDecision{State: d.State, Note: d.Note, By: d.By, At: d.At})
+	}
+	if later := s.Ledger.Recovery(step); later != nil {
+		wire.RecoveredBy = later.ID.String()
+		_, wire.RecoveredAt = s.Ledger.Commits(later)
+	}
+	for _, earlier := range s.Ledger.Undone(step) {
+		wire.Undoes = append(wire.Undoes, earlier.ID.String())
+	}
 	for _, p := range step.Phases {
 		if p.Phase != "" {
 			wire.Phases = append(wire.Phases, api.PhaseShare(p))
 		}
 	}
 	for _, c := range commits[max(len(commits)-maxCommitsListed, 0):] {
-		wire.Commits = append(wire.Commits, api.Commit{Commit: c.Hash, Subject: c.Subject})
+		wire.Commits = append(wire.Commits, api.Commit{Commit: c.Hash, Subject: c.Subject, Author: c.Author})
 	}
 	return wire
 }

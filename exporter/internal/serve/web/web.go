@@ -86,6 +86,7 @@ func (s *Server) ownAPI() http.Handler {
 	own.HandleFunc("GET "+api.RunsPath, s.runs)
 	own.HandleFunc("GET "+api.StepsPath, s.steps)
 	own.HandleFunc("POST "+api.DecisionsPath, s.decide)
+	own.HandleFunc("POST "+api.BisectionsPath, s.narrow)
 	own.Handle("GET "+api.WhyPath, limited(s.why))
 	own.Handle("GET "+api.SensitivityPath, limited(s.sensitivity))
 	own.HandleFunc("GET "+api.MutesPath, s.mutes)

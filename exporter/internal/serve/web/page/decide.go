@@ -5,20 +5,23 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
-	"github.com/benchtail/benchtail/exporter/series"
 )
 
 const maxFormBytes = 64 << 10
 
-// A form acknowledges or dismisses a step or an incident.
+// A form acknowledges, dismisses or reopens a step or an incident.
 type form struct {
 	Action, Target, Note string
+	// Seen is the last decision that the page shows.
+	Seen      ledger.DecisionID
+	CanReopen bool
 	// Refusal says why the last submission was refused.
 	Refusal    string
 	WantsToken bool
@@ -55,9 +58,12 @@ func (s *Site) record(w http.ResponseWriter, r *http.Request, incident, target, 
 	if reason, _ := s.Guard(w, r); reason != "" {
 		return http.StatusForbidden, reason
 	}
-	state := r.PostForm.Get("state")
-	if state != series.StateAcknowledged && state != series.StateDismissed {
-		return http.StatusBadRequest, "a step can only be acknowledged or dismissed"
+	request := triage.Request{Target: target, State: r.PostForm.Get("state"), Note: note, At: time.Now()}
+	if request.By, _, _ = r.BasicAuth(); request.Validate() != nil {
+		return http.StatusBadRequest, "a step can only be acknowledged, dismissed or reopened"
+	}
+	if seen, err := strconv.ParseInt(r.PostForm.Get("seen"), 10, 64); err == nil {
+		request.Seen = new(ledger.DecisionID(seen))
 	}
 	if len(note) > api.MaxDecisionBytes {
 		return http.StatusBadRequest, "the note is too long"
@@ -67,7 +73,9 @@ func (s *Site) record(w http.ResponseWriter, r *http.Request, incident, target, 
 	}) {
 		return http.StatusConflict, "that step is not in this incident"
 	}
-	switch _, err := s.Triage.Decide(r.Context(), target, "", ledger.Decision{State: state, Note: note, At: time.Now()}); {
+	switch _, err := s.Triage.Decide(r.Context(), request); {
+	case errors.As(err, new(triage.ConflictError)):
+		return http.StatusConflict, err.Error() + ". To replace that, send this again"
 	case errors.As(err, new(triage.NoMatchError)):
 		return http.StatusConflict, target + " has recovered or is no longer detected"
 	case err != nil:

@@ -30,6 +30,8 @@ type incidentBody struct {
 	Advice string
 	// Removed reports that its commit is no longer on the branch.
 	Removed bool
+	// Bisected reports that its range is what a bisection has left of that between its runs.
+	Bisected bool
 	// ReadOnlyReason says why the page has no forms.
 	ReadOnlyReason string
 	// Form decides on all its steps at once. It is nil if none can be decided on.
@@ -37,9 +39,11 @@ type incidentBody struct {
 	// Decided is the id of the step or incident that was just decided on. Refusal says
 	// why a submission was refused, if its form is no longer on the page.
 	Decided, Refusal string
-	Search           search
-	Cards            []stepCard
-	Pager            pager
+	// Decisions are those on any of its steps, oldest first.
+	Decisions []pastDecision
+	Search    search
+	Cards     []stepCard
+	Pager     pager
 }
 
 type stepCard struct {
@@ -48,10 +52,45 @@ type stepCard struct {
 	Base, Commit string
 	Decided      bool
 	// WhyNot says why it does not alert.
-	WhyNot  string
-	Grafana string
-	Chart   *chart
-	Form    *form
+	WhyNot string
+	// RecoveredBy is the step that undid it, and Undoes are those that it undid.
+	RecoveredBy *relatedStep
+	Undoes      []relatedStep
+	Grafana     string
+	Chart       *chart
+	Form        *form
+}
+
+type relatedStep struct {
+	*ledger.Step
+	Base, Commit string
+}
+
+func (s *Site) related(st *ledger.Step) relatedStep {
+	base, commit := s.Ledger.Commits(st)
+	return relatedStep{st, base, commit}
+}
+
+type pastDecision struct {
+	*ledger.DecisionRecord
+	// About names its steps, unless they are all that the incident has.
+	About string
+}
+
+func (s *Site) decisionsOn(in incident) (list []pastDecision) {
+	for _, d := range s.Ledger.DecisionsOn(in.Steps...) {
+		var ids []string
+		for _, st := range in.steps {
+			if _, has := slices.BinarySearch(d.Steps, st.ID); has {
+				ids = append(ids, st.ID.String())
+			}
+		}
+		if len(ids) == len(in.steps) {
+			ids = nil
+		}
+		list = append(list, pastDecision{d, display.Some(ids, 5)})
+	}
+	return list
 }
 
 func (s *Site) showIncident(w http.ResponseWriter, r *http.Request) {
@@ -69,6 +108,7 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 	body := incidentBody{incident: s.describe(all[i]), CompareURL: s.Alerter.CompareURL(all[i].Typical), Search: searchOf(r), Refusal: refused.reason}
 	commits := s.History.View().Commits(body.Typical)
 	body.Advice, body.Removed = s.Alerter.Advice(body.Typical), s.History.View().Removed(body.Typical.Run)
+	body.Bisected = s.Ledger.Bisected(body.Typical)
 	body.Earlier = max(len(commits)-maxCommits, 0)
 	body.Commits, body.Decided = commits[body.Earlier:], r.URL.Query().Get("decided")
 
@@ -76,17 +116,24 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 	if !wantsToken {
 		body.ReadOnlyReason = reason
 	}
-	formFor := func(target, state string) *form {
+	body.Decisions = s.decisionsOn(body.incident)
+	formFor := func(target, state string, steps ...*ledger.Step) *form {
 		if body.ReadOnlyReason != "" || state == series.StateRecovered || state == ledger.StateRetired {
 			return nil
 		}
 		f := &form{Target: target, WantsToken: wantsToken, Action: link("decide", "incident", id, "q", string(body.Search), "page", r.URL.Query().Get("page"))}
+		if n := len(body.Decisions); n > 0 {
+			f.Seen = body.Decisions[n-1].ID
+		}
+		f.CanReopen = slices.ContainsFunc(steps, func(st *ledger.Step) bool {
+			return st.State == series.StateAcknowledged || st.State == series.StateDismissed
+		})
 		if target == refused.target {
 			f.Note, f.Refusal, body.Refusal = refused.note, refused.reason, ""
 		}
 		return f
 	}
-	body.Form = formFor(id, body.State)
+	body.Form = formFor(id, body.State, body.Steps...)
 
 	// After a refusal the request's path is /decide, but the pager must link to the incident.
 	listed := r.Clone(r.Context())
@@ -97,7 +144,13 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 	}), stepsPerPage)
 	whyNot := s.Explainer.Steps(time.Now())
 	for _, st := range steps {
-		card := stepCard{step: st, Decided: body.Decided == st.ID.String(), Grafana: s.trackDashboard(st.Of), Form: formFor(st.ID.String(), st.State)}
+		card := stepCard{step: st, Decided: body.Decided == st.ID.String(), Grafana: s.trackDashboard(st.Of), Form: formFor(st.ID.String(), st.State, st.Step)}
+		if later := s.Ledger.Recovery(st.Step); later != nil {
+			card.RecoveredBy = new(s.related(later))
+		}
+		for _, earlier := range s.Ledger.Undone(st.Step) {
+			card.Undoes = append(card.Undoes, s.related(earlier))
+		}
 		if undecided(st.State) && st.Delta.Tone != better {
 			card.WhyNot = whyNot(st.Step)
 		}

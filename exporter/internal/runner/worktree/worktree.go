@@ -1,0 +1,66 @@
+// Package worktree runs a user's command on past commits, in a temporary git worktree.
+// The user's own files, branches and index are never touched.
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Git runs git in a folder, and returns what it prints.
+func Git(ctx context.Context, dir string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	// A hook that runs on each checkout is meant for the user's own.
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir, "-c", "core.hooksPath=" + os.DevNull}, args...)...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+// A Worktree is a temporary checkout of the repository in the current folder.
+type Worktree struct {
+	// temp holds root, and the output of commands. Dir is the current folder's twin below root.
+	temp, root, Dir string
+}
+
+// Add makes a worktree, which must be closed.
+func Add(ctx context.Context) (*Worktree, error) {
+	prefix, err := Git(ctx, ".", "rev-parse", "--show-prefix")
+	if err != nil {
+		return nil, err
+	}
+	temp, err := os.MkdirTemp("", "benchtail-")
+	if err != nil {
+		return nil, err
+	}
+	root := filepath.Join(temp, "benchtail")
+	// An interruption must not leave half a worktree in the clone's list.
+	if _, err := Git(context.WithoutCancel(ctx), ".", "worktree", "add", "--detach", "--no-checkout", root); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(temp))
+	}
+	return &Worktree{temp, root, filepath.Join(root, prefix)}, nil
+}
+
+// Close removes the worktree, also from the clone's list.
+func (w *Worktree) Close() error {
+	_, err := Git(context.Background(), ".", "worktree", "remove", "--force", "--force", w.root)
+	return errors.Join(err, os.RemoveAll(w.temp))
+}
+
+// checkOut leaves ignored files in place, so that a build can start from the last one.
+func (w *Worktree) checkOut(ctx context.Context, commit string) error {
+	_, err := Git(ctx, w.root, "checkout", "--quiet", "--force", "--detach", commit)
+	if err == nil {
+		_, err = Git(ctx, w.root, "clean", "--quiet", "--force", "-d")
+	}
+	return err
+}
