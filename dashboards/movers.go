@@ -108,7 +108,7 @@ func (m movers) table() *table.PanelBuilder {
 		SortBy(descending("Change")).
 		OverrideByName(sensitivity, percent()).
 		OverrideByName(flaky, yesOrNo()).
-		OverrideByName(series.Workload, openWorkload(kept(series.Suite, series.Branch, series.Group, series.Measure, series.Toolchain, series.Machine))).
+		OverrideByName(series.Workload, openWorkload(kept(series.Suite, series.Branch, series.Measure), fromRow(optionalLabels...))).
 		OverrideByName(change(result.Lower), signColors("green", "red")).
 		OverrideByName(change(result.Higher), signColors("red", "green")).
 		OverrideByName(change(result.UnknownDirection), signColors("blue", "blue")).
@@ -118,5 +118,5 @@ func (m movers) table() *table.PanelBuilder {
 		NoValue(noResults)
 	unitsByMetric(b, start)
 	unitsByMetric(b, end)
-	return b
+	return blankIfUnknown(b)
 }

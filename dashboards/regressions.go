@@ -59,19 +59,20 @@ func (r regressions) table(o Options, rows string, columns ...[]column) *table.P
 	b := mergedTable(append(regressionLabels, compareField),
 		labelColumns(series.Workload), []column{{changeField, "Worse by"}}, labelColumns(series.Measure),
 		[]column{{series.Commit, "Since commit"}, {sinceField, "When"}}, labelColumns(compareField),
-		slices.Concat(columns...), labelColumns(series.BaseCommit, fromField)).
+		slices.Concat(columns...), labelColumns(series.Phase), labelColumns(optionalLabels...), labelColumns(series.BaseCommit, fromField)).
 		WithTarget(instant(changeField, inRows(stepKey, named(changeField, offered)))).
 		WithTarget(instant(sinceField, inRows(stepKey, named(sinceField, since)))).
 		WithTarget(instant(fromField, inRows(stepKey, named(fromField, from)))).
 		OverrideByName(series.Workload, append(width(workloadWidth), linked(showingStep("Open this workload", series.WorkloadDashboard,
-			fromRow(series.Suite, series.Branch, series.Workload, series.Measure, series.Phase)))...)).
+			fromRow(series.Suite, series.Branch, series.Workload, series.Measure, series.Phase), fromRow(optionalLabels...)))...)).
 		OverrideByName(changeField, append(signColors("red", "red"), width(95)...)).
-		OverrideByName(compareField, compareCell(fromRow(series.Measure, series.Phase))).
+		OverrideByName(compareField, compareCell(fromRow(series.Measure, series.Phase, series.Group))).
 		OverrideByName(sinceField, append(unit("time:YYYY-MM-DD"), width(105)...)).
 		OverrideByName(series.BaseCommit, hiddenColumn()).
 		OverrideByName(fromField, hiddenColumn()).
+		SortBy(descending("Worse by")).
 		NoValue(noRegressions)
-	return o.linkCommits(b, series.Commit)
+	return o.linkCommits(blankIfUnknown(b), series.Commit)
 }
 
 // byIncident has a row for each incident, which names its worst workload.
@@ -79,20 +80,17 @@ func (r regressions) byIncident(o Options) *table.PanelBuilder {
 	const workloads = "workloads"
 	count := fmt.Sprintf("(%s >= bool 0) * on (%s) group_left () %s", r.worstBy(), list(incidentLabels),
 		by("count", maxBy(r.steps(), series.Suite, series.IncidentID, series.Group, series.Workload), incidentLabels...))
-	return r.table(o, r.worstBy(), []column{{workloads, "Workloads"}}, labelColumns(series.Suite, series.Branch, series.IncidentID, series.Phase)).
+	return r.table(o, r.worstBy(), []column{{workloads, "Workloads"}}, labelColumns(series.Suite, series.Branch, series.IncidentID)).
 		WithTarget(instant(workloads, inRows(stepKey, named(workloads, count)))).
-		SortBy(descending("When")).
 		OverrideByName(series.IncidentID, width(80)).
-		OverrideByName(series.Phase, hiddenColumn()).
 		Description("A row for each commit range in which something got worse, and that nobody has acknowledged or dismissed. " +
-			"It names the workload that got worse by most. The time range does not limit it.")
+			"It names the workload that got worse by most; for a phase, that is as a share of the whole workload. The time range does not limit it.")
 }
 
 // byWorkload has a row for each workload and measure of an incident. The labels in hidden are left to the links.
 func (r regressions) byWorkload(o Options, hidden ...string) *table.PanelBuilder {
 	b := r.table(o, "topk(100, "+r.worstBy(workloadLabels...)+")",
-		labelColumns(series.Phase, series.Group, series.Suite, series.Branch)).
-		SortBy(descending("Worse by")).
+		labelColumns(series.Suite, series.Branch)).
 		Description("The hundred largest regressions that nobody has acknowledged or dismissed. The time range does not limit them. " +
 			"The step of a phase is given as a share of its whole workload. Click a workload to see its history.")
 	for _, label := range hidden {

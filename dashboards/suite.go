@@ -35,7 +35,7 @@ func suiteDashboard(o Options) *dashboard.DashboardBuilder {
 
 	return b.
 		Annotation(tagAnnotation(runs)).
-		WithPanel(regressions{chosen(series.Suite, series.Branch, series.Group)}.byWorkload(o, series.Suite, series.Branch).
+		WithPanel(regressions{chosen(series.Suite, series.Branch).and(chosen(optionalLabels...)...).and(found)}.byWorkload(o, series.Suite, series.Branch).
 			Title("Open regressions in $suite").Span(20).Height(6)).
 		WithPanel(addNewestRun(b, series.SuiteDashboard).Span(4).Height(6)).
 		WithPanel(movers.table().Title("Changes of $measure in this time range" + addRunnerName(b, runs)).Span(24).Height(7)).

@@ -89,6 +89,17 @@ func descending(title string) sortOrder {
 
 func width(pixels int) properties { return properties{{Id: "custom.width", Value: pixels}} }
 
+// optionalLabels are those that a track may lack.
+var optionalLabels = []string{series.Group, series.Toolchain, series.Machine}
+
+// blankIfUnknown leaves the cells of optional labels empty, since a link gets a cell's text.
+func blankIfUnknown(b *table.PanelBuilder) *table.PanelBuilder {
+	for _, label := range optionalLabels {
+		b.OverrideByName(label, properties{{Id: "noValue"}})
+	}
+	return b
+}
+
 // hiddenColumn keeps a field for links alone. Grafana has renamed the option, and skips the name that it does not know.
 func hiddenColumn() properties {
 	return properties{{Id: "custom.hidden", Value: true}, {Id: "custom.hideFrom.viz", Value: true}}

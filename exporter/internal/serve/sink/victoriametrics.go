@@ -124,7 +124,7 @@ func (v *victoriaMetrics) examine(ctx context.Context, e *checkup) {
 		e.ok(checkDeletes, "no setting blocks them")
 	}
 	e.stateAdvice = "have it scrape benchtail's /metrics, or set push_state: true on the sink" +
-		"; past 16 MiB a scrape needs a larger -promscrape.maxScrapeSize, or the path /metrics/alerts"
+		"; past 16 MiB a scrape needs a larger -promscrape.maxScrapeSize, or the path /metrics/alerts, which has alerts but no steps"
 	v.examineState(ctx, e)
 	v.examineRules(ctx, e, `run vmalert on prometheus/rules.yml of "benchtail generate"; with -vmalert.proxyURL, VictoriaMetrics lists its rules`)
 }

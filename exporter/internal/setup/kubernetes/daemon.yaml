@@ -6,6 +6,8 @@ metadata:
 spec:
   serviceName: benchtail
   replicas: 1
+  # By default, a pod that never gets ready would not be replaced by a corrected one.
+  podManagementPolicy: Parallel
   selector:
     matchLabels: {app.kubernetes.io/name: benchtail}
   template:
@@ -85,6 +87,8 @@ metadata:
   name: benchtail
 spec:
   selector: {app.kubernetes.io/name: benchtail}
+  # There is no other pod, and one that is not ready still answers queries and says what is wrong.
+  publishNotReadyAddresses: true
   ports:
     - {name: http, port: 9877, targetPort: http}
 ---
