@@ -39,6 +39,8 @@ type rule struct {
 	// textBy are the labels by which to look up the daemon's more detailed text in
 	// bench_alert_info. It is nil if there is no such text.
 	textBy []string
+	// routedBy are the further labels by which to look in bench_routed_alert_info first.
+	routedBy []string
 	// links are the labels of bench_alert_info that hold a URL.
 	links []string
 }
@@ -63,17 +65,17 @@ func rules(routing []string) []rule {
 		name: series.AlertRegression, severity: warning,
 		expr:    openSteps(series.VerdictRegression, ""),
 		summary: suite + ": benchmarks got worse", description: seeSteps,
-		textBy: incident, links: allLinks,
+		textBy: incident, routedBy: routing, links: allLinks,
 	}, {
 		name: series.AlertDrift, severity: warning,
 		expr:    openSteps(series.VerdictRegression, series.KindDrift),
 		summary: suite + ": benchmarks slowly got worse", description: seeSteps,
-		textBy: incident, links: allLinks,
+		textBy: incident, routedBy: routing, links: allLinks,
 	}, {
 		name: series.AlertEnvironment, severity: info,
 		expr:    openSteps(series.VerdictEnvironment, ""),
 		summary: suite + ": benchmarks changed with the toolchain or machine", description: seeSteps,
-		textBy: incident, links: []string{series.DashboardURL, series.TriageURL},
+		textBy: incident, routedBy: routing, links: []string{series.DashboardURL, series.TriageURL},
 	}, {
 		name: series.AlertBudget, severity: warning,
 		expr:        lastAboveZero(series.OverBudgetTracks, owned...),

@@ -2,6 +2,7 @@ package dashboards
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/series"
@@ -47,24 +48,39 @@ func forPrometheus(rules []rule) prometheusRules {
 	return prometheusRules{[]prometheusGroup{group}}
 }
 
-// fetch returns a template that looks up one label of the alert's bench_alert_info
-// series, and gives fallback if there is no such series.
+// fetch returns a template that looks up one label of the series with the alert's
+// text, and gives fallback if there is no such series.
 func (r rule) fetch(label, fallback string) string {
 	if r.textBy == nil {
 		return fallback
 	}
-	// The template's printf quotes the values, so that none is read as PromQL. A
-	// missing label must give "", and on vmalert only the index function does that.
-	text, values := selector{equal(series.Alert, r.name)}, []string(nil)
-	for _, name := range r.textBy {
-		text, values = text.and(name+"=%q"), append(values, fmt.Sprintf("(index $labels %q)", name))
+	variables, query, arguments := r.selectText("$text", series.AlertInfo, r.textBy), newestText("%[1]s"), "$text"
+	if r.routedBy != nil {
+		variables += r.selectText("$own", series.RoutedAlertInfo, slices.Concat(r.textBy, r.routedBy))
+		// If the daemon routes by a label that the rule drops, this alert stands for several
+		// of the daemon's, and needs the text of the whole incident.
+		varying := strings.Join([]string{series.Summary, series.Description, series.DashboardURL, series.TriageURL, series.CompareURL, "job", instanceLabel}, ", ")
+		query = fmt.Sprintf("((%s) and on () (count(count without (%s) (%s)) == 1)) or on () %s", newestText("%[2]s"), varying, lastKnown("%[2]s"), query)
+		arguments += " $own"
 	}
-	// When the text changes, the series with the old text stays visible for a while,
-	// so pick the newest.
-	newest := "topk(1, timestamp(%[1]s)) or on () " + lastKnown("%[1]s")
 	if fallback != "" {
 		fallback = "{{ else }}" + fallback
 	}
-	return fmt.Sprintf("{{ $text := printf `%s` %s -}}\n{{ with printf %q $text | query -}}\n{{ first . | label %q }}%s{{ end }}",
-		text.of(series.AlertInfo), strings.Join(values, " "), newest, label, fallback)
+	return fmt.Sprintf("%s{{ with printf %q %s | query -}}\n{{ first . | label %q }}%s{{ end }}", variables, query, arguments, label, fallback)
+}
+
+// selectText returns a template that sets a variable to the selector of the alert's series in a metric.
+func (r rule) selectText(variable, metric string, by []string) string {
+	// The template's printf quotes the values, so that none is read as PromQL. A
+	// missing label must give "", and on vmalert only the index function does that.
+	text, values := selector{equal(series.Alert, r.name)}, []string(nil)
+	for _, name := range by {
+		text, values = text.and(name+"=%q"), append(values, fmt.Sprintf("(index $labels %q)", name))
+	}
+	return fmt.Sprintf("{{ %s := printf `%s` %s -}}\n", variable, text.of(metric), strings.Join(values, " "))
+}
+
+// newestText picks the newest series, since one with an old text stays visible for a while.
+func newestText(selector string) string {
+	return "topk(1, timestamp(" + selector + ")) or on () " + lastKnown(selector)
 }

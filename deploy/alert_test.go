@@ -106,7 +106,7 @@ func (in *incident) expected(t *testing.T) (id string, text alertText) {
 		return nil
 	})
 	return id, alertText{
-		Summary: fmt.Sprintf("engine: 300 workloads got worse in %.9s..%.9s (%s)", in.base, in.commit, culpritSubject),
+		Summary: fmt.Sprintf("engine: 300 workloads got worse in %.9s..%.9s (%s, by A)", in.base, in.commit, culpritSubject),
 		Description: "scene0 200 ms → 800 ms (+300.0%); scene1 200 ms → 700 ms (+250.0%); scene2 200 ms → 600 ms (+200.0%); " +
 			"scene3 200 ms → 500 ms (+150.0%); scene4 200 ms → 400 ms (+100.0%); and 295 more",
 		DashboardURL: "https://grafana.example.com/d/benchtail-workload?var-branch=main&var-measure=time&var-suite=engine&var-workload=scene0",

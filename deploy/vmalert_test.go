@@ -14,6 +14,8 @@ import (
 // from the ones that promtool tests.
 const everythingWrong = `
 bench_incident_open_steps{suite="app",incident_id="i1",verdict="regression"} 1
+bench_alert_info{alert="BenchmarkRegression",suite="app",incident_id="i1",summary="all workloads"} 1
+bench_routed_alert_info{alert="BenchmarkRegression",suite="app",incident_id="i1",summary="its own workloads"} 1
 bench_incident_open_steps{suite="app",incident_id="i2",verdict="regression",kind="drift"} 1
 bench_incident_open_steps{suite="app",incident_id="i3",verdict="environment"} 1
 bench_over_budget_tracks{suite="a\\b µ",team="ui"} 1
@@ -36,7 +38,7 @@ func TestEveryRuleFiresOnVMAlert(t *testing.T) {
 	startVMAlert(t, immediate, daemon.Listener.Addr().String(), alertmanager)
 
 	eventuallyEqual(t, "the summaries", map[string]string{
-		"BenchmarkRegression":         "app: benchmarks got worse",
+		"BenchmarkRegression":         "its own workloads",
 		"BenchmarkDrift":              "app: benchmarks slowly got worse",
 		"BenchmarkEnvironmentChanged": "app: benchmarks changed with the toolchain or machine",
 		"BenchmarkOverBudget":         "the daemon's words",

@@ -9,23 +9,28 @@ groups:
         annotations:
           compare_url: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkRegression", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkRegression", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "compare_url" }}{{ end }}
           dashboard_url: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkRegression", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkRegression", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "dashboard_url" }}{{ end }}
           description: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkRegression", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkRegression", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "description" }}{{ else }}Run "benchtail steps" to see incident {{ $labels.incident_id }}.{{ end }}
           summary: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkRegression", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkRegression", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "summary" }}{{ else }}{{ $labels.suite }}: benchmarks got worse{{ end }}
           triage_url: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkRegression", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkRegression", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "triage_url" }}{{ end }}
       - alert: BenchmarkDrift
         expr: max by (suite, incident_id, owner, team) (last_over_time(bench_incident_open_steps{verdict="regression", kind="drift"}[1h])) > 0
@@ -34,23 +39,28 @@ groups:
         annotations:
           compare_url: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkDrift", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkDrift", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "compare_url" }}{{ end }}
           dashboard_url: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkDrift", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkDrift", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "dashboard_url" }}{{ end }}
           description: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkDrift", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkDrift", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "description" }}{{ else }}Run "benchtail steps" to see incident {{ $labels.incident_id }}.{{ end }}
           summary: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkDrift", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkDrift", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "summary" }}{{ else }}{{ $labels.suite }}: benchmarks slowly got worse{{ end }}
           triage_url: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkDrift", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkDrift", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "triage_url" }}{{ end }}
       - alert: BenchmarkEnvironmentChanged
         expr: max by (suite, incident_id, owner, team) (last_over_time(bench_incident_open_steps{verdict="environment", kind=""}[1h])) > 0
@@ -59,19 +69,23 @@ groups:
         annotations:
           dashboard_url: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkEnvironmentChanged", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkEnvironmentChanged", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "dashboard_url" }}{{ end }}
           description: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkEnvironmentChanged", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkEnvironmentChanged", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "description" }}{{ else }}Run "benchtail steps" to see incident {{ $labels.incident_id }}.{{ end }}
           summary: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkEnvironmentChanged", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkEnvironmentChanged", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "summary" }}{{ else }}{{ $labels.suite }}: benchmarks changed with the toolchain or machine{{ end }}
           triage_url: |-
             {{ $text := printf `bench_alert_info{alert="BenchmarkEnvironmentChanged", suite=%q, incident_id=%q}` (index $labels "suite") (index $labels "incident_id") -}}
-            {{ with printf "topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text | query -}}
+            {{ $own := printf `bench_routed_alert_info{alert="BenchmarkEnvironmentChanged", suite=%q, incident_id=%q, owner=%q, team=%q}` (index $labels "suite") (index $labels "incident_id") (index $labels "owner") (index $labels "team") -}}
+            {{ with printf "((topk(1, timestamp(%[2]s)) or on () last_over_time(%[2]s[1h])) and on () (count(count without (summary, description, dashboard_url, triage_url, compare_url, job, instance) (last_over_time(%[2]s[1h]))) == 1)) or on () topk(1, timestamp(%[1]s)) or on () last_over_time(%[1]s[1h])" $text $own | query -}}
             {{ first . | label "triage_url" }}{{ end }}
       - alert: BenchmarkOverBudget
         expr: max by (suite, owner, team) (last_over_time(bench_over_budget_tracks[1h])) > 0

@@ -22,6 +22,17 @@ tests:
       - {eval_time: 1m, alertname: BenchmarkEnvironmentChanged, exp_alerts: []}
       - {eval_time: 3m, alertname: BenchmarkRegression, exp_alerts: []}
 
+  - name: alerts that differ only in a label that the rule drops become one, with the whole text
+    interval: 1m
+    input_series:
+      - {series: 'bench_incident_open_steps{suite="app", incident_id="i3", verdict="regression", owner="db", squad="a"}', values: 1x1}
+      - {series: 'bench_incident_open_steps{suite="app", incident_id="i3", verdict="regression", owner="db", squad="b"}', values: 1x1}
+      - {series: 'bench_routed_alert_info{alert="BenchmarkRegression", suite="app", incident_id="i3", owner="db", squad="a", summary="A"}', values: 1x1}
+      - {series: 'bench_routed_alert_info{alert="BenchmarkRegression", suite="app", incident_id="i3", owner="db", squad="b", summary="B"}', values: 1x1}
+      - {series: *text, values: 1x1}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: BenchmarkRegression, exp_alerts: *regression}
+
   - name: a regression and its text ride out an outage of under an hour
     interval: 1m
     input_series:

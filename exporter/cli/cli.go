@@ -54,6 +54,7 @@ type commands struct {
 	Sinks       sinksCmd       `cmd:"" help:"Say how far each TSDB is from the ledger."`
 	Resync      resyncCmd      `cmd:"" help:"Fill a TSDB from the ledger, or compare the two."`
 	Doctor      doctorCmd      `cmd:"" help:"Check the daemon's folders, ledger and sinks, and name the settings to change."`
+	TestNotify  testNotifyCmd  `cmd:"" help:"Have the daemon send a test message to the destinations of alerts."`
 	CheckConfig checkConfigCmd `cmd:"" help:"Check a configuration file, without starting a daemon."`
 	Detect      detectCmd      `cmd:"" help:"Run the step detector alone, on series given as lines of JSON."`
 	Generate    generateCmd    `cmd:"" help:"Write the Grafana dashboards and the alert rules."`

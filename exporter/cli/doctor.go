@@ -28,10 +28,15 @@ func (cmd *doctorCmd) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	if cmd.Output == "json" {
-		err = printLines(c.out, findings...)
+	return reportFindings(c.out, cmd.Output, findings)
+}
+
+// reportFindings prints findings, and fails if any is a fault.
+func reportFindings(w io.Writer, output string, findings []api.Finding) (err error) {
+	if output == "json" {
+		err = printLines(w, findings...)
 	} else {
-		printFindings(c.out, findings)
+		printFindings(w, findings)
 	}
 	if err == nil && slices.ContainsFunc(findings, func(f api.Finding) bool { return f.Verdict == api.FindingFault }) {
 		return errReported

@@ -126,6 +126,7 @@ const (
 	VanishedWorkloads        = "bench_vanished_workloads"
 	RunnerSilent             = "bench_runner_silent"
 	AlertInfo                = "bench_alert_info"
+	RoutedAlertInfo          = "bench_routed_alert_info"
 	MeasureInfo              = "bench_measure_info"
 	LastRunTimestamp         = "bench_last_run_timestamp_seconds"
 )

@@ -25,16 +25,17 @@ import (
 
 // Config holds the settings that have no flag. docs/configuration.md describes them.
 type Config struct {
-	Labels       Labels       `yaml:"labels"`
-	Rules        []Rule       `yaml:"rules"`
-	Detection    []Policy     `yaml:"detection"`
-	Repositories []Repository `yaml:"repositories"`
-	Alerts       Alerts       `yaml:"alerts"`
-	Tail         Tail         `yaml:"tail"`
-	Sinks        []Sink       `yaml:"sinks"`
-	Sending      Sending      `yaml:"sending"`
-	Retention    Retention    `yaml:"retention"`
-	Limits       Limits       `yaml:"limits"`
+	Labels       Labels        `yaml:"labels"`
+	Rules        []Rule        `yaml:"rules"`
+	Detection    []Policy      `yaml:"detection"`
+	Repositories []Repository  `yaml:"repositories"`
+	Alerts       Alerts        `yaml:"alerts"`
+	Notify       []Destination `yaml:"notify"`
+	Tail         Tail          `yaml:"tail"`
+	Sinks        []Sink        `yaml:"sinks"`
+	Sending      Sending       `yaml:"sending"`
+	Retention    Retention     `yaml:"retention"`
+	Limits       Limits        `yaml:"limits"`
 
 	// reloaded holds the policies that have replaced Detection, if any.
 	reloaded *atomic.Pointer[[]Policy]
@@ -128,6 +129,9 @@ func Load(path string) (Config, error) {
 	for i, r := range c.Repositories {
 		c.Repositories[i].Path = httpconfig.JoinDir(filepath.Dir(path), r.Path)
 	}
+	for i, d := range c.Notify {
+		c.Notify[i].URLFile = httpconfig.JoinDir(filepath.Dir(path), d.URLFile)
+	}
 	if err := c.validate(); err != nil {
 		return c, fmt.Errorf("%s: %w", path, err)
 	}
@@ -158,6 +162,11 @@ func (c *Config) validate() error {
 	for i := range c.Sinks {
 		if err := c.Sinks[i].validate(); err != nil {
 			return fmt.Errorf("sink %d: %w", i+1, err)
+		}
+	}
+	for i := range c.Notify {
+		if err := c.Notify[i].validate(c.AlertLabelNames()); err != nil {
+			return fmt.Errorf("notify entry %d: %w", i+1, err)
 		}
 	}
 	return errors.Join(

@@ -2,14 +2,12 @@ package daemon
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/intake/tail"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
-	"github.com/benchtail/benchtail/exporter/internal/serve/notify"
 	"github.com/benchtail/benchtail/exporter/internal/serve/sink"
 )
 
@@ -32,7 +30,7 @@ func ledgerProblem(l *ledger.Ledger, kinds ...error) func() error {
 }
 
 // healthChecks lists the checks in the order in which a result passes through their subjects.
-func healthChecks(tailer *tail.Tailer, l *ledger.Ledger, judge *triage.Triage, reloads *reloader, webhooks []*notify.Webhook, sinks []*sink.Sink) []health.Check {
+func healthChecks(tailer *tail.Tailer, l *ledger.Ledger, judge *triage.Triage, reloads *reloader, alerts []health.Check, sinks []*sink.Sink) []health.Check {
 	checks := []health.Check{{
 		Subject: "drop folder", Name: checkReadable, Problem: tailer.Problem,
 		OK: "all of it was read", Advice: "see that --drops exists, and let the daemon's user read all of it",
@@ -52,16 +50,7 @@ func healthChecks(tailer *tail.Tailer, l *ledger.Ledger, judge *triage.Triage, r
 		Subject: "configuration", Name: "reload", Problem: reloads.problem,
 		OK: "no reload has failed", Advice: `correct the file, try it with "benchtail check-config", and send SIGHUP again; the old settings are in force`,
 	}}
-	for i, w := range webhooks {
-		subject := "webhook"
-		if len(webhooks) > 1 {
-			subject = fmt.Sprint("webhook ", i+1)
-		}
-		checks = append(checks, health.Check{
-			Subject: subject, Name: "alerts", Problem: w.Problem,
-			OK: "it has refused no alert", Advice: "check the URL in --webhook, and that the receiver runs; alerts wait in the ledger",
-		})
-	}
+	checks = append(checks, alerts...)
 	for _, s := range sinks {
 		checks = append(checks, health.Check{
 			Subject: "sink " + s.Name(), Name: checkDelivery, Problem: s.Problem,

@@ -107,14 +107,15 @@ func Run(ctx context.Context, o Options) (err error) {
 	stages.Go(func() { tailer.Run(ctx) })
 	checks := new(health.List)
 	metrics.MustRegister(checks)
+	notifier := notify.New(o.Config.Destinations(o.Webhooks), l.Outbox, l.Findings.Alerts, o.Log)
 	alerter := alerting.New(l.AlertWriter, past, alerting.Options{
-		Config: &o.Config, Post: len(o.Webhooks) > 0, Health: checks,
+		Config: &o.Config, Destinations: notifier.Destinations, Health: checks,
 		OwnURL: link(o.ExternalURL, "http://"+listener.Addr().String()), GrafanaURL: link(o.GrafanaURL, ""),
 	})
 	judge := triage.New(l.StepWriter, past, &o.Config, alerter.Update, o.Log)
 	judge.Flush = tailer.Flush
-	notifier, reloads := notify.New(o.Webhooks, l.Outbox, o.Log), &reloader{Options: &o, ingester: ingester, judge: judge}
-	checks.Add(healthChecks(tailer, l, judge, reloads, notifier.Webhooks, sinks)...)
+	reloads := &reloader{Options: &o, ingester: ingester, judge: judge, notifier: notifier, checks: checks}
+	checks.Add(healthChecks(tailer, l, judge, reloads, append(notifier.Checks(), alerter.RoutingCheck()), sinks)...)
 	stages.Go(func() { reloads.run(ctx) })
 	stages.Go(func() { past.KeepFetching(ctx) })
 	stages.Go(func() {
@@ -152,8 +153,8 @@ func Run(ctx context.Context, o Options) (err error) {
 	return o.serve(ctx, listener, &web.Server{
 		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: engine, History: past, Triage: judge, Alerter: alerter, Config: &o.Config,
 		Ingester: ingester, Sinks: sinks, Metrics: gatherer, AlertMetrics: joinGatherers(metrics, prometheus.GathererFunc(engine.GatherAlerts)),
-		Health: checks, Broken: ledgerProblem(l, ledger.ErrGone, ledger.ErrDamaged),
-		Doctor: func(ctx context.Context) []api.Finding { return o.diagnose(ctx, checks, l, past, sinks) },
+		SendTest: notifier.SendTest, Health: checks, Broken: ledgerProblem(l, ledger.ErrGone, ledger.ErrDamaged),
+		Doctor: func(ctx context.Context) []api.Finding { return o.diagnose(ctx, checks, l, past, alerter, sinks) },
 		Access: web.Access{Token: o.Token, UploadToken: o.UploadToken, Loopback: onLoopback(listener)},
 		Log:    o.Log, Ready: tailer.CaughtUp(), GrafanaURL: link(o.GrafanaURL, ""),
 	})

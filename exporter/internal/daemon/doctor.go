@@ -13,13 +13,14 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/serve/sink"
 )
 
 // diagnose runs the health checks, and adds what takes time to find out: about the
 // folders, the ledger, the suites' histories and each sink.
-func (o *Options) diagnose(ctx context.Context, checks *health.List, l *ledger.Ledger, past *history.History, sinks []*sink.Sink) []api.Finding {
+func (o *Options) diagnose(ctx context.Context, checks *health.List, l *ledger.Ledger, past *history.History, alerter *alerting.Alerter, sinks []*sink.Sink) []api.Finding {
 	var (
 		ofSinks = make([][]api.Finding, len(sinks))
 		exams   sync.WaitGroup
@@ -47,6 +48,13 @@ func (o *Options) diagnose(ctx context.Context, checks *health.List, l *ledger.L
 	}
 	for _, w := range past.Refresh(ctx).Warnings() {
 		own = append(own, api.Finding{Subject: "suite " + w.Suite, Check: w.Topic, Verdict: api.FindingNote, Detail: w.Problem, Advice: w.Advice})
+	}
+	// With destinations, this is a health check. Without, the daemon cannot know whether rules deliver them.
+	if err := alerter.Unrouted(); err != nil && len(alerter.Destinations()) == 0 {
+		own = append(own, api.Finding{
+			Subject: "alerts", Check: "destinations", Verdict: api.FindingNote, Detail: err.Error(),
+			Advice: "add an entry to notify, unless Prometheus, vmalert or Grafana evaluates the rules",
+		})
 	}
 	if len(sinks) == 0 {
 		own = append(own, api.Finding{Subject: "sinks", Check: "any", Verdict: api.FindingOK, Detail: "there is none: history is read from benchtail itself"})

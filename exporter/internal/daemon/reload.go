@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/config"
+	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/serve/notify"
 	"github.com/benchtail/benchtail/exporter/internal/serve/sink"
 )
 
@@ -31,11 +33,13 @@ func LoadConfig(path string) (config.Config, error) {
 	return c, nil
 }
 
-// A reloader applies the rules and the detection settings of a changed configuration file.
+// A reloader applies the rules, the detection settings and the destinations of a changed configuration file.
 type reloader struct {
 	*Options
 	ingester *ingest.Ingester
 	judge    *triage.Triage
+	notifier *notify.Notifier
+	checks   *health.List
 	// started is the file as it was at the start, without what flags have added.
 	started config.Config
 	failure atomic.Pointer[error]
@@ -70,12 +74,14 @@ func (r *reloader) reload(ctx context.Context) error {
 	}
 	r.ingester.SetReader(reader)
 	r.Config.SetDetection(next.Detection)
+	r.notifier.SetDestinations(next.Destinations(r.Webhooks))
+	r.checks.Replace(notify.CheckName, r.notifier.Checks())
 	// Neither undoes the reload if it fails: both are done again at the next start.
 	if err := errors.Join(r.ingester.RenameHistory(ctx, time.Now()), r.judge.JudgeAll(ctx, time.Now())); err != nil && ctx.Err() == nil {
 		r.Log.Error("Cannot apply the new configuration to stored results", "err", err)
 	}
-	r.Log.Info("Reloaded the rules and the detection settings", "file", r.ConfigFile)
-	if next.Rules, next.Detection = r.started.Rules, r.started.Detection; !reflect.DeepEqual(next, r.started) {
+	r.Log.Info("Reloaded rules, detection and notify", "file", r.ConfigFile)
+	if next.Rules, next.Detection, next.Notify = r.started.Rules, r.started.Detection, r.started.Notify; !reflect.DeepEqual(next, r.started) {
 		r.Log.Warn("Other settings have changed too, and take a restart", "file", r.ConfigFile)
 	}
 	return nil

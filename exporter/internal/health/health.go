@@ -5,6 +5,7 @@
 package health
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -44,6 +45,26 @@ func (l *List) Add(checks ...Check) {
 	for _, c := range checks {
 		l.results = append(l.results, Result{Check: c})
 	}
+}
+
+// Replace puts checks in the place of all that have a name. A subject that stays
+// keeps the time since which it has failed.
+func (l *List) Replace(name string, checks []Check) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	named := func(r Result) bool { return r.Name == name }
+	results := make([]Result, len(checks))
+	for i, c := range checks {
+		results[i].Check = c
+		if old := slices.IndexFunc(l.results, func(r Result) bool { return named(r) && r.Subject == c.Subject }); old >= 0 {
+			results[i].Since = l.results[old].Since
+		}
+	}
+	at := slices.IndexFunc(l.results, named)
+	if at < 0 {
+		at = len(l.results)
+	}
+	l.results = slices.Insert(slices.DeleteFunc(l.results, named), at, results...)
 }
 
 // Run runs all checks.

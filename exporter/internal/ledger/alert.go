@@ -38,9 +38,41 @@ type Alert struct {
 	FirstSummary     string `json:"first_summary,omitempty"`
 	FirstDescription string `json:"first_description,omitempty"`
 
+	// Steps are all that an incident's alert has covered since it began.
+	Steps []StepID `json:"steps,omitempty"`
+	// Incident is the text for the whole incident, of which the alert may cover only one team's workloads.
+	Incident IncidentText `json:"incident,omitzero"`
+	// Resolution says why an incident's alert has ended.
+	Resolution string `json:"resolution,omitempty"`
+	// To names the destinations that have been told of it or, in a [Message], those that have
+	// yet to get that. It is nil only if an earlier release wrote it.
+	To []string `json:"to,omitzero"`
+
 	StartedAt time.Time `json:"started_at"`
 	// EndedAt is zero while it fires.
 	EndedAt time.Time `json:"ended_at,omitzero"`
+}
+
+// An IncidentText has the fields of an [Alert] that differ between the alerts of one incident.
+type IncidentText struct {
+	Summary      string `json:"summary,omitempty"`
+	Description  string `json:"description,omitempty"`
+	DashboardURL string `json:"dashboard_url,omitempty"`
+	CompareURL   string `json:"compare_url,omitempty"`
+	Workloads    int    `json:"workloads,omitempty"`
+}
+
+// Fires reports whether it has begun and not ended.
+func (a *Alert) Fires() bool { return !a.StartedAt.IsZero() && a.EndedAt.IsZero() }
+
+// AllLabels returns its identity with the labels that a rule would add.
+func (a *Alert) AllLabels() map[string]string {
+	labels := map[string]string{}
+	maps.Copy(labels, a.Identity())
+	if labels["alertname"], labels["severity"] = a.Name, "warning"; a.Name == series.AlertEnvironment {
+		labels["severity"] = "info"
+	}
+	return labels
 }
 
 // Identity returns the labels that tell it from other alerts of its name.
@@ -117,7 +149,16 @@ func (l Outbox) Messages(ctx context.Context) ([]Message, error) {
 	return collect(ctx, l.readers, func(m *Message) []any { return []any{&m.ID, fromJSON{&m.Alert}} }, `SELECT id, alert FROM outbox ORDER BY id`)
 }
 
-// Remove takes a message out of the outbox.
-func (l Outbox) Remove(ctx context.Context, id int64) error {
-	return l.update(ctx, time.Now(), func(tx *transaction) error { return tx.exec(`DELETE FROM outbox WHERE id = ?`, id) })
+// Remove takes a message out of one destination's queue, and out of the outbox if that was the last.
+// One that is stored without destinations is taken to have those of m.
+func (l Outbox) Remove(ctx context.Context, m Message, destination string) error {
+	return l.update(ctx, time.Now(), func(tx *transaction) error {
+		// The stored list counts, since another destination may have left it after m was read.
+		if err := tx.exec(`UPDATE outbox SET alert = json_set(alert, '$.to', json((
+			SELECT json_group_array(value) FROM json_each(coalesce(alert ->> 'to', ?)) WHERE value != ?))) WHERE id = ?`,
+			toJSON{m.Alert.To}, destination, m.ID); err != nil {
+			return err
+		}
+		return tx.exec(`DELETE FROM outbox WHERE id = ? AND json_array_length(alert, '$.to') = 0`, m.ID)
+	})
 }

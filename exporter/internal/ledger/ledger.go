@@ -76,7 +76,7 @@ type StepWriter struct{ Findings }
 // An AlertWriter stores alerts and mutes, and adds to the outbox.
 type AlertWriter struct{ Findings }
 
-// An Outbox holds the messages that the webhook has not accepted yet.
+// An Outbox holds the messages that a destination has not accepted yet.
 type Outbox struct{ *store }
 
 // Deliveries records what each sink has been sent, and what it was found to hold.

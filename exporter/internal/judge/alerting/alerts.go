@@ -5,6 +5,7 @@
 package alerting
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"reflect"
@@ -15,7 +16,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
-	"github.com/benchtail/benchtail/exporter/series"
 )
 
 // endedHold is how long the gauge of an alert that has ended stays at 0. Rules
@@ -27,8 +27,8 @@ type Options struct {
 	Config *config.Config
 	// OwnURL and GrafanaURL are where the links in alerts lead.
 	OwnURL, GrafanaURL string
-	// Post has each alert put in the outbox when it begins and when it ends.
-	Post bool
+	// Destinations returns where alerts are sent now. It is optional.
+	Destinations func() []config.Destination
 	// Health is optional.
 	Health *health.List
 }
@@ -51,7 +51,7 @@ func (al *Alerter) judgingOf(track *ledger.Track) config.Judging {
 func (al *Alerter) Update(ctx context.Context, view *history.View, now time.Time) error {
 	now = now.UTC().Truncate(time.Millisecond)
 	firing := map[string]ledger.Alert{}
-	al.findIncidents(firing, view, now)
+	texts := al.findIncidents(firing, view, now)
 	al.findOverBudget(firing, now)
 	al.findVanished(firing, view, now)
 	al.findSilent(firing, view, now)
@@ -61,20 +61,28 @@ func (al *Alerter) Update(ctx context.Context, view *history.View, now time.Time
 		return err
 	}
 
-	old := al.ledger.Alerts()
+	old, destinations := al.ledger.Alerts(), al.destinations()
 	alerts, news := make(map[string]ledger.Alert, len(firing)), []ledger.Alert(nil)
-	for _, key := range slices.Sorted(maps.Keys(firing)) {
-		a, before := firing[key], old[key]
-		if a.StartedAt = now; !before.StartedAt.IsZero() && before.EndedAt.IsZero() {
-			a.Name, a.Labels, a.StartedAt = before.Name, before.Labels, before.StartedAt
-			if a.FirstSummary, a.FirstDescription = firstText(before); hasNewFiles(a, before) {
-				a.FirstSummary, a.FirstDescription = a.Summary, a.Description
-				news = append(news, a)
-			}
-		} else {
-			a.FirstSummary, a.FirstDescription = a.Summary, a.Description
+	tell := func(a ledger.Alert, to []string) {
+		if a.To, a.Steps, a.Incident = to, nil, (ledger.IncidentText{}); len(to) > 0 {
 			news = append(news, a)
 		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(firing)) {
+		a, before := firing[key], old[key]
+		var told []string
+		a.StartedAt, a.FirstSummary, a.FirstDescription = now, a.Summary, a.Description
+		if before.Fires() {
+			a.Name, a.Labels, a.StartedAt = before.Name, before.Labels, before.StartedAt
+			if !hasNewFiles(a, before) {
+				a.FirstSummary, a.FirstDescription = firstText(before)
+				told = toldOf(before, destinations)
+			}
+		}
+		// A destination that is added while an alert fires is told too.
+		untold := slices.DeleteFunc(route(a, destinations), func(name string) bool { return slices.Contains(told, name) })
+		tell(a, untold)
+		a.To, a.Incident = append(append([]string{}, told...), untold...), texts[topicOf(a)]
 		alerts[key] = a
 	}
 	for _, key := range slices.Sorted(maps.Keys(old)) {
@@ -83,20 +91,20 @@ func (al *Alerter) Update(ctx context.Context, view *history.View, now time.Time
 			continue
 		}
 		if a.EndedAt.IsZero() {
-			a.EndedAt, a.Value, a.Tracks = now, 0, nil
-			news = append(news, a)
+			told := toldOf(a, destinations)
+			a.EndedAt, a.Value, a.Tracks, a.Steps, a.Resolution = now, 0, nil, nil, al.resolution(view, a, now)
+			// A resolution says what the receiver was told had begun.
+			message := a
+			message.Summary, message.Description = firstText(a)
+			tell(message, slices.DeleteFunc(route(a, destinations), func(name string) bool { return !slices.Contains(told, name) }))
 		}
-		if now.Sub(a.EndedAt) < endedHold {
+		// A rule may read the incident's text from any of its alerts, so an ended one keeps up.
+		if a.Incident = cmp.Or(texts[topicOf(a)], a.Incident); now.Sub(a.EndedAt) < endedHold {
 			alerts[key] = a
 		}
 	}
 	if reflect.DeepEqual(alerts, old) {
 		return nil
-	}
-	news = slices.DeleteFunc(news, func(a ledger.Alert) bool { return !al.Post || a.Name == "" })
-	for i := range news {
-		// A resolution says what the receiver was told had begun.
-		news[i].Summary, news[i].Description = firstText(news[i])
 	}
 	return al.ledger.SetAlerts(ctx, now, alerts, news)
 }
@@ -107,24 +115,6 @@ func firstText(a ledger.Alert) (summary, description string) {
 		return a.Summary, a.Description
 	}
 	return a.FirstSummary, a.FirstDescription
-}
-
-// findIncidents adds an alert for each incident and verdict that has a step that alerts.
-func (al *Alerter) findIncidents(firing map[string]ledger.Alert, view *history.View, now time.Time) {
-	for _, in := range al.ledger.Incidents() {
-		open := map[string][]*ledger.Step{}
-		for _, s := range in.Steps {
-			if s.State == series.StateOpen && !al.muted(s.Track, now) {
-				open[s.Verdict] = append(open[s.Verdict], s)
-			}
-		}
-		for verdict, steps := range open {
-			if slices.ContainsFunc(steps, func(s *ledger.Step) bool { return s.Alert == ledger.Alerting }) {
-				key := in.ID.String() + " " + verdict
-				firing[key] = al.incidentAlert(view, &in, steps, al.ledger.Alerts()[key].Workloads)
-			}
-		}
-	}
 }
 
 // withLabels returns routing labels together with names and values in turn.

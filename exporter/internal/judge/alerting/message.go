@@ -16,8 +16,12 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// maxListed is how many items the description of an alert names.
-const maxListed = 5
+const (
+	// maxListed is how many items the description of an alert names.
+	maxListed = 5
+	// shortRange is the most commits whose authors are named. In more, a name would say little.
+	shortRange = 10
+)
 
 // incidentAlert describes the open steps of one verdict of an incident. It goes on
 // counting as many workloads as it has before, since they did all change.
@@ -25,24 +29,14 @@ func (al *Alerter) incidentAlert(view *history.View, in *ledger.Incident, steps 
 	worst := al.worstByWorkload(steps)
 	typical := ledger.TypicalStep(steps)
 	track, run, before := al.ledger.Track(worst[0].Track), al.ledger.Run(typical.Run), al.ledger.Run(typical.BaseRun)
-	base, commit := al.ledger.Commits(typical)
 	a := ledger.Alert{
 		Family: series.IncidentOpenSteps, Value: float64(len(steps)), Since: run.Time, Workloads: max(workloads, len(worst)),
-		Labels:       withLabels(al.judgingOf(track).AlertLabels, series.Suite, run.Suite, series.IncidentID, in.ID.String(), series.Verdict, typical.Verdict),
+		Labels:       withLabels(nil, series.Suite, run.Suite, series.IncidentID, in.ID.String(), series.Verdict, typical.Verdict),
 		DashboardURL: al.DashboardURL(track), TriageURL: strings.TrimSuffix(al.OwnURL, "/") + "/incidents/" + in.ID.String(),
 		CompareURL: al.CompareURL(typical),
 	}
 
-	where := "at " + display.Time(time.UnixMilli(run.Time))
-	switch {
-	case commit != "" && base != "":
-		where = "in " + display.Commit(base) + ".." + display.Commit(commit)
-		if commits := view.Commits(typical); commits[len(commits)-1].Subject != "" && !typical.Drift {
-			where += fmt.Sprintf(" (%s)", subjectOf(commits))
-		}
-	case run.Tag != "":
-		where = "in " + run.Tag
-	}
+	where := al.where(view, typical)
 	var what string
 	switch typical.Verdict {
 	case series.VerdictRegression:
@@ -75,6 +69,22 @@ func (al *Alerter) incidentAlert(view *history.View, in *ledger.Incident, steps 
 		}
 	}
 	return a
+}
+
+// where says in which commits a step lies, or else in which release or when.
+func (al *Alerter) where(view *history.View, s *ledger.Step) string {
+	run := al.ledger.Run(s.Run)
+	switch base, commit := al.ledger.Commits(s); {
+	case commit != "" && base != "":
+		where := "in " + display.Commit(base) + ".." + display.Commit(commit)
+		if commits := view.Commits(s); commits[len(commits)-1].Subject != "" && !s.Drift {
+			where += fmt.Sprintf(" (%s%s)", subjectOf(commits), authorsOf(commits))
+		}
+		return where
+	case run.Tag != "":
+		return "in " + run.Tag
+	}
+	return "at " + display.Time(time.UnixMilli(run.Time))
 }
 
 // worstByWorkload returns a step for each workload, the costliest first. It is that of the
@@ -131,6 +141,23 @@ func subjectOf(commits []gitlog.Commit) string {
 		subject += ", and " + display.Count(len(commits)-1, "earlier commit")
 	}
 	return subject
+}
+
+// authorsOf names who wrote a short range, the latest first.
+func authorsOf(commits []gitlog.Commit) string {
+	if len(commits) > shortRange {
+		return ""
+	}
+	var names []string
+	for _, c := range slices.Backward(commits) {
+		if name := fmt.Sprintf("%.50s", strings.ToValidUTF8(c.Author, "?")); name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return ", by " + display.Some(names, maxListed)
 }
 
 // Advice says what makes a step's cause uncertain and which run would settle it, or nothing.

@@ -58,7 +58,9 @@ func (s *suite) restart(settings string) {
 	s.ledger = ledgertest.Open(s, s.dir)
 	log := slog.New(slog.NewTextHandler(s.Output(), nil))
 	h := history.New(s.ledger.Findings, &c, log)
-	alerter := alerting.New(s.ledger.AlertWriter, h, alerting.Options{Config: &c, OwnURL: "http://own", GrafanaURL: "http://grafana/", Post: true})
+	alerter := alerting.New(s.ledger.AlertWriter, h, alerting.Options{Config: &c, OwnURL: "http://own", GrafanaURL: "http://grafana/", Destinations: func() []config.Destination {
+		return []config.Destination{{Name: "all"}}
+	}})
 	s.triage = New(s.ledger.StepWriter, h, &c, alerter.Update, log)
 }
 
@@ -124,7 +126,7 @@ func (s *suite) told(want ...string) (alerts []ledger.Alert) {
 			name = "resolved " + name
 		}
 		got, alerts = append(got, name), append(alerts, m.Alert)
-		err = errors.Join(err, s.ledger.Outbox.Remove(s.Context(), m.ID))
+		err = errors.Join(err, s.ledger.Outbox.Remove(s.Context(), m, "all"))
 	}
 	if err != nil || !slices.Equal(got, want) {
 		s.Fatalf("got the messages %q and error %v, want %q\n%+v", got, err, want, alerts)

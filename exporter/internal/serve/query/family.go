@@ -51,6 +51,7 @@ func (e *Engine) listFamilies() []family {
 		series.VanishedWorkloads: {read: e.readAlerts, hasAlertLabels: true},
 		series.RunnerSilent:      {read: e.readAlerts, hasAlertLabels: true},
 		series.AlertInfo:         {read: e.readAlertInfo, hasAlertLabels: true},
+		series.RoutedAlertInfo:   {read: e.readAlertInfo, hasAlertLabels: true},
 		series.IncidentInfo:      {read: e.readIncidentInfo},
 		series.MeasureInfo:       {read: e.readMeasures},
 		series.LastRunTimestamp:  {read: e.readLastRuns},

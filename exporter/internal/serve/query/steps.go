@@ -83,10 +83,15 @@ func (e *Engine) readAlerts(_ context.Context, s *selection) error {
 	return nil
 }
 
+// readAlertInfo reads the text of alerts. Rules of earlier releases take any series of an incident
+// from bench_alert_info, so there each has the text of the whole.
 func (e *Engine) readAlertInfo(_ context.Context, s *selection) error {
 	for _, a := range e.ledger.Alerts() {
-		if a.Family == "" || a.Name == "" {
+		if a.Family == "" || a.Name == "" || s.family.Name == series.RoutedAlertInfo && a.Labels[series.IncidentID] == "" {
 			continue
+		}
+		if whole := a.Incident; s.family.Name == series.AlertInfo && whole.Summary != "" {
+			a.Summary, a.Description, a.DashboardURL, a.CompareURL = whole.Summary, whole.Description, whole.DashboardURL, whole.CompareURL
 		}
 		l := projection.Series(s.family.Name, append(pairs(a.Identity()),
 			series.Alert, a.Name, series.Summary, a.Summary, series.Description, a.Description,

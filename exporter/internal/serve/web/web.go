@@ -45,6 +45,7 @@ type Server struct {
 	Sinks        []*sink.Sink
 	Doctor       func(context.Context) []api.Finding
 	Health       *health.List
+	SendTest     func(ctx context.Context, labels map[string]string) []api.Finding
 	// Broken returns why nothing can be stored until someone acts, or nil.
 	Broken func() error
 	Access Access
@@ -105,6 +106,7 @@ func (s *Server) ownAPI() http.Handler {
 	own.HandleFunc("POST "+api.ResyncPath, s.resync)
 	own.HandleFunc("POST "+api.CheckPath, s.check)
 	own.HandleFunc("POST "+api.DoctorPath, s.doctor)
+	own.HandleFunc("POST "+api.TestNotifyPath, s.testNotify)
 	return own
 }
 
