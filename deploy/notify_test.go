@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -93,10 +94,11 @@ func TestAlertsGoStraightToAlertmanagerAndOnToSlack(t *testing.T) {
 	t.Parallel()
 	type attachment struct{ Title, Text string }
 	slack := startReceiver[struct{ Attachments []attachment }](t)
+	timestamp := regexp.MustCompile(`[\d-]+T[\d:]+Z`)
 	posted := func() (all []attachment) {
 		for _, m := range slack.received() {
 			for _, a := range m.Attachments {
-				all = append(all, attachment{a.Title, strings.TrimSpace(a.Text)})
+				all = append(all, attachment{a.Title, timestamp.ReplaceAllString(strings.TrimSpace(a.Text), "TIME")})
 			}
 		}
 		return all
@@ -161,8 +163,8 @@ func TestAlertsGoStraightToAlertmanagerAndOnToSlack(t *testing.T) {
 			return nil
 		})
 	}
-	d.ack(t, "i1")
-	expectPost(attachment{"Resolved: " + title, "```acknowledged: The price of safety```"})
+	d.expectExit(t, 0, "ack", "i1", "--by", "first", "--note", "safety")
+	expectPost(attachment{"Resolved: " + title, "```acknowledged by first at TIME: \"safety\"```"})
 	eventuallyEqual(t, "no alert", nil, active)
 	d.expectExit(t, 0, "reopen", "i1")
 	eventuallyEqual(t, "the alert again", labels, active)

@@ -107,7 +107,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	stages.Go(func() { tailer.Run(ctx) })
 	checks := new(health.List)
 	metrics.MustRegister(checks)
-	notifier := notify.New(o.Config.Destinations(o.Webhooks), l.Outbox, l.Findings.Alerts, o.Log)
+	notifier := notify.New(o.Config.Destinations(o.Webhooks), l.Outbox, l.Alerts, o.Log)
 	alerter := alerting.New(l.AlertWriter, past, alerting.Options{
 		Config: &o.Config, Destinations: notifier.Destinations, Health: checks,
 		OwnURL: link(o.ExternalURL, "http://"+listener.Addr().String()), GrafanaURL: link(o.GrafanaURL, ""),

@@ -71,7 +71,7 @@ func (c *channels) expect(path string, texts ...string) {
 
 func (c *channels) decide(target, state, note string) {
 	c.Helper()
-	_, err := c.Decide(c.Context(), api.Decision{Target: target, State: state, Note: note})
+	_, err := c.Decide(c.Context(), api.Decision{Target: target, State: state, Note: note, By: "first"})
 	must(c.T, err)
 }
 
@@ -109,7 +109,7 @@ func TestAnIncidentReachesEachTeamWithItsOwnWorkloadsAndSaysWhyItEnds(t *testing
 
 	step := c.steps(func(s api.Step) bool { return s.Workload == "BenchmarkA-8" })[0].ID
 	c.decide(step, series.StateDismissed, "a busy runner")
-	dismissed := "Resolved: s: 1 workload" + where + "dismissed: a busy runner"
+	dismissed := "Resolved: s: 1 workload" + where + "dismissed by first at "
 	c.expect("/a", a, dismissed)
 	c.expect("/b", b)
 	// Released rules may read the incident's text from the alert that has ended.
