@@ -84,7 +84,7 @@ linters:
             - {pkg: github.com/benchtail/benchtail/exporter/internal/history, desc: *one-way}
         leaves:
           files:
-            - "**/exporter/internal/{api,config,display,health,retry,selector,setup}/**"
+            - "**/exporter/internal/{api,config,display,health,profiles,retry,selector,setup}/**"
             - "**/exporter/internal/{history/gitlog,intake/labeling,judge/change,judge/compare,runner/ci}/**"
             - "!$test"
           list-mode: lax
@@ -92,6 +92,7 @@ linters:
             - github.com/benchtail/benchtail/exporter/internal/display
             - github.com/benchtail/benchtail/exporter/internal/judge/change
             - github.com/benchtail/benchtail/exporter/internal/judge/compare # Its report is a wire type.
+            - github.com/benchtail/benchtail/exporter/internal/profiles
             - github.com/benchtail/benchtail/exporter/internal/selector
           deny:
             - {pkg: github.com/benchtail/benchtail/exporter/internal, desc: *one-way}

@@ -12,9 +12,11 @@ import (
 	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 	"github.com/benchtail/benchtail/exporter/internal/judge/gather"
+	"github.com/benchtail/benchtail/exporter/internal/profiles"
 	"github.com/benchtail/benchtail/exporter/internal/runner/ci"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -31,6 +33,9 @@ type comparer struct {
 	// head holds the labels of the first head as name=value, if that head was read
 	// from files.
 	head []string
+	// profiles holds those that were read from files, by name.
+	profiles     map[string]*profiles.Profile
+	profileLimit profiles.Limit
 }
 
 // isPath reports whether a side names a local file or folder. Anything that looks
@@ -50,6 +55,7 @@ func (cmd *compareCmd) prepare(ctx context.Context, c console) (comparer, error)
 	l := comparer{
 		client: client, suite: cmd.Suite, acrossMachines: cmd.AcrossMachines,
 		names: append([]string{cmd.Base}, cmd.Heads...), files: map[int]compare.Side{},
+		profiles: map[string]*profiles.Profile{}, profileLimit: profiles.Limit{MiB: reader.settings.Limits.ProfileMiB},
 	}
 	reader.lenient, reader.quiet = true, true
 	for i, name := range l.names {
@@ -58,24 +64,36 @@ func (cmd *compareCmd) prepare(ctx context.Context, c console) (comparer, error)
 			continue
 		}
 		var files []gather.File
+		var found []localProfile
 		reader.skipped = nil
+		reader.onProfile = func(f *resultFile, parsed *ingest.Parsed) {
+			found = append(found, localProfile{parsed.Profile.Profile, f.displayName(parsed.Name), parsed.Name})
+		}
 		err := reader.read([]string{name}, func(f *resultFile) error {
 			for _, parsed := range f.contents {
 				files = append(files, gather.File{Name: f.displayName(parsed.Name), Path: parsed.Name, File: parsed.File})
 			}
 			return ctx.Err()
 		})
+		if err == nil && len(files) > 0 {
+			err = reader.readNamedAfter(name)
+		}
 		switch {
 		case err != nil:
 			return l, err
 		case reader.failed:
 			return l, errReported
-		case len(files) == 0:
+		case len(files)+len(found) == 0:
 			return l, fmt.Errorf("found no results in %s", name)
 		}
 		side := gather.Files(name, files, &reader.settings)
 		side.Skipped = reader.skipped
-		if l.files[i] = side; i == 1 && l.asksDaemon {
+		for _, p := range found {
+			if p.belongsTo(side, files) {
+				side.Profiles, l.profiles[p.name] = append(side.Profiles, compare.Profile{Name: p.name}), p.Profile
+			}
+		}
+		if l.files[i] = side; i == 1 && l.asksDaemon && len(files) > 0 {
 			labels, err := labelsOfHead(ctx, files[0].Runs[0].Labels)
 			if err != nil {
 				return l, err
@@ -152,7 +170,11 @@ func (l comparer) compare(ctx context.Context) (*compare.Report, error) {
 		// Files cannot be asked for by machine, so beside sides of the daemon those decide.
 		sides[i].NamesMachine = sides[i].NamesMachine || l.acrossMachines || isFiles && l.asksDaemon && len(l.files) == 1
 	}
-	return compare.Sides(ctx, sides...)
+	report, err := compare.Sides(ctx, sides...)
+	if err != nil {
+		return nil, err
+	}
+	return report, report.AddFunctions(ctx, sides, func(p compare.Profile) (*profiles.Profile, error) { return l.readProfile(ctx, p) })
 }
 
 // explainLookup adds advice to an error from the daemon. If the daemon could not

@@ -38,6 +38,8 @@ type fileReader struct {
 	failed bool
 	// skipped lists the files that were skipped because of lenient.
 	skipped []string
+	// onProfile is called for each profile. Without it, they are passed over.
+	onProfile func(*resultFile, *ingest.Parsed)
 }
 
 func newFileReader(c console, configFile, format string) (*fileReader, error) {
@@ -150,6 +152,10 @@ func (r *fileReader) parse(f *resultFile, named bool) {
 			placed.File = f.displayName(placed.File)
 		}
 		switch {
+		case err == nil && parsed.Profile != nil && r.onProfile != nil:
+			r.onProfile(f, parsed)
+		case err == nil && parsed.Profile != nil:
+			fmt.Fprintln(r.err, display.Printable(f.displayName(parsed.Name)+": passed over: it is a profile"))
 		case err == nil:
 			if f.contents = append(f.contents, parsed); r.quiet {
 				continue

@@ -18,7 +18,8 @@ import (
 )
 
 type pushCmd struct {
-	Paths []string `arg:"" name:"path" help:"Result files, archives or folders; - is standard input."`
+	Paths   []string `arg:"" name:"path" help:"Result files, profiles, archives or folders; - is standard input."`
+	Profile []string `sep:"none" placeholder:"FILE" help:"A profile of the run, in pprof's format or as folded stacks. May be repeated."`
 	clientFlags
 	RetryFor time.Duration `default:"1m" placeholder:"TIME" help:"How long to keep trying a daemon that does not answer (default: ${default})."`
 	ToDir    string        `placeholder:"DIR" help:"Write the files and their labels here, to travel as an artifact, and upload nothing."`
@@ -79,13 +80,35 @@ func (cmd *pushCmd) Run(ctx context.Context, c console) error {
 		}
 	}
 
+	// Profiles are added last, since each goes with the result file nearest to it.
+	var profiles []*resultFile
+	profileLabels, hasResults := map[string]result.Labels{}, map[string]bool{}
+	files.onProfile = func(f *resultFile, parsed *ingest.Parsed) {
+		if _, seen := profileLabels[f.input.Name]; !seen {
+			profiles, profileLabels[f.input.Name] = append(profiles, f), parsed.Profile.Labels
+		}
+	}
 	read := progress{console: c, last: time.Now()}
 	if err := files.read(cmd.Paths, func(f *resultFile) error {
 		read.done++
+		hasResults[f.input.Name] = true
 		read.report("Read %s", display.Count(read.done, "file"))
 		return cmp.Or(ctx.Err(), plan.Add(f.input, f.top, f.contents))
 	}); err != nil {
 		return err
+	}
+	if err := files.read(cmd.Profile, func(f *resultFile) error {
+		return fmt.Errorf("%s has results, and --profile takes a profile", f.displayName(f.input.Name))
+	}); err != nil {
+		return err
+	}
+	for _, f := range profiles {
+		if hasResults[f.input.Name] {
+			continue // It is an archive, and is sent whole.
+		}
+		if err := plan.AddProfile(f.input, profileLabels[f.input.Name]); err != nil {
+			return err
+		}
 	}
 	if len(plan.Bundles) == 0 && !files.failed {
 		return errNoResults
@@ -119,7 +142,7 @@ func (cmd *pushCmd) save(c console, bundles []*push.Bundle) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(c.out, "Wrote %s to %s%s\n", display.Count(b.Results, "file"), folder, describe(b.Labels))
+		fmt.Fprintf(c.out, "Wrote %s to %s%s\n", display.Count(b.Results+b.Profiles(), "file"), folder, describe(b.Labels))
 	}
 	return nil
 }
@@ -137,7 +160,7 @@ func (cmd *pushCmd) send(ctx context.Context, c console, bundles []*push.Bundle,
 		},
 	}
 	sent := progress{console: c, last: time.Now()}
-	var results, stored, duplicates int
+	var results, stored, duplicates, profiles int
 	for _, b := range bundles {
 		files, err := sender.Send(ctx, b)
 		if err != nil {
@@ -148,6 +171,11 @@ func (cmd *pushCmd) send(ctx context.Context, c console, bundles []*push.Bundle,
 			case f.Cause != "":
 				fmt.Fprintln(c.err, "Rejected:", display.Printable(f.Cause))
 				failure = errReported
+			case f.Outcome == string(ingest.Profile):
+				profiles++
+				if b.Results == 0 && len(f.Warnings) > 0 {
+					fmt.Fprintln(c.err, display.Printable(f.Name+": warning: "+f.Warnings[0]))
+				}
 			case f.Outcome == string(ingest.Duplicate):
 				duplicates++
 			default:
@@ -159,6 +187,9 @@ func (cmd *pushCmd) send(ctx context.Context, c console, bundles []*push.Bundle,
 		}
 	}
 	summary := fmt.Sprintf("Stored %s from %s", display.Count(results, "result"), display.Count(stored, "file"))
+	if profiles > 0 {
+		summary += ", and " + display.Count(profiles, "profile")
+	}
 	if duplicates > 0 {
 		summary += fmt.Sprintf("; the daemon had %s already", display.Count(duplicates, "file"))
 	}

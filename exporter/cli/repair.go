@@ -50,6 +50,9 @@ func (cmd *repairCmd) Run(ctx context.Context, c console) error {
 	if repaired.LostDrops > 0 {
 		fmt.Fprintf(c.out, "Lost %s. The results are kept, but cannot be reparsed.\n", display.Count(repaired.LostDrops, "stored file"))
 	}
+	if repaired.LostProfiles > 0 {
+		fmt.Fprintf(c.out, "Lost %s.\n", display.Count(repaired.LostProfiles, "profile"))
+	}
 	fmt.Fprintln(c.out, "The ledger passes its check.")
 	return nil
 }

@@ -74,10 +74,11 @@ type Tail struct {
 	IncompleteTimeout Duration `yaml:"incomplete_timeout"`
 }
 
-// Retention says how long runs are kept after they arrive, where 0 means forever. Runs of any
+// Retention says how long runs and profiles are kept after they arrive, where 0 means forever. Runs of any
 // other kind are kept forever.
 type Retention struct {
 	PullRequests Duration `yaml:"pull_requests"`
+	Profiles     Duration `yaml:"profiles"`
 }
 
 // Limits bound what one file or one query may cost.
@@ -97,7 +98,7 @@ func Default() Config {
 			QuietPeriod: Duration{5 * time.Second}, VerifyAfter: Duration{30 * time.Second}, AuditInterval: Duration{10 * time.Minute},
 			StateInterval: Duration{30 * time.Second}, BatchSamples: 2000,
 		},
-		Retention: Retention{PullRequests: Duration{30 * 24 * time.Hour}},
+		Retention: Retention{PullRequests: Duration{30 * 24 * time.Hour}, Profiles: Duration{30 * 24 * time.Hour}},
 		Limits:    Limits{defaultFileLimits(), defaultQueryLimits(), Duration{5 * time.Minute}},
 	}
 }

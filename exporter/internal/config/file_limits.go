@@ -6,6 +6,7 @@ import "errors"
 type FileLimits struct {
 	FileMiB          int64 `yaml:"file_mib"`
 	UnpackedMiB      int64 `yaml:"unpacked_mib"`
+	ProfileMiB       int64 `yaml:"profile_mib"`
 	ArchiveEntries   int   `yaml:"archive_entries"`
 	ArchiveDepth     int   `yaml:"archive_depth"`
 	LabelBytes       int   `yaml:"label_bytes"`
@@ -19,7 +20,7 @@ type FileLimits struct {
 
 func defaultFileLimits() FileLimits {
 	return FileLimits{
-		FileMiB: 256, UnpackedMiB: 1024, ArchiveEntries: 200_000, ArchiveDepth: 4,
+		FileMiB: 256, UnpackedMiB: 1024, ProfileMiB: 16, ArchiveEntries: 200_000, ArchiveDepth: 4,
 		LabelBytes:    2048, // Far below the length at which a TSDB silently truncates a value.
 		ResultsPerRun: 200_000, NewTracksPerHour: 500_000,
 		ReadMemoryMiB: 384,
@@ -33,6 +34,7 @@ func (l *FileLimits) validate() error {
 	return errors.Join(
 		positive("limits.file_mib", l.FileMiB),
 		positive("limits.unpacked_mib", l.UnpackedMiB),
+		positive("limits.profile_mib", l.ProfileMiB),
 		positive("limits.archive_entries", l.ArchiveEntries),
 		positive("limits.archive_depth", l.ArchiveDepth),
 		positive("limits.label_bytes", l.LabelBytes),

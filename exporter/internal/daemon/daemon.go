@@ -27,6 +27,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/intake/tail"
 	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
+	"github.com/benchtail/benchtail/exporter/internal/judge/functions"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/serve/notify"
@@ -108,8 +109,9 @@ func Run(ctx context.Context, o Options) (err error) {
 	checks := new(health.List)
 	metrics.MustRegister(checks)
 	notifier := notify.New(o.Config.Destinations(o.Webhooks), l.Outbox, l.Alerts, o.Log)
+	finder := functions.New(l.Results, o.Config.Limits)
 	alerter := alerting.New(l.AlertWriter, past, alerting.Options{
-		Config: &o.Config, Destinations: notifier.Destinations, Health: checks,
+		Config: &o.Config, Destinations: notifier.Destinations, Health: checks, Functions: finder,
 		OwnURL: link(o.ExternalURL, "http://"+listener.Addr().String()), GrafanaURL: link(o.GrafanaURL, ""),
 	})
 	judge := triage.New(l.StepWriter, past, &o.Config, alerter.Update, o.Log)
@@ -128,6 +130,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		}
 	})
 	stages.Go(func() { expire(ctx, l, o.Config.Retention, o.Log) })
+	stages.Go(func() { expireProfiles(ctx, l, o.Config.Retention.Profiles.Duration, o.Log) })
 	stages.Go(func() { notifier.Run(ctx) })
 	stages.Go(func() { engine.RecordCounters(ctx) })
 	// A restart must not clear damage. The ledger keeps what this finds, for its health check.
@@ -153,7 +156,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	return o.serve(ctx, listener, &web.Server{
 		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: engine, History: past, Triage: judge, Alerter: alerter, Config: &o.Config,
 		Ingester: ingester, Sinks: sinks, Metrics: gatherer, AlertMetrics: joinGatherers(metrics, prometheus.GathererFunc(engine.GatherAlerts)),
-		SendTest: notifier.SendTest, Health: checks, Broken: ledgerProblem(l, ledger.ErrGone, ledger.ErrDamaged),
+		SendTest: notifier.SendTest, Functions: finder, Health: checks, Broken: ledgerProblem(l, ledger.ErrGone, ledger.ErrDamaged),
 		Doctor: func(ctx context.Context) []api.Finding { return o.diagnose(ctx, checks, l, past, alerter, sinks) },
 		Access: web.Access{Token: o.Token, UploadToken: o.UploadToken, Loopback: onLoopback(listener)},
 		Log:    o.Log, Ready: tailer.CaughtUp(), GrafanaURL: link(o.GrafanaURL, ""),

@@ -28,3 +28,20 @@ func expire(ctx context.Context, l *ledger.Ledger, retention config.Retention, l
 		}
 	}
 }
+
+// expireProfiles deletes the profiles that are past their retention, until ctx ends.
+func expireProfiles(ctx context.Context, l *ledger.Ledger, keep time.Duration, log *slog.Logger) {
+	for keep > 0 && ctx.Err() == nil {
+		n, err := l.ExpireProfiles(ctx, time.Now(), keep)
+		if n > 0 {
+			log.Info("Profiles have expired", "profiles", n, "retention.profiles", keep)
+		}
+		if err != nil && ctx.Err() == nil {
+			log.Error("Cannot expire profiles; trying again later", "err", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(max(keep, time.Second), time.Hour)):
+		}
+	}
+}

@@ -90,6 +90,9 @@ func (tx *DropTx) expire(id RunID) error {
 			return err
 		}
 	}
+	if err := tx.expireProfiles(`run_id = ?1`, id); err != nil {
+		return err
+	}
 	for _, link := range links {
 		if err := tx.ExpireDrop(link.drop); err != nil {
 			return err

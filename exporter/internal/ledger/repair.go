@@ -21,6 +21,8 @@ type Repaired struct {
 	Reparsed bool
 	// LostDrops counts the drops whose stored files were lost. Their results are kept.
 	LostDrops int
+	// LostProfiles counts the profiles that were lost.
+	LostProfiles int
 }
 
 // Repair mends the ledger in dir, which no daemon may have open. It corrects flipped
@@ -102,7 +104,7 @@ func (r *Repaired) rebuild(ctx context.Context, from, to string, now time.Time, 
 	if err := l.openReaders(ctx, to); err != nil {
 		return err
 	}
-	switch r.Reparsed, r.LostDrops = lost.journal, lost.drops; {
+	switch r.Reparsed, r.LostDrops, r.LostProfiles = lost.journal, lost.drops, lost.profiles; {
 	case lost.journal:
 		err = l.refillFromDrops(ctx, now, reparse)
 	case lost.chunks:

@@ -11,7 +11,7 @@ import (
 // losses is what could not be read from a damaged ledger, but need not end its use.
 type losses struct {
 	chunks, journal bool
-	drops           int
+	drops, profiles int
 }
 
 // salvage copies the tables of the damaged ledger at path into db, an empty ledger
@@ -35,7 +35,7 @@ func salvage(ctx context.Context, db *sql.DB, path string) (lost losses, err err
 	if err != nil {
 		return lost, err
 	}
-	lostContents := false
+	lostContents, lostProfiles := false, false
 	for _, table := range tables {
 		// Without a condition, SQLite would copy the old indexes too.
 		_, err := db.ExecContext(ctx, fmt.Sprintf(`INSERT INTO main.%s SELECT * FROM old.%[1]s NOT INDEXED WHERE true`, table))
@@ -49,12 +49,20 @@ func salvage(ctx context.Context, db *sql.DB, path string) (lost losses, err err
 			lost.journal = true
 		case table == "contents":
 			lostContents = true
+		case table == "profile_contents" || table == "profiles":
+			lostProfiles = true
+		case table == "run_files": // Without it, only a profile that comes late must name its commit.
 		default:
 			return lost, beyondRepair(fmt.Sprintf("its table %q cannot be read, and the stored files cannot replace it", table))
 		}
 	}
 	if lostContents {
 		if lost.drops, err = salvageContents(ctx, db); err != nil {
+			return lost, err
+		}
+	}
+	if lostProfiles {
+		if lost.profiles, err = salvageProfiles(ctx, db); err != nil {
 			return lost, err
 		}
 	}

@@ -81,7 +81,7 @@ func (in *Ingester) commitArchive(ctx context.Context, v *Version, now time.Time
 // withdrawSummaries withdraws files that came shortly before v and turn out only
 // to repeat it, such as a summary that was copied ahead of its raw results.
 func (in *Ingester) withdrawSummaries(ctx context.Context, v *Version, now time.Time) error {
-	if v.err != nil || v.upload != "" {
+	if v.err != nil || v.upload != "" || v.profile != nil {
 		return nil //nolint:nilerr // Only a readable file replaces a summary, and an upload's files come together.
 	}
 	for _, name := range v.parsed.RepeatedBy {
@@ -116,6 +116,9 @@ func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Repor
 	if v.err != nil {
 		return Report{Name: v.input.Name, Outcome: Rejected, Err: v.err}, nil //nolint:nilerr // The report has the file's error.
 	}
+	if v.profile != nil {
+		return in.storeProfile(ctx, v, now)
+	}
 	var d decision
 	u := update{placer: placer{v: v, now: now, stopped: ctx.Err, predecessors: map[*result.Run]ledger.Part{}}}
 	err := in.ledger.Update(ctx, now, func(tx *ledger.DropTx) (err error) {
@@ -124,6 +127,9 @@ func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Repor
 		}
 		u.tracksBefore = len(in.ledger.Tracks())
 		if d, err = u.decide(); err != nil {
+			return err
+		}
+		if err := offerRun(tx, v.place(now), u.accepted.Drop); err != nil {
 			return err
 		}
 		if err := in.budget.spend(tx.NewTracks(), v.reader.limits.NewTracksPerHour, now); err != nil || v.upload != "" {

@@ -17,7 +17,8 @@
 //	place.go     puts each of its runs into a run of the ledger
 //
 // [Ingester.Prepare] does the first five, and may run for many files at once.
-// [Ingester.Commit] does the rest. A [Reader] opens and parses without a ledger.
+// [Ingester.Commit] does the rest. A profile goes from open.go to profile.go.
+// A [Reader] opens and parses without a ledger.
 package ingest
 
 import (
@@ -52,6 +53,7 @@ const (
 	Rejected   Outcome = "rejected"
 	Companion  Outcome = "companion" // a file that only describes others, such as a sidecar
 	Stray      Outcome = "stray"     // a file in the drop folder that is plainly no result, such as a README
+	Profile    Outcome = "profile"   // a profile, which goes to a run: see profile.go
 )
 
 // An Ingester puts files into a ledger.
@@ -106,6 +108,8 @@ type Version struct {
 	files          *snapshot
 	content        []byte
 	members        []Input // of an archive, which skips the stages below
+
+	profile *ProfileFile // if it is one, which skips them too
 
 	previous  ledger.Accepted // the last version that was stored
 	moved     bool            // previous was at another path
@@ -201,7 +205,9 @@ func (in *Ingester) read(ctx context.Context, input Input, upload string, record
 		v.content = v.files.data[input.Name]
 	}
 	v.file = ledger.File{Stamp: v.files.stamps[input.Name], Accepted: recorded.Accepted}
-	if v.err == nil && v.members == nil {
+	if v.err == nil && v.files.isProfile {
+		v.prepareProfile()
+	} else if v.err == nil && v.members == nil {
 		if err = in.findPrevious(ctx, v); err == nil {
 			v.setSegment(v.chooseSegment(now))
 		}

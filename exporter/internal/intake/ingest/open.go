@@ -16,6 +16,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/intake/archive"
 	"github.com/benchtail/benchtail/exporter/internal/intake/spool"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/internal/profiles"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -81,7 +82,13 @@ var errNoResultFile = errors.New("the archive holds no result file of a known fo
 // kept in files.spool, which uses the folder tempDir and must be closed.
 func (r *Reader) open(in Input, files *snapshot, tempDir string) (members []Input, err error) {
 	err = files.visit(in.Name, func(data *io.SectionReader) (err error) {
-		if !archive.Is(data) {
+		// A pprof file is gzipped, and so would pass for an archive.
+		if files.isProfile = isProfile(in.Name, data); files.isProfile {
+			if err := (profiles.Limit{MiB: r.limits.ProfileMiB}).Allow(data.Size()); err != nil {
+				return err
+			}
+		}
+		if files.isProfile || !archive.Is(data) {
 			return files.keep(in.Name, data)
 		}
 		files.spool = spool.New(tempDir, 4<<20)
@@ -117,7 +124,7 @@ func (r *Reader) members(in Input, data *io.SectionReader, modified time.Time, u
 		member.FS, member.Name, member.archives = mounted, in.Name+"/"+e.Name, append(slices.Clip(in.archives), in.Name)
 		switch {
 		case r.Ignores(member.dropPaths()[1]):
-		case archive.Is(e.Data):
+		case archive.Is(e.Data) && !isProfile(e.Name, e.Data):
 			inner, err := r.members(member, e.Data, modified, u)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", e.Name, err)
@@ -139,6 +146,8 @@ type snapshot struct {
 	spool  *spool.Spool // of an archive
 	data   map[string][]byte
 	stamps map[string]ledger.Stamp // of every file asked for, even if it is missing
+	// isProfile reports that the file which was opened is one.
+	isProfile bool
 }
 
 func (r *Reader) snapshot(in Input, m *meter) *snapshot {

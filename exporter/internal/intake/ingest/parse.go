@@ -23,6 +23,8 @@ type Parsed struct {
 	Origins [][]labeling.Origin
 	// Sidecars names the other files that it was read with.
 	Sidecars []string
+	// Profile is set if the file is one. It then has no runs.
+	Profile *ProfileFile
 
 	sourceLabels map[string]result.Labels    // by sidecar, and under "" the file's own
 	originalKeys []map[result.Key]result.Key // for each run, the former key of each sample that the rules renamed

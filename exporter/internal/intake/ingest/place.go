@@ -213,6 +213,9 @@ func (p *placer) insert(run *result.Run) error {
 	if err == nil && moves {
 		err = p.tx.CarryRetractions(predecessor, part)
 	}
+	if err == nil && moves && p.reparsing {
+		err = p.tx.CarryProfiles(predecessor.Run, part.Run)
+	}
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func NewReader(c config.Config, format string) (*Reader, error) {
 // FileMiB returns the size of the largest file that r reads.
 func (r *Reader) FileMiB() int64 { return r.limits.FileMiB }
 
-// Read yields the results of a file or, for an archive, of each result file in
+// Read yields the results of a file or, for an archive, of each result file and profile in
 // it. An error is a [*result.Error]; its cause is [parsers.ErrCompanion] for a
 // file that only describes others.
 func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
@@ -51,11 +51,11 @@ func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
 		case err != nil:
 			yield(nil, err)
 		case members == nil:
-			yield(r.parse(in, files, parsers.Options{}, now))
+			yield(r.parseOpened(in, files, now))
 		default:
 			found := false
 			for _, member := range members {
-				if parsed, err := r.parse(member, r.snapshotAlone(member), parsers.Options{}, now); !IsNotResultFile(member.Name, err) {
+				if parsed, err := r.parseMember(member, now); !IsNotResultFile(member.Name, err) {
 					if found = true; !yield(parsed, err) {
 						return
 					}
@@ -66,6 +66,25 @@ func (r *Reader) Read(in Input, now time.Time) iter.Seq2[*Parsed, error] {
 			}
 		}
 	}
+}
+
+func (r *Reader) parseMember(member Input, now time.Time) (*Parsed, error) {
+	files := r.snapshotAlone(member)
+	if _, err := r.open(member, files, ""); err != nil {
+		return nil, err
+	}
+	return r.parseOpened(member, files, now)
+}
+
+func (r *Reader) parseOpened(in Input, files *snapshot, now time.Time) (*Parsed, error) {
+	if !files.isProfile {
+		return r.parse(in, files, parsers.Options{}, now)
+	}
+	profile, err := r.readProfile(in, files)
+	if err != nil {
+		return nil, err
+	}
+	return &Parsed{File: new(result.File), Name: in.Name, Profile: profile}, nil
 }
 
 var (

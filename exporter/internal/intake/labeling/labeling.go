@@ -68,7 +68,16 @@ func (l *Labeler) Resolve(paths []string, format string, first []Source, own res
 		Source{"format", result.Labels{Suite: format}},
 		Source{FromDefault, result.Labels{Branch: result.DefaultBranch}},
 	)
+	return resolve(sources)
+}
 
+// Given is [Labeler.Resolve] for a file with no labels of its own, and without any default.
+func (l *Labeler) Given(paths []string, first []Source) (result.Labels, error) {
+	labels, _, err := resolve(append(slices.Clip(first), Source{"path pattern", l.fromPath(paths)}))
+	return labels, err
+}
+
+func resolve(sources []Source) (result.Labels, []Origin, error) {
 	var (
 		resolved result.Labels
 		origins  []Origin

@@ -15,6 +15,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
+	"github.com/benchtail/benchtail/exporter/internal/judge/functions"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
 
@@ -31,6 +32,8 @@ type Options struct {
 	Destinations func() []config.Destination
 	// Health is optional.
 	Health *health.List
+	// Functions, if set, names the top function of a step that has profiles.
+	Functions *functions.Finder
 }
 
 // An Alerter keeps the alerts of a ledger.

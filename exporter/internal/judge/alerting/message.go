@@ -132,7 +132,7 @@ func (al *Alerter) describe(s *ledger.Step) string {
 	if s.Phases[0].Phase != "" {
 		text += ", most of all in " + s.Phases[0].Phase
 	}
-	return text
+	return text + al.Functions.Clause(s)
 }
 
 func subjectOf(commits []gitlog.Commit) string {

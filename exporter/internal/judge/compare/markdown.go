@@ -55,6 +55,7 @@ func (r *Report) Markdown() string {
 			tableBlock(worst, rowTable(slices.Concat(notable[:visible], uncertain))),
 			tableBlock(detail, rowTable(notable[visible:])).fold(fmt.Sprint(len(notable)-visible, " more changes")),
 		)
+		blocks = append(blocks, functionBlocks(c)...)
 		means := geomeanTable(c)
 		means.rows = means.rows[:min(len(means.rows), visibleRows)]
 		blocks = append(blocks,

@@ -1,6 +1,9 @@
 package compare
 
-import "github.com/benchtail/benchtail/parsers/result"
+import (
+	"github.com/benchtail/benchtail/exporter/internal/profiles"
+	"github.com/benchtail/benchtail/parsers/result"
+)
 
 // A Report is the outcome of a comparison. All its numbers are finite.
 type Report struct {
@@ -25,6 +28,8 @@ type Comparison struct {
 	Geomeans []Geomean `json:"geomeans,omitempty"`
 	// Rows are worst first.
 	Rows []Row `json:"rows"`
+	// Profiles list the functions behind the worst rows, where both sides have profiles.
+	Profiles []*profiles.Diff `json:"profiles,omitempty"`
 }
 
 // A Verdict is the conclusion about one row.

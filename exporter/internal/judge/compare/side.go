@@ -34,8 +34,9 @@ type Source struct {
 	// Incomplete says what the side lacks, such as shards. It is empty if nothing is missing.
 	Incomplete string `json:"incomplete,omitempty"`
 	// Paths are the side's files. Skipped names the files beside them that hold no results.
-	Paths   []string `json:"-"`
-	Skipped []string `json:"skipped,omitempty"`
+	Paths    []string  `json:"-"`
+	Skipped  []string  `json:"skipped,omitempty"`
+	Profiles []Profile `json:"profiles,omitempty"`
 	// Warnings has those about how the side's runs were chosen, then those of the
 	// harness. [Report.Warnings] includes them.
 	Warnings []string `json:"warnings,omitempty"`

@@ -56,6 +56,7 @@ func (r *Report) Text(all bool) string {
 		if notes := c.notes(); len(notes) > 0 {
 			b.WriteString("\n" + strings.Join(notes, "\n") + "\n")
 		}
+		writeFunctions(&b, c)
 	}
 	return b.String()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
+	"github.com/benchtail/benchtail/exporter/internal/judge/functions"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -40,6 +41,11 @@ func (q *search) load(ctx context.Context, name string, choices []choice) (compa
 			if err != nil {
 				return compare.Side{}, err
 			}
+			profiles, err := functions.List(ctx, q.Ledger.Results, run)
+			if err != nil {
+				return compare.Side{}, err
+			}
+			b.Profiles = append(b.Profiles, profiles...)
 			b.describe(run.Labels, q.notes[run.ID].Warnings)
 			b.RunIDs = append(b.RunIDs, run.ID.String())
 			for _, r := range results {

@@ -35,6 +35,8 @@ type Bundle struct {
 	has   map[string]bool
 	top   string
 	size  int64
+
+	profiles []profile
 }
 
 // A Plan sorts result files into bundles.
@@ -46,6 +48,8 @@ type Plan struct {
 	Bundles []*Bundle
 	// Foreign counts the files that are about other commits than Found.
 	Foreign int
+
+	results []resultFile
 }
 
 // Add adds a file, given what has been read from it. Its path below the folder
@@ -77,6 +81,9 @@ func (p *Plan) Add(in ingest.Input, top string, contents []*ingest.Parsed) error
 		info, err := fs.Stat(in.FS, name)
 		if err != nil {
 			return err
+		}
+		if name == in.Name {
+			p.results = append(p.results, resultFile{name, info.ModTime(), b})
 		}
 		for !within(name, b.top) {
 			b.top = path.Dir(b.top)

@@ -81,12 +81,21 @@ func (b *Bundle) archive() ([]byte, error) {
 
 // each visits the files under the names that they are sent with.
 func (b *Bundle) each(visit func(name string, data []byte) error) error {
-	for _, name := range b.names {
-		data, err := fs.ReadFile(b.fsys, name)
+	one := func(fsys fs.FS, name, as string) error {
+		data, err := fs.ReadFile(fsys, name)
 		if err != nil {
 			return err
 		}
-		if err := visit(ingest.Visible(strings.TrimPrefix(name, b.top+"/")), data); err != nil {
+		return visit(ingest.Visible(strings.TrimPrefix(as, b.top+"/")), data)
+	}
+	// Profiles go first, so that an alert which the results raise can name a function.
+	for _, p := range b.profiles {
+		if err := one(p.FS, p.Name, p.as); err != nil {
+			return err
+		}
+	}
+	for _, name := range b.names {
+		if err := one(b.fsys, name, name); err != nil {
 			return err
 		}
 	}

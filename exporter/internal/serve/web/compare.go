@@ -48,7 +48,11 @@ func (s *Server) compareSides(ctx context.Context, suite, base string, heads ...
 	if err != nil {
 		return nil, err
 	}
-	return compare.Sides(ctx, sides...)
+	report, err := compare.Sides(ctx, sides...)
+	if err != nil {
+		return nil, err
+	}
+	return report, s.Functions.AddTo(ctx, report, sides)
 }
 
 func compareStatus(err error) int {

@@ -13,7 +13,7 @@ func (s *Server) routePages(mux *http.ServeMux) {
 	limited := s.queryLimiter() // Pages have their own slots, so that busy dashboards cannot block triage.
 	site := page.Site{
 		Ledger: s.Ledger, Retractions: s.Retractions.Active, History: s.History, Alerter: s.Alerter, Config: s.Config, Triage: s.Triage,
-		Explainer: s.explainer(), Health: s.Health,
+		Explainer: s.explainer(), Health: s.Health, Functions: s.Functions,
 		Guard: newFormGuard(s.Access).refuse, StatusOf: statusOf,
 		GrafanaURL: s.GrafanaURL, Ready: s.Ready, Log: s.Log,
 		Sinks: func(ctx context.Context) ([]api.Sink, error) { return statusOfSinks(ctx, s.Sinks) },

@@ -15,6 +15,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
+	"github.com/benchtail/benchtail/exporter/internal/judge/functions"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
@@ -49,6 +50,7 @@ func newSite(t *testing.T, access web.Access, grafanaURL string) site {
 		ledgertest.AddRun(t, l, labels, ledgertest.Day(n), samples...)
 	}
 	s := site{Ledger: l, server: web.Server{Ledger: l.Findings, Retractions: l.Retractions, Log: log, Access: access, GrafanaURL: grafanaURL, Health: new(health.List)}}
+	s.server.Functions = functions.New(l.Results, config.Default().Limits)
 	s = s.configure(func(*config.Config) {})
 	if err := s.server.Triage.Sync(t.Context(), ledgertest.Day(20)); err != nil {
 		t.Fatal(err)

@@ -23,6 +23,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
 	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
+	"github.com/benchtail/benchtail/exporter/internal/judge/functions"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/serve/query"
@@ -38,6 +39,7 @@ type Server struct {
 	History     *history.History
 	Alerter     *alerting.Alerter
 	Triage      *triage.Triage
+	Functions   *functions.Finder
 	Ingester    *ingest.Ingester
 	Metrics     prometheus.Gatherer
 	// AlertMetrics is the part of Metrics that the rules need.
@@ -95,6 +97,7 @@ func (s *Server) ownAPI() http.Handler {
 	own.HandleFunc("POST "+api.UnmutePath, s.unmute)
 	own.Handle("GET "+api.ComparePath, limited(s.compare))
 	own.Handle("GET "+api.SidePath, limited(s.side))
+	own.Handle("GET "+api.ProfilesPath+"{id}", limited(s.profile))
 
 	own.HandleFunc("GET "+api.RetractionsPath, s.retractions)
 	own.HandleFunc("POST "+api.RetractionsPath, s.retract)

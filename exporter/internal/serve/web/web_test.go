@@ -14,6 +14,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/judge/functions"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
 	"github.com/benchtail/benchtail/exporter/internal/serve/query"
 	"github.com/benchtail/benchtail/exporter/internal/serve/web"
@@ -29,7 +30,8 @@ func handler(t *testing.T, access web.Access) http.Handler {
 	l := ledgertest.Open(t, t.TempDir())
 	ledgertest.AddRun(t, l, ledgertest.Labels("c"), time.UnixMilli(1_700_000_000_250), ledgertest.Time(`x\y`, 2.5e-9), ledgertest.Time("z", 1))
 	s := web.Server{
-		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: query.New(l.Findings, history.New(l.Findings, &c, log), c.Limits), Ingester: ingest.New(reader, l.Drops, log, prometheus.NewRegistry()),
+		Functions: functions.New(l.Results, config.Default().Limits),
+		Ledger:    l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: query.New(l.Findings, history.New(l.Findings, &c, log), c.Limits), Ingester: ingest.New(reader, l.Drops, log, prometheus.NewRegistry()),
 		Metrics: prometheus.NewRegistry(), Log: log, Access: access, Config: &c, Health: new(health.List), Broken: func() error { return nil },
 	}
 	return s.Handler()

@@ -23,9 +23,10 @@ type compareBody struct {
 	*compare.Report
 	Pairs []pair
 	// Pair is the comparison that Rows belong to.
-	Pair  pair
-	Rows  []compareRow
-	Pager pager
+	Pair      pair
+	Rows      []compareRow
+	Functions []*functionsView
+	Pager     pager
 }
 
 type pair struct {
@@ -75,6 +76,9 @@ func (s *Site) layOut(r *http.Request, body *compareBody, report *compare.Report
 	}
 	n, _ := strconv.Atoi(r.URL.Query().Get("pair"))
 	body.Pair = body.Pairs[min(max(n, 0), len(body.Pairs)-1)]
+	for i, d := range body.Pair.Profiles {
+		body.Functions = append(body.Functions, newFunctionsView(d, report.Sides[body.Pair.Base].Profiles, report.Sides[body.Pair.Head].Profiles, i == 0))
+	}
 
 	var rows []compare.Row
 	rows, body.Pager = paginate(r, where(body.Pair.Rows, func(row compare.Row) bool {

@@ -13,10 +13,10 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-func functions() template.FuncMap {
+func templateFunctions() template.FuncMap {
 	return template.FuncMap{
 		"commit": display.Commit, "count": display.Count, "quantity": display.Quantity, "track": display.Track,
-		"link": link, "webURL": webURL, "workload": workloadName, "runner": runner, "branch": branchName,
+		"link": link, "profile": profileLink, "webURL": webURL, "workload": workloadName, "runner": runner, "branch": branchName,
 		"date": date, "minus": minus, "margin": margin, "millis": time.UnixMilli, "share": display.Share,
 		"change":  func(fraction float64) string { return minus(display.Change(1, 1+fraction)) },
 		"percent": func(ratio float64) string { return fmt.Sprintf("%.0f%%", 100*ratio) },

@@ -58,6 +58,7 @@ type stepCard struct {
 	Undoes      []relatedStep
 	Grafana     string
 	Chart       *chart
+	Functions   *functionsView
 	Form        *form
 }
 
@@ -159,6 +160,9 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 		}
 		var err error
 		if card.Chart, err = s.drawStep(r.Context(), st.Step); err != nil {
+			return view{}, err
+		}
+		if card.Functions, err = s.functionsOf(r.Context(), st.Step, len(body.Cards) == 0); err != nil {
 			return view{}, err
 		}
 		body.Cards = append(body.Cards, card)

@@ -24,6 +24,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/judge/alerting"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 	"github.com/benchtail/benchtail/exporter/internal/judge/explain"
+	"github.com/benchtail/benchtail/exporter/internal/judge/functions"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 )
@@ -42,6 +43,7 @@ type Site struct {
 	Config      *config.Config
 	Triage      *triage.Triage
 	Explainer   explain.Explainer
+	Functions   *functions.Finder
 	Health      *health.List
 	Retractions func(context.Context) ([]ledger.Retraction, error)
 	Sinks       func(context.Context) ([]api.Sink, error)
@@ -89,7 +91,7 @@ func notFound(what, name string) error {
 // Route adds the pages to mux.
 func (s *Site) Route(mux *http.ServeMux) {
 	s.assets = routeAssets(mux)
-	s.templates = template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/*.html"))
+	s.templates = template.Must(template.New("").Funcs(templateFunctions()).ParseFS(files, "templates/*.html"))
 	for pattern, build := range map[string]func(*http.Request) (view, error){
 		"/{$}": s.overview, "/incidents": s.incidents, "/suites": s.suites, "/suite": s.suite, "/sensitivity": s.sensitivity,
 		"/runs": s.runs, "/runs/{id}": s.run, "/status": s.status,

@@ -9,6 +9,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/change"
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
+	"github.com/benchtail/benchtail/exporter/internal/judge/functions"
 	"github.com/benchtail/benchtail/exporter/internal/judge/gather"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -23,6 +24,7 @@ type runBody struct {
 	// Target is the branch to compare it with, if it is a pull request's run.
 	Target      string
 	Retractions []ledger.Retraction
+	Profiles    []compare.Profile
 	Search      search
 	Rows        []resultRow
 	Pager       pager
@@ -53,6 +55,9 @@ func (s *Site) run(r *http.Request) (view, error) {
 	body := runBody{runRow: runRow{run, notes[run.ID], gather.CountShards(s.Ledger.Runs(), notes)[run.ID]}, Search: searchOf(r), Removed: past.Removed(run.ID)}
 	if ledger.IsPullRequest(run.Branch) {
 		body.Target = past.Target(run)
+	}
+	if body.Profiles, err = functions.List(r.Context(), s.Ledger.Results, run); err != nil {
+		return view{}, err
 	}
 	body.Retractions = where(retractions, func(x ledger.Retraction) bool { return slices.Contains(x.Runs, run.ID) })
 
