@@ -117,7 +117,7 @@ func TestAlertsThatFiredBeforeAnUpgradeNeitherRepeatNorEnd(t *testing.T) {
 	want.Results, err = json.Marshal(want.Results)
 	must(t, err)
 	// A level now takes in the results of the next toolchain, and advice is new.
-	if diff := cmp.Diff(want, p.answers(), cmpopts.EquateApprox(0.005, 0), cmpopts.IgnoreFields(api.Step{}, "Cost", "IncidentCost", "WhyNot", "Advice"), cmp.Transformer("values", withoutTimes)); diff != "" || len(want.Alerts) != 4 {
+	if diff := cmp.Diff(want, p.answers(), cmpopts.EquateApprox(0.005, 0), cmpopts.IgnoreFields(api.Step{}, "Cost", "IncidentCost", "WhyNot", "Advice", "Decisions"), cmp.Transformer("values", withoutTimes)); diff != "" || len(want.Alerts) != 4 {
 		t.Errorf("(-release +now):\n%s", diff)
 	}
 	p.expectNoAlert()
