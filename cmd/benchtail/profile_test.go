@@ -124,7 +124,7 @@ func TestTheFunctionThatWasMadeSlowerIsNamed(t *testing.T) {
 		found := false
 		for _, d := range r.Comparisons[0].Profiles {
 			// Timings on a busy machine are loose, and the function was made 40 times slower.
-			if d.Under == "BenchmarkDecode" && d.Basis == "per_operation" {
+			if d.Under == "BenchmarkDecode" && d.Basis == "per_operation" && len(d.Functions) > 0 {
 				found = d.Functions[0].Name == slowed && d.Functions[0].Head > 2*d.Functions[0].Base
 			}
 		}

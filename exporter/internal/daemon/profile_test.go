@@ -2,6 +2,8 @@ package daemon
 
 import (
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -35,5 +37,16 @@ func TestAProfileThatComesAfterTheStepNamesItsFunction(t *testing.T) {
 	must(t, err)
 	if _, err := p.Profile(t.Context(), report.Sides[1].Profiles[0].ID, 100); err == nil {
 		t.Error("a retracted run's profile is still offered")
+	}
+}
+
+func TestAProfileFindsResultsFromBeforeTheLedgerKnewOfProfiles(t *testing.T) {
+	t.Parallel()
+	drops, data := t.TempDir(), t.TempDir()
+	unpackLedger(t, "4", data)
+	must(t, os.WriteFile(filepath.Join(drops, "07.cpu.folded"), []byte("main;f 1\n"), 0o600))
+	client, _ := start(t, drops, data)
+	if side, err := client.Side(t.Context(), "s", "commit=c7", nil); err != nil || len(side.Profiles) != 1 {
+		t.Errorf("got the profiles %v and the error %v", side.Profiles, err)
 	}
 }

@@ -37,6 +37,25 @@ type Diff struct {
 	Functions []Function `json:"functions"`
 	// Frames are the boxes of the flame graph, each before those that it calls.
 	Frames []Frame `json:"-"`
+
+	base, head sampling
+}
+
+// A sampling is the whole cost of a side, and how many samples it is from, or 0 if that is not known.
+type sampling struct{ cost, samples float64 }
+
+// variance is what the choice of samples alone gives to a part of the cost.
+func (s sampling) variance(part float64) float64 {
+	if s.samples == 0 {
+		return 0
+	}
+	return max(part*(s.cost-part), 0) / s.samples
+}
+
+// Counts reports whether two costs differ by enough to be shown, and by more than sampling explains.
+func (d *Diff) Counts(base, head float64) bool {
+	noise := math.Sqrt(d.base.variance(base) + d.head.variance(head))
+	return math.Abs(head-base) >= max(minChange*max(d.base.cost, d.head.cost), minErrors*noise)
 }
 
 // A Function is what one function costs on each side, without what it calls.
@@ -53,6 +72,8 @@ const (
 	maxFunctions = 10
 	// minChange is the fraction of the whole by which a function must change to be listed.
 	minChange = 0.005
+	// minErrors is by how many standard errors it must. A second of CPU time is only a hundred samples.
+	minErrors = 2.5
 )
 
 // A weighted is a stack with its cost on one side, and 0 on the other.
@@ -60,6 +81,7 @@ type weighted struct {
 	profile    *Profile
 	frames     []int32
 	base, head float64
+	samples    float64
 }
 
 func (w weighted) name(depth int) string { return w.profile.names[w.frames[depth]] }
@@ -85,14 +107,17 @@ func Compare(base, head Set, s Subject) *Diff {
 		if alone && proportional && s.Phase == result.TotalPhase && min(s.Base, s.Head) >= 0 && s.Base+s.Head > 0 {
 			d.Basis, d.Unit, baseTotal, headTotal = PerOperation, s.Unit, s.Base, s.Head
 		}
+		d.base, d.head = sampling{cost: baseTotal}, sampling{cost: headTotal}
 		for i := range before {
+			d.base.samples += before[i].samples
 			before[i].base, before[i].head = before[i].head*baseTotal, 0
 		}
 		for i := range after {
+			d.head.samples += after[i].samples
 			after[i].head *= headTotal
 		}
 		all := append(before, after...)
-		d.Functions, d.Frames = changed(all, s.Group, minChange*max(baseTotal, headTotal)), flame(all)
+		d.Functions, d.Frames = d.changed(all, s.Group), flame(all)
 		return d
 	}
 	return nil
@@ -103,7 +128,7 @@ func Compare(base, head Set, s Subject) *Diff {
 func (s Set) stacks(typeName string, owns func(string) bool) (stacks []weighted) {
 	var sum float64
 	for _, p := range s {
-		column := slices.IndexFunc(p.types, func(t sampleType) bool { return t.name == typeName })
+		column, counts := slices.Index(p.types, typeName), slices.Index(p.types, samplesType)
 		if column < 0 {
 			continue
 		}
@@ -113,7 +138,11 @@ func (s Set) stacks(typeName string, owns func(string) bool) (stacks []weighted)
 		}
 		for _, st := range p.stacks {
 			if from := slices.IndexFunc(st.frames, func(id int32) bool { return owned[id] }); from >= 0 && st.values[column] > 0 {
-				stacks, sum = append(stacks, weighted{profile: p, frames: st.frames[from:], head: st.values[column]}), sum+st.values[column]
+				w := weighted{profile: p, frames: st.frames[from:], head: st.values[column]}
+				if counts >= 0 {
+					w.samples = st.values[counts]
+				}
+				stacks, sum = append(stacks, w), sum+w.head
 			}
 		}
 	}
@@ -123,7 +152,7 @@ func (s Set) stacks(typeName string, owns func(string) bool) (stacks []weighted)
 	return stacks
 }
 
-func changed(stacks []weighted, group string, least float64) []Function {
+func (d *Diff) changed(stacks []weighted, group string) []Function {
 	byName := map[string]Function{}
 	for _, w := range stacks {
 		name := w.name(len(w.frames) - 1)
@@ -131,12 +160,14 @@ func changed(stacks []weighted, group string, least float64) []Function {
 	}
 	functions := []Function{}
 	for _, f := range byName {
-		if math.Abs(f.Head-f.Base) >= least {
+		if d.Counts(f.Base, f.Head) {
 			functions = append(functions, f)
 		}
 	}
 	// One share rises by as much as another falls. Rounding must not decide which comes first.
-	size := func(f Function) float64 { return math.Round(1e6 * math.Abs(f.Head-f.Base) / least) }
+	size := func(f Function) float64 {
+		return math.Round(1e6 * math.Abs(f.Head-f.Base) / max(d.base.cost, d.head.cost))
+	}
 	slices.SortFunc(functions, func(a, b Function) int {
 		return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(b.Head-b.Base, a.Head-a.Base), cmp.Compare(a.Name, b.Name))
 	})

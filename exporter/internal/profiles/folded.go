@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -56,7 +57,7 @@ func startsAsFolded(r io.Reader) bool {
 }
 
 func (b *builder) readFolded(data []byte) error {
-	b.types = []sampleType{{"samples", "count"}}
+	b.types = []string{samplesType}
 	scanner := lines(bytes.NewReader(data))
 	for b.line = 1; scanner.Scan(); b.line++ {
 		line := strings.TrimSpace(scanner.Text())
@@ -73,7 +74,9 @@ func (b *builder) readFolded(data []byte) error {
 		if err != nil {
 			return err
 		}
-		s.values[0] = count
+		if s.values[0] = count; count != math.Trunc(count) {
+			b.types[0] = weightType
+		}
 		for name := range strings.SplitSeq(frames, ";") {
 			id, err := b.id(name)
 			if err != nil {

@@ -90,7 +90,7 @@ func (b *builder) readPprof(data []byte) error {
 		return fmt.Errorf("%w: %.200v", errNotPprof, err) //nolint:errorlint // Its text may quote much of the file.
 	}
 	for _, t := range p.SampleType {
-		b.types = append(b.types, sampleType{fmt.Sprintf("%.50s", t.Type), t.Unit})
+		b.types = append(b.types, fmt.Sprintf("%.50s", t.Type))
 	}
 	// A location has several functions where they were inlined, the innermost first.
 	frames := make(map[*profile.Location][]int32, len(p.Location))

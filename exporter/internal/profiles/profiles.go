@@ -20,13 +20,13 @@ import (
 // A Profile is a list of call stacks, each with what it cost.
 type Profile struct {
 	names  []string
-	types  []sampleType
+	types  []string // what it counts, as pprof names it: cpu or alloc_space, say
 	stacks []stack
 	bytes  int // roughly its memory
 }
 
-// A sampleType is what a profile counts, as pprof names it: cpu in nanoseconds, say.
-type sampleType struct{ name, unit string }
+// samplesType counts samples, and weightType is that of folded stacks with fractions.
+const samplesType, weightType = "samples", "weight"
 
 type stack struct {
 	frames []int32   // indexes into names, the outermost first

@@ -59,7 +59,7 @@ func TestFoldedStacksReadTheSameHoweverTheyAreSaved(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	want := Compare(set(t, "main;b 1\n"), set(t, text), Subject{})
 	for _, saved := range []string{wide, "\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), zipped(text)} {
-		if diff := cmp.Diff(want, Compare(set(t, "main;b 1\n"), set(t, saved), Subject{})); diff != "" || want.Functions[0].Name != "größe" {
+		if diff := cmp.Diff(want, Compare(set(t, "main;b 1\n"), set(t, saved), Subject{}), cmpopts.IgnoreUnexported(Diff{})); diff != "" || want.Functions[0].Name != "größe" {
 			t.Errorf("%q gives %+v:\n%s", saved, want, diff)
 		}
 	}
@@ -121,6 +121,21 @@ func TestTheBasisFollowsWhatIsKnown(t *testing.T) {
 	}
 	if d := Compare(set(t, baseStacks), set(t, headStacks), subject("BenchmarkA-8", result.Allocations)); d != nil {
 		t.Errorf("time explains allocations: %+v", d)
+	}
+}
+
+func TestAChangeThatSamplingExplainsIsLeftOut(t *testing.T) {
+	for _, c := range []struct {
+		base, head string
+		want       int
+	}{
+		{"m;a 10\nm;b 90\n", "m;a 14\nm;b 86\n", 0},
+		{"m;a 1000\nm;b 9000\n", "m;a 1400\nm;b 8600\n", 2},
+		{"m;a 0.10\nm;b 0.90\n", "m;a 0.14\nm;b 0.86\n", 2}, // Fractions are no count of samples.
+	} {
+		if got := Compare(set(t, c.base), set(t, c.head), Subject{}).Functions; len(got) != c.want {
+			t.Errorf("%q: got %+v", c.head, got)
+		}
 	}
 }
 

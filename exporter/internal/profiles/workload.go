@@ -34,7 +34,7 @@ func Workloads(tracks []result.Track) (workloads []Workload) {
 // types returns the sample types that may explain the subject, the best first, and
 // whether its value is made up of what they count.
 func (s Subject) types() (names []string, proportional bool) {
-	times := []string{"cpu", "wall", "samples", "cycles"}
+	times := []string{"cpu", "wall", samplesType, weightType, "cycles"}
 	switch {
 	case s.Measure == "":
 		return append(times, "alloc_space", "inuse_space", "space", "delay"), false

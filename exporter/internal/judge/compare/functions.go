@@ -116,7 +116,7 @@ func writeFunctions(b *strings.Builder, c Comparison) {
 	for _, d := range c.Profiles {
 		fmt.Fprintf(b, "\nFunctions of %s\n%s\n", display.Printable(d.Subject()), display.Printable(d.Explanation()))
 		if writeText(b, functionTable(d), len(d.Functions)); len(d.Functions) == 0 {
-			b.WriteString("None has changed.\n")
+			b.WriteString("None has changed by more than sampling explains.\n")
 		}
 	}
 }

@@ -83,7 +83,7 @@ func newFunctionsView(d *profiles.Diff, base, head []compare.Profile, open bool)
 			Label: profiles.ShortName(f.Name), Title: fmt.Sprintf("%s\n%s → %s (%s)", f.Name, d.Cost(f.Base), d.Cost(f.Head), c.Text), Top: f.Depth * frameHeight,
 			Left: fmt.Sprintf("%.3f%%", 100*f.Left), Width: fmt.Sprintf("%.3f%%", 100*f.Width), Opacity: "0.16",
 		}
-		if strength >= 0.05 {
+		if d.Counts(f.Base, f.Head) {
 			box.Tone, box.Opacity = c.Tone, fmt.Sprintf("%.2f", 0.12+0.33*strength)
 		}
 		if f.Width < 0.02 {
