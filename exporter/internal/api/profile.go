@@ -6,7 +6,7 @@ import (
 	"net/http"
 )
 
-// ProfilesPath, followed by a profile's id, answers with its file.
+// ProfilesPath is followed by a profile's id, and answers with its file.
 const ProfilesPath = Prefix + "profiles/"
 
 // Profile returns a profile's file, or the first maxBytes of it.

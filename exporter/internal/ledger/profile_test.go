@@ -28,7 +28,8 @@ func TestRepairLosesOnlyTheDamagedProfile(t *testing.T) {
 	path := filepath.Join(dir, "ledger.db")
 	stored, err := os.ReadFile(path)
 	must(t, err)
-	clear(stored[bytes.Index(stored, files["lost"][30_000:30_016]):][:16])
+	_, rest, _ := bytes.Cut(stored, files["lost"][30_000:30_016])
+	clear(rest[:16])
 	must(t, os.WriteFile(path, stored, 0o600))
 
 	repaired, err := ledger.Repair(t.Context(), dir, ledgertest.Day(99), nil)

@@ -116,7 +116,7 @@ func Compare(base, head Set, s Subject) *Diff {
 			d.head.samples += after[i].samples
 			after[i].head *= headTotal
 		}
-		all := append(before, after...)
+		all := slices.Concat(before, after)
 		d.Functions, d.Frames = d.changed(all, s.Group), flame(all)
 		return d
 	}

@@ -133,7 +133,7 @@ func (f *Finder) Step(ctx context.Context, s *ledger.Step) (*OfStep, error) {
 	if err := f.inTurn(ctx, func() error {
 		before, baseWarnings := compare.ReadProfiles(base, f.reader(ctx))
 		after, headWarnings := compare.ReadProfiles(head, f.reader(ctx))
-		found.Diff, found.Warnings = profiles.Compare(before, after, subject), append(baseWarnings, headWarnings...)
+		found.Diff, found.Warnings = profiles.Compare(before, after, subject), slices.Concat(baseWarnings, headWarnings)
 		return ctx.Err()
 	}); err != nil {
 		return nil, err
