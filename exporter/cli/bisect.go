@@ -163,8 +163,12 @@ func printFinding(w io.Writer, suspects []gitlog.Commit, changes []bisect.Change
 	for _, c := range suspects {
 		fmt.Fprintf(w, "  %s %s: %s\n", c.Hash, display.Printable(c.Author), display.Printable(c.Subject))
 	}
-	for _, change := range changes {
+	const maxListed = 10
+	for _, change := range changes[:min(len(changes), maxListed)] {
 		fmt.Fprintln(w, change.Step.ID+":", change)
+	}
+	if len(changes) > maxListed {
+		fmt.Fprintln(w, "and", len(changes)-maxListed, "more")
 	}
 	var others []string
 	for _, s := range steps {
@@ -173,6 +177,6 @@ func printFinding(w io.Writer, suspects []gitlog.Commit, changes []bisect.Change
 		}
 	}
 	if len(others) > 0 {
-		fmt.Fprintf(w, "It was not shown to have made %s. Each can be bisected by itself.\n", display.Some(others, 10))
+		fmt.Fprintf(w, "It was not shown to have made %s. Each can be bisected by itself.\n", display.Some(others, maxListed))
 	}
 }

@@ -34,5 +34,5 @@ func showOutput(w io.Writer, err error) {
 
 // unreadable returns the failure of a run whose results could not be read, given what reading them printed.
 func unreadable(messages string) error {
-	return &worktree.Failure{Cause: "its output holds no results that can be read", Output: messages}
+	return &worktree.Failure{Cause: "its output holds no results, or some that cannot be read", Output: messages}
 }

@@ -154,7 +154,8 @@ func checkStoredLedger(t *testing.T, data string) {
 		t.Errorf("restoring gave %+v and the error %v", restored, err)
 	}
 	steps, err := client.Steps(t.Context(), true)
-	if err != nil || len(steps) != 1 || steps[0].ID != "s1" || steps[0].State != series.StateAcknowledged || steps[0].Note != storedNote {
+	if err != nil || len(steps) != 1 || steps[0].ID != "s1" || steps[0].State != series.StateAcknowledged || steps[0].Note != storedNote ||
+		len(steps[0].Decisions) != 1 || steps[0].Decisions[0].Note != storedNote {
 		t.Errorf("got the steps %+v and the error %v", steps, err)
 	}
 	for run := range storedRuns {
