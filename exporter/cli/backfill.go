@@ -170,7 +170,7 @@ func (cmd *backfillCmd) measure(ctx context.Context, tree *worktree.Worktree, la
 		return err
 	}
 	var messages strings.Builder
-	push := pushCmd{Paths: paths, clientFlags: cmd.clientFlags, RetryFor: time.Minute, NoDetect: true, Config: cmd.Config, Labels: labels}
+	push := pushCmd{Paths: paths, clientFlags: cmd.clientFlags, RetryFor: time.Minute, NoDetect: true, Config: cmd.Config, Labels: labels, builtIn: tree.Dir}
 	if err = push.Run(ctx, console{out: io.Discard, err: &messages}); errors.Is(err, errReported) || errors.Is(err, errNoResults) {
 		return unreadable(messages.String())
 	}

@@ -38,6 +38,8 @@ Add results of your own by dropping a file into %[5]s:
 Press Ctrl-C to stop. Temporary folders are then removed.
 `
 
+func (cmd *demoCmd) Validate() error { return refuseURLs(cmd.Drops, cmd.Data) }
+
 func (cmd *demoCmd) Run(ctx context.Context, c console) error {
 	scratch, err := os.MkdirTemp("", "benchtail-demo-")
 	if err != nil {

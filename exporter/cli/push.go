@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,9 +24,12 @@ type pushCmd struct {
 	clientFlags
 	RetryFor time.Duration `default:"1m" placeholder:"TIME" help:"How long to keep trying a daemon that does not answer (default: ${default})."`
 	ToDir    string        `placeholder:"DIR" help:"Write the files and their labels here, to travel as an artifact, and upload nothing."`
-	NoDetect bool          `help:"Take no labels from git and CI."`
+	NoDetect bool          `help:"Take no labels from git, CI or the tools that are installed."`
 	Config   string        `placeholder:"FILE" help:"The daemon's YAML file, if files need its path patterns or limits."`
 	Labels   labelFlags    `embed:"" group:"Labels (default: from benchtail.json, the file, git and CI)"`
+
+	// builtIn is the folder in which the benchmarks ran, if that is not the current one.
+	builtIn string
 }
 
 type labelFlags struct {
@@ -43,6 +47,7 @@ type labelFlags struct {
 	Run            string    `placeholder:"KEY" help:"Equal for the pushes that make one run."`
 	URL            string    `placeholder:"URL" help:"The page of the CI run."`
 	Shard          string    `placeholder:"I/N" help:"Which part of its run this is, as in 2/8."`
+	Detail         []string  `sep:"none" placeholder:"KEY=VALUE" help:"A fact about the run that makes no new track, such as driver=550.54. May be repeated."`
 }
 
 var errNoResults = errors.New("found no results to push")
@@ -52,7 +57,15 @@ func (*pushCmd) Help() string {
 }
 
 func (cmd *pushCmd) Validate() error {
-	return labeling.Set(new(result.Labels), "shard", cmd.Labels.Shard)
+	if folderURL.MatchString(cmd.ToDir) {
+		return errors.New("--to-dir takes a local folder, not a URL")
+	}
+	var l result.Labels
+	return cmp.Or(labeling.Set(&l, "shard", cmd.Labels.Shard), cmd.Labels.addDetails(&l))
+}
+
+func (f labelFlags) addDetails(l *result.Labels) error {
+	return labeling.Set(l, "details", strings.Join(f.Detail, "\n"))
 }
 
 func (cmd *pushCmd) Run(ctx context.Context, c console) error {
@@ -66,11 +79,25 @@ func (cmd *pushCmd) Run(ctx context.Context, c console) error {
 		Toolchain: f.Toolchain, Machine: f.Machine, SharedHardware: f.SharedHardware, RunKey: f.Run, URL: f.URL,
 		MergeBase: f.MergeBase, MergeBaseTime: f.MergeBaseTime,
 	}
+	if err := f.addDetails(&files.given); err != nil {
+		return err
+	}
 	plan := push.Plan{Whole: cmd.ToDir != ""}
+	if toolchains := map[string]string{}; !cmd.NoDetect || cmd.builtIn != "" {
+		plan.Toolchain = func(format string) string {
+			if _, asked := toolchains[format]; !asked {
+				toolchains[format] = ci.Toolchain(ctx, cmd.builtIn, format)
+			}
+			return toolchains[format]
+		}
+	}
 	files.output, _ = os.Stat(cmd.ToDir) // If it does not exist yet, there is nothing in it to skip.
 	if !cmd.NoDetect {
 		if plan.Found, err = ci.Find(ctx, os.Getenv, ".", f.Commit); err != nil {
 			return err
+		}
+		for _, notice := range plan.Found.Notices {
+			fmt.Fprintln(c.err, display.Printable(notice))
 		}
 		if f.MergeBase != "" {
 			files.given.MergeBase, plan.Found.MergeBaseTime = ci.Resolve(ctx, ".", f.MergeBase)
@@ -179,6 +206,9 @@ func (cmd *pushCmd) send(ctx context.Context, c console, bundles []*push.Bundle,
 			case f.Outcome == string(ingest.Duplicate):
 				duplicates++
 			default:
+				if slices.Contains(f.Warnings, ingest.MatrixWarning) {
+					fmt.Fprintln(c.err, display.Printable(f.Name+": warning: "+ingest.MatrixWarning))
+				}
 				stored, results = stored+1, results+f.Results
 			}
 		}

@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net"
 	"net/url"
 	"os"
 	"os/signal"
+	"regexp"
 	"runtime/debug"
 	"syscall"
 
@@ -73,6 +75,20 @@ type serveCmd struct {
 func (*serveCmd) Help() string {
 	return "Example:\n\n\tbenchtail serve --drops /srv/results --data /var/lib/benchtail --prometheus http://localhost:9090"
 }
+
+// folderURL matches the start of a URL. A scheme of one letter is a drive on Windows.
+var folderURL = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+://`)
+
+func refuseURLs(drops, data string) error {
+	if folderURL.MatchString(drops) {
+		return errors.New("--drops takes a local folder, not a URL: copy a bucket into one with rclone, as docs/drops.md shows")
+	} else if folderURL.MatchString(data) {
+		return errors.New("--data takes a local folder, not a URL")
+	}
+	return nil
+}
+
+func (cmd *serveCmd) Validate() error { return refuseURLs(cmd.Drops, cmd.Data) }
 
 func (cmd *serveCmd) Run(ctx context.Context, c console) error {
 	options, err := cmd.Daemon.options(c, cmd.Drops, cmd.Data)

@@ -84,9 +84,15 @@ func printSteps(w io.Writer, output string, steps []api.Step) error {
 	}
 	said := map[string]bool{}
 	for _, s := range steps {
-		if line := s.IncidentID + ": " + display.Printable(s.Advice); s.Advice != "" && !said[line] {
-			said[line] = true
-			fmt.Fprintln(w, line)
+		remarks := []string{s.Advice}
+		for _, d := range s.ChangedDetails {
+			remarks = append(remarks, display.DetailChange(d.Key, d.Before, d.After))
+		}
+		for _, remark := range remarks {
+			if line := s.IncidentID + ": " + display.Printable(remark); remark != "" && !said[line] {
+				said[line] = true
+				fmt.Fprintln(w, line)
+			}
 		}
 	}
 	return nil

@@ -8,7 +8,10 @@
 // share a key, and each measure has one unit and one direction.
 package result
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // A File is what one result file says.
 type File struct {
@@ -78,6 +81,23 @@ type Labels struct {
 	MergeBaseTime time.Time `json:"merge_base_time,omitzero"`
 	// RunTime is when the harness says that it ran.
 	RunTime time.Time `json:"run_time,omitzero"`
+	// Details are free facts such as a driver's version, as lines of KEY=VALUE in order of key.
+	Details string `json:"details,omitempty"`
+	// DefaultToolchain is the toolchain if nothing else names one.
+	DefaultToolchain string `json:"default_toolchain,omitempty"`
+	// Warning is a reason to distrust the run that only its runner knows of.
+	Warning string `json:"warning,omitempty"`
+}
+
+// DetailMap returns the details by key.
+func (l Labels) DetailMap() map[string]string {
+	details := map[string]string{}
+	for line := range strings.SplitSeq(l.Details, "\n") {
+		if key, value, ok := strings.Cut(line, "="); ok {
+			details[key] = value
+		}
+	}
+	return details
 }
 
 // Branches that benchtail gives a meaning.

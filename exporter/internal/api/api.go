@@ -26,6 +26,8 @@ const (
 	NameParam = "name"
 	// UploadParam is an id shared by the requests that together make one run.
 	UploadParam = "upload"
+	// DetailPrefix begins the name of a parameter that gives one detail, as in detail.driver=550.
+	DetailPrefix = "detail."
 )
 
 // Upload is the reply at [DropsPath].
@@ -62,20 +64,21 @@ type Runs struct {
 
 // A Run is a run that has results.
 type Run struct {
-	ID             string    `json:"run_id"`
-	Suite          string    `json:"suite"`
-	Branch         string    `json:"branch"`
-	Commit         string    `json:"commit,omitempty"`
-	Toolchain      string    `json:"toolchain,omitempty"`
-	Machine        string    `json:"machine,omitempty"`
-	Tag            string    `json:"tag,omitempty"`
-	URL            string    `json:"url,omitempty"`
-	Time           time.Time `json:"time"`
-	ArrivedAt      time.Time `json:"arrived_at"`
-	Results        int       `json:"results"`
-	Retracted      int       `json:"retracted,omitempty"`
-	Subject        string    `json:"subject,omitempty"`
-	SharedHardware bool      `json:"shared_hardware,omitempty"`
+	ID             string            `json:"run_id"`
+	Suite          string            `json:"suite"`
+	Branch         string            `json:"branch"`
+	Commit         string            `json:"commit,omitempty"`
+	Toolchain      string            `json:"toolchain,omitempty"`
+	Machine        string            `json:"machine,omitempty"`
+	Tag            string            `json:"tag,omitempty"`
+	URL            string            `json:"url,omitempty"`
+	Time           time.Time         `json:"time"`
+	ArrivedAt      time.Time         `json:"arrived_at"`
+	Results        int               `json:"results"`
+	Retracted      int               `json:"retracted,omitempty"`
+	Subject        string            `json:"subject,omitempty"`
+	SharedHardware bool              `json:"shared_hardware,omitempty"`
+	Details        map[string]string `json:"details,omitempty"`
 	// ShardsArrived counts how many of Shards have arrived, for a run that comes in
 	// numbered shards.
 	ShardsArrived int      `json:"shards_arrived,omitempty"`
@@ -155,6 +158,8 @@ type Step struct {
 	DecidedAt time.Time `json:"decided_at,omitzero"`
 	// Decisions are all that have been made on it, oldest first.
 	Decisions []PastDecision `json:"decisions,omitempty"`
+	// ChangedDetails are the details that differ between the runs on its two sides.
+	ChangedDetails []DetailChange `json:"changed_details,omitempty"`
 	// Bisected reports that a bisection has narrowed its range.
 	Bisected bool `json:"bisected,omitempty"`
 	// RecoveredBy and RecoveredAt are the id and the commit of the step that undid it.
@@ -162,6 +167,13 @@ type Step struct {
 	RecoveredBy string   `json:"recovered_by,omitempty"`
 	RecoveredAt string   `json:"recovered_at_commit,omitempty"`
 	Undoes      []string `json:"undoes,omitempty"`
+}
+
+// A DetailChange is a detail of runs that has changed. A value is left out where its run lacks the detail.
+type DetailChange struct {
+	Key    string `json:"key"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
 }
 
 // A PastDecision is an entry in a step's history of decisions.

@@ -559,3 +559,21 @@ func TestARenamedWorkloadGetsARuleThatKeepsItsHistory(t *testing.T) {
 	p.with(func(o *Options) { o.Config.Rules = suggested.Rules })
 	p.expectCount(`count_over_time(bench_track_seconds{workload="BenchmarkDecode.v1"}[1w]) == 14`, time.Time{}, 1)
 }
+
+func TestAStepNamesTheDetailsThatChangedAcrossIt(t *testing.T) {
+	p := newProject(t)
+	for i, c := range p.commit("main", nil, 30) {
+		labels := url.Values{"suite": {"s"}, "commit": {c.hash}, "time": {c.time.Format(time.RFC3339)}, "detail.driver": {fmt.Sprint(550 + i/20)}, "detail.libc": {"2.36"}}
+		_, err := p.Upload(p.Context(), labels, []byte(p.output(setup{}.slower(i >= 20))))
+		must(t, err)
+	}
+	p.judge()
+	p.restart()
+	steps, sent := p.steps(pages), p.sent()
+	if len(steps) != 1 || !slices.Equal(steps[0].ChangedDetails, []api.DetailChange{{Key: "driver", Before: "550", After: "551"}}) ||
+		len(sent) != 1 || !strings.Contains(sent[0].Description, "driver changed from 550 to 551") {
+		t.Fatalf("got %+v and %+v", steps, sent)
+	}
+	p.expectText("/incidents/"+steps[0].IncidentID, "550 → 551", "!libc")
+	p.expectCount("bench_latest_seconds", time.Time{}, 4)
+}

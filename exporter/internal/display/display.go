@@ -3,6 +3,7 @@
 package display
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -74,4 +75,9 @@ func Decision(state, by, note string, at time.Time) string {
 		state += fmt.Sprintf(": %q", note)
 	}
 	return state
+}
+
+// DetailChange words the change of a run's detail, whose value is empty where a run lacks it.
+func DetailChange(key, before, after string) string {
+	return fmt.Sprintf("%s changed from %s to %s", key, cmp.Or(before, "none"), cmp.Or(after, "none"))
 }

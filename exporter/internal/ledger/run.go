@@ -55,10 +55,10 @@ func (ch *changes) loadRuns(ctx context.Context, db queryer) error {
 		return []any{
 			&r.ID, &r.Suite, &r.Branch, &r.Commit, &r.Toolchain, &r.Machine, &r.RunKey, &r.Folder, &r.Tag, &r.URL, &r.Subject, &r.SharedHardware,
 			fromMillis{&r.CommitTime}, fromMillis{&r.RunTime}, &r.Time, fromMillis{&r.ArrivedAt}, &r.Results, &r.Retracted, &r.Expired,
-			&r.MergeBase, fromMillis{&r.MergeBaseTime},
+			&r.MergeBase, fromMillis{&r.MergeBaseTime}, &r.Details,
 		}
 	}, `SELECT id, suite, branch, commit_hash, toolchain, machine, run_key, folder, tag, url, subject, shared,
-			commit_time, run_time, time, arrived_at, results, retracted, expired, merge_base, merge_base_time FROM runs`)
+			commit_time, run_time, time, arrived_at, results, retracted, expired, merge_base, merge_base_time, details FROM runs`)
 	for i := range runs {
 		ch.runs[runs[i].ID] = &runs[i]
 	}
@@ -106,23 +106,24 @@ func (tx *DropTx) AddRun(l result.Labels, folder string, at time.Time) (*Run, er
 	if err != nil {
 		return nil, err
 	}
-	id, err := tx.insert(`INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0, ?, ?)`,
+	id, err := tx.insert(`INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0, ?, ?, ?)`,
 		l.Suite, l.Branch, l.Commit, l.Toolchain, l.Machine, l.RunKey, folder, l.Tag, l.URL, l.Subject, l.SharedHardware,
-		toMillis(l.CommitTime), toMillis(l.RunTime), ms, toMillis(tx.arrival), l.MergeBase, toMillis(l.MergeBaseTime))
+		toMillis(l.CommitTime), toMillis(l.RunTime), ms, toMillis(tx.arrival), l.MergeBase, toMillis(l.MergeBaseTime), l.Details)
 	if err != nil {
 		return nil, err
 	}
-	l.Shard = ""
+	l.Shard, l.Warning = "", "" // They are kept with the drop.
 	run := &Run{ID: RunID(id), Labels: l, Folder: folder, Time: ms, ArrivedAt: tx.arrival}
 	tx.changes.runs[run.ID] = run
 	return run, nil
 }
 
-// Describe copies from l the URL, subject, merge base and shared-hardware flag,
+// Describe copies from l the URL, subject, merge base, details and shared-hardware flag,
 // where the run lacks them.
 func (tx *DropTx) Describe(id RunID, l result.Labels) error {
 	run := *tx.Run(id)
 	run.URL, run.Subject = cmp.Or(run.URL, l.URL), cmp.Or(run.Subject, l.Subject)
+	run.Details = cmp.Or(run.Details, l.Details)
 	run.SharedHardware = run.SharedHardware || l.SharedHardware
 	if run.MergeBase == "" {
 		run.MergeBase, run.MergeBaseTime = l.MergeBase, l.MergeBaseTime
@@ -134,8 +135,8 @@ func (tx *DropTx) Describe(id RunID, l result.Labels) error {
 	if err := tx.journalFacts(id); err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE runs SET url = ?, subject = ?, shared = ?, merge_base = ?, merge_base_time = ? WHERE id = ?`,
-		run.URL, run.Subject, run.SharedHardware, run.MergeBase, toMillis(run.MergeBaseTime), id)
+	return tx.exec(`UPDATE runs SET url = ?, subject = ?, shared = ?, merge_base = ?, merge_base_time = ?, details = ? WHERE id = ?`,
+		run.URL, run.Subject, run.SharedHardware, run.MergeBase, toMillis(run.MergeBaseTime), run.Details, id)
 }
 
 // Hold keeps a drop's runs from being sent to sinks until the given time. The zero

@@ -157,6 +157,10 @@ func (in *Ingester) store(ctx context.Context, v *Version, now time.Time) (Repor
 	}
 
 	report := Report{Name: v.input.Name, Outcome: d.outcome, Warnings: v.parsed.Warnings}
+	if u.repeatsJob {
+		report.Warnings = append(slices.Clip(report.Warnings), MatrixWarning)
+		in.log.Warn("Two files of one CI run measure the same", "file", report.Name, "advice", MatrixWarning)
+	}
 	for _, run := range v.parsed.Runs {
 		report.Results += len(run.Samples)
 	}

@@ -96,6 +96,9 @@ func (r *Reader) label(in Input, files *snapshot, file parsers.Parsed, now time.
 		if run.Labels, origins, err = r.labeler.Resolve(in.dropPaths(), file.Format, first, run.Labels); err != nil {
 			return nil, err
 		}
+		if run.Warning != "" && !slices.Contains(file.Warnings, run.Warning) {
+			file.Warnings = append(file.Warnings, run.Warning)
+		}
 		was, err := r.applyRules(&run)
 		if err := cmp.Or(err, r.check(&run), files.meter.reserve(renamedBytes*len(was))); err != nil {
 			return nil, err

@@ -15,6 +15,10 @@ import (
 // key may be and still make one run. A folder alone does not date its files.
 const shardWindow = time.Hour
 
+// MatrixWarning is for a file that has the labels and the workloads of another of its CI run.
+const MatrixWarning = "this CI run has already measured these workloads with the same labels, so it counts as a rerun: " +
+	"if they are jobs of a matrix, keep them apart with --toolchain, --machine or --suite"
+
 // A placer puts the runs of a file into the ledger. There a run may come from
 // several files, and what one file gives it is a part.
 type placer struct {
@@ -32,6 +36,8 @@ type placer struct {
 	replaced, extending, reparsing bool
 	// expired is set once a run of the file has turned out to have expired.
 	expired bool
+	// repeatsJob is set once a run of the file has measured what another job of its CI run has.
+	repeatsJob bool
 	// predecessors has, for a run of the file, the part that held it under other labels.
 	predecessors map[*result.Run]ledger.Part
 }
@@ -308,6 +314,7 @@ func (p *placer) shardOf(run *result.Run, folder string, at time.Time) (*ledger.
 		return nil, nil
 	}
 	if fits, err := p.fits(ledger.Part{Run: target.ID}, run); err != nil || !fits {
+		p.repeatsJob = p.repeatsJob || run.RunKey != "" && len(p.previousParts) == 0
 		return nil, err
 	}
 	return target, nil

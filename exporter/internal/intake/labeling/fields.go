@@ -19,10 +19,14 @@ type field struct {
 	get  func(*result.Labels) string
 	set  func(*result.Labels, string) error
 	tidy func(string) string
+	// additive reports that each source adds to it.
+	additive bool
 }
 
 // The harness's own run time is the one field that users do not set.
 const runTimeField = "run_time"
+
+const detailsField = "details"
 
 var fields = []field{
 	textField("suite", tidyText, func(l *result.Labels) *string { return &l.Suite }),
@@ -39,6 +43,9 @@ var fields = []field{
 	timeField("time", func(l *result.Labels) *time.Time { return &l.CommitTime }),
 	textField("merge_base", tidyCommit, func(l *result.Labels) *string { return &l.MergeBase }),
 	timeField("merge_base_time", func(l *result.Labels) *time.Time { return &l.MergeBaseTime }),
+	{name: detailsField, tidy: strings.TrimSpace, get: func(l *result.Labels) string { return l.Details }, set: addDetails, additive: true},
+	textField("default_toolchain", tidyText, func(l *result.Labels) *string { return &l.DefaultToolchain }),
+	textField("warning", tidySubject, func(l *result.Labels) *string { return &l.Warning }),
 	timeField(runTimeField, func(l *result.Labels) *time.Time { return &l.RunTime }),
 }
 

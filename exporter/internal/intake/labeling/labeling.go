@@ -48,6 +48,7 @@ type Origin struct{ Label, Value, Source string }
 const (
 	FromUpload  = "upload"
 	FromFile    = "file"
+	FromConfig  = "configured default"
 	FromDefault = "default"
 )
 
@@ -60,7 +61,10 @@ func (l *Labeler) Resolve(paths []string, format string, first []Source, own res
 	if slices.ContainsFunc(sources, func(s Source) bool { return s.Labels.Tag != "" }) {
 		sources = append(sources, Source{"tag", result.Labels{Branch: result.ReleaseBranch}})
 	}
-	sources = append(sources, Source{"configured default", l.defaults})
+	sources = append(sources, Source{FromConfig, l.defaults})
+	if i := slices.IndexFunc(sources, func(s Source) bool { return s.Labels.DefaultToolchain != "" }); i >= 0 {
+		sources = append(sources, Source{sources[i].Name, result.Labels{Toolchain: sources[i].Labels.DefaultToolchain}})
+	}
 	if folder, _, nested := strings.Cut(paths[0], "/"); nested {
 		sources = append(sources, Source{"first folder", result.Labels{Suite: folder}})
 	}
@@ -91,10 +95,12 @@ func resolve(sources []Source) (result.Labels, []Origin, error) {
 			if err := f.set(&resolved, value); err != nil {
 				return resolved, nil, fmt.Errorf("from %s: %w", source.Name, err)
 			}
-			origins = append(origins, Origin{f.name, value, source.Name})
-			break
+			if origins = append(origins, Origin{f.name, value, source.Name}); !f.additive {
+				break
+			}
 		}
 	}
+	resolved.DefaultToolchain = "" // It has been used or outranked.
 	return resolved, origins, nil
 }
 

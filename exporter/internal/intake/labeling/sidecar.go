@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
@@ -87,6 +88,13 @@ func decodeSidecar(decoder *jsontext.Decoder) (labels result.Labels, err error) 
 			if err := Set(&labels, key, token.String()); err != nil {
 				return labels, err
 			}
+		case '{':
+			if !strings.EqualFold(key, detailsField) {
+				return labels, fmt.Errorf("the value of %q must be a string", key)
+			}
+			if err := decodeDetails(decoder, &labels); err != nil {
+				return labels, err
+			}
 		default:
 			return labels, fmt.Errorf("the value of %q must be a string", key)
 		}
@@ -97,4 +105,25 @@ func decodeSidecar(decoder *jsontext.Decoder) (labels result.Labels, err error) 
 		return labels, errors.New("more follows the JSON object")
 	}
 	return labels, nil
+}
+
+// decodeDetails reads the rest of an object.
+func decodeDetails(decoder *jsontext.Decoder, labels *result.Labels) error {
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return err
+		}
+		key := token.String()
+		switch value, err := decoder.ReadToken(); {
+		case err != nil:
+			return err
+		case value.Kind() == '{' || value.Kind() == '[':
+			return fmt.Errorf("the value of the detail %q must be a string", key)
+		case value.Kind() != 'n':
+			if err := AddDetail(labels, key, value.String()); err != nil {
+				return err
+			}
+		}
+	}
 }

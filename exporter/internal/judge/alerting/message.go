@@ -60,6 +60,13 @@ func (al *Alerter) incidentAlert(view *history.View, in *ledger.Incident, steps 
 	if closed := a.Workloads - len(worst); closed > 0 {
 		a.Description += fmt.Sprintf("; %d no longer open", closed)
 	}
+	if changes := al.ledger.ChangedDetails(typical); len(changes) > 0 {
+		var words []string
+		for _, c := range changes {
+			words = append(words, display.DetailChange(c.Key, c.Before, c.After))
+		}
+		a.Description += ". Meanwhile, " + list(words)
+	}
 	if advice := al.Advice(typical); advice != "" {
 		a.Description += ". " + advice
 	}

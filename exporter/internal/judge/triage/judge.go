@@ -107,11 +107,12 @@ func (r *round) judgeCommits(d detection, known []ledger.Step, judging config.Ju
 		f.Verdict, f.State = change.Verdict(s.Before, s.After, judging.Better), stateOf(s, f.Decision, undoneBy >= 0 || r.undoneAtBoundary(d, s))
 		// What should not move is better for being back where it was, unless the move was accepted.
 		if judging.Better == result.Neither {
-			if left != nil && math.Abs(remaining(s.After, left.Before, s.Before)) <= recoveredShare {
+			switch {
+			case left != nil && math.Abs(remaining(s.After, left.Before, s.Before)) <= recoveredShare:
 				f.Verdict, left = series.VerdictImprovement, nil
-			} else if f.Decision.State == series.StateAcknowledged {
+			case f.Decision.State == series.StateAcknowledged:
 				left = nil
-			} else {
+			default:
 				left = cmp.Or(left, &s)
 			}
 		}

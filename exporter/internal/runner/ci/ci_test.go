@@ -111,3 +111,113 @@ func TestLabels(t *testing.T) {
 		}
 	}
 }
+
+func TestNoCommitGetsABranchThatItIsNotOn(t *testing.T) {
+	origin := t.TempDir()
+	commit := func(subject string) string {
+		git(t, origin, "commit", "--allow-empty", "-m", subject)
+		return git(t, origin, "rev-parse", "HEAD")
+	}
+	git(t, origin, "init", "-b", "main")
+	old, tip := commit("Old"), commit("Tip")
+	git(t, origin, "checkout", "-b", "topic", old)
+	head := commit("Head")
+	git(t, origin, "checkout", "--detach", tip)
+	git(t, origin, "merge", "-m", "Merge "+head+" into "+tip, head)
+	merge := git(t, origin, "rev-parse", "HEAD")
+	git(t, origin, "checkout", "--detach", old)
+	forked := commit("Forked")
+	git(t, origin, "update-ref", "refs/pull/9/head", forked)
+	git(t, origin, "update-ref", "refs/pull/7/merge", merge)
+	git(t, origin, "checkout", "main")
+
+	type env = map[string]string
+	gitHub := func(name, event string) env {
+		path := filepath.Join(t.TempDir(), "event.json")
+		if err := os.WriteFile(path, []byte(event), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return env{"GITHUB_ACTIONS": "true", "GITHUB_EVENT_NAME": name, "GITHUB_EVENT_PATH": path, "GITHUB_REF": "refs/heads/main", "GITHUB_SHA": tip, "GITHUB_REPOSITORY": "o/r"}
+	}
+	with := func(e env, key, value string) env { e[key] = value; return e }
+	var (
+		comment  = gitHub("issue_comment", `{"issue": {"number": 7, "pull_request": {"url": "u"}}}`)
+		target   = gitHub("pull_request_target", `{"pull_request": {"number": 7, "head": {"sha": "`+head+`"}, "base": {"sha": "`+tip+`"}}}`)
+		after    = gitHub("workflow_run", `{"workflow_run": {"event": "pull_request", "head_sha": "`+head+`", "head_branch": "topic", "pull_requests": [{"number": 7}]}}`)
+		fork     = gitHub("workflow_run", `{"workflow_run": {"event": "pull_request", "head_sha": "`+forked+`", "head_branch": "main", "head_repository": {"full_name": "f/r"}}}`)
+		pushed   = gitHub("workflow_run", `{"workflow_run": {"event": "push", "head_sha": "`+old+`", "head_branch": "main", "head_repository": {"full_name": "o/r"}}}`)
+		dispatch = gitHub("workflow_dispatch", `{}`)
+		queue    = with(with(gitHub("merge_group", `{}`), "GITHUB_REF", "refs/heads/gh-readonly-queue/main/pr-7-"+tip), "GITHUB_SHA", merge)
+		jenkins  = func(e env) env { return with(e, "JENKINS_URL", "j") }
+	)
+	// A shallow checkout has the one commit, as actions/checkout leaves it. A whole one has all branches.
+	for name, c := range map[string]struct {
+		env      env
+		checkout string
+		whole    bool
+		want     string
+	}{
+		"a comment, with the head":         {comment, head, false, "pr/7 " + head + " on " + tip},
+		"a comment, with the merge":        {comment, merge, false, "pr/7 " + head + " on " + tip},
+		"a comment, with the branch":       {comment, tip, false, "main " + tip},
+		"a comment, with no checkout":      {comment, "", false, "pr/7  on " + tip},
+		"the target":                       {target, tip, false, "main " + tip},
+		"the target's event, the head":     {target, head, true, "pr/7 " + head + " on " + old},
+		"after a pull request's run":       {after, head, false, "pr/7 " + head},
+		"after a fork's run":               {fork, forked, false, "f:main " + forked},
+		"after a push":                     {pushed, old, false, "main " + old},
+		"by hand, with an older commit":    {dispatch, old, true, "main " + old},
+		"by hand, with a branch":           {dispatch, head, true, "topic " + head},
+		"by hand, with a pull request":     {dispatch, "refs/pull/9/head", false, "pr/9 " + forked},
+		"by hand, with an unknown commit":  {dispatch, head, false, "nothing shows that commit"},
+		"a merge queue":                    {queue, merge, false, "pr/7 " + merge + " on " + tip},
+		"detached on the main branch":      {nil, old, true, "main " + old},
+		"detached on another":              {nil, head, true, "topic " + head},
+		"detached on none":                 {nil, forked, true, "is on no branch"},
+		"CircleCI":                         {env{"CIRCLECI": "true", "CIRCLE_SHA1": head, "CIRCLE_BRANCH": "topic", "CIRCLE_PULL_REQUEST": "https://example.com/o/r/pull/7"}, head, true, "pr/7 " + head + " on " + old},
+		"CircleCI, a fork":                 {env{"CIRCLECI": "true", "CIRCLE_SHA1": forked, "CIRCLE_BRANCH": "pull/9"}, forked, false, "pr/9 " + forked},
+		"CircleCI, a request from main":    {env{"CIRCLECI": "true", "CIRCLE_SHA1": tip, "CIRCLE_BRANCH": "main", "CIRCLE_PULL_REQUEST": "https://example.com/o/r/pull/8"}, tip, true, "main " + tip},
+		"Azure":                            {env{"TF_BUILD": "True", "BUILD_SOURCEVERSION": head, "BUILD_SOURCEBRANCH": "refs/heads/a/b"}, head, false, "a/b " + head},
+		"Azure, a pull request":            {env{"TF_BUILD": "True", "BUILD_SOURCEVERSION": merge, "BUILD_SOURCEBRANCH": "refs/pull/7/merge", "SYSTEM_PULLREQUEST_PULLREQUESTID": "123456", "SYSTEM_PULLREQUEST_PULLREQUESTNUMBER": "7", "SYSTEM_PULLREQUEST_SOURCECOMMITID": head}, merge, true, "pr/7 " + head + " on " + tip},
+		"Gerrit":                           {jenkins(env{"GIT_BRANCH": "origin/main", "GERRIT_CHANGE_NUMBER": "7", "GERRIT_BRANCH": "main", "GERRIT_PATCHSET_REVISION": head}), head, true, "pr/7 " + head + " on " + old},
+		"Gerrit, merged":                   {jenkins(env{"GERRIT_EVENT_TYPE": "change-merged", "GERRIT_CHANGE_NUMBER": "7", "GERRIT_BRANCH": "main", "GERRIT_NEWREV": tip}), tip, false, "main " + tip},
+		"Gerrit, a ref":                    {jenkins(env{"GERRIT_REFNAME": "refs/changes/07/7/2", "GERRIT_NEWREV": head}), head, false, "pr/7 " + head},
+		"GitLab's plug-in":                 {jenkins(env{"GIT_BRANCH": "origin/main", "GIT_COMMIT": merge, "gitlabMergeRequestIid": "7", "gitlabMergeRequestLastCommit": head, "gitlabTargetBranch": "main"}), merge, true, "pr/7 " + head + " on " + tip},
+		"GitLab's plug-in, merged":         {jenkins(env{"gitlabMergeRequestIid": "7", "gitlabMergeRequestState": "merged", "gitlabMergeRequestLastCommit": head, "gitlabTargetBranch": "main"}), tip, true, "main " + tip},
+		"GitLab's plug-in, a plain branch": {jenkins(env{"gitlabBranch": "topic", "gitlabAfter": head}), head, false, "topic " + head},
+	} {
+		dir := t.TempDir()
+		if c.whole {
+			git(t, dir, "clone", origin, ".")
+			git(t, dir, "fetch", "origin", c.checkout)
+		} else if c.checkout != "" {
+			git(t, dir, "init")
+			git(t, dir, "fetch", "--depth=1", "file://"+origin, strings.Replace(c.checkout, "/head", "/head:refs/remotes/pull/9/head", 1))
+		}
+		if c.checkout != "" {
+			git(t, dir, "checkout", "--detach", "FETCH_HEAD")
+		}
+		f, err := Find(t.Context(), func(key string) string { return c.env[key] }, dir, "")
+		got := f.Branch + " " + f.Commit + " on " + f.MergeBase
+		if f.NoBranch != nil && f.Branch == "" && strings.Contains(f.NoBranch.Error(), c.want) {
+			continue
+		}
+		if err != nil || f.NoBranch != nil || !strings.HasPrefix(got, c.want) {
+			t.Errorf("%s: got %s (%v, %v), want %s", name, got, f.NoBranch, err, c.want)
+		}
+	}
+}
+
+func TestGitsRefusalIsSaidWithItsRemedy(t *testing.T) {
+	dir := t.TempDir()
+	git(t, dir, "init")
+	t.Setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "true")
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "true")
+	for dir, want := range map[string]int{dir: 1, t.TempDir(): 0} {
+		f, err := Find(t.Context(), func(string) string { return "" }, dir, "")
+		if err != nil || len(f.Notices) != want || want > 0 && !strings.Contains(f.Notices[0], "safe.directory") {
+			t.Errorf("got %q and the error %v", f.Notices, err)
+		}
+	}
+}

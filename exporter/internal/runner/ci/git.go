@@ -2,7 +2,9 @@ package ci
 
 import (
 	"context"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -28,6 +30,30 @@ func (r repository) git(args ...string) string {
 		return ""
 	}
 	return strings.TrimSuffix(string(out), "\n")
+}
+
+// problem says why git cannot read a repository that is there, and what to do.
+func (r repository) problem() string {
+	cmd := exec.CommandContext(r.ctx, "git", "rev-parse", "--git-dir")
+	cmd.Dir, cmd.Env = r.dir, append(os.Environ(), "LC_ALL=C")
+	out, err := cmd.CombinedOutput()
+	said, _, _ := strings.Cut(strings.TrimPrefix(string(out), "fatal: "), "\n")
+	_, noRepository := os.Stat(filepath.Join(r.dir, ".git"))
+	const lacking = "No commit, time or branch from git: "
+	switch {
+	case err == nil, strings.HasPrefix(said, "not a git repository (or any"), said == "" && noRepository != nil:
+		return ""
+	case said == "":
+		return lacking + err.Error() + ". Install it, or pass --commit, --time and --branch"
+	case strings.Contains(said, "dubious ownership") || strings.Contains(said, "unsafe repository"):
+		return lacking + said + ". If you trust it, run: git config --global --add safe.directory DIR, with that folder"
+	}
+	return lacking + said + ". Mend that, or pass --commit, --time and --branch"
+}
+
+// isDirty reports whether a file that git tracks has been changed. New files are mostly results.
+func (r repository) isDirty() bool {
+	return r.git("--no-optional-locks", "status", "--porcelain", "--untracked-files=no") != ""
 }
 
 func (r repository) commit(revision string) (commit, bool) {

@@ -17,7 +17,7 @@ func (j *job) mergeBase(repo repository) string {
 	}
 	target := j.target
 	if target == "" && j.targetBranch != "" {
-		target = "refs/remotes/origin/" + j.targetBranch
+		target = remote + j.targetBranch
 	}
 	if target == "" {
 		return ""

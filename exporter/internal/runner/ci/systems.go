@@ -2,60 +2,12 @@ package ci
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
-	"os"
+	"path"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 )
-
-func gitHubJob(env Env) (j job, err error) {
-	j.Commit = env("GITHUB_SHA")
-	j.SharedHardware = env("RUNNER_ENVIRONMENT") == "github-hosted"
-	if id := env("GITHUB_RUN_ID"); id != "" {
-		j.RunKey = id + "-" + cmp.Or(env("GITHUB_RUN_ATTEMPT"), "1")
-		j.URL = cmp.Or(env("GITHUB_SERVER_URL"), "https://github.com") + "/" + env("GITHUB_REPOSITORY") + "/actions/runs/" + id
-	}
-	switch kind, name, _ := strings.Cut(strings.TrimPrefix(env("GITHUB_REF"), "refs/"), "/"); kind {
-	case "heads":
-		j.Branch = name
-	case "tags":
-		j.Tag = name
-	case "pull":
-		j.pullRequest, _, _ = strings.Cut(name, "/")
-	}
-
-	var event struct {
-		PullRequest struct {
-			Number     int
-			Head, Base struct{ SHA string }
-		} `json:"pull_request"`
-		HeadCommit struct {
-			ID, Message string
-			Timestamp   time.Time
-		} `json:"head_commit"`
-	}
-	if path := env("GITHUB_EVENT_PATH"); path != "" {
-		data, err := os.ReadFile(path)
-		if err == nil {
-			err = json.Unmarshal(data, &event)
-		}
-		if err != nil {
-			return j, fmt.Errorf("read GITHUB_EVENT_PATH: %w", err)
-		}
-	}
-	if pr := event.PullRequest; pr.Head.SHA != "" {
-		j.Commit, j.merge, j.target = pr.Head.SHA, j.Commit, pr.Base.SHA
-		if pr.Number != 0 {
-			j.pullRequest = strconv.Itoa(pr.Number)
-		}
-	} else if head := event.HeadCommit; head.ID == j.Commit {
-		j.CommitTime, j.Subject = head.Timestamp, head.Message
-	}
-	return j, nil
-}
 
 func gitLabJob(env Env) (j job) {
 	j.Commit, j.Branch, j.Tag = env("CI_COMMIT_SHA"), cmp.Or(env("CI_COMMIT_BRANCH"), env("CI_COMMIT_REF_NAME")), env("CI_COMMIT_TAG")
@@ -86,6 +38,38 @@ func buildkiteJob(env Env) (j job) {
 	return j
 }
 
+func circleJob(env Env, repo repository) (j job) {
+	j.Commit, j.Branch, j.Tag = env("CIRCLE_SHA1"), env("CIRCLE_BRANCH"), env("CIRCLE_TAG")
+	j.RunKey, j.URL = cmp.Or(env("CIRCLE_WORKFLOW_ID"), env("CIRCLE_BUILD_NUM")), env("CIRCLE_BUILD_URL")
+	j.targetBranch = "HEAD" // It names no target, so take origin's default.
+	j.pullRequest = env("CIRCLE_PR_NUMBER")
+	if number, fromFork := strings.CutPrefix(j.Branch, "pull/"); fromFork {
+		j.pullRequest, _, _ = strings.Cut(number, "/")
+	} else if url := env("CIRCLE_PULL_REQUEST"); url != "" && j.Tag == "" && !slices.Contains(repo.defaultBranches(), j.Branch) {
+		// It is also set on the main branch, while any pull request from there is open.
+		j.pullRequest = path.Base(url)
+	}
+	return j
+}
+
+func azureJob(env Env) (j job) {
+	j.Commit = env("BUILD_SOURCEVERSION")
+	j.setRef(env("BUILD_SOURCEBRANCH"))
+	j.SharedHardware = env("AGENT_ISSELFHOSTED") == "0"
+	if j.RunKey = env("BUILD_BUILDID"); j.RunKey != "" {
+		j.URL = env("SYSTEM_COLLECTIONURI") + cmp.Or(env("SYSTEM_TEAMPROJECTID"), env("SYSTEM_TEAMPROJECT")) + "/_build/results?buildId=" + j.RunKey
+	}
+	// For a repository on GitHub, the id is not the number that people know.
+	j.pullRequest = cmp.Or(env("SYSTEM_PULLREQUEST_PULLREQUESTNUMBER"), env("SYSTEM_PULLREQUEST_PULLREQUESTID"), j.pullRequest)
+	j.targetBranch = strings.TrimPrefix(env("SYSTEM_PULLREQUEST_TARGETBRANCH"), "refs/heads/")
+	if head := env("SYSTEM_PULLREQUEST_SOURCECOMMITID"); head != "" {
+		j.Commit, j.merge = head, j.Commit
+	} else {
+		j.Subject = env("BUILD_SOURCEVERSIONMESSAGE")
+	}
+	return j
+}
+
 // jenkinsMerge is the subject of the merge of the target into a pull request.
 var jenkinsMerge = regexp.MustCompile(`^Merge .* into HEAD$`)
 
@@ -95,6 +79,28 @@ func jenkinsJob(env Env, repo repository) (j job) {
 	j.pullRequest = cmp.Or(env("CHANGE_ID"), env("ghprbPullId"))
 	j.targetBranch = cmp.Or(env("CHANGE_TARGET"), env("ghprbTargetBranch"))
 	j.RunKey, j.URL = cmp.Or(env("BUILD_TAG"), env("BUILD_NUMBER")), env("BUILD_URL")
+	// change takes an event of a plug-in. Once the change is merged, the job may have checked out its target.
+	change := func(number, head, target string, merged bool) {
+		if j.targetBranch = target; merged {
+			j.Branch, j.Commit, j.trigger = target, "", &trigger{pullRequest: number, commit: head}
+		} else if j.pullRequest = number; head != "" {
+			j.Commit, j.merge = head, j.Commit
+		}
+	}
+	switch {
+	case env("GERRIT_EVENT_TYPE") == "change-merged" && env("GERRIT_NEWREV") != "":
+		j.Branch, j.Commit = env("GERRIT_BRANCH"), env("GERRIT_NEWREV")
+	case env("GERRIT_CHANGE_NUMBER") != "":
+		change(env("GERRIT_CHANGE_NUMBER"), env("GERRIT_PATCHSET_REVISION"), env("GERRIT_BRANCH"), env("GERRIT_EVENT_TYPE") == "change-merged")
+	case env("GERRIT_REFNAME") != "":
+		j.Commit = cmp.Or(env("GERRIT_NEWREV"), j.Commit)
+		j.setRef(env("GERRIT_REFNAME"))
+	case env("gitlabMergeRequestIid") != "":
+		change(env("gitlabMergeRequestIid"), env("gitlabMergeRequestLastCommit"), env("gitlabTargetBranch"), env("gitlabMergeRequestState") == "merged")
+	case env("gitlabBranch") != "":
+		j.Commit = cmp.Or(env("gitlabAfter"), j.Commit)
+		j.setRef(env("gitlabBranch"))
+	}
 	if built, ok := repo.commit(cmp.Or(j.Commit, "HEAD")); ok && j.pullRequest != "" && len(built.parents) == 2 && jenkinsMerge.MatchString(built.subject) {
 		j.Commit, j.merge = built.parents[0], built.hash
 	}

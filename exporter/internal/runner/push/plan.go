@@ -43,6 +43,8 @@ type Bundle struct {
 type Plan struct {
 	// Found are the labels from git and CI.
 	Found ci.Found
+	// Toolchain, if set, returns the toolchain that a format implies here, or nothing.
+	Toolchain func(format string) string
 	// Whole keeps files with equal labels together, however large they are.
 	Whole   bool
 	Bundles []*Bundle
@@ -55,7 +57,10 @@ type Plan struct {
 // Add adds a file, given what has been read from it. Its path below the folder
 // top is kept, since a daemon's path patterns may take labels from it.
 func (p *Plan) Add(in ingest.Input, top string, contents []*ingest.Parsed) error {
-	labels := p.labelsFor(in, contents)
+	labels, err := p.labelsFor(in, contents)
+	if err != nil {
+		return err
+	}
 	i := slices.IndexFunc(p.Bundles, func(b *Bundle) bool {
 		return b.Labels == labels && (p.Whole || b.size < bundleBytes) && b.names[0] != StandardInput
 	})
@@ -112,7 +117,7 @@ func within(name, dir string) bool { return dir == "." || strings.HasPrefix(name
 
 // labelsFor returns the labels that must go with a file: those from flags, those
 // from the benchtail.json files that stay behind, and those found in git and CI.
-func (p *Plan) labelsFor(in ingest.Input, contents []*ingest.Parsed) result.Labels {
+func (p *Plan) labelsFor(in ingest.Input, contents []*ingest.Parsed) (result.Labels, error) {
 	var (
 		labels     result.Labels
 		sources    = map[string][]string{} // of each label, over all runs
@@ -125,6 +130,13 @@ func (p *Plan) labelsFor(in ingest.Input, contents []*ingest.Parsed) result.Labe
 				here++
 			}
 			for _, origin := range parsed.Origins[i] {
+				// Details add up, and the daemon reads those of the file itself again.
+				if origin.Label == "details" {
+					if runs == 1 && origin.Source != labeling.FromFile && !within(origin.Source, in.Name) {
+						_ = labeling.Set(&labels, origin.Label, origin.Value)
+					}
+					continue
+				}
 				sources[origin.Label] = append(sources[origin.Label], origin.Source)
 				if origin.Source == labeling.FromUpload || path.Base(origin.Source) == labeling.SidecarName && !within(origin.Source, in.Name) {
 					outside[origin.Label] = origin.Value
@@ -141,6 +153,12 @@ func (p *Plan) labelsFor(in ingest.Input, contents []*ingest.Parsed) result.Labe
 		// In a history that this runner appends to, only the branch and machine hold for all runs.
 		found = result.Labels{Branch: found.Branch, Machine: found.Machine, SharedHardware: found.SharedHardware}
 	}
+	if here > 0 && p.Found.NoBranch != nil && slices.ContainsFunc(sources["branch"], func(source string) bool { return source == labeling.FromDefault || source == labeling.FromConfig }) {
+		return labels, p.Found.NoBranch
+	}
+	if runs > 0 && here == runs && len(sources["toolchain"]) == 0 && p.Toolchain != nil {
+		found.DefaultToolchain = p.Toolchain(contents[0].Format)
+	}
 	// Values that have been through labeling cannot fail to be set again.
 	for name, value := range labeling.All(found) {
 		if !slices.ContainsFunc(sources[name], func(source string) bool { return outranksFound(source, name, value) }) {
@@ -154,7 +172,7 @@ func (p *Plan) labelsFor(in ingest.Input, contents []*ingest.Parsed) result.Labe
 	}
 	// Prefer git's hash: another source may have a short one, or that of a temporary merge.
 	labels.Commit = cmp.Or(found.Commit, labels.Commit)
-	return labels
+	return labels, nil
 }
 
 // isHere reports whether a run is about this checkout.

@@ -52,7 +52,7 @@ func wireRun(run *ledger.Run) api.Run {
 	return api.Run{
 		ID: run.ID.String(), Suite: run.Suite, Branch: run.Branch, Commit: run.Commit, Toolchain: run.Toolchain,
 		Machine: run.Machine, Tag: run.Tag, URL: run.URL, Results: run.Results, Retracted: run.Retracted,
-		Subject: run.Subject, SharedHardware: run.SharedHardware,
+		Subject: run.Subject, SharedHardware: run.SharedHardware, Details: run.DetailMap(),
 		Time: time.UnixMilli(run.Time).UTC(), ArrivedAt: run.ArrivedAt.UTC().Truncate(time.Millisecond),
 	}
 }

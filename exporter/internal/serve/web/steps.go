@@ -108,6 +108,9 @@ func (s *Server) wireStep(step *ledger.Step, whyNot string) api.Step {
 		Advice: s.Alerter.Advice(step), Note: step.Decision.Note, DecidedAt: step.Decision.At,
 	}
 	wire.BaseCommit, wire.Commit = s.Ledger.Commits(step)
+	for _, change := range s.Ledger.ChangedDetails(step) {
+		wire.ChangedDetails = append(wire.ChangedDetails, api.DetailChange(change))
+	}
 	wire.Bisected = s.Ledger.Bisected(step)
 	for _, d := range s.Ledger.DecisionsOn(step) {
 		wire.Decisions = append(wire.Decisions, api.PastDecision{State: d.State, Note: d.Note, By: d.By, At: d.At})

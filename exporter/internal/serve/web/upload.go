@@ -76,6 +76,10 @@ func parseUploadParams(query string) (uploadParams, error) {
 			p.name = ingest.Visible(path.Base("/name/" + strings.ToValidUTF8(value, "?")))
 		case key == api.UploadParam:
 			p.id = value
+		case strings.HasPrefix(key, api.DetailPrefix):
+			if err := labeling.AddDetail(&p.labels, strings.TrimPrefix(key, api.DetailPrefix), value); err != nil {
+				return p, err
+			}
 		default:
 			if strings.HasSuffix(key, "time") {
 				value = strings.ReplaceAll(value, " ", "+") // An unescaped "+" in a time zone offset arrives as a space.

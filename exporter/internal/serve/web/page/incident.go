@@ -31,7 +31,8 @@ type incidentBody struct {
 	// Removed reports that its commit is no longer on the branch.
 	Removed bool
 	// Bisected reports that its range is what a bisection has left of that between its runs.
-	Bisected bool
+	Bisected       bool
+	ChangedDetails []ledger.DetailChange
 	// ReadOnlyReason says why the page has no forms.
 	ReadOnlyReason string
 	// Form decides on all its steps at once. It is nil if none can be decided on.
@@ -109,7 +110,7 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 	body := incidentBody{incident: s.describe(all[i]), CompareURL: s.Alerter.CompareURL(all[i].Typical), Search: searchOf(r), Refusal: refused.reason}
 	commits := s.History.View().Commits(body.Typical)
 	body.Advice, body.Removed = s.Alerter.Advice(body.Typical), s.History.View().Removed(body.Typical.Run)
-	body.Bisected = s.Ledger.Bisected(body.Typical)
+	body.Bisected, body.ChangedDetails = s.Ledger.Bisected(body.Typical), s.Ledger.ChangedDetails(body.Typical)
 	body.Earlier = max(len(commits)-maxCommits, 0)
 	body.Commits, body.Decided = commits[body.Earlier:], r.URL.Query().Get("decided")
 

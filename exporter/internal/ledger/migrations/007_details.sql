@@ -1,0 +1,2 @@
+-- See Labels.Details in package result.
+ALTER TABLE runs ADD COLUMN details TEXT NOT NULL DEFAULT '';
