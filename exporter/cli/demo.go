@@ -3,9 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -24,12 +22,19 @@ type demoCmd struct {
 
 func (*demoCmd) Help() string { return "Example:\n\n\tbenchtail demo --listen 127.0.0.1:8000" }
 
-const demoGreeting = `benchtail is serving a generated history: %[1]d commits of an imaginary compiler.
+const demoGreeting = `benchtail is serving a generated history: %[1]d commits each of three imaginary projects.
 
 Look at it:
   %[2]s/   (also a Prometheus data source for Grafana)
   %[3]s steps%[4]s
-  %[3]s query%[4]s 'bench_latest_seconds{phase="total"}'
+  %[3]s query%[4]s 'bench_latest_seconds{suite="demo", phase="total"}'
+
+What to look for:
+  demo           generics got slower, and its incident names the phase: typecheck
+  demo-hosted    search got 8%% slower, which shows only once the runners' noise is taken out
+                 upload is flaky, as "benchtail sensitivity" says
+  demo-library   a new toolchain slowed everything, which is an incident of its own
+                 BenchmarkDecode got slower, and its incident's flame graph names the function
 
 Add results of your own by dropping a file into %[5]s:
   go test -run '^$' -bench . > %[6]s
@@ -51,11 +56,8 @@ func (cmd *demoCmd) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	// Write the history only once. A second copy would have new timestamps, and every
-	// run would count twice.
-	history := filepath.Join(drops, demo.Suite)
-	if _, err := os.Stat(history); errors.Is(err, fs.ErrNotExist) {
-		if err := demo.Write(history, time.Now()); err != nil {
+	for _, suite := range []demo.Suite{demo.Compiler, demo.Hosted, demo.Library} {
+		if err := suite.Write(drops, time.Now()); err != nil {
 			return err
 		}
 	}

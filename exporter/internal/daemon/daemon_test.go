@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
-	"path/filepath"
 	"sync"
 	"testing"
 	"time"
@@ -67,7 +66,7 @@ func await(tb testing.TB, client api.Client, expr string) {
 
 func TestDemoHistoryHasItsRegressionAcrossARestart(t *testing.T) {
 	drops, data := t.TempDir(), t.TempDir()
-	if err := demo.Write(filepath.Join(drops, demo.Suite), time.Now()); err != nil {
+	if err := demo.Compiler.Write(drops, time.Now()); err != nil {
 		t.Fatal(err)
 	}
 	var first []api.Step

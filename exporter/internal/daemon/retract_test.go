@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"errors"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -14,7 +13,7 @@ import (
 
 func TestAStepGoesWithItsResultsAndReturnsWithItsAck(t *testing.T) {
 	drops := t.TempDir()
-	if err := demo.Write(filepath.Join(drops, demo.Suite), time.Now()); err != nil {
+	if err := demo.Compiler.Write(drops, time.Now()); err != nil {
 		t.Fatal(err)
 	}
 	client, _ := start(t, drops, t.TempDir())
@@ -59,7 +58,7 @@ func TestAStepGoesWithItsResultsAndReturnsWithItsAck(t *testing.T) {
 
 func TestAnAlertEndsWithTheRetractionAndDoesNotFireAgain(t *testing.T) {
 	drops := t.TempDir()
-	if err := demo.Write(filepath.Join(drops, demo.Suite), time.Now()); err != nil {
+	if err := demo.Compiler.Write(drops, time.Now()); err != nil {
 		t.Fatal(err)
 	}
 	client, _ := start(t, drops, t.TempDir())
