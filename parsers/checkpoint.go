@@ -37,10 +37,11 @@ var errReadsOtherwise = errors.New("the lines from the checkpoint on do not read
 
 // A window reads the end of a file.
 type window struct {
-	fsys   fs.FS
-	name   string
-	raw    []byte
-	memory *memory.Meter
+	fsys    fs.FS
+	name    string
+	raw     []byte
+	memory  *memory.Meter
+	formats []source.Format
 }
 
 // read parses the lines from c on.
@@ -55,7 +56,7 @@ func (w window) read(c *Checkpoint) (*source.File, *result.File, *builder.File, 
 	}
 	out := builder.New()
 	out.Warnings.Shift = c.Lines - bytes.Count(c.Header, []byte("\n"))
-	file, err := parse(src, c.Format, out)
+	file, err := parse(src, w.formats, c.Format, out)
 	if err == nil && inferred(out) != c.Inferred {
 		err = errReadsOtherwise
 	}

@@ -12,12 +12,12 @@ import (
 )
 
 // choose returns the named format, or else the first that matches src.
-func choose(src *source.File, name string) (source.Format, error) {
+func choose(src *source.File, formats []source.Format, name string) (source.Format, error) {
 	candidates := formats
 	if name != "" {
 		candidates = slices.DeleteFunc(slices.Clone(formats), func(f source.Format) bool { return f.Name != name })
 		if len(candidates) == 0 {
-			return source.Format{}, unknownFormat(fmt.Sprintf(" %q", name))
+			return source.Format{}, unknownFormat(formats, fmt.Sprintf(" %q", name))
 		}
 	}
 	if src.Empty() {
@@ -45,7 +45,7 @@ func choose(src *source.File, name string) (source.Format, error) {
 	if name != "" {
 		return candidates[0], nil
 	}
-	return source.Format{}, whyNoMatch(src, best)
+	return source.Format{}, whyNoMatch(src, formats, best)
 }
 
 func companion(src *source.File, candidates []source.Format) error {
@@ -58,21 +58,21 @@ func companion(src *source.File, candidates []source.Format) error {
 }
 
 // whyNoMatch returns the most helpful error for a file that no format matches.
-func whyNoMatch(src *source.File, best source.Match) error {
+func whyNoMatch(src *source.File, formats []source.Format, best source.Match) error {
 	if bytes.IndexByte(src.Text, 0) >= 0 {
-		return unknownFormat(": the file is binary, or UTF-16 without a byte order mark")
+		return unknownFormat(formats, ": the file is binary, or UTF-16 without a byte order mark")
 	}
 	for doc := range src.JSON().All() {
 		if err := doc.Check(); errors.Is(err, result.ErrIncomplete) {
 			return err
 		} else if err != nil {
 			located := source.InFile(src.Name, err)
-			located.Err = unknownFormat(": " + located.Err.Error())
+			located.Err = unknownFormat(formats, ": "+located.Err.Error())
 			return located
 		}
 	}
 	if best == source.SoFar {
 		return fmt.Errorf("%w: it holds no result so far", result.ErrIncomplete)
 	}
-	return unknownFormat("")
+	return unknownFormat(formats, "")
 }

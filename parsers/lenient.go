@@ -39,7 +39,7 @@ func ParseLenient(fsys fs.FS, name, format string) (file *result.File, badLine *
 	return p.File, p.BadLine, err
 }
 
-func parseLenient(src *source.File, format string) (file *result.File, out *builder.File, badLine *result.Error, err error) {
+func parseLenient(src *source.File, formats []source.Format, format string) (file *result.File, out *builder.File, badLine *result.Error, err error) {
 	name, held := src.Name, src.Memory.Held()
 	for pass, room := 1, maxBadLines; ; pass++ {
 		_, unterminated := src.CompleteLines()
@@ -48,7 +48,7 @@ func parseLenient(src *source.File, format string) (file *result.File, out *buil
 			return pass < maxPasses && len(out.Skipped) < room && cmp.Or(e.File, name) == name &&
 				0 < e.Line && e.Line < unterminated && !errors.Is(e, result.ErrIncomplete)
 		}
-		if file, err = parse(src, format, out); err == nil {
+		if file, err = parse(src, formats, format, out); err == nil {
 			if badLine != nil && !file.Grows {
 				return nil, nil, nil, badLine
 			}

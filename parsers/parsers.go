@@ -4,8 +4,8 @@
 // model of package [result], whichever harness wrote it. [ParseLenient] does the
 // same for a growing file that has bad lines.
 //
-// Parsing uses neither the clock nor the network, so the same files always give the
-// same result. An error names the file and, where there is one, the line. A file
+// Parsing uses neither the time of day nor the network, so the same files always give
+// the same result. An error names the file and, where there is one, the line. A file
 // that is still being written gives its complete results or [result.ErrIncomplete],
 // and is marked if its last line may be unfinished.
 package parsers
@@ -24,6 +24,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/codspeed"
 	"github.com/benchtail/benchtail/parsers/internal/criterion"
 	"github.com/benchtail/benchtail/parsers/internal/csv"
+	"github.com/benchtail/benchtail/parsers/internal/described"
 	"github.com/benchtail/benchtail/parsers/internal/dotnet"
 	"github.com/benchtail/benchtail/parsers/internal/gab"
 	"github.com/benchtail/benchtail/parsers/internal/gbench"
@@ -43,7 +44,7 @@ import (
 // formats are tried in this order. Those with clear markers come before those that a
 // log line could match, and gab's script comes before the JSON formats that its
 // entries resemble.
-var formats = []source.Format{
+var formats = slices.Concat([]source.Format{
 	gobench.Headed,
 	gbench.Format, // Early, since each JSON format before it would read its large files to the end.
 	codspeed.Format,
@@ -59,9 +60,10 @@ var formats = []source.Format{
 	nsight.Format,
 	gobench.Format,
 	lineprotocol.Format,
+}, described.BuiltIn("size-limit"), []source.Format{
 	bmf.Format,
 	csv.Format,
-}
+})
 
 var (
 	// ErrUnknownFormat is the cause when no format matches a file's content.
@@ -72,7 +74,9 @@ var (
 )
 
 // Formats returns the names that [Parse] accepts.
-func Formats() []string {
+func Formats() []string { return names(formats) }
+
+func names(formats []source.Format) []string {
 	var names []string
 	for _, f := range formats {
 		if !slices.Contains(names, f.Name) {
@@ -96,6 +100,8 @@ func Parse(fsys fs.FS, name, format string) (*result.File, error) {
 type Options struct {
 	// Format is chosen by the content if it is empty.
 	Format string
+	// Descriptions add formats to the built-in ones.
+	Descriptions Descriptions
 	// Lenient leaves out bad lines, as [ParseLenient] does.
 	Lenient bool
 	// Reserve, if set, is told of the memory that parsing is about to hold besides the
@@ -134,7 +140,7 @@ func (o Options) parse(fsys fs.FS, name string) (p Parsed, err error) {
 	if err != nil {
 		return p, err
 	}
-	w := window{fsys: fsys, name: name, raw: raw, memory: memory.New(o.Reserve)}
+	w := window{fsys: fsys, name: name, raw: raw, memory: memory.New(o.Reserve), formats: o.Descriptions.all()}
 	if o.From != nil {
 		return w.resume(o.From)
 	}
@@ -144,9 +150,9 @@ func (o Options) parse(fsys fs.FS, name string) (p Parsed, err error) {
 	}
 	out := builder.New()
 	if o.Lenient {
-		p.File, out, p.BadLine, err = parseLenient(src, o.Format)
+		p.File, out, p.BadLine, err = parseLenient(src, w.formats, o.Format)
 	} else {
-		p.File, err = parse(src, o.Format, out)
+		p.File, err = parse(src, w.formats, o.Format, out)
 	}
 	if err == nil && o.Checkpoints && p.BadLine == nil {
 		p.Checkpoint, p.Closed = w.checkpoint(src, p.File, out)
@@ -154,8 +160,8 @@ func (o Options) parse(fsys fs.FS, name string) (p Parsed, err error) {
 	return p, err
 }
 
-func parse(src *source.File, formatName string, out *builder.File) (*result.File, error) {
-	format, err := choose(src, formatName)
+func parse(src *source.File, formats []source.Format, formatName string, out *builder.File) (*result.File, error) {
+	format, err := choose(src, formats, formatName)
 	if err != nil {
 		return nil, err
 	}
@@ -220,6 +226,6 @@ func readUnterminated(format source.Format, src *source.File, out *builder.File)
 	return file, nil
 }
 
-func unknownFormat(detail string) error {
-	return fmt.Errorf("%w%s; the formats are %s", ErrUnknownFormat, detail, strings.Join(Formats(), ", "))
+func unknownFormat(formats []source.Format, detail string) error {
+	return fmt.Errorf("%w%s; the formats are %s", ErrUnknownFormat, detail, strings.Join(names(formats), ", "))
 }

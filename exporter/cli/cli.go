@@ -31,6 +31,7 @@ type commands struct {
 	Serve       serveCmd       `cmd:"" help:"Run the daemon: watch a drop folder, answer PromQL, find steps, and feed a TSDB."`
 	Demo        demoCmd        `cmd:"" help:"Run the daemon on a generated history."`
 	Parse       parseCmd       `cmd:"" help:"Show what result files hold and where their labels come from. Nothing is stored."`
+	Formats     formatsCmd     `cmd:"" help:"Print the description of a built-in format, as a start for one of your own."`
 	Push        pushCmd        `cmd:"" help:"Upload result files to the daemon, with labels from git and CI."`
 	Backfill    backfillCmd    `cmd:"" help:"Run the benchmarks on past commits or tags, and push their results."`
 	Query       queryCmd       `cmd:"" help:"Ask the daemon a question in PromQL."`

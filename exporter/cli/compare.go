@@ -33,8 +33,8 @@ type compareCmd struct {
 	AcrossMachines    bool     `help:"Judge files although they name different machines."`
 	Subset            bool     `help:"Let a head pass that lacks half or more of the base's results."`
 	Wait              waitFlag `help:"Wait until the daemon has every side and all its shards: for 10m, or as in --wait=1h."`
-	Format            string   `placeholder:"NAME" help:"The format of files, one of ${formats} (default: detected from the content)."`
-	Config            string   `placeholder:"FILE" help:"A YAML file whose labels, rules and detection policies apply to files."`
+	Format            string   `placeholder:"NAME" help:"The format of files, one of ${formats}, or one from --config (default: detected from the content)."`
+	Config            string   `placeholder:"FILE" help:"A YAML file whose formats, labels, rules and detection policies apply to files."`
 	clientFlags
 }
 
@@ -51,7 +51,7 @@ func (cmd *compareCmd) Validate() error {
 	if cmd.Base == "" || slices.Contains(cmd.Heads, "") {
 		return errors.New("a side is empty")
 	}
-	return checkFormat(cmd.Format)
+	return checkFormat(cmd.Format, cmd.Config)
 }
 
 // errRegression is returned when a regression is found. It has its own exit

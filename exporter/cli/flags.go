@@ -11,7 +11,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/series"
-	"github.com/benchtail/benchtail/parsers"
 )
 
 const tokenVariable = "BENCHTAIL_TOKEN"
@@ -46,9 +45,13 @@ type outputFlag struct {
 	Output string `short:"o" enum:"table,json" default:"table" help:"One of ${enum}."`
 }
 
-func checkFormat(format string) error {
-	if format != "" && !slices.Contains(parsers.Formats(), format) {
-		return fmt.Errorf("--format must be one of %s", strings.Join(parsers.Formats(), ", "))
+func checkFormat(format, configFile string) error {
+	if format == "" {
+		return nil
+	}
+	// A bad file is no wrong usage, and is reported once the command runs.
+	if settings, err := config.Load(configFile); err == nil && !slices.Contains(settings.Formats.Formats(), format) {
+		return fmt.Errorf("--format must be one of %s", strings.Join(settings.Formats.Formats(), ", "))
 	}
 	return nil
 }

@@ -10,15 +10,15 @@ import (
 
 type parseCmd struct {
 	Paths  []string `arg:"" name:"path" help:"Result files, archives or folders; - is standard input."`
-	Format string   `placeholder:"NAME" help:"One of ${formats} (default: detected from the content)."`
+	Format string   `placeholder:"NAME" help:"One of ${formats}, or one from --config (default: detected from the content)."`
 	Output string   `short:"o" enum:"table,json,lp" default:"table" help:"One of ${enum}."`
 	Drops  string   `placeholder:"DIR" help:"The drop folder that the paths are in (default: each folder is read as one)."`
-	Config string   `placeholder:"FILE" help:"The daemon's YAML file, for its labels, rules and limits."`
+	Config string   `placeholder:"FILE" help:"The daemon's YAML file, for its formats, labels, rules and limits."`
 }
 
 func (*parseCmd) Help() string { return "Example:\n\n\tbenchtail parse results.json --output json" }
 
-func (cmd *parseCmd) Validate() error { return checkFormat(cmd.Format) }
+func (cmd *parseCmd) Validate() error { return checkFormat(cmd.Format, cmd.Config) }
 
 func (cmd *parseCmd) Run(c console) error {
 	files, err := newFileReader(c, cmd.Config, cmd.Format)

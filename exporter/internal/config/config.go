@@ -20,22 +20,24 @@ import (
 	httpconfig "github.com/prometheus/common/config"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/benchtail/benchtail/parsers"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // Config holds the settings that have no flag. docs/configuration.md describes them.
 type Config struct {
-	Labels       Labels        `yaml:"labels"`
-	Rules        []Rule        `yaml:"rules"`
-	Detection    []Policy      `yaml:"detection"`
-	Repositories []Repository  `yaml:"repositories"`
-	Alerts       Alerts        `yaml:"alerts"`
-	Notify       []Destination `yaml:"notify"`
-	Tail         Tail          `yaml:"tail"`
-	Sinks        []Sink        `yaml:"sinks"`
-	Sending      Sending       `yaml:"sending"`
-	Retention    Retention     `yaml:"retention"`
-	Limits       Limits        `yaml:"limits"`
+	Formats      parsers.Descriptions `yaml:"formats"`
+	Labels       Labels               `yaml:"labels"`
+	Rules        []Rule               `yaml:"rules"`
+	Detection    []Policy             `yaml:"detection"`
+	Repositories []Repository         `yaml:"repositories"`
+	Alerts       Alerts               `yaml:"alerts"`
+	Notify       []Destination        `yaml:"notify"`
+	Tail         Tail                 `yaml:"tail"`
+	Sinks        []Sink               `yaml:"sinks"`
+	Sending      Sending              `yaml:"sending"`
+	Retention    Retention            `yaml:"retention"`
+	Limits       Limits               `yaml:"limits"`
 
 	// reloaded holds the policies that have replaced Detection, if any.
 	reloaded *atomic.Pointer[[]Policy]

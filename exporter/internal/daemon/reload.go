@@ -16,6 +16,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/serve/notify"
 	"github.com/benchtail/benchtail/exporter/internal/serve/sink"
+	"github.com/benchtail/benchtail/parsers"
 )
 
 // LoadConfig reads a configuration file, and checks all of it that a start would.
@@ -33,7 +34,7 @@ func LoadConfig(path string) (config.Config, error) {
 	return c, nil
 }
 
-// A reloader applies the rules, the detection settings and the destinations of a changed configuration file.
+// A reloader applies the formats, the rules, the detection settings and the destinations of a changed configuration file.
 type reloader struct {
 	*Options
 	ingester *ingest.Ingester
@@ -66,9 +67,9 @@ func (r *reloader) reload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	withRules := r.Config
-	withRules.Rules = next.Rules
-	reader, err := ingest.NewReader(withRules, "")
+	reloaded := r.Config
+	reloaded.Formats, reloaded.Rules = next.Formats, next.Rules
+	reader, err := ingest.NewReader(reloaded, "")
 	if err != nil {
 		return err
 	}
@@ -80,7 +81,8 @@ func (r *reloader) reload(ctx context.Context) error {
 	if err := errors.Join(r.ingester.RenameHistory(ctx, time.Now()), r.judge.JudgeAll(ctx, time.Now())); err != nil && ctx.Err() == nil {
 		r.Log.Error("Cannot apply the new configuration to stored results", "err", err)
 	}
-	r.Log.Info("Reloaded rules, detection and notify", "file", r.ConfigFile)
+	r.Log.Info("Reloaded formats, rules, detection and notify", "file", r.ConfigFile)
+	next.Formats, r.started.Formats = parsers.Descriptions{}, parsers.Descriptions{} // They hold functions, which are never equal.
 	if next.Rules, next.Detection, next.Notify = r.started.Rules, r.started.Detection, r.started.Notify; !reflect.DeepEqual(next, r.started) {
 		r.Log.Warn("Other settings have changed too, and take a restart", "file", r.ConfigFile)
 	}

@@ -55,7 +55,7 @@ func (r *Reader) parse(in Input, files *snapshot, o parsers.Options, now time.Ti
 		return nil, errReadme
 	}
 	files.meter.parsed = 0
-	o.Format, o.Reserve = r.format, files.meter.reserve
+	o.Format, o.Descriptions, o.Reserve = r.format, r.formats, files.meter.reserve
 	file, err := o.Parse(files, in.Name)
 	if errors.Is(err, result.ErrIncomplete) && len(files.data[in.Name]) == 0 {
 		return nil, errEmpty

@@ -23,6 +23,7 @@ type Reader struct {
 	ignore  []string
 	limits  config.Limits
 	format  string
+	formats parsers.Descriptions
 }
 
 // NewReader returns a Reader for one format or, with none, for any.
@@ -33,8 +34,11 @@ func NewReader(c config.Config, format string) (*Reader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("labels.path_patterns: %w", err)
 	}
-	return &Reader{labeler: labeler, rules: c.Rules, ignore: c.Tail.Ignore, limits: c.Limits, format: format}, nil
+	return &Reader{labeler: labeler, rules: c.Rules, ignore: c.Tail.Ignore, limits: c.Limits, format: format, formats: c.Formats}, nil
 }
+
+// Formats returns the described formats that r reads.
+func (r *Reader) Formats() parsers.Descriptions { return r.formats }
 
 // FileMiB returns the size of the largest file that r reads.
 func (r *Reader) FileMiB() int64 { return r.limits.FileMiB }
