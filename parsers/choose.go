@@ -72,7 +72,7 @@ func whyNoMatch(src *source.File, formats []source.Format, best source.Match) er
 		}
 	}
 	if best == source.SoFar {
-		return fmt.Errorf("%w: it holds no result so far", result.ErrIncomplete)
+		return source.NoResults(src)
 	}
 	return unknownFormat(formats, "")
 }

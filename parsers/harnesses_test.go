@@ -156,7 +156,7 @@ func TestReportsBesideResults(t *testing.T) {
 		"A-1.log":             "// Validating benchmarks:\n// ***** BenchmarkRunner: Start   *****\n",
 		"B-report-full.json":  report("B-1"),
 		"B-report-brief.json": report("B-2"),
-		"C-report-github.md":  markdown,
+		"C-report.html":       "<!DOCTYPE html>\n<pre><code>\nBenchmarkDotNet v0.14.0, Ubuntu\n",
 		"index.html":          "<html><script>\n  const data = window.BENCHMARK_DATA;\n</script>\n",
 	} {
 		fsys[name] = &fstest.MapFile{Data: []byte(content)}
@@ -167,7 +167,7 @@ func TestReportsBesideResults(t *testing.T) {
 		switch name {
 		case "A-report-full.json", "B-report-full.json", "B-report-brief.json":
 			ok = err == nil
-		case "C-report-github.md":
+		case "C-report.html":
 			ok = err != nil && strings.Contains(err.Error(), "--exporters json")
 		default:
 			ok = errors.Is(err, parsers.ErrCompanion)

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/benchtail/benchtail/parsers/internal/benchmarkjs"
 	"github.com/benchtail/benchtail/parsers/internal/bmf"
 	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/cargo"
@@ -32,6 +33,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/hyperfine"
 	"github.com/benchtail/benchtail/parsers/internal/jmh"
 	"github.com/benchtail/benchtail/parsers/internal/lineprotocol"
+	"github.com/benchtail/benchtail/parsers/internal/locust"
 	"github.com/benchtail/benchtail/parsers/internal/memory"
 	"github.com/benchtail/benchtail/parsers/internal/nsight"
 	"github.com/benchtail/benchtail/parsers/internal/pytest"
@@ -48,13 +50,13 @@ var formats = slices.Concat([]source.Format{
 	gobench.Headed,
 	gbench.Format, // Early, since each JSON format before it would read its large files to the end.
 	codspeed.Format,
-	cargo.Libtest, cargo.Criterion, criterion.Format, cargo.Divan,
+	cargo.Libtest, cargo.Criterion, criterion.Format, cargo.Divan, cargo.Gungraun,
 	slang.Format,
 	gbench.TextFormat,
 	gab.Format,
 	hyperfine.JSON, hyperfine.CSV,
 	pytest.Format,
-	jmh.JSON, jmh.CSV,
+	jmh.JSON, jmh.CSV, jmh.Console,
 	dotnet.Format,
 	catch2.XML, catch2.Console, catch2.JSON,
 	nsight.Format,
@@ -62,6 +64,7 @@ var formats = slices.Concat([]source.Format{
 	lineprotocol.Format,
 }, described.BuiltIn("size-limit"), []source.Format{
 	bmf.Format,
+	benchmarkjs.Format, locust.Format,
 	csv.Format,
 })
 

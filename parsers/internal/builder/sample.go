@@ -42,6 +42,9 @@ func (r *Run) samples() []result.Sample {
 func (w *Workload) label(s *result.Sample, m *measure, p phase.Phase) {
 	s.Group, s.Workload, s.Phase, s.ParentPhase = w.group.name, w.name, p.Path, p.Parent
 	s.Measure, s.Unit, s.Better = m.name, m.base, m.better
+	if m.better == result.Neither {
+		s.Better = result.UnknownDirection // In a file, it only takes the direction away.
+	}
 }
 
 // selfValues returns the self phases that follow from the samples of w's tracks.

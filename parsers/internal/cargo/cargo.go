@@ -1,7 +1,7 @@
 // Package cargo reads what cargo bench prints.
 //
-// One log may hold the output of libtest, Criterion and divan, a bench target
-// at a time. The three formats therefore share one reader, and a log is named
+// One log may hold the output of libtest, Criterion, divan and Gungraun, a bench
+// target at a time. These formats therefore share one reader, and a log is named
 // after the harness of its first result.
 package cargo
 
@@ -15,7 +15,6 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/builder"
 	"github.com/benchtail/benchtail/parsers/internal/source"
 	"github.com/benchtail/benchtail/parsers/internal/text"
-	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // The harnesses that cargo bench runs.
@@ -23,6 +22,7 @@ var (
 	Libtest   = format("libtest")
 	Criterion = format("criterion")
 	Divan     = format("divan")
+	Gungraun  = format("gungraun")
 )
 
 func format(name string) source.Format {
@@ -55,6 +55,7 @@ type reader struct {
 	libtest   libtestState
 	criterion criterionState
 	divan     divanState
+	gungraun  gungraunState
 }
 
 func read(src *source.File, out *builder.File) error {
@@ -78,8 +79,7 @@ func read(src *source.File, out *builder.File) error {
 	case r.failure != "":
 		return errors.New("the file holds no results: " + r.failure)
 	default:
-		// Even after "test result: ok", another target may follow.
-		return fmt.Errorf("%w: it holds no benchmark result so far", result.ErrIncomplete)
+		return source.NoResults(src)
 	}
 }
 
@@ -87,7 +87,7 @@ func (r *reader) line(line string) error {
 	if strings.Contains(line, "Running ") {
 		if m := running.FindStringSubmatch(line); m != nil {
 			r.target, r.build, r.out.Header = m[1], m[2], []byte(line+"\n")
-			r.libtest.pending, r.criterion, r.divan = "", criterionState{}, divanState{}
+			r.libtest.pending, r.criterion, r.divan, r.gungraun = "", criterionState{}, divanState{}, gungraunState{}
 			return nil
 		}
 	}
@@ -99,7 +99,7 @@ func (r *reader) line(line string) error {
 	if isEvent(line) {
 		return r.event(line)
 	}
-	if r.libtestLine(line) || r.criterionLine(line) {
+	if r.gungraunLine(line) || r.libtestLine(line) || r.criterionLine(line) {
 		return nil
 	}
 	return r.divanLine(line)

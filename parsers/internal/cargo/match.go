@@ -14,6 +14,7 @@ var marks = map[string][]string{
 	"libtest":   {"/iter", `"deviation"`},
 	"criterion": {"time:", `"benchmark-complete"`},
 	"divan":     {"slowest"},
+	"gungraun":  {"|"},
 }
 
 func match(src *source.File, harness string) source.Match {
@@ -45,6 +46,8 @@ func harnessOf(line string) string {
 		return "criterion"
 	case strings.Contains(line, " slowest ") && divanHeader.MatchString(line):
 		return "divan"
+	case strings.Contains(line, "|") && strings.Contains(line, ": ") && gungraunMetric.MatchString(line):
+		return "gungraun"
 	}
 	return ""
 }

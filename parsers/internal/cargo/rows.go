@@ -2,6 +2,7 @@ package cargo
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/benchtail/benchtail/parsers/internal/builder"
@@ -76,6 +77,9 @@ func (rs *rows) addTo(out *builder.File) error {
 	return nil
 }
 
+// farApart is the factor beyond which two values are unlikely to be repetitions.
+const farApart = 2
+
 func (t track) addRows(w *builder.Workload, rows []row, out *builder.File) {
 	if r := rows[0]; len(rows) == 1 {
 		w.Set(phase.Total, out.Measure(r.measure, r.unit), builder.Summary{Value: r.number, Repetitions: r.repetitions})
@@ -84,7 +88,12 @@ func (t track) addRows(w *builder.Workload, rows []row, out *builder.File) {
 	if t.build == "" {
 		out.Warnf("%s is there %d times and was pooled: if these are different targets, keep cargo's Running lines with 2>&1", t.name, len(rows))
 	}
+	least, most := math.Inf(1), 0.0
 	for _, r := range rows {
 		w.Add(phase.Total, out.Measure(r.measure, r.unit), r.number)
+		least, most = min(least, r.unit.ToBase(r.number)), max(most, r.unit.ToBase(r.number))
+	}
+	if t.build != "" && most > farApart*least {
+		out.Warnf("%s is there %d times and was pooled, but its values are far apart: if these are different benchmarks, give each its own name", t.name, len(rows))
 	}
 }

@@ -18,6 +18,9 @@ var (
 	startsNumber = regexp.MustCompile(`^[-+]?[.,]?\d`)
 	// stopwatch is an elapsed time as time(1) writes it.
 	stopwatch = regexp.MustCompile(`^(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)$`)
+	// clock is one that could also be a time of day, and duration a heading that rules that out.
+	clock    = regexp.MustCompile(`^(?:0?[1-9]|1\d|2[0-3]):[0-5]\d(?:$|:)`)
+	duration = regexp.MustCompile(`elapsed|duration|wall|real|user|sys|cpu|total|run_?time|latency|took|mean|median|avg`)
 )
 
 // quantity returns a cell's number, and its unit if the cell has one.

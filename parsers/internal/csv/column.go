@@ -45,7 +45,7 @@ var headings = [roleCount][]string{
 	ignoredRole: strings.Fields(`rep repeat repetition repetitions iter iters iteration iterations trial trials runs round rounds
 		sample samples attempt index # run_number run_index note notes remark remarks comment comments description message commit_message subject
 		author error error_message pid parent_phase extra range`),
-	parameterRole: strings.Fields(`n size input input_size length len threads num_threads jobs workers procs cores concurrency
+	parameterRole: strings.Fields(`n size input input_size length len threads num_threads jobs workers procs cores cpus gpus concurrency
 		batch batch_size level depth width height scale arg param seed`),
 	labelRole:      strings.Fields(`commit sha rev revision run_id build_id build_number`),
 	hostRole:       strings.Fields(`host hostname host_name`),
@@ -89,7 +89,10 @@ var (
 	extreme = regexp.MustCompile(`(?:^|_)(?:min|max|p\d+)(?:_time)?$`)
 	// outcome matches a column that is a result, even if it holds whole numbers and
 	// comes before the times.
-	outcome    = regexp.MustCompile(`score|fps|throughput|rate|ops|errors|misses|memory|rss|result|(?:binary|code|file|output)_size`)
+	outcome = regexp.MustCompile(`score|fps|throughput|rate|ops|errors|misses|memory|rss|result|(?:binary|code|file|output)_size`)
+	// timeLast matches a heading such as build_time, and knownRate one that is a count per second.
+	timeLast   = regexp.MustCompile(`(?:^|_)(?:time|latency|duration|elapsed|runtime)(?:_(?:mean|median|avg|min|max|p\d+))?$`)
+	knownRate  = regexp.MustCompile(`(?:^|_)(?:[qrt]ps|iops|throughput)(?:_(?:mean|median|avg|min|max|p\d+))?$`)
 	counter    = regexp.MustCompile(`(?i)^(?:run[-_ ]?)?\d{1,3}$`)
 	version    = regexp.MustCompile(`^v?\d+\.\d`)
 	wholeDigit = regexp.MustCompile(`^\d+$`)
@@ -107,6 +110,8 @@ type column struct {
 	heading heading.Heading
 	// guessed marks numbers that are taken for a parameter, and might be results.
 	guessed bool
+	// mayBeInput marks numbers that are taken for results, and might be a parameter.
+	mayBeInput bool
 }
 
 // A layout is the meaning of a table's columns.
@@ -126,7 +131,7 @@ type layout struct {
 func newLayout(header table.Header, units table.Row, rows iter.Seq[table.Row]) (*layout, error) {
 	l := &layout{rows: rows, firstLine: firstOf(rows).Line, firsts: firstCells(rows, len(header))}
 	for i, name := range header {
-		c := &column{index: i, name: name, key: heading.Key(strings.TrimPrefix(name, "# ")), heading: heading.Parse(name)}
+		c := &column{index: i, name: name, key: heading.Key(strings.TrimPrefix(name, "# ")), heading: parseHeading(name, header)}
 		if c.key == "" {
 			l.addUnnamed(c)
 			continue
@@ -312,6 +317,10 @@ func (l *layout) findParameters() {
 		if c.index < l.single[valueRole] || i < firstTime && l.single[workloadRole] >= 0 && l.all(c, wholeDigit.MatchString) {
 			c.role, c.guessed = parameterRole, c.index > l.single[valueRole]
 		}
+	}
+	for _, c := range l.with(numberRole) {
+		c.mayBeInput = roles[c.heading.Stem] == parameterRole || len(values) > 1 && wholeDigit.MatchString(l.first(c)) && !c.heading.HasUnit() &&
+			!isTime(c.key) && !timeLast.MatchString(c.key) && !outcome.MatchString(c.key) && !extreme.MatchString(c.key) && !knownRate.MatchString(c.key)
 	}
 	for _, c := range l.with(parameterRole) {
 		c.guessed = c.guessed || c.key == "size" && l.single[workloadRole] < 0

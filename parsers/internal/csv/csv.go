@@ -100,6 +100,20 @@ func find(content []byte, named bool) (found *table.Table, soFar bool) {
 	return nil, soFar
 }
 
+func isBareTime(name string) bool { return timeLast.MatchString(heading.Key(name)) }
+
+// findBareTimes returns a table with a number under a heading such as build_time.
+func findBareTimes(content []byte) *table.Table {
+	for t := range table.Candidates(content, func(h table.Header) bool { return isHeader(h) && slices.ContainsFunc(h, isBareTime) }) {
+		if row := firstOf(t.Peek(sampleLines).All()); len(row.Cells) == len(t.Header) {
+			if _, err := row.Number(slices.IndexFunc(t.Header, isBareTime)); err == nil {
+				return t
+			}
+		}
+	}
+	return nil
+}
+
 func isLogLine(row table.Row) bool { return len(row.Cells) == 1 || strings.HasPrefix(row.Cell(0), "#") }
 
 func hasNumber(row table.Row) bool {
@@ -116,6 +130,9 @@ func match(src *source.File) source.Match {
 	if t != nil {
 		return source.Yes
 	}
+	if t := findBareTimes(src.Text); t != nil {
+		return source.Yes
+	}
 	// An unfinished first line may yet become a header of results.
 	startsHeader := func(h table.Header) bool { return !notHeading.MatchString(h[0]) }
 	if complete, _ := src.CompleteLines(); soFar || complete.Empty() && table.Find(src.Text, startsHeader) != nil {
@@ -127,7 +144,13 @@ func match(src *source.File) source.Match {
 func read(src *source.File, out *builder.File) error {
 	t, _ := find(src.Text, false)
 	soFar := false
-	if t == nil { // The user has named the format.
+	if t == nil {
+		if t := findBareTimes(src.Text); t != nil {
+			out.Line = t.Line
+			name := t.Header[slices.IndexFunc(t.Header, isBareTime)]
+			return fmt.Errorf("%q has no unit: name it as in %s_ms", name, heading.Key(name))
+		}
+		// The user has named the format.
 		t, soFar = find(src.Text, true)
 	}
 	switch {

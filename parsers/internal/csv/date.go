@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"regexp"
@@ -13,16 +14,18 @@ import (
 )
 
 var (
-	looksLikeDate = regexp.MustCompile(`^(?:\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:$|[ T]\d)`)
+	looksLikeDate = regexp.MustCompile(`^(?:\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:$|[ T_-]\d)`)
 	timeOfDay     = regexp.MustCompile(`(?i)^\d\d?:\d\d(?::\d\d)?(?: [AP]M)?$`)
 	// unixTime is in seconds, or with three, six or nine more digits, from 2001 to 2065.
 	unixTime = regexp.MustCompile(`^([12]\d{9})(?:\.(\d{1,9})|((?:\d{3}){0,3}))$`)
-	yearLast = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)\b(.*)`)
+	// fileNameTime is a time that is written without colons or spaces, such as 2026-01-31_15-04-05.
+	fileNameTime = regexp.MustCompile(`^(\d{4})[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]+(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d)s?(?:[._](\d+))?)?Z?$`)
+	yearLast     = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)\b(.*)`)
 )
 
 // layouts are the unambiguous date formats that are accepted besides RFC 3339.
 var layouts = func() []string {
-	layouts := []string{"20060102T150405Z0700", "20060102T150405", "20060102-150405", "20060102_150405", "20060102150405", "20060102",
+	layouts := []string{"20060102T150405Z0700", "20060102150405", "20060102",
 		"Mon Jan _2 15:04:05 2006 -0700", time.ANSIC, "Mon Jan _2 15:04:05 UTC 2006", time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT"}
 	for _, day := range []string{"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 January 2006", "Jan 2, 2006", "January 2, 2006"} {
 		for _, clock := range []string{"", " 15:04", "T15:04", "T15:04Z07:00", " 15:04:05", " 15:04:05Z07:00", " 15:04:05 UTC", " 3:04 PM", " 3:04:05 PM"} {
@@ -104,6 +107,11 @@ func (d *dates) parse(cell string) (time.Time, error) {
 	}
 	for _, layout := range layouts {
 		if t, err := time.Parse(layout, s); err == nil {
+			return t, nil
+		}
+	}
+	if m := fileNameTime.FindStringSubmatch(s); m != nil {
+		if t, err := time.Parse("20060102150405", strings.Join(m[1:6], "")+cmp.Or(m[6], "00")+"."+m[7]+"0"); err == nil {
 			return t, nil
 		}
 	}

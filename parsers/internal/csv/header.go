@@ -2,6 +2,7 @@ package csv
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,16 +41,32 @@ func isUnit(cell string) bool {
 	return known
 }
 
+var (
+	minInBrackets   = regexp.MustCompile(`(?i) *[(\[]min[)\]]$`)
+	otherInBrackets = regexp.MustCompile(`(?i)[(\[](?:max|mean|median|avg)[)\]]$`)
+)
+
+// parseHeading takes "(min)" for minutes only if the quantity may be a time, and no
+// other heading has a statistic in brackets.
+func parseHeading(name string, header table.Header) heading.Heading {
+	h := heading.Parse(name)
+	minutes, _ := heading.Unit("min")
+	if h.Unit == minutes && (outcome.MatchString(h.Stem) && !timeLast.MatchString(h.Stem) || slices.ContainsFunc(header, otherInBrackets.MatchString)) {
+		return heading.Parse(minInBrackets.ReplaceAllString(name, " min"))
+	}
+	return h
+}
+
 // takeUnit reads the column's cell in a row of units as if it were part of the heading.
 func (c *column) takeUnit(cell string) error {
 	if r := roles[c.key]; missing.MatchString(cell) || r != undecided && r != valueRole {
 		return nil
 	}
-	h := heading.Parse(c.name + " (" + strings.Trim(cell, unitBrackets) + ")")
-	switch {
+	written := strings.Trim(cell, unitBrackets)
+	switch u, known := heading.Unit(written); {
 	case !c.heading.HasUnit():
-		c.heading = h
-	case isUnit(cell) && (h.Unit.Base != c.heading.Unit.Base || h.Unit.Scale != c.heading.Unit.Scale):
+		c.heading = heading.Parse(c.name + " (" + written + ")")
+	case known && (u.Base != c.heading.Unit.Base || u.Scale != c.heading.Unit.Scale):
 		return fmt.Errorf("the column %q has the unit %q below it: remove one of the two", c.name, cell)
 	}
 	return nil

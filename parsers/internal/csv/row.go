@@ -16,6 +16,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/label"
 	"github.com/benchtail/benchtail/parsers/internal/phase"
 	"github.com/benchtail/benchtail/parsers/internal/table"
+	"github.com/benchtail/benchtail/parsers/internal/unit"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -44,8 +45,10 @@ type reader struct {
 	timeStem string
 	// measures caches the parsed cells of the measure column, since a few repeat on every row.
 	measures map[string]heading.Heading
-	// sizes holds each workload's first cell in a column that may be a parameter.
-	sizes map[sizeKey]string
+	// inputs holds each workload's first cell in its latest run, for each column that may be a parameter.
+	inputs map[inputKey]firstInput
+	// implied caches the units of measures that have none written.
+	implied map[string]unit.Unit
 	// names holds one copy of each workload's name, since a cell keeps its whole row in memory.
 	names map[string]string
 }
@@ -53,7 +56,8 @@ type reader struct {
 func newReader(content []byte, t *table.Table, out *builder.File) *reader {
 	return &reader{
 		out: out, table: t, header: t.Header, runs: history.New(out), notes: newNotes(content, t),
-		measures: map[string]heading.Heading{}, sizes: map[sizeKey]string{}, names: map[string]string{},
+		measures: map[string]heading.Heading{}, inputs: map[inputKey]firstInput{}, names: map[string]string{},
+		implied: map[string]unit.Unit{},
 	}
 }
 
@@ -148,9 +152,12 @@ func (r *reader) add(row table.Row) error {
 		}
 	}
 	for _, val := range values {
-		w := run.Workload(r.cell(row, groupRole), r.name(val.workload+parameters.String()))
+		name := r.name(val.workload + parameters.String())
+		w := run.Workload(r.cell(row, groupRole), name)
 		w.Add(p, r.out.Measure(val.measure, val.unit), val.number)
-		r.checkSize(w, val.column, row)
+		if val.column.mayBeInput {
+			r.checkInput(w, name, val.column, row)
+		}
 	}
 	return nil
 }
@@ -274,22 +281,27 @@ func (r *reader) run(row table.Row) (*builder.Run, error) {
 	return r.runs.Of(labels, when), nil
 }
 
-type sizeKey struct {
-	workload *builder.Workload
-	column   int
+type inputKey struct {
+	name   string
+	column int
 }
 
-// checkSize warns where rows were pooled that may be of different inputs: a
-// column such as size_kb can be a result as well as a parameter.
-func (r *reader) checkSize(w *builder.Workload, c *column, row table.Row) {
-	if roles[c.heading.Stem] != parameterRole {
-		return
-	}
-	key, cell := sizeKey{w, c.index}, row.Cell(c.index)
-	if first, ok := r.sizes[key]; !ok {
+type firstInput struct {
+	workload *builder.Workload
+	cell     string
+}
+
+// checkInput warns where rows were pooled that may be of different inputs: a
+// column such as size_kb or shards can be a result as well as a parameter.
+func (r *reader) checkInput(w *builder.Workload, name string, c *column, row table.Row) {
+	key, cell := inputKey{name, c.index}, row.Cell(c.index)
+	first, seen := r.inputs[key]
+	if !seen {
 		r.out.Memory.Take(200 + len(cell))
-		r.sizes[key] = strings.Clone(cell)
-	} else if first != cell {
+	}
+	if first.workload != w {
+		r.inputs[key] = firstInput{w, strings.Clone(cell)}
+	} else if first.cell != cell {
 		r.out.Warnf("rows that differ in %q were read as repetitions: if it is a parameter, name it param_%s", c.name, heading.Key(c.name))
 	}
 }

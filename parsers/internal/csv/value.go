@@ -47,6 +47,9 @@ func (r *reader) read(row table.Row) ([]value, error) {
 		} else if err != nil {
 			return nil, err
 		}
+		if err := r.checkClock(c, cell); err != nil {
+			return nil, err
+		}
 		val, err := r.describe(c, row, written)
 		if err != nil {
 			return nil, err
@@ -57,7 +60,44 @@ func (r *reader) read(row table.Row) ([]value, error) {
 		val.number = v
 		values = append(values, val)
 	}
-	return values, applyDirection(values, r.cell(row, betterRole))
+	err := applyDirection(values, r.cell(row, betterRole))
+	for i, val := range values {
+		if val.unit.Base == result.UnknownUnit {
+			values[i].unit = r.impliedUnit(val)
+		}
+	}
+	return values, err
+}
+
+// impliedUnit returns the unit of a value that has none written.
+func (r *reader) impliedUnit(val value) unit.Unit {
+	u, seen := r.implied[val.measure]
+	if !seen {
+		if u = unit.Unknown; knownRate.MatchString(val.measure) {
+			u = unit.ItemsPerSecond
+		} else if timeLast.MatchString(val.measure) {
+			r.out.Warnf("%q has no unit, so it is not judged as a time: name it as in %s_ms", val.measure, val.measure)
+		}
+		r.out.Memory.Take(100 + len(val.measure))
+		r.implied[val.measure] = u
+	}
+	u.Better = cmp.Or(val.unit.Better, u.Better)
+	return u
+}
+
+// checkClock looks for a time of day in a column whose heading does not say that it
+// holds durations. A stopwatch seldom shows hours with two digits, and a clock often.
+func (r *reader) checkClock(c *column, cell string) error {
+	if !strings.Contains(cell, ":") || c.heading.HasUnit() || duration.MatchString(c.key) || !clock.MatchString(cell) {
+		return nil
+	}
+	if strings.Count(cell, ":") == 2 && cell[2] == ':' {
+		return fmt.Errorf("%q in the column %q may be a time of day: call the column elapsed if it is a duration, and else add a date", cell, c.name)
+	}
+	if !strings.Contains(cell, ".") {
+		r.out.Warnf("the column %q was read as durations, not as times of day: call it elapsed to say so", c.name)
+	}
+	return nil
 }
 
 // describe returns the workload, measure and unit of a cell. written is the unit in

@@ -11,15 +11,19 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/table"
 )
 
-// jsonEndings are the file name endings of a class's JSON reports, the fullest first.
-var jsonEndings = []string{
+// endings are the file name endings of a class's reports that are read, the fullest
+// first. Markdown names the machine, and CSV does not.
+var endings = []string{
 	"-report-full.json", "-report-full-compressed.json", "-report.json",
 	"-report-brief.json", "-report-brief-compressed.json",
+	"-report-github.md", "-report-default.md", "-report.csv",
 }
 
 var (
 	reportName = regexp.MustCompile(`^(.+)(-report[-a-z]*\.[a-z]+|-measurements\.csv)$`)
 	banner     = regexp.MustCompile(`(?m)^BenchmarkDotNet(=| )v\d`)
+	// unreadReport is one in HTML, XML, AsciiDoc or Atlassian's markup, or the CSV of single measurements.
+	unreadReport = regexp.MustCompile(`(?i)<!DOCTYPE html|<\?xml|\|===|\{noformat\}|Target_Method`)
 	// title has the run's time in it, except in old versions.
 	title = regexp.MustCompile(`"Title" *: *"([^"]*)"`)
 )
@@ -28,11 +32,11 @@ var (
 func isOtherReport(src *source.File) bool {
 	return bytes.Contains(src.Head(), []byte("BenchmarkDotNet")) && banner.Match(src.Head()) ||
 		table.Find(src.Head(), func(h table.Header) bool {
-			return h.Has("AnalyzeLaunchVariance", "EvaluateOverhead") || h.Has("Target_Method", "Measurement_Value")
+			return isCSVHeader(h) || h.Has("Target_Method", "Measurement_Value")
 		}) != nil
 }
 
-// isCompanion reports whether src is the log, or a report that repeats a JSON
+// isCompanion reports whether src is the log, or a report that repeats a fuller
 // report beside it.
 func isCompanion(src *source.File) bool {
 	name := path.Base(src.Name)
@@ -43,22 +47,22 @@ func isCompanion(src *source.File) bool {
 	if m == nil {
 		return false
 	}
-	class, fuller, own := m[1], jsonEndings, []byte(nil)
-	if i := slices.Index(jsonEndings, m[2]); i >= 0 {
-		fuller, own = jsonEndings[:i], titleOf(src)
+	class, fuller, own := m[1], endings, []byte(nil)
+	if i := slices.Index(endings, m[2]); i >= 0 {
+		fuller, own = endings[:i], titleOf(src)
 	}
 	return slices.ContainsFunc(fuller, func(ending string) bool {
 		other, err := src.Beside(class + ending)
 		// With another title, it is left over from an earlier run.
-		return err == nil && other.JSON().Any(isReport) && (own == nil || bytes.Equal(own, titleOf(other)))
+		return err == nil && (other.JSON().Any(isReport) || isOtherReport(other)) && (own == nil || bytes.Equal(own, titleOf(other)))
 	})
 }
 
-// brieferReports returns the names of the JSON reports that a fuller one repeats.
+// brieferReports returns the names of the reports that a fuller one repeats.
 func brieferReports(name string) (names []string) {
-	for i, ending := range jsonEndings {
+	for i, ending := range endings {
 		if class, ok := strings.CutSuffix(name, ending); ok {
-			for _, briefer := range jsonEndings[i+1:] {
+			for _, briefer := range endings[i+1:] {
 				names = append(names, class+briefer)
 			}
 		}

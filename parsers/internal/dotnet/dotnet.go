@@ -1,8 +1,9 @@
-// Package dotnet reads the JSON reports of BenchmarkDotNet. Of the reports of one
-// class only the fullest gives results, so none counts twice.
+// Package dotnet reads the JSON, Markdown and CSV reports of BenchmarkDotNet. Of the
+// reports of one class only the fullest gives results, so none counts twice.
 package dotnet
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"strings"
@@ -19,11 +20,14 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// Format is what the JSON exporters write, full or brief.
+// Format is what the exporters write.
 var Format = source.Format{Name: "benchmarkdotnet", Match: match, Companion: isCompanion, Read: read}
 
 func match(src *source.File) source.Match {
-	return source.If((src.JSON().Any(isReport) || isOtherReport(src)) && !isCompanion(src))
+	if rest, ok := bytes.CutPrefix(src.Text, []byte("```")); ok && bytes.HasPrefix([]byte("BenchmarkDotNet v"), bytes.TrimSpace(rest)) {
+		return source.SoFar
+	}
+	return source.If((src.JSON().Any(isReport) || isOtherReport(src) || hasMarkdownTable(src)) && !isCompanion(src))
 }
 
 func isReport(doc *jsondoc.Document) bool { return doc.IsObject("HostEnvironmentInfo", "Benchmarks") }
@@ -70,10 +74,14 @@ type benchmark struct {
 }
 
 func read(src *source.File, out *builder.File) error {
-	if !src.JSON().Any(isReport) && isOtherReport(src) {
-		return errors.New("of BenchmarkDotNet's reports only the JSON is read, and there is none beside this one: run with --exporters json")
-	}
 	out.RepeatedBy = brieferReports(src.Name)
+	switch {
+	case src.JSON().Any(isReport):
+	case unreadReport.Match(src.Head()):
+		return errors.New("of BenchmarkDotNet's reports only the JSON, Markdown and summary CSV are read, and none is beside this one: run with --exporters json")
+	case isOtherReport(src) || hasMarkdownTable(src):
+		return readTables(src, out)
+	}
 	return src.JSON().Each(isReport, func(doc *jsondoc.Document) error {
 		var r report
 		if err := doc.Decode(&r); err != nil {
@@ -103,8 +111,8 @@ func (b *benchmark) addTo(h host, nameCounts naming.NameCounts, out *builder.Fil
 		return
 	}
 
-	hostRuntime, _, _ := strings.Cut(string(cmp.Or(h.RuntimeVersion, h.ClrVersion)), " (")
-	labels := result.Labels{Toolchain: cmp.Or(job.settings["Runtime"], hostRuntime)}
+	runtime, _, _ := strings.Cut(string(cmp.Or(h.RuntimeVersion, h.ClrVersion)), " (")
+	labels := result.Labels{Toolchain: cmp.Or(job.settings["Runtime"], runtime)}
 	if !strings.HasPrefix(string(h.ProcessorName), "Unknown") {
 		labels.Machine = string(h.ProcessorName)
 	}

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -87,8 +86,7 @@ func read(src *source.File, out *builder.File) error {
 	case failed:
 		return errors.New("the file holds no results: go test failed")
 	default:
-		// Even after "ok", another package may follow.
-		return fmt.Errorf("%w: it holds no benchmark result so far", result.ErrIncomplete)
+		return source.NoResults(src)
 	}
 }
 

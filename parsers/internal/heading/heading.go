@@ -29,7 +29,8 @@ var (
 	bracketed = regexp.MustCompile(`^(.*?)\s*[(\[]\s*([^()\[\]]+?)\s*[)\]]$`)
 	camelCase = regexp.MustCompile(`(\p{Ll}{2})(\p{Lu})`)
 	// perCall matches a suffix that can be dropped, since every value of a benchmark is per call.
-	perCall = regexp.MustCompile(`(?i)(?:/|_per_)(?:op|iter|iteration|call)$`)
+	perCall       = regexp.MustCompile(`(?i)(?:/|_per_)(?:op|iter|iteration|call)$`)
+	statisticWord = regexp.MustCompile(`^(?:mean|median|avg|min|max|std|stdev|stddev|p\d+)$`)
 	// statisticLast is a name such as "time_ms_mean".
 	statisticLast = regexp.MustCompile(`^(.+)_(mean|median|avg|min|max|std|stdev|stddev|p\d+)$`)
 )
@@ -47,6 +48,12 @@ func Parse(name string) Heading {
 	name = norm.NFKC.String(name) // East Asian keyboards have their own brackets.
 	name = normaliseRates(name)
 	if m := bracketed.FindStringSubmatch(name); m != nil {
+		if word := strings.ToLower(m[2]); statisticWord.MatchString(word) {
+			// After a unit, "min" is the minimum.
+			if h := Parse(m[1]); h.HasUnit() {
+				return Heading{join(h.Stem, word), h.Unit}
+			}
+		}
 		if u, ok := Unit(m[2]); ok {
 			return Heading{Key(m[1]), u}
 		}

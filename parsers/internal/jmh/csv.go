@@ -3,6 +3,9 @@ package jmh
 import (
 	"bytes"
 	"errors"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/benchtail/benchtail/parsers/internal/builder"
@@ -13,9 +16,17 @@ import (
 
 const headerStart = `"Benchmark","Mode","Threads","Samples","Score"`
 
-// isHeader accepts the earliest versions too, which call the score "Mean".
+var (
+	scoreError = regexp.MustCompile(`(?i)^(?:score|mean).error.*99`)
+	// rewrittenParam is "Param: size" as R and other tools save it, or as the console has it.
+	rewrittenParam = regexp.MustCompile(`^(?i:param)[._ ]+(.+)$|^\((.+)\)$`)
+)
+
+// isHeader accepts the earliest versions too, which call the score "Mean", and a table
+// that has lost columns.
 func isHeader(h table.Header) bool {
-	return h.Has("Benchmark", "Mode", "Threads", "Samples") && h.Index("Score", "Mean") >= 0
+	return h.Has("Benchmark", "Mode") && h.Index("Score", "Mean") >= 0 &&
+		(h.Has("Threads", "Samples") || h.Has("Cnt", "Units") || slices.ContainsFunc(h, scoreError.MatchString))
 }
 
 func matchCSV(src *source.File) source.Match {
@@ -36,32 +47,38 @@ func readCSV(src *source.File, out *builder.File) error {
 	if err != nil {
 		return err
 	}
+	rewritten := slices.ContainsFunc(header, rewrittenParam.MatchString)
+	for i, name := range header {
+		header[i] = rewrittenParam.ReplaceAllString(name, "Param: $1$2")
+	}
 	for _, row := range rows {
 		out.Line = row.Line
 		if row.Unterminated && endsInQuote(src.Text) {
 			return errors.New("the row ends inside a cell")
 		}
-		if err := row.End(addRow(header, row, out), out); err != nil {
+		if err := row.End(addRow(header, row, rewritten, out), out); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func addRow(header table.Header, row table.Row, out *builder.File) error {
+func addRow(header table.Header, row table.Row, rewritten bool, out *builder.File) error {
 	score, err := row.Number(header.Index("Score", "Mean"))
 	if err != nil {
 		return err
 	}
-	threads, err := row.Number(header.Index("Threads"))
-	if err != nil {
-		return err
+	threads := 1.0
+	if i := header.Index("Threads"); i >= 0 {
+		if threads, err = row.Number(i); err != nil {
+			return err
+		}
 	}
-	name, secondary, isSecondary := strings.Cut(row.Get("Benchmark"), ":")
-	b := benchmark{name: name, mode: row.Get("Mode"), threads: int(threads), params: naming.Params(row.Parameters("Param:", out))}
-	if !isSecondary {
-		return b.addPrimary(row.Get("Unit"), builder.Summary{Value: score}, out)
+	params := row.Parameters("Param:", out)
+	if rewritten {
+		maps.DeleteFunc(params, func(_, value string) bool { return value == "NA" || value == "N/A" })
 	}
-	b.addSecondary(secondary, row.Get("Unit"), builder.Summary{Value: score}, out)
-	return nil
+	name, secondary, _ := strings.Cut(row.Get("Benchmark"), ":")
+	b := benchmark{name: name, mode: row.Get("Mode"), threads: int(threads), params: naming.Params(params)}
+	return b.add(secondary, row.Get("Unit", "Units"), score, out)
 }

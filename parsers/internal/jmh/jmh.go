@@ -1,9 +1,10 @@
-// Package jmh reads the JSON and CSV results of the Java Microbenchmark Harness.
-// Both give JMH's score as the value, so they agree on a run.
+// Package jmh reads the JSON, CSV and console output of the Java Microbenchmark
+// Harness. All give JMH's score as the value, so they agree on a run.
 package jmh
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,14 +18,15 @@ import (
 
 const formatName = "jmh"
 
-// What -rf json writes, and what -rf csv and -rf scsv do.
+// What -rf json writes, what -rf csv and -rf scsv do, and the log or -rf text.
 var (
 	JSON = source.Format{
 		Name:  formatName,
 		Match: func(src *source.File) source.Match { return source.If(src.JSON().Any(isResults)) },
 		Read:  readJSON,
 	}
-	CSV = source.Format{Name: formatName, Lines: true, Holds: source.AllRows, Match: matchCSV, Read: readCSV}
+	CSV     = source.Format{Name: formatName, Lines: true, Holds: source.AllRows, Match: matchCSV, Read: readCSV}
+	Console = source.Format{Name: formatName, Lines: true, Holds: source.AllRows, Match: matchConsole, Read: readConsole}
 )
 
 // A benchmark is a method in one configuration.
@@ -47,6 +49,17 @@ func (b benchmark) workload(out *builder.File) *builder.Workload {
 		name += "/threads=" + strconv.Itoa(b.threads)
 	}
 	return out.Run(b.labels).Workload(b.name[:max(dot, 0)], name)
+}
+
+func method(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+
+// add adds a row of a table, whose name has a secondary metric after a colon.
+func (b benchmark) add(secondary, printed string, score float64, out *builder.File) error {
+	if secondary == "" {
+		return b.addPrimary(printed, builder.Summary{Value: score}, out)
+	}
+	b.addSecondary(secondary, printed, builder.Summary{Value: score}, out)
+	return nil
 }
 
 func (b benchmark) addPrimary(printed string, s builder.Summary, out *builder.File) error {
@@ -75,11 +88,8 @@ func (b benchmark) addSecondary(name, printed string, s builder.Summary, out *bu
 	if printed == noUnit {
 		return
 	}
-	// Older versions have "·gc.time" and "method·p0.99". The dot is lost where
-	// the platform's encoding lacks it.
-	name = strings.Map(plainDot, name)
-	name = strings.TrimPrefix(name, ".")
-	if rest, ok := strings.CutPrefix(name, b.name[strings.LastIndexByte(b.name, '.')+1:]+".p"); ok {
+	name = strings.TrimPrefix(middleDot.ReplaceAllString(name, "."), ".")
+	if rest, ok := strings.CutPrefix(name, method(b.name)+".p"); ok {
 		name = "p" + rest
 	}
 
@@ -103,9 +113,6 @@ func (b benchmark) addSecondary(name, printed string, s builder.Summary, out *bu
 	b.workload(out).Set(phase.Total, out.Measure(name, u), s)
 }
 
-func plainDot(r rune) rune {
-	if r == '·' || r == '?' || r == '\ufffd' {
-		return '.'
-	}
-	return r
-}
+// middleDot is the dot of "·gc.time" and "method·p0.99" in older versions, and what
+// other encodings make of it.
+var middleDot = regexp.MustCompile(`[·?\x{fffd}]+|Â·|┬╖|¬∑|╖`)

@@ -12,9 +12,7 @@ import (
 // beside a time and a score, better is meant for the score.
 func ApplyDirection[F any](better string, values []F, unitOf func(*F) *Unit) bool {
 	direction := result.Direction(strings.ToLower(better))
-	if direction == "neither" {
-		direction = result.UnknownDirection
-	} else if direction != result.Lower && direction != result.Higher {
+	if direction != result.Lower && direction != result.Higher && direction != result.Neither {
 		return false
 	}
 	all := !slices.ContainsFunc(values, func(f F) bool { return unitOf(&f).Better == result.UnknownDirection })
