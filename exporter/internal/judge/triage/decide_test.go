@@ -2,6 +2,7 @@ package triage
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
@@ -69,5 +70,35 @@ func TestARecoveryAndItsRegressionNameEachOther(t *testing.T) {
 	steps := s.ledger.Steps()
 	if undone := s.ledger.Undone(steps[1]); s.ledger.Recovery(steps[0]) != steps[1] || len(undone) != 1 || undone[0] != steps[0] || s.ledger.Recovery(steps[1]) != nil {
 		t.Errorf("got %+v and %+v", steps[0], steps[1])
+	}
+}
+
+func TestADismissalSparesAnotherWorkloadWhileItsIncidentFires(t *testing.T) {
+	s := newSuite(t)
+	s.restart("detection: [{workload: w2, ignore: true}]")
+	s.run(0, 20, 1, 1, 1)
+	s.run(20, 26, 1.5, 1.5, 3)
+	s.decide("i1", "dismissed")
+	s.decide("s1", "open")
+	s.restart("{}")
+	s.run(26, 27, 1.5, 1.5, 3)
+	if late := s.ledger.Steps()[2]; !late.Pages() {
+		t.Errorf("got %+v", late)
+	}
+}
+
+func TestADismissalDoesNotReachARegressionByWayOfAnImprovement(t *testing.T) {
+	s := newSuite(t)
+	s.run(0, 20, 1)
+	s.run(20, 26, 1.5)
+	s.decide("i1", "dismissed")
+	for machine, level := range []float64{0.5, 3} {
+		s.labels.Machine = fmt.Sprint("m", machine)
+		s.add(0, 20, 0, 1)
+		s.add(20, 26, 0, level)
+		s.sync()
+	}
+	if late := s.ledger.Steps()[2]; !late.Pages() {
+		t.Errorf("got %+v", late)
 	}
 }

@@ -63,13 +63,20 @@ type candidate struct {
 	rewritten bool
 	// decision is one about all of it.
 	decision ledger.Decision
-	// dismissed has the workloads whose steps in it someone has dismissed.
+	// dismissed has the workloads whose steps in it someone has dismissed. It is
+	// false for one with only improvements, which take on a dismissal unseen.
 	dismissed map[[2]string]bool
 }
 
 func (r *round) workloadOf(track ledger.TrackID) [2]string {
 	t := r.ledger.Track(track)
 	return [2]string{t.Group, t.Workload}
+}
+
+// unseen reports whether a step is a regression that the dismissals in h are not about.
+// That some workloads were noise says nothing of a regression in another.
+func (r *round) unseen(f *finding, h *candidate) bool {
+	return f.Verdict == series.VerdictRegression && len(h.dismissed) > 0 && !h.dismissed[r.workloadOf(f.Track)]
 }
 
 // outranks reports whether steps should rather be in h than in other.
@@ -97,7 +104,8 @@ func (r *round) candidates() (byClass map[class][]*candidate, byID map[ledger.In
 			h.fixed = h.fixed || s.Decision.State != "" || stored.Alert != ledger.Unproven && stored.Verdict != series.VerdictImprovement
 			firing = firing || (stored.Alert == ledger.Alerting || s.Alert == ledger.Alerting) && s.Decision.State == ""
 			if s.Decision.State == series.StateDismissed {
-				h.dismissed[r.workloadOf(s.Track)] = true
+				w := r.workloadOf(s.Track)
+				h.dismissed[w] = h.dismissed[w] || s.Verdict != series.VerdictImprovement
 			}
 			if s.Decision.All && s.Decision.At.After(h.decision.At) {
 				h.decision = s.Decision
@@ -144,7 +152,8 @@ func (r *round) assignIncidents() {
 			candidates[key] = append(candidates[key], h)
 		}
 		if f.Incident != h.id {
-			if f.Incident = h.id; h.decision.State != "" {
+			f.Incident = h.id
+			if h.decision.State == series.StateAcknowledged || h.decision.State == series.StateDismissed && !r.unseen(f, h) {
 				f.Decision, f.Decision.Level = h.decision, f.After
 			}
 			if h.size++; f.State == series.StateOpen || f.State == series.StateSuspected {
@@ -162,11 +171,9 @@ func (r *round) findIncident(f *finding, candidates []*candidate, present *candi
 		reach = history.LongestOverlap
 	}
 	// What joins a closed incident is never heard of, so it must be no wider,
-	// and of the commits that were decided on. And that some workloads were noise
-	// says nothing of a regression in another.
+	// and of the commits that were decided on.
 	candidates = slices.DeleteFunc(slices.Clone(candidates), func(h *candidate) bool {
-		unseen := f.Verdict == series.VerdictRegression && len(h.dismissed) > 0 && !h.dismissed[r.workloadOf(f.Track)]
-		return h.closed && (unseen || f.ID != 0 || f.outgrown || h.rewritten || own.last-own.base > h.last-h.base+reach)
+		return h.closed && (r.unseen(f, h) || f.ID != 0 || f.outgrown || h.rewritten || own.last-own.base > h.last-h.base+reach)
 	})
 	var best *candidate
 	for _, h := range candidates {
