@@ -23,7 +23,8 @@ type Incident struct {
 	Steps []*Step
 	// State is the most urgent of its steps' states.
 	State string
-	// Typical is the step that [TypicalStep] picks. BaseRun and Run are that step's.
+	// Typical is the step that [TypicalStep] picks, as [Findings.StandIn] has it for Steps.
+	// BaseRun and Run are that step's.
 	Typical      *Step
 	BaseRun, Run *Run
 }
@@ -89,12 +90,25 @@ func (l Findings) Incidents() []Incident {
 	}
 	incidents := make([]Incident, 0, len(byID))
 	for _, id := range slices.Sorted(maps.Keys(byID)) {
-		typical := TypicalStep(byID[id])
+		typical := l.StandIn(TypicalStep(byID[id]), byID[id])
 		incidents = append(incidents, Incident{
 			ID: id, Steps: byID[id], State: typical.State, Typical: typical, BaseRun: l.Run(typical.BaseRun), Run: l.Run(typical.Run),
 		})
 	}
 	return incidents
+}
+
+// StandIn returns a step as it may speak for others. It keeps its bisection only if all of
+// its verdict have that range, since a commit must not be blamed for what it was not shown to have made.
+func (l Findings) StandIn(s *Step, others []*Step) *Step {
+	base, commit := l.Commits(s)
+	if l.Bisected(s) && slices.ContainsFunc(others, func(other *Step) bool {
+		from, to := l.Commits(other)
+		return other.State != StateRetired && other.Verdict == s.Verdict && (from != base || to != commit)
+	}) {
+		return s.Unbisected()
+	}
+	return s
 }
 
 // TypicalStep returns the step that best represents steps: of those in the most

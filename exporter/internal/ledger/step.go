@@ -137,6 +137,13 @@ func (l Findings) Bisected(s *Step) bool {
 	return b.Commit != "" && b.OfBase == l.Run(s.BaseRun).Commit && b.OfCommit == l.Run(s.Run).Commit
 }
 
+// Unbisected returns a copy of a step that has the range of its runs.
+func (s *Step) Unbisected() *Step {
+	whole := *s
+	whole.Bisection = Bisection{}
+	return &whole
+}
+
 // Commits returns the ends of a step's commit range, as narrow as it is known. Both are empty for a step
 // that is due to a new toolchain or machine.
 func (l Findings) Commits(s *Step) (base, commit string) {

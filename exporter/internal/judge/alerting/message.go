@@ -27,7 +27,11 @@ const (
 // counting as many workloads as it has before, since they did all change.
 func (al *Alerter) incidentAlert(view *history.View, in *ledger.Incident, steps []*ledger.Step, workloads int) ledger.Alert {
 	worst := al.worstByWorkload(steps)
-	typical := ledger.TypicalStep(steps)
+	counted := steps
+	if workloads > len(worst) {
+		counted = in.Steps // The summary also speaks of steps that have closed.
+	}
+	typical := al.ledger.StandIn(ledger.TypicalStep(steps), counted)
 	track, run, before := al.ledger.Track(worst[0].Track), al.ledger.Run(typical.Run), al.ledger.Run(typical.BaseRun)
 	a := ledger.Alert{
 		Family: series.IncidentOpenSteps, Value: float64(len(steps)), Since: run.Time, Workloads: max(workloads, len(worst)),

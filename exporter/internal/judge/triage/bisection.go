@@ -12,7 +12,8 @@ import (
 )
 
 // Narrow records that the steps with some ids came in a part of their range. They keep
-// their runs, their incident and so their alert, which only gets a new text.
+// their runs, their incident and so their alert, which only gets a new text. A finding replaces
+// the last one, and one of the whole range that has no author only takes that back.
 func (t *Triage) Narrow(ctx context.Context, ids []string, found ledger.Bisection, now time.Time) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -28,15 +29,16 @@ func (t *Triage) Narrow(ctx context.Context, ids []string, found ledger.Bisectio
 			if byID[id] == nil {
 				return NoMatchError{fmt.Errorf("there is no step %q", id)}
 			}
-			s := *byID[id]
-			s.Bisection = ledger.Bisection{}
+			s := *byID[id].Unbisected()
 			// Without a clone, only the last commit of a range is known.
 			if commits := t.view.Commits(&s); len(commits) == 0 || len(commits) > 1 &&
 				!slices.ContainsFunc(commits, func(c gitlog.Commit) bool { return selector.Commit(found.Commit).Matches(c.Hash) }) {
 				return NoMatchError{fmt.Errorf("%s is not in the range of %s", found.Commit, id)}
 			}
 			found.OfBase, found.OfCommit = t.ledger.Commits(&s)
-			s.Bisection = found
+			if found.Author != "" || !selector.Commit(found.Base).Matches(found.OfBase) || !selector.Commit(found.Commit).Matches(found.OfCommit) {
+				s.Bisection = found
+			}
 			if err := tx.PutStep(s); err != nil {
 				return err
 			}

@@ -122,20 +122,26 @@ func (t *Triage) awaitImport(ctx context.Context) error {
 	}
 }
 
-// named returns those of an incident's steps that a target names. A range takes
-// in those that may have been misplaced, but not those that a bisect has parted from it.
+// named returns those of an incident's steps that a target names. A range of runs takes in
+// the steps that may have been misplaced. A bisection is exact, so it neither takes in nor is taken in.
 func (t *Triage) named(steps []*ledger.Step, target string) []*ledger.Step {
-	i := slices.IndexFunc(steps, func(s *ledger.Step) bool { return t.hasRange(s, target) })
+	i := slices.IndexFunc(steps, func(s *ledger.Step) bool { return !t.ledger.Bisected(s) && t.hasRange(s, target) })
 	return slices.DeleteFunc(slices.Clone(steps), func(s *ledger.Step) bool {
-		near := i >= 0 && t.spanOf(t.view, s).overlaps(t.spanOf(t.view, steps[i]), maxTolerance)
-		return !near && s.ID.String() != target && s.Incident.String() != target
+		near := i >= 0 && !t.ledger.Bisected(s) && t.spanOf(t.view, s).overlaps(t.spanOf(t.view, steps[i]), maxTolerance)
+		return !near && !t.hasRange(s, target) && s.ID.String() != target && s.Incident.String() != target
 	})
 }
 
+// hasRange reports whether a target is a step's range or its last commit. A bisected step
+// also has the range of its runs, which its alert may still show.
 func (t *Triage) hasRange(s *ledger.Step, target string) bool {
-	base, commit := t.ledger.Commits(s)
-	if from, to, isRange := strings.Cut(target, ".."); isRange {
+	from, to, isRange := strings.Cut(target, "..")
+	is := func(base, commit string) bool {
 		return selector.Commit(from).Matches(base) && selector.Commit(strings.TrimPrefix(to, ".")).Matches(commit)
+	}
+	base, commit := t.ledger.Commits(s)
+	if isRange {
+		return is(base, commit) || is(t.ledger.Commits(s.Unbisected()))
 	}
 	return selector.Commit(target).Matches(commit)
 }
