@@ -194,3 +194,17 @@ func TestAnInterruptedBackfillLeavesNothingBehind(t *testing.T) {
 		t.Errorf("it ended with %v, and left %v and\n%s", failure, left, r.state())
 	}
 }
+
+func TestBisectDoesNotNarrowAStepThatTwoCommitsMade(t *testing.T) {
+	t.Parallel()
+	r := newRepository(t, 60, func(n int) string { return fmt.Sprint("1000 ", 1000+240*(n/37)+260*(n/39)) })
+	p := startProcess(t, t.TempDir(), t.TempDir())
+	span := func(base, commit int) string { return r.hashes[base][:9] + ".." + r.hashes[commit][:9] }
+	r.expect(p, 0, strings.Fields("backfill --suite s --last 60 --every 5 -- sh bench.sh"))
+	eventually(t, "the step", func() bool {
+		out, _ := r.command(p, "steps").Output() // A failure prints no range.
+		return strings.Contains(string(out), span(35, 40))
+	})
+	r.expect(p, 1, strings.Fields("bisect i1 -- sh bench.sh"), "made part of it", "Change 39", "More of it came in "+span(35, 38), "is not narrowed")
+	r.expect(p, 0, []string{"steps"}, span(35, 40))
+}

@@ -18,6 +18,8 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
+const maxChangesListed = 10
+
 type bisectCmd struct {
 	Target  string `arg:"" help:"An incident (i3) or a step (s12)."`
 	MaxRuns int    `default:"10" placeholder:"N" help:"The most runs of one commit (default: ${default})."`
@@ -79,19 +81,41 @@ func (cmd *bisectCmd) Run(ctx context.Context, c console) (err error) {
 		return err
 	}
 
-	suspects := commits[found.Good+1 : found.Bad+1]
-	printFinding(c.out, suspects, found.Changes, all)
-	last := suspects[len(suspects)-1]
-	request := api.Bisection{BaseCommit: commits[found.Good].Hash, Commit: last.Hash, Subject: last.Subject, Author: last.Author}
-	for _, change := range found.Changes {
-		request.StepIDs = append(request.StepIDs, change.Step.ID)
-	}
-	if _, err := client.Narrow(ctx, request); err != nil {
+	printFinding(c.out, commits, found, all)
+	if err := recordFinding(ctx, client, commits, found); err != nil {
 		return fmt.Errorf("the daemon has not recorded this: %w", err)
-	} else if len(suspects) > 1 {
+	}
+	switch {
+	case len(found.Parts) > 0:
+		return fmt.Errorf("more than one commit made %s, whose range is not narrowed", display.Some(idsOf(found.Parts), maxChangesListed))
+	case found.Bad-found.Good > 1:
 		return errors.New("no one commit could be named, since all but the last of those gave no results")
 	}
 	return nil
+}
+
+// recordFinding narrows the steps that a finding has made, and gives those that it has made in part their whole range back.
+func recordFinding(ctx context.Context, client api.Client, commits []gitlog.Commit, found bisect.Finding) error {
+	bad := commits[found.Bad]
+	for _, request := range []api.Bisection{
+		{StepIDs: idsOf(found.Changes), BaseCommit: commits[found.Good].Hash, Commit: bad.Hash, Subject: bad.Subject, Author: bad.Author},
+		{StepIDs: idsOf(found.Parts), BaseCommit: commits[0].Hash, Commit: commits[len(commits)-1].Hash},
+	} {
+		if len(request.StepIDs) == 0 {
+			continue
+		}
+		if _, err := client.Narrow(ctx, request); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func idsOf(changes []bisect.Change) (ids []string) {
+	for _, change := range changes {
+		ids = append(ids, change.Step.ID)
+	}
+	return ids
 }
 
 // steps returns those that the target names: regressions before others, and the costliest first.
@@ -105,6 +129,10 @@ func (cmd *bisectCmd) steps(ctx context.Context, client api.Client) ([]api.Step,
 	}
 	if steps = slices.DeleteFunc(steps, func(s api.Step) bool { return s.BaseCommit == "" || s.Commit == "" }); len(steps) == 0 {
 		return nil, fmt.Errorf("%s has no range of commits: its runs name none, or it came with a new toolchain or machine", cmd.Target)
+	}
+	// An earlier finding may be wrong, so the search starts from what the runs show.
+	for i, s := range steps {
+		steps[i].BaseCommit, steps[i].Commit = cmp.Or(s.RunsBaseCommit, s.BaseCommit), cmp.Or(s.RunsCommit, s.Commit)
 	}
 	isRegression := func(s api.Step) bool { return s.Verdict == series.VerdictRegression }
 	if slices.ContainsFunc(steps, isRegression) {
@@ -154,21 +182,31 @@ func (cmd *bisectCmd) measure(ctx context.Context, tree *worktree.Worktree, comm
 	return runs, err
 }
 
-func printFinding(w io.Writer, suspects []gitlog.Commit, changes []bisect.Change, steps []api.Step) {
+func printFinding(w io.Writer, commits []gitlog.Commit, found bisect.Finding, steps []api.Step) {
+	suspects, heading := commits[found.Good+1:found.Bad+1], "The first bad commit is"
+	if len(found.Changes) == 0 {
+		heading = "A commit that made part of it is"
+	}
 	if len(suspects) > 1 {
-		fmt.Fprintln(w, "The first bad commit is one of these:")
-	} else if fmt.Fprintln(w, "The first bad commit is:"); suspects[0].Merge {
+		fmt.Fprintln(w, heading, "one of these:")
+	} else if fmt.Fprintln(w, heading+":"); suspects[0].Merge {
 		defer fmt.Fprintln(w, "It is a merge. The commits that it brought in have not been measured.")
 	}
 	for _, c := range suspects {
 		fmt.Fprintf(w, "  %s %s: %s\n", c.Hash, display.Printable(c.Author), display.Printable(c.Subject))
 	}
-	const maxListed = 10
-	for _, change := range changes[:min(len(changes), maxListed)] {
+	// Parts come first, so that a long list does not hide them.
+	changes := slices.Concat(found.Parts, found.Changes)
+	for _, change := range changes[:min(len(changes), maxChangesListed)] {
 		fmt.Fprintln(w, change.Step.ID+":", change)
+		for _, r := range found.Remainders {
+			if r.Step.ID == change.Step.ID {
+				fmt.Fprintf(w, "  More of it came in %s..%s: %s\n", display.Commit(commits[r.From].Hash), display.Commit(commits[r.To].Hash), r.Change)
+			}
+		}
 	}
-	if len(changes) > maxListed {
-		fmt.Fprintln(w, "and", len(changes)-maxListed, "more")
+	if len(changes) > maxChangesListed {
+		fmt.Fprintln(w, "and", len(changes)-maxChangesListed, "more")
 	}
 	var others []string
 	for _, s := range steps {
@@ -177,6 +215,6 @@ func printFinding(w io.Writer, suspects []gitlog.Commit, changes []bisect.Change
 		}
 	}
 	if len(others) > 0 {
-		fmt.Fprintf(w, "It was not shown to have made %s. Each can be bisected by itself.\n", display.Some(others, maxListed))
+		fmt.Fprintf(w, "It was not shown to have made %s. Each can be bisected by itself.\n", display.Some(others, maxChangesListed))
 	}
 }

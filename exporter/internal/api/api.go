@@ -162,6 +162,9 @@ type Step struct {
 	ChangedDetails []DetailChange `json:"changed_details,omitempty"`
 	// Bisected reports that a bisection has narrowed its range.
 	Bisected bool `json:"bisected,omitempty"`
+	// RunsBaseCommit and RunsCommit are the range that its runs give, whatever a bisection has found.
+	RunsBaseCommit string `json:"runs_base_commit,omitempty"`
+	RunsCommit     string `json:"runs_commit,omitempty"`
 	// RecoveredBy and RecoveredAt are the id and the commit of the step that undid it.
 	// Undoes has the ids of those that it has undone.
 	RecoveredBy string   `json:"recovered_by,omitempty"`

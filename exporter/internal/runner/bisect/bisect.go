@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -24,6 +25,8 @@ const (
 	// A step shows if it is at least shownShare of its size on the runners, and a
 	// commit has made it if it accounts for ownShare of that.
 	shownShare, ownShare = 0.25, 0.4
+	// It has not made it alone if the commits before it, or those after, show restShare of it.
+	restShare = 0.2
 )
 
 // ErrSkip is wrapped by the error of a commit that cannot be measured.
@@ -50,6 +53,15 @@ type Finding struct {
 	Good, Bad int
 	// Changes are those of the steps that this range has made.
 	Changes []Change
+	// Parts are those of the steps that it has made only in part, and Remainders say where the rest lies.
+	Parts      []Change
+	Remainders []Remainder
+}
+
+// A Remainder is what a step changed by between two commits outside of a [Finding]'s range.
+type Remainder struct {
+	Change
+	From, To int
 }
 
 // A Change is a step's levels on this machine.
@@ -102,6 +114,7 @@ func (s *Search) Run(ctx context.Context) (Finding, error) {
 			sizes[step] = s.size(step, first, last)
 		}
 	}
+	ends := map[int]*measured{first: s.results[first], last: s.results[last]}
 	// The runs that led here would also bear out a wrong turn, so the test takes new ones.
 	if f.Bad-f.Good < last-first {
 		s.Report("Testing %s against %s", display.Commit(s.Commits[f.Bad]), display.Commit(s.Commits[f.Good]))
@@ -117,9 +130,42 @@ func (s *Search) Run(ctx context.Context) (Finding, error) {
 	for step := range s.Steps {
 		if made(step) {
 			f.Changes = append(f.Changes, s.change(step, f.Good, f.Bad))
+		} else {
+			delete(sizes, step)
+		}
+	}
+	maps.Copy(s.results, ends)
+	for _, side := range [][2]int{{first, f.Good}, {f.Bad, last}} {
+		if err := s.findRemainders(ctx, &f, sizes, side[0], side[1]); err != nil {
+			return f, err
 		}
 	}
 	return f, nil
+}
+
+// findRemainders moves a finding's changes to its parts, where their steps also show between two other commits.
+func (s *Search) findRemainders(ctx context.Context, f *Finding, sizes map[int]float64, from, to int) error {
+	showing := func() []int {
+		return slices.DeleteFunc(slices.Sorted(maps.Keys(sizes)), func(step int) bool { return !s.shows(ctx, step, from, to, restShare*sizes[step]) })
+	}
+	if from == to || len(showing()) == 0 {
+		return ctx.Err()
+	}
+	// The two were run at different times, so the machine itself may have changed.
+	s.Report("Testing %s against %s", display.Commit(s.Commits[to]), display.Commit(s.Commits[from]))
+	delete(s.results, from)
+	delete(s.results, to)
+	if err := s.inTurns(ctx, from, to, func() bool { return len(showing()) > 0 }); err != nil {
+		return err
+	}
+	for _, step := range showing() {
+		f.Remainders = append(f.Remainders, Remainder{s.change(step, from, to), from, to})
+		if i := slices.IndexFunc(f.Changes, func(c Change) bool { return c.Step.ID == s.Steps[step].ID }); i >= 0 {
+			f.Parts = append(f.Parts, f.Changes[i])
+			f.Changes = slices.Delete(f.Changes, i, i+1)
+		}
+	}
+	return ctx.Err()
 }
 
 // middle returns the index between two others that is nearest to their middle and not skipped, or -1.

@@ -33,7 +33,7 @@ func (m machine) search(t *testing.T, seed uint64) (f bisect.Finding, runs int, 
 		s.Commits = append(s.Commits, fmt.Sprint(commit))
 	}
 	for _, name := range []string{"BenchmarkA-8", "BenchmarkB-8"} {
-		s.Steps = append(s.Steps, api.Step{Track: api.Track{Workload: name, Phase: "total", Measure: "time"}, Unit: result.Seconds, Before: 100, After: 130})
+		s.Steps = append(s.Steps, api.Step{ID: name, Track: api.Track{Workload: name, Phase: "total", Measure: "time"}, Unit: result.Seconds, Before: 100, After: 130})
 	}
 	s.Measure = func(_ context.Context, name string) ([]result.Run, error) {
 		commit, _ := strconv.Atoi(name)
@@ -56,7 +56,9 @@ func TestNoiseCostsRunsAndSeldomBlamesAnotherCommit(t *testing.T) {
 		for seed := range uint64(trials) {
 			culprit := 1 + int(seed)%40
 			f, n, err := machine{noise: noise, a: from(culprit), b: from(culprit)}.search(t, seed)
-			if runs += n; err == nil && f.Bad == culprit && f.Good == culprit-1 {
+			if runs += n; len(f.Changes) == 0 {
+				continue
+			} else if err == nil && f.Bad == culprit && f.Good == culprit-1 {
 				right++
 			} else if err == nil {
 				wrong++
@@ -85,6 +87,32 @@ func TestSearches(t *testing.T) {
 		f, _, err := c.search(t, 1)
 		if got := fmt.Sprintf("%d..%d made %d, %v", f.Good, f.Bad, len(f.Changes), err); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestAStepOfTwoCommitsIsNotBlamedOnOne(t *testing.T) {
+	twice := func(between float64) func(int) float64 {
+		return func(commit int) float64 {
+			return []float64{1, between, 1.5}[min(commit/17, 1)+min(commit/29, 1)]
+		}
+	}
+	for name, c := range map[string]struct {
+		machine
+		want string
+	}{
+		"the rest came before": {machine{0.01, twice(1.22), twice(1.22), nil}, "29 made 0, 0..28, 0..28"},
+		"the rest came after":  {machine{0.01, twice(1.28), twice(1.28), nil}, "17 made 0, 17..40, 17..40"},
+		"only of the second":   {machine{0.01, from(29), twice(1.22), nil}, "29 made 1, 0..28"},
+		"the rest is small":    {machine{0.001, twice(1.03), twice(1.03), nil}, "29 made 2"},
+	} {
+		f, _, err := c.search(t, 1)
+		got := fmt.Sprintf("%d made %d", f.Bad, len(f.Changes))
+		for _, r := range f.Remainders {
+			got += fmt.Sprintf(", %d..%d", r.From, r.To)
+		}
+		if err != nil || got != c.want {
+			t.Errorf("%s: got %s and the error %v, want %s", name, got, err, c.want)
 		}
 	}
 }
