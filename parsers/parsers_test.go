@@ -44,8 +44,9 @@ func runCases(t *testing.T, cases []parseCase) {
 			if c.want == "" && c.cause != nil {
 				return
 			}
+			got, _, _ := strings.Cut(render(file, err), suggestion)
 			want := strings.ReplaceAll(strings.TrimSpace(c.want), "\t", "")
-			if diff := cmp.Diff(want, strings.TrimSpace(render(file, err))); diff != "" {
+			if diff := cmp.Diff(want, strings.TrimSpace(got)); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})

@@ -2,7 +2,7 @@
 // docs/formats.md gives the meaning of their columns.
 //
 // It never guesses the unit of a time or the order of day and month: where the table
-// does not say, the error names the line and the fix.
+// does not say, the error names the line and the fix, and suggests a description.
 package csv
 
 import (
@@ -114,6 +114,16 @@ func findBareTimes(content []byte) *table.Table {
 	return nil
 }
 
+func refuseBareTimes(src *source.File, t *table.Table, out *builder.File) error {
+	out.Line = t.Line
+	r := newReader(src.Text, t, out)
+	if err := r.inferColumns(0); err != nil {
+		return err
+	}
+	name := t.Header[slices.IndexFunc(t.Header, isBareTime)]
+	return r.suggest(src, unsuref("%q has no unit: name it as in %s_ms", name, heading.Key(name)))
+}
+
 func isLogLine(row table.Row) bool { return len(row.Cells) == 1 || strings.HasPrefix(row.Cell(0), "#") }
 
 func hasNumber(row table.Row) bool {
@@ -127,10 +137,7 @@ func hasNumber(row table.Row) bool {
 
 func match(src *source.File) source.Match {
 	t, soFar := find(src.Text, false)
-	if t != nil {
-		return source.Yes
-	}
-	if t := findBareTimes(src.Text); t != nil {
+	if t != nil || findBareTimes(src.Text) != nil {
 		return source.Yes
 	}
 	// An unfinished first line may yet become a header of results.
@@ -146,9 +153,7 @@ func read(src *source.File, out *builder.File) error {
 	soFar := false
 	if t == nil {
 		if t := findBareTimes(src.Text); t != nil {
-			out.Line = t.Line
-			name := t.Header[slices.IndexFunc(t.Header, isBareTime)]
-			return fmt.Errorf("%q has no unit: name it as in %s_ms", name, heading.Key(name))
+			return refuseBareTimes(src, t, out)
 		}
 		// The user has named the format.
 		t, soFar = find(src.Text, true)
@@ -176,7 +181,7 @@ func read(src *source.File, out *builder.File) error {
 			break
 		}
 		out.Line = row.Line
-		known, rowErr := len(out.Skipped), r.add(row)
+		known, rowErr := len(out.Skipped), r.suggest(src, r.add(row))
 		if located, ok := errors.AsType[*result.Error](rowErr); ok && located.Onward && known > 0 && out.Empty() {
 			return rowErr // With only bad rows above it, this may be the real header. The next pass will tell.
 		}

@@ -226,6 +226,8 @@ func (r *reader) checkFooter(row table.Row) bool {
 	return true
 }
 
+func isExitCode(c *column) bool { return strings.HasPrefix(c.key, "exit") || c.key == "returncode" }
+
 func (r *reader) succeeded(row table.Row) bool {
 	for _, c := range r.columns {
 		if c.role != statusRole {
@@ -233,7 +235,7 @@ func (r *reader) succeeded(row table.Row) bool {
 		}
 		cell := row.Cell(c.index)
 		failed := failure.MatchString(cell)
-		if strings.HasPrefix(c.key, "exit") || c.key == "returncode" {
+		if isExitCode(c) {
 			failed = cell != "0" && cell != ""
 		} else if c.key != "status" {
 			failed = failed || cell == "0"

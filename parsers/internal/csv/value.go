@@ -55,7 +55,7 @@ func (r *reader) read(row table.Row) ([]value, error) {
 			return nil, err
 		}
 		if i := slices.IndexFunc(values, func(g value) bool { return g.workload == val.workload && g.measure == val.measure }); i >= 0 {
-			return nil, fmt.Errorf("the columns %q and %q both give the measure %q: remove or rename one", values[i].column.name, c.name, val.measure)
+			return nil, unsuref("the columns %q and %q both give the measure %q: remove or rename one", values[i].column.name, c.name, val.measure)
 		}
 		val.number = v
 		values = append(values, val)
@@ -92,7 +92,7 @@ func (r *reader) checkClock(c *column, cell string) error {
 		return nil
 	}
 	if strings.Count(cell, ":") == 2 && cell[2] == ':' {
-		return fmt.Errorf("%q in the column %q may be a time of day: call the column elapsed if it is a duration, and else add a date", cell, c.name)
+		return unsuref("%q in the column %q may be a time of day: call the column elapsed if it is a duration, and else add a date", cell, c.name)
 	}
 	if !strings.Contains(cell, ".") {
 		r.out.Warnf("the column %q was read as durations, not as times of day: call it elapsed to say so", c.name)
@@ -135,7 +135,7 @@ func (r *reader) describe(c *column, row table.Row, written string) (value, erro
 		return value{}, fmt.Errorf("column %q: %w", c.name, err)
 	}
 	if !h.HasUnit() && isTime(h.Stem) {
-		return value{}, fmt.Errorf("%q has no unit: name it as in %s_ms or \"%[2]s (s)\", or add a column named unit", cmp.Or(named, c.name), h.Stem)
+		return value{}, unsuref("%q has no unit: name it as in %s_ms or \"%[2]s (s)\", or add a column named unit", cmp.Or(named, c.name), h.Stem)
 	}
 	if named == "" && h.Stem == r.timeStem && h.Unit.Base == result.Seconds {
 		h.Stem = result.Time

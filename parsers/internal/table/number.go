@@ -16,6 +16,9 @@ import (
 // ErrNotNumber is the cause when a cell is empty or does not hold a number.
 var ErrNotNumber = errors.New("is not a number")
 
+// ErrAmbiguous is the cause when nothing shows the decimal mark of a number such as 1,234.
+var ErrAmbiguous = errors.New("write numbers with a decimal point and without grouping")
+
 // spacers group digits, and are never a decimal mark.
 const spacers = " '’_\u00a0\u202f\u2009"
 
@@ -62,8 +65,7 @@ func (r Row) Quantity(i int) (v float64, unit string, err error) {
 	point, comma := possibleMarks(digits, exponent)
 	if point && comma && strings.ContainsAny(digits, ".,") {
 		if point, comma = r.table.decimalMark(i, digits); point == comma {
-			return 0, "", r.cellError(i, fmt.Errorf("could be %s or %s: write numbers with a decimal point and without grouping",
-				plain(digits, '.'), plain(digits, ',')))
+			return 0, "", r.cellError(i, fmt.Errorf("could be %s or %s: %w", plain(digits, '.'), plain(digits, ','), ErrAmbiguous))
 		}
 	}
 	switch {
