@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -177,6 +178,18 @@ func TestBackfillTakesTagsAndFilesAndKeepsToItsTime(t *testing.T) {
 
 func TestAnInterruptedBackfillLeavesNothingBehind(t *testing.T) {
 	t.Parallel()
+	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGHUP} {
+		t.Run(sig.String(), func(t *testing.T) {
+			if sig == syscall.SIGHUP && signal.Ignored(sig) {
+				t.Skip("under nohup, the command ignores it too")
+			}
+			interruptBackfill(t, sig)
+		})
+	}
+}
+
+func interruptBackfill(t *testing.T, sig os.Signal) {
+	t.Parallel()
 	r, p := newRepository(t, 2, func(int) string { return "1 1" }), startProcess(t, t.TempDir(), t.TempDir())
 	before, temp, pipe := r.state(), t.TempDir(), filepath.Join(t.TempDir(), "pipe")
 	check(t, syscall.Mkfifo(pipe, 0o600))
@@ -186,7 +199,7 @@ func TestAnInterruptedBackfillLeavesNothingBehind(t *testing.T) {
 	child, err := os.Open(pipe) // It opens once the command's child has started, and ends with it.
 	check(t, err)
 	defer child.Close()
-	check(t, cmd.Process.Signal(os.Interrupt))
+	check(t, cmd.Process.Signal(sig))
 	_, err = io.ReadAll(child)
 	check(t, err)
 	failure := cmd.Wait()

@@ -46,6 +46,8 @@ func (cmd *backfillCmd) Validate() error {
 }
 
 func (cmd *backfillCmd) Run(ctx context.Context, c console) (err error) {
+	ctx, stop := untilHangup(ctx)
+	defer stop()
 	client, err := cmd.client()
 	if err != nil {
 		return err

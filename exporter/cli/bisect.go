@@ -41,6 +41,8 @@ func (cmd *bisectCmd) Validate() error {
 }
 
 func (cmd *bisectCmd) Run(ctx context.Context, c console) (err error) {
+	ctx, stop := untilHangup(ctx)
+	defer stop()
 	client, err := cmd.client()
 	if err != nil {
 		return err

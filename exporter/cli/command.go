@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/display"
@@ -21,6 +24,15 @@ type commandFlags struct {
 
 func (f *commandFlags) command(env []string) worktree.Command {
 	return worktree.Command{Args: f.Command, Env: env, Results: f.Results, Timeout: f.Timeout}
+}
+
+// untilHangup returns a context that also ends when the terminal closes, so that the benchmark is
+// stopped and the worktree removed. Under nohup the signal stays ignored.
+func untilHangup(ctx context.Context) (context.Context, context.CancelFunc) {
+	if signal.Ignored(syscall.SIGHUP) {
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
 
 // showOutput prints what a failed command last said, if err is such a failure.

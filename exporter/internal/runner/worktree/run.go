@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,24 +37,31 @@ func (w *Worktree) Run(ctx context.Context, commit string, c Command) (paths []s
 	if err := w.checkOut(ctx, commit); err != nil {
 		return nil, errors.Join(ctx.Err(), err)
 	}
-	// Git may ignore the results, and those of the last commit must not pass for this one's.
-	stale, err := w.glob(c.Results)
-	for _, path := range stale {
-		err = errors.Join(err, os.RemoveAll(path))
+	// A commit may have links that lead anywhere, so files are changed only through root.
+	root, err := os.OpenRoot(w.root)
+	if err != nil {
+		return nil, err
 	}
+	defer root.Close()
+	// Git may ignore the results, and those of the last commit must not pass for this one's.
+	stale, err := w.glob(root, c.Results)
+	for _, path := range stale {
+		err = errors.Join(err, root.RemoveAll(path))
+	}
+	program, programErr := w.program(root, c.Args[0])
 	stdout, outErr := os.Create(filepath.Join(w.temp, "output"))
 	stderr, errErr := os.Create(filepath.Join(w.temp, "errors"))
 	defer stdout.Close()
 	defer stderr.Close()
-	if err := errors.Join(err, outErr, errErr); err != nil {
+	if err := errors.Join(err, programErr, outErr, errErr); err != nil {
 		return nil, err
 	}
 
 	limited, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
-	cmd := exec.CommandContext(limited, w.program(c.Args[0]), c.Args[1:]...)
+	cmd := exec.CommandContext(limited, program, c.Args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = w.Dir, stdout, stderr
-	cmd.Env = append(append(cmd.Environ(), c.Env...), "BENCHTAIL_COMMIT="+commit)
+	cmd.Env = append(append(w.isolated(cmd.Environ()), c.Env...), "BENCHTAIL_COMMIT="+commit)
 	killWithChildren(cmd)
 	err = cmd.Run()
 	fail := func(cause string) error {
@@ -71,36 +79,34 @@ func (w *Worktree) Run(ctx context.Context, commit string, c Command) (paths []s
 	case len(c.Results) == 0:
 		return []string{stdout.Name()}, nil
 	}
-	if paths, err = w.glob(c.Results); err == nil && len(paths) == 0 {
+	if paths, err = w.glob(root, c.Results); err == nil && len(paths) == 0 {
 		err = fail("the command wrote no file " + strings.Join(c.Results, " or "))
+	}
+	for i, path := range paths {
+		paths[i] = filepath.Join(w.root, path)
 	}
 	return paths, err
 }
 
-// program finds a script that the commit lacks in the user's folder. It may be newer than the commit, or not be in git.
-func (w *Worktree) program(name string) string {
-	if filepath.IsAbs(name) || filepath.Base(name) == name {
-		return name
-	}
-	if _, err := os.Stat(filepath.Join(w.Dir, name)); err != nil {
-		if own, err := filepath.Abs(name); err == nil {
-			return own
-		}
-	}
-	return name
-}
-
-func (w *Worktree) glob(patterns []string) (paths []string, err error) {
+// glob returns what matches, as paths from the top of the worktree.
+func (w *Worktree) glob(root *os.Root, patterns []string) (paths []string, err error) {
 	for _, pattern := range patterns {
 		// What matches is deleted before each run.
 		if !filepath.IsLocal(pattern) || filepath.Clean(pattern) == "." {
 			return nil, fmt.Errorf("--results %s must be a relative path below the folder that the command runs in", pattern)
 		}
-		found, err := filepath.Glob(filepath.Join(w.Dir, pattern))
+		found, err := fs.Glob(os.DirFS(w.Dir), filepath.ToSlash(filepath.Clean(pattern)))
 		if err != nil {
 			return nil, fmt.Errorf("--results %s: %w", pattern, err)
 		}
-		paths = append(paths, found...)
+		for _, match := range found {
+			path := filepath.Join(w.prefix, match)
+			if _, err := root.Lstat(path); err != nil {
+				return nil, &Failure{Cause: fmt.Sprintf("--results %s must not follow a link out of the worktree, since what matches is deleted: %v", pattern, err)}
+			} else if path != ".git" {
+				paths = append(paths, path)
+			}
+		}
 	}
 	return paths, nil
 }
