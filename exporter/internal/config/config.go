@@ -168,7 +168,7 @@ func (c *Config) validate() error {
 		}
 	}
 	for i := range c.Notify {
-		if err := c.Notify[i].validate(c.AlertLabelNames()); err != nil {
+		if err := c.Notify[i].validate(c.Notify[:i], c.AlertLabelNames()); err != nil {
 			return fmt.Errorf("notify entry %d: %w", i+1, err)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,9 +30,9 @@ type Destination struct {
 	URLFile string             `yaml:"url_file"`
 	Format  string             `yaml:"format"`
 
-	// Name is what messages wait under. It follows from Match alone, so that it holds no
-	// secret, and so that they still find it once a wrong URL or format is corrected.
-	Name string `yaml:"-"`
+	// Name is what messages wait under, once [Config.Destinations] has completed it. It never follows
+	// from the URL, which is secret and may need correcting, nor from an entry's place in the list.
+	Name string `yaml:"name"`
 	// FromFlag reports that --webhook gave it.
 	FromFlag bool `yaml:"-"`
 }
@@ -39,25 +40,30 @@ type Destination struct {
 // Destinations returns one for each webhook and each entry of notify, with their names.
 func (c *Config) Destinations(webhooks []*url.URL) []Destination {
 	var all []Destination
-	for _, u := range webhooks {
-		all = append(all, Destination{URL: URL{u}, Name: "webhook", FromFlag: true})
+	for i, u := range webhooks {
+		name := "webhook"
+		if i > 0 {
+			name = fmt.Sprint(name, " ", i+1)
+		}
+		all = append(all, Destination{URL: URL{u}, Format: FormatJSON, Name: name, FromFlag: true})
 	}
 	for _, d := range c.Notify {
-		d.Name = "notify"
-		for _, label := range slices.Sorted(maps.Keys(d.Match)) {
-			d.Name += fmt.Sprintf(" %s=%s", label, d.Match[label])
-		}
+		d.Name, d.Format = d.queueName(), cmp.Or(d.Format, FormatJSON)
 		all = append(all, d)
 	}
-	taken := map[string]bool{}
-	for i, d := range all {
-		for n := 2; taken[d.Name]; n++ {
-			d.Name = fmt.Sprint(all[i].Name, " ", n)
-		}
-		d.Format = cmp.Or(d.Format, FormatJSON)
-		all[i], taken[d.Name] = d, true
-	}
 	return all
+}
+
+// queueName returns an entry's full name, which follows from its match unless it is given one.
+func (d *Destination) queueName() string {
+	if d.Name != "" {
+		return "notify " + d.Name
+	}
+	name := "notify"
+	for _, label := range slices.Sorted(maps.Keys(d.Match)) {
+		name += fmt.Sprintf(" %s=%s", label, d.Match[label])
+	}
+	return name
 }
 
 // Matches reports whether d gets an alert with these labels. One that it lacks counts as empty.
@@ -87,13 +93,23 @@ func (d *Destination) Address() (*url.URL, error) {
 	return u.Value, nil
 }
 
-func (d *Destination) validate(alertLabels []string) error {
+// destinationName admits no URL, since names are stored and shown.
+var destinationName = regexp.MustCompile(`^[\pL\pN_.-]{0,64}$`)
+
+func (d *Destination) validate(earlier []Destination, alertLabels []string) error {
+	twin := slices.IndexFunc(earlier, func(other Destination) bool { return other.queueName() == d.queueName() })
 	formats := []string{FormatJSON, FormatSlack, FormatTeams, FormatDiscord, FormatAlertmanager}
 	switch {
 	case d.Format != "" && !slices.Contains(formats, d.Format):
 		return fmt.Errorf("format must be one of %s", strings.Join(formats, ", "))
 	case (d.URL.Value == nil) == (d.URLFile == ""):
 		return errors.New("give either url or url_file")
+	case !destinationName.MatchString(d.Name):
+		return errors.New("name must be at most 64 letters, digits, dots, dashes and underscores")
+	case twin >= 0 && d.Name != "":
+		return fmt.Errorf("entry %d has the same name", twin+1)
+	case twin >= 0:
+		return fmt.Errorf("it has the same match as entry %d: give it a name, so that each keeps its own messages", twin+1)
 	}
 	// The shipped rules keep owner and team, so those are labels even before an entry sets them.
 	known := []string{"alertname", "severity", series.Suite, series.IncidentID, series.Machine, series.Subject, series.Check, "owner", "team"}

@@ -151,6 +151,34 @@ func TestAnAlertThatReachesNoOneIsAFaultUntilItDoes(t *testing.T) {
 	c.expectCount(series.CheckFailing+" == 1", time.Time{}, 0)
 }
 
+func TestANamedDestinationKeepsItsQueueWhereverItStandsAndWhateverItMatches(t *testing.T) {
+	c := newChannels(newProject(t))
+	const two = "{name: one, url: URL/one}, {name: two, url: URL/two}]"
+	c.reload("notify: [" + two)
+	c.pushAll(c.commit("main", nil, 36), 0, 99, threeSlower)
+	c.expect("/two", "3 workloads")
+	c.reload("notify: [{name: new, url: URL/new}, " + two)
+	for _, path := range []string{"/new", "/one", "/two"} {
+		c.expect(path, "3 workloads")
+	}
+
+	c.reload("notify: [{name: one, match: {alertname: BenchmarkOverBudget}, url: URL/gone}]")
+	c.decide("i1", series.StateAcknowledged, "")
+	c.reload("notify: [{name: one, match: {suite: s}, url: URL/one}]")
+	c.expect("/one", "3 workloads", "Resolved")
+}
+
+func TestWhatWaitsForADestinationThatIsGoneIsDropped(t *testing.T) {
+	c := newChannels(newProject(t))
+	c.reload("notify: [{match: {alertname: BenchmarkRegression}, url: URL/gone}]")
+	c.pushAll(c.commit("main", nil, 36), 0, 99, threeSlower)
+	c.reload("notify: [{match: {alertname: 'Benchmark.*'}, url: URL/wide}]")
+	c.expect("/wide", "3 workloads")
+	// It never got the message, so it is told if it returns.
+	c.reload("notify: [{match: {alertname: BenchmarkRegression}, url: URL/back}]")
+	c.expect("/back", "3 workloads")
+}
+
 func TestAnAlertThatFiresAtAnUpgradeKeepsItsLabelsWhateverItsTeam(t *testing.T) {
 	p := newProject(t, withoutClone, func(c *config.Config) {
 		c.Alerts.MaxAge.Duration = forAges

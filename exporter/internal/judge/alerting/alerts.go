@@ -79,7 +79,7 @@ func (al *Alerter) Update(ctx context.Context, view *history.View, now time.Time
 			a.Name, a.Labels, a.StartedAt = before.Name, before.Labels, before.StartedAt
 			if !hasNewFiles(a, before) {
 				a.FirstSummary, a.FirstDescription = firstText(before)
-				told = toldOf(before, destinations)
+				told = stillTold(before, destinations)
 			}
 		}
 		// A destination that is added while an alert fires is told too.
@@ -94,12 +94,12 @@ func (al *Alerter) Update(ctx context.Context, view *history.View, now time.Time
 			continue
 		}
 		if a.EndedAt.IsZero() {
-			told := toldOf(a, destinations)
+			told := stillTold(a, destinations)
 			a.EndedAt, a.Value, a.Tracks, a.Steps, a.Resolution = now, 0, nil, nil, al.resolution(view, a, now)
-			// A resolution says what the receiver was told had begun.
+			// A resolution says what the receiver was told had begun, even if it no longer matches.
 			message := a
 			message.Summary, message.Description = firstText(a)
-			tell(message, slices.DeleteFunc(route(a, destinations), func(name string) bool { return !slices.Contains(told, name) }))
+			tell(message, told)
 		}
 		// A rule may read the incident's text from any of its alerts, so an ended one keeps up.
 		if a.Incident = cmp.Or(texts[topicOf(a)], a.Incident); now.Sub(a.EndedAt) < endedHold {
@@ -110,6 +110,14 @@ func (al *Alerter) Update(ctx context.Context, view *history.View, now time.Time
 		return nil
 	}
 	return al.ledger.SetAlerts(ctx, now, alerts, news)
+}
+
+// stillTold returns the destinations that know of an alert. One that is gone is forgotten, since
+// its messages are dropped, and so it is told again if it returns.
+func stillTold(a ledger.Alert, destinations []config.Destination) []string {
+	return slices.DeleteFunc(slices.Clone(toldOf(a, destinations)), func(name string) bool {
+		return !slices.ContainsFunc(destinations, func(d config.Destination) bool { return d.Name == name })
+	})
 }
 
 // firstText returns an alert's text as it began. One from an earlier release has only its last.

@@ -2,8 +2,9 @@
 // installations in which no Prometheus evaluates the rules.
 //
 // Messages wait in the ledger's outbox, and each destination takes its own in order.
-// One is removed only when it has been accepted or permanently rejected, so an outage
-// or a restart loses none. A message may be sent twice, with the same id.
+// One is removed only when it has been accepted or permanently rejected, or its destination
+// is gone, so an outage or a restart loses none. A message may be sent twice,
+// with the same id.
 package notify
 
 import (
@@ -113,6 +114,9 @@ func (n *Notifier) Run(ctx context.Context) {
 		if ctx.Err() != nil && len(stops) == 0 {
 			return
 		}
+		if err := n.dropOrphans(ctx); err != nil && ctx.Err() == nil {
+			n.log.Warn("Cannot drop the alerts of destinations that are gone", "err", err)
+		}
 		for _, q := range queues {
 			if stops[q] == nil {
 				stops[q] = n.start(ctx, q)
@@ -126,6 +130,31 @@ func (n *Notifier) Run(ctx context.Context) {
 		case <-n.outbox.Posted():
 		}
 	}
+}
+
+// dropOrphans takes out the messages of destinations that are gone, which nothing would ever send.
+func (n *Notifier) dropOrphans(ctx context.Context) error {
+	messages, err := n.outbox.Messages(ctx)
+	if err != nil {
+		return err
+	}
+	// These are read after the messages, so that one that has just been added is among them.
+	destinations := n.Destinations()
+	for _, m := range messages {
+		if m.Alert.To == nil && n.webhooks() == nil {
+			m.Alert.To = []string{"webhook"} // An earlier release addressed no message.
+		}
+		for _, name := range m.Alert.To {
+			if slices.ContainsFunc(destinations, func(d config.Destination) bool { return d.Name == name }) {
+				continue
+			}
+			if err := n.outbox.Remove(ctx, m, name); err != nil {
+				return err
+			}
+			n.log.Warn("Dropped an alert, since its destination is gone", "to", name, "summary", m.Alert.Summary, "resolved", !m.Alert.EndedAt.IsZero())
+		}
+	}
+	return nil
 }
 
 // start sends a queue's messages in the background, until stop is called.

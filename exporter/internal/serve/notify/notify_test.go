@@ -101,6 +101,20 @@ func TestAWebhookThatAsksForTimeGetsItAndHoldsUpNoOther(t *testing.T) {
 	}
 }
 
+func TestAMessageIsDroppedAndLoggedOnlyForADestinationThatIsGone(t *testing.T) {
+	var log strings.Builder
+	l := ledgertest.Open(t, t.TempDir())
+	n := New([]config.Destination{{Name: "here"}}, l.Outbox, nil, slog.New(slog.NewTextHandler(&log, nil)))
+	messages := []ledger.Alert{{Summary: "unaddressed"}, {Summary: "both", To: []string{"gone", "here"}}, {Summary: "one", To: []string{"gone"}}}
+	if err := errors.Join(l.AlertWriter.SetAlerts(t.Context(), time.Now(), nil, messages), n.dropOrphans(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	left, err := l.Outbox.Messages(t.Context())
+	if len(left) != 1 || strings.Join(left[0].Alert.To, ",") != "here" || strings.Count(log.String(), "Dropped") != len(messages) {
+		t.Errorf("got %+v, the error %v and the log\n%s", left, err, &log)
+	}
+}
+
 func TestAlertmanagerIsRemindedOfItsOwnAlertsWhileTheyFire(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
