@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"golang.org/x/crypto/bcrypt"
@@ -48,6 +49,7 @@ func TestThePageInChromium(t *testing.T) {
 	} {
 		t.Run(sub.name, func(t *testing.T) { sub.run(newTab(browser, t), d) })
 	}
+	t.Run("exploring", func(t *testing.T) { explore(browser, t) })
 }
 
 func triageByKeyboard(browser context.Context, t *testing.T) {
@@ -94,11 +96,27 @@ func triageByKeyboard(browser context.Context, t *testing.T) {
 		t.Error("the page has the token")
 	}
 
-	// The token is not asked for again.
+	// The worst step is decided on, so the headline is of the others.
+	b.expect(".verdict", "299 workloads got worse", "scene1 200 ms → 700 ms", "Alerting since", "to webhook")
+	for _, q := range []string{"i1", "s7", in.base[:9] + ".." + in.commit[:9], in.commit, strings.ToUpper(in.commit[:7])} {
+		b.open(proxy.URL + prefix + "/incidents?state=alerting&q=" + q)
+		b.expect("td", "i1: 299 workloads got worse", "alerting: webhook")
+	}
+
+	// The token is not asked for again until the cookie has gone.
 	b.open(hook.received()[0].TriageURL + "?q=scene299")
-	b.tabTo("section [value=dismissed]")
+	b.expectCount("[name=token]", 0)
+	if _, err := chromedp.Call(b.ctx, network.ClearBrowserCookies, struct{}{}); err != nil {
+		t.Fatal(err)
+	}
+	b.open(hook.received()[0].TriageURL + "?q=scene299")
+	b.expect("#i1", "all 300 steps", "299 steps that the search hides", "Dismiss all 300")
+	b.load(http.StatusForbidden, chromedp.Click(chromedp.CSS("#i1 [value=dismissed]")))
+	eventuallyEqual(t, "the focus on the token", true, func() bool { return b.isAt("#i1 [name=token]") })
+	b.write(token)
 	b.enter(http.StatusOK)
 	b.expect("[role=status]", "The incident is dismissed")
+	b.expect("#alert", "Not alerting", "Its alert to webhook ended")
 	in.expectMetric(t, series.IncidentOpenSteps, 0)
 
 	b.tabTo(".step .plot")
@@ -172,7 +190,7 @@ func commitUnderThePointer(b tab, d *daemon) {
 		b.do(chromedp.MouseEvent("mouseMoved", box.X+box.Width*(float64(commit)+0.5)/20, box.Y+20))
 		want := fmt.Sprintf("%d ms at %.9s %s <i> %d ms rest 5 ms", ms+5, commitHash(commit), commitTime(commit).Format("2006-01-02 15:04"), ms)
 		eventually(b.t, "the reading", func() error {
-			if got := b.text(stack + " figcaption"); !strings.HasPrefix(strings.Replace(got, "(self) 0 ns ", "", 1), want) {
+			if got := b.text(stack + " figcaption"); !strings.HasPrefix(strings.Replace(got, "(outside its phases) 0 ns ", "", 1), want) {
 				return fmt.Errorf("got %q, want %q", got, want)
 			}
 			return nil
@@ -189,7 +207,7 @@ func compareTwoRuns(b tab, d *daemon) {
 	b.do(chromedp.Click(chromedp.CSS("[name=base][value="+ids[commitHash(9)]+"]")), chromedp.Click(chromedp.CSS("[name=head][value="+ids[commitHash(12)]+"]")))
 	b.follow("#choose button")
 	b.expect("main", commitHash(9)[:9], commitHash(12)[:9], "2 slower")
-	b.expect("#rows", scriptName+" time 15 ms 25 ms +66.67% worse slower", "|x| time 15 ms 25 ms +66.67% worse slower", "<i> 100%")
+	b.expect("#rows", scriptName+" slower +66.67% worse time 15 ms 25 ms", "|x| slower +66.67% worse time 15 ms 25 ms", "<i> 100%")
 	b.expectCount("main :is(script, i)", 0)
 }
 
@@ -237,6 +255,13 @@ func darkAndNarrow(b tab, d *daemon) {
 		b.open(d.url + path)
 		if over := evaluate[int](b, "document.documentElement.scrollWidth - document.documentElement.clientWidth"); over > 0 {
 			b.t.Errorf("%s is %d pixels wider than the window", path, over)
+		}
+	}
+	for _, path := range []string{"/incidents", "/suite?name=odd", "/tracks/1", "/runs/r12", "/compare?base=main&head=pr/7"} {
+		b.open(d.url + path)
+		const cut = `[...document.querySelectorAll(".table :is(.delta, td.wrap, .firing)")].map(e => e.getBoundingClientRect().right > innerWidth)`
+		if hidden := evaluate[[]bool](b, cut); len(hidden) == 0 || slices.Contains(hidden, true) {
+			b.t.Errorf("on %s, whether each change and verdict is out of view: %v", path, hidden)
 		}
 	}
 }

@@ -154,7 +154,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	})
 
 	return o.serve(ctx, listener, &web.Server{
-		Ledger: l.Findings, Retractions: l.Retractions, Backup: l.Backup, Engine: engine, History: past, Triage: judge, Alerter: alerter, Config: &o.Config,
+		Ledger: l.Findings, Retractions: l.Retractions, Outbox: l.Outbox, Backup: l.Backup, Engine: engine, History: past, Triage: judge, Alerter: alerter, Config: &o.Config,
 		Ingester: ingester, Sinks: sinks, Metrics: gatherer, AlertMetrics: joinGatherers(metrics, prometheus.GathererFunc(engine.GatherAlerts)),
 		SendTest: notifier.SendTest, Functions: finder, Health: checks, Broken: ledgerProblem(l, ledger.ErrGone, ledger.ErrDamaged),
 		Doctor: func(ctx context.Context) []api.Finding { return o.diagnose(ctx, checks, l, past, alerter, sinks) },

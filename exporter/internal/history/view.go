@@ -76,10 +76,12 @@ func newView(h *History, runs []*ledger.Run, git map[branchKey]*gitBranch) *View
 	return v
 }
 
-// mainOf returns the default branch or else the one with the most runs, or nil.
+// mainOf returns the default branch, or else master, or else the one with the most runs, or nil.
 func (v *View) mainOf(branches []*Branch) *Branch {
-	if i := slices.IndexFunc(branches, func(b *Branch) bool { return b.Name == v.history.config.DefaultBranch() }); i >= 0 {
-		return branches[i]
+	for _, name := range []string{v.history.config.DefaultBranch(), "master"} {
+		if i := slices.IndexFunc(branches, func(b *Branch) bool { return b.Name == name }); i >= 0 {
+			return branches[i]
+		}
 	}
 	if len(branches) == 0 {
 		return nil
@@ -93,6 +95,11 @@ func (v *View) Branch(suite, name string) *Branch {
 		return b
 	}
 	return &Branch{view: v, Suite: suite, Name: name, git: &gitBranch{}, end: Never}
+}
+
+// Trunk returns the name of a suite's main branch, or nothing if it has only pull requests.
+func (v *View) Trunk(name string) string {
+	return cmp.Or(cmp.Or(v.suites[name], &suite{}).trunk, &Branch{}).Name
 }
 
 // Runs returns all that the view knows, in order of id.
@@ -113,8 +120,8 @@ func (v *View) Branches() (branches []*Branch) {
 }
 
 // Target guesses the branch that a pull request is for, which no label names: of
-// those with results for its merge base, or else of all, the default one or else the
-// one with the most runs. It returns nothing if the suite has only pull requests.
+// those with results for its merge base, or else of all, the main one.
+// It returns nothing if the suite has only pull requests.
 func (v *View) Target(pr *ledger.Run) string {
 	s := cmp.Or(v.suites[pr.Suite], &suite{})
 	withMergeBase := slices.DeleteFunc(slices.Clone(s.branches), func(b *Branch) bool { return b.Find(pr.MergeBase) < b.fork })

@@ -43,18 +43,6 @@ func toldOf(a ledger.Alert, destinations []config.Destination) []string {
 	return route(a, slices.DeleteFunc(slices.Clone(destinations), func(d config.Destination) bool { return !d.FromFlag }))
 }
 
-// DestinationsOf returns the names of the destinations that an incident's alerts have been
-// addressed to, sorted. They hold no secret. An alert is forgotten a day after it ends.
-func (al *Alerter) DestinationsOf(incident ledger.IncidentID) (names []string) {
-	for _, a := range al.ledger.Alerts() {
-		if a.Labels[series.IncidentID] == incident.String() {
-			names = append(names, a.To...)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 // Unrouted returns an error that names the firing alerts that match no destination, or nil.
 func (al *Alerter) Unrouted() error {
 	var lost []string

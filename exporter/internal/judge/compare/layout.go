@@ -88,7 +88,7 @@ func rowTable(rows []Row) table {
 		}
 		var phases []string
 		for _, p := range row.Phases {
-			phases = append(phases, fmt.Sprintf("%s %.0f%%", p.Phase, 100*p.Share))
+			phases = append(phases, p.Phase+" "+display.PhaseShare(p.Share))
 		}
 		t.rows = append(t.rows, []string{row.Outcome(), row.Name(), row.Measure, base, head, row.Change(), row.AdjustedChange(), threshold, samples, strings.Join(phases, ", ")})
 	}

@@ -27,6 +27,9 @@ func sideWarnings(sides []Side) (warnings []string) {
 	}
 	base := sides[0]
 	for _, head := range sides[1:] {
+		if a, b := base.storedSuites(), head.storedSuites(); a != nil && b != nil && !slices.Equal(a, b) {
+			add("the suites differ: %s has %s, and %s has %s, so workloads are paired by name alone", base.Name, list(a), head.Name, list(b))
+		}
 		if !slices.Equal(base.Machines, head.Machines) {
 			add("the machines differ: %s has %s, and %s has %s", base.Name, list(base.Machines), head.Name, list(head.Machines))
 		}
@@ -49,6 +52,17 @@ func sideWarnings(sides []Side) (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+// storedSuites returns the suites of a side's stored runs. That of a file is often only its format's name.
+func (s Side) storedSuites() (suites []string) {
+	for _, series := range s.Series {
+		if len(s.RunIDs) > 0 && !slices.Contains(suites, series.Suite) {
+			suites = append(suites, series.Suite)
+		}
+	}
+	slices.Sort(suites)
+	return suites
 }
 
 func list(names []string) string {

@@ -116,7 +116,7 @@ func Advice(rows []Row) (advice []string) {
 		case Reruns:
 			because = "the noise is between runs and little of it is shared, so two runs of each commit would cut it by up to 29%"
 		}
-		advice = append(advice, fmt.Sprintf("For %.0f of %s, %s would help: %s.", t.n, display.Count(len(rows), "track"), t.Remedy, because))
+		advice = append(advice, fmt.Sprintf("For %.0f of %s, %s would help: %s.", t.n, display.Count(len(rows), "result"), t.Remedy, because))
 	}
 	return advice
 }

@@ -60,7 +60,9 @@ func (s Stored) Sides(ctx context.Context, suite string, texts []string) ([]comp
 	for _, head := range selections[1:] {
 		suites = append(suites, suitesOf(head.runs)...)
 	}
-	base.runs = prefer(base.runs, func(r *ledger.Run) bool { return slices.Contains(suites, r.Suite) })
+	if err := base.keepSuites(suites); err != nil {
+		return nil, err
+	}
 
 	choices := make([][]choice, len(texts))
 	for i, head := range selections[1:] {

@@ -51,6 +51,18 @@ func (s *selection) pinned() bool {
 	return slices.Contains(s.named, runLabel) || slices.Contains(s.named, series.Commit) || slices.Contains(s.named, series.Tag)
 }
 
+// keepSuites narrows a base to the suites of its heads. It may be of another suite
+// only if it says more than a branch, since every suite has a branch such as main.
+func (s *selection) keepSuites(suites []string) error {
+	if kept := filter(s.runs, func(r *ledger.Run) bool { return slices.Contains(suites, r.Suite) }); len(kept) > 0 {
+		s.runs = kept
+	} else if slices.Equal(s.named, []string{series.Branch}) {
+		return Error{fmt.Errorf("%s has no results in the suite %s: to compare with another suite, give the base as %s,suite=%s",
+			s.text, strings.Join(suites, ", "), s.text, s.runs[0].Suite), true}
+	}
+	return nil
+}
+
 // selectRuns reads text such as "main", "r12" or "pr/7,machine=bench-01".
 func (q *search) selectRuns(text string) (*selection, error) {
 	s := &selection{text: text, runs: q.runs}
@@ -81,7 +93,7 @@ func (q *search) selectRuns(text string) (*selection, error) {
 	// Drafts and side branches count only where they are asked for, or are all there is.
 	s.runs = prefer(s.runs, func(r *ledger.Run) bool { return !ledger.IsPullRequest(r.Branch) })
 	if !s.pinned() {
-		s.runs = prefer(s.runs, func(r *ledger.Run) bool { return r.Branch == q.Config.DefaultBranch() })
+		s.runs = prefer(s.runs, func(r *ledger.Run) bool { return r.Branch == q.view.Trunk(r.Suite) })
 	}
 	return s, nil
 }

@@ -2,9 +2,12 @@ package web_test
 
 import (
 	"context"
+	"flag"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"syscall"
@@ -50,6 +53,13 @@ func caughtUp(t *testing.T, s site) []*sink.Sink {
 }
 
 func TestChangesSayThatTheDiskIsFull(t *testing.T) {
+	// The limit would also hit the log that go test keeps for its cache, so this runs in a process without one.
+	if log := flag.Lookup("test.testlogfile"); log.Value.String() != "" {
+		if out, err := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$").CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
 	s := newSite(t, web.Access{}, "")
 	s.server.Sinks = caughtUp(t, s)
 	s = s.with(web.Access{Loopback: true})

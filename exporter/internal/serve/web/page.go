@@ -12,7 +12,7 @@ import (
 func (s *Server) routePages(mux *http.ServeMux) {
 	limited := s.queryLimiter() // Pages have their own slots, so that busy dashboards cannot block triage.
 	site := page.Site{
-		Ledger: s.Ledger, Retractions: s.Retractions.Active, History: s.History, Alerter: s.Alerter, Config: s.Config, Triage: s.Triage,
+		Ledger: s.Ledger, Retractions: s.Retractions.Active, Unsent: s.Outbox.Messages, History: s.History, Alerter: s.Alerter, Config: s.Config, Triage: s.Triage,
 		Explainer: s.explainer(), Health: s.Health, Functions: s.Functions,
 		Guard: newFormGuard(s.Access).refuse, StatusOf: statusOf,
 		GrafanaURL: s.GrafanaURL, Ready: s.Ready, Log: s.Log,

@@ -49,7 +49,7 @@ func newSite(t *testing.T, access web.Access, grafanaURL string) site {
 		}
 		ledgertest.AddRun(t, l, labels, ledgertest.Day(n), samples...)
 	}
-	s := site{Ledger: l, server: web.Server{Ledger: l.Findings, Retractions: l.Retractions, Log: log, Access: access, GrafanaURL: grafanaURL, Health: new(health.List)}}
+	s := site{Ledger: l, server: web.Server{Ledger: l.Findings, Retractions: l.Retractions, Outbox: l.Outbox, Log: log, Access: access, GrafanaURL: grafanaURL, Health: new(health.List)}}
 	s.server.Functions = functions.New(l.Results, config.Default().Limits)
 	s = s.configure(func(*config.Config) {})
 	if err := s.server.Triage.Sync(t.Context(), ledgertest.Day(20)); err != nil {
@@ -146,7 +146,7 @@ func TestWhatPagesSay(t *testing.T) {
 		{"/compare?base=r1", 400, "Cannot compare"},
 		{"/runs/r21", 404, "There is no run"},
 		{"/runs/r0", 404, "There is no run"},
-		{"/tracks/-1", 404, "There is no track"},
+		{"/tracks/-1", 404, "There is no workload"},
 		{"/incidents/i99", 404, "There is no incident"},
 		{"/suite?name=t", 404, "There is no suite"},
 	} {
@@ -290,22 +290,25 @@ func TestSuitesWhoseTrunkIsNotMain(t *testing.T) {
 		labels := result.Labels{Suite: run.suite, Branch: run.branch, Commit: run.commit, MergeBase: run.mergeBase}
 		ledgertest.AddRun(t, s.Ledger, labels, ledgertest.Day(21+n), ledgertest.Time("w", 1))
 	}
-	told := s.configure(func(c *config.Config) { c.Labels.Defaults.Branch = "master" })
+	told := s.configure(func(c *config.Config) { c.Labels.Defaults.Branch = "develop" })
 	for _, tc := range []struct {
 		site       site
 		path, want string
 	}{
-		{told, "/runs/r25", `base=stable&amp;head=pr%2F1&amp;suite=old">Compare the pull request with stable`},
-		{told, "/runs/r26", "Compare the pull request with master"},
-		{s, "/runs/r26", "Compare the pull request with develop"},
-		{told, "/suite?name=old", `<option value="master" selected>`},
-		{told, "/compare?base=suite%3Dold&head=r21", "commit bbbb1"},
+		{s, "/runs/r25", `base=stable&amp;head=pr%2F1%2Ccommit%3Ddddd1&amp;suite=old">Compare this push of the pull request with stable`},
+		{s, "/runs/r26", "the pull request with master"},
+		{told, "/runs/r26", "the pull request with develop"},
+		{s, "/suite?name=old", `<option value="master" selected>`},
+		{told, "/suite?name=old", `<option value="develop" selected>`},
+		{s, "/compare?base=suite%3Dold&head=r21", "commit bbbb1"},
+		{s, "/compare?base=main&head=r21", "main has no results in the suite old"},
+		{s, "/compare?base=r1&head=r21", "the suites differ: r1 has s, and r21 has old"},
 	} {
 		if page := tc.site.ask(tc.path, nil).Body.String(); !strings.Contains(page, tc.want) {
 			t.Errorf("%s: want %s in\n%.3000s", tc.path, tc.want, page)
 		}
 	}
-	if page := s.ask("/runs/r27", nil).Body.String(); strings.Contains(page, "Compare the pull request") {
+	if page := s.ask("/runs/r27", nil).Body.String(); strings.Contains(page, "of the pull request") {
 		t.Error("a pull request is offered a base, and its suite has no branch")
 	}
 }

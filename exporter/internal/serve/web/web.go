@@ -34,6 +34,7 @@ import (
 type Server struct {
 	Ledger      ledger.Findings
 	Retractions ledger.Retractions
+	Outbox      ledger.Outbox
 	Backup      func(ctx context.Context, w io.Writer, begin func(size int64)) error
 	Engine      *query.Engine
 	History     *history.History

@@ -25,6 +25,8 @@ type chart struct {
 	Line, Dots string
 	Layers     []layer
 	Marks      []mark
+	// Mismatch says why the layers do not add up to the total, which is then drawn as a line.
+	Mismatch string
 	// Readings is a JSON list with a [reading] for each column. chart.js shows the one
 	// under the pointer or the keyboard cursor.
 	Readings string
@@ -67,6 +69,8 @@ type plot struct {
 	// phases are stacked below the line.
 	phases []line
 	steps  []*ledger.Step
+	// commits is the range that links to the phases keep.
+	commits string
 	// A small chart has fewer labels and no readings.
 	small bool
 }
@@ -105,7 +109,10 @@ func (s *Site) draw(p plot) *chart {
 	}
 	a := newAxis(low, high, unit, steps)
 	c.X, c.Y = dateTicks(runs, dates), a.ticks(unit)
-	if len(c.Layers) == 0 {
+	if len(c.Layers) > 0 {
+		c.Mismatch = mismatch(tops[len(c.Layers)], values)
+	}
+	if len(c.Layers) == 0 || c.Mismatch != "" {
 		if c.Line = linePath(a, values, ""); len(runs) <= maxSmallDots || !p.small && len(runs) <= maxDots {
 			c.Dots = linePath(a, values, "h0")
 		}
@@ -181,7 +188,7 @@ func layersOf(p plot) []layer {
 		columns[point.Run] = i
 	}
 	for _, phase := range p.phases {
-		l := layer{Name: strings.TrimPrefix(phase.Phase, p.Phase+"/"), Link: trackLink(phase.Track), values: make([]float64, len(p.points))}
+		l := layer{Name: phaseName(strings.TrimPrefix(phase.Phase, p.Phase+"/")), Link: link(trackLink(phase.Track), "commits", p.commits), values: make([]float64, len(p.points))}
 		for _, point := range phase.points {
 			if i, ok := columns[point.Run]; ok {
 				l.values[i] = point.Value
@@ -196,6 +203,21 @@ func layersOf(p plot) []layer {
 	kept, small := layers[:maxLayers-1], layers[maxLayers-1:]
 	slices.SortFunc(kept, func(a, b layer) int { return compareNames(a.Name, b.Name) })
 	return append(kept, layer{Name: display.Count(len(small), "other"), values: stack(small, len(p.points))[len(small)]})
+}
+
+// mismatch explains a stack whose top is well above its total, or returns nothing.
+func mismatch(tops, totals []float64) string {
+	const tolerance = 1.05 // The medians of phases need not add up to that of their total exactly.
+	worst := 0.0
+	for i, total := range totals {
+		if total > 0 {
+			worst = max(worst, tops[i]/total)
+		}
+	}
+	if worst <= tolerance {
+		return ""
+	}
+	return fmt.Sprintf("The phases add up to as much as %.1f times the total, as when timers overlap. The line is the total.", worst)
 }
 
 // stack returns a row of zeros, followed by the top edge of each layer.

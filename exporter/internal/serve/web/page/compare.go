@@ -10,6 +10,7 @@ import (
 
 	"github.com/benchtail/benchtail/exporter/internal/judge/compare"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -17,6 +18,7 @@ type compareBody struct {
 	Base, Suite string
 	Heads       []string
 	Suites      []string
+	Runners     []sideMenu
 	Search      search
 	// Error says why there is no Report, if one was asked for.
 	Error string
@@ -24,6 +26,7 @@ type compareBody struct {
 	Pairs []pair
 	// Pair is the comparison that Rows belong to.
 	Pair      pair
+	Columns   map[string]column
 	Rows      []compareRow
 	Functions []*functionsView
 	Pager     pager
@@ -43,6 +46,34 @@ type compareRow struct {
 	Values []*float64
 }
 
+var comparisonOrders = map[string]order[compare.Row]{
+	"workload": {"Workload", func(a, b compare.Row) int { return compareNames(a.Name(), b.Name()) }, false},
+	"measure":  {"Measure", func(a, b compare.Row) int { return compareNames(a.Measure, b.Measure) }, false},
+	"verdict":  {"Verdict", func(a, b compare.Row) int { return cmp.Compare(a.Verdict, b.Verdict) }, false},
+	"change":   {"Change", func(a, b compare.Row) int { return cmp.Compare(*cmp.Or(a.Delta, new(0.0)), *cmp.Or(b.Delta, new(0.0))) }, true},
+}
+
+// A sideMenu offers the toolchains or the machines of some runs as the sides of a comparison.
+type sideMenu struct {
+	Label string
+	// Names has the most recently used first.
+	Names []string
+}
+
+// sideMenus returns a menu for each of the two labels that has several values.
+func sideMenus(runs []*ledger.Run) []sideMenu {
+	const most = 30 // Machines may have another name in every run.
+	menus := []sideMenu{{Label: series.Toolchain}, {Label: series.Machine}}
+	for _, run := range newestFirst(runs) {
+		for i, name := range []string{run.Toolchain, run.Machine} {
+			if m := &menus[i]; name != "" && len(m.Names) < most && !slices.Contains(m.Names, name) {
+				m.Names = append(m.Names, name)
+			}
+		}
+	}
+	return where(menus, func(m sideMenu) bool { return len(m.Names) > 1 })
+}
+
 func (s *Site) showComparison(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	body := compareBody{Base: strings.TrimSpace(query.Get("base")), Suite: query.Get("suite"), Search: searchOf(r)}
@@ -52,7 +83,9 @@ func (s *Site) showComparison(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	suites := map[string]bool{}
-	for _, run := range where(s.Ledger.Runs(), func(run *ledger.Run) bool { return run.Results > 0 }) {
+	runs := where(s.Ledger.Runs(), func(run *ledger.Run) bool { return run.Results > 0 })
+	body.Runners = sideMenus(where(runs, func(run *ledger.Run) bool { return body.Suite == "" || run.Suite == body.Suite }))
+	for _, run := range runs {
 		suites[run.Suite] = true
 	}
 	body.Suites = slices.SortedFunc(maps.Keys(suites), compareNames)
@@ -80,10 +113,11 @@ func (s *Site) layOut(r *http.Request, body *compareBody, report *compare.Report
 		body.Functions = append(body.Functions, newFunctionsView(d, report.Sides[body.Pair.Base].Profiles, report.Sides[body.Pair.Head].Profiles, i == 0))
 	}
 
-	var rows []compare.Row
-	rows, body.Pager = paginate(r, where(body.Pair.Rows, func(row compare.Row) bool {
+	rows := where(body.Pair.Rows, func(row compare.Row) bool {
 		return body.Search.matches(row.Name(), row.Measure, string(row.Verdict), verdictTone(row.Verdict))
-	}), resultsPerPage)
+	})
+	body.Columns = sortRows(r, rows, comparisonOrders)
+	rows, body.Pager = paginate(r, rows, resultsPerPage)
 	values := map[compare.Subject][]*float64{}
 	for _, v := range report.Variants {
 		values[v.Subject] = v.Values

@@ -12,23 +12,39 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
 )
 
 const maxFormBytes = 64 << 10
 
 // A form acknowledges, dismisses or reopens a step or an incident.
 type form struct {
-	Action, Target, Note string
+	Action, Back, Target, Note string
+	// Steps counts those of an incident's form.
+	Steps int
 	// Seen is the last decision that the page shows.
 	Seen      ledger.DecisionID
 	CanReopen bool
-	// Refusal says why the last submission was refused.
-	Refusal    string
-	WantsToken bool
+	// Refusal says why the last submission was refused, and Pressed which state it asked for. The form
+	// then has only that button, so that Enter in a field cannot press another.
+	Refusal, Pressed string
+	WantsToken       bool
+}
+
+// A button asks for a state.
+type button struct{ State, Label string }
+
+// Buttons returns those that the form offers.
+func (f form) Buttons() []button {
+	all := []button{{series.StateAcknowledged, "Acknowledge"}, {series.StateDismissed, "Dismiss"}, {series.StateOpen, "Reopen"}}
+	if pressed := where(all, func(b button) bool { return b.State == f.Pressed }); pressed != nil {
+		return pressed
+	}
+	return where(all, func(b button) bool { return b.State != series.StateOpen || f.CanReopen })
 }
 
 // A refusal is a refused submission. Its form is shown again, with the note filled in.
-type refusal struct{ target, note, reason string }
+type refusal struct{ target, note, state, reason string }
 
 func (s *Site) decide(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
@@ -39,7 +55,7 @@ func (s *Site) decide(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	id, target, note := query.Get("incident"), r.PostForm.Get("target"), strings.TrimSpace(r.PostForm.Get("note"))
 	if status, reason := s.record(w, r, id, target, note); status != 0 {
-		v, err := s.incident(w, r, id, refusal{target, note, reason})
+		v, err := s.incident(w, r, id, refusal{target, note, r.PostForm.Get("state"), reason})
 		s.write(w, r, status, v, err)
 		return
 	}

@@ -15,7 +15,8 @@ import (
 
 func templateFunctions() template.FuncMap {
 	return template.FuncMap{
-		"commit": display.Commit, "count": display.Count, "quantity": display.Quantity, "track": display.Track,
+		"commit": display.Commit, "count": display.Count, "quantity": display.Quantity, "track": trackName,
+		"phase": phaseName, "phaseShare": display.PhaseShare, "join": strings.Join, "sinkState": sinkState,
 		"link": link, "profile": profileLink, "webURL": webURL, "workload": workloadName, "runner": runner, "branch": branchName,
 		"date": date, "minus": minus, "margin": margin, "millis": time.UnixMilli, "share": display.Share,
 		"change":  func(fraction float64) string { return minus(display.Change(1, 1+fraction)) },
@@ -31,6 +32,16 @@ func margin(ratio float64) string { return fmt.Sprintf("±%.1f%%", 100*ratio) }
 func date(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
 
 func workloadName(k result.Key) string { return strings.TrimSpace(k.Group + " " + k.Workload) }
+
+// phaseName writes the part of a phase that none of its own phases covers in plain words.
+func phaseName(phase string) string {
+	return strings.ReplaceAll(phase, result.SelfPhase, "(outside its phases)")
+}
+
+func trackName(t result.Track) string {
+	t.Phase = phaseName(t.Phase)
+	return display.Track(t)
+}
 
 func runner(toolchain, machine string) string {
 	if toolchain == "" || machine == "" {

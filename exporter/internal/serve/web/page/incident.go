@@ -26,6 +26,8 @@ type incidentBody struct {
 	Commits    []gitlog.Commit
 	Earlier    int
 	CompareURL string
+	// Unsent names the destinations that its alert has not reached yet.
+	Unsent []string
 	// Advice says what makes its cause uncertain.
 	Advice string
 	// Removed reports that its commit is no longer on the branch.
@@ -37,6 +39,8 @@ type incidentBody struct {
 	ReadOnlyReason string
 	// Form decides on all its steps at once. It is nil if none can be decided on.
 	Form *form
+	// Hidden counts those of them that the search leaves out.
+	Hidden int
 	// Decided is the id of the step or incident that was just decided on. Refusal says
 	// why a submission was refused, if its form is no longer on the page.
 	Decided, Refusal string
@@ -107,12 +111,18 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 	if i < 0 {
 		return view{}, notFound("incident", id)
 	}
-	body := incidentBody{incident: s.describe(all[i]), CompareURL: s.Alerter.CompareURL(all[i].Typical), Search: searchOf(r), Refusal: refused.reason}
+	body := incidentBody{incident: s.describe(all[i], s.alertsByIncident()), Search: searchOf(r), Refusal: refused.reason}
+	body.CompareURL = s.Alerter.CompareURL(body.Typical)
 	commits := s.History.View().Commits(body.Typical)
 	body.Advice, body.Removed = s.Alerter.Advice(body.Typical), s.History.View().Removed(body.Typical.Run)
 	body.Bisected, body.ChangedDetails = s.Ledger.Bisected(body.Typical), s.Ledger.ChangedDetails(body.Typical)
 	body.Earlier = max(len(commits)-maxCommits, 0)
 	body.Commits, body.Decided = commits[body.Earlier:], r.URL.Query().Get("decided")
+
+	var err error
+	if body.Unsent, err = s.unsentOf(r.Context(), body.ID); err != nil {
+		return view{}, err
+	}
 
 	reason, wantsToken := s.Guard(w, r)
 	if !wantsToken {
@@ -123,7 +133,7 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 		if body.ReadOnlyReason != "" || state == series.StateRecovered || state == ledger.StateRetired {
 			return nil
 		}
-		f := &form{Target: target, WantsToken: wantsToken, Action: link("decide", "incident", id, "q", string(body.Search), "page", r.URL.Query().Get("page"))}
+		f := &form{Target: target, Back: "incidents/" + id, WantsToken: wantsToken, Action: link("decide", "incident", id, "q", string(body.Search), "page", r.URL.Query().Get("page"))}
 		if n := len(body.Decisions); n > 0 {
 			f.Seen = body.Decisions[n-1].ID
 		}
@@ -131,19 +141,23 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 			return st.State == series.StateAcknowledged || st.State == series.StateDismissed
 		})
 		if target == refused.target {
-			f.Note, f.Refusal, body.Refusal = refused.note, refused.reason, ""
+			f.Note, f.Pressed, f.Refusal, body.Refusal = refused.note, refused.state, refused.reason, ""
 		}
 		return f
 	}
-	body.Form = formFor(id, body.State, body.Steps...)
+	decidable := where(body.steps, func(st step) bool { return st.State != series.StateRecovered })
+	found := func(st step) bool {
+		return st.ID.String() == string(body.Search) || body.Search.matches(display.Track(st.Of.Track), st.Of.Toolchain, st.Of.Machine, st.State, st.Delta.Tone)
+	}
+	if body.Form = formFor(id, body.State, body.Steps...); body.Form != nil {
+		body.Form.Steps, body.Hidden = len(decidable), len(decidable)-len(where(decidable, found))
+	}
 
 	// After a refusal the request's path is /decide, but the pager must link to the incident.
 	listed := r.Clone(r.Context())
 	listed.URL.Path, listed.URL.RawPath = "/incidents/"+id, ""
 	var steps []step
-	steps, body.Pager = paginate(listed, where(body.steps, func(st step) bool {
-		return st.ID.String() == string(body.Search) || body.Search.matches(display.Track(st.Of.Track), st.Of.Toolchain, st.Of.Machine, st.State, st.Delta.Tone)
-	}), stepsPerPage)
+	steps, body.Pager = paginate(listed, where(body.steps, found), stepsPerPage)
 	whyNot := s.Explainer.Steps(time.Now())
 	for _, st := range steps {
 		card := stepCard{step: st, Decided: body.Decided == st.ID.String(), Grafana: s.trackDashboard(st.Of), Form: formFor(st.ID.String(), st.State, st.Step)}
@@ -159,7 +173,6 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 		if base, commit := s.Ledger.Commits(st.Step); base != body.Base || commit != body.Commit {
 			card.Base, card.Commit = base, commit
 		}
-		var err error
 		if card.Chart, err = s.drawStep(r.Context(), st.Step); err != nil {
 			return view{}, err
 		}

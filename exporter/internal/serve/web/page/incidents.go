@@ -13,12 +13,16 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-const incidentsPerPage = 50
+const (
+	incidentsPerPage = 50
+	// alertingNow is offered beside the states of an incident.
+	alertingNow = "alerting"
+)
 
 // An incident is a [ledger.Incident] prepared for display.
 type incident struct {
 	ledger.Incident
-	// Lead is the step that represents it, and Headline sums up the steps with Lead's verdict.
+	// Lead is the worst of the steps that Headline counts. The range, from Base to Commit, is of those too.
 	Lead         step
 	Headline     string
 	Base, Commit string
@@ -26,6 +30,7 @@ type incident struct {
 	Unproven bool
 	// Muted reports that all its undecided steps are muted.
 	Muted bool
+	Alert alertState
 	// Cost is that of its undecided steps, summed over their workloads.
 	Cost  float64
 	Chart *chart
@@ -49,8 +54,8 @@ func (in incident) needsTriage() bool {
 	return undecided(in.State) && !in.Muted && in.Lead.Verdict != series.VerdictImprovement
 }
 
-func (s *Site) describe(stored ledger.Incident) incident {
-	in := incident{Incident: stored}
+func (s *Site) describe(stored ledger.Incident, alerts map[string]alertState) incident {
+	in := incident{Incident: stored, Alert: alerts[stored.ID.String()]}
 	in.Base, in.Commit = s.Ledger.Commits(stored.Typical)
 	for _, st := range stored.Steps {
 		if st.State != ledger.StateRetired {
@@ -78,14 +83,23 @@ func (s *Site) describe(stored ledger.Incident) incident {
 			trueFirst(a.Of.Phase == result.TotalPhase, b.Of.Phase == result.TotalPhase), cmp.Compare(b.Cost, a.Cost),
 		)
 	})
-	in.Lead = in.steps[slices.IndexFunc(in.steps, func(st step) bool { return st.State == in.State || undecided(st.State) })]
-	in.Unproven = in.needsTriage() && !slices.ContainsFunc(in.steps, func(st step) bool {
+	// While any step waits for a decision, the incident is described by those that do.
+	current := where(in.steps, func(st step) bool { return st.State == in.State || undecided(st.State) })
+	in.Lead = current[0]
+	var counted []*ledger.Step
+	for _, st := range where(current, func(st step) bool { return st.Verdict == in.Lead.Verdict }) {
+		counted = append(counted, st.Step)
+	}
+	in.Typical = ledger.TypicalStep(counted)
+	in.BaseRun, in.Run = s.Ledger.Run(in.Typical.BaseRun), s.Ledger.Run(in.Typical.Run)
+	in.Base, in.Commit = s.Ledger.Commits(in.Typical)
+	in.Unproven = in.needsTriage() && !slices.ContainsFunc(current, func(st step) bool {
 		return st.Alert != ledger.Unproven && st.Delta.Tone != better
 	})
 	waiting := where(stored.Steps, func(st *ledger.Step) bool { return undecided(st.State) })
 	unmuted := where(waiting, func(st *ledger.Step) bool { return s.Ledger.MuteOf(&s.Ledger.Track(st.Track).Track, time.Now()) == nil })
 	in.Muted, in.Cost = len(waiting) > 0 && len(unmuted) == 0, s.Ledger.CostOf(unmuted)
-	in.Headline = headline(in.Lead, in.steps)
+	in.Headline = headline(in.Lead, current)
 	return in
 }
 
@@ -114,17 +128,21 @@ func headline(lead step, steps []step) string {
 	return display.Count(workloads(lead.Verdict), "workload") + " " + what
 }
 
-// listIncidents returns the incidents that are not retired: first the proven ones
-// that need triage, then the unproven ones, then the rest. Each group has the
-// costliest first, and then the newest.
+// listIncidents returns the incidents that are not retired: first those that alert, then
+// the proven ones that need triage, then the unproven ones, then the rest. Each group
+// has regressions first, then the costliest, and then the newest.
 func (s *Site) listIncidents() (list []incident) {
+	alerts := s.alertsByIncident()
 	for _, stored := range s.Ledger.Incidents() {
 		if stored.State != ledger.StateRetired {
-			list = append(list, s.describe(stored))
+			list = append(list, s.describe(stored, alerts))
 		}
 	}
 	slices.SortStableFunc(list, func(a, b incident) int {
-		return cmp.Or(trueFirst(a.needsTriage(), b.needsTriage()), trueFirst(!a.Unproven, !b.Unproven), cmp.Compare(b.Cost, a.Cost), cmp.Compare(b.Run.Time, a.Run.Time))
+		return cmp.Or(
+			trueFirst(a.Alert.Fires, b.Alert.Fires), trueFirst(a.needsTriage(), b.needsTriage()), trueFirst(!a.Unproven, !b.Unproven),
+			trueFirst(a.Lead.Delta.Tone == worse, b.Lead.Delta.Tone == worse), cmp.Compare(b.Cost, a.Cost), cmp.Compare(b.Run.Time, a.Run.Time),
+		)
 	})
 	return list
 }
@@ -135,13 +153,11 @@ func (s *Site) incidents(r *http.Request) (view, error) {
 		State  choice
 		Rows   []incident
 		Pager  pager
-	}{Search: searchOf(r), State: choose(r, "state", "State", "any", "any",
+	}{Search: searchOf(r), State: choose(r, "state", "State", "any", "any", alertingNow,
 		series.StateOpen, series.StateSuspected, series.StateAcknowledged, series.StateDismissed, series.StateRecovered)}
 	body.Rows, body.Pager = paginate(r, where(s.listIncidents(), func(in incident) bool {
-		return (body.State.Value == "any" || body.State.Value == in.State) && slices.ContainsFunc(in.steps, func(st step) bool {
-			return body.Search.matches(in.ID.String(), in.Run.Suite, in.Run.Branch, in.Base, in.Commit, in.Run.Subject,
-				display.Track(st.Of.Track), st.Verdict, st.Delta.Tone, st.Decision.Note)
-		})
+		wanted := body.State.Value
+		return (wanted == "any" || wanted == in.State || wanted == alertingNow && in.Alert.Fires) && s.finds(body.Search, in)
 	}), incidentsPerPage)
 	return view{template: "incidents", Title: "Incidents", Section: "incidents", Grafana: s.dashboard(series.OverviewDashboard), Body: body}, nil
 }

@@ -8,26 +8,49 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/api"
+	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 const maxOnOverview = 4
 
-func (s *Site) overview(r *http.Request) (view, error) {
-	var body struct {
-		// Undecided counts the incidents that need triage, and Waiting has the first few.
-		// Others has the latest of the rest.
-		Waiting, Others []incident
-		Undecided       int
-		Suites          []suiteSummary
-		Rejected        int
-		Unhealthy       []api.Sink
-		Warnings        []history.Warning
-		Failing         []health.Result
+type overviewBody struct {
+	// Waiting has the first few incidents that need triage, and MoreAlerting any others that alert.
+	// Undecided counts all that need triage. Others has the latest of the rest.
+	Waiting, MoreAlerting, Others []incident
+	Undecided                     int
+	Alerts                        []suiteAlert
+	Suites                        []suiteSummary
+	Rejected                      int
+	Unhealthy                     []api.Sink
+	Warnings                      []history.Warning
+	Failing                       []health.Result
+	// Verdict answers whether anything is wrong, and Tone is its CSS class.
+	Verdict, Tone string
+}
+
+// judge sets the verdict, given the number of incidents that alert.
+func (b *overviewBody) judge(alerting int) {
+	var parts []string
+	add := func(n int, noun, what, tone string) {
+		if n > 0 {
+			parts, b.Tone = append(parts, display.Count(n, noun)+" "+what), cmp.Or(b.Tone, tone)
+		}
 	}
+	add(alerting+len(b.Alerts), "alert", "firing", "bad")
+	add(min(b.Rejected, 1)+len(b.Unhealthy)+len(b.Failing), "fault", "in benchtail", "bad")
+	add(b.Undecided-alerting, "incident", "to look at", "warn")
+	add(len(b.Warnings), "warning", "about labels or history", "warn")
+	add(len(where(b.Suites, func(s suiteSummary) bool { return !s.Judged })), "suite", "too new to judge", "warn")
+	b.Verdict, b.Tone = cmp.Or(strings.Join(parts, ", "), "All is well"), cmp.Or(b.Tone, "good")
+}
+
+func (s *Site) overview(r *http.Request) (view, error) {
+	body := overviewBody{Alerts: s.suiteAlerts()}
 	rejections, err := s.Ledger.Rejections(r.Context())
 	sinks, sinksErr := s.Sinks(r.Context())
 	if err := cmp.Or(err, sinksErr); err != nil {
@@ -42,6 +65,9 @@ func (s *Site) overview(r *http.Request) (view, error) {
 	body.Suites = s.summarizeSuites(all)
 	waiting := where(all, incident.needsTriage)
 	body.Undecided, body.Waiting = len(waiting), firstOf(waiting, maxOnOverview)
+	fires := func(in incident) bool { return in.Alert.Fires }
+	body.MoreAlerting = where(waiting[len(body.Waiting):], fires)
+	body.judge(len(where(waiting, fires)))
 	body.Others = firstOf(slices.DeleteFunc(all, incident.needsTriage), maxOnOverview)
 	for i, in := range body.Waiting {
 		if body.Waiting[i].Chart, err = s.drawStep(r.Context(), in.Lead.Step); err != nil {
@@ -56,6 +82,9 @@ type suiteSummary struct {
 	Name                     string
 	Workloads, Runs, Waiting int
 	Newest                   *ledger.Run
+	// Sensitivity is the median of those on its main branch. Judged reports that any has one.
+	Sensitivity float64
+	Judged      bool
 }
 
 func (s *Site) summarizeSuites(incidents []incident) []suiteSummary {
@@ -66,7 +95,13 @@ func (s *Site) summarizeSuites(incidents []incident) []suiteSummary {
 		}
 	}
 	workloads, seen := map[string]int{}, map[[3]string]bool{}
+	past, sensitivities := s.History.View(), map[string][]float64{}
 	for _, t := range s.Ledger.Tracks() {
+		if t.Phase == result.TotalPhase && t.Branch == past.Trunk(t.Suite) {
+			if v := s.Ledger.State(t.ID).Sensitivity; v > 0 {
+				sensitivities[t.Suite] = append(sensitivities[t.Suite], v)
+			}
+		}
 		if key := [3]string{t.Suite, t.Group, t.Workload}; !seen[key] {
 			seen[key] = true
 			workloads[t.Suite]++
@@ -79,6 +114,10 @@ func (s *Site) summarizeSuites(incidents []incident) []suiteSummary {
 	var list []suiteSummary
 	for name, sum := range byName {
 		sum.Workloads, sum.Waiting = workloads[name], waiting[name]
+		if known := sensitivities[name]; known != nil {
+			slices.Sort(known)
+			sum.Sensitivity, sum.Judged = known[len(known)/2], true
+		}
 		list = append(list, sum)
 	}
 	slices.SortFunc(list, func(a, b suiteSummary) int { return compareNames(a.Name, b.Name) })

@@ -46,6 +46,7 @@ type Site struct {
 	Functions   *functions.Finder
 	Health      *health.List
 	Retractions func(context.Context) ([]ledger.Retraction, error)
+	Unsent      func(context.Context) ([]ledger.Message, error)
 	Sinks       func(context.Context) ([]api.Sink, error)
 	// Compare compares sides. If it fails, it also returns the HTTP status for the error.
 	Compare func(ctx context.Context, suite, base string, heads []string) (*compare.Report, int, error)

@@ -3,8 +3,10 @@ package page
 import (
 	"cmp"
 	"context"
+	"math"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/judge/change"
@@ -21,13 +23,14 @@ type runBody struct {
 	Removed bool
 	// Previous is the newest run that any row's previous result comes from.
 	Previous *ledger.Run
-	// Target is the branch to compare it with, if it is a pull request's run.
-	Target      string
-	Retractions []ledger.Retraction
-	Profiles    []compare.Profile
-	Search      search
-	Rows        []resultRow
-	Pager       pager
+	// Target is the branch to compare it with, if it is a pull request's run, and Push the side that names its push.
+	Target, Push string
+	Retractions  []ledger.Retraction
+	Profiles     []compare.Profile
+	Search       search
+	Columns      map[string]column
+	Rows         []resultRow
+	Pager        pager
 }
 
 type resultRow struct {
@@ -38,6 +41,21 @@ type resultRow struct {
 	Before   float64
 	Delta    delta
 	previous ledger.RunID
+}
+
+func (row resultRow) change() float64 {
+	if row.Before == 0 {
+		return 0
+	}
+	return (row.Value - row.Before) / math.Abs(row.Before)
+}
+
+var resultOrders = map[string]order[resultRow]{
+	"workload": {"Workload", func(a, b resultRow) int { return compareTracks(a.Track, b.Track) }, false},
+	"phase":    {"Phase", func(a, b resultRow) int { return compareNames(a.Phase, b.Phase) }, false},
+	"measure":  {"Measure", func(a, b resultRow) int { return compareNames(a.Measure, b.Measure) }, false},
+	"value":    {"Value", func(a, b resultRow) int { return cmp.Or(cmp.Compare(a.Unit, b.Unit), cmp.Compare(a.Value, b.Value)) }, true},
+	"change":   {"Change", func(a, b resultRow) int { return cmp.Compare(a.change(), b.change()) }, true},
 }
 
 func (s *Site) run(r *http.Request) (view, error) {
@@ -54,7 +72,9 @@ func (s *Site) run(r *http.Request) (view, error) {
 	past := s.History.View()
 	body := runBody{runRow: runRow{run, notes[run.ID], gather.CountShards(s.Ledger.Runs(), notes)[run.ID]}, Search: searchOf(r), Removed: past.Removed(run.ID)}
 	if ledger.IsPullRequest(run.Branch) {
-		body.Target = past.Target(run)
+		if body.Target, body.Push = past.Target(run), run.ID.String(); run.Commit != "" {
+			body.Push = run.Branch + ",commit=" + run.Commit
+		}
 	}
 	if body.Profiles, err = functions.List(r.Context(), s.Ledger.Results, run); err != nil {
 		return view{}, err
@@ -71,8 +91,16 @@ func (s *Site) run(r *http.Request) (view, error) {
 		}
 	}
 	slices.SortFunc(body.Rows, func(a, b resultRow) int { return compareTracks(a.Track, b.Track) })
-	body.Rows, body.Pager = paginate(r, body.Rows, resultsPerPage)
-	if err = findBefore(r.Context(), past, &body); err == nil && body.Previous != nil {
+	// To sort by change takes every row's previous result. Any other order needs only those of one page.
+	byChange := strings.HasSuffix(r.URL.Query().Get("sort"), "change")
+	if byChange {
+		err = findBefore(r.Context(), past, &body)
+	}
+	body.Columns = sortRows(r, body.Rows, resultOrders)
+	if body.Rows, body.Pager = paginate(r, body.Rows, resultsPerPage); !byChange {
+		err = findBefore(r.Context(), past, &body)
+	}
+	if err == nil && body.Previous != nil {
 		err = s.judgeRows(r.Context(), &body)
 	}
 	return view{template: "run", Title: "Run " + run.ID.String() + " of " + run.Suite, Section: "runs", Body: body}, err
@@ -82,13 +110,14 @@ func (s *Site) run(r *http.Request) (view, error) {
 // body.Previous to the newest of their runs.
 func findBefore(ctx context.Context, past *history.View, body *runBody) error {
 	b, tracks := past.BranchOf(body.Run), make([]*ledger.Track, len(body.Rows))
+	rows := map[*ledger.Track]*resultRow{}
 	for i, row := range body.Rows {
-		tracks[i] = row.Track
+		tracks[i], rows[row.Track] = row.Track, &body.Rows[i]
 	}
 	lines, err := read(ctx, b, tracks, b.WindowBefore(b.Rank(body.ID), past.Environment(&body.Labels), change.NoiseRuns))
 	for _, l := range lines {
 		if i := slices.IndexFunc(l.points, func(p history.Point) bool { return p.Run == body.ID }); i > 0 {
-			row, before := &body.Rows[slices.Index(tracks, l.Track)], l.points[i-1]
+			row, before := rows[l.Track], l.points[i-1]
 			row.Before, row.previous, row.Delta = before.Value, before.Run, newDelta(before.Value, row.Value, "")
 			if body.Previous == nil || before.Rank > b.Rank(body.Previous.ID) {
 				body.Previous = past.Runs()[before.Run-1]
@@ -98,7 +127,8 @@ func findBefore(ctx context.Context, past *history.View, body *runBody) error {
 	return err
 }
 
-// judgeRows colours the rows by their verdicts in a comparison with the previous run.
+// judgeRows colours the rows by their verdicts in a comparison with the previous run, if the
+// change that a row shows is also beyond that row's own noise.
 func (s *Site) judgeRows(ctx context.Context, body *runBody) error {
 	shown := map[string]bool{}
 	for _, row := range body.Rows {
@@ -115,6 +145,10 @@ func (s *Site) judgeRows(ctx context.Context, body *runBody) error {
 	}
 	tones := map[result.Key]string{}
 	for _, row := range report.Comparisons[0].Rows {
+		// The noise within a run is often less than that between runs, so it is no ground for a colour.
+		if row.P != nil && row.Basis != compare.ByHistory {
+			continue
+		}
 		key := result.Key{Group: row.Group, Workload: row.Workload, Phase: row.Phase, Measure: row.Measure}
 		tones[key] = verdictTone(row.Verdict)
 		for _, p := range row.Phases {
@@ -124,8 +158,9 @@ func (s *Site) judgeRows(ctx context.Context, body *runBody) error {
 	}
 	for i, row := range body.Rows {
 		key := row.Key
-		if key.ParentPhase = ""; row.previous == body.Previous.ID {
-			body.Rows[i].Delta.Tone = tones[key]
+		own, _ := s.judgeChange(row.Track, row.Before, row.Value, body.Results)
+		if key.ParentPhase = ""; row.previous == body.Previous.ID && own.Tone == tones[key] {
+			body.Rows[i].Delta.Tone = own.Tone
 		}
 	}
 	return nil

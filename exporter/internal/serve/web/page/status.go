@@ -20,6 +20,11 @@ func isUnhealthy(s api.Sink) bool {
 	return s.State == api.SinkDiffers || s.State == api.SinkFailing || s.State == api.SinkPaused
 }
 
+// sinkState writes a sink's state in plain words, where its name in the API is not.
+func sinkState(state string) string {
+	return cmp.Or(map[string]string{api.SinkEqual: "up to date", api.SinkUnverified: "not checked yet"}[state], state)
+}
+
 func (s *Site) status(r *http.Request) (view, error) {
 	type sinkRow struct {
 		api.Sink

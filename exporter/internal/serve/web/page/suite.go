@@ -20,9 +20,11 @@ const (
 )
 
 type suiteBody struct {
-	Name                     string
-	Search                   search
-	Branch, Measure, Commits choice
+	Name                            string
+	Search                          search
+	Branch, Measure, Phase, Commits choice
+	// Runners has a menu of toolchains and one of machines, if there are several to compare.
+	Runners []sideMenu
 	// Moved counts the trends that have moved, and Movers has the largest of them.
 	Movers, Cards []trend
 	Moved         int
@@ -49,8 +51,13 @@ func (s *Site) suite(r *http.Request) (view, error) {
 	body.Commits, commits = chooseRange(r, "30")
 	window := branch.Last(commits)
 	body.Abandoned, body.Warnings = branch.Abandoned(), where(past.Warnings(), func(w history.Warning) bool { return w.Suite == name })
+	body.Runners = sideMenus(where(runs, func(run *ledger.Run) bool { return run.Branch == body.Branch.Value }))
 
-	topLevel := topLevelTracks(where(tracks, func(t *ledger.Track) bool { return t.Measure == body.Measure.Value }))
+	tracks = where(tracks, func(t *ledger.Track) bool { return t.Measure == body.Measure.Value })
+	topLevel := topLevelTracks(tracks)
+	if body.Phase = choosePhase(r, tracks); body.Phase.Value != result.TotalPhase {
+		topLevel = where(tracks, func(t *ledger.Track) bool { return t.Phase == body.Phase.Value })
+	}
 	keys := map[result.Key]bool{}
 	for _, t := range topLevel {
 		keys[t.Key] = true
@@ -100,7 +107,17 @@ func (s *Site) chooseBranch(r *http.Request, runs []*ledger.Run) choice {
 	if len(branches) == 0 {
 		branches[runs[len(runs)-1].Branch] = true
 	}
-	return choose(r, "branch", "Branch", s.Config.DefaultBranch(), slices.SortedFunc(maps.Keys(branches), compareNames)...)
+	return choose(r, "branch", "Branch", s.History.View().Trunk(runs[0].Suite), slices.SortedFunc(maps.Keys(branches), compareNames)...)
+}
+
+// choosePhase returns the menu of phases. The total stands for each workload as a whole.
+func choosePhase(r *http.Request, tracks []*ledger.Track) choice {
+	phases := map[string]bool{}
+	for _, t := range tracks {
+		phases[t.Phase] = true
+	}
+	delete(phases, result.TotalPhase)
+	return choose(r, "phase", "Phase", result.TotalPhase, append([]string{result.TotalPhase}, slices.SortedFunc(maps.Keys(phases), compareNames)...)...)
 }
 
 // topLevelTracks returns the tracks that represent each workload: its total or, if

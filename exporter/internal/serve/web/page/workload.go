@@ -54,7 +54,7 @@ func (s *Site) trackOf(id string) (*ledger.Track, error) {
 	if track := s.Ledger.Track(ledger.TrackID(n)); track != nil {
 		return track, nil
 	}
-	return nil, notFound("track", id)
+	return nil, notFound("workload", id)
 }
 
 func (s *Site) showWorkload(w http.ResponseWriter, r *http.Request) {
@@ -97,7 +97,7 @@ func (s *Site) workload(w http.ResponseWriter, r *http.Request, track *ledger.Tr
 	if i := slices.IndexFunc(lines, func(l line) bool { return l.ID == track.ID }); i >= 0 {
 		body.Chart = s.draw(plot{line: lines[i], steps: marked})
 		if phases := where(lines, func(l line) bool { return isPhaseOf(l.Track, track) }); len(phases) > 0 {
-			body.Stack = s.draw(plot{line: lines[i], phases: phases})
+			body.Stack = s.draw(plot{line: lines[i], phases: phases, commits: body.Commits.Value})
 		}
 		body.Adjusted = s.draw(plot{line: line{track, in.Series, where(in.Adjusted, func(p history.Point) bool { return window.Holds(p.Rank) })}})
 	}
@@ -105,9 +105,9 @@ func (s *Site) workload(w http.ResponseWriter, r *http.Request, track *ledger.Tr
 	var shown []line
 	shown, body.Pager = paginate(r, lines, phasesPerPage)
 	for _, l := range shown {
-		row := phaseRow{trend: s.trendOf(l, len(lines)), Name: strings.TrimPrefix(l.Phase, l.ParentPhase+"/")}
+		row := phaseRow{trend: s.trendOf(l, len(lines)), Name: phaseName(strings.TrimPrefix(l.Phase, l.ParentPhase+"/"))}
 		if row.Chart = sparkline(l); l.ParentPhase != "" {
-			row.Depth = min(1+strings.Count(strings.TrimSuffix(l.Phase, row.Name), "/"), 4)
+			row.Depth = min(1+strings.Count(strings.TrimSuffix(l.Phase, strings.TrimPrefix(l.Phase, l.ParentPhase+"/")), "/"), 4)
 		}
 		body.Rows = append(body.Rows, row)
 	}

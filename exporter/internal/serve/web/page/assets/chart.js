@@ -20,7 +20,23 @@ for (const plot of document.querySelectorAll("[data-readings]")) {
     show(Math.floor(((event.clientX - box.left) / box.width) * readings.length));
   };
 
-  plot.addEventListener("pointermove", follow);
+  // The link is below the chart, so the way to it crosses other runs. While the pointer heads down
+  // towards the link, the reading stays, until the pointer rests or turns away.
+  const restMilliseconds = 300;
+  let last, resting;
+  plot.addEventListener("pointermove", (event) => {
+    const box = link.getBoundingClientRect();
+    const distance = ({ clientX, clientY }) => Math.hypot(clientX - (box.left + box.right) / 2, clientY - (box.top + box.bottom) / 2);
+    const descends = last && (event.clientY > last.clientY || (resting && event.clientY === last.clientY));
+    const headsForLink = descends && event.pointerType !== "touch" && distance(event) < distance(last);
+    clearTimeout(resting);
+    last = event;
+    resting = headsForLink ? setTimeout(() => follow(event), restMilliseconds) : follow(event);
+  });
+  plot.addEventListener("pointerleave", () => {
+    clearTimeout(resting);
+    last = resting = undefined;
+  });
   plot.addEventListener("pointerdown", follow);
   plot.addEventListener("dblclick", () => link.click());
   plot.addEventListener("focus", () => show(at));
