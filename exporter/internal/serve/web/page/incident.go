@@ -160,7 +160,11 @@ func (s *Site) incident(w http.ResponseWriter, r *http.Request, id string, refus
 	steps, body.Pager = paginate(listed, where(body.steps, found), stepsPerPage)
 	whyNot := s.Explainer.Steps(time.Now())
 	for _, st := range steps {
-		card := stepCard{step: st, Decided: body.Decided == st.ID.String(), Grafana: s.trackDashboard(st.Of), Form: formFor(st.ID.String(), st.State, st.Step)}
+		card := stepCard{step: st, Decided: body.Decided == st.ID.String(), Grafana: s.trackDashboard(st.Of)}
+		// The incident's own form serves where it has a single step.
+		if len(body.steps) > 1 {
+			card.Form = formFor(st.ID.String(), st.State, st.Step)
+		}
 		if later := s.Ledger.Recovery(st.Step); later != nil {
 			card.RecoveredBy = new(s.related(later))
 		}

@@ -41,6 +41,8 @@ type resultRow struct {
 	Before   float64
 	Delta    delta
 	previous ledger.RunID
+	// moved reports that the change is not within the noise that the track is known to have.
+	moved bool
 }
 
 func (row resultRow) change() float64 {
@@ -94,11 +96,11 @@ func (s *Site) run(r *http.Request) (view, error) {
 	// To sort by change takes every row's previous result. Any other order needs only those of one page.
 	byChange := strings.HasSuffix(r.URL.Query().Get("sort"), "change")
 	if byChange {
-		err = findBefore(r.Context(), past, &body)
+		err = s.findBefore(r.Context(), past, &body)
 	}
 	body.Columns = sortRows(r, body.Rows, resultOrders)
 	if body.Rows, body.Pager = paginate(r, body.Rows, resultsPerPage); !byChange {
-		err = findBefore(r.Context(), past, &body)
+		err = s.findBefore(r.Context(), past, &body)
 	}
 	if err == nil && body.Previous != nil {
 		err = s.judgeRows(r.Context(), &body)
@@ -108,7 +110,7 @@ func (s *Site) run(r *http.Request) (view, error) {
 
 // findBefore finds each row's previous result in its series, and sets
 // body.Previous to the newest of their runs.
-func findBefore(ctx context.Context, past *history.View, body *runBody) error {
+func (s *Site) findBefore(ctx context.Context, past *history.View, body *runBody) error {
 	b, tracks := past.BranchOf(body.Run), make([]*ledger.Track, len(body.Rows))
 	rows := map[*ledger.Track]*resultRow{}
 	for i, row := range body.Rows {
@@ -119,6 +121,7 @@ func findBefore(ctx context.Context, past *history.View, body *runBody) error {
 		if i := slices.IndexFunc(l.points, func(p history.Point) bool { return p.Run == body.ID }); i > 0 {
 			row, before := rows[l.Track], l.points[i-1]
 			row.Before, row.previous, row.Delta = before.Value, before.Run, newDelta(before.Value, row.Value, "")
+			_, row.moved = s.judgeChange(l.series.Track, row.Before, row.Value, body.Results)
 			if body.Previous == nil || before.Rank > b.Rank(body.Previous.ID) {
 				body.Previous = past.Runs()[before.Run-1]
 			}
@@ -158,9 +161,8 @@ func (s *Site) judgeRows(ctx context.Context, body *runBody) error {
 	}
 	for i, row := range body.Rows {
 		key := row.Key
-		own, _ := s.judgeChange(row.Track, row.Before, row.Value, body.Results)
-		if key.ParentPhase = ""; row.previous == body.Previous.ID && own.Tone == tones[key] {
-			body.Rows[i].Delta.Tone = own.Tone
+		if key.ParentPhase = ""; row.previous == body.Previous.ID && row.moved {
+			body.Rows[i].Delta.Tone = tones[key]
 		}
 	}
 	return nil
