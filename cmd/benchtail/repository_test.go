@@ -218,6 +218,9 @@ func TestBisectDoesNotNarrowAStepThatTwoCommitsMade(t *testing.T) {
 		out, _ := r.command(p, "steps").Output() // A failure prints no range.
 		return strings.Contains(string(out), span(35, 40))
 	})
+	// A command that misses the second commit gives a wrong finding, which the next search must take back.
+	r.expect(p, 0, []string{"bisect", "i1", "--", "sh", "-c", "sh bench.sh | sed s/1500/1240/"}, "Change 37")
+	r.expect(p, 0, []string{"steps"}, span(36, 37))
 	r.expect(p, 1, strings.Fields("bisect i1 -- sh bench.sh"), "made part of it", "Change 39", "More of it came in "+span(35, 38), "is not narrowed")
 	r.expect(p, 0, []string{"steps"}, span(35, 40))
 }

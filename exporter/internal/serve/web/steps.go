@@ -111,7 +111,9 @@ func (s *Server) wireStep(step *ledger.Step, whyNot string) api.Step {
 	for _, change := range s.Ledger.ChangedDetails(step) {
 		wire.ChangedDetails = append(wire.ChangedDetails, api.DetailChange(change))
 	}
-	wire.Bisected = s.Ledger.Bisected(step)
+	if wire.Bisected = s.Ledger.Bisected(step); wire.Bisected {
+		wire.RunsBaseCommit, wire.RunsCommit = s.Ledger.Commits(step.Unbisected())
+	}
 	for _, d := range s.Ledger.DecisionsOn(step) {
 		wire.Decisions = append(wire.Decisions, api.PastDecision{State: d.State, Note: d.Note, By: d.By, At: d.At})
 	}
