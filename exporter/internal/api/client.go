@@ -31,28 +31,6 @@ func (c Client) Runs(ctx context.Context, limit int) (runs Runs, err error) {
 	return runs, err
 }
 
-// Steps returns the open and suspected steps or, if all is set, steps in any
-// state.
-func (c Client) Steps(ctx context.Context, all bool) ([]Step, error) {
-	var reply Steps
-	err := c.call(ctx, http.MethodGet, StepsPath, url.Values{"all": {strconv.FormatBool(all)}}, &reply)
-	return reply.Steps, err
-}
-
-// Narrow records what a bisection has found, and returns its steps.
-func (c Client) Narrow(ctx context.Context, b Bisection) ([]Step, error) {
-	var reply Steps
-	err := c.postJSON(ctx, BisectionsPath, b, &reply)
-	return reply.Steps, err
-}
-
-// Decide acknowledges, dismisses or reopens steps, and returns them.
-func (c Client) Decide(ctx context.Context, d Decision) ([]Step, error) {
-	var reply Steps
-	err := c.postJSON(ctx, DecisionsPath, d, &reply)
-	return reply.Steps, err
-}
-
 // A QueryReply is the reply of the Prometheus API to a query.
 type QueryReply struct {
 	Status string `json:"status"`

@@ -67,7 +67,7 @@ func newChanges() changes {
 
 func (c *catalog) load(ctx context.Context, db queryer) (err error) {
 	all := newChanges()
-	for _, load := range []func(context.Context, queryer) error{all.loadMeasures, all.loadTracks, all.loadRuns, all.loadSteps, all.loadIncidents, all.loadAlerts, all.loadMutes, all.loadDecisions} {
+	for _, load := range []func(context.Context, queryer) error{all.loadMeasures, all.loadTracks, all.loadRuns, all.loadSteps, all.loadStates, all.loadIncidents, all.loadAlerts, all.loadMutes, all.loadDecisions} {
 		if err := load(ctx, db); err != nil {
 			return err
 		}

@@ -2,7 +2,10 @@ package ledger
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"github.com/benchtail/benchtail/exporter/series"
 
 	"github.com/benchtail/benchtail/parsers/result"
 )
@@ -150,4 +153,45 @@ func (tx *DropTx) ExpireDrop(id DropID) error {
 		return err
 	}
 	return tx.exec(`UPDATE drops SET expired = 1, warnings = '', source = '{}' WHERE id = ?`, id)
+}
+
+// ExpireProfiles deletes the profiles that arrived more than keep ago, and returns their
+// number. It spares those on either side of a step that still waits for someone.
+func (l *Ledger) ExpireProfiles(ctx context.Context, now time.Time, keep time.Duration) (expired int, err error) {
+	needed := []RunID{}
+	for _, s := range l.Steps() {
+		if s.State == series.StateOpen && s.Verdict != series.VerdictImprovement {
+			needed = append(needed, s.BaseRun, s.Run)
+		}
+	}
+	due, err := collect(ctx, l.readers, oneColumn[ProfileID], `SELECT id FROM profiles
+		WHERE NOT expired AND arrived_at < ? AND run_id NOT IN (SELECT value FROM json_each(?))`, toMillis(now.Add(-keep)), toJSON{needed})
+	if len(due) == 0 {
+		return 0, err
+	}
+	// Small transactions keep no result waiting.
+	for some := range slices.Chunk(due, 50) {
+		if err := ctx.Err(); err != nil {
+			return expired, err
+		}
+		if err := l.updateDrops(ctx, now, func(tx *DropTx) error {
+			if err := tx.expireProfiles(`id IN (SELECT value FROM json_each(?1))`, toJSON{some}); err != nil {
+				return err
+			}
+			return tx.vacuum()
+		}); err != nil {
+			return expired, err
+		}
+		expired += len(some)
+	}
+	return expired, l.checkpoint(ctx)
+}
+
+// expireProfiles deletes the bytes of the profiles that meet a condition, unless others share them.
+func (tx *DropTx) expireProfiles(condition string, arg any) error {
+	if err := tx.exec(`DELETE FROM profile_contents WHERE hash IN (SELECT content FROM profiles WHERE NOT expired AND `+condition+`)
+		AND hash NOT IN (SELECT content FROM profiles WHERE NOT expired AND NOT (`+condition+`))`, arg); err != nil {
+		return err
+	}
+	return tx.exec(`UPDATE profiles SET expired = 1 WHERE NOT expired AND `+condition, arg)
 }

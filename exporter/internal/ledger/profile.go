@@ -2,17 +2,13 @@ package ledger
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/benchtail/benchtail/exporter/series"
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
@@ -153,66 +149,4 @@ func (l Results) ProfileFile(ctx context.Context, id ProfileID) (name string, da
 	defer decoder.Close()
 	data, err = decoder.DecodeAll(r.packed, nil)
 	return r.name, data, err
-}
-
-// ExpireProfiles deletes the profiles that arrived more than keep ago, and returns their
-// number. It spares those on either side of a step that still waits for someone.
-func (l *Ledger) ExpireProfiles(ctx context.Context, now time.Time, keep time.Duration) (expired int, err error) {
-	needed := []RunID{}
-	for _, s := range l.Steps() {
-		if s.State == series.StateOpen && s.Verdict != series.VerdictImprovement {
-			needed = append(needed, s.BaseRun, s.Run)
-		}
-	}
-	due, err := collect(ctx, l.readers, oneColumn[ProfileID], `SELECT id FROM profiles
-		WHERE NOT expired AND arrived_at < ? AND run_id NOT IN (SELECT value FROM json_each(?))`, toMillis(now.Add(-keep)), toJSON{needed})
-	if len(due) == 0 {
-		return 0, err
-	}
-	// Small transactions keep no result waiting.
-	for some := range slices.Chunk(due, 50) {
-		if err := ctx.Err(); err != nil {
-			return expired, err
-		}
-		if err := l.updateDrops(ctx, now, func(tx *DropTx) error {
-			if err := tx.expireProfiles(`id IN (SELECT value FROM json_each(?1))`, toJSON{some}); err != nil {
-				return err
-			}
-			return tx.vacuum()
-		}); err != nil {
-			return expired, err
-		}
-		expired += len(some)
-	}
-	return expired, l.checkpoint(ctx)
-}
-
-// expireProfiles deletes the bytes of the profiles that meet a condition, unless others share them.
-func (tx *DropTx) expireProfiles(condition string, arg any) error {
-	if err := tx.exec(`DELETE FROM profile_contents WHERE hash IN (SELECT content FROM profiles WHERE NOT expired AND `+condition+`)
-		AND hash NOT IN (SELECT content FROM profiles WHERE NOT expired AND NOT (`+condition+`))`, arg); err != nil {
-		return err
-	}
-	return tx.exec(`UPDATE profiles SET expired = 1 WHERE NOT expired AND `+condition, arg)
-}
-
-// salvageProfiles copies the bytes of profiles one by one. Those that are lost count as expired.
-func salvageProfiles(ctx context.Context, db *sql.DB) (lost int, err error) {
-	// If the list of profiles is what was lost, bytes that nothing refers to would stay for good.
-	orphans, err := collect(ctx, db, oneColumn[[]byte], `DELETE FROM main.profile_contents WHERE hash NOT IN (SELECT content FROM main.profiles) RETURNING hash`)
-	if err != nil {
-		return 0, err
-	}
-	hashes, err := collect(ctx, db, oneColumn[[]byte], `SELECT DISTINCT content FROM main.profiles WHERE NOT expired`)
-	if err != nil {
-		return 0, err
-	}
-	for _, hash := range hashes {
-		if _, err := db.ExecContext(ctx, `INSERT OR IGNORE INTO main.profile_contents SELECT * FROM old.profile_contents WHERE hash = ?`, hash); err != nil && !isDamage(err) {
-			return 0, err
-		}
-	}
-	ids, err := collect(ctx, db, oneColumn[ProfileID], `UPDATE main.profiles SET expired = 1
-		WHERE NOT expired AND content NOT IN (SELECT hash FROM main.profile_contents) RETURNING id`)
-	return len(orphans) + len(ids), err
 }

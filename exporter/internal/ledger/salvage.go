@@ -102,3 +102,24 @@ func salvageContents(ctx context.Context, db *sql.DB) (lostDrops int, err error)
 		WHERE NOT expired AND (`+lost+` OR id IN (SELECT drop_id FROM main.sidecars WHERE `+lost+`)) RETURNING id`)
 	return len(ids), err
 }
+
+// salvageProfiles copies the bytes of profiles one by one. Those that are lost count as expired.
+func salvageProfiles(ctx context.Context, db *sql.DB) (lost int, err error) {
+	// If the list of profiles is what was lost, bytes that nothing refers to would stay for good.
+	orphans, err := collect(ctx, db, oneColumn[[]byte], `DELETE FROM main.profile_contents WHERE hash NOT IN (SELECT content FROM main.profiles) RETURNING hash`)
+	if err != nil {
+		return 0, err
+	}
+	hashes, err := collect(ctx, db, oneColumn[[]byte], `SELECT DISTINCT content FROM main.profiles WHERE NOT expired`)
+	if err != nil {
+		return 0, err
+	}
+	for _, hash := range hashes {
+		if _, err := db.ExecContext(ctx, `INSERT OR IGNORE INTO main.profile_contents SELECT * FROM old.profile_contents WHERE hash = ?`, hash); err != nil && !isDamage(err) {
+			return 0, err
+		}
+	}
+	ids, err := collect(ctx, db, oneColumn[ProfileID], `UPDATE main.profiles SET expired = 1
+		WHERE NOT expired AND content NOT IN (SELECT hash FROM main.profile_contents) RETURNING id`)
+	return len(orphans) + len(ids), err
+}

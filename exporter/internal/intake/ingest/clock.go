@@ -52,3 +52,12 @@ func (p *placer) plausible(run *result.Run) result.Labels {
 	l, _ := withoutImplausible(run.Labels, p.v.parsed.at)
 	return l
 }
+
+// TimeOf returns where a run belongs on the time axis: at its commit, so that a
+// late run lands in its place, or else when it ran. It is zero if neither is known.
+func TimeOf(l result.Labels) time.Time {
+	if !l.CommitTime.IsZero() {
+		return l.CommitTime
+	}
+	return l.RunTime
+}

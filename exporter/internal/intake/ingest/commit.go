@@ -226,31 +226,3 @@ func (in *Ingester) recordWithoutDrop(ctx context.Context, v *Version, cause err
 	}
 	return outcome, in.ledger.Update(ctx, now, func(tx *ledger.DropTx) error { return tx.PutFile(v.input.Name, v.file) })
 }
-
-// A trackBudget counts the tracks added in the last hour. A label that changes
-// on every run would otherwise fill the ledger and the TSDB unnoticed.
-// It is used only within transactions, which run one at a time.
-type trackBudget struct {
-	spent []newTracks
-}
-
-type newTracks struct {
-	at     time.Time
-	tracks int
-}
-
-func (b *trackBudget) spend(tracks, limit int, now time.Time) error {
-	if tracks == 0 {
-		return nil
-	}
-	b.spent = slices.DeleteFunc(b.spent, func(s newTracks) bool { return now.Sub(s.at) >= time.Hour })
-	total := tracks
-	for _, s := range b.spent {
-		total += s.tracks
-	}
-	if total > limit {
-		return limitError{fmt.Errorf("it would make more than %d new tracks in an hour (limits.new_tracks_per_hour): does a workload, machine or toolchain get a new name on each run?", limit)}
-	}
-	b.spent = append(b.spent, newTracks{now, tracks})
-	return nil
-}

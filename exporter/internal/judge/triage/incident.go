@@ -14,10 +14,6 @@ const (
 	// incident from further, one commit for every stepsPerCommit of it, up to maxTolerance.
 	stepsPerCommit = 15
 	maxTolerance   = 3
-	// An incident of weak steps alerts if minTogether workloads have one, and one
-	// more for every seriesPerExtra tracks of the suite. Noise does not move them all at one commit.
-	minTogether    = 5
-	seriesPerExtra = 100
 )
 
 // A class holds the steps that may share an incident.
@@ -189,57 +185,4 @@ func (r *round) findIncident(f *finding, candidates []*candidate, present *candi
 		}
 	}
 	return cmp.Or(best, present)
-}
-
-// An alertKey is equal for the steps that make one alert.
-type alertKey struct {
-	incident ledger.IncidentID
-	verdict  string
-}
-
-// weighIncidents has an incident alert where many workloads took a step together,
-// though none of the steps is proof alone. One with no evidence at all, such as a timer's tick, does not count.
-func (r *round) weighIncidents() {
-	members := map[alertKey][]*finding{}
-	for _, f := range r.found {
-		if key := (alertKey{f.Incident, f.Verdict}); f.State == series.StateOpen && f.recent && f.Confidence > 0 {
-			members[key] = append(members[key], f)
-		}
-	}
-	others := map[alertKey][]ledger.TrackID{} // from earlier rounds, as shards are
-	for _, s := range r.ledger.Steps() {
-		if key := (alertKey{s.Incident, s.Verdict}); s.State == series.StateOpen && members[key] != nil && s.Confidence > 0 {
-			others[key] = append(others[key], s.Track)
-		}
-	}
-	for key, findings := range members {
-		workloads, tracks := map[[2]string]bool{}, others[key]
-		for _, f := range findings {
-			tracks = append(tracks, f.Track)
-		}
-		for _, id := range tracks {
-			workloads[r.workloadOf(id)] = true
-		}
-		if len(workloads) >= minTogether+r.watched[r.ledger.Track(findings[0].Track).Suite]/seriesPerExtra {
-			for _, f := range findings {
-				f.Alert = max(f.Alert, ledger.Alerting)
-			}
-		}
-	}
-}
-
-// preventSecondAlerts keeps an incident whose alert has ended from starting another, unless it was reopened.
-func (r *round) preventSecondAlerts() {
-	ended, firing := map[alertKey]bool{}, map[alertKey]bool{}
-	for _, steps := range r.known {
-		for _, s := range steps {
-			key := alertKey{s.Incident, s.Verdict}
-			ended[key], firing[key] = ended[key] || s.Alert == ledger.Stale, firing[key] || s.Alert == ledger.Alerting
-		}
-	}
-	for _, f := range r.found {
-		if key := (alertKey{f.Incident, f.Verdict}); f.Alert == ledger.Alerting && ended[key] && !firing[key] {
-			f.Alert = ledger.Stale
-		}
-	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
-	"github.com/benchtail/benchtail/exporter/steps"
 )
 
 // A round is one judging of some tracks.
@@ -117,40 +116,6 @@ func (r *round) retireTheRest(tracks []*ledger.Track) {
 			}
 			s.State = state
 			r.found = append(r.found, &finding{Step: s})
-		}
-	}
-}
-
-// countWatched counts the series of each suite that could alert, given states that are not yet stored.
-func countWatched(l ledger.Findings, view *history.View, states map[ledger.TrackID]ledger.TrackState) map[string]int {
-	watched := map[string]int{}
-	for _, track := range l.Tracks() {
-		state, judged := states[track.ID]
-		if !judged {
-			state = l.State(track.ID)
-		}
-		if state.Judged() && !view.Branch(track.Suite, track.Branch).Abandoned() {
-			watched[track.Suite]++
-		}
-	}
-	return watched
-}
-
-// proveSteps has those alert whose own evidence is enough for the size of their suite,
-// unless the data from before the maximum age had proven them already.
-func (r *round) proveSteps() {
-	if len(r.found) == 0 {
-		return
-	}
-	r.watched = countWatched(r.ledger.Findings, r.view, r.states)
-	for _, f := range r.found {
-		proves := func(evidence float64) bool {
-			return steps.Step{Evidence: evidence}.StandsOut(r.watched[r.ledger.Run(f.Run).Suite])
-		}
-		if proves(f.evidence) {
-			if f.Alert = ledger.Alerting; proves(f.oldEvidence) {
-				f.Alert = ledger.Stale
-			}
 		}
 	}
 }
