@@ -20,7 +20,7 @@ type repeater struct{ name string }
 
 // matchers selects the workload of one copy of the panel. If the variable has no
 // value, it matches nothing.
-func (r repeater) matchers() string { return fmt.Sprintf("%s=`%s`", series.Workload, raw(r.name)) }
+func (r repeater) matchers() string { return pinned(series.Workload, r.name) }
 
 // nextMatcher returns the text in a repeater's value that ends one matcher and
 // begins the one for label.

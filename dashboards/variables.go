@@ -93,15 +93,13 @@ func (v variable) matcher() string {
 	if v.optional {
 		return fmt.Sprintf(`%s=~"$%s"`, v.label, v.name())
 	}
-	return v.pin(v.label)
+	return pinned(v.label, v.name())
 }
 
-// pin returns a matcher that requires label to equal the variable's single value.
+// pinned returns a matcher that requires label to equal a variable's single value.
 // It uses the raw value, because with Grafana's own escaping a name with an
 // apostrophe matches nothing.
-func (v variable) pin(label string) string {
-	return fmt.Sprintf("%s=`${%s:raw}`", label, v.name())
-}
+func pinned(label, variable string) string { return fmt.Sprintf("%s=`%s`", label, raw(variable)) }
 
 // among builds the variable. Its options are the label's values among the selected series.
 func (v variable) among(selector string) *dashboard.QueryVariableBuilder {

@@ -17,7 +17,7 @@ func workloadDashboard(o Options) *dashboard.DashboardBuilder {
 	lines := addFilters(b, tracks, series.Phase)
 	runner := addRunner(b, lines)
 	line := addVariables(b, lines.and(runner...), sole(series.Group))
-	stack := tracks.and(filter(series.Phase).pin(series.ParentPhase), sole(series.Group).matcher()).and(runner...)
+	stack := tracks.and(pinned(series.ParentPhase, series.Phase), sole(series.Group).matcher()).and(runner...)
 
 	totals := chosen(series.Suite, series.Branch, series.Group, series.Workload, series.Toolchain, series.Machine).and(isTotal())
 	b.WithVariable(all(queryVariable(measures, labelValues(totals.inAnyUnit(series.Track), series.Measure))))
