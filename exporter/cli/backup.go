@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -21,11 +22,7 @@ func (*backupCmd) Help() string {
 	return "To restore from it, put it in an empty data folder as ledger.db.\n\nExample:\n\n\tbenchtail backup /srv/backups/benchtail.db"
 }
 
-func (cmd *backupCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *backupCmd) Run(ctx context.Context, c console, client api.Client) error {
 	if info, err := os.Stat(cmd.File); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file: name the file to write", cmd.File)
 	}

@@ -2,7 +2,7 @@
 //
 // [Run] is the whole program, as a function of its arguments and standard streams,
 // so that tests and other programs can call it. It returns an exit status and
-// never ends the process itself. Each command is in a file of its own.
+// never ends the process itself. Each command, or group of related ones, has a file.
 package cli
 
 import (

@@ -19,11 +19,7 @@ func (*doctorCmd) Help() string {
 	return "It exits with 1 if any check has the verdict \"fault\".\n\nExample:\n\n\tbenchtail doctor --server http://bench.example.com:9877"
 }
 
-func (cmd *doctorCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *doctorCmd) Run(ctx context.Context, c console, client api.Client) error {
 	findings, err := client.Doctor(ctx)
 	if err != nil {
 		return err

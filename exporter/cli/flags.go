@@ -41,6 +41,9 @@ func (f *clientFlags) client() (api.Client, error) {
 	return api.Client{Server: f.Server.Value, Token: token}, err
 }
 
+// ProvideClient is called by kong for a command whose Run takes a client.
+func (f *clientFlags) ProvideClient() (api.Client, error) { return f.client() }
+
 type outputFlag struct {
 	Output string `short:"o" enum:"table,json" default:"table" help:"One of ${enum}."`
 }

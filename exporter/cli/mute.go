@@ -33,11 +33,7 @@ func (cmd *muteCmd) Validate() (err error) {
 	return err
 }
 
-func (cmd *muteCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *muteCmd) Run(ctx context.Context, c console, client api.Client) error {
 	m, err := client.Mute(ctx, api.NewMute{Target: cmd.Target, Labels: cmd.labels(), Reason: cmd.Reason, Until: cmd.until})
 	if err != nil {
 		return err
@@ -53,11 +49,7 @@ type unmuteCmd struct {
 
 func (*unmuteCmd) Help() string { return "Example:\n\n\tbenchtail unmute m3" }
 
-func (cmd *unmuteCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *unmuteCmd) Run(ctx context.Context, c console, client api.Client) error {
 	m, err := client.Unmute(ctx, cmd.ID)
 	if err != nil {
 		return err
@@ -73,11 +65,7 @@ type mutesCmd struct {
 
 func (*mutesCmd) Help() string { return "Example:\n\n\tbenchtail mutes --all" }
 
-func (cmd *mutesCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *mutesCmd) Run(ctx context.Context, c console, client api.Client) error {
 	mutes, err := client.Mutes(ctx)
 	if err != nil {
 		return err

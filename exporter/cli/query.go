@@ -26,11 +26,7 @@ func (*queryCmd) Help() string {
 	return "Examples:\n\n\tbenchtail query 'bench_latest_seconds{phase=\"total\"}'\n\tbenchtail query 'bench_result_seconds{workload=\"hello\"}[30d]'"
 }
 
-func (cmd *queryCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *queryCmd) Run(ctx context.Context, c console, client api.Client) error {
 	reply, err := client.Query(ctx, cmd.Expr, cmd.Time)
 	if err != nil {
 		return err

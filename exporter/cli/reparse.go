@@ -17,14 +17,10 @@ type reparseCmd struct {
 }
 
 func (*reparseCmd) Help() string {
-	return "The daemon reads its configuration when it starts, so restart it first.\n\nExample:\n\n\tbenchtail reparse --suite compile-perf --dry-run"
+	return "It uses the configuration that the daemon has loaded: after a change, send SIGHUP for formats and rules, or else restart it.\n\nExample:\n\n\tbenchtail reparse --suite compile-perf --dry-run"
 }
 
-func (cmd *reparseCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *reparseCmd) Run(ctx context.Context, c console, client api.Client) error {
 	var read, changed, failed int
 	for request := (api.Reparse{Suite: cmd.Suite, DryRun: cmd.DryRun}); ; {
 		page, err := client.Reparse(ctx, request)

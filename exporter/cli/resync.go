@@ -31,11 +31,7 @@ const (
 
 var errNoSinks = errors.New("the daemon has no sinks")
 
-func (cmd *resyncCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *resyncCmd) Run(ctx context.Context, c console, client api.Client) error {
 	if cmd.Check {
 		return cmd.check(ctx, c, client)
 	}

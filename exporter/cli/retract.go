@@ -26,11 +26,7 @@ func (*retractCmd) Help() string {
 	return "Example:\n\n\tbenchtail retract 4f2a9c1 --measure instructions --reason 'The probe counted the harness too'"
 }
 
-func (cmd *retractCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *retractCmd) Run(ctx context.Context, c console, client api.Client) error {
 	reply, err := client.Retract(ctx, api.Retract{Target: cmd.Target, Suite: cmd.Suite, Workloads: cmd.Workload, Measures: cmd.Measure, Reason: cmd.Reason})
 	if err != nil {
 		return err
@@ -50,11 +46,7 @@ type restoreCmd struct {
 
 func (*restoreCmd) Help() string { return "Example:\n\n\tbenchtail restore x3" }
 
-func (cmd *restoreCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *restoreCmd) Run(ctx context.Context, c console, client api.Client) error {
 	reply, err := client.Restore(ctx, api.Restore{Target: cmd.Target, Suite: cmd.Suite})
 	if err != nil {
 		return err

@@ -20,11 +20,7 @@ type runsCmd struct {
 
 func (*runsCmd) Help() string { return "Example:\n\n\tbenchtail runs --limit 10" }
 
-func (cmd *runsCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *runsCmd) Run(ctx context.Context, c console, client api.Client) error {
 	if cmd.Retracted {
 		return listRetractions(ctx, c, client, cmd.Output)
 	}

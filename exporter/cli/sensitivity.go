@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
@@ -19,11 +20,7 @@ func (*sensitivityCmd) Help() string {
 		"The least sensitive come first.\n\nExample:\n\n\tbenchtail sensitivity --suite myproject --measure time"
 }
 
-func (cmd *sensitivityCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *sensitivityCmd) Run(ctx context.Context, c console, client api.Client) error {
 	reply, err := client.Sensitivity(ctx, cmd.params())
 	switch {
 	case err != nil:

@@ -16,11 +16,7 @@ type sinksCmd struct {
 
 func (*sinksCmd) Help() string { return "Example:\n\n\tbenchtail sinks --output json" }
 
-func (cmd *sinksCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *sinksCmd) Run(ctx context.Context, c console, client api.Client) error {
 	sinks, err := client.Sinks(ctx)
 	switch {
 	case err != nil:

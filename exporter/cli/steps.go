@@ -20,11 +20,7 @@ type stepsCmd struct {
 
 func (*stepsCmd) Help() string { return "Example:\n\n\tbenchtail steps --all --output json" }
 
-func (cmd *stepsCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *stepsCmd) Run(ctx context.Context, c console, client api.Client) error {
 	steps, err := client.Steps(ctx, cmd.All)
 	if err != nil {
 		return err

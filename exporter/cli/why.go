@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/display"
 )
 
@@ -19,11 +20,7 @@ func (*whyCmd) Help() string {
 	return "Examples:\n\n\tbenchtail why s12\n\tbenchtail why BenchmarkParse-8 --measure time"
 }
 
-func (cmd *whyCmd) Run(ctx context.Context, c console) error {
-	client, err := cmd.client()
-	if err != nil {
-		return err
-	}
+func (cmd *whyCmd) Run(ctx context.Context, c console, client api.Client) error {
 	reply, err := client.Why(ctx, cmd.Target, cmd.params())
 	if err != nil {
 		return err
