@@ -34,8 +34,8 @@ const (
 	// tolerancePoints is the extra shift allowed for a step that is as large as the
 	// noise. Larger steps are located more precisely, and get less.
 	tolerancePoints = 40
-	// pageMargin is the evidence needed to alert when only one track is watched.
-	pageMargin = 1.5
+	// alertMargin is the evidence needed to alert when only one track is watched.
+	alertMargin = 1.5
 )
 
 // A Point is one measurement of a series. Its numbers must be finite.
@@ -105,7 +105,7 @@ func (s Step) StandsOut(tracks int) bool {
 }
 
 // NeededEvidence returns the least with which a step stands out among so many tracks.
-func NeededEvidence(tracks int) float64 { return pageMargin + math.Log(float64(max(tracks, 1))) }
+func NeededEvidence(tracks int) float64 { return alertMargin + math.Log(float64(max(tracks, 1))) }
 
 // Detect returns the steps in points, in order of index. The points must be in
 // order of time. A series of fewer than six points has no steps.

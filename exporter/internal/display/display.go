@@ -63,7 +63,7 @@ func Some(names []string, n int) string {
 	return strings.Join(names, ", ")
 }
 
-// Decision words one, as in: dismissed by NAME at TIME: "NOTE".
+// Decision puts a decision into words, as in: dismissed by NAME at TIME: "NOTE".
 func Decision(state, by, note string, at time.Time) string {
 	if state == "open" {
 		state = "reopened"

@@ -115,7 +115,7 @@ func (b *Branch) placeRuns() {
 	}
 	earliest := map[result.Track]int64{} // by runner, among later commits
 	for _, run := range slices.Backward(b.Runs) {
-		runner := run.Track(result.Key{})
+		runner := run.Runner()
 		if t, ok := earliest[runner]; ok && t < run.Time {
 			places[run.ID-1].late = true
 		} else {
@@ -140,7 +140,7 @@ func (b *Branch) at(rank int) *commit {
 // RunsAt returns the runs with results of the commit with a rank, oldest first.
 func (b *Branch) RunsAt(rank int) []*ledger.Run { return b.at(rank).runs }
 
-// Rank returns that of a run's commit, or [LeftOut].
+// Rank returns the rank of a run's commit, or [LeftOut].
 func (b *Branch) Rank(run ledger.RunID) int {
 	p := b.view.placeOf(run)
 	for owner := b; owner != p.branch; owner = owner.parent {
@@ -164,9 +164,9 @@ func (b *Branch) Find(hash string) int {
 	return LeftOut
 }
 
-// Before returns the rank of the last commit at or before another, which need not
+// before returns the rank of the last commit at or before another, which need not
 // have been measured, or [LeftOut]. If git does not know it, its time places it.
-func (b *Branch) Before(hash string, ms int64) int {
+func (b *Branch) before(hash string, ms int64) int {
 	limit := b.git.log.Place(hash, ms)
 	for rank := b.Len() - 1; rank >= 0; rank-- {
 		if c := b.at(rank); rank >= b.fork && c.place.Compare(limit) <= 0 || rank < b.fork && b.git.log.Place(c.hash, c.time).Compare(limit) <= 0 {

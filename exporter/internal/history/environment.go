@@ -25,7 +25,7 @@ const transientMark = "\x00"
 // comparable within one, once a pool's offsets are taken out.
 type Environment struct{ toolchain, machine string }
 
-// Environment returns the one that a run was made in. Where a label has another
+// Environment returns the environment that a run was made in. Where a label has another
 // name on nearly every run, as a host name does, those names count as one for each kind.
 func (v *View) Environment(l *result.Labels) Environment {
 	return v.suites[l.Suite].environment(l.Toolchain, l.Machine)

@@ -49,18 +49,18 @@ func (b *Branch) forkWithoutGit(trunk *Branch) {
 	switch shared := trunk.Find(first.hash); {
 	case shared != LeftOut:
 		b.fork = shared
-	case i >= 0 && trunk.CanPlace(first.all[i]):
+	case i >= 0 && trunk.canPlace(first.all[i]):
 		b.fork = trunk.BaseOf(first.all[i].MergeBase, first.all[i]) + 1
 	default:
-		b.fork, b.ForkGuessed = trunk.Before("", first.time)+1, true
+		b.fork, b.ForkGuessed = trunk.before("", first.time)+1, true
 	}
 	if b.fork > 0 {
 		b.parent = trunk
 	}
 }
 
-// CanPlace reports whether the merge base that a run names has a known place on the branch.
-func (b *Branch) CanPlace(run *ledger.Run) bool {
+// canPlace reports whether the merge base that a run names has a known place on the branch.
+func (b *Branch) canPlace(run *ledger.Run) bool {
 	return b.Find(run.MergeBase) != LeftOut || b.git.log.Has(run.MergeBase) || !run.MergeBaseTime.IsZero()
 }
 
@@ -75,7 +75,7 @@ func (b *Branch) BaseOf(mergeBase string, run *ledger.Run) int {
 			// Runs of one commit are moved a millisecond apart, and git has only seconds.
 			ms = run.MergeBaseTime.UnixMilli() + 999
 		}
-		rank = b.Before(mergeBase, ms)
+		rank = b.before(mergeBase, ms)
 	}
 	if own := b.Find(run.Commit); own != LeftOut {
 		return min(rank, own-1)

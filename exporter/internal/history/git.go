@@ -138,7 +138,7 @@ func (h *History) KeepFetching(ctx context.Context) {
 	}
 }
 
-// Commits returns those in a step's range, oldest first: all of them where a
+// Commits returns the commits in a step's range, oldest first: all of them where a
 // repository is configured, and else its last.
 func (v *View) Commits(s *ledger.Step) []gitlog.Commit {
 	base, commit := v.ledger.Commits(s)

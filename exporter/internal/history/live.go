@@ -111,7 +111,7 @@ type Liveness struct {
 	alerting map[ledger.TrackID]bool
 }
 
-// Liveness returns one that is good for the length of a request.
+// Liveness returns a Liveness that is good for the length of a request.
 func (v *View) Liveness() Liveness {
 	l := Liveness{v, map[ledger.TrackID]bool{}}
 	for _, a := range v.ledger.Alerts() {
@@ -184,7 +184,7 @@ func (l Liveness) withoutTransient(tracks []*ledger.Track, by int64) []*ledger.T
 	for _, s := range l.suites {
 		for _, b := range s.branches {
 			for i := 0; i < len(b.Runs) && len(s.machines)+len(s.toolchains) > 0; i++ {
-				newest[b.Runs[i].Track(result.Key{})] = b.Runs[i].ID
+				newest[b.Runs[i].Runner()] = b.Runs[i].ID
 			}
 		}
 	}

@@ -22,7 +22,7 @@ func (b *Branch) RewriteAfter(id ledger.RunID) Rewrite {
 		return r
 	}
 	if r.Kept == LeftOut {
-		r.Kept = b.Before("", b.view.ledger.Run(id).Time)
+		r.Kept = b.before("", b.view.ledger.Run(id).Time)
 	}
 	// What a rebase has brought in from the parent replaces none of the branch's own commits.
 	r.Kept = max(r.Kept, b.fork-1)
@@ -40,7 +40,7 @@ func (b *Branch) countRemoved() map[int]int {
 	counts := map[int]int{}
 	for i, run := range b.removed {
 		if i == 0 || run.Commit != b.removed[i-1].Commit {
-			counts[max(b.Before("", run.Time), b.fork-1)]++
+			counts[max(b.before("", run.Time), b.fork-1)]++
 		}
 	}
 	return counts

@@ -130,7 +130,7 @@ func (b *Branch) Read(ctx context.Context, tracks []*ledger.Track, w Window, vis
 	span, runners := ledger.Span{From: math.MaxInt64, To: math.MinInt64}, map[result.Track]bool{}
 	for rank := wide.From; rank < wide.To; rank++ {
 		for _, run := range b.RunsAt(rank) {
-			span, runners[run.Track(result.Key{})] = ledger.Span{From: min(span.From, run.Time), To: max(span.To, run.Time)}, true
+			span, runners[run.Runner()] = ledger.Span{From: min(span.From, run.Time), To: max(span.To, run.Time)}, true
 		}
 	}
 
@@ -183,7 +183,7 @@ func inOrder(a, b Point) int {
 	return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Environment, b.Environment), cmp.Compare(a.Machine, b.Machine), cmp.Compare(a.Time, b.Time))
 }
 
-// Index returns that of the first of points at or after a rank.
+// Index returns the index of the first of points at or after a rank.
 func Index(points []Point, rank int) int {
 	i, _ := slices.BinarySearchFunc(points, rank, func(p Point, rank int) int { return cmp.Compare(p.Rank, rank) })
 	return i

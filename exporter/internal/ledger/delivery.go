@@ -96,7 +96,7 @@ func (l Deliveries) Delivery(ctx context.Context, sink string, run RunID) (*Deli
 		d.Seq = d.entries[len(d.entries)-1].seq
 	}
 	if d.Results = replay(d.entries); len(d.Results) > 0 {
-		if d.Warnings, err = l.Warnings(ctx, run); err != nil {
+		if d.Warnings, err = l.warnings(ctx, run); err != nil {
 			return nil, err
 		}
 	}

@@ -109,12 +109,12 @@ func (tx *DropTx) expireTracks() error {
 	inUse := map[result.Track]bool{}
 	for _, run := range tx.catalog.runs {
 		if !run.Expired {
-			inUse[run.Track(result.Key{})] = true
+			inUse[run.Runner()] = true
 		}
 	}
 	kept, measures := []*Track{}, map[MeasureKey]Measure{}
 	for _, t := range tx.catalog.tracks {
-		if !IsPullRequest(t.Branch) || inUse[result.Track{Suite: t.Suite, Branch: t.Branch, Toolchain: t.Toolchain, Machine: t.Machine}] {
+		if !IsPullRequest(t.Branch) || inUse[t.Runner()] {
 			key := measureKeyOf(&t.Track)
 			kept, measures[key] = append(kept, t), tx.catalog.measures[key]
 		} else if err := tx.exec(`DELETE FROM tracks WHERE id = ?`, t.ID); err != nil {

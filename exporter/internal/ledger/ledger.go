@@ -1,11 +1,11 @@
-// Package ledger stores drops, results, steps, alerts and the progress of each
-// sink in one SQLite file.
+// Package ledger stores drops, results, profiles, steps, alerts and the progress of
+// each sink in one SQLite file.
 //
 // The journal is the record of results: a list of additions and withdrawals, into
 // which each sink keeps a cursor. Only expiry deletes from it. Chunks hold the
 // live results a second time, laid out for queries, and change in the same
-// transaction. The catalog keeps the labels of tracks and runs, and the steps, in
-// memory; results are always read from the file.
+// transaction. The catalog keeps the labels of tracks and runs in memory, with the
+// steps, decisions, alerts and mutes; results are always read from the file.
 //
 // Each Update is atomic, and is on disk before it returns. Only one process can
 // have a ledger open, and [Open] migrates the ledger of any earlier release.

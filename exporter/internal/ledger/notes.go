@@ -44,8 +44,8 @@ func (l Results) Notes(ctx context.Context) (map[RunID]Notes, error) {
 	return notes, err
 }
 
-// Warnings returns the warnings that [Results.Notes] would return for one run.
-func (l Results) Warnings(ctx context.Context, run RunID) ([]string, error) {
+// warnings returns those that [Results.Notes] would return for one run.
+func (l Results) warnings(ctx context.Context, run RunID) ([]string, error) {
 	texts, err := collect(ctx, l.readers, oneColumn[string], `
 		SELECT warnings FROM parts JOIN drop_parts ON part_id = parts.id JOIN drops ON drops.id = drop_id
 		WHERE run_id = ? AND replaced_by = 0`, run)

@@ -119,7 +119,7 @@ func (tx *DropTx) ProfilesNear(f RunFile) ([]Profile, error) {
 		f.Folder, commitKey(tx.Run(f.Run).Commit))
 }
 
-// Profiles returns those of a run: the last version of each file, and equal ones once.
+// Profiles returns a run's profiles: the last version of each file, and equal ones once.
 // A run that is withdrawn or wholly retracted has none.
 func (l Results) Profiles(ctx context.Context, run *Run) ([]Profile, error) {
 	if run.Results == 0 {
@@ -142,11 +142,6 @@ func (l Results) ProfileFile(ctx context.Context, id ProfileID) (name string, da
 	if runs := l.Runs(); r.run == 0 || int(r.run) > len(runs) || runs[r.run-1].Results == 0 {
 		return "", nil, err
 	}
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
-	if err != nil {
-		return "", nil, err
-	}
-	defer decoder.Close()
-	data, err = decoder.DecodeAll(r.packed, nil)
+	data, err = zstd.DecodeTo(nil, r.packed)
 	return r.name, data, err
 }

@@ -37,6 +37,9 @@ type Run struct {
 // Empty reports whether the run has no results, not even retracted ones.
 func (r *Run) Empty() bool { return r.Results+r.Retracted == 0 }
 
+// Runner returns the labels that a run shares with its tracks, as [Track.Runner] does.
+func (r *Run) Runner() result.Track { return r.Track(result.Key{}) }
+
 // IsPullRequest reports whether a branch is that of a pull request.
 func IsPullRequest(branch string) bool { return strings.HasPrefix(branch, result.PullRequestPrefix) }
 

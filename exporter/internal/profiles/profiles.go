@@ -194,8 +194,8 @@ func (b *builder) addStack(depth int) (*stack, error) {
 // A Set is the profiles of one side, whose costs are added up.
 type Set []*Profile
 
-// ErrSetFull is the error of [Set.Add] for a side with too much in its profiles.
-var ErrSetFull = errors.New("the profiles before it take all the memory that one side may have")
+// errSetFull is the error of [Set.Add] for a side with too much in its profiles.
+var errSetFull = errors.New("the profiles before it take all the memory that one side may have")
 
 // Add adds the profile that read returns, unless the set is full.
 func (s *Set) Add(read func() (*Profile, error)) error {
@@ -205,7 +205,7 @@ func (s *Set) Add(read func() (*Profile, error)) error {
 		held += p.bytes
 	}
 	if held > maxBytes {
-		return ErrSetFull
+		return errSetFull
 	}
 	p, err := read()
 	if err == nil {

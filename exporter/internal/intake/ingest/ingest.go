@@ -269,6 +269,9 @@ func (in *Ingester) Receive(name string, body io.Reader) (input Input, done func
 	return Input{FS: folder, Name: name, DropPath: name}, s.Close, nil
 }
 
+// uploadPrefix begins the paths that the ledger has for uploads, which lie in no folder.
+const uploadPrefix = "upload:"
+
 // Upload stores a file that has come over HTTP. Uploads with one id make one run.
 func (in *Ingester) Upload(ctx context.Context, input Input, id string, now time.Time) ([]Report, error) {
 	s := &slot{slots: in.slots}

@@ -251,7 +251,7 @@ func (p *placer) addRun(l result.Labels, folder string, at time.Time) (*ledger.R
 // folder returns what groups files into runs where there is no run key.
 func (v *Version) folder() string {
 	if v.upload != "" {
-		return "upload:" + v.upload
+		return uploadPrefix + v.upload
 	}
 	return v.input.unpacked(cmp.Or(v.parsed.Root, path.Dir(v.input.Name)))
 }

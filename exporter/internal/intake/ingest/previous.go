@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"path"
 	"regexp"
-	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/intake/labeling"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
@@ -29,7 +28,7 @@ func (in *Ingester) findPrevious(ctx context.Context, v *Version) error {
 	// Equal bytes and inode do not prove a move: inodes are reused, and exact counters
 	// give the same bytes again. So it also takes growth, or an equal and plausible time.
 	was := moved.Accepted
-	sameFile := was.Stamp.Modified == v.file.Stamp.Modified && was.Stamp.Modified > time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()
+	sameFile := was.Stamp.Modified == v.file.Stamp.Modified && was.Stamp.Modified > earliestRun.UnixNano()
 	for _, original := range v.formerNames() {
 		if file, err := in.ledger.File(ctx, original); err != nil {
 			return err

@@ -65,14 +65,12 @@ func (v *Version) prepareProfile() {
 	delete(v.file.Sidecars, v.input.Name)
 }
 
-const uploadFolder = "upload:"
-
 // place returns where v would lie if unpacked. Each upload is a folder of its own.
 func (v *Version) place(now time.Time) ledger.Place {
 	folder, name := path.Split(v.input.unpacked(v.input.Name))
 	if v.upload != "" {
 		// Two levels, so that the folder above an upload is not the drop folder.
-		return ledger.Place{Folder: uploadFolder + "/" + v.upload + "/" + folder, Name: name, Modified: now.UnixMilli()}
+		return ledger.Place{Folder: uploadPrefix + "/" + v.upload + "/" + folder, Name: name, Modified: now.UnixMilli()}
 	}
 	return ledger.Place{Folder: folder, Name: name, Modified: time.Unix(0, v.file.Stamp.Modified).UnixMilli()}
 }
@@ -91,7 +89,7 @@ func (in *Ingester) storeProfile(ctx context.Context, v *Version, now time.Time)
 			return err
 		}
 		for _, run := range in.ledger.Runs() {
-			if sameCommit(p.Labels.Commit, run.Commit) {
+			if selector.Commit(p.Labels.Commit).Matches(run.Commit) {
 				candidates = append(candidates, ledger.RunFile{Run: run.ID, Place: ledger.Place{Modified: run.ArrivedAt.UnixMilli()}})
 			}
 		}
@@ -154,7 +152,7 @@ func distance(p *ledger.Profile, f ledger.RunFile, run *ledger.Run) (_ int64, ok
 	case run.Empty():
 		return 0, false
 	// In the drop folder, labels may be those of a sidecar that is yet to be overwritten.
-	case beside && (fits || !strings.HasPrefix(p.Folder, uploadFolder)):
+	case beside && (fits || !strings.HasPrefix(p.Folder, uploadPrefix)):
 	case !fits || p.Labels.Commit == "":
 		return 0, false
 	case p.Labels.RunKey == run.RunKey:
@@ -168,10 +166,6 @@ func distance(p *ledger.Profile, f ledger.RunFile, run *ledger.Run) (_ int64, ok
 // agrees reports whether a run has the labels that a profile was given.
 func agrees(given, run result.Labels) bool {
 	pairs := [][2]string{{given.Suite, run.Suite}, {given.Branch, run.Branch}, {given.Toolchain, run.Toolchain}, {given.Machine, run.Machine}}
-	return (given.Commit == "" || sameCommit(given.Commit, run.Commit)) &&
+	return (given.Commit == "" || selector.Commit(given.Commit).Matches(run.Commit)) &&
 		!slices.ContainsFunc(pairs, func(pair [2]string) bool { return pair[0] != "" && pair[0] != pair[1] })
-}
-
-func sameCommit(a, b string) bool {
-	return a != "" && b != "" && (selector.Commit(a).Matches(b) || selector.Commit(b).Matches(a))
 }

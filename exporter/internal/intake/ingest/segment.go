@@ -144,7 +144,7 @@ func (v *Version) setSegment(s segment) {
 		},
 	}
 	if v.upload != "" {
-		v.drop.Path = "upload:" + name
+		v.drop.Path = uploadPrefix + name
 	}
 	for _, sidecar := range s.parsed.Sidecars {
 		v.drop.Sidecars[sidecar] = ledger.NewContent(v.files.data[sidecar])

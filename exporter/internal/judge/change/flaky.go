@@ -43,7 +43,7 @@ func Flakiness(residuals []float64) string {
 	if apart := high.Mean - low.Mean; min(low.N, high.N) >= modeShare*float64(n) && apart >= max(minFlaky, modeSigmas*math.Sqrt(low.Plus(high.SumOfSquares).Variance())) {
 		return TwoValued
 	}
-	median, limit := sorted[n/2], max(minFlaky, SpikeSigmas*medianDeviation(sorted))
+	median, limit := sorted[n/2], max(minFlaky, SpikeSigmas*MedianDeviation(sorted))
 	if far := len(slices.DeleteFunc(sorted, func(r float64) bool { return math.Abs(r-median) < limit })); far >= 2 && float64(far) >= spikeShare*float64(n) {
 		return Spikes
 	}

@@ -158,8 +158,8 @@ type weighted struct {
 	weight float64
 }
 
-// Predict fits a track to the peers that have another name.
-func (p *Panel) Predict(track Peer) Prediction {
+// predict fits a track to the peers that have another name.
+func (p *Panel) predict(track Peer) Prediction {
 	gaps, norm := gapsOf(track.X)
 	if norm == 0 {
 		return Prediction{}

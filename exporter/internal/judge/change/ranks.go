@@ -182,7 +182,7 @@ func SizeAt(x []float64, index int) float64 {
 // from the series itself, so that a point in a second mode is not mistaken for a shifted one.
 func place(x []float64, s Shift) int {
 	noise := without(x, s)
-	width := max(medianDeviation(noise)/2, Least)
+	width := max(MedianDeviation(noise)/2, Least)
 	logDensity := func(value float64, skip int) float64 {
 		sum := 0.05 // No value is impossible.
 		for i, v := range noise {

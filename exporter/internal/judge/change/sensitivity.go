@@ -20,7 +20,7 @@ const powerSigmas = 1.2
 // the share of a level's points that may lie among those of the next.
 const detectorCorrelation, detectorLeast, detectorOverlap = 0.6, 0.005, 0.04
 
-// Sensitivity returns that of the rank test, in logarithms, given the points between two indexes.
+// Sensitivity returns the smallest regression that the rank test would find, in logarithms, given the points between two indexes.
 // Worse is 1 or -1. It is infinite if they are too few.
 func (s *Series) Sensitivity(from, to, tracks int, worse float64) float64 {
 	least, n := math.Inf(1), to-from
@@ -40,20 +40,25 @@ func (s *Series) Sensitivity(from, to, tracks int, worse float64) float64 {
 		if pairs == 0 {
 			continue
 		}
-		sorted := make([]float64, n)
-		for i := range x {
-			sorted[i] = worse * x[i]
-		}
-		slices.Sort(sorted)
-		stdErr := medianDeviation(x) / math.Sqrt(promptPoints)
-		size := max(sizeThatOrders(sorted, float64(pairs)/float64(promptPoints*n)), MinShift+powerSigmas*stdErr)
+		stdErr := MedianDeviation(x) / math.Sqrt(promptPoints)
+		size := max(sizeThatOrders(bestFirst(x, worse), float64(pairs)/float64(promptPoints*n)), minShift+powerSigmas*stdErr)
 		if i > 0 {
 			// The measured values must move too.
-			size = max(size, powerSigmas*medianDeviation(s.Measured[from:to])/math.Sqrt(promptPoints)/(1-mostShare))
+			size = max(size, powerSigmas*MedianDeviation(s.Measured[from:to])/math.Sqrt(promptPoints)/(1-mostShare))
 		}
 		least = min(least, size)
 	}
 	return least
+}
+
+// bestFirst returns x sorted, with its sign such that higher is worse.
+func bestFirst(x []float64, worse float64) []float64 {
+	sorted := make([]float64, len(x))
+	for i := range x {
+		sorted[i] = worse * x[i]
+	}
+	slices.Sort(sorted)
+	return sorted
 }
 
 // sizeThatOrders returns how far promptPoints values like the sorted ones must be raised, so that
@@ -83,16 +88,12 @@ func sizeThatOrders(sorted []float64, share float64) float64 {
 	return high
 }
 
-// DetectorSensitivity returns that of the detector, in logarithms, given the newest level of
+// DetectorSensitivity is [Series.Sensitivity] for the detector, given the newest level of
 // a series in logarithms and the series' noise. Worse is 1 or -1.
 func DetectorSensitivity(x []float64, noise float64, tracks int, worse float64) float64 {
-	n, sorted := len(x), make([]float64, len(x))
-	for i := range x {
-		sorted[i] = worse * x[i]
-	}
-	slices.Sort(sorted)
+	n, sorted := len(x), bestFirst(x, worse)
 	var (
-		sigma    = max(noise, medianDeviation(sorted))
+		sigma    = max(noise, MedianDeviation(sorted))
 		observed = max(residualCorrelation(x, Shift{Index: n}), 0)
 		assumed  = min(max(observed+2/math.Sqrt(float64(n)), detectorCorrelation), 0.95)
 		// This approximates the value of Student's t with so much evidence.

@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// MinShift is the smallest shift that counts, in logarithms. The rank test is set for about
+	// minShift is the smallest shift that counts, in logarithms. The rank test is set for about
 	// one false alarm a year, and a quiet suite must not have one for a change that nobody would act on.
-	MinShift = 0.04
+	minShift = 0.04
 	// minHistory is how many points a level needs before a shift from it can be found.
 	minHistory = 12
 	// lookCost is taken off the evidence of a rank test to put it on the scale of the
@@ -41,9 +41,9 @@ type Series struct {
 	runs []int
 }
 
-// Series returns that of a track, without the runs in which it has no result.
+// Series returns a track's series, without the runs in which it has no result.
 func (p *Panel) Series(track Peer) *Series {
-	s := &Series{Prediction: p.Predict(track), Measured: make([]float64, 0, len(track.X)), runs: make([]int, 0, len(track.X))}
+	s := &Series{Prediction: p.predict(track), Measured: make([]float64, 0, len(track.X)), runs: make([]int, 0, len(track.X))}
 	for i, x := range track.X {
 		if math.IsNaN(x) {
 			continue
@@ -70,7 +70,7 @@ func (s *Series) Strongest(from, to, tracks int, wanted float64) (best Shift, ok
 	measured, placeIn := s.Measured[from:to], []float64(nil)
 	consider := func(x []float64, cost float64, holds func(Shift) bool) {
 		shift := strongestShift(x, minHistory, wanted+cost)
-		if shift.Evidence -= cost; math.Abs(shift.Size) >= MinShift && holds(shift) {
+		if shift.Evidence -= cost; math.Abs(shift.Size) >= minShift && holds(shift) {
 			best, placeIn, wanted = shift, x, shift.Evidence
 		}
 	}

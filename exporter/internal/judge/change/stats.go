@@ -90,8 +90,8 @@ func Median(x []float64) float64 {
 	return sorted[(len(x)-1)/2]/2 + sorted[len(x)/2]/2
 }
 
-// medianDeviation estimates the standard deviation of x from its median absolute deviation.
-func medianDeviation(x []float64) float64 {
+// MedianDeviation estimates the standard deviation of x from its median absolute deviation.
+func MedianDeviation(x []float64) float64 {
 	median, deviations := Median(x), make([]float64, len(x))
 	for i, v := range x {
 		deviations[i] = math.Abs(v - median)

@@ -79,7 +79,7 @@ func (d detection) pending(from int) *Pending {
 	return &Pending{commits, math.Expm1(s.Size), s.CommitsToProve(commits, needed)}
 }
 
-// adjustedPoints returns them at the level of a track's environment.
+// adjustedPoints returns [Inspection.Adjusted], at the level of a track's environment.
 func (d detection) adjustedPoints(track ledger.TrackID) (points []history.Point) {
 	add := func(i int, value float64) {
 		p := d.at[i]

@@ -52,7 +52,7 @@ type usual struct {
 
 func (p *peers) across(t *timeline, b *boundary) usual {
 	run := p.ledger.Run(b.first.Run)
-	key := peerKey{run.Track(result.Key{}), t.Track.Measure, b.first.Rank}
+	key := peerKey{run.Runner(), t.Track.Measure, b.first.Rank}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	u, known := p.known[key]
@@ -66,7 +66,7 @@ func (p *peers) across(t *timeline, b *boundary) usual {
 	return u
 }
 
-// totals returns those of a runner's measure, and how many tracks the runner has.
+// totals returns a runner's tracks of the phase total in one measure, and how many tracks the runner has.
 func (p *peers) totals(key peerKey) (totals []*ledger.Track, tracks int) {
 	if p.runners == nil {
 		p.runners = map[result.Track][]*ledger.Track{}
@@ -138,13 +138,8 @@ func medianGap(x []float64) float64 {
 	return change.Median(gaps)
 }
 
-// withShifts overwrites shifts.
 func (u usual) withShifts(shifts []float64) usual {
-	u.known, u.median = true, change.Median(shifts)
-	for i, shift := range shifts {
-		shifts[i] = math.Abs(shift - u.median)
-	}
-	u.spread = change.Median(shifts) / 0.6745
+	u.known, u.median, u.spread = true, change.Median(shifts), change.MedianDeviation(shifts)
 	return u
 }
 

@@ -13,8 +13,8 @@ import (
 // phasePoints is how many points on either side of a step give a phase's levels.
 const phasePoints = 5
 
-// explain names the phases behind each step whose range or state is new.
-func (r *round) explain(ctx context.Context) error {
+// namePhases finds the phases behind each step whose range or state is new.
+func (r *round) namePhases(ctx context.Context) error {
 	// The tracks of a tree differ only in their phases.
 	treeOf := func(t *ledger.Track) result.Track {
 		tree := t.Track

@@ -9,7 +9,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/steps"
 )
 
-// findMachineOffsets learns those of each pool from its own points.
+// findMachineOffsets sets machineOffsets, each pool's from that pool's own points.
 func (t *timeline) findMachineOffsets() {
 	for environment := 0; environment < t.Environments && t.Machines > 1; environment++ {
 		var (

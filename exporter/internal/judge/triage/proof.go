@@ -29,8 +29,8 @@ func countWatched(l ledger.Findings, view *history.View, states map[ledger.Track
 	return watched
 }
 
-// proveSteps has those alert whose own evidence is enough for the size of their suite,
-// unless the data from before the maximum age had proven them already.
+// proveSteps lets a step alert if its own evidence is enough for the size of its suite,
+// unless the data from before the maximum age had proven it already.
 func (r *round) proveSteps() {
 	if len(r.found) == 0 {
 		return

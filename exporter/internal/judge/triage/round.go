@@ -93,7 +93,7 @@ func (r *round) run(ctx context.Context, all []work) error {
 	r.assignIncidents()
 	r.weighIncidents()
 	r.preventSecondAlerts()
-	if err := r.explain(ctx); err != nil {
+	if err := r.namePhases(ctx); err != nil {
 		return err
 	}
 	return r.ledger.Update(ctx, r.now, r.store)

@@ -3,6 +3,16 @@
 //
 // A step keeps its id as results arrive, as its range moves and across restarts.
 // An incident that has alerted keeps its steps. Package alerting decides what fires.
+//
+// A round of judging passes through these files:
+//
+//	work.go                  finds the tracks that have changed
+//	baseline.go, screen.go   spare most tracks of a large suite or a long history
+//	timeline.go              takes out what pools (pool.go) and new environments (boundary.go) add
+//	detect.go                runs the detector, and the rank test (shift.go)
+//	judge.go                 makes steps of that, and knows the stored ones again (identity.go)
+//	incident.go, proof.go    group them, and decide which have enough evidence to alert
+//	round.go                 stores the outcome in one transaction
 package triage
 
 import (
@@ -43,7 +53,8 @@ type Triage struct {
 	// judged. The view is nil until all tracks have been judged once.
 	view *history.View
 	head int64
-	// arrivals and screenings count those of each track, which tells when it is its turn to be judged.
+	// arrivals and screenings count how often [round.offBaseline] and [round.screen] have
+	// looked at each track, which tells when it is its turn to be judged in full.
 	arrivals, screenings map[ledger.TrackID]int64
 	// onSeries is called for each series that is judged. Only tests set it, to make one fail.
 	onSeries func(*history.Series)
@@ -115,7 +126,7 @@ func (t *Triage) JudgeAll(ctx context.Context, now time.Time) error {
 	return t.sync(ctx, now, decisions{})
 }
 
-// sync also applies decisions.
+// sync is [Triage.Sync] for a caller that holds mu. It also applies decisions.
 func (t *Triage) sync(ctx context.Context, now time.Time, decisions decisions) error {
 	head, _ := t.ledger.Head()
 	view := t.history.Refresh(ctx)

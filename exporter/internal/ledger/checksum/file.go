@@ -26,7 +26,7 @@ func Present(path string) (bool, error) {
 	// One flipped bit can clear the count of reserved bytes, and must not turn the checks off.
 	reserved := page[reserveOffset]
 	page[reserveOffset] = Size
-	return reserved != 0 || Valid(page, 1), nil
+	return reserved != 0 || intact(page, 1), nil
 }
 
 // SetAll gives every page of a file its checksum.
@@ -37,10 +37,10 @@ func SetAll(path string) error {
 	})
 }
 
-// CorrectAll calls [Correct] for each damaged page of a file, and returns how many it put right.
+// CorrectAll calls correct for each damaged page of a file, and returns how many it put right.
 func CorrectAll(path string) (corrected int, err error) {
 	err = editPages(path, func(page []byte, number uint32) bool {
-		if Valid(page, number) || !Correct(page, number) {
+		if intact(page, number) || !correct(page, number) {
 			return false
 		}
 		corrected++

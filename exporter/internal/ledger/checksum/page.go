@@ -41,14 +41,14 @@ func Set(page []byte, number uint32) {
 	binary.LittleEndian.PutUint64(page[covered:], sum(page, number))
 }
 
-// Valid reports whether a page matches its checksum.
-func Valid(page []byte, number uint32) bool {
+// intact reports whether a page matches its checksum.
+func intact(page []byte, number uint32) bool {
 	return stored(page) == sum(page, number) || number == lockPage
 }
 
-// Correct puts right a page in which one bit has flipped. It reports false, and
+// correct puts right a page in which one bit has flipped. It reports false, and
 // leaves the page as it is, if the damage is any other.
-func Correct(page []byte, number uint32) bool {
+func correct(page []byte, number uint32) bool {
 	want := stored(page)
 	if bits.OnesCount64(want^sum(page, number)) == 1 {
 		Set(page, number)

@@ -10,7 +10,7 @@ func TestOneFlippedBitIsCorrectedAndTwoAreNot(t *testing.T) {
 	sound := make([]byte, PageSize)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(sound)
 	Set(sound, 7)
-	if !Valid(sound, 7) || Valid(sound, 8) || Valid(make([]byte, PageSize), 7) {
+	if !intact(sound, 7) || intact(sound, 8) || intact(make([]byte, PageSize), 7) {
 		t.Error("a page must be valid only in its own place, and never when it is all zeros")
 	}
 	bits := []int{covered*8 - 1, covered * 8, PageSize*8 - 1}
@@ -22,10 +22,10 @@ func TestOneFlippedBitIsCorrectedAndTwoAreNot(t *testing.T) {
 		page[bit/8] ^= 1 << (bit % 8)
 		twice := bytes.Clone(page)
 		twice[0] ^= 2
-		if Valid(page, 7) || !Correct(page, 7) || !bytes.Equal(page, sound) {
+		if intact(page, 7) || !correct(page, 7) || !bytes.Equal(page, sound) {
 			t.Errorf("bit %d was not corrected", bit)
 		}
-		if Valid(twice, 7) || Correct(twice, 7) {
+		if intact(twice, 7) || correct(twice, 7) {
 			t.Errorf("bit %d and another passed", bit)
 		}
 	}

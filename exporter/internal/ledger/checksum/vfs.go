@@ -151,7 +151,7 @@ func (f *file) verify(data []byte, offset int64) bool {
 	}
 	// SQLite peeks at the file's header, and then reads all of the first page.
 	const headerSize = 100
-	if offset+int64(len(data)) <= headerSize || len(data) == PageSize && Valid(data, pageAt(offset)) {
+	if offset+int64(len(data)) <= headerSize || len(data) == PageSize && intact(data, pageAt(offset)) {
 		return true
 	}
 	f.vfs.onDamage(fmt.Sprintf("page %d does not match its checksum", pageAt(offset)))

@@ -16,8 +16,8 @@ import (
 
 // A groupKey names the workloads of one group on one runner.
 type groupKey struct {
-	runner
-	group string
+	runner result.Track
+	group  string
 }
 
 // A change holds a group's summed time in two runs in a row, over the
@@ -46,7 +46,7 @@ func (e *Engine) changeReader(value func(change) float64) func(context.Context, 
 				}
 				largest = size
 				l := projection.Series(s.family.Name,
-					series.Suite, g.suite, series.Group, g.group, series.Toolchain, g.toolchain, series.Machine, g.machine, series.Branch, g.branch,
+					series.Suite, g.runner.Suite, series.Group, g.group, series.Toolchain, g.runner.Toolchain, series.Machine, g.runner.Machine, series.Branch, g.runner.Branch,
 					series.RunID, c.run.ID.String(), series.Commit, c.run.Commit, series.BaseCommit, c.base.Commit)
 				if err := s.emitUntil(l, []ledger.Point{{Time: c.run.Time, Value: value(c)}}, view.BranchOf(c.run).End()); err != nil {
 					return err
@@ -87,11 +87,11 @@ func (c *changeCache) get(ctx context.Context, l ledger.Findings, view *history.
 			touched = append(touched, run.ID)
 		}
 	}
-	since := map[runner]int64{}
+	since := map[result.Track]int64{}
 	for _, id := range touched {
 		run := l.Run(id)
-		if earliest, ok := since[runnerOf(run)]; !ok || run.Time < earliest {
-			since[runnerOf(run)] = run.Time
+		if earliest, ok := since[run.Runner()]; !ok || run.Time < earliest {
+			since[run.Runner()] = run.Time
 		}
 	}
 
@@ -104,9 +104,9 @@ func (c *changeCache) get(ctx context.Context, l ledger.Findings, view *history.
 			groups[g] = slices.Clip(changes)
 		}
 	}
-	totals := map[runner][]*ledger.Track{}
+	totals := map[result.Track][]*ledger.Track{}
 	for _, t := range l.Tracks() {
-		r := runner{t.Suite, t.Toolchain, t.Machine, t.Branch}
+		r := t.Runner()
 		if _, ok := since[r]; ok && t.Measure == result.Time && t.Phase == result.TotalPhase {
 			totals[r] = append(totals[r], t)
 		}

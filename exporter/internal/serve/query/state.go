@@ -10,6 +10,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/serve/projection"
 	"github.com/benchtail/benchtail/exporter/series"
+	"github.com/benchtail/benchtail/parsers/result"
 )
 
 // readLatest reads each track's newest value as of every moment, until the track ended.
@@ -65,24 +66,17 @@ func (e *Engine) readMeasures(_ context.Context, s *selection) error {
 	return nil
 }
 
-// A runner is the labels that all runs of a track share.
-type runner struct{ suite, toolchain, machine, branch string }
-
-func runnerOf(run *ledger.Run) runner {
-	return runner{run.Suite, run.Toolchain, run.Machine, run.Branch}
-}
-
 func (e *Engine) readLastRuns(_ context.Context, s *selection) error {
-	view, last := e.history.View(), map[runner]*ledger.Run{}
+	view, last := e.history.View(), map[result.Track]*ledger.Run{}
 	for _, run := range e.ledger.Runs() {
-		key := runnerOf(run)
+		key := run.Runner()
 		if run.Results > 0 && (last[key] == nil || run.ArrivedAt.After(last[key].ArrivedAt)) {
 			last[key] = run
 		}
 	}
 	for key, run := range last {
 		l := projection.Series(s.family.Name,
-			series.Suite, key.suite, series.Toolchain, key.toolchain, series.Machine, key.machine, series.Branch, key.branch)
+			series.Suite, key.Suite, series.Toolchain, key.Toolchain, series.Machine, key.Machine, series.Branch, key.Branch)
 		arrived := run.ArrivedAt.UnixMilli()
 		if err := s.emitUntil(l, []ledger.Point{{Time: min(arrived, run.Time), Value: seconds(arrived)}}, view.RunnerEnd(run)); err != nil {
 			return err
