@@ -158,14 +158,8 @@ func (tx *DropTx) ExpireDrop(id DropID) error {
 // ExpireProfiles deletes the profiles that arrived more than keep ago, and returns their
 // number. It spares those on either side of a step that still waits for someone.
 func (l *Ledger) ExpireProfiles(ctx context.Context, now time.Time, keep time.Duration) (expired int, err error) {
-	needed := []RunID{}
-	for _, s := range l.Steps() {
-		if s.State == series.StateOpen && s.Verdict != series.VerdictImprovement {
-			needed = append(needed, s.BaseRun, s.Run)
-		}
-	}
 	due, err := collect(ctx, l.readers, oneColumn[ProfileID], `SELECT id FROM profiles
-		WHERE NOT expired AND arrived_at < ? AND run_id NOT IN (SELECT value FROM json_each(?))`, toMillis(now.Add(-keep)), toJSON{needed})
+		WHERE NOT expired AND arrived_at < ? AND run_id NOT IN (SELECT value FROM json_each(?))`, toMillis(now.Add(-keep)), toJSON{l.runsAroundOpenSteps()})
 	if len(due) == 0 {
 		return 0, err
 	}
@@ -185,6 +179,29 @@ func (l *Ledger) ExpireProfiles(ctx context.Context, now time.Time, keep time.Du
 		expired += len(some)
 	}
 	return expired, l.checkpoint(ctx)
+}
+
+// runsAroundOpenSteps returns the runs on either side of the open steps, other than
+// improvements, with their reruns: a run that has no profiles borrows those of a rerun.
+func (l Findings) runsAroundOpenSteps() []RunID {
+	type side struct {
+		runner result.Track
+		commit string
+	}
+	ids, sides := []RunID{}, map[side]bool{}
+	for _, s := range l.Steps() {
+		if s.State == series.StateOpen && s.Verdict != series.VerdictImprovement {
+			for _, run := range []*Run{l.Run(s.BaseRun), l.Run(s.Run)} {
+				ids, sides[side{run.Runner(), run.Commit}] = append(ids, run.ID), true
+			}
+		}
+	}
+	for _, run := range l.Runs() {
+		if run.Commit != "" && sides[side{run.Runner(), run.Commit}] {
+			ids = append(ids, run.ID)
+		}
+	}
+	return ids
 }
 
 // expireProfiles deletes the bytes of the profiles that meet a condition, unless others share them.

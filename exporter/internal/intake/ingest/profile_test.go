@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/ledger/ledgertest"
+	"github.com/benchtail/benchtail/exporter/series"
 )
 
 func (f *folder) dropResults(name, commit string) {
@@ -93,4 +95,24 @@ func TestProfilesExpireApartFromResults(t *testing.T) {
 		t.Errorf("%d were left after the pull request, with the error %v", n, err)
 	}
 	f.holds("c1: BenchmarkA=5e-09", "c2: BenchmarkA=5e-09")
+}
+
+func TestAnOpenRegressionKeepsTheProfileOfARerun(t *testing.T) {
+	f := newFolder(t)
+	f.dropResults("s/a/results.txt", "c1")
+	f.dropProfile("s/a/cpu.folded", "before")
+	f.dropResults("s/b/results.txt", "c2")
+	f.drop("s/c/results.txt", "commit: c2\nBenchmarkA 1 6 ns/op\nPASS\n", ingest.Added)
+	f.dropProfile("s/c/cpu.folded", "rerun")
+	f.dropResults("s/d/results.txt", "c3")
+	f.dropProfile("s/d/cpu.folded", "later")
+	if err := f.ledger.StepWriter.Update(f.Context(), f.now, func(tx *ledger.StepTx) error {
+		return tx.PutStep(ledger.Step{Incident: 1, Track: 1, BaseRun: 1, Run: 2, Verdict: series.VerdictRegression, State: series.StateOpen})
+	}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := f.ledger.ExpireProfiles(f.Context(), f.now.AddDate(1, 0, 0), time.Hour); err != nil {
+		t.Fatal(err)
+	}
+	f.hasProfiles("c1=before c2=rerun")
 }
