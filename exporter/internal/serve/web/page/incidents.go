@@ -90,7 +90,7 @@ func (s *Site) describe(stored ledger.Incident, alerts map[string]alertState) in
 	for _, st := range where(current, func(st step) bool { return st.Verdict == in.Lead.Verdict }) {
 		counted = append(counted, st.Step)
 	}
-	in.Typical = ledger.TypicalStep(counted)
+	in.Typical = s.Ledger.StandIn(ledger.TypicalStep(counted), counted)
 	in.BaseRun, in.Run = s.Ledger.Run(in.Typical.BaseRun), s.Ledger.Run(in.Typical.Run)
 	in.Base, in.Commit = s.Ledger.Commits(in.Typical)
 	in.Unproven = in.needsTriage() && !slices.ContainsFunc(current, func(st step) bool {
