@@ -15,6 +15,9 @@ import (
 // their runs, their incident and so their alert, which only gets a new text. A finding replaces
 // the last one, and one of the whole range that has no author only takes that back.
 func (t *Triage) Narrow(ctx context.Context, ids []string, found ledger.Bisection, now time.Time) error {
+	if err := t.awaitImport(ctx); err != nil {
+		return err
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if err := t.sync(ctx, now, decisions{}); err != nil {

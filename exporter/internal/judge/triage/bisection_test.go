@@ -1,12 +1,14 @@
 package triage
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
+	"github.com/benchtail/benchtail/exporter/series"
 )
 
 // newGap returns a suite in which two workloads have got worse in c35..c40.
@@ -81,4 +83,19 @@ func TestABisectionOfTheWholeRangeTakesBackAnEarlierOne(t *testing.T) {
 	if err := s.triage.Narrow(t.Context(), []string{"s1"}, ledger.Bisection{Base: "c35", Commit: "c40"}, s.now); err != nil || s.ledger.Bisected(s.ledger.Steps()[0]) {
 		t.Errorf("got %+v and the error %v", s.ledger.Steps()[0].Bisection, err)
 	}
+}
+
+func TestABisectionRaisesNoAlertOnHalfAnImport(t *testing.T) {
+	s := newGap(t)
+	s.told(series.AlertRegression)
+	// The second workload gets worse again, and recovers in files that have yet to be read.
+	s.add(46, 56, 2, 3)
+	s.triage.Flush = func(context.Context) error {
+		if _, read := s.parts[56]; !read {
+			s.add(56, 66, 2, 2)
+		}
+		return nil
+	}
+	s.narrow("s1", 37)
+	s.told()
 }
