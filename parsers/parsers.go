@@ -62,7 +62,7 @@ var formats = slices.Concat([]source.Format{
 	nsight.Format,
 	gobench.Format,
 	lineprotocol.Format,
-}, described.BuiltIn("size-limit"), []source.Format{
+}, described.BuiltIn("vitest", "k6", "lighthouse", "size-limit", "asv", "pyperf", "gungraun", "benchmarktools"), []source.Format{
 	bmf.Format,
 	benchmarkjs.Format, locust.Format,
 	csv.Format,

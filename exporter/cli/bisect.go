@@ -168,6 +168,9 @@ func (cmd *bisectCmd) measure(ctx context.Context, tree *worktree.Worktree, comm
 	}
 	var messages strings.Builder
 	files, err := newFileReader(console{out: io.Discard, err: &messages}, cmd.Config, "")
+	if err == nil && cmd.Config == "" {
+		err = files.askForFormats(ctx, cmd.clientFlags)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -58,6 +58,11 @@ func (cmd *compareCmd) prepare(ctx context.Context, c console) (comparer, error)
 		profiles: map[string]*profiles.Profile{}, profileLimit: profiles.Limit{MiB: reader.settings.Limits.ProfileMiB},
 	}
 	reader.lenient, reader.quiet = true, true
+	if cmd.Config == "" && slices.ContainsFunc(l.names, isPath) && slices.ContainsFunc(l.names, func(name string) bool { return !isPath(name) }) {
+		if err := reader.askForFormats(ctx, cmd.clientFlags); err != nil {
+			return l, err
+		}
+	}
 	for i, name := range l.names {
 		if !isPath(name) {
 			l.asksDaemon = true

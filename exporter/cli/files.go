@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,6 +15,9 @@ import (
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
+	"github.com/benchtail/benchtail/exporter/internal/api"
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/display"
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
@@ -36,6 +42,9 @@ type fileReader struct {
 	// output is a folder that the command writes to, and so must not read.
 	output fs.FileInfo
 	failed bool
+	format string
+	// unasked is why the daemon's formats are not known. It is printed with the first file that no format fits.
+	unasked error
 	// skipped lists the files that were skipped because of lenient.
 	skipped []string
 	// onProfile is called for each profile. Without it, they are passed over.
@@ -48,7 +57,26 @@ func newFileReader(c console, configFile, format string) (*fileReader, error) {
 		return nil, err
 	}
 	reader, err := ingest.NewReader(settings, format)
-	return &fileReader{console: c, settings: settings, reader: reader}, err
+	return &fileReader{console: c, settings: settings, reader: reader, format: format}, err
+}
+
+// askForFormats takes the described formats from the daemon, so that a runner needs no
+// copy of its configuration. Most files need none, so a failure does not end the command.
+func (r *fileReader) askForFormats(ctx context.Context, flags clientFlags) error {
+	client, err := flags.client()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	reply, err := client.Formats(ctx)
+	if status, ok := errors.AsType[*api.StatusError](err); ok && status.Status == http.StatusNotFound {
+		return nil // A daemon of an earlier release has none.
+	} else if r.unasked = cmp.Or(err, yaml.Unmarshal([]byte(reply.YAML), &r.settings.Formats)); r.unasked == nil {
+		r.reader, err = ingest.NewReader(r.settings, r.format)
+		return err
+	}
+	return nil
 }
 
 // A resultFile is a file that has been read. If it is an archive, contents has an
@@ -150,6 +178,10 @@ func (r *fileReader) parse(f *resultFile, named bool) {
 	for parsed, err := range r.reader.Read(f.input, time.Now()) {
 		if placed, ok := errors.AsType[*result.Error](err); ok {
 			placed.File = f.displayName(placed.File)
+		}
+		if r.unasked != nil && errors.Is(err, parsers.ErrUnknownFormat) {
+			fmt.Fprintln(r.err, display.Printable("The formats that the daemon describes are not known here, so give --config if files need them: "+r.unasked.Error()))
+			r.unasked = nil
 		}
 		switch {
 		case err == nil && parsed.Profile != nil && r.onProfile != nil:

@@ -25,7 +25,7 @@ type pushCmd struct {
 	RetryFor time.Duration `default:"1m" placeholder:"TIME" help:"How long to keep trying a daemon that does not answer (default: ${default})."`
 	ToDir    string        `placeholder:"DIR" help:"Write the files and their labels here, to travel as an artifact, and upload nothing."`
 	NoDetect bool          `help:"Take no labels from git, CI or the tools that are installed."`
-	Config   string        `placeholder:"FILE" help:"The daemon's YAML file, if files need its path patterns or limits."`
+	Config   string        `placeholder:"FILE" help:"The daemon's YAML file, if files need its path patterns or limits, or with --to-dir its formats."`
 	Labels   labelFlags    `embed:"" group:"Labels (default: from benchtail.json, the file, git and CI)"`
 
 	// builtIn is the folder in which the benchmarks ran, if that is not the current one.
@@ -70,6 +70,9 @@ func (f labelFlags) addDetails(l *result.Labels) error {
 
 func (cmd *pushCmd) Run(ctx context.Context, c console) error {
 	files, err := newFileReader(c, cmd.Config, "")
+	if err == nil && cmd.Config == "" && cmd.ToDir == "" {
+		err = files.askForFormats(ctx, cmd.clientFlags)
+	}
 	if err != nil {
 		return err
 	}

@@ -116,7 +116,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	})
 	judge := triage.New(l.StepWriter, past, &o.Config, alerter.Update, o.Log)
 	judge.Flush = tailer.Flush
-	reloads := &reloader{Options: &o, ingester: ingester, judge: judge, notifier: notifier, checks: checks}
+	reloads := &reloader{Options: &o, ingester: ingester, tailer: tailer, judge: judge, notifier: notifier, checks: checks}
 	checks.Add(healthChecks(tailer, l, judge, reloads, append(notifier.Checks(), alerter.RoutingCheck()), sinks)...)
 	stages.Go(func() { reloads.run(ctx) })
 	stages.Go(func() { past.KeepFetching(ctx) })

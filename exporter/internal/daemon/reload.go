@@ -12,6 +12,7 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/config"
 	"github.com/benchtail/benchtail/exporter/internal/health"
 	"github.com/benchtail/benchtail/exporter/internal/intake/ingest"
+	"github.com/benchtail/benchtail/exporter/internal/intake/tail"
 	"github.com/benchtail/benchtail/exporter/internal/judge/triage"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/internal/serve/notify"
@@ -38,6 +39,7 @@ func LoadConfig(path string) (config.Config, error) {
 type reloader struct {
 	*Options
 	ingester *ingest.Ingester
+	tailer   *tail.Tailer
 	judge    *triage.Triage
 	notifier *notify.Notifier
 	checks   *health.List
@@ -74,6 +76,7 @@ func (r *reloader) reload(ctx context.Context) error {
 		return err
 	}
 	r.ingester.SetReader(reader)
+	r.tailer.Retry()
 	r.Config.SetDetection(next.Detection)
 	r.notifier.SetDestinations(next.Destinations(r.Webhooks))
 	r.checks.Replace(notify.CheckName, r.notifier.Checks())

@@ -6,10 +6,10 @@
 package described
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 
@@ -32,6 +32,8 @@ type Description struct {
 	Defaults map[string]string `yaml:"defaults,omitempty"`
 	// OK lists what the field "status" holds if a benchmark has not failed.
 	OK []string `yaml:"ok,omitempty"`
+	// Root names the folders below which a harness spreads the files of one run.
+	Root []string `yaml:"root,omitempty"`
 	// Decimal is the decimal mark of numbers that are written as text.
 	Decimal string `yaml:"decimal,omitempty"`
 }
@@ -72,9 +74,20 @@ func (d *Description) compile() (source.Format, error) {
 	f := k.Format
 	f.Name = d.Name
 	f.Read = func(src *source.File, out *builder.File) error {
+		out.Root = d.root(src.Name)
 		return k.read(&reader{Description: d, defaults: defaults, out: out, runs: history.New(out)}, src)
 	}
 	return f, err
+}
+
+// root returns the nearest folder above a file that Root names, or "".
+func (d *Description) root(file string) string {
+	for dir := path.Dir(file); dir != path.Dir(dir); dir = path.Dir(dir) {
+		if slices.Contains(d.Root, path.Base(dir)) {
+			return dir
+		}
+	}
+	return ""
 }
 
 // A kind is the part of a format that differs between JSON, text and tables.
@@ -134,19 +147,4 @@ func (d *Description) checkFields(fields []string) error {
 		return errors.New("the field status and the list ok go together")
 	}
 	return nil
-}
-
-// blame names the description in an error, since the fault may as well lie there as in the file.
-func (d *Description) blame(err error) error {
-	if err == nil {
-		return nil
-	}
-	located := *cmp.Or(asLocated(err), &result.Error{Err: err})
-	located.Err = fmt.Errorf("format %q: %w", d.Name, located.Err)
-	return &located
-}
-
-func asLocated(err error) *result.Error {
-	located, _ := errors.AsType[*result.Error](err)
-	return located
 }

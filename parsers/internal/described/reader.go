@@ -31,6 +31,19 @@ type track struct {
 	group, workload, phase, measure string
 }
 
+// blame names the description in an error, since the fault may as well lie there as in the file.
+func (r *reader) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	located := result.Error{Line: r.out.Line, Err: err}
+	if inner, ok := errors.AsType[*result.Error](err); ok {
+		located = *inner
+	}
+	located.Err = fmt.Errorf("format %q: %w", r.Name, located.Err)
+	return &located
+}
+
 func (r *reader) add(rec *record) error {
 	if rec.warning != "" {
 		r.out.Warnf("%s", rec.title(rec.warning))

@@ -1,7 +1,6 @@
 package jsondoc
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
@@ -11,8 +10,12 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
-// maxDepth keeps an expression that builds each value's path from needing the square of the file's size.
-const maxDepth = 100
+const (
+	// maxDepth keeps an expression that builds each value's path from needing the square of the file's size.
+	maxDepth = 100
+	// maxString bounds what splitting one string, or matching all over it, can take. Longer ones are pictures and profiles.
+	maxString = 64 << 10
+)
 
 // These are the bytes that a tree holds for one of each, with room for an expression
 // to copy it, as to_entries and sort do.
@@ -23,19 +26,19 @@ const (
 )
 
 // Value returns d as maps, slices, strings, float64, booleans and nil, for a caller that
-// does not know its shape. A bare NaN or Infinity is NaN.
+// does not know its shape. A bare NaN or Infinity is NaN, and a very long string is nil.
 func (d *Document) Value() (v any, err error) {
 	err = d.scan(func(dec *jsontext.Decoder) (err error) {
 		v, err = (&tree{d: d, dec: dec}).read()
 		return err
 	})
-	if errors.Is(err, errTooDeep) {
-		return nil, d.At(errTooDeep)
-	}
 	return v, err
 }
 
-var errTooDeep = fmt.Errorf("the JSON is nested more than %d deep", maxDepth)
+var (
+	errTooDeep  = fmt.Errorf("the JSON is nested more than %d deep", maxDepth)
+	errLongName = fmt.Errorf("a key of the JSON has more than %d bytes", maxString)
+)
 
 // At gives err the line at which d starts.
 func (d *Document) At(err error) error {
@@ -83,6 +86,8 @@ func (t *tree) scalar() (any, error) {
 	case '"':
 		if t.d.repaired && string(v) == nonFinite {
 			return math.NaN(), nil
+		} else if len(v) > maxString {
+			return nil, nil
 		}
 		t.take(4 * len(v))
 		return string(Bytes(v)), nil
@@ -111,6 +116,8 @@ func (t *tree) object() (any, error) {
 		name, err := t.dec.ReadValue()
 		if err != nil {
 			return nil, err
+		} else if len(name) > maxString {
+			return nil, errLongName
 		}
 		t.take(memberBytes + 4*len(name))
 		key := string(Bytes(name))

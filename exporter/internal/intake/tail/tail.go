@@ -29,6 +29,8 @@ type Tailer struct {
 	caughtUp chan struct{}
 	// flushes takes channels that are closed once the files seen so far have been read.
 	flushes chan chan struct{}
+	// retries holds a request to try the files again that could not be read.
+	retries chan struct{}
 
 	watcher  *fsnotify.Watcher // nil where there are no events to be had
 	watched  map[string]bool   // folders
@@ -72,7 +74,7 @@ func New(dir, dataDir string, c config.Tail, ingester *ingest.Ingester, log *slo
 	return &Tailer{
 		dir: dir, dataDir: data, config: c, ingester: ingester, log: log, caughtUp: make(chan struct{}), flushes: make(chan chan struct{}),
 		watched: map[string]bool{}, files: map[string]*file{}, waiting: map[string]*file{}, complaints: map[string]string{}, vanished: true,
-		unreadable: map[string]error{}, slow: map[string]*job{},
+		unreadable: map[string]error{}, slow: map[string]*job{}, retries: make(chan struct{}, 1),
 	}, nil
 }
 
@@ -91,6 +93,14 @@ func (t *Tailer) Flush(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
+	}
+}
+
+// Retry has the files that could not be read tried again, as they are at a start.
+func (t *Tailer) Retry() {
+	select {
+	case t.retries <- struct{}{}:
+	default:
 	}
 }
 
@@ -137,6 +147,8 @@ func (t *Tailer) Run(ctx context.Context) {
 		case <-rescan:
 			t.rescan(time.Now())
 			rescan = time.After(t.rescanPause())
+		case <-t.retries:
+			t.queueBelow(map[string]bool{".": true}, time.Now())
 		case now := <-retry:
 			t.scan(".", now)
 			retry = nil

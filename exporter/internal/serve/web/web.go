@@ -87,6 +87,7 @@ func (s *Server) scrapes(g prometheus.Gatherer) http.Handler {
 func (s *Server) ownAPI() http.Handler {
 	own, limited := http.NewServeMux(), s.queryLimiter()
 	own.Handle("POST "+api.DropsPath, s.uploads())
+	own.HandleFunc("GET "+api.FormatsPath, s.formats)
 	own.HandleFunc("GET "+api.RunsPath, s.runs)
 	own.HandleFunc("GET "+api.StepsPath, s.steps)
 	own.HandleFunc("POST "+api.DecisionsPath, s.decide)
