@@ -75,6 +75,7 @@ func TestDescribedFormats(t *testing.T) {
 		{"a spreadsheet's table", ownCSV, "Title\n\nJOB;rev;took;other\r\na;abc;1,5;x\r\n", "a time 0.0015 seconds"},
 		{"a cell that is no number", ownCSV, "Job,Rev,Took\na,abc,soon\n", `in:2: format "own": column "Took": "soon" is not a number`},
 		{"columns that change places", ownCSV, "Job,Rev,Took\na,1,2\nJob,Took,Rev\na,2,1\n", "in:3: format \"own\": the columns change here"},
+		{"a row with no status", `[{name: own, csv: {columns: {workload: Job, value: Took, status: End}}, ok: [done]}]`, "Job,Took,End\na,1 s,\nb,2 s,Done\n", `a: left out, since its status is ""`},
 		{"a cell too many", ownCSV, "Job,Rev,Took\na,abc,1,5\n", "the row has 4 cells"},
 		{"a heading twice", ownCSV, "Job,Rev,Took,Took\na,abc,1,5\n", `two columns have the heading "Took"`},
 

@@ -173,6 +173,11 @@ func (r *reader) setJSON(rec *record, field string, v any) error {
 			numbers[i] = n
 		case int:
 			numbers[i] = float64(n)
+		case string:
+			var err error
+			if numbers[i], err = strconv.ParseFloat(n, 64); err != nil {
+				return fmt.Errorf("%s has %.40q, which is not a number", field, n)
+			}
 		case fmt.Stringer: // gojq has two more types, for large numbers and for those kept as written.
 			numbers[i], _ = strconv.ParseFloat(n.String(), 64)
 		default:

@@ -48,7 +48,7 @@ func (r *reader) add(rec *record) error {
 	if rec.warning != "" {
 		r.out.Warnf("%s", rec.title(rec.warning))
 	}
-	if rec.status != "" && !slices.ContainsFunc(r.OK, func(ok string) bool { return strings.EqualFold(ok, rec.status) }) {
+	if len(r.OK) > 0 && len(rec.values) > 0 && !slices.ContainsFunc(r.OK, func(ok string) bool { return strings.EqualFold(ok, rec.status) }) {
 		rec.failure = fmt.Sprintf("left out, since its status is %.40q", rec.status)
 	}
 	switch {

@@ -20,7 +20,7 @@ const (
 // These are the bytes that a tree holds for one of each, with room for an expression
 // to copy it, as to_entries and sort do.
 const (
-	objectBytes  = 700
+	objectBytes  = 1400
 	memberBytes  = 500
 	elementBytes = 120
 )

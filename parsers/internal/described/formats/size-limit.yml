@@ -5,7 +5,7 @@ formats:
       keys: [name]
       match: |
         type == "array" and any(.size // .running | type == "number")
-        and all(keys - ["name", "passed", "size", "sizeLimit", "running", "loading"] == [])
+        and (any(has("sizeLimit")) or all(keys - ["name", "passed", "size", "running", "loading"] == []))
       distinct: true
       results: |
         .[] | {workload: .name} + (
