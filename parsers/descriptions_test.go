@@ -153,6 +153,18 @@ func TestADocumentCountsTowardsTheMemory(t *testing.T) {
 	}
 }
 
+// jq works out the left side of a sum anew for each result of the right, which can take the square of the time.
+func TestALargeAsvSuiteIsWithinTheSteps(t *testing.T) {
+	rows := make([]string, 5000)
+	for i := range rows {
+		rows[i] = fmt.Sprintf(`"time_%d":[[1,2],[["3","4"]],1767225600000]`, i)
+	}
+	file, err := parseBytes(t, []byte(`{"commit_hash":"abc","params":{},"result_columns":["result","params","started_at"],"results":{`+strings.Join(rows, ",")+"}}"))
+	if err != nil || len(file.Runs[0].Samples) != 2*len(rows) {
+		t.Errorf("got the error %v, or too few results", err)
+	}
+}
+
 func TestGungraunsSummariesShareARoot(t *testing.T) {
 	const name = "target/gungraun/app/front/lex/ident.short/summary.json"
 	data, err := os.ReadFile(samplesDir + "/gungraun/schemas.jsonl")

@@ -25,7 +25,8 @@ formats:
             commit: .commit_hash, commit_time: .date, host: .params.machine,
             timestamp: ([.started_at[]?, $rows[].started_at | numbers] | min),
             toolchain: (.env_name // (["py\(.python)", (.requirements // {} | to_entries[] | .key + (.value // ""))] | join("-")))
-          } + ($rows | keys[] as $name | .[$name] | . as {$params, $samples}
+          } as $run
+        | $run + ($rows | keys[] as $name | .[$name] | . as {$params, $samples}
             # Only a timing has statistics, whatever name it has been given.
             | (($name | measure) // (select(.stats_repeat // .stats | list | any) | "time") // "tracked") as $measure
             | (reduce $params[]? as $values (1; . * ($values | length))) as $n

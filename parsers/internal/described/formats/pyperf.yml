@@ -11,7 +11,8 @@ formats:
         .benchmarks | (.[0] | metadata | {
             commit: .commit_id, commit_time: .commit_date, timestamp: .date, host: .hostname,
             toolchain: ([.python_implementation, (.python_version | strings | split(" ")[0]) | values] | join(" "))
-          }) + (.[] | metadata as $own | ($own.unit // "second") as $unit | [.runs[] | (.values // .samples // [])[]] as $values
+          }) as $run
+        | $run + (.[] | metadata as $own | ($own.unit // "second") as $unit | [.runs[] | (.values // .samples // [])[]] as $values
             | {workload: $own.name} +
               if $values == [] then {warning: "left out, since it has only warm-ups"}
               else {({second: "time", byte: "memory_bytes", integer: "count"}[$unit] // error("the unit \($unit) is not known")): $values} end)
