@@ -12,7 +12,7 @@ import (
 )
 
 // suggestion comes between the cause of a refusal and a description of the table.
-const suggestion = "\nOr add this to the configuration, and check the marked lines:\n"
+const suggestion = "; or add this line to the configuration: "
 
 func TestASuggestedDescriptionReadsItsTable(t *testing.T) {
 	for in, want := range map[string]string{

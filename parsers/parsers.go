@@ -32,6 +32,7 @@ import (
 	"github.com/benchtail/benchtail/parsers/internal/gobench"
 	"github.com/benchtail/benchtail/parsers/internal/hyperfine"
 	"github.com/benchtail/benchtail/parsers/internal/jmh"
+	"github.com/benchtail/benchtail/parsers/internal/k6"
 	"github.com/benchtail/benchtail/parsers/internal/lineprotocol"
 	"github.com/benchtail/benchtail/parsers/internal/locust"
 	"github.com/benchtail/benchtail/parsers/internal/memory"
@@ -64,7 +65,7 @@ var formats = slices.Concat([]source.Format{
 	lineprotocol.Format,
 }, described.BuiltIn("vitest", "k6", "lighthouse", "size-limit", "asv", "pyperf", "gungraun", "benchmarktools"), []source.Format{
 	bmf.Format,
-	benchmarkjs.Format, locust.Format,
+	benchmarkjs.Format, locust.Format, k6.CSV,
 	csv.Format,
 })
 

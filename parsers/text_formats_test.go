@@ -2,11 +2,13 @@ package parsers_test
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"testing"
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/benchtail/benchtail/parsers"
 	"github.com/benchtail/benchtail/parsers/result"
@@ -83,6 +85,8 @@ func TestBenchmarkDotNetTables(t *testing.T) {
 		{name: "units in the header", in: csv + "N,Mean [ms],Allocated [KB]\nA,DefaultJob,False,1,1.5,2\n", want: want},
 		{name: "a garbled unit", in: markdown + "| A | 1 | 1,500.0 Î¼s | 2 KB |\n", want: want},
 		{name: "a failure", in: markdown + "| A | 1 | 1.5 ms | 2 KB |\n| B | ? | NA | NA |\n", want: want + "\nwarning: line 4: B failed: it has no statistics"},
+		{name: "columns in another order", in: "Mean,Error,Method,AnalyzeLaunchVariance\n1 s,1 s,A,False\n",
+			want: "error: in:1: the columns Method and Mean are not as BenchmarkDotNet writes them: use its report as it is"},
 		{name: "no unit", in: markdown + "| A | 1 | 1.5 | - |\n", want: `error: in:3: column "Mean": "1.5" has no unit of seconds`},
 		{name: "a job for all rows", in: "Job=ShortRun  Server=True  WarmupCount=3  \n" + markdown + "| A | a\\|b | 1 s | - |\n",
 			want: "benchmarkdotnet\nA/N=a|b/Server=True/job=ShortRun time 1 seconds lower\nA/N=a|b/Server=True/job=ShortRun allocated_bytes 0 bytes lower"},
@@ -119,6 +123,29 @@ func TestLocust(t *testing.T) {
 			GET / failure_ratio 0.25 ratio lower
 			warning: line 2: 1 of 4 requests of GET / failed, and count in its times and its rate
 			warning: line 3: left out GET /idle, which had no requests`},
+	})
+}
+
+func TestK6PointsGiveWhatTheSummaryDoes(t *testing.T) {
+	fsys := os.DirFS(samplesDir + "/k6/points")
+	want := valuesByKey(corpusFile(t, fsys, "summary.json"))
+	// The test is too short for rates, and body_size is the script's own metric.
+	maps.DeleteFunc(want, func(k result.Key, _ float64) bool {
+		return k.Measure == "items_per_second" || k.Workload == "body_size"
+	})
+	if diff := cmp.Diff(want, valuesByKey(corpusFile(t, fsys, "points.csv")), cmpopts.EquateApprox(1e-9, 0)); diff != "" {
+		t.Errorf("(-summary +points):\n%s", diff)
+	}
+}
+
+func TestK6Points(t *testing.T) {
+	const head, rate = "metric_name,timestamp,metric_value,extra_tags\n", "k6\nhttp_reqs items_per_second 0.05 items_per_second higher\nunterminated"
+	runCases(t, []parseCase{
+		{name: "seconds", in: head + "http_reqs,1772446500,1,\nhttp_reqs,1772446540,1,\n", want: rate},
+		{name: "milliseconds", in: head + "http_reqs,1772446500500,1,\nhttp_reqs,1772446540500,1,\n", want: rate},
+		{name: "dates", in: head + "http_reqs,2026-03-02T10:15:00Z,1,\nhttp_reqs,2026-03-02T10:15:40Z,1,\n", want: rate},
+		{name: "all failed", in: head + "http_req_duration,1772446500,1,\nhttp_req_failed,1772446500,1,\n",
+			want: "k6\nhttp_req_failed failure_ratio 1 ratio lower\nwarning: every request failed, so the times and the rates are left out\nunterminated"},
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,7 +41,7 @@ func (r *reader) suggest(src *source.File, err error) error {
 		return err
 	}
 	located := source.InFile("", r.out.Locate(err))
-	located.Err = fmt.Errorf("%w\nOr add this to the configuration, and check the marked lines:\n\n%s", located.Err, description)
+	located.Err = fmt.Errorf("%w; or add this line to the configuration: %s", located.Err, description)
 	return located
 }
 
@@ -67,9 +68,9 @@ var fields = map[role]string{
 	betterRole: "better", dateRole: "timestamp", commitDateRole: "commit_time", hostRole: "host", statusRole: "status",
 }
 
+// description returns YAML on one line, since logs and terminals show an error as one.
 func (r *reader) description(ambiguous bool) string {
-	var columns, measures, rest strings.Builder
-	var taken []string
+	var columns, measures, keys, checks, taken []string
 	for _, c := range r.columns {
 		field := fields[c.role]
 		switch c.role {
@@ -82,59 +83,76 @@ func (r *reader) description(ambiguous bool) string {
 		case parameterRole:
 			field = "param_" + c.key
 		case statusRole:
-			ok := `[ok, "true", "yes", pass, passed, success, done]`
+			ok := "ok: [ok, 'true', 'yes', pass, passed, success, done]"
 			if isExitCode(c) {
-				ok = `["0"]`
+				ok = "ok: ['0']"
 			}
-			fmt.Fprintf(&rest, "    ok: %s # check\n", ok)
+			keys, checks = append(keys, ok), append(checks, "the list ok")
 		case numberRole:
 			if clock.MatchString(r.first(c)) {
-				fmt.Fprintf(&columns, "        # check: %q is left out\n", c.name)
+				checks = append(checks, "that "+c.key+" may be left out")
 				continue
 			}
-			var settings string
-			if field, settings = r.describeMeasure(c); slices.Contains(taken, field) {
+			var unitName string
+			var guessed bool
+			if field, unitName, guessed = r.describeMeasure(c); slices.Contains(taken, field) {
 				field = c.key
 			}
-			taken = append(taken, field)
-			fmt.Fprintf(&measures, "      %q: %s\n", field, settings)
+			if guessed {
+				checks = append(checks, "the unit of "+field)
+			}
+			taken, measures = append(taken, field), append(measures, quote(field)+": {unit: "+quote(unitName)+"}")
 		}
 		if field != "" {
-			fmt.Fprintf(&columns, "        %q: %q\n", field, r.header[c.index])
+			columns = append(columns, quote(field)+": "+quote(r.header[c.index]))
 		}
 	}
+	if measures != nil {
+		keys = append(keys, "measures: {"+strings.Join(measures, ", ")+"}")
+	}
 	if r.single[workloadRole] < 0 {
-		rest.WriteString("    defaults: {workload: all}\n")
+		keys = append(keys, "defaults: {workload: all}")
 	}
 	if ambiguous {
-		rest.WriteString("    decimal: \".\" # check: \".\" or \",\"\n")
+		keys, checks = append(keys, "decimal: '.'"), append(checks, "the decimal mark")
 	}
-	if measures.Len() > 0 {
-		columns.WriteString("    measures:\n" + measures.String())
+	if checks == nil {
+		checks = []string{"the names of the measures"}
 	}
-	return strings.TrimSuffix("formats:\n  - name: my-table\n    csv:\n      columns:\n"+columns.String()+rest.String(), "\n")
+	return fmt.Sprintf("formats: [{name: my-table, csv: {columns: {%s}}, %s}] # Check %s.",
+		strings.Join(columns, ", "), strings.Join(keys, ", "), strings.Join(checks, ", "))
 }
 
-var unitNames = strings.Fields(`ps ns us ms s min h B kB MB GB KiB MiB GiB B/s kB/s MB/s GB/s KiB/s MiB/s GiB/s 1/s k/s M/s ratio % count allocations`)
+var plainWord = regexp.MustCompile(`^\pL[\w/]*$`)
 
-// describeMeasure returns the name of a column's measure, and its entry under measures.
-func (r *reader) describeMeasure(c *column) (name, settings string) {
-	h, settings := c.heading, "{unit: value} # check: a unit such as KiB, and better: lower or higher"
+// quote uses single quotes, which a log does not escape.
+func quote(s string) string {
+	if plainWord.MatchString(s) && !strings.EqualFold(s, "null") {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", "''") + "'"
+}
+
+var unitNames = strings.Fields(`ps ns us ms s min h B kB MB GB KiB MiB GiB B/s kB/s MB/s GB/s KiB/s MiB/s GiB/s 1/s k/s M/s ratio % count allocations value`)
+
+// describeMeasure returns the name and the unit of a column's measure, and whether that unit is a guess.
+func (r *reader) describeMeasure(c *column) (name, unitName string, guessed bool) {
+	h := c.heading
 	if _, written, err := firstOf(r.rows).Quantity(c.index); err == nil && written != "" {
 		h, _ = withUnit(h, written) // If they do not fit, the description will not read the row.
 	} else if r.single[unitRole] >= 0 && !h.HasUnit() {
-		return h.Stem, "{}" // The row gives the unit.
+		return h.Stem, "", false // The row gives the unit.
 	}
-	if h.HasUnit() {
-		settings = "{unit: unknown}"
-		if i := slices.IndexFunc(unitNames, func(name string) bool { u, _ := heading.Unit(name); return u == h.Unit }); i >= 0 {
-			settings = fmt.Sprintf("{unit: %q}", unitNames[i])
-		}
-	} else if isTime(h.Stem) || timeLast.MatchString(h.Stem) {
-		h.Unit, settings = unit.Seconds, "{unit: s} # check: ns, us, ms or s"
+	if guessed = !h.HasUnit(); guessed && (isTime(h.Stem) || timeLast.MatchString(h.Stem)) {
+		h.Unit = unit.Seconds
 	}
 	if h.Stem == r.timeStem && h.Unit.Base == result.Seconds {
 		h.Stem = result.Time
 	}
-	return h.Measure(), settings
+	for _, name := range unitNames {
+		if u, _ := heading.Unit(name); u == h.Unit {
+			return h.Measure(), name, guessed
+		}
+	}
+	return h.Measure(), "unknown", true
 }

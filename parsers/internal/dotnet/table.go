@@ -3,6 +3,7 @@ package dotnet
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"html"
 	"path"
@@ -22,9 +23,9 @@ import (
 
 var (
 	markdownHeader = regexp.MustCompile(`(?m)^(?:.*\|)? *Method *\|(?:.*\|)? *(?:Mean|Median)(?: \[\S+\])? *\|.*\n[ |:]*-[-|: ]*$`)
-	markup         = strings.NewReplacer("**", "", `\|`, "&#124;", `"`, "&quot;")
+	markup         = strings.NewReplacer("**", "", `\|`, "&#124;", `"`, "&quot;", "\u00a0", " ")
 	// micros matches µs after any code page has garbled it.
-	micros      = regexp.MustCompile(`(\d |\[)(?:[^\x00-\x7f]|\?)+s\b`)
+	micros      = regexp.MustCompile(`(\d[ \x{a0}]|\[)(?:[^\x00-\x7f]|\?)+s\b`)
 	hostRuntime = regexp.MustCompile(`\[Host\] *: ([^(,\n]*[^(,\s])`)
 	// processor leaves out the clock rate that was measured, as the JSON does.
 	processor    = regexp.MustCompile(`(?m)^(.*?CPU [\d.]+GHz.*?|.*?)(?: [\d.]+GHz)?, \d+ CPU, `)
@@ -117,6 +118,11 @@ func readTables(src *source.File, out *builder.File) error {
 		if m := reportName.FindStringSubmatch(path.Base(src.Name)); m != nil && !strings.HasPrefix(m[1], "BenchmarkRun-") {
 			s.group = m[1]
 		}
+		// Parameters are known only by their place, and settings by their spelling.
+		if first, _ := s.column("Mean", "Median"); first < s.Header.Index("Method") || !slices.Contains(s.Header, "Method") {
+			out.Line = s.Line
+			return errors.New("the columns Method and Mean are not as BenchmarkDotNet writes them: use its report as it is")
+		}
 		rows := slices.DeleteFunc(s.Rows(), func(row table.Row) bool { return row.Get("Method") == "" || len(row.Cells) == 1 })
 		s.varies = map[int]bool{}
 		for _, row := range rows {
@@ -153,7 +159,7 @@ func (s *summary) column(names ...string) (index int, unitName string) {
 }
 
 // identify returns a row's benchmark and job as the JSON has them.
-func (s *summary) identify(row table.Row) (group, name string, j job) {
+func (s *summary) identify(row table.Row, out *builder.File) (group, name string, j job) {
 	j.settings = map[string]string{}
 	for key, value := range s.shared {
 		if settings[key] != "" {
@@ -162,12 +168,15 @@ func (s *summary) identify(row table.Row) (group, name string, j job) {
 	}
 	first, _ := s.column("Mean", "Median")
 	var params strings.Builder
-	for i, key := range s.Header[:max(first, 0)] {
+	for i, key := range s.Header[:first] {
 		cell, usual := html.UnescapeString(row.Cell(i)), settings[key]
 		switch {
 		case cell == "?" || sampling.MatchString(key) || slices.Contains([]string{"", "method", "type", "namespace", "categories"}, strings.ToLower(key)):
 		case usual == "":
 			params.WriteString("/" + key + "=" + cell)
+			if s.listsDefaults {
+				row.CheckParameter(i, key, out)
+			}
 		case cell == "Default" || strings.EqualFold(cell, usual) || s.listsDefaults && usual == "*" && !s.varies[i]:
 		default:
 			j.settings[key] = cell
@@ -191,7 +200,7 @@ func (s *summary) add(row table.Row, names naming.NameCounts, out *builder.File)
 	if n := len(s.Header); len(row.Cells) < n && s.Header[n-1] != "" || len(row.Cells) > n && strings.Join(row.Cells[n:], "") != "" {
 		return fmt.Errorf("the row has %d cells, and the header %d", len(row.Cells), n)
 	}
-	group, name, j := s.identify(row)
+	group, name, j := s.identify(row, out)
 	name = names.Distinct(group, name, out)
 	// The median has a column only where it is far from the mean.
 	if i, _ := s.column("Median", "Mean"); row.Cell(i) == "NA" {

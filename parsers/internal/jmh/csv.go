@@ -2,6 +2,7 @@ package jmh
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"maps"
 	"regexp"
@@ -19,7 +20,7 @@ const headerStart = `"Benchmark","Mode","Threads","Samples","Score"`
 var (
 	scoreError = regexp.MustCompile(`(?i)^(?:score|mean).error.*99`)
 	// rewrittenParam is "Param: size" as R and other tools save it, or as the console has it.
-	rewrittenParam = regexp.MustCompile(`^(?i:param)[._ ]+(.+)$|^\((.+)\)$`)
+	rewrittenParam = regexp.MustCompile(`^((?i)param)[._ ]+(.+)$|^\((.+)\)$`)
 )
 
 // isHeader accepts the earliest versions too, which call the score "Mean", and a table
@@ -49,7 +50,9 @@ func readCSV(src *source.File, out *builder.File) error {
 	}
 	rewritten := slices.ContainsFunc(header, rewrittenParam.MatchString)
 	for i, name := range header {
-		header[i] = rewrittenParam.ReplaceAllString(name, "Param: $1$2")
+		if m := rewrittenParam.FindStringSubmatch(name); m != nil {
+			header[i] = cmp.Or(m[1], "Param") + ": " + m[2] + m[3]
+		}
 	}
 	for _, row := range rows {
 		out.Line = row.Line

@@ -91,6 +91,8 @@ func add(header table.Header, row table.Row, out *builder.File) error {
 	case sent == 0:
 		out.WarnOfFailuref("left out %.200s, which had no requests", name) // Locust gives its times as 0.
 		return nil
+	case failed == sent:
+		out.WarnOfFailuref("every request of %.200s failed, so its times and its rate are those of failures", name)
 	case failed > 0:
 		out.Warnf("%.0f of %.0f requests of %.200s failed, and count in its times and its rate", failed, sent, name)
 	}

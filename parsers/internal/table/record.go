@@ -113,11 +113,16 @@ func (r Row) Parameters(prefix string, out *builder.File) map[string]string {
 		if !strings.HasPrefix(name, prefix) {
 			out.Warnf("the heading %q is not in the harness's letter case: if the parameter was not called %q, this starts new tracks", name, key)
 		}
-		if r.mayBeReformatted(i) {
-			out.Warnf("the parameter %s=%s looks like a number that a spreadsheet wrote anew: if so, this starts a new track", key, cell)
-		}
+		r.CheckParameter(i, key, out)
 	}
 	return cells
+}
+
+// CheckParameter warns if a spreadsheet may have changed the parameter in column i.
+func (r Row) CheckParameter(i int, key string, out *builder.File) {
+	if r.mayBeReformatted(i) {
+		out.Warnf("the parameter %s=%s looks like a number that a spreadsheet wrote anew: if so, this starts a new track", key, r.Cell(i))
+	}
 }
 
 func (r Row) mayBeReformatted(i int) bool {
