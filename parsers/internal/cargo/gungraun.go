@@ -67,7 +67,8 @@ func (r *reader) gungraunValue(metric, number string) {
 		}
 	}
 	if v, err := strconv.ParseFloat(number, 64); err == nil {
-		r.add(r.target, s.name, row{value: value{s.tool + name, u, v}})
+		target, _, _ := strings.Cut(s.name, "::")
+		r.add(target, s.name, row{value: value{s.tool + name, u, v}})
 	} else {
 		r.leaveOut(metric+" of "+s.name, number+" is not a number such as 1234.5")
 	}
