@@ -119,7 +119,7 @@ func readTables(src *source.File, out *builder.File) error {
 			s.group = m[1]
 		}
 		// Parameters are known only by their place, and settings by their spelling.
-		if first, _ := s.column("Mean", "Median"); first < s.Header.Index("Method") || !slices.Contains(s.Header, "Method") {
+		if first, _ := s.column("Mean", "Median"); len(s.Rows()) > 0 && (first < s.Header.Index("Method") || !slices.Contains(s.Header, "Method")) {
 			out.Line = s.Line
 			return errors.New("the columns Method and Mean are not as BenchmarkDotNet writes them: use its report as it is")
 		}
