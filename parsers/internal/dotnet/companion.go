@@ -20,8 +20,9 @@ var endings = []string{
 }
 
 var (
-	reportName = regexp.MustCompile(`^(.+)(-report[-a-z]*\.[a-z]+|-measurements\.csv)$`)
-	banner     = regexp.MustCompile(`(?m)^BenchmarkDotNet(=| )v\d`)
+	reportName  = regexp.MustCompile(`^(.+)(-report[-a-z]*\.[a-z]+|-measurements\.csv)$`)
+	banner      = regexp.MustCompile(`(?m)^BenchmarkDotNet(=| )v\d`)
+	bannerStart = []byte("BenchmarkDotNet v")
 	// unreadReport is one in HTML, XML, AsciiDoc or Atlassian's markup, or the CSV of single measurements.
 	unreadReport = regexp.MustCompile(`(?i)<!DOCTYPE html|<\?xml|\|===|\{noformat\}|Target_Method`)
 	// title has the run's time in it, except in old versions.

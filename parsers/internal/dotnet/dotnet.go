@@ -24,7 +24,7 @@ import (
 var Format = source.Format{Name: "benchmarkdotnet", Match: match, Companion: isCompanion, Read: read}
 
 func match(src *source.File) source.Match {
-	if rest, ok := bytes.CutPrefix(src.Text, []byte("```")); ok && bytes.HasPrefix([]byte("BenchmarkDotNet v"), bytes.TrimSpace(rest)) {
+	if rest, ok := bytes.CutPrefix(src.Text, []byte("```")); ok && bytes.HasPrefix(bannerStart, bytes.TrimSpace(rest)) {
 		return source.SoFar
 	}
 	return source.If((src.JSON().Any(isReport) || isOtherReport(src) || hasMarkdownTable(src)) && !isCompanion(src))
