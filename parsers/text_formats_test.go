@@ -34,6 +34,15 @@ func TestTheFormsOfAHarnessAgree(t *testing.T) {
 	}
 }
 
+func TestGungraunsFormsAgree(t *testing.T) {
+	const want = "gungraun\na: a::b::c short:8 instructions 5 items lower"
+	runCases(t, []parseCase{
+		{name: "console", in: "a::b::c short:8\n  Instructions:  5|N/A  (*********)\n", want: want},
+		{name: "JSON", want: want, in: `{"module_path":"a::b::c","function_name":"c","benchmark_exe":"a","id":"short","details":"8",
+			"profiles":[{"tool":"Callgrind","summaries":{"total":{"summary":{"Callgrind":{"Ir":{"metrics":{"Left":{"Int":5}}}}}}}}]}`},
+	})
+}
+
 func TestJMHConsole(t *testing.T) {
 	const head, want = "Benchmark  Mode  Cnt  Score  Error  Units\n", "jmh\nA: b/mode=avgt time 0.0015 seconds lower"
 	cases := []parseCase{

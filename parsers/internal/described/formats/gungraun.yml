@@ -19,7 +19,7 @@ formats:
            AtTEndBytes: "at_t_end_bytes", AtTEndBlocks: "at_t_end_blocks"}[.]
           // (gsub("(?<a>[a-z0-9])(?<b>[A-Z])"; "\(.a)_\(.b)") | ascii_downcase);
 
-        {group: (.module_path | split("::")[0]), workload: ([.module_path, (.id | values)] | join(" "))} + (
+        {group: (.module_path | split("::")[0]), workload: ("\(.module_path) " + ([.id, .details] - [null, ""] | join(":")) | rtrimstr(" "))} + (
           totals | (.tool | ascii_downcase + "_" | ltrimstr("callgrind_")) as $prefix
           | if .metrics | length == 0 then {warning: "\(.tool) gives no total"} else
               .metrics | to_entries[] | {measure: ($prefix + (.key | name)), value: (.value | new)} +
