@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"net/http"
@@ -44,10 +45,21 @@ func (s *Server) unmute(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// followMutes brings the alerts up to date. Until the drop folder has been read once, that is
+// left to the first judging, since alerts based on part of a history could be wrong.
+func (s *Server) followMutes(ctx context.Context) error {
+	select {
+	case <-s.Ready:
+		return s.Triage.Sync(ctx, time.Now())
+	default:
+		return nil
+	}
+}
+
 // writeMute replies once the alerts follow a mute that has begun or ended.
 func (s *Server) writeMute(w http.ResponseWriter, r *http.Request, m *ledger.Mute, err error) {
 	if err == nil {
-		err = s.Triage.Sync(r.Context(), time.Now())
+		err = s.followMutes(r.Context())
 	}
 	switch {
 	case errors.As(err, new(alerting.MuteError)):

@@ -14,7 +14,7 @@ func (s *Server) routePages(mux *http.ServeMux) {
 	site := page.Site{
 		Ledger: s.Ledger, Retractions: s.Retractions.Active, Unsent: s.Outbox.Messages, History: s.History, Alerter: s.Alerter, Config: s.Config, Triage: s.Triage,
 		Explainer: s.explainer(), Health: s.Health, Functions: s.Functions,
-		Guard: newFormGuard(s.Access).refuse, StatusOf: statusOf,
+		Guard: newFormGuard(s.Access).refuse, StatusOf: statusOf, FollowMutes: s.followMutes,
 		GrafanaURL: s.GrafanaURL, Ready: s.Ready, Log: s.Log,
 		Sinks: func(ctx context.Context) ([]api.Sink, error) { return statusOfSinks(ctx, s.Sinks) },
 		Compare: func(ctx context.Context, suite, base string, heads []string) (*compare.Report, int, error) {

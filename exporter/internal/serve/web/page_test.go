@@ -312,3 +312,25 @@ func TestSuitesWhoseTrunkIsNotMain(t *testing.T) {
 		t.Error("a pull request is offered a base, and its suite has no branch")
 	}
 }
+
+func TestAMuteDoesNotJudgeHalfAnImport(t *testing.T) {
+	s, ready := newSite(t, web.Access{}, ""), make(chan struct{})
+	s.server.Ready = ready
+	s = s.with(web.Access{Loopback: true})
+	for n := range 20 {
+		ledgertest.AddRun(t, s.Ledger, ledgertest.Labels(fmt.Sprint("d", n)), ledgertest.Day(21+n), ledgertest.Time("new", float64(1+n/10)))
+	}
+	judged := func() bool {
+		before := len(s.Steps())
+		if reply := s.ask("/mute?track=1", url.Values{"reason": {"flaky"}}); reply.Code != http.StatusSeeOther {
+			t.Fatalf("got %d: %s", reply.Code, reply.Body)
+		}
+		return len(s.Steps()) > before
+	}
+	if judged() {
+		t.Error("results were judged during the import")
+	}
+	if close(ready); !judged() {
+		t.Error("results were not judged after it")
+	}
+}

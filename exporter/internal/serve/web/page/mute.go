@@ -69,7 +69,7 @@ func (s *Site) recordMute(w http.ResponseWriter, r *http.Request, t *ledger.Trac
 		_, err = s.Alerter.Mute(r.Context(), ledger.Mute{Labels: alerting.MuteLabels(&t.Track), Reason: r.PostForm.Get("reason"), CreatedAt: now, EndsAt: until})
 	}
 	if err == nil {
-		err = s.Triage.Sync(r.Context(), now)
+		err = s.FollowMutes(r.Context())
 	}
 	switch {
 	case errors.As(err, new(alerting.MuteError)):

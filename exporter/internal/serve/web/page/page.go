@@ -50,6 +50,8 @@ type Site struct {
 	Sinks       func(context.Context) ([]api.Sink, error)
 	// Compare compares sides. If it fails, it also returns the HTTP status for the error.
 	Compare func(ctx context.Context, suite, base string, heads []string) (*compare.Report, int, error)
+	// FollowMutes brings the alerts up to date after a mute has begun or ended.
+	FollowMutes func(context.Context) error
 	// StatusOf returns the HTTP status for an error from changing the ledger.
 	StatusOf func(error) int
 	// Limit bounds the time that a page may take, and how many are made at once.
