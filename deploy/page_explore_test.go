@@ -172,7 +172,7 @@ func ticksLast(b tab, d *daemon) {
 func sideBySide(b tab, d *daemon) {
 	b.open(d.url + "/suite?name=app")
 	b.follow("[action=compare] button")
-	b.expect("#pairs", "toolchain=go2 against toolchain=go1", "1 slower")
+	b.expect("#pairs", "toolchain=go2,branch=master against toolchain=go1,branch=master", "1 slower")
 	b.follow(`th a[href*="sort=workload"]`)
 	b.expect("#rows tbody tr", "overlapping")
 }

@@ -118,7 +118,7 @@ func FuzzFromBytesToAQuery(f *testing.F) {
 			replies = append(replies, explainer.Track(track, in, now))
 		}
 		if runs := l.Runs(); len(runs) > 2 {
-			sides, err := gather.Stored{Ledger: l.Findings, Config: &c, History: past}.Runs(ctx, nil, runs[len(runs)-3:len(runs)-1]...)
+			sides, err := gather.Stored{Ledger: l.Findings, Config: &c, History: past}.Runs(ctx, runs[len(runs)-3:len(runs)-1]...)
 			must(t, err)
 			report, err := compare.Sides(ctx, sides...)
 			must(t, err)

@@ -68,8 +68,13 @@ func (p Precision) Percent(fraction float64) string {
 }
 
 // PhaseShare writes the part of a change that a phase accounts for. A phase can move by more than
-// its workload, where others move against it or timers overlap, and then accounts for all of it.
-func PhaseShare(fraction float64) string { return fmt.Sprintf("%.0f%%", 100*min(fraction, 1)) }
+// its workload, where others move against it or timers overlap. A percentage would then puzzle.
+func PhaseShare(fraction float64) string {
+	if fraction > 1.1 {
+		return "more than all"
+	}
+	return fmt.Sprintf("%.0f%%", 100*min(fraction, 1))
+}
 
 // Share writes a fraction as a percentage with no sign, to about two digits. It writes nothing for 0.
 func Share(fraction float64) string {

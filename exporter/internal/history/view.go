@@ -77,16 +77,22 @@ func newView(h *History, runs []*ledger.Run, git map[branchKey]*gitBranch) *View
 }
 
 // mainOf returns the default branch, or else master, or else the one with the most runs, or nil.
+// A master that had its last run before that one began has been given up, and does not count.
 func (v *View) mainOf(branches []*Branch) *Branch {
-	for _, name := range []string{v.history.config.DefaultBranch(), "master"} {
-		if i := slices.IndexFunc(branches, func(b *Branch) bool { return b.Name == name }); i >= 0 {
-			return branches[i]
-		}
+	if i := slices.IndexFunc(branches, func(b *Branch) bool { return b.Name == v.history.config.DefaultBranch() }); i >= 0 {
+		return branches[i]
 	}
 	if len(branches) == 0 {
 		return nil
 	}
-	return slices.MaxFunc(branches, func(a, b *Branch) int { return cmp.Compare(len(a.Runs), len(b.Runs)) })
+	busiest := slices.MaxFunc(branches, func(a, b *Branch) int { return cmp.Compare(len(a.Runs), len(b.Runs)) })
+	byTime := func(a, b *ledger.Run) int { return cmp.Compare(a.Time, b.Time) }
+	for _, b := range branches {
+		if b.Name == "master" && len(b.Runs) > 0 && byTime(slices.MaxFunc(b.Runs, byTime), slices.MinFunc(busiest.Runs, byTime)) >= 0 {
+			return b
+		}
+	}
+	return busiest
 }
 
 // Branch returns a branch or pull request of a suite. One with no runs has no commits.

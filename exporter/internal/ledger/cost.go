@@ -27,9 +27,17 @@ func (l Findings) Cost(s *Step) float64 {
 
 // CostOf returns the sum, over the workloads of some steps, of each one's costliest step. Improvements cost nothing.
 func (l Findings) CostOf(steps []*Step) (sum float64) {
+	// A phase can move by more than its total, which is all that the workload has gained.
+	totals := map[[3]string]bool{}
+	for _, s := range steps {
+		if t := l.Track(s.Track); s.State != StateRetired && t.Phase == result.TotalPhase {
+			totals[[3]string{t.Group, t.Workload, t.Measure}] = true
+		}
+	}
 	costs := map[[2]string]float64{}
 	for _, s := range steps {
-		if t := l.Track(s.Track); s.State != StateRetired && s.Verdict != series.VerdictImprovement {
+		t := l.Track(s.Track)
+		if covered := t.Phase != result.TotalPhase && totals[[3]string{t.Group, t.Workload, t.Measure}]; !covered && s.State != StateRetired && s.Verdict != series.VerdictImprovement {
 			key, cost := [2]string{t.Group, t.Workload}, l.Cost(s)
 			sum, costs[key] = sum+max(cost-costs[key], 0), max(cost, costs[key])
 		}

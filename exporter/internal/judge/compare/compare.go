@@ -24,19 +24,17 @@ import (
 // Sides compares every pair of sides. The first side is the base, and the others
 // are heads. It fails only if ctx ends.
 func Sides(ctx context.Context, sides ...Side) (*Report, error) {
-	r := &Report{Warnings: sideWarnings(sides)}
+	lines := align(sides)
+	r := &Report{Warnings: append(suiteWarnings(sides, lines), sideWarnings(sides)...)}
 	for _, side := range sides {
 		r.Sides = append(r.Sides, side.Source)
 	}
-	lines := align(sides)
 	for base := range sides {
 		for head := base + 1; head < len(sides); head++ {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			// If some results are omitted, the rest get only their share of the false-alarm rate.
-			share := float64(len(sides[head].Series)+1) / float64(len(sides[head].Series)+sides[head].Omitted+1)
-			c, inflation := compareTwo(lines, base, head, share*change.FalseAlarms/float64(len(sides)-1), sides[base].NamesMachine && sides[head].NamesMachine)
+			c, inflation := compareTwo(lines, base, head, change.FalseAlarms/float64(len(sides)-1), sides[base].NamesMachine && sides[head].NamesMachine)
 			r.Comparisons = append(r.Comparisons, c)
 			if base == 0 {
 				r.addRowWarnings(c, inflation)

@@ -12,9 +12,8 @@ import (
 type Side struct {
 	Source
 	Series []Series `json:"series"`
-	// Omitted counts the results that the caller left out of Series. They still count
-	// in the correction for the number of tests.
-	Omitted int `json:"-"`
+	// NoSuite reports that it is of files that name no suite.
+	NoSuite bool `json:"-"`
 }
 
 // A Source describes where a side's results come from.

@@ -27,9 +27,6 @@ func sideWarnings(sides []Side) (warnings []string) {
 	}
 	base := sides[0]
 	for _, head := range sides[1:] {
-		if a, b := base.storedSuites(), head.storedSuites(); a != nil && b != nil && !slices.Equal(a, b) {
-			add("the suites differ: %s has %s, and %s has %s, so workloads are paired by name alone", base.Name, list(a), head.Name, list(b))
-		}
 		if !slices.Equal(base.Machines, head.Machines) {
 			add("the machines differ: %s has %s, and %s has %s", base.Name, list(base.Machines), head.Name, list(head.Machines))
 		}
@@ -54,15 +51,18 @@ func sideWarnings(sides []Side) (warnings []string) {
 	return warnings
 }
 
-// storedSuites returns the suites of a side's stored runs. That of a file is often only its format's name.
-func (s Side) storedSuites() (suites []string) {
-	for _, series := range s.Series {
-		if len(s.RunIDs) > 0 && !slices.Contains(suites, series.Suite) {
-			suites = append(suites, series.Suite)
+// suiteWarnings names each head that has a workload paired with one of another suite.
+func suiteWarnings(sides []Side, lines []*line) (warnings []string) {
+	for head := 1; head < len(sides); head++ {
+		i := slices.IndexFunc(lines, func(l *line) bool {
+			return l.series[0] != nil && l.series[head] != nil && l.series[0].Suite != l.series[head].Suite
+		})
+		if i >= 0 && !sides[0].NoSuite && !sides[head].NoSuite {
+			warnings = append(warnings, fmt.Sprintf("the suites differ: %s has %s, and %s has %s, so workloads are paired by name alone",
+				sides[0].Name, lines[i].series[0].Suite, sides[head].Name, lines[i].series[head].Suite))
 		}
 	}
-	slices.Sort(suites)
-	return suites
+	return warnings
 }
 
 func list(names []string) string {

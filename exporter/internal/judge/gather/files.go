@@ -66,6 +66,7 @@ func Files(name string, files []File, c *config.Config) compare.Side {
 			continue
 		}
 		b.describe(run.Labels, run.file.Warnings)
+		b.NoSuite = b.NoSuite || run.Suite == run.file.Format
 		arrived.add(run.Labels, run.Shard)
 		b.Paths = with(b.Paths, run.file.Path)
 		b.Incomplete = cmp.Or(b.Incomplete, problemOf(run.file.Name, ledger.Problems{CutShort: run.file.CutShort, Failed: run.file.Failed}))

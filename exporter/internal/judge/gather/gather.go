@@ -31,8 +31,6 @@ type search struct {
 	view  *history.View
 	runs  []*ledger.Run // those with results
 	notes map[ledger.RunID]ledger.Notes
-	// wanted, if set, narrows the tracks that are loaded.
-	wanted func(*ledger.Track) bool
 }
 
 func (s Stored) search(ctx context.Context, suite string) (*search, error) {
@@ -120,9 +118,9 @@ func (s Stored) Side(ctx context.Context, suite, text string, head result.Labels
 	return side, err
 }
 
-// Runs returns a side for each of some runs, with only the wanted tracks.
-func (s Stored) Runs(ctx context.Context, wanted func(*ledger.Track) bool, runs ...*ledger.Run) (sides []compare.Side, err error) {
-	q := &search{Stored: s, view: s.History.View(), wanted: wanted}
+// Runs returns a side for each of some runs.
+func (s Stored) Runs(ctx context.Context, runs ...*ledger.Run) (sides []compare.Side, err error) {
+	q := &search{Stored: s, view: s.History.View()}
 	for _, run := range runs {
 		side, err := q.load(ctx, run.ID.String(), []choice{{revision: revision{run}}})
 		if err != nil {

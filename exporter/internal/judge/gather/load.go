@@ -50,8 +50,7 @@ func (q *search) load(ctx context.Context, name string, choices []choice) (compa
 			b.RunIDs = append(b.RunIDs, run.ID.String())
 			for _, r := range results {
 				t := q.Ledger.Track(r.Track)
-				if t == nil || q.wanted != nil && !q.wanted(t) {
-					b.Omitted++
+				if t == nil {
 					continue
 				}
 				// Reruns on the machines of a pool are reruns all the same.

@@ -93,7 +93,9 @@ func (q *search) selectRuns(text string) (*selection, error) {
 	// Drafts and side branches count only where they are asked for, or are all there is.
 	s.runs = prefer(s.runs, func(r *ledger.Run) bool { return !ledger.IsPullRequest(r.Branch) })
 	if !s.pinned() {
-		s.runs = prefer(s.runs, func(r *ledger.Run) bool { return r.Branch == q.view.Trunk(r.Suite) })
+		onDefault := func(r *ledger.Run) bool { return r.Branch == q.Config.DefaultBranch() }
+		suites := suitesOf(filter(s.runs, onDefault))
+		s.runs = filter(s.runs, func(r *ledger.Run) bool { return onDefault(r) || !slices.Contains(suites, r.Suite) })
 	}
 	return s, nil
 }

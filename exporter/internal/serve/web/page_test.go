@@ -286,6 +286,7 @@ func TestSuitesWhoseTrunkIsNotMain(t *testing.T) {
 	for n, run := range []struct{ suite, branch, commit, mergeBase string }{
 		{"old", "develop", "aaaa1", ""}, {"old", "develop", "aaaa2", ""}, {"old", "master", "bbbb1", ""}, {"old", "stable", "cccc1", ""},
 		{"old", "pr/1", "dddd1", "cccc1"}, {"old", "pr/2", "dddd2", ""}, {"drafts", "pr/3", "dddd3", ""},
+		{"moved", "master", "eeee1", ""}, {"moved", "develop", "ffff1", ""}, {"moved", "develop", "ffff2", ""},
 	} {
 		labels := result.Labels{Suite: run.suite, Branch: run.branch, Commit: run.commit, MergeBase: run.mergeBase}
 		ledgertest.AddRun(t, s.Ledger, labels, ledgertest.Day(21+n), ledgertest.Time("w", 1))
@@ -299,8 +300,9 @@ func TestSuitesWhoseTrunkIsNotMain(t *testing.T) {
 		{s, "/runs/r26", "the pull request with master"},
 		{told, "/runs/r26", "the pull request with develop"},
 		{s, "/suite?name=old", `<option value="master" selected>`},
+		{s, "/suite?name=moved", `<option value="develop" selected>`},
 		{told, "/suite?name=old", `<option value="develop" selected>`},
-		{s, "/compare?base=suite%3Dold&head=r21", "commit bbbb1"},
+		{told, "/compare?base=suite%3Dold&head=r21", "commit aaaa2"},
 		{s, "/compare?base=main&head=r21", "main has no results in the suite old"},
 		{s, "/compare?base=r1&head=r21", "the suites differ: r1 has s, and r21 has old"},
 	} {
@@ -332,5 +334,45 @@ func TestAMuteDoesNotJudgeHalfAnImport(t *testing.T) {
 	}
 	if close(ready); !judged() {
 		t.Error("results were not judged after it")
+	}
+}
+
+func TestTheFrontPageCountsWhatItCannotJudge(t *testing.T) {
+	s := newSite(t, web.Access{}, "")
+	labels := ledgertest.Labels("young")
+	labels.Suite = "young"
+	ledgertest.AddRun(t, s.Ledger, labels, ledgertest.Day(21), ledgertest.Time("a", 1), ledgertest.Time("b", 1))
+	for _, tc := range []struct {
+		ignored bool
+		want    int
+	}{{false, 2}, {true, 0}} {
+		s = s.configure(func(c *config.Config) { c.Detection = []config.Policy{{Ignore: &tc.ignored}} })
+		must(t, s.server.Triage.Sync(t.Context(), ledgertest.Day(22)))
+		// Both the verdict and the suite's row say so.
+		if page := s.ask("/", nil).Body.String(); strings.Count(page, "2 workloads too new") != tc.want {
+			t.Errorf("ignored is %v:\n%.3000s", tc.ignored, page)
+		}
+	}
+}
+
+func TestAPhaseThatMovesMoreThanItsWorkload(t *testing.T) {
+	s := newSite(t, web.Access{}, "")
+	for n := range 20 {
+		labels, moved := ledgertest.Labels(fmt.Sprint("e", n)), float64(n/10)
+		labels.Suite = "against"
+		up, down := ledgertest.Time("x", 5+4*moved), ledgertest.Time("x", 5-3*moved)
+		up.Phase, up.ParentPhase, down.Phase, down.ParentPhase = "up", result.TotalPhase, "down", result.TotalPhase
+		ledgertest.AddRun(t, s.Ledger, labels, ledgertest.Day(21+n), ledgertest.Time("x", 10+moved), up, down)
+	}
+	must(t, s.server.Triage.Sync(t.Context(), ledgertest.Day(41)))
+	for path, wants := range map[string][]string{
+		"/incidents?q=against":       {": 1 workload got worse</a>", `<td class="n">10%`},
+		"/compare?base=r30&head=r35": {`up <span class="muted">more than all`},
+	} {
+		for _, want := range wants {
+			if page := s.ask(path, nil).Body.String(); !strings.Contains(page, want) {
+				t.Errorf("%s: want %s in\n%s", path, want, page)
+			}
+		}
 	}
 }

@@ -16,8 +16,8 @@ type alertState struct {
 	Fires bool
 	// Since is when the first of those that fire began, and EndedAt when the last of the others ended.
 	Since, EndedAt time.Time
-	// To names the destinations that they were addressed to.
-	To []string
+	// To names the destinations of those that fire, and WasTo those of the others.
+	To, WasTo []string
 }
 
 func (s *Site) alertsByIncident() map[string]alertState {
@@ -34,7 +34,11 @@ func (s *Site) alertsByIncident() map[string]alertState {
 		if a.EndedAt.After(state.EndedAt) {
 			state.EndedAt = a.EndedAt
 		}
-		state.To = slices.Compact(slices.Sorted(slices.Values(slices.Concat(state.To, a.To))))
+		to := &state.WasTo
+		if a.Fires() {
+			to = &state.To
+		}
+		*to = slices.Compact(slices.Sorted(slices.Values(slices.Concat(*to, a.To))))
 		states[id] = state
 	}
 	return states

@@ -56,14 +56,16 @@ var comparisonOrders = map[string]order[compare.Row]{
 // A sideMenu offers the toolchains or the machines of some runs as the sides of a comparison.
 type sideMenu struct {
 	Label string
+	// Terms narrow each side further.
+	Terms string
 	// Names has the most recently used first.
 	Names []string
 }
 
 // sideMenus returns a menu for each of the two labels that has several values.
-func sideMenus(runs []*ledger.Run) []sideMenu {
+func sideMenus(runs []*ledger.Run, terms string) []sideMenu {
 	const most = 30 // Machines may have another name in every run.
-	menus := []sideMenu{{Label: series.Toolchain}, {Label: series.Machine}}
+	menus := []sideMenu{{Label: series.Toolchain, Terms: terms}, {Label: series.Machine, Terms: terms}}
 	for _, run := range newestFirst(runs) {
 		for i, name := range []string{run.Toolchain, run.Machine} {
 			if m := &menus[i]; name != "" && len(m.Names) < most && !slices.Contains(m.Names, name) {
@@ -84,7 +86,7 @@ func (s *Site) showComparison(w http.ResponseWriter, r *http.Request) {
 	}
 	suites := map[string]bool{}
 	runs := where(s.Ledger.Runs(), func(run *ledger.Run) bool { return run.Results > 0 })
-	body.Runners = sideMenus(where(runs, func(run *ledger.Run) bool { return body.Suite == "" || run.Suite == body.Suite }))
+	body.Runners = sideMenus(where(runs, func(run *ledger.Run) bool { return body.Suite == "" || run.Suite == body.Suite }), "")
 	for _, run := range runs {
 		suites[run.Suite] = true
 	}

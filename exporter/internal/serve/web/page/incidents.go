@@ -26,6 +26,8 @@ type incident struct {
 	Lead         step
 	Headline     string
 	Base, Commit string
+	// Elsewhere counts the steps that have another range.
+	Elsewhere int
 	// Unproven reports that it needs triage, but has too little evidence for an alert.
 	Unproven bool
 	// Muted reports that all its undecided steps are muted.
@@ -67,14 +69,14 @@ func (s *Site) describe(stored ledger.Incident, alerts map[string]alertState) in
 	}
 	// The order ignores states, so that a decision does not move a step to another
 	// page. A total comes before its phases, which cost about as much.
-	totals := map[string]float64{}
+	totals := map[[2]string]float64{}
 	for _, st := range in.steps {
 		if st.Of.Phase == result.TotalPhase {
-			totals[workloadName(st.Of.Key)+st.Of.Measure] = st.Cost
+			totals[[2]string{workloadName(st.Of.Key), st.Of.Measure}] = st.Cost
 		}
 	}
 	cost := func(st step) float64 {
-		return min(st.Cost, cmp.Or(totals[workloadName(st.Of.Key)+st.Of.Measure], st.Cost))
+		return min(st.Cost, cmp.Or(totals[[2]string{workloadName(st.Of.Key), st.Of.Measure}], st.Cost))
 	}
 	slices.SortStableFunc(in.steps, func(a, b step) int {
 		return cmp.Or(
@@ -83,8 +85,12 @@ func (s *Site) describe(stored ledger.Incident, alerts map[string]alertState) in
 			trueFirst(a.Of.Phase == result.TotalPhase, b.Of.Phase == result.TotalPhase), cmp.Compare(b.Cost, a.Cost),
 		)
 	})
-	// While any step waits for a decision, the incident is described by those that do.
+	// While any step waits for a decision, the incident is described by those that do and are not muted.
 	current := where(in.steps, func(st step) bool { return st.State == in.State || undecided(st.State) })
+	muted := func(st step) bool { return s.Ledger.MuteOf(&st.Of.Track, time.Now()) != nil }
+	if in.Muted = undecided(in.State) && !slices.ContainsFunc(current, func(st step) bool { return !muted(st) }); undecided(in.State) && !in.Muted {
+		current = slices.DeleteFunc(current, muted)
+	}
 	in.Lead = current[0]
 	var counted []*ledger.Step
 	for _, st := range where(current, func(st step) bool { return st.Verdict == in.Lead.Verdict }) {
@@ -93,27 +99,36 @@ func (s *Site) describe(stored ledger.Incident, alerts map[string]alertState) in
 	in.Typical = s.Ledger.StandIn(ledger.TypicalStep(counted), counted)
 	in.BaseRun, in.Run = s.Ledger.Run(in.Typical.BaseRun), s.Ledger.Run(in.Typical.Run)
 	in.Base, in.Commit = s.Ledger.Commits(in.Typical)
+	var waiting []*ledger.Step
+	for _, st := range current {
+		if base, commit := s.Ledger.Commits(st.Step); base != in.Base || commit != in.Commit {
+			in.Elsewhere++
+		}
+		if undecided(st.State) && !in.Muted {
+			waiting = append(waiting, st.Step)
+		}
+	}
 	in.Unproven = in.needsTriage() && !slices.ContainsFunc(current, func(st step) bool {
 		return st.Alert != ledger.Unproven && st.Delta.Tone != better
 	})
-	waiting := where(stored.Steps, func(st *ledger.Step) bool { return undecided(st.State) })
-	unmuted := where(waiting, func(st *ledger.Step) bool { return s.Ledger.MuteOf(&s.Ledger.Track(st.Track).Track, time.Now()) == nil })
-	in.Muted, in.Cost = len(waiting) > 0 && len(unmuted) == 0, s.Ledger.CostOf(unmuted)
+	in.Cost = s.Ledger.CostOf(waiting)
 	in.Headline = headline(in.Lead, current)
 	return in
 }
 
 func headline(lead step, steps []step) string {
+	// A workload counts once, for the first verdict that is asked about.
+	names := map[string]bool{}
 	workloads := func(verdict string) int {
-		names := map[string]bool{}
+		before := len(names)
 		for _, st := range steps {
 			if st.Verdict == verdict {
 				names[workloadName(st.Of.Key)] = true
 			}
 		}
-		return len(names)
+		return len(names) - before
 	}
-	what := "changed"
+	count, what := display.Count(workloads(lead.Verdict), "workload"), "changed"
 	switch tone := lead.Delta.Tone; {
 	case lead.Verdict == series.VerdictEnvironment:
 		what = "changed with the toolchain or machine"
@@ -125,7 +140,7 @@ func headline(lead step, steps []step) string {
 	if n := workloads(series.VerdictImprovement); n > 0 && lead.Delta.Tone != better {
 		what += fmt.Sprintf(", and %d got better", n)
 	}
-	return display.Count(workloads(lead.Verdict), "workload") + " " + what
+	return count + " " + what
 }
 
 // listIncidents returns the incidents that are not retired: first those that alert, then

@@ -13,7 +13,6 @@ import (
 	"github.com/benchtail/benchtail/exporter/internal/history"
 	"github.com/benchtail/benchtail/exporter/internal/ledger"
 	"github.com/benchtail/benchtail/exporter/series"
-	"github.com/benchtail/benchtail/parsers/result"
 )
 
 const maxOnOverview = 4
@@ -45,7 +44,11 @@ func (b *overviewBody) judge(alerting int) {
 	add(min(b.Rejected, 1)+len(b.Unhealthy)+len(b.Failing), "fault", "in benchtail", "bad")
 	add(b.Undecided-alerting, "incident", "to look at", "warn")
 	add(len(b.Warnings), "warning", "about labels or history", "warn")
-	add(len(where(b.Suites, func(s suiteSummary) bool { return !s.Judged })), "suite", "too new to judge", "warn")
+	unjudged := 0
+	for _, suite := range b.Suites {
+		unjudged += suite.Unjudged
+	}
+	add(unjudged, "workload", "too new to judge", "warn")
 	b.Verdict, b.Tone = cmp.Or(strings.Join(parts, ", "), "All is well"), cmp.Or(b.Tone, "good")
 }
 
@@ -82,9 +85,7 @@ type suiteSummary struct {
 	Name                     string
 	Workloads, Runs, Waiting int
 	Newest                   *ledger.Run
-	// Sensitivity is the median of those on its main branch. Judged reports that any has one.
-	Sensitivity float64
-	Judged      bool
+	coverage
 }
 
 func (s *Site) summarizeSuites(incidents []incident) []suiteSummary {
@@ -95,12 +96,10 @@ func (s *Site) summarizeSuites(incidents []incident) []suiteSummary {
 		}
 	}
 	workloads, seen := map[string]int{}, map[[3]string]bool{}
-	past, sensitivities := s.History.View(), map[string][]float64{}
+	past, onTrunk := s.History.View(), map[string][]*ledger.Track{}
 	for _, t := range s.Ledger.Tracks() {
-		if t.Phase == result.TotalPhase && t.Branch == past.Trunk(t.Suite) {
-			if v := s.Ledger.State(t.ID).Sensitivity; v > 0 {
-				sensitivities[t.Suite] = append(sensitivities[t.Suite], v)
-			}
+		if t.Branch == past.Trunk(t.Suite) {
+			onTrunk[t.Suite] = append(onTrunk[t.Suite], t)
 		}
 		if key := [3]string{t.Suite, t.Group, t.Workload}; !seen[key] {
 			seen[key] = true
@@ -114,10 +113,7 @@ func (s *Site) summarizeSuites(incidents []incident) []suiteSummary {
 	var list []suiteSummary
 	for name, sum := range byName {
 		sum.Workloads, sum.Waiting = workloads[name], waiting[name]
-		if known := sensitivities[name]; known != nil {
-			slices.Sort(known)
-			sum.Sensitivity, sum.Judged = known[len(known)/2], true
-		}
+		sum.coverage = s.coverageOf(topLevelTracks(onTrunk[name]), past.Liveness())
 		list = append(list, sum)
 	}
 	slices.SortFunc(list, func(a, b suiteSummary) int { return compareNames(a.Name, b.Name) })

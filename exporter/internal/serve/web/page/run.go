@@ -17,6 +17,9 @@ import (
 	"github.com/benchtail/benchtail/parsers/result"
 )
 
+// runsBrowsed allows for people opening many runs, in none of which noise should have a colour.
+const runsBrowsed = 10
+
 type runBody struct {
 	runRow
 	// Removed reports that its commit is no longer on its branch.
@@ -41,8 +44,8 @@ type resultRow struct {
 	Before   float64
 	Delta    delta
 	previous ledger.RunID
-	// moved reports that the change is not within the noise that the track is known to have.
-	moved bool
+	// Moved reports that the change is not within the noise that the track is known to have.
+	Moved bool
 }
 
 func (row resultRow) change() float64 {
@@ -102,7 +105,7 @@ func (s *Site) run(r *http.Request) (view, error) {
 	if body.Rows, body.Pager = paginate(r, body.Rows, resultsPerPage); !byChange {
 		err = s.findBefore(r.Context(), past, &body)
 	}
-	if err == nil && body.Previous != nil {
+	if err == nil && slices.ContainsFunc(body.Rows, func(row resultRow) bool { return row.Moved }) {
 		err = s.judgeRows(r.Context(), &body)
 	}
 	return view{template: "run", Title: "Run " + run.ID.String() + " of " + run.Suite, Section: "runs", Body: body}, err
@@ -121,7 +124,7 @@ func (s *Site) findBefore(ctx context.Context, past *history.View, body *runBody
 		if i := slices.IndexFunc(l.points, func(p history.Point) bool { return p.Run == body.ID }); i > 0 {
 			row, before := rows[l.Track], l.points[i-1]
 			row.Before, row.previous, row.Delta = before.Value, before.Run, newDelta(before.Value, row.Value, "")
-			_, row.moved = s.judgeChange(l.series.Track, row.Before, row.Value, body.Results)
+			_, row.Moved = s.judgeChange(l.series.Track, row.Before, row.Value, runsBrowsed*body.Results)
 			if body.Previous == nil || before.Rank > b.Rank(body.Previous.ID) {
 				body.Previous = past.Runs()[before.Run-1]
 			}
@@ -133,12 +136,8 @@ func (s *Site) findBefore(ctx context.Context, past *history.View, body *runBody
 // judgeRows colours the rows by their verdicts in a comparison with the previous run, if the
 // change that a row shows is also beyond that row's own noise.
 func (s *Site) judgeRows(ctx context.Context, body *runBody) error {
-	shown := map[string]bool{}
-	for _, row := range body.Rows {
-		shown[row.Workload] = true
-	}
 	stored := gather.Stored{Ledger: s.Ledger, Config: s.Config, History: s.History}
-	sides, err := stored.Runs(ctx, func(t *ledger.Track) bool { return shown[t.Workload] }, body.Previous, body.Run)
+	sides, err := stored.Runs(ctx, body.Previous, body.Run)
 	if err != nil {
 		return err
 	}
@@ -161,7 +160,7 @@ func (s *Site) judgeRows(ctx context.Context, body *runBody) error {
 	}
 	for i, row := range body.Rows {
 		key := row.Key
-		if key.ParentPhase = ""; row.previous == body.Previous.ID && row.moved {
+		if key.ParentPhase = ""; row.previous == body.Previous.ID && row.Moved {
 			body.Rows[i].Delta.Tone = tones[key]
 		}
 	}

@@ -51,7 +51,7 @@ func (s *Site) suite(r *http.Request) (view, error) {
 	body.Commits, commits = chooseRange(r, "30")
 	window := branch.Last(commits)
 	body.Abandoned, body.Warnings = branch.Abandoned(), where(past.Warnings(), func(w history.Warning) bool { return w.Suite == name })
-	body.Runners = sideMenus(where(runs, func(run *ledger.Run) bool { return run.Branch == body.Branch.Value }))
+	body.Runners = sideMenus(where(runs, func(run *ledger.Run) bool { return run.Branch == body.Branch.Value }), ",branch="+body.Branch.Value)
 
 	tracks = where(tracks, func(t *ledger.Track) bool { return t.Measure == body.Measure.Value })
 	topLevel := topLevelTracks(tracks)
