@@ -14,7 +14,11 @@ const remote = "refs/remotes/origin/"
 
 // holds reports whether a commit is on a branch, whose tip CI may have named.
 func (r repository) holds(branch, tip, commit string) bool {
-	return commit == tip || slices.ContainsFunc([]string{tip, remote + branch}, func(end string) bool {
+	ends := []string{tip}
+	if r.fork == "" {
+		ends = append(ends, remote+branch)
+	}
+	return commit == tip || slices.ContainsFunc(ends, func(end string) bool {
 		return end != "" && r.git("merge-base", "--end-of-options", commit, end) == commit
 	})
 }
@@ -35,8 +39,8 @@ func (r repository) branchOf(commit, not string) (string, error) {
 		name := strings.TrimPrefix(strings.TrimPrefix(ref, remote), "refs/heads/")
 		if m := pullRef.FindStringSubmatch(ref); m != nil {
 			pulls = append(pulls, result.PullRequestPrefix+m[1])
-		} else if name != ref && name != not && name != "HEAD" {
-			branches = append(branches, name)
+		} else if name != ref && r.fork+name != not && name != "HEAD" {
+			branches = append(branches, r.fork+name)
 		}
 	}
 	for _, name := range append([]string{r.branch()}, r.defaultBranches()...) {

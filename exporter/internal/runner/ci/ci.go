@@ -56,7 +56,7 @@ type Found struct {
 // Find returns what the environment and the repository in dir say of a run: of
 // the given commit if there is one, and else of the one that was built.
 func Find(ctx context.Context, env Env, dir, commit string) (f Found, err error) {
-	repo := repository{ctx, dir}
+	repo := repository{ctx: ctx, dir: dir}
 	if problem := repo.problem(); problem != "" {
 		f.Notices = append(f.Notices, problem)
 	}
@@ -64,6 +64,7 @@ func Find(ctx context.Context, env Env, dir, commit string) (f Found, err error)
 	if err != nil {
 		return f, err
 	}
+	repo.fork = forkOwner(repo, env("GITHUB_REPOSITORY"), j.trigger != nil)
 	if m := mergeQueue.FindStringSubmatch(j.Branch); m != nil {
 		j.targetBranch, j.pullRequest, j.target = m[1], m[2], cmp.Or(j.target, m[3])
 	}

@@ -221,3 +221,35 @@ func TestGitsRefusalIsSaidWithItsRemedy(t *testing.T) {
 		}
 	}
 }
+
+func TestAForksMainIsNotTheJobs(t *testing.T) {
+	// This is what actions/checkout leaves, given the repository and the ref of a pull request's head.
+	dir := t.TempDir()
+	git(t, dir, "init", "-b", "main")
+	git(t, dir, "commit", "--allow-empty", "-m", "Not merged")
+	head := git(t, dir, "rev-parse", "HEAD")
+	git(t, dir, "update-ref", "refs/remotes/origin/main", head)
+	const comment = `{"issue": {"number": 7, "pull_request": {}}}`
+	for _, c := range []struct{ origin, name, event, want string }{
+		{"https://example.com/f/r", "pull_request_target", `{"pull_request": {"number": 7, "head": {"sha": "` + head + `"}}}`, "pr/7"},
+		{"git@example.com:f/renamed.git", "issue_comment", comment, "pr/7"},
+		{"https://example.com/f/r", "workflow_run", `{"workflow_run": {"head_sha": "` + head + `", "head_branch": "main", "head_repository": {"full_name": "f/r"}}}`, "f:main"},
+		{"https://example.com/f/r", "workflow_dispatch", `{}`, "f:main"},
+		{"https://example.com/O/r.git", "issue_comment", comment, "main"},
+		{"https://example.com/o/product", "schedule", `{}`, "main"},
+	} {
+		path := filepath.Join(t.TempDir(), "event.json")
+		if err := os.WriteFile(path, []byte(c.event), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		git(t, dir, "config", "remote.origin.url", c.origin)
+		env := map[string]string{
+			"GITHUB_ACTIONS": "true", "GITHUB_EVENT_NAME": c.name, "GITHUB_EVENT_PATH": path,
+			"GITHUB_REF": "refs/heads/main", "GITHUB_SHA": strings.Repeat("1", 40), "GITHUB_REPOSITORY": "o/r",
+		}
+		f, err := Find(t.Context(), func(key string) string { return env[key] }, dir, "")
+		if err != nil || f.Branch != c.want || f.Commit != head || f.NoBranch != nil {
+			t.Errorf("%s of %s: got the branch %q (%v, %v), want %q", c.name, c.origin, f.Branch, f.NoBranch, err, c.want)
+		}
+	}
+}

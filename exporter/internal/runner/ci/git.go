@@ -14,6 +14,8 @@ import (
 type repository struct {
 	ctx context.Context
 	dir string
+	// fork is "owner:" if this is a clone of a fork, whose branches are not the job's of the same names.
+	fork string
 }
 
 type commit struct {

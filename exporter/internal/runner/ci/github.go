@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -86,4 +87,18 @@ func gitHubJob(env Env, repo repository) (j job, err error) {
 	}
 	j.target = cmp.Or(j.target, event.MergeGroup.BaseSHA)
 	return j, nil
+}
+
+// ownerAndName is the end of a repository's URL.
+var ownerAndName = regexp.MustCompile(`:(?:.*/)?([^/]+)/([^/]+?)(?:\.git)?/?$`)
+
+// forkOwner returns "owner:" if the checkout is of a fork of the job's repository. Another owner's
+// repository of another name is taken for one only in a job that other code has started.
+func forkOwner(repo repository, own string, triggered bool) string {
+	owner, name, ok := strings.Cut(own, "/")
+	m := ownerAndName.FindStringSubmatch(repo.git("config", "remote.origin.url"))
+	if !ok || m == nil || strings.EqualFold(m[1], owner) || !triggered && !strings.EqualFold(m[2], name) {
+		return ""
+	}
+	return m[1] + ":"
 }

@@ -31,6 +31,6 @@ func Resolve(ctx context.Context, dir, revision string) (string, time.Time) {
 	if revision == "" {
 		return "", time.Time{}
 	}
-	found, _ := repository{ctx, dir}.commit(revision)
+	found, _ := repository{ctx: ctx, dir: dir}.commit(revision)
 	return cmp.Or(found.hash, revision), found.time
 }
