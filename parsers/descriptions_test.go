@@ -71,6 +71,9 @@ func TestDescribedFormats(t *testing.T) {
 		{"grouped digits", ownText + `  decimal: "."`, "own v1\na took 1,234\n", "a time 1.234 seconds"},
 		{"a comma that groups nothing", ownText + `  decimal: "."`, "own v1\na took 1,5\n", `"1,5" is not a number`},
 		{"a part of a number", `[{name: own, text: {match: own, lines: ['(?P<value>\d+) ms']}, defaults: {workload: a, unit: ms}}]`, "own 1.5 ms\n", "only a part of the number"},
+		{"the end of a number", strings.Replace(ownText, "(?P<time>.+)", `.*(?P<time>[\d.]+) ms`, 1), "own v1\na took 123.45 ms\n", `takes "5", which is only a part`},
+		{"the start of a number", strings.Replace(ownText, "(?P<time>.+)", `(?P<time>\d+).* ms`, 1), "own v1\na took 1.9 ms\n", `takes "1", which is only a part`},
+		{"numbers that commas part", strings.Replace(ownText, "(?P<time>.+)", `\d+,(?P<time>\d+),\d+`, 1), "own v1\na took 1,2,3\n", "a time 0.002 seconds"},
 
 		{"a spreadsheet's table", ownCSV, "Title\n\nJOB;rev;took;other\r\na;abc;1,5;x\r\n", "a time 0.0015 seconds"},
 		{"a cell that is no number", ownCSV, "Job,Rev,Took\na,abc,soon\n", `in:2: format "own": column "Took": "soon" is not a number`},

@@ -141,11 +141,22 @@ func (f *textFormat) read(r *reader, src *source.File) error {
 	return nil
 }
 
-// These match what lies before and after a piece of a longer number.
+// These match what lies before and after a piece of a longer number. Within an
+// expression's match, a comma and the like may part two numbers, but a point does not.
 var (
 	numberBefore = regexp.MustCompile(`\d[.,'_]?$`)
 	numberAfter  = regexp.MustCompile(`^(?:[.,'_]|[eE][-+]?)?\d`)
+	digitsBefore = regexp.MustCompile(`\d\.?$`)
+	digitsAfter  = regexp.MustCompile(`^\.?\d`)
 )
+
+// cutsNumber reports whether a group has only a piece of a number, as [\d.]+ has of 1,234, or after .* of any.
+func (m match) cutsNumber(start, end int) bool {
+	before, after := m.line[max(start-2, 0):start], m.line[end:]
+	return digitsBefore.Match(before) && digitsAfter.Match(m.line[start:end]) ||
+		digitsBefore.Match(m.line[start:end]) && digitsAfter.Match(after) ||
+		start == m.at[0] && numberBefore.Match(before) || end == m.at[1] && numberAfter.Match(after)
+}
 
 func (m match) fill(r *reader, rec *record) error {
 	for i, field := range m.SubexpNames() {
@@ -153,8 +164,7 @@ func (m match) fill(r *reader, rec *record) error {
 		if field == "" || start == end {
 			continue
 		}
-		// An expression such as [\d.]+ would otherwise take 234 out of 1,234.
-		if r.isNumber(field) && (start == m.at[0] && numberBefore.Match(m.line[:start]) || end == m.at[1] && numberAfter.Match(m.line[end:])) {
+		if r.isNumber(field) && m.cutsNumber(start, end) {
 			return fmt.Errorf("the group %s takes %.40q, which is only a part of the number", field, m.line[start:end])
 		}
 		if err := r.setText(rec, field, string(m.line[start:end]), r.parseNumber); err != nil {
