@@ -124,6 +124,8 @@ func unitFits(want string, got result.Unit) bool {
 	switch want {
 	case "count":
 		return got == result.Items || got == result.UnknownUnit
+	case "count/second":
+		return got == result.ItemsPerSecond
 	case "ratio":
 		return true // A spread is relative, so it has no unit.
 	default:

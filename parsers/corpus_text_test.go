@@ -57,6 +57,8 @@ func textValues(file *result.File, row expectation) (values []float64) {
 	})
 	if measure == "throughput" && file.Format != "csv" {
 		measure = string(result.ItemsPerSecond)
+	} else if row["file"] == "csv-underscore-timestamp.csv" {
+		measure = "total" // Its column is total_us.
 	}
 	for _, run := range file.Runs {
 		for _, s := range run.Samples {

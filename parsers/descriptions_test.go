@@ -209,7 +209,7 @@ func TestCorpusOfDescribedFormats(t *testing.T) {
 			var got []float64
 			for _, s := range file.Runs[0].Samples {
 				named := strings.ReplaceAll(s.Workload, ", ", ",") == strings.ReplaceAll(workload, ", ", ",") || s.Group+" > "+s.Workload == workload
-				fits := unitFits(strings.Replace(row["unit"], "count/", "items/", 1), s.Unit)
+				fits := unitFits(row["unit"], s.Unit)
 				if named && fits && s.Measure == renamed(strings.ReplaceAll(row["measure"], "-", "_"), ours) {
 					got = append(got, s.Value)
 				}
