@@ -42,7 +42,7 @@ PARTS ?= .
 bench: servers
 	go test -run '^$$' -bench GoText -benchtime=5s ./parsers
 	go test -run '^$$' -bench Append -benchtime=5x ./exporter/internal/intake/ingest
-	BENCHTAIL_REQUIRE_SERVERS=true BENCHTAIL_BENCH=true go test -count=1 -timeout=0 -v -run '^TestBench$$/$(PARTS)' ./deploy
+	BENCHTAIL_REQUIRE_SERVERS=true BENCHTAIL_BENCH=true go test -count=1 -timeout=0 -v -run '^TestBench$$/($(PARTS))' ./deploy
 
 dist:
 	bash .ci/dist dist
