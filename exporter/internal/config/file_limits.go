@@ -24,8 +24,9 @@ func defaultFileLimits() FileLimits {
 		LabelBytes:    2048, // Far below the length at which a TSDB silently truncates a value.
 		ResultsPerRun: 200_000, NewTracksPerHour: 500_000,
 		ReadMemoryMiB: 384,
-		// A file is stored in one transaction, for which all other files wait.
-		RunsPerFile: 4000, TracksPerFile: 100_000,
+		// A file is stored in one transaction, for which all other files wait. Still,
+		// the history of hundreds of suites must fit into one.
+		RunsPerFile: 25_000, TracksPerFile: 100_000,
 		Tracks: 250_000, // All are held in memory.
 	}
 }
