@@ -117,3 +117,12 @@ func TestAFileThatIsReadInThreeCrashesIsPassedOver(t *testing.T) {
 		t.Errorf("got the markers %v and error %v", left, err)
 	}
 }
+
+func TestOneFileMayHoldTheHistoryOfHundredsOfSuites(t *testing.T) {
+	f := newFolder(t)
+	var lines strings.Builder
+	for n := range 400 * 40 {
+		fmt.Fprintf(&lines, "w,suite=s%d,commit=c%d time_ms=1 %d000000000\n", n%400, n/400, 1735689600+n)
+	}
+	f.drop("all.lp", lines.String(), ingest.Added)
+}
