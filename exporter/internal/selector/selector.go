@@ -122,3 +122,9 @@ func (c Commit) Matches(commit string) bool {
 	return min(len(commit), len(typed)) >= ShortestCommit && (strings.HasPrefix(commit, typed) || strings.HasPrefix(typed, commit)) &&
 		hexDigits.MatchString(commit) && hexDigits.MatchString(typed)
 }
+
+// IsRange reports whether text, as in BASE..COMMIT or with three dots, names the range between two commits.
+func IsRange(text, base, commit string) bool {
+	from, to, found := strings.Cut(text, "..")
+	return found && Commit(from).Matches(base) && Commit(strings.TrimPrefix(to, ".")).Matches(commit)
+}

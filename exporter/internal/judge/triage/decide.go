@@ -135,13 +135,10 @@ func (t *Triage) named(steps []*ledger.Step, target string) []*ledger.Step {
 // hasRange reports whether a target is a step's range or its last commit. A bisected step
 // also has the range of its runs, which its alert may still show.
 func (t *Triage) hasRange(s *ledger.Step, target string) bool {
-	from, to, isRange := strings.Cut(target, "..")
-	is := func(base, commit string) bool {
-		return selector.Commit(from).Matches(base) && selector.Commit(strings.TrimPrefix(to, ".")).Matches(commit)
-	}
 	base, commit := t.ledger.Commits(s)
-	if isRange {
-		return is(base, commit) || is(t.ledger.Commits(s.Unbisected()))
+	if strings.Contains(target, "..") {
+		runsBase, runsCommit := t.ledger.Commits(s.Unbisected())
+		return selector.IsRange(target, base, commit) || selector.IsRange(target, runsBase, runsCommit)
 	}
 	return selector.Commit(target).Matches(commit)
 }

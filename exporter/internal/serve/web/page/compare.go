@@ -86,7 +86,6 @@ func (s *Site) showComparison(w http.ResponseWriter, r *http.Request) {
 	}
 	suites := map[string]bool{}
 	runs := where(s.Ledger.Runs(), func(run *ledger.Run) bool { return run.Results > 0 })
-	body.Runners = sideMenus(where(runs, func(run *ledger.Run) bool { return body.Suite == "" || run.Suite == body.Suite }), "")
 	for _, run := range runs {
 		suites[run.Suite] = true
 	}
@@ -99,6 +98,9 @@ func (s *Site) showComparison(w http.ResponseWriter, r *http.Request) {
 		} else {
 			s.layOut(r, &body, report)
 		}
+	}
+	if body.Report == nil {
+		body.Runners = sideMenus(where(runs, func(run *ledger.Run) bool { return body.Suite == "" || run.Suite == body.Suite }), "")
 	}
 	s.write(w, r, status, view{template: "compare", Title: cmp.Or(body.Pair.Name, "Compare"), Section: "compare", Body: body}, nil)
 }

@@ -23,11 +23,10 @@ func (s *Site) finds(q search, in incident) bool {
 			return st.ID.String() == text || strings.EqualFold(st.Of.Workload, text)
 		})
 	}
-	from, to, isRange := strings.Cut(text, "..")
 	about := map[[2]string]string{} // the words of each range's commits, which many steps share
 	for _, st := range in.steps {
 		base, commit := s.Ledger.Commits(st.Step)
-		if isRange && selector.Commit(from).Matches(base) && selector.Commit(strings.TrimPrefix(to, ".")).Matches(commit) {
+		if selector.IsRange(text, base, commit) {
 			return true
 		}
 		key := [2]string{base, commit}

@@ -87,9 +87,11 @@ func (s *Site) describe(stored ledger.Incident, alerts map[string]alertState) in
 	})
 	// While any step waits for a decision, the incident is described by those that do and are not muted.
 	current := where(in.steps, func(st step) bool { return st.State == in.State || undecided(st.State) })
-	muted := func(st step) bool { return s.Ledger.MuteOf(&st.Of.Track, time.Now()) != nil }
-	if in.Muted = undecided(in.State) && !slices.ContainsFunc(current, func(st step) bool { return !muted(st) }); undecided(in.State) && !in.Muted {
-		current = slices.DeleteFunc(current, muted)
+	if undecided(in.State) {
+		unmuted := where(current, func(st step) bool { return s.Ledger.MuteOf(&st.Of.Track, time.Now()) == nil })
+		if in.Muted = len(unmuted) == 0; !in.Muted {
+			current = unmuted
+		}
 	}
 	in.Lead = current[0]
 	var counted []*ledger.Step

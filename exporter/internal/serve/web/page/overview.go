@@ -111,9 +111,10 @@ func (s *Site) summarizeSuites(incidents []incident) []suiteSummary {
 		waiting[in.Run.Suite]++
 	}
 	var list []suiteSummary
+	live := past.Liveness()
 	for name, sum := range byName {
 		sum.Workloads, sum.Waiting = workloads[name], waiting[name]
-		sum.coverage = s.coverageOf(topLevelTracks(onTrunk[name]), past.Liveness())
+		sum.coverage = s.coverageOf(topLevelTracks(onTrunk[name]), live)
 		list = append(list, sum)
 	}
 	slices.SortFunc(list, func(a, b suiteSummary) int { return compareNames(a.Name, b.Name) })
